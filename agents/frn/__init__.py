@@ -1,0 +1,1 @@
+"""The Fragment Relation Network."""

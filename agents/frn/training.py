@@ -1,0 +1,142 @@
+"""Supervised training of FRN, in our recipe or the paper's."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from shape_assembly_env.generation.targets import PAPER_TARGETS
+from shape_assembly_env.limits import check_count, check_positive
+
+from ..training.config import Training
+from ..training.curriculum import Curriculum
+from ..training.machine import mixed_precision
+from ..training.optimiser import Optimiser
+from ..weights.store import load_tensors, restore
+from .agent import FrnAgent
+from .lessons import Lessons, make_lessons
+from .network import Frn, FrnConfig
+
+PAPER_NETWORK = FrnConfig(view=128, stem=1, channels=(16, 32, 64), width=256, hidden=2048, heads=8)
+PAPER_TRAINING_PUZZLES = 3200  # 64% of 5,000
+PAPER_EPISODES = 4  # 32 states
+PAPER_RATES = (5e-4, 2e-3)  # selection, placement
+_JITTER = 1.5
+_FIRST_BLUR, _LAST_BLUR = 2.6, 0.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrnTraining(Training):
+    """Train the Fragment Relation Network on solved puzzles."""
+
+    name = "frn"
+    default_scenarios = tuple({"target": target} for target in PAPER_TARGETS)
+    distributes = True
+
+    preset: Literal["default", "paper"] = "default"
+    """paper: its widths, 3,200 fixed puzzles, its order, one-hot labels and alternating Adam."""
+    aggregation: Literal["fram", "mean", "max", "none"] = "fram"
+    """How fragments learn of each other."""
+    episodes: int = 12
+    """Whole episodes in a batch; the paper preset has its own."""
+    learning_rate: float = 4e-3
+    """The peak rate; the paper preset has its own."""
+
+    def learner(self, curriculum: Curriculum, device: torch.device) -> "FrnLearner":
+        check_count("episodes", self.episodes, 1)
+        check_positive("learning_rate", self.learning_rate)
+        curriculum.check_solved()
+        kind = PaperLearner if self.preset == "paper" else FrnLearner
+        return kind(self, curriculum, device)
+
+
+class Losses(nn.Module):
+    """The paper's equations 2 and 3, as one module, which DistributedDataParallel needs."""
+
+    def __init__(self, network: Frn) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, lessons: Lessons, blur: float) -> tuple[Tensor, Tensor]:
+        """`blur` is the sigma of the position label in pixels; 0 makes it one-hot."""
+        network = self.network
+        with mixed_precision(lessons.pictures.device):
+            vectors = network.encode(lessons.pictures)[lessons.candidates]
+            relations = network.relate(lessons.remaining, vectors, lessons.present)
+            selection, maps = network.select(relations), network.locate(relations, lessons.chosen)
+        offsets = torch.arange(maps.shape[1], device=maps.device) - lessons.pixels[..., None]
+        rows, columns = (-(offsets**2) / (2 * max(blur, 1e-3) ** 2)).softmax(-1).unbind(1)
+        log_maps = maps.flatten(1).log_softmax(1).view_as(maps)
+        placement = -(rows[:, None] @ log_maps @ columns[..., None]).mean()
+        return functional.cross_entropy(selection, lessons.chosen), placement
+
+
+class FrnLearner:
+    """Fresh puzzles in every batch, and labels that sharpen as it goes."""
+
+    shape = FrnConfig()
+
+    def __init__(self, config: FrnTraining, curriculum: Curriculum, device: torch.device) -> None:
+        self.config, self.curriculum, self.device = config, curriculum, device
+        shape = replace(
+            self.shape, resolution=curriculum.resolution, aggregation=config.aggregation
+        )
+        self.network = self.trained = Frn(shape)
+        if config.start_from:
+            restore(self.network, load_tensors(config.start_from, "frn")[0])
+        self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.losses: nn.Module = Losses(self.network)
+        if torch.distributed.is_initialized():
+            self.losses = nn.parallel.DistributedDataParallel(self.losses)
+        self.optimisers = self._make_optimisers()
+
+    def agent(self) -> FrnAgent:
+        return FrnAgent(self.network)
+
+    def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
+        examples = [self.curriculum.example(rng) for _ in range(self.config.episodes)]
+        lessons = self._on_device(make_lessons(examples, "corner", _JITTER, rng))
+        selection, placement = self.losses(
+            lessons, _FIRST_BLUR + (_LAST_BLUR - _FIRST_BLUR) * progress
+        )
+        self._optimiser.step(selection + placement, progress)
+        return {"selection_loss": selection.item(), "placement_loss": placement.item()}
+
+    def _make_optimisers(self) -> list[torch.optim.Optimizer]:
+        self._optimiser = Optimiser(self.network.parameters(), self.config.learning_rate)
+        return self._optimiser.parts
+
+    def _on_device(self, lessons: Lessons) -> Lessons:
+        return Lessons(*(tensor.to(self.device) for tensor in lessons))
+
+
+class PaperLearner(FrnLearner):
+    """Appendix C: a fixed set of puzzles, and one Adam update for each loss in turn."""
+
+    shape = PAPER_NETWORK
+
+    def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
+        numbers = rng.integers(PAPER_TRAINING_PUZZLES, size=PAPER_EPISODES).tolist()
+        examples = [self.curriculum.example(self.curriculum.sources[0].seeded(n)) for n in numbers]
+        lessons = self._on_device(make_lessons(examples, "centre", 0.0, rng))
+        figures = {}
+        for turn, name in enumerate(("selection_loss", "placement_loss")):
+            losses = self.losses(lessons, 0.0)
+            self.network.zero_grad()
+            # The zero term gives every parameter a gradient, as DistributedDataParallel expects.
+            (losses[turn] + 0 * losses[1 - turn]).backward()
+            self.optimisers[turn].step()
+            figures[name] = losses[turn].item()
+        return figures
+
+    def _make_optimisers(self) -> list[torch.optim.Optimizer]:
+        named = list(self.network.named_parameters())
+        return [
+            torch.optim.Adam(
+                [p for name, p in named if not name.startswith(other)], rate, fused=True
+            )
+            for other, rate in zip(("decoder", "selector"), PAPER_RATES, strict=True)
+        ]

@@ -1,0 +1,1 @@
+"""What every learned agent shares: a config, a loop, checkpoints and an optimiser."""

@@ -1,0 +1,59 @@
+"""A run's whole state, in the weights' own format.
+
+Each update seeds its generators from the run's seed and its own number, so that number is all the
+random state there is.
+"""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor
+
+from ..weights.store import load_tensors, restore, save_tensors
+from .config import Learner
+
+
+@dataclass
+class Standing:
+    updates: int = 0
+    seconds: float = 0.0
+    validations: int = 0
+    best_iou: float = -1.0
+
+
+def save_checkpoint(path: Path, learner: Learner, standing: Standing, run: dict[str, Any]) -> None:
+    tensors = {f"trained/{name}": value for name, value in learner.trained.state_dict().items()}
+    for number, optimiser in enumerate(learner.optimisers):
+        for parameter, state in optimiser.state_dict()["state"].items():
+            tensors |= {f"{number}/{parameter}/{name}": value for name, value in state.items()}
+    save_tensors(path, tensors, {"agent": run["agent"], "run": run, "standing": asdict(standing)})
+
+
+def load_checkpoint(path: Path, learner: Learner, run: dict[str, Any]) -> Standing:
+    if not path.exists():
+        raise ValueError(f"There is no checkpoint {path} to resume. Leave out --resume to begin.")
+    tensors, record = load_tensors(path, run["agent"])
+    changes = [name for name, value in record["run"].items() if run.get(name) != value]
+    if changes:
+        raise ValueError(
+            f"{path} is of a run with other settings ({', '.join(changes)}). "
+            "Resume with the same ones, or choose another --out."
+        )
+    groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    for key, tensor in tensors.items():
+        group, name = key.split("/", 1)
+        groups[group][name] = tensor
+    restore(learner.trained, groups["trained"])
+    for number, optimiser in enumerate(learner.optimisers):
+        states: dict[int, dict[str, Tensor]] = defaultdict(dict)
+        parameters = [p for group in optimiser.param_groups for p in group["params"]]
+        for key, tensor in groups[str(number)].items():
+            index, name = key.split("/")
+            like = parameters[int(index)]
+            # Fused optimisers need their state laid out in memory as the parameter is.
+            same_shape = tensor.shape == like.shape
+            states[int(index)][name] = like.detach().clone().copy_(tensor) if same_shape else tensor
+        optimiser.load_state_dict({**optimiser.state_dict(), "state": dict(states)})
+    return Standing(**record["standing"])

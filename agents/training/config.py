@@ -1,0 +1,76 @@
+"""The options that every trainer has, and what a trainer gives the loop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+import torch
+from torch import nn
+
+from shape_assembly_env import Agent
+from shape_assembly_env.limits import check_count, check_positive
+
+from .curriculum import Curriculum
+
+
+class Learner(Protocol):
+    @property
+    def network(self) -> nn.Module:
+        """What the weights file holds. It has a dataclass `config`."""
+
+    @property
+    def trained(self) -> nn.Module:
+        """What a checkpoint holds: the network, and any helper that learns beside it."""
+
+    @property
+    def optimisers(self) -> Sequence[torch.optim.Optimizer]: ...
+
+    def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
+        """Learn a little, `progress` (0 to 1) into the budget, and return figures to log."""
+
+    def agent(self) -> Agent:
+        """An agent that plays the network as it is."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    name: ClassVar[str]
+    default_scenarios: ClassVar[Sequence[dict[str, Any]]]
+    distributes: ClassVar[bool] = False
+
+    out: Path | None = None
+    """The folder for weights, checkpoint and TensorBoard curves; runs/NAME by default."""
+    minutes: float = 30
+    """The time budget. The learning rate's schedule spans it."""
+    updates: int | None = None
+    """A budget in updates instead, which makes a run repeat exactly."""
+    resume: bool = False
+    """Go on from the folder's checkpoint."""
+    start_from: Path | None = None
+    """Weights to begin with, instead of random ones."""
+    seed: int = 0
+    """Decides the first weights and the puzzles."""
+    device: str = "cpu"
+    """cpu, cuda or cuda:N."""
+    threads: int = 1
+    """Threads for torch on the CPU."""
+    checkpoint_minutes: float = 2
+    """How often to write a checkpoint."""
+    validations: int = 10
+    """How many times to validate. The best network so far is kept as the weights."""
+    validation_puzzles: int = 50
+    """Puzzles of each scenario in a validation."""
+
+    def __post_init__(self) -> None:
+        for name in ("minutes", "checkpoint_minutes"):
+            check_positive(name, getattr(self, name))
+        for name in ("threads", "validations", "validation_puzzles"):
+            check_count(name, getattr(self, name), 1)
+        check_count("seed", self.seed, 0)
+        if self.updates is not None:
+            check_count("updates", self.updates, 1)
+
+    def learner(self, curriculum: Curriculum, device: torch.device) -> Learner:
+        raise NotImplementedError

@@ -1,0 +1,69 @@
+"""The device, the precision, and the other processes of a `torchrun`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import distributed
+
+
+def choose_device(name: str) -> torch.device:
+    kind, _, index = name.partition(":")
+    if kind not in ("cpu", "cuda") or (index and not index.isdigit()):
+        raise ValueError(f"Unknown device {name!r}. Choose from cpu, cuda, cuda:N.")
+    if kind == "cpu":
+        return torch.device("cpu")
+    number = int(index or os.environ.get("LOCAL_RANK", 0))
+    if number >= torch.cuda.device_count():
+        raise ValueError(f"torch finds no CUDA device {number}. Use --device cpu.")
+    torch.cuda.set_device(number)
+    return torch.device("cuda", number)
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the processor has it. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
+@contextmanager
+def training_threads(threads: int) -> Iterator[None]:
+    """Also rounds denormal numbers to zero: a sharp softmax makes many, and they are slow."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(before)
+
+
+def world_size() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
+@contextmanager
+def process_rank(device: torch.device) -> Iterator[int]:
+    """Join the processes that `torchrun` started, if it did."""
+    if world_size() == 1:
+        yield 0
+        return
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield distributed.get_rank()
+    finally:
+        distributed.destroy_process_group()
+
+
+def agreed(value: float, device: torch.device) -> float:
+    """The first process's value. Clocks differ, and all must stop at the same update."""
+    if not distributed.is_initialized():
+        return value
+    tensor = torch.tensor([value], dtype=torch.float64, device=device)
+    distributed.broadcast(tensor, 0)
+    return float(tensor)

@@ -1,0 +1,14 @@
+"""Which code trained a set of weights."""
+
+import subprocess
+from importlib.metadata import version
+from pathlib import Path
+
+
+def source_commit() -> str:
+    """The commit, in a checkout; the release, in an installed package."""
+    root = Path(__file__).parents[2]
+    if not (root / ".git").exists():
+        return f"release {version('shape-assembly')}"
+    describe = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=12"]
+    return subprocess.run(describe, capture_output=True, text=True).stdout.strip() or "unknown"

@@ -1,0 +1,139 @@
+"""The grid of pixels over a puzzle: actions to poses and back."""
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from .arrays import Floats, Ints, Picture
+from .geometry import Shape, box_centre, longer_side
+from .kernels.raster import draw_centred
+from .kernels.scoring import measure
+from .kernels.shapes import TARGET, shape_points
+from .limits import MAX_ROTATIONS, check_count, check_resolution
+from .puzzle import Assembly, Pose, Puzzle, kernel_placements, kernel_shapes, move_points
+
+FREE_ROTATION_STEPS = 72
+_AXES = ("fragment", "row", "column", "orientation")
+
+
+class Canvas:
+    """A square of `resolution` pixels a side, centred on the target's bounding box.
+
+    An action is (fragment, row, column), and then `flip * rotations + steps` if there is more than
+    one orientation. It mirrors and turns the fragment, then puts the middle of its bounding box on
+    the pixel's top-left corner. Row 0 is the top. `rotations` and `flips` default to the puzzle's.
+    `centre` and `side` are in the puzzle's units.
+    """
+
+    def __init__(
+        self,
+        puzzle: Puzzle,
+        resolution: int = 128,
+        rotations: int | None = None,
+        flips: bool | None = None,
+    ) -> None:
+        self.puzzle = puzzle
+        self.resolution = check_resolution(resolution)
+        steps = rotation_steps(puzzle) if rotations is None else rotations
+        self.rotations = check_count("rotations", steps, 1, MAX_ROTATIONS)
+        self.flips = puzzle.flips if flips is None else flips
+        self.orientations = self.rotations * (2 if self.flips else 1)
+        self.centre = box_centre(puzzle.target)
+        self.side = side_for(puzzle.target, self.rotations)
+        widest = max(side_for(fragment, self.rotations) for fragment in puzzle.fragments)
+        if widest > self.side * (1 + 1e-6):  # More than a file's rounding.
+            self.side = widest
+        self._shapes = kernel_shapes(puzzle, self.side)
+
+    def pose(self, action: ArrayLike) -> Pose:
+        """The pose that `action` gives its fragment."""
+        fragment, x, y, angle, flip = self._placements(np.asarray(action)[None])[0]
+        offset = self._turned_centre(int(fragment), Pose(0, 0, angle, bool(flip)))
+        x, y = self.centre + self.side * np.array([x, y]) - offset
+        return Pose(x, y, angle, bool(flip))
+
+    def action(self, fragment: int, pose: Pose) -> Ints:
+        """The action that puts `fragment` nearest to `pose`."""
+        self._check(fragment, 0)
+        steps = round(pose.angle / 360 * self.rotations) % self.rotations
+        orientation = steps + self.rotations * (pose.flip and self.flips)
+        position = np.rint(exact_pixel(self, fragment, pose)).clip(0, self.resolution - 1)
+        return self.pack(fragment, int(position[0]), int(position[1]), orientation)
+
+    def pack(self, fragment: int, row: int, column: int, orientation: int = 0) -> Ints:
+        """An action of the right length: the orientation is left out where there is only one."""
+        return np.array([fragment, row, column, orientation][: 3 + (self.orientations > 1)])
+
+    def picture(self, fragment: int, orientation: int = 0) -> Picture:
+        """(R, R) uint8, centred. An action shifts it by (row - R/2, column - R/2)."""
+        self._check(fragment, orientation)
+        flip, steps = divmod(int(orientation), self.rotations)
+        degrees = steps * 360 / self.rotations
+        return draw_centred(self._shapes, int(fragment) + 1, degrees, bool(flip), self.resolution)
+
+    def score(self, assembly: Assembly, actions: ArrayLike) -> Floats:
+        """The IoU that each of the (K, 3 or 4) `actions` alone would give `assembly`."""
+        if assembly.puzzle is not self.puzzle and assembly.puzzle != self.puzzle:
+            raise ValueError("The assembly is of another puzzle than this canvas's.")
+        candidates = self._placements(np.atleast_2d(np.asarray(actions)))
+        return measure(self._shapes, kernel_placements(assembly, self.side), candidates)[2]
+
+    def _check(self, fragment: int, orientation: int) -> None:
+        check_count("fragment", fragment, 0, len(self.puzzle.fragments) - 1)
+        check_count("orientation", orientation, 0, self.orientations - 1)
+
+    def _turned_centre(self, fragment: int, pose: Pose) -> Floats:
+        centred = shape_points(self._shapes, fragment + 1) * self.side
+        points = move_points(centred + self.puzzle._centres[fragment + 1], pose)
+        return np.asarray((points.min(axis=0) + points.max(axis=0)) / 2)
+
+    def _placements(self, actions: Ints) -> Floats:
+        sizes = action_sizes(len(self.puzzle.fragments), self.resolution, self.orientations)
+        actions = checked_actions(actions, sizes, len(actions))
+        flip, steps = np.divmod(actions[:, 3:].sum(axis=1), self.rotations)
+        x, y = actions[:, 2] / self.resolution - 0.5, 0.5 - actions[:, 1] / self.resolution
+        return np.column_stack([actions[:, 0], x, y, steps * 360 / self.rotations, flip])
+
+
+def exact_pixel(canvas: Canvas, fragment: int, pose: Pose) -> Floats:
+    """The row and column of a pose, before rounding."""
+    x, y = (canvas._turned_centre(fragment, pose) - canvas.centre) / canvas.side
+    return np.array([0.5 - y, 0.5 + x]) * canvas.resolution
+
+
+def target_picture(canvas: Canvas) -> Picture:
+    """What `remaining` shows before any placement."""
+    return draw_centred(canvas._shapes, TARGET, 0.0, False, canvas.resolution)
+
+
+def rotation_steps(puzzle: Puzzle) -> int:
+    return FREE_ROTATION_STEPS if puzzle.rotations == "free" else puzzle.rotations
+
+
+def side_for(shape: Shape, rotations: int) -> float:
+    """The side of a square that holds the shape, or any piece of it, in every orientation."""
+    if 4 % rotations == 0:
+        return longer_side(shape)
+    hull = shapely.get_coordinates(shape.convex_hull)
+    # One vertex at a time, since a curved outline's table of distances could fill the memory.
+    return float(max(np.hypot(*(hull - vertex).T).max() for vertex in hull))
+
+
+def action_sizes(fragments: int, resolution: int, orientations: int) -> tuple[int, ...]:
+    return (fragments, resolution, resolution, orientations)[: 3 + (orientations > 1)]
+
+
+def checked_actions(actions: ArrayLike, sizes: tuple[int, ...], count: int) -> Ints:
+    """`actions` as a (count, axes) array, or an error that says which one is outside the space."""
+    batch = np.asarray(actions)
+    if batch.shape == (count, len(sizes)) and batch.dtype.kind in "iuf":
+        outside = ~((batch >= 0) & (batch < sizes) & (batch == np.floor(batch)))
+        if not outside.any():
+            return np.ascontiguousarray(batch, np.int64)
+        found = str(batch[outside.any(axis=1)][0].tolist())
+    elif count == 1 and batch.ndim:
+        found = repr(batch[0].tolist() if batch.dtype != object else batch[0])[:80]
+    else:
+        found = f"a batch of shape {batch.shape}, where {count} actions are needed"
+    ranges = ", ".join(f"{axis} 0-{size - 1}" for axis, size in zip(_AXES, sizes, strict=False))
+    raise ValueError(f"An action is {len(sizes)} whole numbers ({ranges}), not {found}.")

@@ -1,0 +1,67 @@
+"""The scenario flags, spelled the same in every subcommand, and the parsing that all share."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tyro
+
+from ..files import load_puzzles, load_target
+
+Options = TypeVar("Options")
+
+
+@dataclass(frozen=True)
+class ScenarioFlags:
+    """The environment's arguments."""
+
+    target: str | None = None
+    """square, pentagon, hexagon, octagon, l-shape or a file; several, with commas."""
+    num_fragments: int | None = None
+    """How many pieces to cut; 8 unless given."""
+    cuts: str | None = None
+    """bsp (the paper's), mondrian or voronoi."""
+    rotations: int | None = None
+    """Fragments turn by multiples of 360 degrees / ROTATIONS."""
+    flips: bool = False
+    """Fragments may be mirrored."""
+    missing: int | None = None
+    """How many fragments are lost."""
+    eroded: int | None = None
+    """How many are inset on all sides."""
+    distorted: int | None = None
+    """How many have a corner pulled in."""
+    damage: float | None = None
+    """The share of its area that a damaged fragment loses; 0.1 unless given."""
+    split: str | None = None
+    """train, validation or test."""
+    puzzles: Path | None = None
+    """A file of puzzles to use instead of cutting new ones."""
+    resolution: int | None = None
+    """The canvas's side in pixels; 128 unless given."""
+    reward_type: str | None = None
+    """dense or sparse."""
+    success_iou: float | None = None
+    """The share of the best possible IoU that counts as success; 0.95 unless given."""
+
+    def targets(self) -> dict[str, Any]:
+        """Each target by its name."""
+        names = [name.strip() for name in self.target.split(",")] if self.target else []
+        return {Path(n).stem: load_target(n) if Path(n).suffix else n for n in names}
+
+    def arguments(self) -> dict[str, Any]:
+        """The environment's arguments that were given. Several targets are a list to draw from."""
+        given = {k: v for k, v in asdict(self).items() if v is not None and v is not False}
+        if self.puzzles is not None:
+            # With a file, the target settles how it is read.
+            given["puzzles"] = load_puzzles(self.puzzles, target=given.pop("target", None))
+        elif targets := list(self.targets().values()):
+            given["target"] = targets if len(targets) > 1 else targets[0]
+        return given
+
+
+def parse(options: type[Options], command: str, words: Sequence[str], **more: Any) -> Options:
+    """Fill a dataclass from the command line. Its docstrings are the help."""
+    markers = (tyro.conf.OmitArgPrefixes, tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
+    return tyro.cli(options, prog=f"shape-assembly {command}", args=words, config=markers, **more)  # type: ignore[no-any-return]

@@ -1,0 +1,145 @@
+"""`ShapeAssembly-v0`: Gymnasium's interface over one board."""
+
+from operator import lt
+from typing import TYPE_CHECKING, Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike
+
+from .arrays import Flags, Observation, Picture
+from .canvas import Canvas, checked_actions
+from .episodes import Episodes, State
+from .puzzle import Assembly, Puzzle
+from .settings import RENDER_MODES, Settings
+from .source import Source
+from .spaces import observation_space
+
+if TYPE_CHECKING:
+    from .display.window import Window
+
+RENDER_FPS = 4
+_ONLY_BOARD = np.array([0])
+
+
+class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
+    """Cover a target with its fragments, one placement a step. The return is the final IoU.
+
+    The keyword arguments are the fields of `Settings`, described in docs/environment.md.
+    """
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(self, **arguments: Any) -> None:
+        settings = Settings(**arguments)
+        self._episodes = Episodes(Source(settings), 1)
+        self._begun = self._running = False
+        self._window: Window | None = None
+        self.render_mode = settings.render_mode
+        self.observation_space = observation_space(self._episodes)
+        self.action_space = gym.spaces.MultiDiscrete(list(self._episodes.action_sizes))
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Begin a new puzzle, or the one in `options["puzzle"]`."""
+        episodes = self._episodes
+        deal = episodes.source.chosen(options)
+        if seed is not None:
+            super().reset(seed=seed)
+            self._np_random = episodes.source.seeded(seed)
+        if deal is None:
+            episodes.draw(0, self.np_random)
+            episodes.start(_ONLY_BOARD)
+        else:
+            episodes.load(0, deal)
+        self._begun = True
+        obs, _, _, _, info = self._outcome()
+        return obs, info
+
+    def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if not self._running:
+            cause = "The episode is over" if self._begun else "No episode has begun"
+            raise ResetNeeded(f"{cause}. Call reset() before step().")
+        sizes = self._episodes.action_sizes
+        batch = np.array([action])
+        # numpy's general check costs as much as the step, so the usual case goes round it.
+        usual = batch.dtype == np.int64 and batch.shape == (1, len(sizes))
+        if not (usual and min(values := batch[0].tolist()) >= 0 and all(map(lt, values, sizes))):
+            batch = checked_actions(batch, sizes, 1)
+        self._episodes.step(_ONLY_BOARD, batch)
+        return self._outcome()
+
+    def render(self) -> Picture | None:  # type: ignore[override]
+        if self.render_mode is None:
+            return None
+        from .display.frame import draw_frame
+
+        frame = draw_frame(self.assembly, self.canvas)
+        if self.render_mode == "rgb_array":
+            return frame
+        from .display.window import Window
+
+        self._window = self._window or Window(RENDER_FPS)
+        self._window.show(frame)
+        return None
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()
+            self._window = None
+
+    def action_masks(self) -> Flags:
+        """The masks of the action's axes, joined, as sb3-contrib expects."""
+        return self._episodes.action_masks()[0]  # type: ignore[no-any-return]
+
+    def get_state(self) -> State:
+        """The episode so far, for `set_state`. It leaves out the stream of later puzzles."""
+        return self._begun_episodes().state(0)
+
+    def set_state(self, state: State) -> Observation:
+        """Go back or on to a state, and return its observation."""
+        self._episodes.restore(0, state)
+        self._begun = True
+        return self._outcome()[0]
+
+    @property
+    def puzzle(self) -> Puzzle:
+        return self._begun_episodes().deal(0).puzzle
+
+    @property
+    def solution(self) -> Assembly | None:
+        """The true assembly, where one is known. It is for teachers and tests, not for agents."""
+        return self._begun_episodes().deal(0).solution
+
+    @property
+    def canvas(self) -> Canvas:
+        return self._begun_episodes().canvas(0)
+
+    @property
+    def assembly(self) -> Assembly:
+        return self._begun_episodes().assembly(0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_window": None}
+
+    def _begun_episodes(self) -> Episodes:
+        if not self._begun:
+            raise ResetNeeded("There is no puzzle yet. Call reset() first.")
+        return self._episodes
+
+    def _outcome(self) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        tally = self._episodes.boards.tally.item(0)
+        iou, coverage, reward, is_success, invalid_action, terminated, truncated = tally[:7]
+        self._running = not (terminated or truncated)
+        obs = {name: view.copy() for name, view in self._episodes.views(0).items()}
+        info = {
+            "iou": iou,
+            "coverage": coverage,
+            "is_success": is_success,
+            "invalid_action": invalid_action,
+        }
+        if self.render_mode == "human":
+            self.render()
+        return obs, reward, terminated, truncated, info

@@ -1,0 +1,193 @@
+"""A batch of episodes: the kernels' arrays, and the puzzles that they stand for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Floats, Ints, Observation
+from .canvas import Canvas, action_sizes
+from .geometry import box_centre, ring_of
+from .kernels import dealing, rules
+from .kernels.rings import write_padded
+from .limits import MAX_BATCH_BYTES, MAX_OBSERVATION_BYTES
+from .puzzle import Assembly, Pose, kernel_shapes
+from .source import Deal, Source
+
+
+@dataclass(frozen=True)
+class State:
+    """An episode so far: its puzzle and the actions played. Opaque, immutable and picklable."""
+
+    _origin: Floats | Deal
+    _actions: Ints
+    _scenario: str
+
+
+class Episodes:
+    """`count` boards. Polygons are made only when asked for, which keeps resets cheap."""
+
+    def __init__(self, source: Source, count: int) -> None:
+        settings = source.settings
+        self.source = source
+        self.rules = rules.Rules(
+            int(settings.resolution),
+            source.rotations,
+            source.flips,
+            settings.reward_type == "sparse",
+            float(settings.success_iou),
+        )
+        self.action_sizes = action_sizes(
+            source.num_fragments, settings.resolution, source.orientations
+        )
+        self.boards = _new_boards(source, count)
+        self.draws = np.zeros((count, source.draw_size))
+        self._deals: list[Deal | None] = [None] * count
+        self._canvases: list[Canvas | None] = [None] * count
+
+    def draw(self, board: int, rng: np.random.Generator) -> None:
+        """Choose the board's next puzzle. `start` must follow."""
+        rng.random(out=self.draws[board])
+        self._deals[board] = self._canvases[board] = None
+
+    def start(self, chosen: Ints) -> None:
+        """Begin the drawn puzzles. With a recipe, threads may share out the boards."""
+        if self.source.recipe is not None:
+            dealing.deal(self.boards, self.rules, self.source.recipe, chosen, self.draws)
+        else:
+            for board in chosen.tolist():
+                self.load(board, self.deal(board))
+
+    def load(self, board: int, deal: Deal) -> None:
+        """Begin a puzzle that fits the spaces."""
+        if deal is not self._deals[board]:
+            self._deals[board], self._canvases[board] = deal, None
+        puzzle, side = deal.puzzle, self.canvas(board).side
+        shapes = kernel_shapes(puzzle, side)
+        self._make_room(len(shapes.points), len(shapes.part_starts) - 1)
+        boards = self.boards
+        boards.points[board, : len(shapes.points)] = shapes.points
+        boards.part_starts[board, : len(shapes.part_starts)] = shapes.part_starts
+        boards.shape_starts[board, : len(shapes.shape_starts)] = shapes.shape_starts
+        if boards.outlines.size:
+            boards.outlines[board] = 0
+            for index, shape in enumerate((puzzle.target, *puzzle.fragments)):
+                ring = (ring_of(shape) - box_centre(shape)) / side
+                write_padded(ring, boards.outlines[board, index])
+        rules.begin(boards, self.rules, board, len(puzzle.fragments))
+        self.draws[board] = np.nan
+
+    def step(self, chosen: Ints, actions: Ints) -> None:
+        rules.step(self.boards, self.rules, chosen, actions)
+
+    def views(self, index: int | slice) -> Observation:
+        """The observation of one board or of several, sharing the boards' memory."""
+        boards = self.boards
+        if boards.pictures.size:
+            return {
+                "available": boards.available[index],
+                "fragments": boards.pictures[index, 1:],
+                "remaining": boards.pictures[index, :1],
+            }
+        flat = (*boards.available[index].shape[:-1], -1)
+        return {
+            "available": boards.available[index],
+            "poses": boards.poses[index].reshape(flat),
+            "target": boards.outlines[index, 0].reshape(flat),
+            "vertices": boards.outlines[index, 1:].reshape(flat),
+        }
+
+    def action_masks(self) -> np.typing.NDArray[np.bool_]:
+        """(B, sum of the action's sizes): one mask per axis, joined."""
+        available = self.boards.available
+        masks = np.ones((len(available), sum(self.action_sizes)), bool)
+        masks[:, : available.shape[1]] = available
+        return masks
+
+    def deal(self, board: int) -> Deal:
+        deal = self._deals[board] = self._deals[board] or self.source.deal(self.draws[board])
+        return deal
+
+    def canvas(self, board: int) -> Canvas:
+        canvas = self._canvases[board] = self._canvases[board] or Canvas(
+            self.deal(board).puzzle, self.rules.resolution, self.rules.rotations, self.rules.flips
+        )
+        return canvas
+
+    def assembly(self, board: int) -> Assembly:
+        canvas = self.canvas(board)
+        poses: list[Pose | None] = [None] * len(canvas.puzzle.fragments)
+        for action in self._played(board):
+            if action[0] < len(poses) and poses[action[0]] is None:
+                poses[action[0]] = canvas.pose(action)
+        return Assembly(canvas.puzzle, poses)
+
+    def state(self, board: int) -> State:
+        loaded = np.isnan(self.draws[board, 0])
+        origin = self.deal(board) if loaded else self.draws[board].copy()
+        return State(origin, self._played(board).copy(), self._scenario())
+
+    def restore(self, board: int, state: State) -> None:
+        """Replay a state. That keeps states small, and costs a few microseconds a placement."""
+        if not isinstance(state, State) or state._scenario != self._scenario():
+            raise ValueError(
+                "set_state takes what get_state gave, in an environment with the same arguments."
+            )
+        chosen = np.array([board])
+        if isinstance(state._origin, Deal):
+            self.load(board, state._origin)
+        else:
+            if not np.array_equal(self.draws[board], state._origin):
+                self.draws[board] = state._origin
+                self._deals[board] = self._canvases[board] = None
+            self.start(chosen)
+        for action in state._actions:
+            self.step(chosen, np.tile(action, (board + 1, 1)))
+
+    def _scenario(self) -> str:
+        """What must agree for a replay to give the same episode."""
+        recipe = self.source.recipe
+        cutting = recipe and (recipe.targets.tobytes().hex(), recipe.mondrian, recipe.missing)
+        vertices = self.boards.outlines.shape
+        return str((self.action_sizes, self.rules[:3], vertices[1:], cutting))
+
+    def _played(self, board: int) -> Ints:
+        steps = self.boards.tally[board]["steps"]
+        return self.boards.history[board, :steps, : len(self.action_sizes)]
+
+    def _make_room(self, points: int, parts: int) -> None:
+        needed = {"points": points, "laid": points, "part_starts": parts + 1, "part_boxes": parts}
+        for name, length in needed.items():
+            array = getattr(self.boards, name)
+            if array.shape[1] < length:
+                padding = [(0, 0), (0, 2 * length - array.shape[1])] + [(0, 0)] * (array.ndim - 2)
+                self.boards = self.boards._replace(**{name: np.pad(array, padding)})
+
+
+def _new_boards(source: Source, count: int) -> rules.Boards:
+    fragments, shapes = source.num_fragments, source.num_fragments + 1
+    pixels = source.settings.obs_type == "pixels"
+    side, vertices = (source.settings.resolution, 0) if pixels else (0, source.max_vertices)
+    size = shapes * (side * side + vertices * 8)
+    if size > MAX_OBSERVATION_BYTES or size * count > MAX_BATCH_BYTES:
+        raise ValueError(
+            f"Observations would take {size * count / 2**20:,.0f} MiB a step; the limit is "
+            f"{MAX_OBSERVATION_BYTES // 2**20} MiB for one environment and "
+            f"{MAX_BATCH_BYTES // 2**20:,} MiB for a batch. "
+            "Lower the resolution, or the number of fragments or environments."
+        )
+    points = shapes * source.max_vertices if source.recipe else 0
+    return rules.Boards(
+        points=np.zeros((count, points, 2)),
+        laid=np.zeros((count, points, 2)),
+        part_starts=np.zeros((count, shapes + 1), np.int64),
+        shape_starts=np.zeros((count, shapes + 1), np.int64),
+        shape_boxes=np.zeros((count, shapes, 4)),
+        part_boxes=np.zeros((count, shapes, 4)),
+        placed=np.zeros((count, shapes), bool),
+        history=np.zeros((count, 2 * fragments, 4), np.int64),
+        tally=np.zeros(count, rules.TALLY),
+        available=np.zeros((count, fragments), np.int8),
+        pictures=np.zeros((count, shapes, side, side), np.uint8),
+        outlines=np.zeros((count, shapes, vertices, 2), np.float32),
+        poses=np.zeros((count, fragments, 0 if pixels else 5), np.float32),
+    )

@@ -1,0 +1,95 @@
+"""One agent on one puzzle, through the environment's own `step`."""
+
+import hashlib
+import inspect
+import time
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+
+from ..env import ShapeAssemblyEnv
+from .agent import Agent, NotApplicable
+from .registry import agent_factory, checked_agent, make_agent, parse_agent
+from .result import Result
+from .scenario import puzzle_digest
+
+
+@dataclass(frozen=True)
+class Match:
+    """All that a worker needs. `blank` is the result with nothing played yet."""
+
+    agent: str | Agent
+    arguments: dict[str, Any]
+    seed: int
+    blank: Result
+
+
+def play_match(match: Match) -> Result:
+    agent = ready_agent(match.agent, match.blank.agent_digest)
+    result = replace(match.blank, reads=str(getattr(agent, "reads", "not stated")))
+    try:
+        env = ShapeAssemblyEnv(**match.arguments, obs_type=agent.obs_type)
+    except ValueError as error:  # The arguments are checked, so it is this type of observation.
+        return replace(result, status="not applicable", note=str(error))
+    obs, info = env.reset(seed=match.seed)
+    seconds, over = 0.0, False
+    try:
+        seconds += introduce(agent, env)
+        while not over:
+            assembly, start = env.assembly, time.perf_counter()
+            action = agent.act(obs, assembly)
+            seconds += time.perf_counter() - start
+            obs, _, terminated, truncated, info = env.step(action)
+            over = terminated or truncated
+    except NotApplicable as error:
+        return replace(result, status="not applicable", note=str(error))
+    except Exception as error:  # One agent's fault must not stop the comparison.
+        result = replace(result, status="failed", note=f"{type(error).__name__}: {error}")
+    return replace(
+        result,
+        puzzle=env.puzzle.name,
+        iou=info["iou"],
+        coverage=info["coverage"],
+        is_success=info["is_success"] and over,
+        seconds=seconds,
+        poses=tuple(env.assembly.poses),
+    )
+
+
+def introduce(agent: Agent, env: ShapeAssemblyEnv) -> float:
+    """Reset the agent for the environment's puzzle, and return the seconds that it took."""
+    if type(agent) is agent_factory("oracle"):
+        agent.solution = env.solution  # type: ignore[attr-defined]
+    # Seeded by what the agent sees anyway, so that its generator cannot give the seed away.
+    rng = np.random.default_rng(int.from_bytes(puzzle_digest(env.puzzle)))
+    puzzle, canvas, start = env.puzzle, env.canvas, time.perf_counter()
+    agent.reset(puzzle, canvas, rng)
+    return time.perf_counter() - start
+
+
+def ready_agent(agent: str | Agent, digest: str) -> Agent:
+    if isinstance(agent, str):
+        return _made_once(agent, digest)
+    return checked_agent(agent, type(agent).__name__)
+
+
+@lru_cache(maxsize=32)
+def _made_once(name: str, digest: str) -> Agent:
+    """The digest is in the key so that retrained weights are loaded again."""
+    return make_agent(name)
+
+
+def agent_digest(agent: str | Agent) -> str:
+    """Changes with the agent's options, the files they name, and a user's agent's source."""
+    if not isinstance(agent, str):
+        return str(joblib.hash(agent))[:16]
+    name, options = parse_agent(agent)
+    paths = [value for value in options.values() if isinstance(value, str)]
+    if ":" in name:
+        paths.append(getattr(inspect.getmodule(agent_factory(name)), "__file__", None) or "")
+    contents = [Path(path).read_bytes() for path in paths if Path(path).is_file()]
+    return hashlib.sha256(b"".join([agent.encode(), *contents])).hexdigest()[:16]

@@ -1,0 +1,102 @@
+"""What every stored format shares: a size limit, a version, and writes that lose nothing."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..limits import MAX_FILE_BYTES
+
+Record = TypeVar("Record")
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {path}. Check the path.")
+    if (size := path.stat().st_size) > limit:
+        raise ValueError(
+            f"{path} is {size / 2**20:,.0f} MiB; the limit is {limit // 2**20} MiB. "
+            "Split or simplify it."
+        )
+    return path.read_bytes()
+
+
+def check_format(version: object, newest: int, kind: str) -> None:
+    if type(version) is not int or version < 1:
+        raise ValueError(
+            f"The {kind} format must be a whole number such as {newest}, not {version!r}."
+        )
+    if version > newest:
+        raise ValueError(
+            f"This is {kind} format {version}, and this release reads up to format {newest}. "
+            "Upgrade shape-assembly."
+        )
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` in front of any complaint about what is being read."""
+    try:
+        yield
+    except KeyError as error:
+        raise ValueError(f"{place}: the member {error} is missing.") from None
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise ValueError(f"{place}: {error}") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path that takes the place of `path` once it is written whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="")
+
+
+def append_line(path: Path, line: str) -> None:
+    """Add a record to a JSON Lines file, in place of any half of one that a kill has left."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b") as file:
+        file.seek(max(0, file.tell() - 1))
+        if file.read(1) not in (b"", b"\n"):
+            file.seek(0)
+            *_, last = file
+            if _is_cut_short(last):
+                file.truncate(file.tell() - len(last))
+            else:
+                file.write(b"\n")
+        file.write(line.encode() + b"\n")
+
+
+def read_records(path: Path, parse: Callable[[dict[str, Any]], Record]) -> list[Record]:
+    """The records that `append_line` wrote, without a last one that a kill cut short."""
+    records = []
+    for number, line in enumerate(read_bytes(path, 2**32).splitlines(keepends=True), 1):
+        if line.strip() and not _is_cut_short(line):
+            with located(f"{path}, line {number}"):
+                record = json.loads(line)
+                if not isinstance(record, dict):
+                    raise ValueError("Each line must hold one JSON object.")
+                records.append(parse(record))
+    return records
+
+
+def _is_cut_short(line: bytes) -> bool:
+    start = b'{"format": '
+    if line.endswith(b"\n") or not start.startswith(line[: len(start)]):
+        return False
+    try:
+        json.loads(line)
+    except ValueError:
+        return True
+    return False

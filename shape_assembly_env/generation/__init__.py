@@ -1,0 +1,1 @@
+"""Targets, cuts and damage: a puzzle and, apart from it, its solution."""

@@ -1,0 +1,147 @@
+"""Cutting any target into pieces. Targets here are about one unit across."""
+
+import numpy as np
+import shapely
+from shapely import LineString, Polygon
+
+from ..arrays import Floats
+from ..geometry import Shape, is_convex, is_plain, polygonal, polygons_of, ring_of
+from ..kernels.cutting import UNIFORMS_PER_CUT, choose_chord
+
+LEAST_SHARE = 0.2
+_CHORD_TRIES = 200
+
+
+def follows_paper(shape: Shape, cuts: str) -> bool:
+    """Whether the paper's rule can cut the shape, and so every piece of it."""
+    if cuts == "voronoi" or not is_convex(shape):
+        return False
+    sides = shapely.get_num_coordinates(shape) - 1
+    if cuts == "mondrian":
+        return bool(sides == 4 and shape.envelope.area <= shape.area * (1 + 1e-13))
+    return bool(4 <= sides <= 8)
+
+
+def most_vertices(target: Shape, cuts: str, count: int) -> int:
+    """The most that the target or one of `count` pieces of it can have."""
+    sides = int(shapely.get_num_coordinates(target)) - 1
+    if follows_paper(target, cuts):
+        return sides
+    if cuts == "voronoi":
+        return sides + (count - 1) * (1 if is_convex(target) else 2)
+    return sides + (count - 1).bit_length()  # A chord adds one at most, in each round.
+
+
+def cut_by_chords(
+    target: Shape, count: int, rng: np.random.Generator, mondrian: bool
+) -> list[Shape]:
+    """Halve every piece in every round; a last, partial round takes the largest first."""
+    pieces = [target]
+    while len(pieces) < count:
+        pieces.sort(key=lambda piece: -round(piece.area, 12))
+        halved = min(len(pieces), count - len(pieces))
+        halves = [half for piece in pieces[:halved] for half in _halve(piece, rng, mondrian)]
+        pieces = halves + pieces[halved:]
+    return pieces
+
+
+def cut_voronoi(target: Shape, count: int, rng: np.random.Generator) -> list[Shape]:
+    """The cells of `count` points drawn evenly over the target."""
+    if count == 1:
+        return [target]
+    low, high = np.reshape(target.bounds, (2, 2))
+    sites = np.empty((0, 2))
+    while len(sites) < count:
+        points = low + (high - low) * rng.random((4 * count, 2))
+        sites = np.concatenate([sites, points[shapely.contains_xy(target, *points.T)]])
+    cells = shapely.voronoi_polygons(
+        shapely.MultiPoint(sites[:count]), extend_to=target.envelope.buffer(1), ordered=True
+    )
+    pieces = [polygonal(target.intersection(cell)) for cell in cells.geoms]
+    return _without_islands(pieces)
+
+
+def _without_islands(pieces: list[Shape]) -> list[Shape]:
+    """A concave target can part a cell. Its smaller parts join the neighbour they touch most."""
+    ranked = [sorted(polygons_of(piece), key=lambda part: -part.area) for piece in pieces]
+    pieces = [parts[0] for parts in ranked]
+    for owner, parts in enumerate(ranked):
+        for island in parts[1:]:
+            borders = shapely.length(shapely.intersection(island, pieces))
+            heir = int(borders.argmax()) if borders.max() > 0 else owner
+            pieces[heir] = polygonal(pieces[heir].union(island))
+    return pieces
+
+
+def _halve(piece: Shape, rng: np.random.Generator, mondrian: bool) -> list[Shape]:
+    if follows_paper(piece, "mondrian" if mondrian else "bsp"):
+        ring = ring_of(piece)
+        chord = choose_chord(len(ring), mondrian, rng.random(UNIFORMS_PER_CUT))
+        return _split_ring(ring, chord[0] + chord[1], chord[2] + chord[3])
+    # No single chord can part a ring-shaped or scattered piece, but a whole line does.
+    for split in [_split_by_chord, _split_by_line] if is_plain(piece) else [_split_by_line]:
+        for _ in range(_CHORD_TRIES):
+            halves = split(piece, rng, mondrian)
+            if halves and min(half.area for half in halves) >= LEAST_SHARE * piece.area:
+                return halves
+    raise ValueError(
+        "No straight cut leaves a fifth of the target on each side. Try a plainer one."
+    )
+
+
+def _split_by_chord(piece: Shape, rng: np.random.Generator, mondrian: bool) -> list[Shape]:
+    """The two sides of a random chord, or nothing if it leaves the piece."""
+    ring = ring_of(piece)
+    if mondrian:
+        places = _axis_chord(ring, rng)
+    else:
+        distances = np.hypot(*(np.roll(ring, -1, axis=0) - ring).T).cumsum()
+        along = rng.random(2) * distances[-1]
+        places = np.interp(along, [0, *distances], np.arange(len(ring) + 1))
+    if int(places[0]) == int(places[1]):
+        return []
+    halves = _split_ring(ring, places[0], places[1])
+    inside = all(half.is_valid for half in halves) and (
+        sum(half.area for half in halves) <= piece.area * (1 + 1e-12)
+    )
+    return halves if inside else []
+
+
+def _axis_chord(ring: Floats, rng: np.random.Generator) -> Floats:
+    """Two places on the ring that face each other across its inside, along an axis."""
+    for_axis, for_level, for_stretch = rng.random(3)
+    axis = int(2 * for_axis)
+    start, end = ring, np.roll(ring, -1, axis=0)
+    level = ring[:, axis].min() + for_level * np.ptp(ring[:, axis])
+    edges = np.flatnonzero((start[:, axis] <= level) != (end[:, axis] <= level))
+    start, end = start[edges], end[edges]
+    shares = (level - start[:, axis]) / (end - start)[:, axis]
+    across = (start + shares[:, None] * (end - start))[:, 1 - axis]
+    stretches = (edges + shares)[across.argsort()].reshape(-1, 2)
+    return np.asarray(stretches[int(for_stretch * len(stretches))])
+
+
+def _split_ring(ring: Floats, first: float, second: float) -> list[Shape]:
+    """Cut between two places, each an edge's index plus a share along that edge."""
+    first, second = sorted((first, second))
+    closed = np.concatenate([ring, ring[:1]])
+    start, end = (
+        closed[int(place)] + place % 1 * (closed[int(place) + 1] - closed[int(place)])
+        for place in (first, second)
+    )
+    low, high = int(first) + 1, int(second) + 1
+    return [
+        Polygon([start, *ring[low:high], end]),
+        Polygon([end, *ring[high:], *ring[:low], start]),
+    ]
+
+
+def _split_by_line(piece: Shape, rng: np.random.Generator, mondrian: bool) -> list[Shape]:
+    for_angle, for_offset = rng.random(2)
+    angle = np.pi * for_angle
+    normal = np.eye(2)[int(2 * for_angle)] if mondrian else np.array([np.cos(angle), np.sin(angle)])
+    heights = shapely.get_coordinates(piece) @ normal
+    point = normal * (heights.min() + for_offset * np.ptp(heights))
+    reach = 4 * np.array([-normal[1], normal[0]])
+    line = LineString([point - reach, point + reach])
+    return [polygonal(piece.intersection(line.buffer(side, single_sided=True))) for side in (4, -4)]

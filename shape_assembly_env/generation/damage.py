@@ -1,0 +1,52 @@
+"""Ways for a piece to lose a given share of its area."""
+
+import numpy as np
+from shapely import MultiPolygon, Polygon
+
+from ..arrays import Floats
+from ..geometry import Shape, longer_side, polygonal, polygons_of, ring_of
+
+
+def erode(piece: Shape, share: float) -> Shape:
+    """Move every side inwards by the same distance."""
+    from scipy.optimize import brentq  # Slow to import, and most scenarios do no damage.
+
+    def inset(distance: float) -> Shape:
+        return polygonal(piece.buffer(-distance, join_style="mitre", mitre_limit=100))
+
+    wanted = (1 - share) * piece.area
+    return inset(brentq(lambda d: inset(d).area - wanted, 0, longer_side(piece), xtol=1e-14))
+
+
+def distort(piece: Shape, share: float, rng: np.random.Generator) -> Shape | None:
+    """Pull one corner inwards, or return None if no corner has that much room.
+
+    On a round outline one corner spans too little area, so its neighbours give way too.
+    """
+    main, *others = sorted(polygons_of(piece), key=lambda part: -part.area)
+    ring = ring_of(main)
+    wanted = Polygon(ring).area - share * piece.area
+    corners = rng.random(len(ring)).argsort()[:32]
+    reach = 1
+    while 2 * reach < len(ring):
+        for corner in corners:
+            dented = _pull(np.roll(ring, -corner, axis=0), reach, wanted)
+            if dented is not None:
+                result = Polygon(dented.exterior, main.interiors)
+                if result.is_valid and result.difference(main).area < 1e-12 * main.area:
+                    return polygonal(MultiPolygon([result, *others]))
+        reach += (reach + 1) // 2
+    return None
+
+
+def _pull(ring: Floats, reach: int, wanted: float) -> Polygon | None:
+    """Pull the first vertex, in place of those nearer than `reach`, until the area is `wanted`."""
+    kept = ring[reach : len(ring) - reach + 1]
+    inwards = np.array(Polygon(ring).centroid.coords[0]) - ring[0]
+    base = kept[0] - kept[-1]
+    loss_per_step = (base[0] * inwards[1] - base[1] * inwards[0]) / 2
+    if loss_per_step <= 0:
+        return None
+    steps = (Polygon([ring[0], *kept]).area - wanted) / loss_per_step
+    dented = Polygon([ring[0] + steps * inwards, *kept])
+    return dented if steps > 0 and abs(dented.area - wanted) <= 1e-9 * wanted else None

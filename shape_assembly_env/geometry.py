@@ -1,0 +1,128 @@
+"""Between shapely's geometries and the kernels' arrays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from shapely import MultiPolygon, Polygon
+
+from .arrays import Array, Floats
+from .kernels.rings import lowest_vertex
+from .kernels.shapes import Shapes
+from .limits import MAX_COORDINATE, MAX_VERTICES
+
+Shape = Polygon | MultiPolygon
+
+
+def checked_shape(shape: object, label: str) -> Shape:
+    """The shape, flat and valid, or an error that names it by `label`."""
+    if not isinstance(shape, Polygon | MultiPolygon):
+        raise ValueError(f"{label} must be a Polygon or MultiPolygon, not {type(shape).__name__}.")
+    if shape.is_empty:
+        raise ValueError(f"{label} is empty. Give it three or more corners.")
+    points = shapely.get_coordinates(shape)
+    check_vertex_count(len(points), label)
+    if not np.abs(points).max() <= MAX_COORDINATE:
+        raise ValueError(
+            f"{label} has a coordinate that is NaN, infinite or beyond {MAX_COORDINATE:g}. "
+            "Correct or rescale it."
+        )
+    flat: Shape = shapely.force_2d(shape) if shape.has_z else shape
+    if not flat.is_valid:
+        flat = _untangled(flat, label)
+    if flat.area < MAX_COORDINATE**-2:
+        raise ValueError(f"{label} has no area to speak of. Correct or rescale it.")
+    return flat
+
+
+def check_vertex_count(count: int, label: str) -> None:
+    if count > MAX_VERTICES:
+        raise ValueError(
+            f"{label} has {count:,} vertices; the limit is {MAX_VERTICES:,}. Simplify its outlines."
+        )
+
+
+def _untangled(shape: Shape, label: str) -> Shape:
+    """An outline that only touches itself keeps its area when mended; one that crosses does not."""
+    mended = polygonal(shapely.make_valid(shape))
+    if mended.is_empty:
+        raise ValueError(f"{label} has no area: its corners lie on one line. Redraw or remove it.")
+    if abs(mended.area - shape.area) > 1e-5 * mended.area:
+        raise ValueError(
+            f"{label} crosses itself ({shapely.is_valid_reason(shape)}). Redraw its outline."
+        )
+    return mended
+
+
+def polygons_of(geometry: shapely.Geometry) -> list[Polygon]:
+    """The polygons in any geometry, without its stray lines and points."""
+    parts = shapely.get_parts(shapely.get_parts(geometry))
+    return [part for part in parts if isinstance(part, Polygon) and not part.is_empty]
+
+
+def polygonal(geometry: shapely.Geometry) -> Shape:
+    polygons = polygons_of(geometry)
+    return polygons[0] if len(polygons) == 1 else MultiPolygon(polygons)
+
+
+def is_plain(shape: Shape) -> bool:
+    """Whether one ring describes the shape."""
+    return isinstance(shape, Polygon) and not shapely.get_num_interior_rings(shape)
+
+
+def is_convex(shape: Shape) -> bool:
+    return is_plain(shape) and shape.convex_hull.area <= shape.area * (1 + 1e-13)
+
+
+def box_centre(shape: Shape) -> Floats:
+    left, bottom, right, top = shape.bounds
+    return np.array([(left + right) / 2, (bottom + top) / 2])
+
+
+def longer_side(shape: Shape) -> float:
+    left, bottom, right, top = shape.bounds
+    return max(right - left, top - bottom)
+
+
+def ring_of(polygon: Shape | shapely.LinearRing, clockwise: bool = False) -> Floats:
+    """The outer ring (V, 2), from its lowest vertex."""
+    outline = polygon.exterior if isinstance(polygon, Polygon) else polygon
+    ring = shapely.get_coordinates(outline)[:-1]
+    if shapely.is_ccw(outline) == clockwise:
+        ring = np.ascontiguousarray(ring[::-1])
+    start = lowest_vertex(ring)
+    return np.concatenate([ring[start:], ring[:start]])
+
+
+def in_standard_order(shape: Shape) -> Shape:
+    """The shape with its vertices in an order that tells nothing of its past."""
+    polygons = [
+        Polygon(ring_of(part), [ring_of(hole, clockwise=True) for hole in part.interiors])
+        for part in ([shape] if isinstance(shape, Polygon) else shape.geoms)
+    ]
+    polygons.sort(key=lambda part: part.bounds)
+    return polygons[0] if len(polygons) == 1 else MultiPolygon(polygons)
+
+
+def convex_parts(shapes: Sequence[Shape], unit: float) -> Shapes:
+    """Each shape centred on its bounding box, measured in `unit`, and split into convex parts."""
+    points: list[Array] = []
+    part_sizes: list[int] = [0]
+    part_counts = [0]
+    for shape in shapes:
+        middle = box_centre(shape)
+        if is_convex(shape):
+            # The hull has no repeated or collinear points, and runs clockwise.
+            rings = shapely.get_coordinates(shape.convex_hull)[None, :0:-1]
+        else:
+            rings = _triangles(shape)
+        points.append((rings.reshape(-1, 2) - middle) / unit)
+        part_sizes += [rings.shape[1]] * len(rings)
+        part_counts.append(len(rings))
+    return Shapes(np.concatenate(points), np.cumsum(part_sizes), np.cumsum(part_counts))
+
+
+def _triangles(shape: Shape) -> Floats:
+    """(T, 3, 2), counter-clockwise."""
+    triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(shape))
+    return shapely.get_coordinates(shapely.orient_polygons(triangles)).reshape(-1, 4, 2)[:, :3]

@@ -1,0 +1,1 @@
+"""Compiled geometry on plain arrays. Lengths are in canvas sides from its centre, y up."""

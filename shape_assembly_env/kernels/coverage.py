@@ -1,0 +1,232 @@
+"""Exact areas: what a fragment newly covers, inside the target and in all.
+
+Each convex part of the fragment is cut into convex cells by the edges of the parts that lie there
+already, and the cells that none of them covers are clipped to the target. Nothing but the placed
+shapes is kept between calls, so neither rounding errors nor cells pile up over an episode.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints
+from .compiling import kernel, tight_kernel
+from .rings import bounds, copy_points, ring_area
+from .shapes import TARGET, Shapes, part_ring, parts_of, shape_points
+
+OUT_OF_ROOM = -1.0
+FIRST_ROOM = 128
+# Rounding decides the direction of an edge this short, so it must not cut.
+_SHORT_EDGE = 1e-11
+# A vertex this close to a line is on it, which keeps shared edges from shedding slivers.
+_ON_LINE = 1e-15
+
+
+class Layout(NamedTuple):
+    """The shapes where they lie."""
+
+    shapes: Shapes
+    shape_boxes: Floats  # (shapes, 4) left, bottom, right, top
+    part_boxes: Floats  # (parts, 4)
+    placed: Flags  # (shapes,) false for the target
+
+
+class Workspace(NamedTuple):
+    obstacles: Ints  # (room,) the placed parts near the part in hand
+    stack: Floats  # (room, 2) the vertices of the cells that wait
+    waiting: Ints  # (room, 2) each cell's number of vertices, and its next obstacle
+    cell: Floats  # (room, 2)
+    spare: Floats  # (room, 2)
+
+
+@kernel
+def new_workspace(room: int) -> Workspace:
+    rings = np.empty((3, room, 2))
+    return Workspace(
+        np.empty(room, np.int64), rings[0], np.empty((room, 2), np.int64), rings[1], rings[2]
+    )
+
+
+@tight_kernel
+def update_boxes(layout: Layout, shape: int) -> None:
+    _store(bounds(shape_points(layout.shapes, shape)), layout.shape_boxes[shape])
+    for part in parts_of(layout.shapes, shape):
+        _store(bounds(part_ring(layout.shapes, part)), layout.part_boxes[part])
+
+
+@tight_kernel
+def overlap_ratio(target: float, inside: float, covered: float) -> float:
+    """IoU, from the target's area and the areas covered inside it and in all."""
+    return min(1.0, inside / (target + covered - inside))
+
+
+@tight_kernel
+def newly_covered(layout: Layout, shape: int, work: Workspace) -> tuple[float, float]:
+    """The area of `shape` on no placed shape: inside the target, and in all.
+
+    Both are OUT_OF_ROOM if the workspace is too small. The caller then tries a larger one.
+    """
+    inside = covered = 0.0
+    for part in parts_of(layout.shapes, shape):
+        part_inside, part_covered = _uncovered_cells(layout, part, work)
+        if part_covered == OUT_OF_ROOM:
+            return OUT_OF_ROOM, OUT_OF_ROOM
+        inside += part_inside
+        covered += part_covered
+    return inside, covered
+
+
+@tight_kernel
+def _uncovered_cells(layout: Layout, part: int, work: Workspace) -> tuple[float, float]:
+    ring = part_ring(layout.shapes, part)
+    obstacles = _list_obstacles(layout, bounds(ring), work.obstacles)
+    room = len(work.stack)
+    if obstacles > room or len(ring) > room:
+        return OUT_OF_ROOM, OUT_OF_ROOM
+    copy_points(ring, work.stack)
+    work.waiting[0, 0], work.waiting[0, 1] = len(ring), 0
+    cells, top = 1, len(ring)
+    inside = covered = 0.0
+    while cells:
+        cells -= 1
+        size, first = work.waiting[cells, 0], work.waiting[cells, 1]
+        top -= size
+        cell, spare = work.cell, work.spare
+        copy_points(work.stack[top : top + size], cell)
+        hit = _first_hit(layout, cell[:size], work.obstacles[:obstacles], first)
+        if hit == obstacles:
+            area = _area_on_target(layout, work.stack[top : top + size], work)
+            if area == OUT_OF_ROOM:
+                return OUT_OF_ROOM, OUT_OF_ROOM
+            inside += area
+            covered += max(0.0, ring_area(work.stack[top : top + size]))
+            continue
+        obstacle = part_ring(layout.shapes, work.obstacles[hit])
+        for edge in range(len(obstacle)):
+            if top + 2 * size > room:
+                return OUT_OF_ROOM, OUT_OF_ROOM
+            line = _edge_line(obstacle, edge)
+            if _depths(cell[:size], line)[0] >= -_ON_LINE:
+                continue
+            outside = _clip(cell[:size], (-line[0], -line[1], -line[2]), work.stack[top:])
+            if outside >= 3:
+                work.waiting[cells, 0], work.waiting[cells, 1] = outside, hit + 1
+                cells, top = cells + 1, top + outside
+            size = _clip(cell[:size], line, spare)
+            cell, spare = spare, cell
+            if size < 3:
+                break
+    return inside, covered
+
+
+@tight_kernel
+def _list_obstacles(layout: Layout, box: tuple[float, float, float, float], out: Ints) -> int:
+    """Count the placed parts whose boxes meet `box`, and list as many as fit in `out`."""
+    count = 0
+    for shape in range(len(layout.placed)):
+        if layout.placed[shape] and _boxes_meet(box, layout.shape_boxes[shape]):
+            for part in parts_of(layout.shapes, shape):
+                if _boxes_meet(box, layout.part_boxes[part]):
+                    if count < len(out):
+                        out[count] = part
+                    count += 1
+    return count
+
+
+@tight_kernel
+def _first_hit(layout: Layout, cell: Floats, obstacles: Ints, first: int) -> int:
+    box = bounds(cell)
+    for i in range(first, len(obstacles)):
+        near = _boxes_meet(box, layout.part_boxes[obstacles[i]])
+        if near and not _separated(cell, part_ring(layout.shapes, obstacles[i])):
+            return i
+    return len(obstacles)
+
+
+@tight_kernel
+def _area_on_target(layout: Layout, ring: Floats, work: Workspace) -> float:
+    box = bounds(ring)
+    area = 0.0
+    for part in parts_of(layout.shapes, TARGET):
+        if not _boxes_meet(box, layout.part_boxes[part]):
+            continue
+        window = part_ring(layout.shapes, part)
+        cell, out, spare = ring, work.cell, work.spare
+        for edge in range(len(window)):
+            line = _edge_line(window, edge)
+            if _depths(cell, line)[0] >= -_ON_LINE:
+                continue
+            if 2 * len(cell) > len(out):
+                return OUT_OF_ROOM
+            cell = out[: _clip(cell, line, out)]
+            out, spare = spare, out
+            if len(cell) < 3:
+                break
+        if len(cell) >= 3:
+            area += max(0.0, ring_area(cell))
+    return area
+
+
+@tight_kernel
+def _separated(cell: Floats, obstacle: Floats) -> bool:
+    """Whether the cell lies wholly outside one of the obstacle's edges."""
+    for edge in range(len(obstacle)):  # noqa: SIM110 - numba compiles no generators
+        if _depths(cell, _edge_line(obstacle, edge))[1] <= _ON_LINE:
+            return True
+    return False
+
+
+@tight_kernel
+def _edge_line(ring: Floats, edge: int) -> tuple[float, float, float]:
+    """(a, b, c) with a x + b y + c about the distance inside the edge; 1 for a short edge."""
+    end = edge + 1 if edge + 1 < len(ring) else 0
+    a, b = ring[edge, 1] - ring[end, 1], ring[end, 0] - ring[edge, 0]
+    length = abs(a) + abs(b)
+    if length < _SHORT_EDGE:
+        return 0.0, 0.0, 1.0
+    a, b = a / length, b / length
+    return a, b, -(a * ring[edge, 0] + b * ring[edge, 1])
+
+
+@tight_kernel
+def _depths(cell: Floats, line: tuple[float, float, float]) -> tuple[float, float]:
+    """How far inside the line the cell's least and most deep vertices are."""
+    least = most = line[0] * cell[0, 0] + line[1] * cell[0, 1] + line[2]
+    for i in range(1, len(cell)):
+        depth = line[0] * cell[i, 0] + line[1] * cell[i, 1] + line[2]
+        least, most = min(least, depth), max(most, depth)
+    return least, most
+
+
+@tight_kernel
+def _clip(cell: Floats, line: tuple[float, float, float], out: Floats) -> int:
+    """Write what lies inside the line, and return its number of vertices."""
+    count = 0
+    last_x, last_y = cell[len(cell) - 1, 0], cell[len(cell) - 1, 1]
+    last_depth = line[0] * last_x + line[1] * last_y + line[2]
+    for i in range(len(cell)):
+        x, y = cell[i, 0], cell[i, 1]
+        depth = line[0] * x + line[1] * y + line[2]
+        if min(depth, last_depth) < -_ON_LINE and max(depth, last_depth) > _ON_LINE:
+            share = last_depth / (last_depth - depth)
+            out[count, 0] = last_x + share * (x - last_x)
+            out[count, 1] = last_y + share * (y - last_y)
+            count += 1
+        if depth >= -_ON_LINE:
+            out[count, 0], out[count, 1] = x, y
+            count += 1
+        last_x, last_y, last_depth = x, y, depth
+    return count
+
+
+@tight_kernel
+def _boxes_meet(box: tuple[float, float, float, float], other: Floats) -> bool:
+    """Whether they overlap by more than a short edge, which also rules out specks."""
+    width = min(box[2], other[2]) - max(box[0], other[0])
+    height = min(box[3], other[3]) - max(box[1], other[1])
+    return bool(min(width, height) > 0 and max(width, height) > 10 * _SHORT_EDGE)
+
+
+@tight_kernel
+def _store(box: tuple[float, float, float, float], out: Floats) -> None:
+    out[0], out[1], out[2], out[3] = box

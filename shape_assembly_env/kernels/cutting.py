@@ -1,0 +1,112 @@
+"""The paper's fragmentation of a convex target (Algorithm 2 and Appendix A), from uniforms."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .compiling import kernel, tight_kernel
+from .rings import copy_points, ring_area
+
+UNIFORMS_PER_CUT = 4
+
+
+class Pieces(NamedTuple):
+    """Convex rings. The paper's rule never gives one more vertices than the target has."""
+
+    rings: Floats  # (N + 1, V, 2); the last is spare
+    sizes: Ints  # (N,)
+    areas: Floats  # (N,)
+
+
+@kernel
+def new_pieces(count: int, vertices: int) -> Pieces:
+    return Pieces(np.empty((count + 1, vertices, 2)), np.empty(count, np.int64), np.empty(count))
+
+
+@tight_kernel
+def cut_target(target: Floats, mondrian: bool, uniforms: Floats, pieces: Pieces) -> None:
+    """Halve every piece in every round; a last, partial round takes the largest first."""
+    wanted = len(pieces.sizes)
+    copy_points(target, pieces.rings[0])
+    pieces.sizes[0] = len(target)
+    count = 1
+    while count < wanted:
+        before = count
+        for piece in range(before):
+            pieces.areas[piece] = ring_area(pieces.rings[piece, : pieces.sizes[piece]])
+        for turn in range(min(before, wanted - before)):
+            piece = turn if 2 * before <= wanted else _take_largest(pieces.areas[:before])
+            _halve(pieces, piece, count, mondrian, uniforms[UNIFORMS_PER_CUT * (count - 1) :])
+            count += 1
+
+
+@tight_kernel
+def choose_chord(sides: int, mondrian: bool, uniforms: Floats) -> tuple[int, float, int, float]:
+    """Two edges that are not neighbours, each with a share along it from its middle half."""
+    first = int(uniforms[0] * sides)
+    second = (first + 2 + int(uniforms[1] * (sides - 3))) % sides
+    along_first = 0.25 + uniforms[2] / 2
+    along_second = 1 - along_first if mondrian else 0.25 + uniforms[3] / 2
+    return first, along_first, second, along_second
+
+
+@tight_kernel
+def shuffle(uniforms: Floats, order: Ints) -> None:
+    """Fisher and Yates's permutation."""
+    for i in range(len(order)):
+        other = int(uniforms[i] * (i + 1))
+        order[i] = order[other]
+        order[other] = i
+
+
+@tight_kernel
+def _take_largest(areas: Floats) -> int:
+    largest = 0
+    for piece in range(len(areas)):
+        if areas[piece] > areas[largest]:
+            largest = piece
+    areas[largest] = -1.0
+    return largest
+
+
+@tight_kernel
+def _halve(pieces: Pieces, piece: int, new: int, mondrian: bool, uniforms: Floats) -> None:
+    ring = pieces.rings[len(pieces.sizes), : pieces.sizes[piece]]
+    copy_points(pieces.rings[piece, : len(ring)], ring)
+    first, along_first, second, along_second = choose_chord(len(ring), mondrian, uniforms)
+    start, end = _along(ring, first, along_first), _along(ring, second, along_second)
+    if mondrian:  # Exactly axis-aligned, whatever the rounding.
+        upright = abs(start[0] - end[0]) < abs(start[1] - end[1])
+        end = (start[0], end[1]) if upright else (end[0], start[1])
+    pieces.sizes[piece] = _side(ring, first, start, second, end, pieces.rings[piece])
+    pieces.sizes[new] = _side(ring, second, end, first, start, pieces.rings[new])
+
+
+@tight_kernel
+def _along(ring: Floats, edge: int, share: float) -> tuple[float, float]:
+    end = (edge + 1) % len(ring)
+    return (
+        ring[edge, 0] + share * (ring[end, 0] - ring[edge, 0]),
+        ring[edge, 1] + share * (ring[end, 1] - ring[edge, 1]),
+    )
+
+
+@tight_kernel
+def _side(
+    ring: Floats,
+    first: int,
+    start: tuple[float, float],
+    last: int,
+    end: tuple[float, float],
+    out: Floats,
+) -> int:
+    """Write the ring from `start` on edge `first` round to `end` on edge `last`."""
+    out[0, 0], out[0, 1] = start
+    count, vertex = 1, first
+    while vertex != last:
+        vertex = vertex + 1 if vertex + 1 < len(ring) else 0
+        out[count, 0], out[count, 1] = ring[vertex, 0], ring[vertex, 1]
+        count += 1
+    out[count, 0], out[count, 1] = end
+    return count + 1

@@ -1,0 +1,122 @@
+"""Where an environment's puzzles come from: a generator, or a given set."""
+
+import math
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import shapely
+
+from .arrays import Floats
+from .canvas import rotation_steps
+from .files import load_puzzles
+from .generation.generator import Generator
+from .geometry import is_plain
+from .limits import MAX_ROTATIONS, check_choice, check_count
+from .puzzle import Assembly, Puzzle
+from .puzzle_set import PuzzleSet
+from .settings import SPLITS, Settings
+
+_NOT_PLAIN = (
+    'obs_type="vertices" cannot show shapes with holes or in several parts. Use obs_type="pixels".'
+)
+
+
+@dataclass(frozen=True)
+class Deal:
+    puzzle: Puzzle
+    solution: Assembly | None
+
+
+class Source:
+    """Turns `draw_size` uniforms into a puzzle, and knows the sizes that all of them fit."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._origin: Generator | PuzzleSet
+        if settings.puzzles is None:
+            self._origin = generator = Generator(settings)
+            self.num_fragments, self.max_vertices = generator.num_fragments, generator.max_vertices
+            self.rotations, self.flips = generator.rotations, generator.flips
+            self.draw_size, self.recipe = generator.draw_size, generator.recipe
+            if settings.obs_type == "vertices" and not generator.plain:
+                raise ValueError(_NOT_PLAIN)
+        else:
+            self._origin = puzzles = as_puzzle_set(settings.puzzles)
+            self.num_fragments = settings.num_fragments or max(len(p.fragments) for p in puzzles)
+            self.max_vertices = max(map(_most_vertices, puzzles))
+            steps = settings.rotations or math.lcm(*map(rotation_steps, puzzles))
+            self.rotations = check_count("The puzzles' common rotations", steps, 1, MAX_ROTATIONS)
+            needs_flips = any(puzzle.flips for puzzle in puzzles)
+            self.flips = needs_flips if settings.flips is None else bool(settings.flips)
+            self.draw_size, self.recipe = 1, None
+            for puzzle in puzzles:
+                self._check_fit(puzzle)
+        self.orientations = self.rotations * (2 if self.flips else 1)
+
+    def seeded(self, seed: int | None) -> np.random.Generator:
+        """The stream of draws for a seed. No seed of one split gives the stream of another."""
+        split = SPLITS.index(self.settings.split)
+        return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(split,)))
+
+    def deal(self, draw: Floats) -> Deal:
+        if isinstance(self._origin, Generator):
+            solution = self._origin.deal(draw)
+            return Deal(solution.puzzle, solution)
+        index = int(draw[0] * len(self._origin))
+        return Deal(self._origin[index], self._origin.solutions[index])
+
+    def next_deal(self, rng: np.random.Generator) -> Deal:
+        return self.deal(rng.random(self.draw_size))
+
+    def chosen(self, options: dict[str, Any] | None) -> Deal | None:
+        """The puzzle in a reset's options, with its solution if it is one of the given set."""
+        if not options:
+            return None
+        for name in options:
+            check_choice("reset option", name, ("puzzle",))
+        puzzle = options["puzzle"]
+        if not isinstance(puzzle, Puzzle):
+            raise ValueError(f"The option puzzle must be a Puzzle, not {type(puzzle).__name__}.")
+        self._check_fit(puzzle)
+        if isinstance(self._origin, PuzzleSet):
+            for known, solution in zip(self._origin, self._origin.solutions, strict=True):
+                if known is puzzle:
+                    return Deal(puzzle, solution)
+        return Deal(puzzle, None)
+
+    def _check_fit(self, puzzle: Puzzle) -> None:
+        needs = []
+        if len(puzzle.fragments) > self.num_fragments:
+            needs.append(f"num_fragments={len(puzzle.fragments)}")
+        if puzzle.rotations != "free" and self.rotations % puzzle.rotations:
+            needs.append(f"rotations={puzzle.rotations}")
+        if puzzle.flips and not self.flips:
+            needs.append("flips=True")
+        if self.settings.obs_type == "vertices":
+            if not all(map(is_plain, (puzzle.target, *puzzle.fragments))):
+                raise ValueError(_NOT_PLAIN)
+            if _most_vertices(puzzle) > self.max_vertices:
+                needs.append(f"room for {_most_vertices(puzzle)} vertices a shape")
+        if needs:
+            raise ValueError(
+                f"The puzzle{f' {puzzle.name!r}' if puzzle.name else ''} does not fit this "
+                f"environment's spaces: it needs {' and '.join(needs)}. "
+                "An environment made with puzzles=... alone sizes itself to them."
+            )
+
+
+def as_puzzle_set(puzzles: Any) -> PuzzleSet:
+    """From a path, a sequence of puzzles, or one puzzle."""
+    if isinstance(puzzles, str | os.PathLike):
+        return load_puzzles(puzzles)
+    if not isinstance(puzzles, PuzzleSet):
+        puzzles = PuzzleSet(puzzles if np.iterable(puzzles) else [puzzles])
+    if not puzzles:
+        raise ValueError("puzzles is empty. Give at least one.")
+    return puzzles  # type: ignore[no-any-return]
+
+
+def _most_vertices(puzzle: Puzzle) -> int:
+    return int(shapely.get_num_coordinates([puzzle.target, *puzzle.fragments]).max()) - 1
