@@ -56,6 +56,13 @@ def move_points(points: Floats, pose: Pose) -> Floats:
     return points @ np.array([[mirror * cos, mirror * sin], [-sin, cos]]) + (pose.x, pose.y)
 
 
+def then(first: Pose, second: Pose) -> Pose:
+    """The one pose that does `first` and then `second`."""
+    x, y = move_points(np.array([first.x, first.y]), second)
+    angle = second.angle + (-first.angle if second.flip else first.angle)
+    return Pose(x, y, angle % 360, first.flip != second.flip)
+
+
 @dataclass(frozen=True)
 class Puzzle:
     """A target, and the fragments to cover it with. It holds no trace of the solution.

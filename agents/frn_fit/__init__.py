@@ -1,0 +1,1 @@
+"""FRN on overlap and contact maps: the strongest agent here that sees only pixels."""

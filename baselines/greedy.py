@@ -1,0 +1,43 @@
+"""The hand-made rule: lie on free target, and touch as much as possible."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shape_assembly_env import Assembly, Canvas, Puzzle
+from shape_assembly_env.arrays import Ints, Observation
+from shape_assembly_env.fit.beam import Position, Scorer
+from shape_assembly_env.fit.maps import Places, Stamp, Surface
+from shape_assembly_env.fit.player import Player, check_beam
+
+_PEAKS_EACH = 3
+_PROPOSALS = 32
+
+
+class Greedy:
+    """The fragment, orientation and pixel with the most 6 x overlap + contact.
+
+    A `beam` above 1 searches that many lines of play, summing the same score.
+    """
+
+    obs_type = "pixels"
+    reads = "pixels"
+
+    def __init__(self, beam: int = 1) -> None:
+        self._beam = check_beam(beam)
+
+    def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
+        self._player = Player(canvas, _scorer, self._beam)
+
+    def act(self, obs: Observation, assembly: Assembly) -> Ints:
+        return self._player.act(obs)
+
+
+def _scorer(stamps: Sequence[Stamp]) -> Scorer:
+    def score(positions: Sequence[Position]) -> list[Places]:
+        return [
+            Surface(free).best_places(stamps, available, _PEAKS_EACH, _PROPOSALS)
+            for free, available in positions
+        ]
+
+    return score

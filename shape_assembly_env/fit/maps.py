@@ -1,0 +1,116 @@
+"""Overlap and contact maps, and the hand-made rule that weighs them.
+
+Overlap is the share of a fragment that lies on free target. Contact is the share of a ring around
+it that does not, and so lies against the border or a placed fragment.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints, Picture
+from ..canvas import Canvas
+from ..kernels.correlation import best_places, count_under, running_sums, runs_of
+from .pictures import all_pictures
+
+RING_PIXELS = 2
+OVERLAP_WEIGHT = 6
+# How far a window of maps may reach beyond the canvas.
+WINDOW_SLACK = 4
+_PEAKS_APART = 3
+_FIXED_POINT = 2**24
+_LANES = 16
+
+
+class Stamp:
+    """A fragment's picture in one orientation, ready to be laid on a `Surface`."""
+
+    def __init__(self, picture: Picture, fragment: int = 0, orientation: int = 0) -> None:
+        self.picture, self.fragment, self.orientation = picture, fragment, orientation
+        self.body, self.halo = runs_of(picture, 0), runs_of(picture, RING_PIXELS)
+        body, halo = (int((runs[:, 2] - runs[:, 1]).sum()) for runs in (self.body, self.halo))
+        # A fragment can be too thin to hold any pixel's centre.
+        self.area, self.ring_area = max(1, body), max(1, halo - body)
+        rows, starts, stops = self.body.T.tolist() if body else ([0], [0], [1])
+        self.half_height, self.half_width = (
+            (rows[-1] - rows[0]) // 2,
+            (max(stops) - min(starts)) // 2,
+        )
+
+
+def stamps_of(canvas: Canvas) -> list[Stamp]:
+    """One for each fragment and orientation, less those that repeat a fragment's picture."""
+    stamps: dict[tuple[int, bytes], Stamp] = {}
+    for index, picture in enumerate(all_pictures(canvas)):
+        fragment, orientation = divmod(index, canvas.orientations)
+        key = fragment, np.packbits(picture).tobytes()
+        if key not in stamps:
+            stamps[key] = Stamp(picture, fragment, orientation)
+    return list(stamps.values())
+
+
+class Places(NamedTuple):
+    """K placements, best first."""
+
+    stamps: Ints  # (K,) into the list of stamps
+    pixels: Ints  # (K, 2) row and column
+    scores: Floats  # (K,) 0 at best
+
+
+class Surface:
+    """The free part of the target, (R, R) uint8, ready for stamps."""
+
+    def __init__(self, free: Picture) -> None:
+        self.free, self.side = free, len(free)
+        self._margin = self.side // 2 + RING_PIXELS + WINDOW_SLACK
+        size = self.side + 2 * self._margin
+        # Narrow sums double the speed, where a whole canvas's count fits them.
+        self._sums = np.zeros((size, size + _LANES), np.int16 if free.size < 2**15 else np.int32)
+        running_sums(free, self._margin, self._sums)
+
+    def maps(self, stamp: Stamp, top: int, left: int, height: int, width: int) -> Array:
+        """(2, height, width) float32 overlap and contact, for a window of pixels."""
+        body, halo = self._counts(stamp, top, left, height, width)
+        maps = np.empty((2, height, width), np.float32)
+        np.multiply(body, np.float32(1 / stamp.area), out=maps[0])
+        np.multiply(stamp.ring_area - (halo - body), np.float32(1 / stamp.ring_area), out=maps[1])
+        return maps
+
+    def best_places(
+        self, stamps: Sequence[Stamp], available: Array, each: int, most: int
+    ) -> Places:
+        """The `most` best peaks of 6 x overlap + contact - 7, with up to `each` for a stamp."""
+        spans = [_span(self.free.any(axis)) for axis in (1, 0)]
+        found, owners = [], []
+        for index, stamp in enumerate(stamps):
+            if available[stamp.fragment]:
+                top, height = self._window(spans[0], stamp.half_height)
+                left, width = self._window(spans[1], stamp.half_width)
+                width = min(width + -width % _LANES, self.side - left)
+                ring_weight = _FIXED_POINT // stamp.ring_area
+                weights = OVERLAP_WEIGHT * _FIXED_POINT // stamp.area + ring_weight, -ring_weight
+                counts = self._counts(stamp, top, left, height, width)
+                peaks = best_places(counts[0], counts[1], weights, each, _PEAKS_APART)
+                found.append(peaks + (top, left, 0))  # noqa: RUF005 - an array, not a list
+                owners += [index] * len(peaks)
+        peaks = np.concatenate(found)
+        best = np.argsort(-peaks[:, 2], kind="stable")[:most]
+        scores = peaks[best, 2] / _FIXED_POINT - OVERLAP_WEIGHT
+        return Places(np.array(owners)[best], peaks[best, :2], scores)
+
+    def _window(self, span: tuple[int, int], half: int) -> tuple[int, int]:
+        """The first and the number of positions that keep a stamp near the free span."""
+        reach = max(0, min(half - WINDOW_SLACK, (span[1] - span[0]) // 2 - WINDOW_SLACK))
+        return span[0] + reach, span[1] - span[0] - 2 * reach
+
+    def _counts(self, stamp: Stamp, top: int, left: int, height: int, width: int) -> Array:
+        counts = np.empty((2, height, width), self._sums.dtype)
+        count_under(self._sums, stamp.body, self._margin + top, self._margin + left, counts[0])
+        count_under(self._sums, stamp.halo, self._margin + top, self._margin + left, counts[1])
+        return counts
+
+
+def _span(occupied: Array) -> tuple[int, int]:
+    """From the first true entry to past the last; everything if there is none."""
+    return int(occupied.argmax()), len(occupied) - int(occupied[::-1].argmax())

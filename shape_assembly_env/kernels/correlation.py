@@ -1,0 +1,107 @@
+"""Free pixels under a picture, at every position at once.
+
+A picture is a list of horizontal runs, and a run's count is the difference of two running sums
+along a row. At 128 pixels that is several times quicker than an FFT, and exact.
+"""
+
+import numpy as np
+
+from ..arrays import Array, Ints, Picture
+from .compiling import kernel, tight_kernel
+
+_LOWEST = np.iinfo(np.int32).min
+
+
+@kernel
+def runs_of(picture: Picture, reach: int) -> Ints:
+    """(K, 3) row, start and stop from the picture's centre, once grown by a disc of `reach`."""
+    side = len(picture)
+    grown = np.zeros((side + 2 * reach, side + 2 * reach), np.uint8)
+    runs = _scan(picture, side // 2)
+    if reach == 0:
+        return runs
+    middle = side // 2 + reach
+    for rise in range(-reach, reach + 1):
+        spread = int(np.sqrt((reach + 0.5) ** 2 - rise**2))
+        for row, start, stop in runs:
+            grown[middle + row + rise, middle + start - spread : middle + stop + spread] = 1
+    return _scan(grown, middle)
+
+
+@kernel
+def _scan(picture: Picture, middle: int) -> Ints:
+    runs = []
+    for row in range(len(picture)):
+        start = -1
+        for column in range(len(picture) + 1):
+            inside = column < len(picture) and picture[row, column] != 0
+            if inside and start < 0:
+                start = column
+            elif start >= 0 and not inside:
+                runs.append((row - middle, start - middle, column - middle))
+                start = -1
+    table = np.empty((len(runs), 3), np.int64)
+    for i, run in enumerate(runs):
+        table[i, 0], table[i, 1], table[i, 2] = run
+    return table
+
+
+@tight_kernel
+def running_sums(free: Picture, margin: int, sums: Array) -> None:
+    """Fill zeroed `sums` with the free pixels left of each place, `margin` in from its edges."""
+    for row in range(len(free)):
+        line, count = sums[margin + row, margin + 1 :], 0
+        for column in range(len(line)):
+            count += column < len(free) and free[row, column] != 0
+            line[column] = count
+
+
+@tight_kernel
+def count_under(sums: Array, runs: Ints, top: int, left: int, counts: Array) -> None:
+    """counts[i, j]: the free pixels under the runs, centred at (top + i, left + j) of `sums`."""
+    width = counts.shape[1]
+    for i in range(len(counts)):
+        line = counts[i]
+        for j in range(width):
+            line[j] = 0
+        for run in range(len(runs)):
+            row = sums[top + i + runs[run, 0]]
+            starts, stops = row[left + runs[run, 1] :], row[left + runs[run, 2] :]
+            for j in range(width):
+                line[j] += stops[j] - starts[j]
+
+
+@kernel
+def best_places(
+    first: Array, second: Array, weights: tuple[int, int], count: int, apart: int
+) -> Ints:
+    """(count, 3) row, column and value of the peaks of a weighted sum, more than `apart` apart.
+
+    The weights are whole numbers, since the compiler vectorises only a maximum of those.
+    """
+    values = np.empty(first.shape, np.int32)
+    row_best = np.empty(len(first), np.int32)
+    one, other = np.int32(weights[0]), np.int32(weights[1])
+    for i in range(len(values)):
+        for j in range(values.shape[1]):
+            values[i, j] = one * first[i, j] + other * second[i, j]
+        row_best[i] = _largest(values[i])
+    places = np.empty((count, 3), np.int64)
+    for found in range(count):
+        row = int(row_best.argmax())
+        if row_best[row] == _LOWEST:
+            return places[:found]
+        column = int(values[row].argmax())
+        places[found, 0], places[found, 1], places[found, 2] = row, column, values[row, column]
+        for i in range(max(0, row - apart), min(len(values), row + apart + 1)):
+            values[i, max(0, column - apart) : column + apart + 1] = _LOWEST
+            row_best[i] = _largest(values[i])
+    return places
+
+
+@tight_kernel
+def _largest(values: Array) -> int:
+    largest = values[0]
+    for i in range(len(values)):
+        largest = max(largest, values[i])
+    return largest  # type: ignore[no-any-return]
