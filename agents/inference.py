@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from shape_assembly_env import Canvas, NotApplicable
-from shape_assembly_env.arrays import Array
+from shape_assembly_env.arrays import Array, Flags, Ints, Observation
+from shape_assembly_env.evaluation.agent import Explanation
 
 
 @contextmanager
@@ -26,9 +27,34 @@ def tensor_for(network: nn.Module, array: Array) -> Tensor:
     return torch.tensor(array, device=next(network.parameters()).device)
 
 
-def check_resolution(agent: str, trained_at: int, canvas: Canvas) -> None:
-    if canvas.resolution != trained_at:
+def check_resolution(agent: str, trained_at: int, resolution: int) -> None:
+    if resolution != trained_at:
         raise NotApplicable(
-            f"These {agent} weights are for resolution {trained_at}, not {canvas.resolution}. "
-            f"Use that, or run `shape-assembly train {agent} --resolution {canvas.resolution}`."
+            f"These {agent} weights are for resolution {trained_at}, not {resolution}. "
+            f"Use that, or run `shape-assembly train {agent} --resolution {resolution}`."
         )
+
+
+class ArgmaxAgent:
+    """Decodes logits over candidates, each a fragment in one orientation, and over pixels."""
+
+    obs_type = "pixels"
+    reads = "pixels"
+    _canvas: Canvas
+
+    def explain(self) -> Explanation:
+        side = self._canvas.resolution
+        selection = self._selection.double().softmax(0).view(-1, self._canvas.orientations).sum(1)
+        placement = self._placement.double().softmax(0).view(side, side)
+        return Explanation(selection.cpu().numpy(), placement.cpu().numpy())
+
+    def _present(self, obs: Observation) -> Flags:
+        """(1, candidates)."""
+        available = obs["available"][None, : len(self._canvas.puzzle.fragments)] > 0
+        return available.repeat(self._canvas.orientations, 1)
+
+    def _likeliest(self, selection: Tensor, placement: Tensor) -> Ints:
+        self._selection, self._placement = selection.flatten(), placement.flatten()
+        fragment, orientation = divmod(int(selection.argmax()), self._canvas.orientations)
+        row, column = divmod(int(placement.argmax()), self._canvas.resolution)
+        return self._canvas.pack(fragment, row, column, orientation)

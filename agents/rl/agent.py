@@ -1,0 +1,29 @@
+"""`ppo` at play."""
+
+import numpy as np
+
+from shape_assembly_env import Assembly, Canvas, Puzzle
+from shape_assembly_env.arrays import Ints, Observation
+from shape_assembly_env.fit.pictures import all_pictures
+
+from ..frn.network import FrnConfig
+from ..inference import ArgmaxAgent, check_resolution, playing
+from ..weights.store import WeightsPath, load_network
+from .network import ActorCritic
+
+
+class PpoAgent(ArgmaxAgent):
+    """The policy's likeliest fragment at its likeliest pixel."""
+
+    def __init__(self, weights: WeightsPath | ActorCritic = None) -> None:
+        self.network = load_network("ppo", weights, lambda c: ActorCritic(FrnConfig(**c)))
+
+    def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
+        check_resolution("ppo", self.network.config.resolution, canvas.resolution)
+        self._canvas, self._pictures = canvas, all_pictures(canvas)[None]
+
+    def act(self, obs: Observation, assembly: Assembly) -> Ints:
+        with playing():
+            appraisal = self.network.appraise(obs["remaining"], self._pictures, self._present(obs))
+            placement = self.network.placement(appraisal, appraisal.selection.argmax(1))
+        return self._likeliest(appraisal.selection, placement)

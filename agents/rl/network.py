@@ -1,0 +1,91 @@
+"""The actor and critic: FRN, with the fit maps added to its logits under weights that it chooses.
+
+B counts states, C candidates (a fragment in one orientation), and R pixels a side.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from shape_assembly_env.arrays import Array, Flags, Picture
+from shape_assembly_env.fit.maps import Stamp, Surface
+
+from ..frn.fram import perceptron
+from ..frn.network import Frn, FrnConfig, Relations
+from ..inference import tensor_for
+
+SMALL_FRN = FrnConfig(view=32, channels=(8, 16), width=32, hidden=64, heads=2, layers=1)
+# Sharp choices need map weights in the hundreds. Adam moves a parameter by about its learning rate,
+# so the weights are the sinh of a magnified parameter: zero at first, then growing by ratios.
+_MAGNIFICATION = 60
+
+
+class Appraisal(NamedTuple):
+    relations: Relations
+    selection: Tensor  # (B, C) logits
+    fits: Tensor  # (present candidates, R R) the maps' share of the pixel logits
+    values: Tensor  # (B,)
+
+
+class ActorCritic(nn.Module):
+    def __init__(self, config: FrnConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.frn = Frn(config)
+        self.map_weights = nn.Parameter(torch.zeros(2))
+        self.map_adjustment = nn.Linear(3 * config.width, 2, bias=False)
+        self.critic = perceptron(config.width + 4, 64, 1)
+        # The first policy is uniform: nothing tells it that overlap or contact is good.
+        for head in (self.map_adjustment, self.frn.selector[-1], self.frn.decoder.head[1]):
+            for parameter in head.parameters():
+                nn.init.zeros_(parameter)
+
+    def train(self, mode: bool = True) -> "ActorCritic":
+        """Batch norm stays frozen, or PPO's ratios would depend on how states are batched."""
+        return super().train(False)
+
+    def appraise(self, remaining: Picture, pictures: Picture, present: Flags) -> Appraisal:
+        """From (B, R, R) remaining shapes, (B, C, R, R) candidates and their (B, C) mask."""
+        mask = tensor_for(self, present)
+        vectors = self.map_weights.new_zeros(*present.shape, self.config.width)
+        vectors[mask] = self.frn.encode(tensor_for(self, pictures[present]))
+        relations = self.frn.relate(tensor_for(self, remaining), vectors, mask)
+
+        maps, facts = (torch.from_numpy(a).to(mask.device) for a in _survey(remaining, pictures, present))
+        adjustment = self.map_adjustment(relations.candidates[mask]) / self.config.width**0.5
+        weights = torch.sinh(_MAGNIFICATION * self.map_weights + adjustment)
+        fits = weights[:, :1] * maps[:, 0] + weights[:, 1:] * maps[:, 1]
+        # A candidate is as likely as all its pixels together.
+        best = fits.detach().amax(1)
+        totals = best + (fits - best[:, None]).clamp(min=-30).exp().sum(1).log()
+        selection = self.frn.select(relations) + vectors.new_zeros(mask.shape).masked_scatter(mask, totals)
+
+        summary = relations.candidates[:, 0, -self.config.width :]
+        values = self.critic(torch.cat([summary / 8, facts], 1))[:, 0]
+        return Appraisal(relations, selection, fits, values)
+
+    def placement(self, appraisal: Appraisal, chosen: Tensor) -> Tensor:
+        """(B, R R) pixel logits, given the (B,) chosen candidates."""
+        present = appraisal.relations.present
+        rows = present.flatten().cumsum(0).view_as(present).gather(1, chosen[:, None])[:, 0] - 1
+        return self.frn.locate(appraisal.relations, chosen).flatten(1) + appraisal.fits[rows]
+
+
+def _survey(remaining: Picture, pictures: Picture, present: Flags) -> tuple[Array, Array]:
+    """Each present candidate's two maps, and each state's areas, which the critic needs most."""
+    side = remaining.shape[-1]
+    maps = np.empty((present.sum(), 2, side * side), np.float32)
+    facts = np.empty((len(remaining), 4), np.float32)
+    row = 0
+    for state, free in enumerate(remaining):
+        surface = Surface(free)
+        stamps = [Stamp(picture) for picture in pictures[state][present[state]]]
+        for stamp in stamps:
+            maps[row] = surface.maps(stamp, 0, 0, side, side).reshape(2, -1)
+            row += 1
+        areas = np.array([stamp.area for stamp in stamps]) / free.size
+        free_area = np.count_nonzero(free) / free.size
+        facts[state] = 4 * free_area, 4 * areas.sum(), 4 * areas.max(), present[state].mean()
+    return maps, facts

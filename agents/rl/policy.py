@@ -1,0 +1,103 @@
+"""An SB3 policy that picks the fragment and its orientation, then the pixel given those."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from PIL import Image
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
+from torch import Tensor
+
+from shape_assembly_env.arrays import Picture
+
+from ..frn.network import FrnConfig
+from .network import SMALL_FRN, ActorCritic, Appraisal
+
+
+class FragmentPolicy(BasePolicy):
+    """For plain `PPO` on the pixel observation. It masks placed fragments itself.
+
+    The spaces do not tell mirrorings from turns, so pass `flips` in `policy_kwargs` if there are.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Dict,
+        action_space: spaces.MultiDiscrete,
+        lr_schedule: Schedule,
+        use_sde: bool = False,
+        flips: bool = False,
+        network: FrnConfig | None = None,
+    ) -> None:
+        super().__init__(observation_space, action_space, normalize_images=False)
+        if use_sde or "remaining" not in getattr(observation_space, "spaces", ()):
+            raise ValueError('FragmentPolicy needs obs_type="pixels", no wrappers, and no gSDE.')
+        self._side, self._axes = int(action_space.nvec[1]), len(action_space.nvec)
+        self._orientations = int(action_space.nvec[3:].prod())
+        self._rotations = self._orientations // (2 if flips else 1)
+        self.network = ActorCritic(network or replace(SMALL_FRN, resolution=self._side))
+        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-7)
+
+    def forward(self, obs: PyTorchObs, deterministic: bool = False) -> tuple[Tensor, ...]:
+        """Actions, values and log-probabilities."""
+        appraisal = self._appraise(obs)
+        selection = appraisal.selection.log_softmax(1)
+        chosen = _pick(selection, deterministic)
+        placement = self.network.placement(appraisal, chosen).log_softmax(1)
+        pixels = _pick(placement, deterministic)
+        fragments, orientations = chosen // self._orientations, chosen % self._orientations
+        actions = torch.stack([fragments, pixels // self._side, pixels % self._side, orientations], 1)
+        log_chances = _at(selection, chosen) + _at(placement, pixels)
+        return actions[:, : self._axes], appraisal.values[:, None], log_chances
+
+    def evaluate_actions(self, obs: PyTorchObs, actions: Tensor) -> tuple[Tensor, Tensor, None]:
+        """Values and log-probabilities. With no entropy given, SB3 estimates it from the latter."""
+        appraisal, actions = self._appraise(obs), actions.long()
+        chosen = actions[:, 0] * self._orientations + actions[:, 3:].sum(1)
+        placement = self.network.placement(appraisal, chosen).log_softmax(1)
+        pixels = actions[:, 1] * self._side + actions[:, 2]
+        log_chances = _at(appraisal.selection.log_softmax(1), chosen) + _at(placement, pixels)
+        return appraisal.values[:, None], log_chances, None
+
+    def predict_values(self, obs: PyTorchObs) -> Tensor:
+        return self._appraise(obs).values[:, None]
+
+    def _predict(self, observation: PyTorchObs, deterministic: bool = False) -> Tensor:
+        return self.forward(observation, deterministic)[0]
+
+    def _appraise(self, obs: Any) -> Appraisal:
+        remaining, pictures, available = (
+            obs[name].to(torch.uint8).cpu().numpy() for name in ("remaining", "fragments", "available")
+        )
+        if self._orientations > 1:
+            turned = [self._turned(picture) for state in pictures for picture in state]
+            pictures = np.reshape(turned, (len(remaining), -1, self._side, self._side))
+        present = available.repeat(self._orientations, 1) > 0
+        return self.network.appraise(remaining[:, 0], pictures, present)
+
+    def _turned(self, picture: Picture) -> list[Picture]:
+        """The observation shows one orientation, so the others are resampled from it."""
+        turned = []
+        for orientation in range(self._orientations):
+            flip, steps = divmod(orientation, self._rotations)
+            image = Image.fromarray(picture[:, ::-1] if flip else picture)
+            image = image.rotate(steps * 360 / self._rotations, expand=True)
+            left, top, right, bottom = image.getbbox() or (0, 0, 0, 0)
+            left, top = (left + right - self._side) // 2, (top + bottom - self._side) // 2
+            turned.append(np.asarray(image.crop((left, top, left + self._side, top + self._side))))
+        return turned
+
+
+def _pick(log_chances: Tensor, likeliest: bool) -> Tensor:
+    if likeliest:
+        return log_chances.argmax(1)
+    # Inverting the running sum needs one random number a row, where multinomial needs one a pixel.
+    sums = log_chances.exp().cumsum(1)
+    return torch.searchsorted(sums, (1 - torch.rand_like(sums[:, -1:])) * sums[:, -1:])[:, 0]
+
+
+def _at(values: Tensor, indices: Tensor) -> Tensor:
+    return values.gather(1, indices[:, None])[:, 0]

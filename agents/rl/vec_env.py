@@ -1,0 +1,76 @@
+"""The native vector environment behind SB3's own `VecEnv` interface."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from shape_assembly_env.arrays import Array, Flags, Observation, Picture
+from shape_assembly_env.vector import ShapeAssemblyVectorEnv
+
+
+class Sb3VecEnv(VecEnv):
+    """`num_envs` environments for SB3 and MaskablePPO. Other keywords are the environment's."""
+
+    def __init__(self, num_envs: int, **arguments: Any) -> None:
+        self._env = env = ShapeAssemblyVectorEnv(num_envs, AutoresetMode.SAME_STEP, **arguments)
+        super().__init__(num_envs, env.single_observation_space, env.single_action_space)
+
+    def reset(self) -> Observation:
+        if any(options != self._options[0] for options in self._options):
+            raise ValueError("All environments of a batch take the same reset options.")
+        obs, infos = self._env.reset(seed=self._seeds, options=self._options[0])
+        self.reset_infos = _rows(infos)
+        self._reset_seeds()
+        self._reset_options()
+        return obs
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        obs, rewards, terminated, truncated, infos = self._env.step(self._actions)
+        rows, over = _rows(infos), terminated | truncated
+        finals = _rows(infos["final_info"]) if over.any() else []
+        for board in np.flatnonzero(over):
+            self.reset_infos[board] = rows[board]
+            rows[board] = finals[board] | {"terminal_observation": infos["final_obs"][board]}
+        for row, cut_short in zip(rows, truncated.tolist(), strict=True):
+            row["TimeLimit.truncated"] = cut_short
+        return obs, rewards.astype(np.float32), over, rows
+
+    def action_masks(self) -> Flags:
+        return self._env.action_masks()
+
+    def get_images(self) -> list[Picture | None]:
+        return list(self._env.render() or [None] * self.num_envs)
+
+    def close(self) -> None:
+        self._env.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self._env, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError("A batch's settings are fixed. Make another one instead.")
+
+    def env_method(
+        self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
+    ) -> list[Any]:
+        """For methods that give one entry per environment, such as `action_masks`."""
+        batch = getattr(self._env, method_name)(*arguments, **keywords)
+        return [batch[board] for board in self._get_indices(indices)]
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+
+def _rows(infos: dict[str, Any]) -> list[dict[str, Any]]:
+    names = [name for name in infos if not name.startswith(("_", "final_"))]
+    columns = [infos[name].tolist() for name in names]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]

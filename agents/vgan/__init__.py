@@ -1,0 +1,1 @@
+"""V-GAN, the adversarial baseline. It lives beside the other learned agents to share their loop."""

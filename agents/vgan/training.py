@@ -1,0 +1,97 @@
+"""Adversarial training of V-GAN."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from shape_assembly_env.arrays import Floats
+from shape_assembly_env.geometry import ring_of
+from shape_assembly_env.kernels.rings import write_padded
+from shape_assembly_env.limits import check_count, check_positive
+
+from ..inference import tensor_for
+from ..training.config import Training
+from ..training.curriculum import Curriculum
+from ..weights.store import load_tensors, restore
+from .agent import VganAgent
+from .network import Generator, VganConfig, discriminator
+
+
+@dataclass(frozen=True, kw_only=True)
+class VganTraining(Training):
+    """Train V-GAN on solved puzzles whose fragments do not turn."""
+
+    name = "vgan"
+    default_scenarios = ({"target": "square"},)
+
+    minutes: float = 3
+    """The time budget."""
+    examples: int = 3200
+    """The number of training puzzles."""
+    batch_size: int = 128
+    """Puzzles in a batch."""
+    learning_rate: float = 1e-4
+    """Adam's rate, for both networks."""
+
+    def learner(self, curriculum: Curriculum, device: torch.device) -> "VganLearner":
+        check_count("examples", self.examples, 1)
+        check_count("batch_size", self.batch_size, 2)
+        check_positive("learning_rate", self.learning_rate)
+        curriculum.check_solved()
+        return VganLearner(self, curriculum, device)
+
+
+class VganLearner:
+    def __init__(self, config: VganTraining, curriculum: Curriculum, device: torch.device) -> None:
+        source = curriculum.sources[0]
+        if source.orientations > 1:
+            raise ValueError("V-GAN cannot turn or mirror fragments. Train it without those.")
+        self.config = config
+        shape = VganConfig(source.num_fragments, source.max_vertices)
+        self.network, self._critic = Generator(shape), discriminator(shape)
+        if config.start_from:
+            restore(self.network, load_tensors(config.start_from, "vgan")[0])
+        self.trained = nn.ModuleList([self.network, self._critic]).to(device)
+        self.optimisers = [
+            torch.optim.Adam(part.parameters(), config.learning_rate, (0.5, 0.999), fused=True)
+            for part in self.trained
+        ]
+        rng = source.seeded(config.seed)
+        examples = [_placed_vertices(curriculum, shape, rng) for _ in range(config.examples)]
+        self._assemblies = np.array(examples, np.float32)
+
+    def agent(self) -> VganAgent:
+        return VganAgent(self.network)
+
+    def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
+        count, fragments = self._assemblies.shape[:2]
+        puzzles = rng.integers(count, size=(self.config.batch_size, 1))
+        orders = rng.random((len(puzzles), fragments)).argsort(1)
+        real = tensor_for(self.network, self._assemblies[puzzles, orders])
+        centred = real - (real.amin(2, keepdim=True) + real.amax(2, keepdim=True)) / 2
+        present = centred.flatten(2).any(2)[..., None, None]
+        fake = centred + present * self.network(centred)[:, :, None]
+        judging = softplus(-self._critic(real)) + softplus(self._critic(fake.detach()))
+        return {
+            "discriminator_loss": _descend(self.optimisers[1], judging.mean()),
+            "generator_loss": _descend(self.optimisers[0], softplus(-self._critic(fake)).mean()),
+        }
+
+
+def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> float:
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
+    return loss.item()
+
+
+def _placed_vertices(curriculum: Curriculum, shape: VganConfig, rng: np.random.Generator) -> Floats:
+    """(N, V, 2) a true assembly, in the observation's units and vertex order."""
+    solution, canvas = curriculum.example(rng)
+    vertices = np.zeros((shape.fragments, shape.vertices, 2))
+    for out, placed in zip(vertices, filter(None, solution.placed), strict=False):
+        write_padded((ring_of(placed) - canvas.centre) / canvas.side, out)
+    return vertices

@@ -1,0 +1,199 @@
+"""`gym.make_vec("ShapeAssembly-v0", n)`: many boards at once, in compiled code, on threads."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import joblib
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.spaces import MultiDiscrete
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
+
+from .arrays import Array, Flags, Ints, Observation, Picture
+from .canvas import checked_actions
+from .env import RENDER_FPS
+from .episodes import Episodes
+from .limits import check_choice, check_count
+from .settings import Settings
+from .source import Source
+from .spaces import observation_space
+
+_INFO = ("iou", "coverage", "is_success", "invalid_action")
+# Waking a thread costs about as much as stepping this many boards, or copying this many bytes.
+_BOARDS_PER_THREAD = 96
+_BYTES_PER_THREAD = 2**21
+
+
+class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
+    """Equal, step for step, to a `SyncVectorEnv` of single environments with the same arguments.
+
+    `threads` defaults to as many cores as the batch can keep busy.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        threads: int | None = None,
+        **arguments: Any,
+    ) -> None:
+        settings = Settings(**arguments)
+        check_choice("render_mode for a batch", settings.render_mode, (None, "rgb_array"))
+        self.num_envs = check_count("num_envs", num_envs, 1, 2**20)
+        self._episodes = Episodes(Source(settings), self.num_envs)
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.render_mode = settings.render_mode
+        self.metadata = {
+            "autoreset_mode": self.autoreset_mode,
+            "render_modes": ["rgb_array"],
+            "render_fps": RENDER_FPS,
+        }
+        self.single_observation_space = observation_space(self._episodes)
+        self.single_action_space = MultiDiscrete(list(self._episodes.action_sizes))
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+        if threads is None:
+            pixels = self._episodes.boards.pictures.size
+            useful = max(1, self.num_envs // _BOARDS_PER_THREAD, pixels // _BYTES_PER_THREAD)
+            threads = min(joblib.cpu_count(), useful)
+        shares = min(self.num_envs, check_count("threads", threads, 1))
+        edges = np.linspace(0, self.num_envs, shares + 1).astype(int).tolist()
+        self._shares = [slice(*pair) for pair in pairwise(edges)]
+        self._streams = [np.random.default_rng() for _ in range(self.num_envs)]
+        self._over = np.zeros(self.num_envs, bool)
+        self._begun = False
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Board i gets `seed + i`. The options are `reset_mask` and `puzzle`."""
+        options = dict(options or {})
+        mask = self._checked_mask(options.pop("reset_mask", None))
+        deal, seeds = self._episodes.source.chosen(options), self._seeds(seed)
+        if isinstance(seed, int):
+            super().reset(seed=seed)
+        for board in np.flatnonzero(mask).tolist():
+            if seeds[board] is not None:
+                self._streams[board] = self._episodes.source.seeded(seeds[board])
+            if deal is not None:
+                self._episodes.load(board, deal)
+        nobody = np.zeros_like(mask)
+        obs = self._advance(mask if deal is None else nobody, nobody, np.empty((0, 0), np.int64))
+        self._over &= ~mask
+        self._begun = True
+        return obs, self._infos(mask)
+
+    def step(self, actions: ArrayLike) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
+        if not self._begun:
+            raise ResetNeeded("No episode has begun. Call reset() before step().")
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._over.any():
+            raise ResetNeeded(
+                f"Environment {self._over.argmax()} is over, and autoreset is disabled. "
+                'Call reset(options={"reset_mask": terminated | truncated}).'
+            )
+        batch = checked_actions(actions, self._episodes.action_sizes, self.num_envs)
+        obs = self._advance(self._over, ~self._over, batch)
+        tally, everyone = self._episodes.boards.tally, np.ones(self.num_envs, bool)
+        rewards, terminated, truncated = (
+            tally[name].copy() for name in ("reward", "terminated", "truncated")
+        )
+        self._over = terminated | truncated
+        finals = {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._over.any():
+            finals = self._restart_finished(obs)
+        return obs, rewards, terminated, truncated, finals | self._infos(everyone)
+
+    def action_masks(self) -> Flags:
+        """(num_envs, sum of the action's sizes): each board's masks, joined."""
+        return self._episodes.action_masks()
+
+    def render(self) -> tuple[Picture, ...] | None:  # type: ignore[override]
+        if self.render_mode is None:
+            return None
+        if not self._begun:
+            raise ResetNeeded("There is no puzzle yet. Call reset() first.")
+        from .display.frame import draw_frame
+
+        episodes, boards = self._episodes, range(self.num_envs)
+        return tuple(draw_frame(episodes.assembly(i), episodes.canvas(i)) for i in boards)
+
+    def _advance(self, restarting: Flags, stepping: Flags, actions: Ints) -> Observation:
+        """Restart some boards, step others, and observe all."""
+        episodes = self._episodes
+        for board in np.flatnonzero(restarting).tolist():
+            episodes.draw(board, self._streams[board])
+        if episodes.source.recipe is None:  # Cut in Python, and the arrays may have to grow.
+            episodes.start(np.flatnonzero(restarting))
+            restarting = np.zeros_like(restarting)
+        views = episodes.views(slice(None))
+        obs = {name: np.empty(view.shape, view.dtype) for name, view in views.items()}
+
+        def work(share: slice) -> None:
+            if len(chosen := restarting[share].nonzero()[0]):
+                episodes.start(chosen + share.start)
+            if len(chosen := stepping[share].nonzero()[0]):
+                episodes.step(chosen + share.start, actions)
+            for name, view in views.items():
+                obs[name][share] = view[share]
+
+        _share_out(work, self._shares)
+        return obs
+
+    def _restart_finished(self, obs: Observation) -> dict[str, Any]:
+        over, self._over = self._over, np.zeros_like(self._over)
+        finals = {"final_info": self._infos(over), "_final_info": over, "_final_obs": over.copy()}
+        finals["final_obs"] = final_obs = np.full(self.num_envs, None)
+        chosen = np.flatnonzero(over)
+        for board in chosen.tolist():
+            final_obs[board] = {name: values[board].copy() for name, values in obs.items()}
+            self._episodes.draw(board, self._streams[board])
+        self._episodes.start(chosen)
+        for name, view in self._episodes.views(slice(None)).items():
+            obs[name][chosen] = view[chosen]
+        return finals
+
+    def _infos(self, mask: Flags) -> dict[str, Any]:
+        infos = {}
+        for name in _INFO:
+            infos[name], infos[f"_{name}"] = self._episodes.boards.tally[name] * mask, mask.copy()
+        return infos
+
+    def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if not isinstance(seed, Sequence | np.ndarray):
+            return range(check_count("seed", seed, 0), seed + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise ValueError(f"Give one seed, or {self.num_envs}; not {len(seed)}.")
+        return [each if each is None else check_count("seed", each, 0) for each in seed]
+
+    def _checked_mask(self, given: ArrayLike | None) -> Flags:
+        mask = np.ones(self.num_envs, bool) if given is None else np.array(given)
+        if mask.dtype != bool or mask.shape != (self.num_envs,):
+            raise ValueError(f"reset_mask must be an array of {self.num_envs} bools.")
+        if not self._begun and not mask.all():
+            raise ResetNeeded("The first reset must be of every environment. Leave out reset_mask.")
+        return mask
+
+
+def _share_out(work: Callable[[slice], None], shares: Sequence[slice]) -> None:
+    others = [_pool(os.getpid()).submit(work, share) for share in shares[1:]]
+    work(shares[0])
+    for other in others:
+        other.result()
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork leaves its parent's threads behind."""
+    return ThreadPoolExecutor(thread_name_prefix="shape-assembly")

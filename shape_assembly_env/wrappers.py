@@ -1,0 +1,87 @@
+"""Plainer spaces, for libraries that need them. Each wrapper has its own `action_masks`."""
+
+import math
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+from gymnasium.utils import RecordConstructorArgs
+from PIL import Image
+
+from .arrays import Array, Flags, Ints, Observation, Picture
+from .limits import MAX_RESOLUTION, check_count
+
+__all__ = ["FlatAction", "FlatVector", "StackedImage"]
+
+
+class FlatAction(gym.ActionWrapper[Any, Any, Ints], RecordConstructorArgs):
+    """One `Discrete` action, over every `stride`-th row and column.
+
+    It counts through fragment, row, column and orientation, the last fastest.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any], stride: int = 4) -> None:
+        RecordConstructorArgs.__init__(self, stride=stride)
+        super().__init__(env)
+        if not isinstance(env.action_space, spaces.MultiDiscrete):
+            raise ValueError("FlatAction needs the environment's own MultiDiscrete action.")
+        fragments, side, _, *orientations = env.action_space.nvec.tolist()
+        self._lines = np.arange(check_count("stride", stride, 1, side) // 2, side, stride)
+        self._sizes = (fragments, len(self._lines), len(self._lines), *orientations)
+        self.action_space = spaces.Discrete(math.prod(self._sizes))
+
+    def action(self, action: Any) -> Ints:
+        index = check_count("The action", np.asarray(action).item(), 0, math.prod(self._sizes) - 1)
+        full = np.array(np.unravel_index(index, self._sizes))
+        full[1:3] = self._lines[full[1:3]]
+        return full
+
+    def action_masks(self) -> Flags:
+        return _masks_of(self.env)[: self._sizes[0]].repeat(math.prod(self._sizes[1:]))
+
+
+class StackedImage(gym.ObservationWrapper[Picture, Any, Observation], RecordConstructorArgs):
+    """One (1 + N, size, size) uint8 image: what remains, then each fragment, averaged down."""
+
+    def __init__(self, env: gym.Env[Any, Any], size: int = 64) -> None:
+        RecordConstructorArgs.__init__(self, size=size)
+        super().__init__(env)
+        count = _entries(env, "fragments", 'StackedImage needs obs_type="pixels".')["available"].n
+        self._size = check_count("size", size, 1, MAX_RESOLUTION)
+        self.observation_space = spaces.Box(0, 255, (1 + count, size, size), np.uint8)
+
+    def observation(self, observation: Observation) -> Picture:
+        planes = [*observation["remaining"], *observation["fragments"]]
+        size = (self._size, self._size)
+        return np.stack([Image.fromarray(p).resize(size, Image.Resampling.BOX) for p in planes])
+
+    def action_masks(self) -> Flags:
+        return _masks_of(self.env)
+
+
+class FlatVector(gym.ObservationWrapper[Array, Any, Observation], RecordConstructorArgs):
+    """One float32 vector: `available`, `poses`, `target` and `vertices`, in that order."""
+
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+        _entries(env, "vertices", 'FlatVector needs obs_type="vertices".')
+        self.observation_space = spaces.Box(-1, 1, (spaces.flatdim(env.observation_space),))
+
+    def observation(self, observation: Observation) -> Array:
+        return np.concatenate([observation[name] for name in sorted(observation)], dtype=np.float32)
+
+    def action_masks(self) -> Flags:
+        return _masks_of(self.env)
+
+
+def _masks_of(env: gym.Env[Any, Any]) -> Flags:
+    return env.get_wrapper_attr("action_masks")()  # type: ignore[no-any-return]
+
+
+def _entries(env: gym.Env[Any, Any], needed: str, complaint: str) -> dict[str, Any]:
+    entries: dict[str, Any] = getattr(env.observation_space, "spaces", {})
+    if needed not in entries:
+        raise ValueError(complaint)
+    return entries
