@@ -5,7 +5,11 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
+from .machine import mixed_precision
+
 _WARM_UP = 0.02
+_MOMENTUM = 0.95
+_WEIGHT_DECAY = 0.02
 
 
 def rate_factor(progress: float) -> float:
@@ -19,17 +23,10 @@ class Optimiser:
     def __init__(self, parameters: Iterable[nn.Parameter], rate: float) -> None:
         self._rate = rate
         self._parameters = list(parameters)
-        hidden = [p for p in self._parameters if p.ndim > 1 and min(_matrix(p).shape) >= 16]
+        hidden = [p for p in self._parameters if p.ndim > 1 and min(p.flatten(1).shape) >= 16]
         others = [p for p in self._parameters if not any(p is h for h in hidden)]
-        # torch's Muon takes matrices only, so it steps on flat views of the convolutions.
-        self._views = [(parameter, _matrix(parameter.detach())) for parameter in hidden]
         self.parts: list[torch.optim.Optimizer] = [
-            torch.optim.Muon(
-                [view for _, view in self._views],
-                rate,
-                weight_decay=0.02,
-                adjust_lr_fn="match_rms_adamw",
-            ),
+            Muon(hidden, {"lr": rate}),
             torch.optim.AdamW(others, rate, weight_decay=0.0, fused=True),
         ]
 
@@ -38,13 +35,39 @@ class Optimiser:
             parameter.grad = None
         loss.backward()
         nn.utils.clip_grad_norm_(self._parameters, 1.0)
-        for parameter, view in self._views:
-            view.grad = None if parameter.grad is None else _matrix(parameter.grad)
         for part in self.parts:
             part.param_groups[0]["lr"] = self._rate * rate_factor(progress)
             part.step()
 
 
-def _matrix(tensor: Tensor) -> Tensor:
-    """The tensor's own memory, as one row per entry of its first axis."""
-    return tensor.as_strided((len(tensor), tensor[0].numel()), (tensor[0].numel(), 1))
+class Muon(torch.optim.Optimizer):
+    """Nesterov momentum, orthogonalised, and scaled to step as far as AdamW (Jordan et al., 2024).
+
+    torch's own always works in bfloat16, which processors without it run many times more slowly.
+    """
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        rate = self.param_groups[0]["lr"]
+        for parameter in self.param_groups[0]["params"]:
+            if parameter.grad is not None:
+                state = self.state[parameter]
+                if not state:
+                    state["momentum"] = torch.zeros_like(parameter)
+                momentum = state["momentum"].lerp_(parameter.grad, 1 - _MOMENTUM)
+                update = _orthogonalised(parameter.grad.lerp(momentum, _MOMENTUM).flatten(1))
+                parameter.mul_(1 - rate * _WEIGHT_DECAY)
+                parameter.sub_(update.view_as(parameter), alpha=0.2 * rate * max(update.shape) ** 0.5)
+
+
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    """Newton-Schulz steps, which bring every singular value near 1."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    matrix = matrix / matrix.norm().clamp(min=1e-7)
+    with mixed_precision(matrix.device):
+        for _ in range(5):
+            gram = matrix @ matrix.T
+            polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+            matrix = torch.addmm(matrix, polynomial, matrix, beta=3.4445)
+    return matrix
