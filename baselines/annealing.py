@@ -33,7 +33,9 @@ class Annealing:
         values = objective(current)
         best, best_value = current[values.argmax()].copy(), values.max()
         temperatures = np.geomspace(_HOT, _COLD, rounds) / len(assembly.poses)
-        for temperature, spread in zip(temperatures, np.geomspace(_WIDE, _NARROW, rounds), strict=True):
+        for temperature, spread in zip(
+            temperatures, np.geomspace(_WIDE, _NARROW, rounds), strict=True
+        ):
             proposed = objective.near(current, spread, leap=0.15)
             gains = objective(proposed) - values
             accepted = gains > -temperature * self._rng.exponential(size=chains)

@@ -21,13 +21,16 @@ class FrnAgent(ArgmaxAgent):
         check_resolution("frn", self.network.config.resolution, canvas.resolution)
         self._canvas = canvas
         with playing():
-            self._vectors = self.network.encode(tensor_for(self.network, all_pictures(canvas)))
+            pictures = tensor_for(self.network, all_pictures(canvas))
+            self._codes = self.network.encode(pictures).codes()
 
     def act(self, obs: Observation, assembly: Assembly) -> Ints:
         network = self.network
-        remaining, present = (tensor_for(network, a) for a in (obs["remaining"], self._present(obs)))
+        remaining, present = (
+            tensor_for(network, a) for a in (obs["remaining"], self._present(obs))
+        )
         with playing():
-            relations = network.relate(remaining, self._vectors[None], present)
+            relations = network.relate(remaining, self._codes[None], present)
             selection = network.select(relations)
             placement = network.locate(relations, selection.argmax(1))
         return self._likeliest(selection, placement)

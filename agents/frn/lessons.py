@@ -1,22 +1,31 @@
 """Teaching episodes: a solution laid down from the bottom left to the top right."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 import torch
 from torch import Tensor
 
-from shape_assembly_env import Assembly, Canvas
+from shape_assembly_env import Assembly, Canvas, Pose
+from shape_assembly_env.arrays import Floats, Picture
 from shape_assembly_env.canvas import exact_pixel, target_picture
 from shape_assembly_env.fit.pictures import all_pictures, erased
-from shape_assembly_env.geometry import box_centre, ring_of
+from shape_assembly_env.geometry import box_centre
+from shape_assembly_env.puzzle import move_points
+
+# Few edges lie square to this direction, so a shape's first corner along it is seldom in doubt.
+_SWEEP = np.array([0.8, 1.0])
+# A corner is marked this share of the canvas up and to the right, or it could fall off the map.
+_INSET = 1 / 40
 
 
 class Lessons(NamedTuple):
     """S states of several episodes, which share P pictures. N is the most candidates in one."""
 
     pictures: Tensor  # (P, R, R) uint8
+    corners: Tensor  # (P, 6) row and column from the centre, then two edges' unit vectors
     remaining: Tensor  # (S, R, R) uint8
     candidates: Tensor  # (S, N) into pictures
     present: Tensor  # (S, N)
@@ -24,36 +33,56 @@ class Lessons(NamedTuple):
     pixels: Tensor  # (S, 2) row and column, before rounding
 
 
-def teaching_order(solution: Assembly, order: str) -> list[int]:
-    """The placed fragments, lowest first, then leftmost, by their centres or lowest corners.
+def teaching_order(solution: Assembly, by_corners: bool) -> list[int]:
+    """The placed fragments from the bottom left, by their centres or by their corners.
 
-    The paper goes by centres. By corners, each fragment fills the lowest corner of what remains,
-    so that two edges fix its position; by centres it may have to stand alone on a flat floor.
+    The paper goes by centres, lowest first, so a fragment may have to stand alone on a flat floor.
+    By corners, each one fills a corner of what remains, and two edges fix its position.
     """
     keys = {}
     unit = np.sqrt(solution.puzzle.target.area)
     for fragment, shape in enumerate(solution.placed):
         if shape is not None:
-            centre = box_centre(shape)
-            x, y = ring_of(shape.convex_hull)[0] if order == "corner" else centre  # type: ignore[arg-type]
-            keys[fragment] = (round(y / unit, 6), round(x / unit, 6), centre[0])
+            x, y = box_centre(shape)
+            height = (shapely.get_coordinates(shape) @ _SWEEP).min() if by_corners else y
+            keys[fragment] = (round(height / unit, 6), x)
     return sorted(keys, key=keys.__getitem__)
 
 
+def _corners(canvas: Canvas) -> Iterator[Floats]:
+    """Each picture's bottom-left corner, as row and column from its centre, and its edges."""
+    for fragment in canvas.puzzle.fragments:
+        hull = shapely.get_coordinates(fragment.convex_hull)[:-1]
+        for orientation in range(canvas.orientations):
+            flip, steps = divmod(orientation, canvas.rotations)
+            pose = Pose(0, 0, steps * 360 / canvas.rotations, bool(flip))
+            points = move_points(hull[::-1] if flip else hull, pose)
+            first = (points @ _SWEEP).argmin()
+            x, y = points[first] - (points.min(0) + points.max(0)) / 2
+            place = (np.array([-y, x]) / canvas.side + (-_INSET, _INSET)) * canvas.resolution
+            edges = points[[first - 1, (first + 1) % len(points)]] - points[first]
+            yield np.append(place, edges / np.hypot(*edges.T)[:, None])
+
+
 def make_lessons(
-    examples: Sequence[tuple[Assembly, Canvas]], order: str, jitter: float, rng: np.random.Generator
+    examples: Sequence[tuple[Assembly, Canvas]],
+    by_corners: bool,
+    jitter: float,
+    rng: np.random.Generator,
 ) -> Lessons:
     """Every state of each episode. Earlier placements stray by up to `jitter` pixels (sigma)."""
     most = max(len(canvas.puzzle.fragments) * canvas.orientations for _, canvas in examples)
-    pictures: list[np.typing.NDArray[np.uint8]] = []
+    pictures: list[Picture] = []
+    corners: list[Floats] = []
     states = []
     for solution, canvas in examples:
         first, turns = len(pictures), canvas.orientations
         count = len(canvas.puzzle.fragments) * turns
         pictures.extend(all_pictures(canvas))
+        corners.extend(_corners(canvas))
         candidates, present = first + np.arange(most) % count, np.arange(most) < count
         remaining, sigma = target_picture(canvas), jitter * rng.random()
-        for fragment in teaching_order(solution, order):
+        for fragment in teaching_order(solution, by_corners):
             pose = solution.poses[fragment]
             assert pose is not None
             chosen = fragment * turns + int(canvas.action(fragment, pose)[3:].sum())
@@ -62,5 +91,5 @@ def make_lessons(
             row, column = np.rint(rng.normal(pixel, sigma)).astype(int)
             remaining = erased(remaining, pictures[first + chosen], row, column)
             present[fragment * turns : (fragment + 1) * turns] = False
-    columns = [pictures, *zip(*states, strict=True)]
+    columns = [pictures, np.array(corners, np.float32), *zip(*states, strict=True)]
     return Lessons(*(torch.from_numpy(np.stack(column)) for column in columns))

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .corner import CornerFinder, Corners, shifted
 from .fram import Fram, perceptron
 
 
@@ -25,6 +26,7 @@ class FrnConfig:
     heads: int = 4
     layers: int = 2
     aggregation: str = "fram"
+    corners: bool = True
 
     def __post_init__(self) -> None:
         if self.resolution % self.grid:
@@ -36,10 +38,23 @@ class FrnConfig:
         return self.view // self.stem
 
 
+class Encoded(NamedTuple):
+    vectors: Tensor  # (B, D)
+    maps: list[Tensor]  # finest first
+    corners: Corners | None
+
+    def codes(self) -> Tensor:
+        """(B, D + 2) all that is kept of a candidate: its vector, then its corner or its centre."""
+        if self.corners is None:
+            return functional.pad(self.vectors, (0, 2))
+        return torch.cat([self.vectors, self.corners.likeliest().detach()], 1)
+
+
 class Relations(NamedTuple):
     """What selection and placement share."""
 
-    skips: list[Tensor]  # the remaining shape's feature maps, finest first
+    remaining: Encoded
+    handles: Tensor  # (B, N, 2) the point of each candidate that the decoder places
     candidates: Tensor  # (B, N, 3 D) each one's own vector, its related one, and the summary
     present: Tensor  # (B, N)
 
@@ -56,18 +71,19 @@ class Frn(nn.Module):
         self.selector = perceptron(3 * width, width, 1)
         self.decoder = Decoder(config)
 
-    def encode(self, pictures: Tensor) -> Tensor:
-        """(N, R, R) uint8 pictures of candidates to (N, D). One call serves a whole episode."""
-        vectors: Tensor = self.fragment_encoder(pictures)[0]
-        return vectors
+    def encode(self, pictures: Tensor) -> Encoded:
+        """From (N, R, R) uint8 pictures of candidates. One call serves a whole episode."""
+        encoded: Encoded = self.fragment_encoder(pictures)
+        return encoded
 
-    def relate(self, remaining: Tensor, vectors: Tensor, present: Tensor) -> Relations:
-        """From (B, R, R) uint8 remaining shapes, (B, N, D) vectors and their (B, N) mask."""
-        shape, skips = self.remaining_encoder(remaining)
-        tokens = self.tokeniser(torch.cat([vectors, shape[:, None].expand_as(vectors)], -1))
+    def relate(self, remaining: Tensor, codes: Tensor, present: Tensor) -> Relations:
+        """From (B, R, R) uint8 remaining shapes, (B, N, D + 2) codes and their (B, N) mask."""
+        shape: Encoded = self.remaining_encoder(remaining)
+        vectors, handles = codes[..., :-2], codes[..., -2:]
+        tokens = self.tokeniser(torch.cat([vectors, shape.vectors[:, None].expand_as(vectors)], -1))
         related, summary = self.fram(tokens, present)
         candidates = torch.cat([vectors, related, summary[:, None].expand_as(related)], -1)
-        return Relations(skips, candidates, present)
+        return Relations(shape, handles, candidates, present)
 
     def select(self, relations: Relations) -> Tensor:
         """FRN-Sel: (B, N) logits."""
@@ -76,8 +92,13 @@ class Frn(nn.Module):
 
     def locate(self, relations: Relations, chosen: Tensor) -> Tensor:
         """FRN-Loc: (B, R, R) logits for the (B,) chosen candidates."""
+        maps = self.locate_handle(relations, chosen)
+        handles = relations.handles[torch.arange(len(chosen)), chosen]
+        return shifted(maps, handles) if self.config.corners else maps
+
+    def locate_handle(self, relations: Relations, chosen: Tensor) -> Tensor:
         candidate = relations.candidates[torch.arange(len(chosen)), chosen]
-        logits: Tensor = self.decoder(relations.skips, candidate)
+        logits: Tensor = self.decoder(relations.remaining.maps, candidate)
         return logits.float()
 
 
@@ -97,21 +118,22 @@ class Encoder(nn.Module):
             nn.Sequential(entry, _convolution(channels, channels))
             for entry, channels in zip(entries, config.channels, strict=True)
         )
-        self.head = nn.Sequential(
-            nn.Flatten(),
-            nn.Linear(_bottleneck_size(config), config.width),
-            nn.LayerNorm(config.width),
-        )
+        self.head = nn.Linear(_bottleneck_size(config), config.width)
+        self.norm = nn.LayerNorm(config.width)
+        sizes = config.channels, config.width, config.grid, config.resolution
+        self.finder = CornerFinder(*sizes) if config.corners else None
 
-    def forward(self, pictures: Tensor) -> tuple[Tensor, list[Tensor]]:
+    def forward(self, pictures: Tensor) -> Encoded:
         small = functional.adaptive_avg_pool2d(pictures.float(), self.view)
         # The mask, and the mask times each coordinate, laid out channels-last.
         features = (small[..., None] * self.coordinates).permute(0, 3, 1, 2)
-        skips = []
+        maps = []
         for stage in self.stages:
             features = stage(features)
-            skips.append(features)
-        return self.head(features.permute(0, 2, 3, 1)), skips
+            maps.append(features)
+        at_corner, corners = self.finder(maps) if self.finder else (0, None)
+        whole = self.head(features.permute(0, 2, 3, 1).flatten(1))
+        return Encoded(self.norm(whole / 2 + at_corner), maps, corners)
 
 
 class Decoder(nn.Module):

@@ -20,12 +20,14 @@ from .agent import FrnAgent
 from .lessons import Lessons, make_lessons
 from .network import Frn, FrnConfig
 
-PAPER_NETWORK = FrnConfig(view=128, stem=1, channels=(16, 32, 64), width=256, hidden=2048, heads=8)
+PAPER_NETWORK = FrnConfig(
+    view=128, stem=1, channels=(16, 32, 64), width=256, hidden=2048, heads=8, corners=False
+)
 PAPER_TRAINING_PUZZLES = 3200  # 64% of 5,000
 PAPER_EPISODES = 4  # 32 states
 PAPER_RATES = (5e-4, 2e-3)  # selection, placement
-_JITTER = 1.5
-_FIRST_BLUR, _LAST_BLUR = 2.6, 0.5
+_JITTER = 1.0
+_FIRST_BLUR, _LAST_BLUR = 1.2, 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,9 +42,9 @@ class FrnTraining(Training):
     """paper: its widths, 3,200 fixed puzzles, its order, one-hot labels and alternating Adam."""
     aggregation: Literal["fram", "mean", "max", "none"] = "fram"
     """How fragments learn of each other."""
-    episodes: int = 12
+    episodes: int = 10
     """Whole episodes in a batch; the paper preset has its own."""
-    learning_rate: float = 4e-3
+    learning_rate: float = 3e-3
     """The peak rate; the paper preset has its own."""
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "FrnLearner":
@@ -64,14 +66,23 @@ class Losses(nn.Module):
         """`blur` is the sigma of the position label in pixels; 0 makes it one-hot."""
         network = self.network
         with mixed_precision(lessons.pictures.device):
-            vectors = network.encode(lessons.pictures)[lessons.candidates]
-            relations = network.relate(lessons.remaining, vectors, lessons.present)
-            selection, maps = network.select(relations), network.locate(relations, lessons.chosen)
-        offsets = torch.arange(maps.shape[1], device=maps.device) - lessons.pixels[..., None]
+            fragments = network.encode(lessons.pictures)
+            codes = fragments.codes()[lessons.candidates]
+            relations = network.relate(lessons.remaining, codes, lessons.present)
+            selection = network.select(relations)
+            maps = network.locate_handle(relations, lessons.chosen)
+        places, pointing = lessons.pixels, maps.new_zeros(())
+        if fragments.corners and relations.remaining.corners:
+            corners = lessons.corners[lessons.candidates.gather(1, lessons.chosen[:, None])[:, 0]]
+            places = places + corners[:, :2]
+            on_canvas = torch.cat([places - len(maps[0]) / 2, corners[:, 2:]], 1)
+            pointing = fragments.corners.loss(lessons.corners, blur) / 2
+            pointing += relations.remaining.corners.loss(on_canvas, 2 * blur) / 2
+        offsets = torch.arange(maps.shape[1], device=maps.device) - places[..., None]
         rows, columns = (-(offsets**2) / (2 * max(blur, 1e-3) ** 2)).softmax(-1).unbind(1)
         log_maps = maps.flatten(1).log_softmax(1).view_as(maps)
         placement = -(rows[:, None] @ log_maps @ columns[..., None]).mean()
-        return functional.cross_entropy(selection, lessons.chosen), placement
+        return functional.cross_entropy(selection, lessons.chosen), placement + pointing
 
 
 class FrnLearner:
@@ -98,11 +109,11 @@ class FrnLearner:
 
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
         examples = [self.curriculum.example(rng) for _ in range(self.config.episodes)]
-        lessons = self._on_device(make_lessons(examples, "corner", _JITTER, rng))
+        lessons = self._on_device(make_lessons(examples, True, _JITTER, rng))
         selection, placement = self.losses(
             lessons, _FIRST_BLUR + (_LAST_BLUR - _FIRST_BLUR) * progress
         )
-        self._optimiser.step(selection + placement, progress)
+        self._optimiser.step(2 * selection + placement, progress)
         return {"selection_loss": selection.item(), "placement_loss": placement.item()}
 
     def _make_optimisers(self) -> list[torch.optim.Optimizer]:
@@ -121,7 +132,7 @@ class PaperLearner(FrnLearner):
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
         numbers = rng.integers(PAPER_TRAINING_PUZZLES, size=PAPER_EPISODES).tolist()
         examples = [self.curriculum.example(self.curriculum.sources[0].seeded(n)) for n in numbers]
-        lessons = self._on_device(make_lessons(examples, "centre", 0.0, rng))
+        lessons = self._on_device(make_lessons(examples, False, 0.0, rng))
         figures = {}
         for turn, name in enumerate(("selection_loss", "placement_loss")):
             losses = self.losses(lessons, 0.0)

@@ -16,7 +16,9 @@ from ..frn.fram import perceptron
 from ..frn.network import Frn, FrnConfig, Relations
 from ..inference import tensor_for
 
-SMALL_FRN = FrnConfig(view=32, channels=(8, 16), width=32, hidden=64, heads=2, layers=1)
+SMALL_FRN = FrnConfig(
+    view=32, channels=(8, 16), width=32, hidden=64, heads=2, layers=1, corners=False
+)
 # Sharp choices need map weights in the hundreds. Adam moves a parameter by about its learning rate,
 # so the weights are the sinh of a magnified parameter: zero at first, then growing by ratios.
 _MAGNIFICATION = 60
@@ -49,18 +51,22 @@ class ActorCritic(nn.Module):
     def appraise(self, remaining: Picture, pictures: Picture, present: Flags) -> Appraisal:
         """From (B, R, R) remaining shapes, (B, C, R, R) candidates and their (B, C) mask."""
         mask = tensor_for(self, present)
-        vectors = self.map_weights.new_zeros(*present.shape, self.config.width)
-        vectors[mask] = self.frn.encode(tensor_for(self, pictures[present]))
-        relations = self.frn.relate(tensor_for(self, remaining), vectors, mask)
+        codes = self.map_weights.new_zeros(*present.shape, self.config.width + 2)
+        codes[mask] = self.frn.encode(tensor_for(self, pictures[present])).codes()
+        relations = self.frn.relate(tensor_for(self, remaining), codes, mask)
 
-        maps, facts = (torch.from_numpy(a).to(mask.device) for a in _survey(remaining, pictures, present))
+        maps, facts = (
+            torch.from_numpy(a).to(mask.device) for a in _survey(remaining, pictures, present)
+        )
         adjustment = self.map_adjustment(relations.candidates[mask]) / self.config.width**0.5
         weights = torch.sinh(_MAGNIFICATION * self.map_weights + adjustment)
         fits = weights[:, :1] * maps[:, 0] + weights[:, 1:] * maps[:, 1]
         # A candidate is as likely as all its pixels together.
         best = fits.detach().amax(1)
         totals = best + (fits - best[:, None]).clamp(min=-30).exp().sum(1).log()
-        selection = self.frn.select(relations) + vectors.new_zeros(mask.shape).masked_scatter(mask, totals)
+        selection = self.frn.select(relations) + codes.new_zeros(mask.shape).masked_scatter(
+            mask, totals
+        )
 
         summary = relations.candidates[:, 0, -self.config.width :]
         values = self.critic(torch.cat([summary / 8, facts], 1))[:, 0]

@@ -49,7 +49,9 @@ class FragmentPolicy(BasePolicy):
         placement = self.network.placement(appraisal, chosen).log_softmax(1)
         pixels = _pick(placement, deterministic)
         fragments, orientations = chosen // self._orientations, chosen % self._orientations
-        actions = torch.stack([fragments, pixels // self._side, pixels % self._side, orientations], 1)
+        actions = torch.stack(
+            [fragments, pixels // self._side, pixels % self._side, orientations], 1
+        )
         log_chances = _at(selection, chosen) + _at(placement, pixels)
         return actions[:, : self._axes], appraisal.values[:, None], log_chances
 
@@ -70,7 +72,8 @@ class FragmentPolicy(BasePolicy):
 
     def _appraise(self, obs: Any) -> Appraisal:
         remaining, pictures, available = (
-            obs[name].to(torch.uint8).cpu().numpy() for name in ("remaining", "fragments", "available")
+            obs[name].to(torch.uint8).cpu().numpy()
+            for name in ("remaining", "fragments", "available")
         )
         if self._orientations > 1:
             turned = [self._turned(picture) for state in pictures for picture in state]

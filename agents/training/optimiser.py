@@ -57,7 +57,9 @@ class Muon(torch.optim.Optimizer):
                 momentum = state["momentum"].lerp_(parameter.grad, 1 - _MOMENTUM)
                 update = _orthogonalised(parameter.grad.lerp(momentum, _MOMENTUM).flatten(1))
                 parameter.mul_(1 - rate * _WEIGHT_DECAY)
-                parameter.sub_(update.view_as(parameter), alpha=0.2 * rate * max(update.shape) ** 0.5)
+                parameter.sub_(
+                    update.view_as(parameter), alpha=0.2 * rate * max(update.shape) ** 0.5
+                )
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
