@@ -76,7 +76,7 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
             return None
         from .display.frame import draw_frame
 
-        frame = draw_frame(self.assembly, self.canvas)
+        frame = draw_frame(self.assembly)
         if self.render_mode == "rgb_array":
             return frame
         from .display.window import Window

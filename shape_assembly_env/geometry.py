@@ -54,7 +54,7 @@ def _untangled(shape: Shape, label: str) -> Shape:
     return mended
 
 
-def polygons_of(geometry: shapely.Geometry) -> list[Polygon]:
+def polygons_of(geometry: shapely.Geometry | Array) -> list[Polygon]:
     """The polygons in any geometry, without its stray lines and points."""
     parts = shapely.get_parts(shapely.get_parts(geometry))
     return [part for part in parts if isinstance(part, Polygon) and not part.is_empty]
@@ -102,6 +102,23 @@ def in_standard_order(shape: Shape) -> Shape:
     ]
     polygons.sort(key=lambda part: part.bounds)
     return polygons[0] if len(polygons) == 1 else MultiPolygon(polygons)
+
+
+def tidied(shape: Shape, tolerance: float = 1e-13) -> Shape:
+    """In standard order, without repeated points or points along a straight side."""
+    # A point far from the origin is only as precise as its last bits.
+    slack = tolerance * longer_side(shape) + 4 * np.spacing(np.abs(shape.bounds).max())
+    ordered = in_standard_order(shape)
+    simple = polygonal(shapely.simplify(ordered, slack))
+    return in_standard_order(simple) if simple.is_valid and simple.area else ordered
+
+
+def united(shapes: Sequence[Shape]) -> Shape:
+    """On a grid, since a plain union silently loses area where edges almost coincide."""
+    reach = np.abs(shapely.total_bounds(shapes)).max()
+    grid = max(1e-12 * max(map(longer_side, shapes)), 64 * np.spacing(reach))
+    union = shapely.union_all(shapely.make_valid(shapes), grid_size=2.0 ** np.ceil(np.log2(grid)))
+    return polygonal(shapely.set_precision(union, 0))
 
 
 def convex_parts(shapes: Sequence[Shape], unit: float) -> Shapes:

@@ -10,6 +10,8 @@ MAX_RESOLUTION = 2048
 MAX_OBSERVATION_BYTES = 2**28
 MAX_BATCH_BYTES = 2**33
 MAX_FILE_BYTES = 2**28
+MAX_SVG_BYTES = 2**24
+MAX_SVG_ELEMENTS = 50_000
 # Areas and their products must stay within a float's range.
 MAX_COORDINATE = 1e60
 
@@ -35,6 +37,14 @@ def check_positive(name: str, value: object, high: float = float("inf")) -> floa
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     if value not in choices:
         raise ValueError(f"Unknown {name} {value!r}. Choose from {', '.join(map(str, choices))}.")
+
+
+def check_shape_count(count: int) -> None:
+    if count > MAX_FRAGMENTS + 1:
+        raise ValueError(
+            f"It has {count:,} shapes or more; the limit is a target and {MAX_FRAGMENTS:,} "
+            "fragments. Split it."
+        )
 
 
 def check_resolution(value: object) -> int:

@@ -63,6 +63,11 @@ def then(first: Pose, second: Pose) -> Pose:
     return Pose(x, y, angle % 360, first.flip != second.flip)
 
 
+def inverse(pose: Pose) -> Pose:
+    back = Pose(0, 0, (pose.angle if pose.flip else -pose.angle) % 360, pose.flip)
+    return then(Pose(-pose.x, -pose.y), back)
+
+
 @dataclass(frozen=True)
 class Puzzle:
     """A target, and the fragments to cover it with. It holds no trace of the solution.
@@ -101,6 +106,10 @@ class Puzzle:
         object.__setattr__(self, "fragments", fragments)
         object.__setattr__(self, "flips", bool(self.flips))
         object.__setattr__(self, "properties", properties)
+
+    def _repr_png_(self) -> bytes:
+        """For notebooks."""
+        return Assembly(self, [None] * len(self.fragments))._repr_png_()
 
     @cached_property
     def _centres(self) -> Floats:
@@ -143,13 +152,19 @@ class Assembly:
 
     @property
     def iou(self) -> float:
-        """area(placed ∩ target) / area(placed U target), from the exact polygons."""
+        """area(placed ∩ target) / area(their union), from the exact polygons."""
         return self._scores[0]
 
     @property
     def coverage(self) -> float:
         """area(placed ∩ target) / area(target)."""
         return self._scores[1]
+
+    def _repr_png_(self) -> bytes:
+        """For notebooks."""
+        from .display.frame import assembly_png
+
+        return assembly_png(self)
 
     @cached_property
     def _scores(self) -> tuple[float, float]:

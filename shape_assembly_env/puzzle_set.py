@@ -7,13 +7,20 @@ from .puzzle import Assembly, Puzzle
 
 
 class PuzzleSet(Sequence[Puzzle]):
-    """A sequence of puzzles. `solutions` has each one's true `Assembly`, or `None`."""
+    """A sequence of puzzles.
+
+    `solutions` has each one's true `Assembly` or `None`, and `notes` say how its file was read.
+    """
 
     def __init__(
-        self, puzzles: Iterable[Puzzle], solutions: Iterable[Assembly | None] | None = None
+        self,
+        puzzles: Iterable[Puzzle],
+        solutions: Iterable[Assembly | None] | None = None,
+        notes: Iterable[str] = (),
     ) -> None:
         self._puzzles = tuple(puzzles)
         self.solutions = (None,) * len(self._puzzles) if solutions is None else tuple(solutions)
+        self.notes = tuple(notes) or ("",) * len(self._puzzles)
         if not all(isinstance(puzzle, Puzzle) for puzzle in self._puzzles):
             raise ValueError("puzzles must be a file's path or a sequence of Puzzle objects.")
         if len(self.solutions) != len(self._puzzles):
@@ -28,7 +35,7 @@ class PuzzleSet(Sequence[Puzzle]):
     def __getitem__(self, index: slice) -> "PuzzleSet": ...
     def __getitem__(self, index: int | slice) -> "Puzzle | PuzzleSet":
         if isinstance(index, slice):
-            return PuzzleSet(self._puzzles[index], self.solutions[index])
+            return PuzzleSet(self._puzzles[index], self.solutions[index], self.notes[index])
         return self._puzzles[index]
 
     def __repr__(self) -> str:

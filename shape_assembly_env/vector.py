@@ -124,8 +124,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
             raise ResetNeeded("There is no puzzle yet. Call reset() first.")
         from .display.frame import draw_frame
 
-        episodes, boards = self._episodes, range(self.num_envs)
-        return tuple(draw_frame(episodes.assembly(i), episodes.canvas(i)) for i in boards)
+        return tuple(draw_frame(self._episodes.assembly(i)) for i in range(self.num_envs))
 
     def _advance(self, restarting: Flags, stepping: Flags, actions: Ints) -> Observation:
         """Restart some boards, step others, and observe all."""

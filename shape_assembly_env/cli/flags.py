@@ -1,5 +1,6 @@
 """The scenario flags, spelled the same in every subcommand, and the parsing that all share."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ import tyro
 from ..files import load_puzzles, load_target
 
 Options = TypeVar("Options")
+_MOST_NOTES = 3
 
 
 @dataclass(frozen=True)
@@ -50,15 +52,28 @@ class ScenarioFlags:
         names = [name.strip() for name in self.target.split(",")] if self.target else []
         return {Path(n).stem: load_target(n) if Path(n).suffix else n for n in names}
 
-    def arguments(self) -> dict[str, Any]:
+    def arguments(self, seed: int = 0) -> dict[str, Any]:
         """The environment's arguments that were given. Several targets are a list to draw from."""
         given = {k: v for k, v in asdict(self).items() if v is not None and v is not False}
         if self.puzzles is not None:
-            # With a file, the target settles how it is read.
-            given["puzzles"] = load_puzzles(self.puzzles, target=given.pop("target", None))
+            given["puzzles"] = puzzles = load_puzzles(
+                self.puzzles,
+                target=given.pop("target", None),
+                rotations=self.rotations,
+                flips=self.flips or None,
+                seed=seed,
+            )
+            for note in list(dict.fromkeys(filter(None, puzzles.notes)))[:_MOST_NOTES]:
+                print(note, file=sys.stderr)
         elif targets := list(self.targets().values()):
             given["target"] = targets if len(targets) > 1 else targets[0]
         return given
+
+
+def refuse_to_replace(out: Path, *inputs: str | Path | None) -> None:
+    for given in filter(None, inputs):
+        if out.exists() and Path(given).exists() and out.samefile(given):
+            raise ValueError(f"{out} is an input, and is never replaced. Name another file.")
 
 
 def parse(options: type[Options], command: str, words: Sequence[str], **more: Any) -> Options:

@@ -1,0 +1,1 @@
+"""Pictures of puzzles and assemblies. Only `window` imports pygame."""

@@ -18,12 +18,12 @@ class Result:
 
     agent: str
     agent_digest: str
-    reads: str
+    reads: str = ""
     scenario: str
     settings: dict[str, Any]
     index: int
-    puzzle: str
-    status: Status
+    puzzle: str = ""
+    status: Status = "played"
     note: str = ""
     iou: float = 0.0
     coverage: float = 0.0

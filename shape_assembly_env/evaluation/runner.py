@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -61,20 +62,11 @@ def plan_matches(
         ready_agent(agent, digests[label])
     matches = []
     for scenario in scenarios:
-        settings = [scenario.settings(index) for index in range(scenario.episodes)]
+        blanks = [scenario.blank_result(index, "", "") for index in range(scenario.episodes)]
         for label, agent in labelled.items():
-            for index, described in enumerate(settings[: (most_episodes or {}).get(label)]):
-                blank = Result(
-                    agent=label,
-                    agent_digest=digests[label],
-                    reads="",
-                    scenario=scenario.name,
-                    settings=described,
-                    index=index,
-                    puzzle="",
-                    status="played",
-                )
-                matches.append(Match(agent, *scenario.setup(index), blank))
+            for blank in blanks[: (most_episodes or {}).get(label)]:
+                named = replace(blank, agent=label, agent_digest=digests[label])
+                matches.append(Match(agent, *scenario.setup(blank.index), named))
     return matches
 
 

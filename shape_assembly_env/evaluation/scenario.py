@@ -13,6 +13,7 @@ from ..limits import check_count
 from ..puzzle import Puzzle
 from ..settings import Settings
 from ..source import Deal, Source, as_puzzle_set
+from .result import Result
 
 DEFAULT_EPISODES = 100
 
@@ -52,10 +53,13 @@ class Scenario:
             return self.arguments, self.seed + index
         return {**self.arguments, "puzzles": self.puzzles[index : index + 1]}, 0
 
-    def settings(self, index: int) -> dict[str, Any]:
-        """All that decides puzzle `index` and its rules, as JSON."""
+    def blank_result(self, index: int, agent: str, digest: str) -> Result:
+        """With all that decides puzzle `index` and its rules, and nothing played yet."""
         arguments, seed = self.setup(index)
-        return {**describe_arguments(arguments), "seed": seed}
+        settings = {**describe_arguments(arguments), "seed": seed}
+        return Result(
+            agent=agent, agent_digest=digest, scenario=self.name, settings=settings, index=index
+        )
 
 
 def describe_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         raise FileNotFoundError(f"There is no file {path}. Check the path.")
     if (size := path.stat().st_size) > limit:
         raise ValueError(
-            f"{path} is {size / 2**20:,.0f} MiB; the limit is {limit // 2**20} MiB. "
+            f"{path.name} is {size / 2**20:,.0f} MiB; the limit is {limit // 2**20} MiB. "
             "Split or simplify it."
         )
     return path.read_bytes()
@@ -58,9 +58,11 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_file(path: Path, content: str | bytes) -> None:
     with replacing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="")
+        temporary.write_bytes(
+            content.encode(errors="replace") if isinstance(content, str) else content
+        )
 
 
 def append_line(path: Path, line: str) -> None:

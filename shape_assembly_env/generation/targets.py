@@ -6,10 +6,9 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-import shapely
 from shapely import Polygon
 
-from ..geometry import Shape, checked_shape, in_standard_order, longer_side
+from ..geometry import Shape, checked_shape, tidied
 from ..limits import check_choice
 
 
@@ -44,10 +43,8 @@ def read_targets(target: Any) -> list[Shape]:
         if len(target) < 3 or not np.isfinite(target).all():
             raise ValueError("The target needs three or more corners, none NaN or infinite.")
         target = Polygon(target)
-    shape = checked_shape(target, "The target")
     # The paper's rule counts sides, so points along a side must go.
-    simple = shapely.simplify(in_standard_order(shape), 1e-13 * longer_side(shape))
-    return [in_standard_order(checked_shape(simple, "The target"))]
+    return [tidied(checked_shape(target, "The target"))]
 
 
 def _is_corner(entry: object) -> bool:

@@ -1,0 +1,101 @@
+"""`shape-assembly compare`."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from rich.console import Console
+
+from ..evaluation.comparison import Comparison
+from ..evaluation.games import human_results, load_games, scenarios_of
+from ..evaluation.match import Match
+from ..evaluation.registry import split_agents
+from ..evaluation.runner import plan_matches, play_matches
+from ..evaluation.scenario import Scenario
+from ..evaluation.suites import SUITES, Published
+from ..generation.targets import PAPER_TARGETS
+from ..report import table
+from ..report.page import write_report
+from .flags import ScenarioFlags, parse
+
+_DEFAULT_AGENTS = "random,greedy,frn,oracle"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compare:
+    """Put agents through the same puzzles, print the table and write a report.
+
+    Example: shape-assembly compare --agents "greedy,greedy(beam=8),frn" --target hexagon
+    """
+
+    agents: str | None = None
+    """Names or module:Class, with commas; random,greedy,frn,oracle unless given."""
+    suite: Literal["paper", "hard"] | None = None
+    """A standard set of scenarios and agents, shown beside the published figures."""
+    games: Path | None = None
+    """Games recorded by `play`. The agents play their puzzles, beside a human row."""
+    episodes: int | None = None
+    """Puzzles in each scenario: 100, or all of a file's, unless given."""
+    seed: int = 0
+    """The first puzzle's seed."""
+    out: Path | None = None
+    """The folder for results and report; one under results/ unless given. A stopped run goes on."""
+    jobs: int = 1
+    """Processes to use; -1 for every core."""
+    ray: str | None = None
+    """The address of a Ray cluster to use instead."""
+    scenario: ScenarioFlags
+
+
+def run(words: Sequence[str]) -> None:
+    options = parse(Compare, "compare", words)
+    given = [options.suite, options.games, options.scenario != ScenarioFlags()]
+    if sum(map(bool, given)) > 1:
+        raise ValueError(
+            "--suite, --games and the scenario flags each choose the puzzles. Give one."
+        )
+    agents, most_episodes, results = split_agents(options.agents or _DEFAULT_AGENTS), None, []
+    published: Published = {}
+    if options.suite:
+        suite = SUITES[options.suite]
+        agents, published = agents if options.agents else list(suite.agents), suite.published
+        most_episodes = None if options.episodes else suite.agents
+        episodes = options.episodes or max(suite.agents.values())
+        scenarios = [Scenario(*pair, episodes, options.seed) for pair in suite.scenarios.items()]
+    elif options.games:
+        games = load_games(options.games)[: options.episodes]
+        scenarios, results = scenarios_of(games), human_results(games)
+    else:
+        scenarios = _flagged_scenarios(options)
+    matches = plan_matches(agents, scenarios, True, most_episodes)
+    out = options.out or _default_folder(matches)
+    results += play_matches(matches, options.jobs, options.ray, out, True)
+    order = [scenario.name for scenario in scenarios]
+    comparison = Comparison(sorted(results, key=lambda r: order.index(r.scenario)), scenarios)
+
+    # Wide enough for any table: a narrow terminal wraps lines, where rich would cut figures off.
+    Console(width=1000).print(table.as_rich(comparison.summary, published))
+    print("", *table.notes(comparison.summary), sep="\n", flush=True)
+    write_report(comparison, out, published)
+    print(f"Wrote {out / 'report.html'} and {out / 'gallery.png'}, with the tables and results.")
+
+
+def _flagged_scenarios(options: Compare) -> list[Scenario]:
+    flags = options.scenario
+    arguments = flags.arguments(options.seed)
+    if flags.puzzles is not None:
+        return [Scenario(flags.puzzles.stem, arguments, options.episodes)]
+    targets = flags.targets() or {name: name for name in PAPER_TARGETS}
+    return [
+        Scenario(name, arguments | {"target": target}, options.episodes, options.seed)
+        for name, target in targets.items()
+    ]
+
+
+def _default_folder(matches: Sequence[Match]) -> Path:
+    """The same command finds the same folder again, and no other command does."""
+    plan = [(match.blank.key, match.blank.settings, match.blank.agent_digest) for match in matches]
+    return Path("results", hashlib.sha256(json.dumps(plan).encode()).hexdigest()[:8])

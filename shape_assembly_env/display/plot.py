@@ -1,0 +1,81 @@
+"""Assemblies and loose fragments on matplotlib axes."""
+
+import io
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
+
+from ..arrays import Floats
+from ..geometry import Shape, box_centre, longer_side, polygons_of
+from ..puzzle import Assembly, Pose
+from . import palette
+from .faults import find_faults
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "gap": {"facecolor": palette.GAP, "edgecolor": palette.GAP_DOTS, "hatch": "...."},
+    "overlap": {"facecolor": palette.OVERLAP, "edgecolor": "white", "hatch": "xxxx"},
+    "overhang": {"facecolor": palette.OVERHANG, "edgecolor": "white", "hatch": "////"},
+}
+
+
+def plot_assembly(axes: Axes, assembly: Assembly, margin: float = 0.1) -> None:
+    """The target with `margin` of its size around it, and what is placed."""
+    target = assembly.puzzle.target
+    view = _view(axes, box_centre(target), longer_side(target) * (1 + 2 * margin))
+    faults = find_faults(assembly)
+    _add(axes, [target], view, linewidth=0, **_STYLES["gap"])
+    for index, shape in enumerate(assembly.placed):
+        if shape is not None:
+            _add_fragment(axes, shape, index, view)
+    _add(axes, faults.overlap, view, linewidth=0, **_STYLES["overlap"])
+    _add(axes, faults.overhang, view, linewidth=0, **_STYLES["overhang"])
+    _add(axes, [target], view, fill=False, edgecolor=palette.INK, linewidth=1.1)
+
+
+def plot_tray(axes: Axes, assembly: Assembly) -> None:
+    """The fragments that are not placed, each in a cell of its own."""
+    fragments = assembly.puzzle.fragments
+    columns, cell = math.ceil(len(fragments) ** 0.5), 1.08 * max(map(longer_side, fragments))
+    rows = math.ceil(len(fragments) / columns)
+    view = _view(axes, np.array([columns - 1, 1 - rows]) * cell / 2, 1.1 * columns * cell)
+    for index, (fragment, pose) in enumerate(zip(fragments, assembly.poses, strict=True)):
+        if pose is None:
+            x, y = np.array([index % columns, -(index // columns)]) * cell - box_centre(fragment)
+            _add_fragment(axes, Pose(x, y).apply(fragment), index, view)
+
+
+def legend_handles() -> list[Patch]:
+    return [Patch(label=name, linewidth=0.3, **style) for name, style in _STYLES.items()]
+
+
+def as_png(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", metadata={"Software": None})
+    return buffer.getvalue()
+
+
+def _view(axes: Axes, centre: Floats, side: float) -> tuple[Floats, float]:
+    """Shapes are drawn rescaled, since matplotlib loses tiny or distant ones."""
+    axes.set(xlim=(-0.5, 0.5), ylim=(-0.5, 0.5), aspect="equal")
+    axes.set_axis_off()
+    return centre, side
+
+
+def _add_fragment(axes: Axes, shape: Shape, index: int, view: tuple[Floats, float]) -> None:
+    colour = palette.fragment_colour(index)
+    _add(axes, [shape], view, facecolor=colour, edgecolor=palette.INK, linewidth=0.4)
+
+
+def _add(axes: Axes, shapes: Sequence[Shape], view: tuple[Floats, float], **style: Any) -> None:
+    if shapes:
+        parts = shapely.orient_polygons([part for shape in shapes for part in polygons_of(shape)])
+        rings = [(shapely.get_coordinates(r) - view[0]) / view[1] for r in shapely.get_rings(parts)]
+        path = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
+        axes.add_artist(PathPatch(path, joinstyle="round", **style))

@@ -1,0 +1,126 @@
+"""Telling the target from the pieces, where a drawing does not say."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from shapely import LineString, Polygon
+
+from ..geometry import Shape, polygonal, polygons_of, tidied, united
+from .cut_lines import pieces_between
+from .drawing import Figure, label_for
+
+# Neighbours may lie this share of the drawing's size apart, as a saw's kerf leaves them.
+_KERF = 0.01
+_REMEDY = (
+    'Give the target the id or role "target", or say --target with its id, a file, '
+    "or a built-in name such as square."
+)
+
+
+class Cast(NamedTuple):
+    """Who plays which part, and a sentence that says how we know."""
+
+    target: Figure
+    pieces: Sequence[Figure]
+    note: str
+
+
+def infer(figures: Sequence[Figure], lines: Sequence[LineString]) -> Cast:
+    if not figures:
+        pieces = (
+            [Figure(tidied(piece), {}) for piece in pieces_between(lines, None)] if lines else []
+        )
+        if not pieces:
+            raise ValueError(
+                "It has no closed shapes. Draw the pieces, or a border with cut lines."
+            )
+        return Cast(
+            Figure(_outline(pieces), {}), pieces, "The target is all that the lines enclose."
+        )
+    largest = max(figures, key=lambda figure: figure.shape.area)
+    others = [figure for figure in figures if figure is not largest]
+    name = label_for(figures.index(largest) + 1, largest.properties)
+    if _adjoin(figures):
+        return Cast(Figure(_outline(figures), {}), figures, "The target is the pieces' union.")
+    share = sum(other.shape.area for other in others) / largest.shape.area
+    if len(others) > 1 and 0.7 < share < 1.05:
+        note = f"{name} is the target, as it is about as large as all the others together."
+        return Cast(largest, others, note)
+    if pieces := cut_from(largest, others, lines):
+        return Cast(largest, pieces, f"{name} is the target, and the lines inside it are cuts.")
+    if (
+        others
+        and all(largest.shape.contains(other.shape) for other in others)
+        and _is_page(largest)
+    ):
+        target, pieces, note = infer(others, lines)
+        return Cast(target, pieces, f"{name} is only the page. {note}")
+    if not others:
+        raise ValueError(
+            "It has one shape and no cut lines. If that is several pieces in one path, break it "
+            "apart; if it is the target, give it as --target for a file of pieces."
+        )
+    raise ValueError(
+        f"The target is unclear: the {len(figures)} shapes do not lie assembled, and the others "
+        f"have {share:.0%} of the area of the largest. {_REMEDY}"
+    )
+
+
+def cut_from(border: Figure, others: Sequence[Figure], lines: Sequence[LineString]) -> list[Figure]:
+    """The pieces that lines cut out of the border. Closed shapes inside it are cuts too."""
+    inner = [other for other in others if border.shape.contains(other.shape.point_on_surface())]
+    if not lines or len(inner) < len(others):
+        return []
+    if any(
+        other.shape.contains(line.interpolate(0.5, normalized=True))
+        for other in inner
+        for line in lines[:1]
+    ):
+        return []  # The lines belong to a border within this one.
+    rings = [ring for other in inner for ring in shapely.get_parts(other.shape.boundary)]
+    pieces = pieces_between([*lines, *rings], border.shape)
+    return [Figure(tidied(piece), {}) for piece in pieces] if len(pieces) > 1 else []
+
+
+def lie_assembled(target: Shape, pieces: Sequence[Shape]) -> bool:
+    """Whether most of the pieces' area is on the target, and little of it is on other pieces."""
+    area = shapely.area(pieces).sum()
+    if len(pieces) < 2 or shapely.GeometryCollection(pieces).envelope.area < 0.8 * area:
+        return False
+    on_target = shapely.area(shapely.intersection(target, pieces)).sum()
+    return bool(on_target > 0.9 * area and united(pieces).area > 0.9 * area)
+
+
+def _adjoin(figures: Sequence[Figure]) -> bool:
+    """Whether the shapes fill a compact region between them, with next to no overlap."""
+    shapes = [figure.shape for figure in figures]
+    union, area = united(shapes), shapely.area(shapes).sum()
+    if len(shapes) < 2 or union.area < 0.95 * area:
+        return False
+    gap = _KERF * area**0.5 / 2
+    joined = union.buffer(gap, quad_segs=2).buffer(-gap, quad_segs=2)
+    # Neighbours share edges, so that joining them hides a good part of their outlines.
+    return bool(joined.length < 0.88 * shapely.length(shapes).sum())
+
+
+def _outline(figures: Sequence[Figure]) -> Shape:
+    """The shapes' union, without the kerfs and slivers between them."""
+    shapes = [figure.shape for figure in figures]
+    union = united(shapes)
+    gap = _KERF * union.area**0.5 / 2
+    if union.length > 0.95 * shapely.length(shapes).sum():
+        union = polygonal(union.buffer(gap, join_style="mitre").buffer(-gap, join_style="mitre"))
+    parts = [
+        Polygon(
+            part.exterior, [r for r in part.interiors if not Polygon(r).buffer(-gap / 2).is_empty]
+        )
+        for part in polygons_of(union)
+    ]
+    return tidied(united(parts), 1e-11)
+
+
+def _is_page(figure: Figure) -> bool:
+    shape = figure.shape
+    return bool(np.isclose(shape.area, shape.envelope.area))

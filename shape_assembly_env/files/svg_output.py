@@ -1,0 +1,71 @@
+"""Writing an assembly as SVG, in the unit that its drawing had."""
+
+import re
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+import shapely
+
+from ..display.palette import INK, fragment_colour
+from ..geometry import Shape, polygons_of
+from ..puzzle import Assembly, Properties
+from .drawing import PIXELS_PER_UNIT
+
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_NAMESPACES = {
+    "xmlns": "http://www.w3.org/2000/svg",
+    "xmlns:inkscape": "http://www.inkscape.org/namespaces/inkscape",
+}
+_UNITLESS_WIDTH = 800
+
+
+def assembly_svg(assembly: Assembly) -> str:
+    """One user unit is one of the puzzle's. Fragments that are not placed stay where they were."""
+    puzzle = assembly.puzzle
+    shapes = [
+        moved or given for moved, given in zip(assembly.placed, puzzle.fragments, strict=True)
+    ]
+    left, bottom, right, top = shapely.total_bounds([puzzle.target, *shapes]).tolist()
+    margin = 0.02 * max(right - left, top - bottom)
+    width, height = right - left + 2 * margin, top - bottom + 2 * margin
+    unit = puzzle.properties[0].get("unit")
+    unit, zoom = (unit, 1) if unit in tuple(PIXELS_PER_UNIT) else ("px", _UNITLESS_WIDTH / width)
+    page = {
+        "width": f"{width * zoom}{unit}",
+        "height": f"{height * zoom}{unit}",
+        "viewBox": f"{left - margin} {-top - margin} {width} {height}",
+        "stroke": INK,
+        "stroke-width": str(margin / 10),
+        "stroke-linejoin": "round",
+        "fill-rule": "evenodd",
+    }
+    root = Element("svg", _NAMESPACES | page)
+    SubElement(root, "title").text = _text(puzzle.name)
+    taken: set[str] = set()
+    _add_path(_layer(root, "target"), puzzle.target, "none", puzzle.properties[0], taken)
+    layer = _layer(root, "fragments")
+    for index, shape in enumerate(shapes):
+        _add_path(layer, shape, fragment_colour(index), puzzle.properties[index + 1], taken)
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+
+
+def _layer(root: Element, name: str) -> Element:
+    return SubElement(root, "g", {"inkscape:groupmode": "layer", "inkscape:label": name})
+
+
+def _add_path(
+    layer: Element, shape: Shape, fill: str, properties: Properties, taken: set[str]
+) -> None:
+    rings = [ring for part in polygons_of(shape) for ring in (part.exterior, *part.interiors)]
+    data = [" ".join(f"{x},{-y}" for x, y in ring.coords[:-1]) for ring in rings]
+    path = SubElement(layer, "path", d=" ".join(f"M {points} Z" for points in data), fill=fill)
+    if "id" in properties and (name := _text(properties["id"])) not in taken:
+        taken.add(name)
+        path.set("id", name)
+    if "name" in properties:
+        path.set("inkscape:label", _text(properties["name"]))
+
+
+def _text(value: object) -> str:
+    return _NOT_XML.sub("\ufffd", str(value))
