@@ -21,6 +21,19 @@ _SWEEP = np.array([0.8, 1.0])
 _INSET = 1 / 40
 
 
+class Step(NamedTuple):
+    candidate: int  # fragment * orientations + orientation
+    pixel: Floats  # row and column, before rounding
+
+
+class Episode(NamedTuple):
+    """At each state, what the network should do, and what is done."""
+
+    canvas: Canvas
+    labels: list[Step]
+    played: list[Step]
+
+
 class Lessons(NamedTuple):
     """S states of several episodes, which share P pictures. N is the most candidates in one."""
 
@@ -31,6 +44,9 @@ class Lessons(NamedTuple):
     present: Tensor  # (S, N)
     chosen: Tensor  # (S,) into N
     pixels: Tensor  # (S, 2) row and column, before rounding
+
+    def to(self, device: torch.device) -> "Lessons":
+        return Lessons(*(tensor.to(device) for tensor in self))
 
 
 def teaching_order(solution: Assembly, by_corners: bool) -> list[int]:
@@ -64,32 +80,33 @@ def _corners(canvas: Canvas) -> Iterator[Floats]:
             yield np.append(place, edges / np.hypot(*edges.T)[:, None])
 
 
-def make_lessons(
-    examples: Sequence[tuple[Assembly, Canvas]],
-    by_corners: bool,
-    jitter: float,
-    rng: np.random.Generator,
-) -> Lessons:
+def taught(solution: Assembly, canvas: Canvas, by_corners: bool = True) -> Episode:
+    steps = []
+    for fragment in teaching_order(solution, by_corners):
+        pose = solution.poses[fragment]
+        assert pose is not None
+        candidate = fragment * canvas.orientations + int(canvas.action(fragment, pose)[3:].sum())
+        steps.append(Step(candidate, exact_pixel(canvas, fragment, pose)))
+    return Episode(canvas, steps, steps)
+
+
+def make_lessons(episodes: Sequence[Episode], jitter: float, rng: np.random.Generator) -> Lessons:
     """Every state of each episode. Earlier placements stray by up to `jitter` pixels (sigma)."""
-    most = max(len(canvas.puzzle.fragments) * canvas.orientations for _, canvas in examples)
+    most = max(len(canvas.puzzle.fragments) * canvas.orientations for canvas, _, _ in episodes)
     pictures: list[Picture] = []
     corners: list[Floats] = []
     states = []
-    for solution, canvas in examples:
+    for canvas, labels, played in episodes:
         first, turns = len(pictures), canvas.orientations
         count = len(canvas.puzzle.fragments) * turns
         pictures.extend(all_pictures(canvas))
         corners.extend(_corners(canvas))
         candidates, present = first + np.arange(most) % count, np.arange(most) < count
         remaining, sigma = target_picture(canvas), jitter * rng.random()
-        for fragment in teaching_order(solution, by_corners):
-            pose = solution.poses[fragment]
-            assert pose is not None
-            chosen = fragment * turns + int(canvas.action(fragment, pose)[3:].sum())
-            pixel = exact_pixel(canvas, fragment, pose)
+        for (chosen, pixel), step in zip(labels, played, strict=True):
             states.append((remaining, candidates, present.copy(), chosen, pixel.astype(np.float32)))
-            row, column = np.rint(rng.normal(pixel, sigma)).astype(int)
-            remaining = erased(remaining, pictures[first + chosen], row, column)
-            present[fragment * turns : (fragment + 1) * turns] = False
+            row, column = np.rint(rng.normal(step.pixel, sigma)).astype(int)
+            remaining = erased(remaining, pictures[first + step.candidate], row, column)
+            present[np.arange(most) // turns == step.candidate // turns] = False
     columns = [pictures, np.array(corners, np.float32), *zip(*states, strict=True)]
     return Lessons(*(torch.from_numpy(np.stack(column)) for column in columns))

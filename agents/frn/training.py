@@ -17,7 +17,8 @@ from ..training.machine import mixed_precision
 from ..training.optimiser import Optimiser
 from ..weights.store import load_tensors, restore
 from .agent import FrnAgent
-from .lessons import Lessons, make_lessons
+from .lessons import Lessons, make_lessons, taught
+from .mistakes import with_mistake
 from .network import Frn, FrnConfig
 
 PAPER_NETWORK = FrnConfig(
@@ -26,8 +27,9 @@ PAPER_NETWORK = FrnConfig(
 PAPER_TRAINING_PUZZLES = 3200  # 64% of 5,000
 PAPER_EPISODES = 4  # 32 states
 PAPER_RATES = (5e-4, 2e-3)  # selection, placement
+_SELECTION_WEIGHT = 5
 _JITTER = 1.0
-_FIRST_BLUR, _LAST_BLUR = 1.2, 0.5
+_FIRST_BLUR, _LAST_BLUR = 0.9, 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,11 +46,14 @@ class FrnTraining(Training):
     """How fragments learn of each other."""
     episodes: int = 10
     """Whole episodes in a batch; the paper preset has its own."""
+    mistakes: int = 0
+    """How many of those episodes go on from the network's own likeliest mistake."""
     learning_rate: float = 3e-3
     """The peak rate; the paper preset has its own."""
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "FrnLearner":
         check_count("episodes", self.episodes, 1)
+        check_count("mistakes", self.mistakes, 0, self.episodes)
         check_positive("learning_rate", self.learning_rate)
         curriculum.check_solved()
         kind = PaperLearner if self.preset == "paper" else FrnLearner
@@ -108,20 +113,19 @@ class FrnLearner:
         return FrnAgent(self.network)
 
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
-        examples = [self.curriculum.example(rng) for _ in range(self.config.episodes)]
-        lessons = self._on_device(make_lessons(examples, True, _JITTER, rng))
+        episodes = [taught(*self.curriculum.example(rng)) for _ in range(self.config.episodes)]
+        for index in range(self.config.mistakes):
+            episodes[index] = with_mistake(self.network, episodes[index], rng)
+        lessons = make_lessons(episodes, _JITTER, rng).to(self.device)
         selection, placement = self.losses(
             lessons, _FIRST_BLUR + (_LAST_BLUR - _FIRST_BLUR) * progress
         )
-        self._optimiser.step(2 * selection + placement, progress)
+        self._optimiser.step(_SELECTION_WEIGHT * selection + placement, progress)
         return {"selection_loss": selection.item(), "placement_loss": placement.item()}
 
     def _make_optimisers(self) -> list[torch.optim.Optimizer]:
         self._optimiser = Optimiser(self.network.parameters(), self.config.learning_rate)
         return self._optimiser.parts
-
-    def _on_device(self, lessons: Lessons) -> Lessons:
-        return Lessons(*(tensor.to(self.device) for tensor in lessons))
 
 
 class PaperLearner(FrnLearner):
@@ -132,7 +136,8 @@ class PaperLearner(FrnLearner):
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
         numbers = rng.integers(PAPER_TRAINING_PUZZLES, size=PAPER_EPISODES).tolist()
         examples = [self.curriculum.example(self.curriculum.sources[0].seeded(n)) for n in numbers]
-        lessons = self._on_device(make_lessons(examples, False, 0.0, rng))
+        episodes = [taught(*example, by_corners=False) for example in examples]
+        lessons = make_lessons(episodes, 0.0, rng).to(self.device)
         figures = {}
         for turn, name in enumerate(("selection_loss", "placement_loss")):
             losses = self.losses(lessons, 0.0)

@@ -1,0 +1,57 @@
+"""Episodes in which FRN makes its own likeliest mistake, and is taught how to go on from there.
+
+A network that has seen only flawless episodes is lost after one wrong fragment, though the rest
+can often still cover nearly everything. The solution no longer applies, so a search relabels them.
+"""
+
+import numpy as np
+import torch
+
+from shape_assembly_env import Assembly, Pose, make_agent
+from shape_assembly_env.fit.pictures import erased
+
+from .lessons import Episode, Lessons, Step, make_lessons, taught
+from .network import Frn
+
+_RELABELLER = "greedy(beam=4)"
+
+
+def with_mistake(network: Frn, episode: Episode, rng: np.random.Generator) -> Episode:
+    canvas, steps, _ = episode
+    if len(steps) < 3:
+        return episode
+    lessons = make_lessons([episode], 0.0, rng)
+    at, wrong = _likely_mistake(network, lessons, canvas.orientations, rng)
+    corners = lessons.corners[:, :2].numpy()
+    pixel = steps[at].pixel + corners[steps[at].candidate] - corners[wrong]
+    played = [*steps[:at], Step(wrong, pixel.clip(0, canvas.resolution - 1))]
+
+    pictures, remaining = lessons.pictures.numpy(), lessons.remaining[at].numpy()
+    available = np.ones(len(steps), np.int8)
+    available[[step.candidate // canvas.orientations for step in played]] = 0
+    remaining = erased(remaining, pictures[wrong], *np.rint(played[-1].pixel).astype(int))
+    relabeller, poses = make_agent(_RELABELLER), list[Pose | None]([None] * len(steps))
+    relabeller.reset(canvas.puzzle, canvas, rng)
+    while available.any():
+        obs = {"remaining": remaining[None], "available": available}
+        action = np.asarray(relabeller.act(obs, Assembly(canvas.puzzle, poses)))
+        poses[action[0]], available[action[0]] = canvas.pose(action), 0
+        picture = pictures[action[0] * canvas.orientations + action[3:].sum()]
+        remaining = erased(remaining, picture, action[1], action[2])
+    rest = taught(Assembly(canvas.puzzle, poses), canvas).labels
+    return Episode(canvas, [*steps[: at + 1], *rest], [*played, *rest])
+
+
+@torch.no_grad()
+def _likely_mistake(
+    network: Frn, lessons: Lessons, orientations: int, rng: np.random.Generator
+) -> tuple[int, int]:
+    """A state and a wrong fragment's candidate, drawn by how much the network favours it."""
+    lessons = lessons.to(next(network.parameters()).device)
+    codes = network.eval().encode(lessons.pictures).codes()[lessons.candidates]
+    logits = network.select(network.relate(lessons.remaining, codes, lessons.present))
+    network.train()
+    right = lessons.candidates // orientations == lessons.chosen[:, None] // orientations
+    odds = logits.log_softmax(1).masked_fill(right, -torch.inf).cpu().numpy()
+    state, candidate = divmod(int((odds + rng.gumbel(size=odds.shape)).argmax()), odds.shape[1])
+    return state, candidate
