@@ -1,9 +1,13 @@
-"""The one progress bar, on standard error."""
+"""Progress, on standard error."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import (
     BarColumn,
     Progress,
+    SpinnerColumn,
     TaskProgressColumn,
     TextColumn,
     TimeElapsedColumn,
@@ -23,3 +27,21 @@ def progress_bar(shown: bool) -> Progress:
         transient=True,
         refresh_per_second=2,
     )
+
+
+@contextmanager
+def waiting(text: str, limit: float | None = None) -> Iterator[None]:
+    """A spinner and a clock, for work that ends when it has its answer or reaches `limit` seconds."""
+    console = Console(stderr=True)
+    note = TextColumn("" if limit is None else f"of {limit:g} s at most")
+    columns = (
+        SpinnerColumn(),
+        TextColumn("{task.description}", markup=False),
+        TimeElapsedColumn(),
+        note,
+    )
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        bar.add_task(text, total=None)
+        yield

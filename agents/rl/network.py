@@ -19,9 +19,10 @@ from ..inference import tensor_for
 SMALL_FRN = FrnConfig(
     view=32, channels=(8, 16), width=32, hidden=64, heads=2, layers=1, corners=False
 )
-# Sharp choices need map weights in the hundreds. Adam moves a parameter by about its learning rate,
-# so the weights are the sinh of a magnified parameter: zero at first, then growing by ratios.
-_MAGNIFICATION = 60
+# Sharp choices need map weights in the hundreds, and Adam moves a parameter by about its learning
+# rate. So the weights are magnified parameters, times a shared sharpness that grows by ratios.
+_MAGNIFICATION = 20
+_MAPS = 3
 
 
 class Appraisal(NamedTuple):
@@ -36,8 +37,9 @@ class ActorCritic(nn.Module):
         super().__init__()
         self.config = config
         self.frn = Frn(config)
-        self.map_weights = nn.Parameter(torch.zeros(2))
-        self.map_adjustment = nn.Linear(3 * config.width, 2, bias=False)
+        self.map_weights = nn.Parameter(torch.zeros(_MAPS))
+        self.sharpness = nn.Parameter(torch.zeros(()))
+        self.map_adjustment = nn.Linear(3 * config.width, _MAPS, bias=False)
         self.critic = perceptron(config.width + 4, 64, 1)
         # The first policy is uniform: nothing tells it that overlap or contact is good.
         for head in (self.map_adjustment, self.frn.selector[-1], self.frn.decoder.head[1]):
@@ -59,8 +61,9 @@ class ActorCritic(nn.Module):
             torch.from_numpy(a).to(mask.device) for a in _survey(remaining, pictures, present)
         )
         adjustment = self.map_adjustment(relations.candidates[mask]) / self.config.width**0.5
-        weights = torch.sinh(_MAGNIFICATION * self.map_weights + adjustment)
-        fits = weights[:, :1] * maps[:, 0] + weights[:, 1:] * maps[:, 1]
+        sharpness = (2 * _MAGNIFICATION * self.sharpness).clamp(max=6).exp()
+        weights = sharpness * (_MAGNIFICATION * self.map_weights + adjustment)
+        fits = (weights[:, None] @ maps)[:, 0]
         # A candidate is as likely as all its pixels together.
         best = fits.detach().amax(1)
         totals = best + (fits - best[:, None]).clamp(min=-30).exp().sum(1).log()
@@ -80,16 +83,21 @@ class ActorCritic(nn.Module):
 
 
 def _survey(remaining: Picture, pictures: Picture, present: Flags) -> tuple[Array, Array]:
-    """Each present candidate's two maps, and each state's areas, which the critic needs most."""
+    """Each present candidate's maps, and each state's areas, which the critic needs most.
+
+    The maps are overlap, contact, and contact where the fragment is nearly free. Plain contact is
+    highest on top of other fragments, so with it alone the policy learns to shun contact.
+    """
     side = remaining.shape[-1]
-    maps = np.empty((present.sum(), 2, side * side), np.float32)
+    maps = np.empty((present.sum(), _MAPS, side * side), np.float32)
     facts = np.empty((len(remaining), 4), np.float32)
     row = 0
     for state, free in enumerate(remaining):
         surface = Surface(free)
         stamps = [Stamp(picture) for picture in pictures[state][present[state]]]
         for stamp in stamps:
-            maps[row] = surface.maps(stamp, 0, 0, side, side).reshape(2, -1)
+            maps[row, :2] = overlap, contact = surface.maps(stamp, 0, 0, side, side).reshape(2, -1)
+            maps[row, 2] = contact * np.maximum(0, 5 * overlap - 4) ** 2
             row += 1
         areas = np.array([stamp.area for stamp in stamps]) / free.size
         free_area = np.count_nonzero(free) / free.size

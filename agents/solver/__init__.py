@@ -1,0 +1,1 @@
+"""Putting pieces together from their polygons alone, exactly where they allow it."""

@@ -23,6 +23,8 @@ AGENTS = {
     "ppo": "shape_assembly_agents.rl.agent:PpoAgent",
     "solver": "shape_assembly_agents.solver.agent:SolverAgent",
 }
+SOLVER = "shape_assembly_agents.solver.strategy:solve"
+SOLVER_WARM_UP = "shape_assembly_agents.solver.strategy:compile_searches"
 TRAINING_LOOP = "shape_assembly_agents.training.loop:train"
 TRAINERS = {
     "vgan": "shape_assembly_agents.vgan.training:VganTraining",

@@ -11,7 +11,7 @@ from ..canvas import FREE_ROTATION_STEPS
 from ..generation.scramble import scramble
 from ..generation.targets import TARGETS
 from ..geometry import Shape, united
-from ..puzzle import Assembly, Puzzle, Rotations
+from ..puzzle import Assembly, Puzzle, Rotations, inverse, then
 from .drawing import PIXELS_PER_UNIT, Drawing, Figure
 from .inference import Cast, cut_from, infer, lie_assembled
 from .storage import located
@@ -74,6 +74,15 @@ def scrambled(drawn: Puzzle, seed: int) -> Assembly:
     )
     properties = [drawn.properties[0], *(drawn.properties[index + 1] for index in order)]
     return Assembly(replace(drawn, fragments=fragments, properties=properties), poses)
+
+
+def as_drawn(assembly: Assembly, reading: Reading) -> Assembly:
+    """The same assembly of a scrambled reading, with poses that move the file's own shapes."""
+    assert reading.solution is not None
+    pairs = zip(reading.solution.poses, assembly.poses, strict=True)
+    poses = [pose and back and then(inverse(back), pose) for back, pose in pairs]
+    drawn = [shape for shape in reading.solution.placed if shape]
+    return Assembly(replace(assembly.puzzle, fragments=drawn), poses)
 
 
 def outline_of(drawing: Drawing) -> Shape:

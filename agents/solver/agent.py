@@ -1,0 +1,91 @@
+"""`solver` at play: solve first, then round each pose to the pixel that scores best."""
+
+import time
+from itertools import product
+
+import numpy as np
+
+from shape_assembly_env import Assembly, Canvas, Pose, Puzzle
+from shape_assembly_env.arrays import Ints, Observation
+from shape_assembly_env.geometry import polygonal, united
+from shape_assembly_env.limits import check_count, check_positive
+
+from .strategy import MAX_SECONDS, compile_searches, solve
+
+_NUDGES = np.array(list(product((0, -1, 1), repeat=2)))
+_PASSES = 3
+# Placements that it takes over cost about this much IoU, even where they are the right ones.
+_ROUNDING_LOSS = 0.03
+
+
+class SolverAgent:
+    """`time_limit` and `evaluations` are `solve`'s. Rounding may take half as long again."""
+
+    obs_type = "pixels"
+    reads = "polygons"
+
+    def __init__(self, time_limit: float = 2.0, evaluations: int | None = None) -> None:
+        self._seconds = check_positive("time_limit", time_limit, MAX_SECONDS)
+        self._evaluations = (
+            None if evaluations is None else check_count("evaluations", evaluations, 1)
+        )
+        compile_searches()
+
+    def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
+        self._canvas = canvas
+        self._plan: list[Ints] = []
+        self._expected: list[Pose | None] = []
+
+    def act(self, obs: Observation, assembly: Assembly) -> Ints:
+        if list(assembly.poses) != self._expected:
+            self._plan = self._rounded(assembly, self._completed(assembly))
+        action, self._expected = self._plan.pop(0), list(assembly.poses)
+        self._expected[action[0]] = self._canvas.pose(action)
+        return action
+
+    def _solve(self, puzzle: Puzzle) -> Assembly:
+        answer = solve(puzzle, self._seconds, evaluations=self._evaluations)
+        if answer.interrupted:
+            raise KeyboardInterrupt
+        return answer
+
+    def _completed(self, start: Assembly) -> Assembly:
+        """The whole puzzle's answer if it agrees with what is placed; else that of what is left."""
+        puzzle = start.puzzle
+        whole = self._solve(puzzle)
+        joined = Assembly(puzzle, [a or b for a, b in zip(start.poses, whole.poses, strict=True)])
+        if not any(start.poses) or joined.iou > whole.iou - _ROUNDING_LOSS:
+            return joined
+        left = polygonal(
+            puzzle.target.difference(united([shape for shape in start.placed if shape]))
+        )
+        if left.area < 1e-3 * puzzle.target.area:
+            return joined
+        loose = [f for f, pose in zip(puzzle.fragments, start.poses, strict=True) if pose is None]
+        rest = iter(self._solve(Puzzle(left, loose, puzzle.rotations, puzzle.flips)).poses)
+        other = Assembly(puzzle, [pose or next(rest) for pose in start.poses])
+        return max(joined, other, key=lambda assembly: assembly.iou)
+
+    def _rounded(self, start: Assembly, goal: Assembly) -> list[Ints]:
+        """Nudge one fragment at a time, with all the others in place, while that gains IoU."""
+        canvas, middle = self._canvas, self._canvas.resolution // 2
+        deadline = time.perf_counter() + (np.inf if self._evaluations else self._seconds / 2)
+        plan = {
+            fragment: canvas.action(fragment, pose)
+            if pose
+            else canvas.pack(fragment, middle, middle)
+            for fragment, pose in enumerate(goal.poses)
+            if start.poses[fragment] is None
+        }
+        poses = [pose or canvas.pose(plan[i]) for i, pose in enumerate(start.poses)]
+        settled = 0
+        for fragment in list(plan) * _PASSES:
+            if settled == len(plan) or time.perf_counter() > deadline:
+                break
+            tried = np.tile(plan[fragment], (len(_NUDGES), 1))
+            tried[:, 1:3] = (tried[:, 1:3] + _NUDGES).clip(0, canvas.resolution - 1)
+            others = Assembly(canvas.puzzle, [*poses[:fragment], None, *poses[fragment + 1 :]])
+            best = canvas.score(others, tried).round(12).argmax()
+            plan[fragment], poses[fragment] = tried[best], canvas.pose(tried[best])
+            settled = 1 if best else settled + 1
+        return list(plan.values())

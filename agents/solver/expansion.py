@@ -1,0 +1,135 @@
+"""The exact search's hot loop: play moves, drop the dead ends, and list what may follow."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shape_assembly_env.arrays import Array, Flags, Ints
+from shape_assembly_env.kernels.compiling import kernel, tight_kernel
+
+from .frontier import EDGE, Box, crosses, pose_edges, subtract
+from .seats import Pieces, new_scratch, tightest_corner, turn_onto
+
+MOVE = np.dtype(
+    [
+        ("parent", np.int64),  # into the level before
+        ("seat", np.int64),  # -1 for the empty board
+        ("x", float),
+        ("y", float),
+        ("turn", float),
+        ("size", np.int64),  # of the frontier that it leaves
+        ("cost", float),  # the edges still to cancel, on the frontier and on loose pieces
+        ("key", np.int64),  # the same for the same frontier and loose pieces
+    ]
+)
+_MIX = 0x2545F4914F6CDD1D
+
+
+class Level(NamedTuple):
+    """Room for W positions with the same number of pieces placed."""
+
+    moves: Array  # (W,) of MOVE: the one that led to each
+    frontiers: Array  # (W, F) of EDGE
+    used: Flags  # (W, pieces)
+
+
+@kernel
+def expand(
+    pieces: Pieces, parents: Level, moves: Array, level: Level, filled: int
+) -> tuple[int, int, Array]:
+    """Play moves until the level is full. Returns how many, its new fill, and the moves next."""
+    room = 2 * (
+        max(level.frontiers.shape[1], parents.frontiers.shape[1]) + 2 * _largest(pieces.starts)
+    )
+    posed, work, frontier, after = (
+        np.empty(room, EDGE),
+        np.empty(room, EDGE),
+        np.empty(room, EDGE),
+        np.empty(room, EDGE),
+    )
+    scratch, seats = new_scratch(pieces), np.empty(len(pieces.edges) + 1, np.int64)
+    children, count, played = np.empty(64, MOVE), 0, 0
+    while played < len(moves) and filled < len(level.moves):
+        move, used = moves[played], level.used[filled]
+        played += 1
+        size = _play(pieces, parents, move, used, posed, work, frontier)
+        corner, options = tightest_corner(pieces, frontier[:size], used, scratch, seats)
+        while count + options > len(children):
+            children = np.concatenate((children, children))
+        first = count
+        for seat in seats[:options]:
+            child, wall = children[count], frontier[corner]
+            child["parent"], child["seat"], child["x"], child["y"] = (
+                filled,
+                seat,
+                wall["x"],
+                wall["y"],
+            )
+            child["turn"] = turn_onto(pieces.edges[seat], wall, pieces.step, pieces.eps)
+            edges, box = _pose(pieces, child, posed)
+            if not crosses(frontier[:size], posed[:edges], box, pieces.eps):
+                child["size"] = subtract(
+                    frontier[:size], posed[:edges], box, pieces.eps, work, after
+                )
+                child["cost"] = move["cost"] + child["size"] - size - edges
+                child["key"] = _key(pieces, after[: child["size"]], used, pieces.piece[seat])
+                count += 1
+        if count > first:
+            level.moves[filled] = move
+            for i in range(size):
+                level.frontiers[filled, i] = frontier[i]
+            filled += 1
+    return played, filled, children[:count].copy()
+
+
+@tight_kernel
+def _play(
+    pieces: Pieces, parents: Level, move: Array, used: Flags, posed: Array, work: Array, out: Array
+) -> int:
+    parent = move["parent"]
+    before = parents.frontiers[parent, : parents.moves[parent]["size"]]
+    for piece in range(len(used)):
+        used[piece] = parents.used[parent, piece]
+    if move["seat"] < 0:
+        for i in range(len(before)):
+            out[i] = before[i]
+        return len(before)
+    used[pieces.piece[move["seat"]]] = True
+    edges, box = _pose(pieces, move, posed)
+    return subtract(before, posed[:edges], box, pieces.eps, work, out)
+
+
+@tight_kernel
+def _pose(pieces: Pieces, move: Array, out: Array) -> tuple[int, Box]:
+    outline = pieces.outline[move["seat"]]
+    start, stop = pieces.starts[outline], pieces.starts[outline + 1]
+    seat, edges = move["seat"] - start, pieces.edges[start:stop]
+    return stop - start, pose_edges(edges, seat, move["x"], move["y"], move["turn"], out)
+
+
+@tight_kernel
+def _key(pieces: Pieces, frontier: Array, used: Flags, newest: int) -> int:
+    key, grid = 0, 0.137 / pieces.eps
+    for piece in range(len(used)):
+        if used[piece] or piece == newest:
+            key += _mixed(_mixed(piece + 1))
+    for i in range(len(frontier)):
+        edge, mixed = frontier[i], 0
+        for value in (edge["x"], edge["y"], edge["end_x"], edge["end_y"]):
+            mixed = _mixed(mixed + int((value + 100.123) * grid))
+        key += mixed
+    return key
+
+
+@tight_kernel
+def _mixed(value: int) -> int:
+    value *= _MIX
+    return value ^ (value >> 29)
+
+
+@tight_kernel
+def _largest(starts: Ints) -> int:
+    largest = 0
+    for i in range(1, len(starts)):
+        largest = max(largest, starts[i] - starts[i - 1])
+    return largest

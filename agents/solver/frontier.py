@@ -1,0 +1,238 @@
+"""The outline of what is still uncovered, as directed edges with the inside on their left.
+
+Placing a piece cancels the edges that it shares and adds its others. No intersection is ever
+computed: every point is a vertex of the target or of a placed piece, and every edge keeps the
+direction that it was made with. So rounding errors do not pile up, as they do in repeated polygon
+differences. `eps` is the distance within which two points are the same.
+"""
+
+import math
+
+import numpy as np
+
+from shape_assembly_env.arrays import Array, Floats
+from shape_assembly_env.kernels.compiling import kernel, tight_kernel
+
+EDGE = np.dtype(
+    [
+        *((name, float) for name in ("x", "y", "end_x", "end_y", "dx", "dy", "heading", "length")),
+        ("angle", float),  # inside, at its start
+        ("slack", float),  # how far that angle may be wrong
+        ("closed", bool),  # whether a corner stops it at its end
+    ],
+    align=True,
+)
+Box = tuple[float, float, float, float]
+_JOIN = 3  # Ends meet within this many eps.
+
+
+@kernel
+def frontier_of(segments: Floats, eps: float) -> Array:
+    """From (E, 4) starts and ends, without the spikes and cracks that are thinner than `eps`."""
+    edges = np.zeros(len(segments), EDGE)
+    for i in range(len(segments)):
+        edge, (x, y, end_x, end_y) = edges[i], segments[i]
+        edge["x"], edge["y"], edge["end_x"], edge["end_y"] = x, y, end_x, end_y
+        edge["length"] = length = math.hypot(end_x - x, end_y - y)
+        edge["dx"], edge["dy"] = (end_x - x) / length, (end_y - y) / length
+        edge["heading"] = math.atan2(end_y - y, end_x - x)
+    backwards, kept, count = edges.copy(), np.empty(3 * len(edges), EDGE), 0
+    for i in range(len(edges)):
+        _reverse(backwards[i])
+    for i in range(len(edges)):
+        count = _add_unshared(edges[i], backwards, eps, kept, count)
+    return kept[: _join(kept[:count], (-math.inf, -math.inf, math.inf, math.inf), eps)]
+
+
+@tight_kernel
+def is_corner(edge: Array) -> bool:
+    """Whether the edge starts at a convex corner, where some piece must have a vertex.
+
+    The tips of hairline gaps and the corners of specks are rounding, and no piece need fill them.
+    """
+    slack = edge["slack"]
+    return bool(slack < 0.15 and 4 * slack < edge["angle"] < math.pi - 4 * slack)
+
+
+@tight_kernel
+def pose_edges(edges: Array, seat: int, x: float, y: float, turn: float, out: Array) -> Box:
+    """Turn a piece by `turn` radians and put the start of edge `seat` at (x, y). Returns its box."""
+    cos, sin = math.cos(turn), math.sin(turn)
+    from_x, from_y = edges[seat]["x"], edges[seat]["y"]
+    left, bottom, right, top = x, y, x, y
+    for i in range(len(edges)):
+        edge, moved = edges[i], out[i]
+        moved["x"] = x + cos * (edge["x"] - from_x) - sin * (edge["y"] - from_y)
+        moved["y"] = y + sin * (edge["x"] - from_x) + cos * (edge["y"] - from_y)
+        moved["dx"] = cos * edge["dx"] - sin * edge["dy"]
+        moved["dy"] = sin * edge["dx"] + cos * edge["dy"]
+        moved["end_x"] = moved["x"] + edge["length"] * moved["dx"]
+        moved["end_y"] = moved["y"] + edge["length"] * moved["dy"]
+        moved["heading"], moved["length"] = edge["heading"] + turn, edge["length"]
+        left, right = min(left, moved["x"]), max(right, moved["x"])
+        bottom, top = min(bottom, moved["y"]), max(top, moved["y"])
+    return left, bottom, right, top
+
+
+@tight_kernel
+def crosses(frontier: Array, piece: Array, box: Box, eps: float) -> bool:
+    """Whether the piece covers a line drawn just outside the frontier."""
+    allowed = 0.3 * math.sqrt(eps)  # That line sticks out of the tip of a thin wedge.
+    for i in range(len(frontier)):
+        wall = frontier[i]
+        if wall["length"] < 6 * eps or not _meets(wall, box, 0.0):
+            continue
+        covered = 0.0
+        for j in range(len(piece)):
+            along, across = _relative(wall, piece[j]["x"], piece[j]["y"])
+            end_along, end_across = _relative(wall, piece[j]["end_x"], piece[j]["end_y"])
+            across, end_across = across + 1.37 * eps, end_across + 1.37 * eps
+            if (across < 0) != (end_across < 0):
+                at = along + (end_along - along) * across / (across - end_across)
+                at = min(max(at, 3 * eps), wall["length"] - 3 * eps)
+                covered += at if across < 0 else -at
+        allowed -= abs(covered)
+        if allowed < 0:
+            return True
+    return False
+
+
+@tight_kernel
+def subtract(frontier: Array, piece: Array, box: Box, eps: float, work: Array, out: Array) -> int:
+    """Write the frontier less the piece, and return its size.
+
+    `work` needs room for the frontier, and `out` for twice the frontier and the piece.
+    """
+    reach, near, count = 4 * _JOIN * eps, 0, 0
+    for i in range(len(frontier)):
+        if _meets(frontier[i], box, reach):
+            work[near] = frontier[i]
+            near += 1
+    for i in range(near):
+        count = _add_unshared(work[i], piece, eps, out, count)
+    first_new = count
+    for i in range(len(piece)):
+        count = _add_unshared(piece[i], work[:near], eps, out, count)
+    for i in range(first_new, count):
+        _reverse(out[i])
+    reach = 2 * _JOIN * eps
+    count = _join(
+        out[:count], (box[0] - reach, box[1] - reach, box[2] + reach, box[3] + reach), eps
+    )
+    for i in range(len(frontier)):
+        if not _meets(frontier[i], box, 4 * _JOIN * eps):
+            out[count] = frontier[i]
+            count += 1
+    return count
+
+
+@tight_kernel
+def _join(edges: Array, box: Box, eps: float) -> int:
+    """Within the box, merge edges that run straight on and measure the corners. Returns the size."""
+    count, i = len(edges), 0
+    while i < count:
+        edge = edges[i]
+        before, angle = _predecessor(edges[:count], i, box, eps)
+        first = edges[max(before, 0)]
+        length = first["length"] + edge["length"]
+        bend = abs(angle - math.pi)
+        if before < 0 or bend > 0.1 or 2 * bend * first["length"] * edge["length"] > eps * length:
+            i += 1
+            continue
+        if edge["length"] > first["length"]:
+            first["dx"], first["dy"], first["heading"] = edge["dx"], edge["dy"], edge["heading"]
+        first["end_x"], first["end_y"] = edge["end_x"], edge["end_y"]
+        first["length"], first["closed"] = length, edge["closed"]
+        count -= 1
+        edges[i] = edges[count]
+    for i in range(count):
+        if _holds(box, edges[i]["end_x"], edges[i]["end_y"]):
+            edges[i]["closed"] = False
+    for i in range(count):
+        edge = edges[i]
+        if _holds(box, edge["x"], edge["y"]):
+            before, edge["angle"] = _predecessor(edges[:count], i, box, eps)
+            edge["slack"] = eps / edge["length"] + eps / edges[max(before, 0)]["length"]
+            if before >= 0:
+                edges[before]["closed"] = is_corner(edge)
+    return count
+
+
+@tight_kernel
+def _predecessor(edges: Array, index: int, box: Box, eps: float) -> tuple[int, float]:
+    """The edge that leads into this one, and the angle between them; the least, at a pinch."""
+    edge, found, least = edges[index], -1, 2 * math.pi
+    if _holds(box, edge["x"], edge["y"]):
+        for i in range(len(edges)):
+            apart = max(abs(edges[i]["end_x"] - edge["x"]), abs(edges[i]["end_y"] - edge["y"]))
+            if apart <= _JOIN * eps and i != index:
+                angle = edges[i]["heading"] + math.pi - edge["heading"]
+                angle -= 2 * math.pi * math.floor(angle / (2 * math.pi))
+                if angle < least:
+                    found, least = i, angle
+    return found, least
+
+
+@tight_kernel
+def _add_unshared(edge: Array, others: Array, eps: float, out: Array, count: int) -> int:
+    """Add the stretches of `edge` that no other edge runs along."""
+    at, x, y = 0.0, edge["x"], edge["y"]
+    while edge["length"] - at > 2 * eps:
+        found, start, stop = -1, edge["length"], edge["length"]
+        for i in range(len(others)):
+            if edge["dx"] * others[i]["dx"] + edge["dy"] * others[i]["dy"] > 0.9:
+                low, high = _shared_stretch(edge, others[i], eps)
+                if high > at + eps and high - low > eps and low < start:
+                    found, start, stop = i, low, high
+        if start - at > 2 * eps:
+            out[count] = edge
+            stretch = out[count]
+            stretch["x"], stretch["y"], stretch["length"] = x, y, start - at
+            if found >= 0:
+                stretch["end_x"], stretch["end_y"] = others[found]["x"], others[found]["y"]
+            count += 1
+        at, x, y = stop, others[max(found, 0)]["end_x"], others[max(found, 0)]["end_y"]
+    return count
+
+
+@tight_kernel
+def _shared_stretch(edge: Array, other: Array, eps: float) -> tuple[float, float]:
+    """From where to where along `edge` the other lies on it; nowhere if it strays."""
+    along, across = _relative(edge, other["x"], other["y"])
+    end_along, end_across = _relative(edge, other["end_x"], other["end_y"])
+    low, high = max(along, 0.0), min(end_along, edge["length"])
+    if high <= low or min(across, end_across) > eps or max(across, end_across) < -eps:
+        return 0.0, 0.0
+    slope = (end_across - across) / (end_along - along)
+    if max(abs(across + slope * (low - along)), abs(across + slope * (high - along))) > eps:
+        return 0.0, 0.0
+    return low, high
+
+
+@tight_kernel
+def _relative(edge: Array, x: float, y: float) -> tuple[float, float]:
+    """How far along the edge a point is, and how far to its left."""
+    x, y = x - edge["x"], y - edge["y"]
+    return x * edge["dx"] + y * edge["dy"], y * edge["dx"] - x * edge["dy"]
+
+
+@tight_kernel
+def _reverse(edge: Array) -> None:
+    edge["x"], edge["end_x"] = edge["end_x"], edge["x"]
+    edge["y"], edge["end_y"] = edge["end_y"], edge["y"]
+    edge["dx"], edge["dy"], edge["heading"] = -edge["dx"], -edge["dy"], edge["heading"] + math.pi
+
+
+@tight_kernel
+def _holds(box: Box, x: float, y: float) -> bool:
+    return box[0] <= x <= box[2] and box[1] <= y <= box[3]
+
+
+@tight_kernel
+def _meets(edge: Array, box: Box, reach: float) -> bool:
+    return bool(
+        min(edge["x"], edge["end_x"]) <= box[2] + reach
+        and max(edge["x"], edge["end_x"]) >= box[0] - reach
+        and min(edge["y"], edge["end_y"]) <= box[3] + reach
+        and max(edge["y"], edge["end_y"]) >= box[1] - reach
+    )
