@@ -14,6 +14,7 @@ _GLANCE = 12  # points that decide whether a placement is worth settling
 _SETTLING_STEPS = 7
 _SAME_OPENING = 0.45
 _OVERLAP_COST = 3.0
+_NARROW = 0.13  # in piece sizes
 
 
 class Probes(NamedTuple):
@@ -118,7 +119,7 @@ def _settle(
 
 @tight_kernel
 def _score(probes: Probes, outline: int, free: Field, x: float, y: float, turn: float) -> float:
-    """The length of outline that touches, less a multiple of the length that is buried."""
+    """The length of outline that touches, less a multiple of what is buried or just misses."""
     points, inset, tolerance = probes.points[outline], probes.insets[outline], probes.tolerance
     cos, sin, total = math.cos(turn), math.sin(turn), 0.0
     for i in range(len(points)):
@@ -126,6 +127,8 @@ def _score(probes: Probes, outline: int, free: Field, x: float, y: float, turn: 
         gap, facing = _gap(free, x + arm_x, y + arm_y, out_x, out_y, inset)
         total += facing / (1 + (gap / tolerance) ** 2)
         total -= _OVERLAP_COST * min(1.0, max(0.0, -gap - tolerance) / (tolerance + inset))
+        # No other piece could fill so narrow a gap.
+        total -= facing**2 * (2.5 * tolerance < gap < _NARROW * probes.size)
         # A seam between two placed pieces is no depth either, but it has no free side.
         total -= facing == 0 and gap < tolerance
     return float(total * probes.lengths[outline] / len(points))

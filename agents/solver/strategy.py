@@ -1,6 +1,5 @@
 """`solve`: which searches to run, with what tolerances, and for how long."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -16,6 +15,7 @@ from .budget import Budget
 from .exact import ExactSearch
 from .problem import Layout, Problem, as_assembly, as_problem
 from .refinement import refined
+from .repair import misfit_problem
 from .tolerant import TolerantSearch
 from .wear import regrown
 
@@ -77,7 +77,9 @@ class _Attempt:
     def __init__(self, puzzle: Puzzle, budget: Budget) -> None:
         self.puzzle, self.problem, self.budget = puzzle, as_problem(puzzle), budget
         self._finished: Assembly | None = None
+        self._layout = self.problem.empty_layout()
         self._certain = False
+        self._worn = 1e-3 < 1 - self.problem.area < _MOST_WEAR
         self._exact: list[ExactSearch] = []
         self._tolerant: dict[float, TolerantSearch] = {}
 
@@ -90,13 +92,15 @@ class _Attempt:
                 undecided.append((search, steps))
             if self._is_over():
                 return
-        worn = 0.003 < 1 - self.problem.area < _MOST_WEAR
+            if self.budget.used > 0.4:
+                break
         patience = 4 if abs(1 - self.problem.area) < 1e-5 else 0.2
         for number in count():
             before = self.budget.used
             growth, tolerance = _RUNS[number % len(_RUNS)]
-            width = 2 * 3 ** min(number // len(_RUNS), 12)
-            self._run_tolerant(growth * worn, width, tolerance, number)
+            width = (1 if len(self.problem.pieces) > 40 else 2) * 3 ** min(number // len(_RUNS), 12)
+            self._run_tolerant(growth * self._worn, width, tolerance, number)
+            self._repair(width, tolerance, number)
             if undecided and not self._is_over():
                 share = patience * (self.budget.used - before)
                 if self._advance(*undecided[0], share):
@@ -107,7 +111,7 @@ class _Attempt:
     def best(self) -> Assembly:
         """The best finished assembly, or else the unfinished one that covers most."""
         if self._finished:
-            return self._finished
+            return self._without_surplus(self._finished)
         layouts = [self.problem.empty_layout(), *(search.layout() for search in self._exact)]
         layouts += [layout for search in self._tolerant.values() for layout in search.layouts[:1]]
         areas = shapely.area(self.problem.pieces)
@@ -120,10 +124,20 @@ class _Attempt:
         if not self._is_over():
             self._keep_if_better(refined(self.problem, layout, self.budget))
 
+    def _without_surplus(self, assembly: Assembly) -> Assembly:
+        """Of more pieces than the target can hold, leave out those that only spoil it."""
+        for index in range(len(assembly.poses) if self.problem.area > 1.01 else 0):
+            fewer = Assembly(
+                self.puzzle, [*assembly.poses[:index], None, *assembly.poses[index + 1 :]]
+            )
+            if self.budget.used < 1.05 and fewer.iou >= assembly.iou:
+                assembly = fewer
+        return assembly
+
     def _keep_if_better(self, layout: Layout) -> None:
         assembly = as_assembly(self.puzzle, layout)
         if not self._finished or (self.budget.used < 1 and assembly.iou > self._finished.iou):
-            self._finished = assembly
+            self._finished, self._layout = assembly, layout
 
     def _is_over(self) -> bool:
         if self._certain or self.budget.used >= 1:
@@ -136,13 +150,13 @@ class _Attempt:
             # Areas that differ by this much cannot come from outlines that agree more closely.
             least = max(0.0, 1 - problem.area) / shapely.length(problem.pieces).sum()
             for eps in _LADDER:
-                if eps > 10 * least and not os.environ.get("NOEXACT"):
+                if eps > 10 * least:
                     self._exact.append(ExactSearch(problem, eps))
                     yield self._exact[-1]
 
     def _readings(self) -> Iterator[Problem]:
         yield self.problem
-        if 1e-5 < 1 - self.problem.area < _MOST_WEAR:
+        if self._worn:
             yield regrown(self.problem, evenly=False)
             yield regrown(self.problem, evenly=True)
 
@@ -153,6 +167,21 @@ class _Attempt:
         elif search.solved:
             self.consider(search.layout())
         return ended
+
+    def _repair(self, width: int, tolerance: float, opening: int) -> None:
+        """Search again among the best assembly's misfits, for as long as that helps."""
+        neighbours = False
+        while (before := self._finished) and not self._is_over() and None not in before.poses:
+            if part := misfit_problem(self.problem, self._layout, neighbours):
+                search, layout = TolerantSearch(part[0]), self._layout.copy()
+                if self.budget.run(search.steps(2 * width, tolerance, opening)):
+                    layout[part[1]] = search.layouts[0]
+                    self.consider(layout)
+            if self._finished.iou < before.iou + 1e-3:
+                if neighbours:
+                    return
+                neighbours = True
+            opening += 1
 
     def _run_tolerant(self, growth: float, width: int, tolerance: float, opening: int) -> None:
         if growth not in self._tolerant:

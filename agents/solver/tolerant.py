@@ -5,7 +5,6 @@ distances, instead of asking for equal edges.
 """
 
 import math
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -22,17 +21,17 @@ from .problem import Layout, Problem, segments_of
 # Lengths, in sizes of a typical piece.
 _CELL = 1 / 45
 _MARGIN = 0.15
-_CORNER_RADIUS = float(os.environ.get("RAD", 0.18))
+_CORNER_RADIUS = 0.3
 _WALL_SPACING = 0.025
 _SAME_PLACE = 0.12
 
 _MOST_CELLS = 700
-_CORNERS = 10
+_CORNERS = 20
 _CHILDREN = 12
 _FINALISTS = 4
 _MEMORY = 300 * 2**20
 # Any piece touches something. This share of its outline is what it must beat to count as progress.
-_PAR = float(os.environ.get("PAR", 0.3))
+_PAR = 0.15
 
 
 class _Position(NamedTuple):
@@ -116,7 +115,11 @@ class TolerantSearch:
         """The position's best few distinct placements."""
         free, loose = position.free, np.isnan(position.layout[:, 0]).repeat(self._problem.sides)
         radius = _CORNER_RADIUS * self._size
-        corners = corners_of(free, np.concatenate(position.walls), radius, _CORNERS)
+        # Beside what is placed, more of a fit is evidence than in the target's far corners.
+        walls = np.concatenate(position.walls[1:] or position.walls)
+        corners = corners_of(free, walls, radius, _CORNERS)
+        if len(corners) < 2:
+            corners = corners_of(free, np.concatenate(position.walls), radius, _CORNERS)
         if opening is not None and len(corners):
             # A symmetric target's other corners would fill the beam with copies.
             corners = corners[[opening % len(corners)]]

@@ -26,8 +26,9 @@ class Generator(nn.Module):
         self.layers.append(nn.Linear(_WIDTHS[-1], config.fragments * 2))
 
     def forward(self, vertices: Tensor) -> Tensor:
-        centres: Tensor = self.layers(vertices).tanh() / 2
-        return centres.unflatten(1, (-1, 2))
+        shares: Tensor = self.layers(vertices).tanh().unflatten(1, (-1, 2))
+        # Of the room that keeps a fragment on the canvas, which the discriminator is slow to teach.
+        return shares * (0.5 - vertices.amax(2))
 
 
 def discriminator(config: VganConfig) -> nn.Sequential:

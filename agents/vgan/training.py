@@ -12,6 +12,7 @@ from shape_assembly_env.geometry import ring_of
 from shape_assembly_env.kernels.rings import write_padded
 from shape_assembly_env.limits import check_count, check_positive
 
+from ..frn.lessons import teaching_order
 from ..inference import tensor_for
 from ..training.config import Training
 from ..training.curriculum import Curriculum
@@ -27,7 +28,7 @@ class VganTraining(Training):
     name = "vgan"
     default_scenarios = ({"target": "square"},)
 
-    minutes: float = 3
+    minutes: float = 2
     """The time budget."""
     examples: int = 3200
     """The number of training puzzles."""
@@ -70,8 +71,11 @@ class VganLearner:
         count, fragments = self._assemblies.shape[:2]
         puzzles = rng.integers(count, size=(self.config.batch_size, 1))
         orders = rng.random((len(puzzles), fragments)).argsort(1)
-        real = tensor_for(self.network, self._assemblies[puzzles, orders])
-        centred = real - (real.amin(2, keepdim=True) + real.amax(2, keepdim=True)) / 2
+        # True assemblies stay in teaching order, without which a perceptron cannot tell a tiling
+        # from a heap. The generator gets its fragments shuffled, as it does at play.
+        real = tensor_for(self.network, self._assemblies[puzzles[:, 0]])
+        shuffled = tensor_for(self.network, self._assemblies[puzzles, orders])
+        centred = shuffled - (shuffled.amin(2, keepdim=True) + shuffled.amax(2, keepdim=True)) / 2
         present = centred.flatten(2).any(2)[..., None, None]
         fake = centred + present * self.network(centred)[:, :, None]
         judging = softplus(-self._critic(real)) + softplus(self._critic(fake.detach()))
@@ -92,6 +96,7 @@ def _placed_vertices(curriculum: Curriculum, shape: VganConfig, rng: np.random.G
     """(N, V, 2) a true assembly, in the observation's units and vertex order."""
     solution, canvas = curriculum.example(rng)
     vertices = np.zeros((shape.fragments, shape.vertices, 2))
-    for out, placed in zip(vertices, filter(None, solution.placed), strict=False):
+    in_order = [solution.placed[index] for index in teaching_order(solution, by_corners=False)]
+    for out, placed in zip(vertices, filter(None, in_order), strict=False):
         write_padded((ring_of(placed) - canvas.centre) / canvas.side, out)
     return vertices

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -30,8 +31,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     command = parser.parse_args(words[:1]).command
     sys.path.append(str(Path.cwd()))  # So that module:Class finds the user's own file.
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
         importlib.import_module(f".{command}", __name__).run(words[1:])
+    except BrokenPipeError:  # Whoever read the output, such as `head`, has seen enough.
+        sys.exit(1)
     except (ValueError, OSError) as error:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt as interrupt:

@@ -1,8 +1,7 @@
 """pygame's window, for `render_mode="human"` and for the game."""
 
 import os
-
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+import sys
 
 import pygame
 
@@ -17,6 +16,9 @@ def open_window(size: tuple[int, int], flags: int = 0) -> pygame.Surface:
 
 def has_display() -> bool:
     """With no screen SDL falls back on a driver that shows nothing. That counts only if chosen."""
+    # On Linux, asking SDL would print its own complaints first.
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"} & {*os.environ}:
+        return False
     try:
         pygame.display.init()
     except pygame.error:

@@ -1,0 +1,80 @@
+"""`shape-assembly play`."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+
+import tyro
+
+from ..display.window import has_display
+from ..evaluation.games import Game, Terms, load_games
+from ..evaluation.match import ready_agent
+from ..evaluation.registry import split_agents
+from ..evaluation.scenario import Scenario
+from ..game.app import play
+from ..game.session import Session
+from ..settings import Settings
+from ..source import Source
+from .flags import ScenarioFlags, parse
+
+
+@dataclass(frozen=True, kw_only=True)
+class Play:
+    """Assemble puzzles by hand, or watch an agent do it. F1 lists the keys.
+
+    Example: shape-assembly play --target hexagon --rotations 4 --record games.jsonl
+    """
+
+    file: tyro.conf.Positional[Path | None] = None
+    """A puzzle file, or a shipped puzzle: tangram, cross, tile, jigsaw."""
+    seed: int | None = None
+    """The first puzzle's seed, as `compare` counts them; a random one unless given."""
+    agent: str | None = None
+    """Watch this agent, a step at a time."""
+    agents: str = "frn,greedy,frn-fit,solver,oracle"
+    """Those that give hints, and whose scores stand beside yours at the end."""
+    record: Path | None = None
+    """Add each finished game to this file, for `compare --games`."""
+    scenario: ScenarioFlags
+
+
+def run(words: Sequence[str]) -> None:
+    options = parse(Play, "play", words)
+    if options.agent and options.record:
+        raise ValueError("--record keeps people's games, not those of --agent. Leave one out.")
+    if options.file and options.scenario.puzzles:
+        raise ValueError("Give the puzzle file once, with or without --puzzles.")
+    if options.record and options.record.exists() and options.record.stat().st_size:
+        load_games(options.record)  # So that games are never added to some other file.
+    flags = replace(options.scenario, puzzles=options.file or options.scenario.puzzles)
+    seed = secrets.randbelow(10**6) if options.seed is None else options.seed
+    scenario = Scenario("", flags.arguments(seed), None, seed)
+    agents = list(dict.fromkeys(filter(None, [options.agent, *split_agents(options.agents)])))
+    if not agents:
+        raise ValueError("Name at least one agent, such as greedy.")
+    if not has_display():
+        raise ValueError(
+            "There is no display to play on. `shape-assembly solve FILE -o out.gif` and "
+            "`shape-assembly compare` write pictures instead."
+        )
+    # The default agents load later, behind the open window.
+    for name in agents if options.agents != Play.agents else agents[: bool(options.agent)]:
+        ready_agent(name, "")
+    play(Session(games_of(scenario), agents, bool(options.agent), options.record))
+
+
+def games_of(scenario: Scenario) -> Iterator[Game]:
+    """New games without end. A file's puzzles come round again."""
+    for number in count():
+        index = number % len(scenario.puzzles) if scenario.puzzles else number
+        settings, deal = Settings(**scenario.setup(index)[0]), scenario.deal(index)
+        source = Source(settings)
+        if not scenario.puzzles:
+            assert deal.solution is not None
+            puzzle = replace(deal.puzzle, name=f"seed {scenario.seed + index}")
+            deal = replace(deal, puzzle=puzzle, solution=replace(deal.solution, puzzle=puzzle))
+        yield Game(
+            deal, Terms(settings.resolution, source.rotations, source.flips, settings.success_iou)
+        )

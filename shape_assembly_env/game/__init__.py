@@ -1,0 +1,1 @@
+"""`shape-assembly play`. `state` has the rules, `view` the drawing and `app` the events."""

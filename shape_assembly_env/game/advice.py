@@ -1,0 +1,72 @@
+"""Agents' hints and scores, worked out on a thread so that the window stays responsive."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..evaluation.agent import Agent, Explanation
+from ..evaluation.games import Game, scenarios_of
+from ..evaluation.match import introduce, play_match, ready_agent
+from ..evaluation.result import Result
+from ..evaluation.runner import plan_matches
+from .state import Held
+
+
+class Hint(NamedTuple):
+    held: Held
+    explanation: Explanation | None
+
+
+class Adviser:
+    """Answers one request at a time, in order."""
+
+    def __init__(self) -> None:
+        self._requests: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
+        self._introduced: tuple[str, object] | None = None
+        # A daemon, unlike an executor's threads, lets the window close while an agent thinks.
+        threading.Thread(target=self._serve, daemon=True).start()
+
+    def hint(self, agent: str, game: Game) -> Future[Hint]:
+        return self._submit(lambda: self._hint(agent, game))
+
+    def result(self, agent: str, game: Game) -> Future[Result]:
+        """How the agent does on the game's puzzle, from the start."""
+        return self._submit(lambda: self._result(agent, game))
+
+    def close(self) -> None:
+        self._requests.put(None)
+
+    def _hint(self, name: str, game: Game) -> Hint:
+        agent: Agent = ready_agent(name, "")
+        env, obs, _ = game.replay(agent.obs_type)
+        if self._introduced != (name, game.deal):  # Otherwise it may go on with its plan.
+            self._introduced = None
+            introduce(agent, env)
+            self._introduced = name, game.deal
+        action = np.asarray(agent.act(obs, env.assembly))
+        if env.step(action)[4]["invalid_action"]:
+            raise ValueError("It chose a fragment that is placed already.")
+        explanation = agent.explain() if hasattr(agent, "explain") else None
+        return Hint(Held(*action.astype(int).tolist()), explanation)
+
+    def _result(self, name: str, game: Game) -> Result:
+        self._introduced = None
+        return play_match(plan_matches([name], scenarios_of([replace(game, actions=())]), False)[0])
+
+    def _submit(self, work: Callable[[], Any]) -> Future[Any]:
+        future: Future[Any] = Future()
+        self._requests.put((future, work))
+        return future
+
+    def _serve(self) -> None:
+        for future, work in iter(self._requests.get, None):
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(work())
+                except Exception as error:  # An agent's fault is shown, and the game goes on.
+                    future.set_exception(error)

@@ -1,0 +1,174 @@
+"""The event loop: what each key and click does to the session."""
+
+import math
+
+import numpy as np
+import pygame
+from pygame import Event, Surface
+
+from ..display.window import open_window
+from .layout import Layout
+from .session import Session
+from .view import View
+
+FIRST_SIZE = (1120, 720)
+_FPS = 60
+_DRAG_PIXELS = 6
+_ARROWS = {
+    pygame.K_UP: (-1, 0),
+    pygame.K_DOWN: (1, 0),
+    pygame.K_LEFT: (0, -1),
+    pygame.K_RIGHT: (0, 1),
+}
+_TURNS = {pygame.K_q: 1, pygame.K_e: -1}
+_SHORTCUTS = {
+    pygame.K_z: "Undo",
+    pygame.K_y: "Redo",
+    pygame.K_h: "Hint",
+    pygame.K_a: "Agent",
+    pygame.K_s: "Snap",
+    pygame.K_r: "Restart",
+    pygame.K_n: "Next",
+    pygame.K_F1: "Help",
+    pygame.K_SLASH: "Help",
+    pygame.K_QUESTION: "Help",
+}
+
+
+class App:
+    def __init__(self, session: Session, size: tuple[int, int]) -> None:
+        self.session, self._view = session, View()
+        self.layout = Layout(size, session.board.canvas)
+        self._mouse, self._over_tray = (0, 0), False
+        self._pressed_at: tuple[int, int] | None = None
+        self._grip = np.zeros(2)  # from the mouse to the held fragment's centre
+
+    def frame(self, screen: Surface, events: list[Event]) -> None:
+        for event in events:
+            self._fit(screen)
+            self._handle(event)
+            self.session.update()
+        self._fit(screen)
+        self.session.update()
+        self._view.draw(screen, self.session, self.layout, self._mouse, self._over_tray)
+
+    def _fit(self, screen: Surface) -> None:
+        canvas = self.session.board.canvas
+        if self.layout.size != screen.size or self.layout.canvas is not canvas:
+            self.layout = Layout(screen.size, canvas)
+
+    def _handle(self, event: Event) -> None:
+        board = self.session.board
+        if self.session.helping:
+            closes = event.type == pygame.MOUSEBUTTONDOWN or (
+                event.type == pygame.KEYDOWN and event.key not in (pygame.K_LSHIFT, pygame.K_RSHIFT)
+            )
+            self.session.helping = not closes
+        elif event.type == pygame.KEYDOWN:
+            self._key(event.key, bool(event.mod & pygame.KMOD_SHIFT))
+        elif event.type == pygame.MOUSEMOTION:
+            self._follow(event.pos)
+        elif event.type == pygame.MOUSEWHEEL:
+            board.turn(event.y)
+            self._follow(self._mouse)
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_RIGHT:
+            board.turn(mirror=True)
+            self._follow(event.pos)
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+            self._click(event.pos)
+        elif event.type == pygame.MOUSEBUTTONUP and event.button == pygame.BUTTON_LEFT:
+            if self._pressed_at and math.dist(self._pressed_at, event.pos) > _DRAG_PIXELS:
+                self._follow(event.pos)
+                self._drop()
+            self._pressed_at = None
+
+    def _key(self, key: int, shift: bool) -> None:
+        board, way = self.session.board, -1 if shift else 1
+        if key in _SHORTCUTS:
+            self._press("Redo" if key == pygame.K_z and shift else _SHORTCUTS[key])
+        elif key in _ARROWS and board.held:
+            self._over_tray = False
+            board.move_to(*np.add(board.held[1:3], np.multiply(_ARROWS[key], 8 if shift else 1)))
+        elif key in _TURNS or key == pygame.K_f:
+            board.turn(_TURNS.get(key, 0), mirror=key == pygame.K_f)
+        elif key in (pygame.K_TAB, pygame.K_l):
+            placed = {action[0] for action in board.game.actions}
+            fragments = range(len(board.puzzle.fragments))
+            board.hold_next([i for i in fragments if (i in placed) == (key == pygame.K_l)], way)
+            self._over_tray, self._grip = False, np.zeros(2)
+        elif key in (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_SPACE):
+            self._drop() if board.held else self.session.confirm()
+        elif key == pygame.K_ESCAPE:
+            board.let_go()
+        elif key in (pygame.K_DELETE, pygame.K_BACKSPACE):
+            board.put_away()
+
+    def _press(self, button: str) -> None:
+        session, board = self.session, self.session.board
+        if button == "Snap":
+            session.snapping = not session.snapping
+        elif button == "Help":
+            session.helping = True
+        else:
+            session.message = ""
+            board.let_go()
+            {
+                "Undo": board.undo,
+                "Redo": board.redo,
+                "Hint": session.ask,
+                "Agent": session.next_agent,
+                "Restart": board.restart,
+                "Next": session.next_puzzle,
+            }[button]()
+
+    def _click(self, point: tuple[int, int]) -> None:
+        board, layout = self.session.board, self.layout
+        for name, box in layout.buttons.items():
+            if box.collidepoint(point):
+                return self._press(name)
+        cell = layout.cell_at(point)
+        if board.held:
+            was = board.held.fragment
+            self._follow(point)
+            self._drop()
+            if cell == was or cell not in board.loose:
+                return None
+        on_board = layout.board.collidepoint(point)
+        fragment = board.fragment_at(*layout.on_board.to_puzzle(point)) if on_board else cell
+        if fragment is not None and (on_board or fragment in board.loose):
+            board.hold(fragment)
+            assert board.held is not None
+            self._grip = board.held[1:3] - layout.pixel_at(point) if on_board else np.zeros(2)
+            self._mouse, self._pressed_at, self._over_tray = point, point, not on_board
+        return None
+
+    def _follow(self, point: tuple[int, int]) -> None:
+        board, self._mouse = self.session.board, point
+        self._over_tray = bool(board.held) and point[0] >= self.layout.tray.left
+        row, column = self.layout.pixel_at(point) + self._grip
+        board.move_to(row, column, self.session.snapping)
+
+    def _drop(self) -> None:
+        board = self.session.board
+        board.put_away() if self._over_tray else board.place()
+        self._over_tray, self._pressed_at = False, None
+
+
+def play(session: Session) -> None:
+    """Until the window is closed."""
+    app, clock = App(session, FIRST_SIZE), pygame.time.Clock()
+    open_window(FIRST_SIZE, pygame.RESIZABLE)
+    pygame.key.set_repeat(300, 40)
+    try:
+        while True:
+            events = pygame.event.get()
+            screen = pygame.display.get_surface()
+            assert screen is not None
+            app.frame(screen, events)
+            if any(event.type == pygame.QUIT for event in events):
+                return
+            pygame.display.flip()
+            clock.tick(_FPS)
+    finally:
+        session.close()
+        pygame.display.quit()

@@ -1,0 +1,96 @@
+"""Puzzle after puzzle, with hints, rivals and recording. No pygame."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from pathlib import Path
+
+from ..evaluation.games import Game, append_game
+from ..evaluation.result import Result
+from .advice import Adviser, Hint
+from .state import Board
+
+
+class Session:
+    """`agents` give hints, the first until another is chosen, and are the rivals at the end."""
+
+    def __init__(
+        self,
+        games: Iterator[Game],
+        agents: Sequence[str],
+        watching: bool = False,
+        record: Path | None = None,
+    ) -> None:
+        self._games, self._record, self._adviser = games, record, Adviser()
+        self.agents, self.agent, self.watching = agents, agents[0], watching
+        self.snapping, self.helping = True, False
+        self.rivals: dict[str, Future[Result]] = {}
+        self._asked: Future[Hint] | None = None
+        self.next_puzzle()
+
+    @property
+    def thinking(self) -> bool:
+        return self._asked is not None
+
+    def next_puzzle(self) -> None:
+        for rival in self.rivals.values():
+            rival.cancel()
+        self.board, self.rivals, self.message = Board(next(self._games)), {}, ""
+        self._recorded: list[object] = []
+        self._forget_hint()
+
+    def next_agent(self) -> None:
+        self.agent = self.agents[(self.agents.index(self.agent) + 1) % len(self.agents)]
+        self._forget_hint()
+
+    def ask(self) -> None:
+        """Have the agent suggest a placement."""
+        if not self.thinking and not self.board.finished:
+            self.message, self._position = "", self.board.shown
+            self._asked = self._adviser.hint(
+                self.agent, replace(self.board.game, actions=self._position)
+            )
+
+    def confirm(self) -> None:
+        """Place what is held, or else play the hint."""
+        if self.hint and not self.board.held:
+            self.board.held = self.hint.held
+        self.board.place()
+
+    def update(self) -> None:
+        """Take in what the player and the agents have done since the last frame."""
+        board = self.board
+        if board.shown != self._position:
+            self._forget_hint()
+        if self._asked and self._asked.done():
+            asked, self._asked = self._asked, None
+            if error := asked.exception():
+                self.message = f"{self.agent} has no hint: {error}"
+            else:
+                self.hint = asked.result()
+                board.mark_hinted()
+        if self.watching and not (self.hint or self.message):
+            self.ask()
+        if board.finished and sorted(board.game.actions) not in self._recorded:
+            self._recorded.append(sorted(board.game.actions))
+            self._save()
+            self.rivals = self.rivals or {
+                name: self._adviser.result(name, board.game) for name in self.agents
+            }
+
+    def close(self) -> None:
+        self._adviser.close()
+
+    def _save(self) -> None:
+        if self._record:
+            try:
+                append_game(self._record, self.board.game)
+                self.message = f"Saved to {self._record}."
+            except OSError as error:
+                self.message = f"The game was not saved: {error}"
+
+    def _forget_hint(self) -> None:
+        if self._asked:
+            self._asked.cancel()
+        self._asked, self._position = None, self.board.shown
+        self.hint: Hint | None = None

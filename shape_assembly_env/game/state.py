@@ -1,0 +1,167 @@
+"""One puzzle in play: what is placed, what is in hand, and what can be undone. No pygame."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from ..arrays import Floats
+from ..evaluation.games import Action, Game
+from ..geometry import Shape
+
+# Vertices that stand out from an outline by less than this many pixels are not worth snapping to.
+_CORNER_PIXELS = 1.5
+_SNAP_PIXELS = 4
+
+
+class Held(NamedTuple):
+    fragment: int
+    row: int
+    column: int
+    orientation: int = 0
+
+
+class Board:
+    """Every score comes from replaying `game.actions` through the environment."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.held: Held | None = None
+        self._past: list[tuple[Action, ...]] = []
+        self._future: list[tuple[Action, ...]] = []
+        self._began = time.monotonic()
+        self._env = game.replay()[0]
+        self._empty = self._env.get_state()
+        self.puzzle, self.canvas = self._env.puzzle, self._env.canvas
+        self._show(game.actions)
+
+    @property
+    def loose(self) -> list[int]:
+        return [index for index, pose in enumerate(self.assembly.poses) if pose is None]
+
+    @property
+    def finished(self) -> bool:
+        return not self.loose
+
+    def hold(self, fragment: int) -> None:
+        """Take a fragment from the tray, or lift it from where it lies."""
+        self.let_go()
+        middle = self.canvas.resolution // 2
+        lying = [action for action in self.game.actions if action[0] == fragment]
+        self.held = Held(*lying[0]) if lying else Held(fragment, middle, middle)
+        if lying:
+            self._show(self._without(fragment))
+
+    def hold_next(self, fragments: Sequence[int], way: int) -> None:
+        """The one after or before the held one, among `fragments`."""
+        count, last = len(self.puzzle.fragments), self.held
+        start = last.fragment if last else -1 if way > 0 else 0
+        if fragments:
+            self.hold(min(fragments, key=lambda fragment: (way * (fragment - start) - 1) % count))
+
+    def let_go(self) -> None:
+        """A lifted fragment goes back to where it lay."""
+        self.held = None
+        if self.shown != self.game.actions:
+            self._show(self.game.actions)
+
+    def put_away(self) -> None:
+        """Back to the tray."""
+        if self.held:
+            self._commit(self.shown)
+
+    def move_to(self, row: float, column: float, snap: bool = False) -> None:
+        if self.held:
+            place = np.array([row, column])
+            place = np.rint(place + (self._snapping(place) if snap else 0))
+            row, column = place.clip(0, self.canvas.resolution - 1).astype(int).tolist()
+            self.held = self.held._replace(row=int(row), column=int(column))
+
+    def turn(self, steps: int = 0, mirror: bool = False) -> None:
+        """Counter-clockwise steps, or a mirroring left to right, as the player sees the fragment."""
+        if self.held:
+            rotations = self.canvas.rotations
+            flip, turns = divmod(self.held.orientation, rotations)
+            if mirror and self.canvas.flips:
+                flip, turns = 1 - flip, -turns
+            self.held = self.held._replace(
+                orientation=flip * rotations + (turns + steps) % rotations
+            )
+
+    def place(self) -> None:
+        if self.held:
+            self._commit((*self.shown, tuple(self.canvas.pack(*self.held).tolist())))
+
+    def restart(self) -> None:
+        self._commit(())
+
+    def undo(self) -> None:
+        self._travel(self._past, self._future)
+
+    def redo(self) -> None:
+        self._travel(self._future, self._past)
+
+    def mark_hinted(self) -> None:
+        self.game = replace(self.game, hinted=True)
+
+    def landing(self, held: Held) -> Shape:
+        """Where the fragment would lie."""
+        return self.canvas.pose(self.canvas.pack(*held)).apply(self.puzzle.fragments[held.fragment])
+
+    def iou_if_placed(self, held: Held) -> float:
+        return float(self.canvas.score(self.assembly, self.canvas.pack(*held))[0])
+
+    def fragment_at(self, x: float, y: float) -> int | None:
+        """The topmost placed fragment at a point, in the puzzle's units."""
+        under = [
+            a[0] for a in self.shown if shapely.intersects_xy(self.assembly.placed[a[0]], x, y)
+        ]
+        return under[-1] if under else None
+
+    def _without(self, fragment: int) -> tuple[Action, ...]:
+        return tuple(action for action in self.game.actions if action[0] != fragment)
+
+    def _commit(self, actions: tuple[Action, ...]) -> None:
+        if sorted(actions) != sorted(self.game.actions):
+            self._past.append(self.game.actions)
+            self._future.clear()
+            self.game = replace(self.game, actions=actions, seconds=time.monotonic() - self._began)
+        self.let_go()
+
+    def _travel(self, source: list[tuple[Action, ...]], sink: list[tuple[Action, ...]]) -> None:
+        if source:
+            sink.append(self.game.actions)
+            self.game = replace(self.game, actions=source.pop())
+        self.let_go()
+
+    def _show(self, actions: tuple[Action, ...]) -> None:
+        """`shown` is the game's actions, less that of a lifted fragment."""
+        self._env.set_state(self._empty)
+        self.iou = 0.0
+        for action in actions:
+            self.iou = self._env.step(action)[4]["iou"]
+        self.shown, self.assembly = actions, self._env.assembly
+        self._anchors = self._corners([self.puzzle.target, *filter(None, self.assembly.placed)])
+
+    def _corners(self, shapes: Sequence[Shape]) -> Floats:
+        """(K, 2) rows and columns."""
+        pixel = self.canvas.side / self.canvas.resolution
+        points = shapely.get_coordinates(shapely.simplify(shapes, _CORNER_PIXELS * pixel))
+        return ((points - self.canvas.centre) / pixel * (1, -1))[
+            :, ::-1
+        ] + self.canvas.resolution / 2
+
+    def _snapping(self, place: Floats) -> Floats:
+        """The short move that brings the most corners of the held fragment onto other corners."""
+        assert self.held is not None
+        own = self._corners([self.landing(self.held)]) + place - self.held[1:3]
+        ways = (self._anchors[:, None] - own[1:]).reshape(-1, 2)
+        lengths = np.hypot(*ways.T)
+        ways = ways[lengths.argsort()[: min(64, (lengths < _SNAP_PIXELS).sum())]]
+        if not len(ways):
+            return np.zeros(2)
+        alike = np.abs(ways[:, None] - ways).max(-1) < 1
+        return np.asarray(ways[alike[alike.sum(1).argmax()]].mean(0))
