@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from botorch.acquisition import UpperConfidenceBound
+from botorch.acquisition.analytic import UpperConfidenceBound
 from botorch.models import SingleTaskGP
 from gpytorch.kernels import MaternKernel
 
@@ -59,7 +59,7 @@ class BayesianOptimisation:
         return np.asarray(bounds.numpy())
 
     def _inputs(self, placements: Ints) -> torch.Tensor:
-        """Points of the unit cube. Fragments of like size give like IoU, so size stands for them."""
+        """Points of the unit cube. Size stands for a fragment, since like sizes give like IoU."""
         flip, steps = np.divmod(placements[:, 3], self._canvas.rotations)
         angle = 2 * np.pi * steps / self._canvas.rotations
         pixels = placements[:, 1:3] / self._canvas.resolution

@@ -29,7 +29,7 @@ class Objective:
         return np.column_stack([rng.choice(self._fragments, count), rest])
 
     def near(self, placements: Ints, spread: float, leap: float) -> Ints:
-        """Move each by about `spread` of the canvas; by chance `leap`, swap or turn its fragment."""
+        """Move each by about `spread` of the canvas; by chance `leap`, swap or turn it."""
         side, rng = self.canvas.resolution, self._rng
         moved = np.where(
             rng.random(placements.shape) < leap, self.anywhere(len(placements)), placements

@@ -1,4 +1,4 @@
-"""`python -m shape_assembly_env` is the `shape-assembly` command, in the form that torchrun takes."""
+"""`python -m shape_assembly_env` is the `shape-assembly` command, as torchrun needs it."""
 
 from .cli import main
 

@@ -10,4 +10,5 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Picture = NDArray[np.uint8]
+Record = Any  # One row of a structured array, for which numpy has no useful type.
 Observation = dict[str, Array]

@@ -98,7 +98,7 @@ class Canvas:
 def exact_pixel(canvas: Canvas, fragment: int, pose: Pose) -> Floats:
     """The row and column of a pose, before rounding."""
     x, y = (canvas._turned_centre(fragment, pose) - canvas.centre) / canvas.side
-    return np.array([0.5 - y, 0.5 + x]) * canvas.resolution
+    return np.multiply([0.5 - y, 0.5 + x], canvas.resolution)
 
 
 def target_picture(canvas: Canvas) -> Picture:

@@ -71,7 +71,7 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
         self._episodes.step(_ONLY_BOARD, batch)
         return self._outcome()
 
-    def render(self) -> Picture | None:  # type: ignore[override]
+    def render(self) -> Picture | None:
         if self.render_mode is None:
             return None
         from .display.frame import draw_frame

@@ -31,7 +31,7 @@ def progress_bar(shown: bool) -> Progress:
 
 @contextmanager
 def waiting(text: str, limit: float | None = None) -> Iterator[None]:
-    """A spinner and a clock, for work that ends when it has its answer or reaches `limit` seconds."""
+    """A spinner and a clock, for work that ends with its answer or after `limit` seconds."""
     console = Console(stderr=True)
     note = TextColumn("" if limit is None else f"of {limit:g} s at most")
     columns = (

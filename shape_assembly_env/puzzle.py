@@ -39,7 +39,8 @@ class Pose:
     def __post_init__(self) -> None:
         for name in ("x", "y", "angle"):
             value = getattr(self, name)
-            if not isinstance(value, int | float | np.number) or not abs(value) <= MAX_COORDINATE:
+            number = isinstance(value, int | float | np.integer | np.floating)
+            if not number or not abs(value) <= MAX_COORDINATE:
                 raise ValueError(f"A pose's {name} must be a finite number, not {value!r}.")
             object.__setattr__(self, name, float(value))
         check_choice("flip", self.flip, (False, True))
@@ -53,7 +54,8 @@ class Pose:
 def move_points(points: Floats, pose: Pose) -> Floats:
     cos, sin = turn(pose.angle)
     mirror = -1.0 if pose.flip else 1.0
-    return points @ np.array([[mirror * cos, mirror * sin], [-sin, cos]]) + (pose.x, pose.y)
+    matrix: Floats = np.array([[mirror * cos, mirror * sin], [-sin, cos]])
+    return np.add(points @ matrix, (pose.x, pose.y))
 
 
 def then(first: Pose, second: Pose) -> Pose:

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from .episodes import Episodes
 
 
-def observation_space(episodes: Episodes) -> spaces.Dict:
+def observation_space(episodes: Episodes) -> spaces.Space[Any]:
     entries: dict[str, spaces.Space[Any]] = {}
     for name, view in episodes.views(0).items():
         if name == "available":

@@ -117,7 +117,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         """(num_envs, sum of the action's sizes): each board's masks, joined."""
         return self._episodes.action_masks()
 
-    def render(self) -> tuple[Picture, ...] | None:  # type: ignore[override]
+    def render(self) -> tuple[Picture, ...] | None:
         if self.render_mode is None:
             return None
         if not self._begun:

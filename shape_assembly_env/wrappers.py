@@ -54,7 +54,7 @@ class StackedImage(gym.ObservationWrapper[Picture, Any, Observation], RecordCons
     def observation(self, observation: Observation) -> Picture:
         planes = [*observation["remaining"], *observation["fragments"]]
         size = (self._size, self._size)
-        return np.stack([Image.fromarray(p).resize(size, Image.Resampling.BOX) for p in planes])
+        return np.array([Image.fromarray(p).resize(size, Image.Resampling.BOX) for p in planes])
 
     def action_masks(self) -> Flags:
         return _masks_of(self.env)

@@ -1,7 +1,7 @@
 """Teaching episodes: a solution laid down from the bottom left to the top right."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -108,5 +108,5 @@ def make_lessons(episodes: Sequence[Episode], jitter: float, rng: np.random.Gene
             row, column = np.rint(rng.normal(step.pixel, sigma)).astype(int)
             remaining = erased(remaining, pictures[first + step.candidate], row, column)
             present[np.arange(most) // turns == step.candidate // turns] = False
-    columns = [pictures, np.array(corners, np.float32), *zip(*states, strict=True)]
+    columns: list[Any] = [pictures, np.array(corners, np.float32), *zip(*states, strict=True)]
     return Lessons(*(torch.from_numpy(np.stack(column)) for column in columns))

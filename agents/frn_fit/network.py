@@ -53,7 +53,7 @@ class FitNetwork(nn.Module):
         return odds.float().masked_fill(~present, -torch.inf), moves.float()
 
     def _encode(self, outlines: Tensor) -> Tensor:
-        """Circular convolutions of 4 sectors with stride 2, then pooling, blind to where it starts."""
+        """Circular convolutions of 4 sectors with stride 2, then pooling over all of them."""
         features, sectors = outlines, SECTORS
         for layer in self.outline_layers:
             sectors //= 2

@@ -14,7 +14,7 @@ from .features import REACH
 
 
 class Teacher:
-    """Follows one episode. A symmetric target has several solutions, until a placement picks one."""
+    """Follows an episode. A symmetric target has several solutions, until a move picks one."""
 
     def __init__(self, solution: Assembly, canvas: Canvas, stamps: Sequence[Stamp]) -> None:
         images = _symmetric_images(solution, canvas)

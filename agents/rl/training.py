@@ -17,7 +17,7 @@ from ..training.config import Training
 from ..training.curriculum import Curriculum
 from ..weights.store import load_tensors, restore
 from .agent import PpoAgent
-from .network import SMALL_FRN
+from .network import SMALL_FRN, ActorCritic
 from .policy import FragmentPolicy
 from .vec_env import Sb3VecEnv
 
@@ -74,7 +74,8 @@ class PpoLearner:
         )
         self.model.set_logger(Logger(None, []))
         assert isinstance(self.model.policy, FragmentPolicy)
-        self.network = self.trained = self.model.policy.network
+        self.network: ActorCritic = self.model.policy.network
+        self.trained = self.network
         self.optimisers = [self.model.policy.optimizer]
         if config.start_from:
             restore(self.network.frn if record["agent"] == "frn" else self.network, tensors)

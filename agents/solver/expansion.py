@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Ints
+from shape_assembly_env.arrays import Array, Flags, Ints, Record
 from shape_assembly_env.kernels.compiling import kernel, tight_kernel
 
 from .frontier import EDGE, Box, crosses, pose_edges, subtract
@@ -84,7 +84,7 @@ def expand(
 
 @tight_kernel
 def _play(
-    pieces: Pieces, parents: Level, move: Array, used: Flags, posed: Array, work: Array, out: Array
+    pieces: Pieces, parents: Level, move: Record, used: Flags, posed: Array, work: Array, out: Array
 ) -> int:
     parent = move["parent"]
     before = parents.frontiers[parent, : parents.moves[parent]["size"]]
@@ -100,7 +100,7 @@ def _play(
 
 
 @tight_kernel
-def _pose(pieces: Pieces, move: Array, out: Array) -> tuple[int, Box]:
+def _pose(pieces: Pieces, move: Record, out: Array) -> tuple[int, Box]:
     outline = pieces.outline[move["seat"]]
     start, stop = pieces.starts[outline], pieces.starts[outline + 1]
     seat, edges = move["seat"] - start, pieces.edges[start:stop]

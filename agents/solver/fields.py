@@ -150,7 +150,7 @@ def corners_of(field: Field, points: Floats, radius: float, most: int) -> Floats
 
 @tight_kernel
 def _is_buried(field: Field, x: float, y: float, circle: Floats, radius: float) -> bool:
-    for k in range(0, _DIRECTIONS, 4):  # noqa: SIM110 - numba compiles no generators
+    for k in range(0, _DIRECTIONS, 4):
         if depth_at(field, x + circle[k, 0] / 2, y + circle[k, 1] / 2) > 0.04 * radius:
             return False
     return True

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Floats
+from shape_assembly_env.arrays import Array, Floats, Record
 from shape_assembly_env.kernels.compiling import kernel, tight_kernel
 
 EDGE = np.dtype(
@@ -45,7 +45,7 @@ def frontier_of(segments: Floats, eps: float) -> Array:
 
 
 @tight_kernel
-def is_corner(edge: Array) -> bool:
+def is_corner(edge: Record) -> bool:
     """Whether the edge starts at a convex corner, where some piece must have a vertex.
 
     The tips of hairline gaps and the corners of specks are rounding, and no piece need fill them.
@@ -56,7 +56,7 @@ def is_corner(edge: Array) -> bool:
 
 @tight_kernel
 def pose_edges(edges: Array, seat: int, x: float, y: float, turn: float, out: Array) -> Box:
-    """Turn a piece by `turn` radians and put the start of edge `seat` at (x, y). Returns its box."""
+    """Turn a piece by `turn` radians, put the start of edge `seat` at (x, y), and give its box."""
     cos, sin = math.cos(turn), math.sin(turn)
     from_x, from_y = edges[seat]["x"], edges[seat]["y"]
     left, bottom, right, top = x, y, x, y
@@ -128,7 +128,7 @@ def subtract(frontier: Array, piece: Array, box: Box, eps: float, work: Array, o
 
 @tight_kernel
 def _join(edges: Array, box: Box, eps: float) -> int:
-    """Within the box, merge edges that run straight on and measure the corners. Returns the size."""
+    """Within the box, merge edges that run straight on and measure corners. Returns the size."""
     count, i = len(edges), 0
     while i < count:
         edge = edges[i]
@@ -174,7 +174,7 @@ def _predecessor(edges: Array, index: int, box: Box, eps: float) -> tuple[int, f
 
 
 @tight_kernel
-def _add_unshared(edge: Array, others: Array, eps: float, out: Array, count: int) -> int:
+def _add_unshared(edge: Record, others: Array, eps: float, out: Array, count: int) -> int:
     """Add the stretches of `edge` that no other edge runs along."""
     at, x, y = 0.0, edge["x"], edge["y"]
     while edge["length"] - at > 2 * eps:
@@ -196,7 +196,7 @@ def _add_unshared(edge: Array, others: Array, eps: float, out: Array, count: int
 
 
 @tight_kernel
-def _shared_stretch(edge: Array, other: Array, eps: float) -> tuple[float, float]:
+def _shared_stretch(edge: Record, other: Record, eps: float) -> tuple[float, float]:
     """From where to where along `edge` the other lies on it; nowhere if it strays."""
     along, across = _relative(edge, other["x"], other["y"])
     end_along, end_across = _relative(edge, other["end_x"], other["end_y"])
@@ -210,14 +210,14 @@ def _shared_stretch(edge: Array, other: Array, eps: float) -> tuple[float, float
 
 
 @tight_kernel
-def _relative(edge: Array, x: float, y: float) -> tuple[float, float]:
+def _relative(edge: Record, x: float, y: float) -> tuple[float, float]:
     """How far along the edge a point is, and how far to its left."""
     x, y = x - edge["x"], y - edge["y"]
     return x * edge["dx"] + y * edge["dy"], y * edge["dx"] - x * edge["dy"]
 
 
 @tight_kernel
-def _reverse(edge: Array) -> None:
+def _reverse(edge: Record) -> None:
     edge["x"], edge["end_x"] = edge["end_x"], edge["x"]
     edge["y"], edge["end_y"] = edge["end_y"], edge["y"]
     edge["dx"], edge["dy"], edge["heading"] = -edge["dx"], -edge["dy"], edge["heading"] + math.pi
@@ -229,7 +229,7 @@ def _holds(box: Box, x: float, y: float) -> bool:
 
 
 @tight_kernel
-def _meets(edge: Array, box: Box, reach: float) -> bool:
+def _meets(edge: Record, box: Box, reach: float) -> bool:
     return bool(
         min(edge["x"], edge["end_x"]) <= box[2] + reach
         and max(edge["x"], edge["end_x"]) >= box[0] - reach

@@ -52,7 +52,7 @@ def as_problem(puzzle: Puzzle) -> Problem:
 def as_assembly(puzzle: Puzzle, layout: Layout) -> Assembly:
     unit, centre = math.sqrt(puzzle.target.area), box_centre(puzzle.target)
     poses: list[Pose | None] = [None] * len(layout)
-    for index in np.flatnonzero(~np.isnan(layout[:, 0])):
+    for index in np.flatnonzero(~np.isnan(layout[:, 0])).tolist():
         angle = math.degrees(layout[index, 2]) % 360
         if puzzle.rotations != "free":
             angle = (

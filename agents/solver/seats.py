@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints
+from shape_assembly_env.arrays import Array, Flags, Floats, Ints, Record
 from shape_assembly_env.geometry import Shape, is_convex
 from shape_assembly_env.kernels.compiling import kernel, tight_kernel
 
@@ -43,7 +43,7 @@ class Scratch(NamedTuple):
 
 
 def edges_of(shape: Shape, eps: float) -> Array:
-    return frontier_of(segments_of(shapely.simplify(shape, eps / 2)), eps)  # type: ignore[arg-type]
+    return frontier_of(segments_of(shapely.simplify(shape, eps / 2)), eps)
 
 
 def pieces_of(problem: Problem, eps: float) -> Pieces:
@@ -77,7 +77,7 @@ def new_scratch(pieces: Pieces) -> Scratch:
 
 
 @tight_kernel
-def turn_onto(edge: Array, wall: Array, step: float, eps: float) -> float:
+def turn_onto(edge: Record, wall: Record, step: float, eps: float) -> float:
     """The allowed turn that lays the edge along the wall, or NaN if there is none."""
     turn: float = wall["heading"] - edge["heading"]
     if step == 0:
@@ -112,7 +112,7 @@ def tightest_corner(
 
 @tight_kernel
 def _list_seats(
-    pieces: Pieces, wall: Array, used: Flags, sharpest: float, most: int, scratch: Scratch
+    pieces: Pieces, wall: Record, used: Flags, sharpest: float, most: int, scratch: Scratch
 ) -> int:
     """Those that the corner's angle and its wall's length allow; it stops counting at `most`."""
     summed = wall["closed"] and _mark_sums(pieces, wall, used, scratch)
@@ -137,7 +137,7 @@ def _list_seats(
 
 
 @tight_kernel
-def _mark_sums(pieces: Pieces, wall: Array, used: Flags, scratch: Scratch) -> bool:
+def _mark_sums(pieces: Pieces, wall: Record, used: Flags, scratch: Scratch) -> bool:
     """Mark the seats in any set of edges as long as the wall. False if there are too many sets."""
     terms, path, slack, count = scratch.terms, scratch.path, 3 * pieces.eps, 0
     for seat in pieces.by_length:

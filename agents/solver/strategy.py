@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -25,8 +26,17 @@ MAX_SECONDS = 1e7
 _LADDER = (1e-9, 1e-8, 1e-7, 1e-6, 1e-5, 5e-5, 2e-4, 1e-3)
 # Pieces that lack more of the target's area than this are not just worn.
 _MOST_WEAR = 0.35
-# The tolerant search's runs in turn: the share of the missing area to grow back, and the tolerance.
-_RUNS = ((0.0, 0.015), (1.0, 0.02), (0.5, 0.035))
+
+
+class _Run(NamedTuple):
+    """Settings of the tolerant search. Lengths are in piece sizes."""
+
+    growth: float  # the share of the missing area to grow back
+    radius: float  # from which corners are seen: a large one overlooks a jigsaw's knobs
+    tolerance: float
+
+
+_RUNS = (_Run(0, 0.3, 0.015), _Run(1, 0.18, 0.015), _Run(0.5, 0.18, 0.03))
 
 
 @dataclass(frozen=True)
@@ -68,7 +78,7 @@ def compile_searches() -> None:
     puzzle = Puzzle(shapely.box(0, 0, 2, 1), [shapely.box(0, 0, 1, 1), shapely.box(0, 0, 1, 1.5)])
     attempt = _Attempt(puzzle, Budget(0, 1000))
     list(ExactSearch(attempt.problem, _LADDER[0]).steps())
-    search = TolerantSearch(attempt.problem)
+    search = TolerantSearch(attempt.problem, 0.3)
     list(search.steps(1, 0.02, 0))
     attempt.consider(search.layouts[0])
 
@@ -81,7 +91,7 @@ class _Attempt:
         self._certain = False
         self._worn = 1e-3 < 1 - self.problem.area < _MOST_WEAR
         self._exact: list[ExactSearch] = []
-        self._tolerant: dict[float, TolerantSearch] = {}
+        self._tolerant: dict[_Run, TolerantSearch] = {}
 
     def run(self) -> None:
         """The exact searches briefly; then ever wider tolerant runs, with more of those between."""
@@ -97,10 +107,10 @@ class _Attempt:
         patience = 4 if abs(1 - self.problem.area) < 1e-5 else 0.2
         for number in count():
             before = self.budget.used
-            growth, tolerance = _RUNS[number % len(_RUNS)]
+            run = _RUNS[number % len(_RUNS)]
             width = (1 if len(self.problem.pieces) > 40 else 2) * 3 ** min(number // len(_RUNS), 12)
-            self._run_tolerant(growth * self._worn, width, tolerance, number)
-            self._repair(width, tolerance, number)
+            self._run_tolerant(run, width, number)
+            self._repair(run, width, number)
             if undecided and not self._is_over():
                 share = patience * (self.budget.used - before)
                 if self._advance(*undecided[0], share):
@@ -168,13 +178,13 @@ class _Attempt:
             self.consider(search.layout())
         return ended
 
-    def _repair(self, width: int, tolerance: float, opening: int) -> None:
+    def _repair(self, run: _Run, width: int, opening: int) -> None:
         """Search again among the best assembly's misfits, for as long as that helps."""
         neighbours = False
         while (before := self._finished) and not self._is_over() and None not in before.poses:
             if part := misfit_problem(self.problem, self._layout, neighbours):
-                search, layout = TolerantSearch(part[0]), self._layout.copy()
-                if self.budget.run(search.steps(2 * width, tolerance, opening)):
+                search, layout = TolerantSearch(part[0], run.radius), self._layout.copy()
+                if self.budget.run(search.steps(2 * width, run.tolerance, opening)):
                     layout[part[1]] = search.layouts[0]
                     self.consider(layout)
             if self._finished.iou < before.iou + 1e-3:
@@ -183,12 +193,13 @@ class _Attempt:
                 neighbours = True
             opening += 1
 
-    def _run_tolerant(self, growth: float, width: int, tolerance: float, opening: int) -> None:
-        if growth not in self._tolerant:
-            problem = regrown(self.problem, False, growth) if growth else self.problem
-            self._tolerant[growth] = TolerantSearch(problem)
-        search = self._tolerant[growth]
-        if self.budget.run(search.steps(width, tolerance, opening)):
+    def _run_tolerant(self, run: _Run, width: int, opening: int) -> None:
+        if run not in self._tolerant:
+            grows = self._worn and run.growth
+            problem = regrown(self.problem, False, run.growth) if grows else self.problem
+            self._tolerant[run] = TolerantSearch(problem, run.radius)
+        search = self._tolerant[run]
+        if self.budget.run(search.steps(width, run.tolerance, opening)):
             for layout in search.layouts:
                 if not (self._finished and self._is_over()):
                     self.consider(layout)

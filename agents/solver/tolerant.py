@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from shape_assembly_env.arrays import Floats
+from shape_assembly_env.arrays import Floats, Ints
 from shape_assembly_env.geometry import Shape, longer_side
 
 from .fields import Field, corners_of, field_of, points_along, remove
@@ -21,7 +21,6 @@ from .problem import Layout, Problem, segments_of
 # Lengths, in sizes of a typical piece.
 _CELL = 1 / 45
 _MARGIN = 0.15
-_CORNER_RADIUS = 0.3
 _WALL_SPACING = 0.025
 _SAME_PLACE = 0.12
 
@@ -43,11 +42,12 @@ class _Position(NamedTuple):
 
 
 class TolerantSearch:
-    """Prepares its grids once, for any number of runs."""
+    """Prepares its grids once, for many runs. It sees corners from `radius` piece sizes away."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, radius: float) -> None:
         self._problem = problem
         self._size = math.sqrt(problem.area / len(problem.pieces))
+        self._radius = radius * self._size
         self._cell = max(_CELL * self._size, longer_side(problem.target) / _MOST_CELLS)
         self._fields: list[Field] = []
         self._walls: list[Floats] = []
@@ -90,7 +90,7 @@ class TolerantSearch:
             field, walls = self._described(outline)
             self._fields.append(field)
             self._walls.append(walls)
-            corners.append(corners_of(field, walls, _CORNER_RADIUS * self._size, 12))
+            corners.append(corners_of(field, walls, self._radius, 12))
             points.append(points_along(segments_of(outline), count)[spread])
             yield 0
         self._probes = Probes(
@@ -106,7 +106,7 @@ class TolerantSearch:
 
     def _described(self, shape: Shape) -> tuple[Field, Floats]:
         """Its field, and (P, 2) points on its outline, the vertices among them."""
-        segments = segments_of(shapely.simplify(shape, self._cell / 10))  # type: ignore[arg-type]
+        segments = segments_of(shapely.simplify(shape, self._cell / 10))
         count = 8 + int(shape.length / max(_WALL_SPACING * self._size, self._cell))
         walls = np.concatenate([segments[:, :2], points_along(segments, count)[:, :2]])
         return field_of(segments, self._cell, _MARGIN * self._size), walls
@@ -114,12 +114,11 @@ class TolerantSearch:
     def _fits(self, probes: Probes, position: _Position, opening: int | None) -> list[Floats]:
         """The position's best few distinct placements."""
         free, loose = position.free, np.isnan(position.layout[:, 0]).repeat(self._problem.sides)
-        radius = _CORNER_RADIUS * self._size
         # Beside what is placed, more of a fit is evidence than in the target's far corners.
         walls = np.concatenate(position.walls[1:] or position.walls)
-        corners = corners_of(free, walls, radius, _CORNERS)
+        corners = corners_of(free, walls, self._radius, _CORNERS)
         if len(corners) < 2:
-            corners = corners_of(free, np.concatenate(position.walls), radius, _CORNERS)
+            corners = corners_of(free, np.concatenate(position.walls), self._radius, _CORNERS)
         if opening is not None and len(corners):
             # A symmetric target's other corners would fill the beam with copies.
             corners = corners[[opening % len(corners)]]
@@ -136,9 +135,7 @@ class TolerantSearch:
                 break
         return list(best.values())
 
-    def _central_fits(
-        self, probes: Probes, free: Field, outlines: np.typing.NDArray[np.intp]
-    ) -> Floats:
+    def _central_fits(self, probes: Probes, free: Field, outlines: Ints) -> Floats:
         """For gaps with no corners: the middle of the widest, in a dozen turns."""
         row, column = np.unravel_index(free.values.argmax(), free.values.shape)
         turns = np.arange(12) * math.pi / 6

@@ -14,7 +14,7 @@ def choose_device(name: str) -> torch.device:
         raise ValueError(f"Unknown device {name!r}. Choose from cpu, cuda, cuda:N.")
     if kind == "cpu":
         return torch.device("cpu")
-    number = int(index or os.environ.get("LOCAL_RANK", 0))
+    number = int(index or os.environ.get("LOCAL_RANK", "0"))
     if number >= torch.cuda.device_count():
         raise ValueError(f"torch finds no CUDA device {number}. Use --device cpu.")
     torch.cuda.set_device(number)

@@ -17,7 +17,9 @@ def open_window(size: tuple[int, int], flags: int = 0) -> pygame.Surface:
 def has_display() -> bool:
     """With no screen SDL falls back on a driver that shows nothing. That counts only if chosen."""
     # On Linux, asking SDL would print its own complaints first.
-    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"} & {*os.environ}:
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"} & {
+        *os.environ
+    }:
         return False
     try:
         pygame.display.init()

@@ -1,5 +1,6 @@
 """Matches played here, on several cores, or on a Ray cluster. Results come as they finish."""
 
+import logging
 from collections.abc import Iterator, Sequence
 
 import joblib
@@ -20,7 +21,7 @@ def play_on_ray(matches: Sequence[Match], address: str) -> Iterator[Result]:
         raise ValueError("Ray is not installed. Install this package's extra named ray.") from None
     connects = not ray.is_initialized()
     if connects:
-        ray.init(address=address, log_to_driver=False, logging_level="error")
+        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     try:
         remote = ray.remote(play_match)
         waiting = [remote.remote(match) for match in matches]

@@ -66,7 +66,8 @@ def as_drawing(document: Any, place: str, name: str) -> Drawing:
     if not isinstance(document.get("features"), list):
         raise ValueError("This is no GeoJSON FeatureCollection: it needs a list named features.")
     check_shape_count(len(document["features"]))
-    figures, lines, vertices = [], [], 0
+    figures, vertices = [], 0
+    lines: list[shapely.LineString] = []
     for number, feature in enumerate(document["features"], 1):
         properties = dict(
             _object(_object(feature, "A feature").get("properties") or {}, "properties")
@@ -74,7 +75,7 @@ def as_drawing(document: Any, place: str, name: str) -> Drawing:
         if "id" in feature:
             properties.setdefault("id", feature["id"])
         geometry = _geometry(feature, label_for(number, properties))
-        vertices += shapely.get_num_coordinates(geometry)
+        vertices += int(shapely.get_num_coordinates(geometry))
         check_vertex_count(vertices, "The puzzle")
         marks = {key.lower(): properties.pop(key) for key in [*properties] if _is_ours(key, rules)}
         if not marks and isinstance(geometry, shapely.LineString | shapely.MultiLineString):

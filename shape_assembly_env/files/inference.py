@@ -55,8 +55,8 @@ def infer(figures: Sequence[Figure], lines: Sequence[LineString]) -> Cast:
         and all(largest.shape.contains(other.shape) for other in others)
         and _is_page(largest)
     ):
-        target, pieces, note = infer(others, lines)
-        return Cast(target, pieces, f"{name} is only the page. {note}")
+        cast = infer(others, lines)
+        return cast._replace(note=f"{name} is only the page. {cast.note}")
     if not others:
         raise ValueError(
             "It has one shape and no cut lines. If that is several pieces in one path, break it "

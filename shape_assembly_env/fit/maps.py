@@ -81,7 +81,7 @@ class Surface:
         self, stamps: Sequence[Stamp], available: Array, each: int, most: int
     ) -> Places:
         """The `most` best peaks of 6 x overlap + contact - 7, with up to `each` for a stamp."""
-        spans = [_span(self.free.any(axis)) for axis in (1, 0)]
+        spans = [_span(self.free.max(axis) > 0) for axis in (1, 0)]
         found, owners = [], []
         for index, stamp in enumerate(stamps):
             if available[stamp.fragment]:

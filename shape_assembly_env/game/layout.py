@@ -56,14 +56,17 @@ class Layout:
         }
         self.cells = _cells(self.tray.inflate(-em, -em), len(canvas.puzzle.fragments))
         # Fragments share a scale, unless that would leave one too small to see.
-        sides, room = np.array([*map(longer_side, canvas.puzzle.fragments)]), 0.88 * min(self.cells[0].size)
+        sides, room = (
+            np.array([*map(longer_side, canvas.puzzle.fragments)]),
+            0.88 * min(self.cells[0].size),
+        )
         shared = np.maximum(room / sides.max(), min(2.4 * em, 0.85 * room) / sides)
         self.tray_zooms = np.minimum(shared, self.on_board.zoom)
 
     def pixel_at(self, point: tuple[float, float]) -> Floats:
         """The canvas's row and column under a point of the screen."""
         x, y = (self.on_board.to_puzzle(point) - self.canvas.centre) / self.canvas.side
-        return np.array([0.5 - y, 0.5 + x]) * self.canvas.resolution
+        return np.multiply([0.5 - y, 0.5 + x], self.canvas.resolution)
 
     def cell_at(self, point: tuple[int, int]) -> int | None:
         return next((i for i, cell in enumerate(self.cells) if cell.collidepoint(point)), None)

@@ -67,7 +67,8 @@ def _status(session: Session) -> str:
     if session.hint:
         return f"{session.agent} would play this. Press Space to play it."
     name = f"{board.puzzle.name}: " if board.puzzle.name else ""
-    return f"{name}{len(board.shown)} of {len(board.puzzle.fragments)} placed. Hints by {session.agent}."
+    count = f"{len(board.shown)} of {len(board.puzzle.fragments)}"
+    return f"{name}{count} placed. Hints by {session.agent}."
 
 
 def draw_scores(screen: Surface, session: Session, layout: Layout) -> None:

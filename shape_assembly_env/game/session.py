@@ -26,6 +26,7 @@ class Session:
         self.snapping, self.helping = True, False
         self.rivals: dict[str, Future[Result]] = {}
         self._asked: Future[Hint] | None = None
+        self.hint: Hint | None = None
         self.next_puzzle()
 
     @property
@@ -93,4 +94,4 @@ class Session:
         if self._asked:
             self._asked.cancel()
         self._asked, self._position = None, self.board.shown
-        self.hint: Hint | None = None
+        self.hint = None

@@ -81,7 +81,7 @@ class Board:
             self.held = self.held._replace(row=int(row), column=int(column))
 
     def turn(self, steps: int = 0, mirror: bool = False) -> None:
-        """Counter-clockwise steps, or a mirroring left to right, as the player sees the fragment."""
+        """Counter-clockwise steps, or a mirroring left to right, as the player sees it."""
         if self.held:
             rotations = self.canvas.rotations
             flip, turns = divmod(self.held.orientation, rotations)

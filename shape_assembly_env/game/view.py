@@ -103,10 +103,18 @@ def _draw_chances(surface: Surface, layout: Layout, explanation: Explanation) ->
     for rank, fragment in enumerate(np.argsort(-explanation.selection)):
         cell, chance = layout.cells[fragment], explanation.selection[fragment]
         if chance >= 0.005:
-            surface.fill(_HEAT, (cell.left + 3, cell.bottom - 7, max(2, (cell.width - 6) * chance), 4))
+            surface.fill(
+                _HEAT, (cell.left + 3, cell.bottom - 7, max(2, (cell.width - 6) * chance), 4)
+            )
             if rank < 5:
                 size = min(0.85 * layout.em, cell.width / 3.5)
-                pen.write(surface, f"{chance:.0%}", size, bold=True, bottomleft=(cell.left + 4, cell.bottom - 8))
+                pen.write(
+                    surface,
+                    f"{chance:.0%}",
+                    size,
+                    bold=True,
+                    bottomleft=(cell.left + 4, cell.bottom - 8),
+                )
 
 
 def _draw_heat(surface: Surface, board: Board, layout: Layout, explanation: Explanation) -> None:

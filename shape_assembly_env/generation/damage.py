@@ -32,7 +32,7 @@ def distort(piece: Shape, share: float, rng: np.random.Generator) -> Shape | Non
         for corner in corners:
             dented = _pull(np.roll(ring, -corner, axis=0), reach, wanted)
             if dented is not None:
-                result = Polygon(dented.exterior, main.interiors)
+                result = Polygon(dented.exterior, list(main.interiors))
                 if result.is_valid and result.difference(main).area < 1e-12 * main.area:
                     return polygonal(MultiPolygon([result, *others]))
         reach += (reach + 1) // 2

@@ -68,7 +68,7 @@ class Generator:
         )
 
     def _fits_spaces(self, piece: Shape) -> bool:
-        return is_plain(piece) and shapely.get_num_coordinates(piece) - 1 <= self.max_vertices
+        return is_plain(piece) and int(shapely.get_num_coordinates(piece)) - 1 <= self.max_vertices
 
     def _cut(self, target: Shape, uniforms: Floats, rng: np.random.Generator) -> list[Shape]:
         cuts = self._settings.cuts

@@ -83,7 +83,7 @@ def best_places(
     row_best = np.empty(len(first), np.int32)
     one, other = np.int32(weights[0]), np.int32(weights[1])
     for i in range(len(values)):
-        for j in range(values.shape[1]):
+        for j in range(len(values[i])):
             values[i, j] = one * first[i, j] + other * second[i, j]
         row_best[i] = _largest(values[i])
     places = np.empty((count, 3), np.int64)

@@ -170,7 +170,7 @@ def _area_on_target(layout: Layout, ring: Floats, work: Workspace) -> float:
 @tight_kernel
 def _separated(cell: Floats, obstacle: Floats) -> bool:
     """Whether the cell lies wholly outside one of the obstacle's edges."""
-    for edge in range(len(obstacle)):  # noqa: SIM110 - numba compiles no generators
+    for edge in range(len(obstacle)):
         if _depths(cell, _edge_line(obstacle, edge))[1] <= _ON_LINE:
             return True
     return False

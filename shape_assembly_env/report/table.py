@@ -62,7 +62,7 @@ def as_rich(summary: Sequence[Summary], published: Published | None = None) -> T
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0), show_edge=False)
     for name in heading:
         table.add_column(name, justify="left" if name in TEXT_COLUMNS else "right", no_wrap=True)
-    for before, row in zip([[None], *rows], rows, strict=False):
+    for before, row in zip([[""], *rows], rows, strict=False):
         if row[0] != before[0]:
             table.add_section()
         table.add_row(*map(Text, [row[0] if row[0] != before[0] else "", *row[1:]]))

@@ -1,0 +1,50 @@
+"""Rates measured side by side, so that their ratios hold whatever else the machine does."""
+
+import mmap
+import time
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+
+
+def rates(workers, seconds=0.4, rounds=7):
+    """Each worker's median steps a second. A worker does some steps and returns how many."""
+    found = {name: [] for name in workers}
+    for work in workers.values():
+        work()
+    for _ in range(rounds):
+        for name, work in workers.items():
+            began, steps = time.perf_counter(), 0
+            while time.perf_counter() - began < seconds:
+                steps += work()
+            found[name].append(steps / (time.perf_counter() - began))
+    return {name: float(np.median(values)) for name, values in found.items()}
+
+
+def valid_actions(fragments, count, batch=()):
+    """Each fragment in turn, at random pixels, so that no step is a cheap invalid one."""
+    actions = np.random.default_rng(0).integers(128, size=(count * fragments, *batch, 3))
+    actions.T[0] = np.arange(len(actions)) % fragments
+    return actions
+
+
+def stepper(env, actions=None):
+    """A worker that plays an environment on and on, resets included."""
+    env.reset(seed=0)
+    actions = [env.action_space.sample() for _ in range(512)] if actions is None else list(actions)
+    stream = cycle(actions)
+
+    def work():
+        for _ in range(64):
+            _, _, terminated, truncated, _ = env.step(next(stream))
+            if terminated or truncated:
+                env.reset()
+        return 64
+
+    return work
+
+
+def resident_mib():
+    """The memory that this process holds now. Linux only."""
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 2**20
