@@ -109,7 +109,7 @@ def tidied(shape: Shape, tolerance: float = 1e-13) -> Shape:
     # A point far from the origin is only as precise as its last bits.
     slack = tolerance * longer_side(shape) + 4 * np.spacing(np.abs(shape.bounds).max())
     ordered = in_standard_order(shape)
-    simple = polygonal(shapely.simplify(ordered, slack))
+    simple = polygonal(shapely.simplify(ordered, slack, preserve_topology=False))
     return in_standard_order(simple) if simple.is_valid and simple.area else ordered
 
 

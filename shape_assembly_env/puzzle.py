@@ -94,7 +94,8 @@ class Puzzle:
             steps = check_count('rotations, unless "free",', self.rotations, 1, MAX_ROTATIONS)
             object.__setattr__(self, "rotations", steps)
         check_choice("flips", self.flips, (False, True))
-        properties = tuple(self.properties) or tuple({} for _ in range(len(self.fragments) + 1))
+        blank: list[Properties] = [{} for _ in range(len(self.fragments) + 1)]
+        properties = tuple(self.properties if any(self.properties) else blank)
         if len(properties) != len(self.fragments) + 1:
             raise ValueError("properties needs one entry for the target, then one per fragment.")
         target = checked_shape(self.target, "The target")

@@ -45,6 +45,7 @@ class ActorCritic(nn.Module):
         for head in (self.map_adjustment, self.frn.selector[-1], self.frn.decoder.head[1]):
             for parameter in head.parameters():
                 nn.init.zeros_(parameter)
+        self.eval()
 
     def train(self, mode: bool = True) -> "ActorCritic":
         """Batch norm stays frozen, or PPO's ratios would depend on how states are batched."""

@@ -23,7 +23,7 @@ from .wear import regrown
 EXACT_IOU = 0.999
 MAX_SECONDS = 1e7
 # The exact search's tolerances, where the target's area is 1.
-_LADDER = (1e-9, 1e-8, 1e-7, 1e-6, 1e-5, 5e-5, 2e-4, 1e-3)
+_LADDER = (1e-9, 1e-8, 1e-7, 1e-6, 1e-5, 5e-5, 2e-4, 1e-3, 4e-3, 1e-2)
 # Pieces that lack more of the target's area than this are not just worn.
 _MOST_WEAR = 0.35
 
@@ -100,11 +100,13 @@ class _Attempt:
             steps = search.steps()
             if not self._advance(search, steps, 0.15 if len(self._exact) == 1 else 0.02):
                 undecided.append((search, steps))
+
             if self._is_over():
                 return
             if self.budget.used > 0.4:
                 break
-        patience = 4 if abs(1 - self.problem.area) < 1e-5 else 0.2
+        mismatch = abs(1 - self.problem.area)
+        patience = 4 if mismatch < 1e-5 else 1 if mismatch < 3e-3 else 0.2
         for number in count():
             before = self.budget.used
             run = _RUNS[number % len(_RUNS)]
@@ -113,8 +115,9 @@ class _Attempt:
             self._repair(run, width, number)
             if undecided and not self._is_over():
                 share = patience * (self.budget.used - before)
-                if self._advance(*undecided[0], share):
-                    del undecided[0]
+                if not self._advance(*(turn := undecided.pop(0)), share):
+                    # Where the areas agree, the tightest tolerance is the quickest to the answer.
+                    undecided.insert(0 if mismatch < 1e-9 else len(undecided), turn)
             if self._is_over():
                 return
 

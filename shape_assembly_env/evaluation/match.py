@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +14,7 @@ import numpy as np
 
 from ..env import ShapeAssemblyEnv
 from .agent import Agent, NotApplicable
-from .registry import agent_factory, checked_agent, make_agent, parse_agent
+from .registry import AGENTS, agent_factory, checked_agent, make_agent, parse_agent
 from .result import Result
 from .scenario import puzzle_digest
 
@@ -80,7 +81,15 @@ def ready_agent(agent: str | Agent, digest: str) -> Agent:
 @lru_cache(maxsize=32)
 def _made_once(name: str, digest: str) -> Agent:
     """The digest is in the key so that retrained weights are loaded again."""
-    return make_agent(name)
+    agent = make_agent(name)
+    if parse_agent(name)[0] in AGENTS:
+        # A move on a throwaway puzzle, so that compiling is not timed as the first one's.
+        env = ShapeAssemblyEnv(num_fragments=2, obs_type=agent.obs_type)
+        obs, _ = env.reset(seed=0)
+        with suppress(NotApplicable):
+            introduce(agent, env)
+            agent.act(obs, env.assembly)
+    return agent
 
 
 def agent_digest(agent: str | Agent) -> str:

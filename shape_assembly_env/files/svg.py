@@ -145,7 +145,9 @@ def _drawing(path: Path, drawn: list[tuple[Any, list[_Stroke]]], unit: str) -> D
 
 def _flattened(segments: list[Floats], tolerance: float) -> Floats:
     """Each segment by itself, so that two pieces that share a curve get the same points on it."""
-    simple = shapely.simplify([LineString(points) for points in segments], tolerance, False)
+    simple = shapely.simplify(
+        [LineString(points) for points in segments], tolerance, preserve_topology=False
+    )
     return np.concatenate([segments[0][:1], *(shapely.get_coordinates(s)[1:] for s in simple)])
 
 

@@ -34,7 +34,7 @@ def cells(summary: Sequence[Summary], published: Published | None = None) -> lis
             "Reads": row.reads,
             "Puzzles": f"{row.puzzles} ({row.failed} failed)" if row.failed else str(row.puzzles),
             "IoU": with_margin(row.iou, row.iou_margin),
-            "Published": _number((published or {}).get((row.scenario, row.agent), math.nan), ".3f"),
+            "Published": _number((published or {}).get((row.scenario, row.agent), math.nan), "g"),
             "Coverage": _number(row.coverage, ".3f"),
             "Cov@0.95": _number(row.coverage_95, ".0%"),
             "Success": _number(row.success_rate, ".0%"),

@@ -1,0 +1,53 @@
+"""Draw the manual's pictures. benchmarks/learning_curves.py draws its own."""
+
+import os
+import time
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pygame
+
+from shape_assembly_agents import solve
+from shape_assembly_env import load_puzzles, make_agent
+from shape_assembly_env.cli.play import games_of
+from shape_assembly_env.display.animation import as_gif, stages_of
+from shape_assembly_env.evaluation.scenario import Scenario
+from shape_assembly_env.game.app import App
+from shape_assembly_env.game.session import Session
+
+IMAGES = Path(__file__).with_name("images")
+
+
+def played(name, **scenario):
+    env, agent = gym.make("ShapeAssembly-v0", **scenario).unwrapped, make_agent(name)
+    obs, _ = env.reset(seed=0)
+    agent.reset(env.puzzle, env.canvas, np.random.default_rng(0))
+    stages = [env.assembly]
+    for _ in env.puzzle.fragments:
+        obs = env.step(agent.act(obs, env.assembly))[0]
+        stages.append(env.assembly)
+    return stages
+
+
+def game_screen():
+    session = Session(games_of(Scenario("", {"target": "pentagon"})), ["frn"], watching=True)
+    app, screen = App(session, (900, 580)), pygame.Surface((900, 580))
+    while len(session.board.shown) < 3 or not session.hint:
+        if session.hint:
+            session.confirm()
+        time.sleep(0.05)
+        app.frame(screen, [])
+    return screen
+
+
+if __name__ == "__main__":
+    os.environ["SDL_VIDEODRIVER"] = "dummy"
+    episodes = [
+        played("frn", target="hexagon"),
+        played("frn-fit", num_fragments=16, rotations=4),
+        stages_of(solve(load_puzzles("jigsaw")[0])),
+    ]
+    (IMAGES / "assembly.gif").write_bytes(as_gif(episodes))
+    (IMAGES / "episode.png").write_bytes(played("random", target="hexagon")[4]._repr_png_())
+    pygame.image.save(game_screen(), IMAGES / "game.png")

@@ -1,0 +1,56 @@
+"""What several test files need."""
+
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import shapely
+
+from shape_assembly_env.cli import main
+from shape_assembly_env.evaluation.scenario import Scenario
+
+ROOT = Path(__file__).parents[1]
+STORED = Path(__file__).with_name("stored")
+RING = shapely.box(0, 0, 3, 3).difference(shapely.box(1, 1, 2, 2))
+STAR = [(r * np.sin(k * np.pi / 5), r * np.cos(k * np.pi / 5)) for k, r in enumerate([9, 4] * 5)]
+SCENARIOS = [
+    {},
+    {"target": ["square", "pentagon", "hexagon"], "num_fragments": 5},
+    {"target": "hexagon", "rotations": 20, "flips": True},
+    {"target": "l-shape", "num_fragments": 6, "rotations": 4},
+    {"target": STAR, "cuts": "voronoi", "num_fragments": 7},
+    {"cuts": "mondrian", "num_fragments": 16},
+    {"target": "pentagon", "cuts": "mondrian"},
+    {"missing": 1, "reward_type": "sparse"},
+    {"missing": 1, "eroded": 2, "distorted": 2},
+    {"puzzles": "tangram"},
+]
+
+
+def make(**arguments):
+    return gym.make("ShapeAssembly-v0", **arguments)
+
+
+def solution_of(seed=0, **arguments):
+    return Scenario("", {"split": "validation", **arguments}).deal(seed).solution
+
+
+def shapely_iou(target, placed):
+    """The slow reference."""
+    grid = 1e-12 * target.length
+    union = shapely.union_all(shapely.make_valid([s for s in placed if s]), grid_size=grid)
+    inside = shapely.intersection(union, target, grid_size=grid).area
+    return inside / (union.area + target.area - inside)
+
+
+def command(line):
+    main(line.split())
+
+
+def complaint(line):
+    """The one message with which a command ends."""
+    with pytest.raises(SystemExit) as stop:
+        command(line)
+    assert "\n" not in stop.value.code
+    return stop.value.code

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from helpers import make
+
+from shape_assembly_env import evaluate, make_agent
+from shape_assembly_env.evaluation.match import introduce
+from shape_assembly_env.evaluation.registry import AGENTS
+
+TARGETS = {"target": ["square", "pentagon", "hexagon"], "split": "validation"}
+QUICK = {"bo": "bo(evaluations=32)", "solver": "solver(evaluations=100)"}
+
+
+@pytest.mark.parametrize(
+    ("agent", "episodes", "scenario", "least"),
+    [
+        ("oracle", 20, {}, 0.98),
+        ("greedy", 40, {}, 0.965),
+        ("greedy(beam=8)", 6, {}, 0.98),
+        ("sa", 4, {}, 0.84),
+        ("bo", 1, {}, 0.78),
+        ("frn", 40, {}, 0.94),
+        ("ppo", 20, {}, 0.95),
+        ("frn-fit", 3, {"rotations": 4}, 0.975),
+        ("frn-fit", 2, {"num_fragments": 16}, 0.96),
+        ("solver", 6, {"rotations": 20, "flips": True, "num_fragments": 16}, 0.975),
+    ],
+)
+def test_agents_are_as_good_as_they_should_be(agent, episodes, scenario, least):
+    assert evaluate([agent], episodes=episodes, **TARGETS, **scenario).summary[0].iou > least
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_any_agent_can_take_over_an_episode(name):
+    agent = make_agent(QUICK.get(name, name))
+    env = make(obs_type=agent.obs_type).unwrapped
+    env.reset(seed=0)
+    env.step([0, 60, 70])
+    obs = env.step([5, 20, 20])[0]
+    introduce(agent, env)
+    for _ in range(6):
+        obs, _, terminated, _, info = env.step(agent.act(obs, env.assembly))
+    assert terminated and info["iou"] > 0.25
+
+
+@pytest.mark.parametrize("name", ["greedy(beam=4)", "frn", "frn-fit", "ppo"])
+def test_pixel_agents_play_without_any_polygon(name):
+    env, agent = make().unwrapped, make_agent(name)
+    obs, _ = env.reset(seed=0)
+    real = env.canvas
+
+    class PicturesOnly:
+        resolution, orientations, picture, pack = 128, 1, real.picture, real.pack
+        puzzle = type("Counted", (), {"fragments": [None] * 8})
+
+    agent.reset(None, PicturesOnly, np.random.default_rng(0))
+    for _ in range(8):
+        obs, _, _, _, info = env.step(agent.act(obs, None))
+    assert info["iou"] > 0.85
+
+
+@pytest.mark.parametrize("name", ["frn", "frn-fit(beam=1)", "ppo"])
+def test_an_explanation_is_two_distributions_that_favour_the_action(name):
+    env, agent = make().unwrapped, make_agent(name)
+    obs, _ = env.reset(seed=1)
+    introduce(agent, env)
+    fragment, row, column = agent.act(obs, env.assembly)
+    selection, placement = agent.explain()
+    assert [selection.sum(), placement.sum()] == pytest.approx([1, 1])
+    assert selection[fragment] >= 1 / 16 and placement[row, column] == placement.max()
+
+
+def test_the_solver_rounds_at_least_as_well_as_the_oracle():
+    solver, oracle = evaluate("solver,oracle", episodes=8, **TARGETS).summary
+    assert solver.iou > oracle.iou
+
+
+def test_vgan_says_where_it_cannot_apply():
+    (row,) = evaluate("vgan", target="hexagon", episodes=2).summary
+    assert row.puzzles == 0 and "4 vertices" in row.note
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("gready", "Choose from random"),
+        ("nowhere:Agent", "Cannot load"),
+        ("greedy(width=2)", "options are: beam"),
+        ("json:JSONDecoder", "no agent"),
+    ],
+)
+def test_a_bad_agent_name_says_why(name, cause):
+    with pytest.raises(ValueError, match=cause):
+        make_agent(name)

@@ -1,0 +1,197 @@
+"""Whole games, played by injected events."""
+
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pygame
+import pytest
+from helpers import STORED, command, complaint
+
+from shape_assembly_env.cli.play import games_of
+from shape_assembly_env.evaluation.games import human_results, load_games
+from shape_assembly_env.evaluation.scenario import Scenario
+from shape_assembly_env.game.app import App
+from shape_assembly_env.game.session import Session
+from shape_assembly_env.geometry import box_centre
+
+
+class Stalling:
+    obs_type, released = "pixels", threading.Event()
+
+    def reset(self, puzzle, canvas, rng):
+        pass
+
+    def act(self, obs, assembly):
+        self.released.wait(30)
+        raise RuntimeError("no idea")
+
+
+class Player:
+    def __init__(self, agents=("greedy",), watching=False, size=(900, 600), **scenario):
+        games = games_of(Scenario("", {"num_fragments": 4, **scenario}))
+        self.session = Session(games, agents, watching, None if watching else Path("games.jsonl"))
+        self.app, self.screen = App(self.session, size), pygame.Surface(size)
+        self.truth = self.board.game.deal.solution
+
+    @property
+    def board(self):
+        return self.session.board
+
+    def send(self, kind, **fields):
+        self.app.frame(self.screen, [pygame.Event(kind, **fields)])
+
+    def keys(self, *names, shift=False):
+        for name in names:
+            self.send(
+                pygame.KEYDOWN, key=getattr(pygame, f"K_{name}"), mod=pygame.KMOD_SHIFT * shift
+            )
+
+    def drag(self, start, end):
+        self.send(pygame.MOUSEBUTTONDOWN, pos=start, button=1)
+        self.send(pygame.MOUSEMOTION, pos=end)
+        self.send(pygame.MOUSEBUTTONUP, pos=end, button=1)
+
+    def click(self, point):
+        self.drag(point, point)
+
+    def cell(self, fragment):
+        return self.app.layout.cells[fragment].center
+
+    def home(self, fragment, off=0):
+        point = self.app.layout.on_board.to_screen(box_centre(self.truth.placed[fragment]))
+        return tuple(np.rint(point + off).astype(int).tolist())
+
+    def wait(self, condition):
+        for _ in range(6000):
+            self.app.frame(self.screen, [])
+            if condition():
+                return
+            time.sleep(0.01)
+        pytest.fail("The game never got there.")
+
+
+def test_a_game_by_mouse_is_recorded_replayed_and_compared(capsys):
+    player = Player()
+    for fragment in (0, 1):
+        player.drag(player.cell(fragment), player.home(fragment))
+        player.click(player.cell(fragment + 2))
+        player.click(player.home(fragment + 2))
+    assert player.board.finished and player.board.iou > 0.97
+    player.wait(player.session.rivals["greedy"].done)
+    (result,) = human_results(load_games(Path("games.jsonl")))
+    assert (result.agent, result.poses) == ("human", player.board.assembly.poses)
+    assert result.iou == player.board.iou
+    command("compare --games games.jsonl --agents greedy")
+    human, greedy = capsys.readouterr().out.splitlines()[2:4]
+    assert "human" in human and f"{result.iou:.3f}" in human
+    assert f"{player.session.rivals['greedy'].result().iou:.3f}" in greedy
+
+
+def test_a_game_by_keyboard_alone_with_turns_and_mirrors():
+    player = Player(rotations=4, flips=True, resolution=32, num_fragments=2)
+    for fragment, pose in enumerate(player.truth.poses):
+        _, row, column, orientation = player.board.canvas.action(fragment, pose)
+        player.keys("TAB", *"f" * (orientation // 4), *"q" * (orientation % 4))
+        player.keys("UP", "UP", "LEFT", "LEFT", shift=True)
+        player.keys(*["DOWN"] * row, *["RIGHT"] * column)
+        foreseen = player.board.iou_if_placed(player.board.held)
+        player.keys("RETURN")
+        assert player.board.iou == pytest.approx(foreseen)
+    assert player.board.finished and player.board.iou > 0.9
+
+
+def test_undo_redo_lifting_restart_and_next():
+    player = Player()
+    for fragment in (0, 1):
+        player.drag(player.cell(fragment), player.home(fragment))
+    both = player.board.game.actions
+    player.keys("z")
+    assert player.board.loose == [1, 2, 3]
+    player.keys("y", "l", "ESCAPE")
+    assert player.board.shown == both
+    player.drag(player.home(0), player.cell(0))
+    assert player.board.loose == [0, 2, 3]
+    player.click(player.app.layout.buttons["Restart"].center)
+    assert player.board.iou == 0
+    player.keys("z", "z")
+    assert player.board.shown == both
+    player.keys("n")
+    assert player.board.puzzle.name == "seed 1" and not player.board.shown
+
+
+def test_snapping_mends_a_near_miss_unless_it_is_off():
+    scores = []
+    for keys in ((), ("s",)):
+        player = Player()
+        player.keys(*keys)
+        for fragment in range(4):
+            player.drag(player.cell(fragment), player.home(fragment, off=8))
+        scores.append(player.board.iou)
+    assert scores[0] > 0.97 > 0.95 > scores[1]
+
+
+def test_the_wheel_turns_and_the_right_button_mirrors():
+    player = Player(rotations=8, flips=True)
+    player.click(player.cell(0))
+    player.send(pygame.MOUSEWHEEL, y=1)
+    before = player.board.canvas.picture(0, player.board.held.orientation)
+    player.send(pygame.MOUSEBUTTONDOWN, pos=player.home(0), button=3)
+    after = player.board.canvas.picture(0, player.board.held.orientation)
+    assert np.array_equal(after, before[:, ::-1]) and player.board.held.orientation == 15
+
+
+def test_hints_are_drawn_and_mark_the_game():
+    player = Player(["frn", "oracle"], num_fragments=8)
+    player.keys("h")
+    player.wait(lambda: player.session.hint)
+    assert player.session.hint.explanation.selection.shape == (8,)
+    assert (pygame.surfarray.array3d(player.screen) == (255, 110, 0)).all(2).any()
+    player.keys("a")
+    for _ in range(8):
+        player.keys("h")
+        player.wait(lambda: player.session.hint)
+        player.keys("SPACE")
+    assert [r.agent for r in human_results(load_games(Path("games.jsonl")))] == ["human (hinted)"]
+    player.wait(player.session.rivals["oracle"].done)
+
+
+def test_watching_an_agent_gives_its_own_score():
+    player = Player(["greedy"], watching=True, num_fragments=64, size=(640, 420))
+    assert min(player.app.layout.cells[0].size) >= 28
+    while not player.board.finished:
+        player.wait(lambda: player.session.hint)
+        player.keys("SPACE")
+    assert player.board.iou == pytest.approx(player.session.rivals["greedy"].result(60).iou)
+
+
+def test_play_goes_on_while_an_agent_thinks_and_after_it_fails():
+    player = Player(["test_game:Stalling"])
+    player.keys("h", "F1", "TAB", "TAB")
+    assert player.session.thinking and player.board.held.fragment == 0
+    Stalling.released.set()
+    player.wait(lambda: "no idea" in player.session.message)
+    assert not player.board.game.hinted
+
+
+def test_stored_games_of_format_1_open_whole():
+    (result,) = human_results(load_games(STORED / "games-1.jsonl"))
+    assert (result.agent, result.seconds, len(result.poses)) == ("human (hinted)", 12.5, 2)
+    assert result.iou > 0.98
+
+
+def test_the_command_runs_until_the_window_closes():
+    pygame.display.init()
+    for key in [pygame.K_TAB, pygame.K_RETURN] * 4:
+        pygame.event.post(pygame.Event(pygame.KEYDOWN, key=key, mod=0))
+    pygame.event.post(pygame.Event(pygame.QUIT))
+    command("play cross --agents random --record games.jsonl")
+    assert load_games(Path("games.jsonl"))[0].deal.puzzle.name == "cross"
+
+
+def test_without_a_display_one_line_names_an_alternative(monkeypatch):
+    monkeypatch.setattr("sys.platform", "linux")
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"):
+        monkeypatch.delenv(name, raising=False)
+    assert "no display to play on. `shape-assembly solve" in complaint("play")

@@ -1,0 +1,75 @@
+"""The examples, the manual and the package."""
+
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, command
+
+from shape_assembly_env.cli import COMMANDS
+from shape_assembly_env.evaluation.registry import TRAINERS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PACKAGES = {
+    "shape_assembly_env": "shape_assembly_env",
+    "agents": "shape_assembly_agents",
+    "baselines": "shape_assembly_baselines",
+}
+
+
+@pytest.mark.parametrize(
+    "script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem
+)
+def test_examples_run(script, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [str(script)])
+    runpy.run_path(str(script), run_name="__main__")
+    assert re.search(r"IoU.*0\.[3-9]", capsys.readouterr().out, re.DOTALL)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
+def test_the_manuals_snippets_run_and_its_links_lead_somewhere(page):
+    text = page.read_text(encoding="utf-8")
+    for snippet in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(snippet, {})
+    for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
+        assert (page.parent / link).exists()
+
+
+def test_the_manuals_tables_are_those_of_the_stored_results():
+    filled = runpy.run_path(str(ROOT / "docs" / "fill_tables.py"))["filled"]
+    for page in PAGES:
+        assert filled(page.read_text(encoding="utf-8")) == page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("words", ["", *COMMANDS, *(f"train {name}" for name in TRAINERS)])
+def test_every_help_has_an_example(words, capsys):
+    try:
+        command(f"{words} --help")
+    except SystemExit as stop:
+        assert stop.code == 0
+    assert f"Example: shape-assembly {words}" in capsys.readouterr().out
+
+
+def test_the_wheel_made_from_the_sdist_holds_every_file():
+    ignored = shutil.ignore_patterns("__pycache__")
+    for folder in PACKAGES:
+        shutil.copytree(ROOT / folder, Path("source", folder), ignore=ignored)
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, "source")
+    expected = {
+        f"{package}/{path.relative_to('source', folder).as_posix()}"
+        for folder, package in PACKAGES.items()
+        for path in Path("source", folder).rglob("*.*")
+    }
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", "source"]
+    subprocess.run(build, check=True, capture_output=True)
+    with zipfile.ZipFile(next(Path("dist").glob("*.whl"))) as wheel:
+        sizes = {info.filename: info.file_size for info in wheel.infolist()}
+    assert {name for name in sizes if ".dist-info/" not in name} == expected
+    weights = [size for name, size in sizes.items() if name.endswith(".safetensors")]
+    assert len(weights) == len(TRAINERS) and sum(weights) < 25e6

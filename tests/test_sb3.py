@@ -1,0 +1,95 @@
+"""The adapters and our policy, in Stable-Baselines3."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from gymnasium.utils.env_checker import data_equivalence
+from helpers import make
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
+
+from shape_assembly_agents import FragmentPolicy, Sb3VecEnv
+from shape_assembly_env.wrappers import FlatAction, FlatVector, StackedImage
+
+TINY = {"num_fragments": 2, "resolution": 8, "obs_type": "vertices"}
+
+
+def assert_updates(model, steps):
+    before = [parameter.clone() for parameter in model.policy.parameters()]
+    model.learn(steps)
+    assert not all(map(torch.equal, before, model.policy.parameters()))
+
+
+@pytest.mark.parametrize("kind", [DummyVecEnv, SubprocVecEnv])
+def test_our_vec_env_equals_sb3s(kind):
+    ours = Sb3VecEnv(2, **TINY)
+    theirs = kind([lambda: gym.make("shape_assembly_env:ShapeAssembly-v0", **TINY)] * 2)
+    ours.seed(3), theirs.seed(3)
+    assert data_equivalence(ours.reset(), dict(theirs.reset()))
+    for actions in np.random.default_rng(0).integers((2, 8, 8), size=(12, 2, 3)):
+        (obs, rewards, over, infos), expected = ours.step(actions), theirs.step(actions)
+        assert data_equivalence(
+            (obs, over, infos), (dict(expected[0]), expected[2], list(expected[3]))
+        )
+        assert rewards == pytest.approx(expected[1])
+        assert np.array_equal(ours.env_method("action_masks"), theirs.env_method("action_masks"))
+    theirs.close()
+
+
+def test_a_flat_action_stands_for_a_pixel_and_has_its_own_mask():
+    env, plain = FlatAction(make(rotations=2), stride=4), make(rotations=2)
+    env.reset(seed=0), plain.reset(seed=0)
+    index = np.ravel_multi_index((3, 10, 20, 1), (8, 32, 32, 2))
+    assert env.step(index)[1] == plain.step([3, 42, 82, 1])[1]
+    assert env.action_masks().reshape(8, -1).mean(1).tolist() == [1, 1, 1, 0, 1, 1, 1, 1]
+
+
+def test_the_stacked_image_keeps_each_shapes_area():
+    image, obs = StackedImage(make(), 40).reset(seed=0)[0], make().reset(seed=0)[0]
+    assert image.shape == (9, 40, 40)
+    assert image[1:].mean((1, 2)) == pytest.approx(obs["fragments"].mean((1, 2)), abs=2)
+
+
+def test_dqn_updates_on_flat_spaces():
+    env = FlatAction(FlatVector(make(obs_type="vertices")), stride=16)
+    assert_updates(DQN("MlpPolicy", env, buffer_size=200, learning_starts=20, seed=0), 60)
+
+
+def test_ppo_updates_on_the_stacked_image():
+    env = StackedImage(make(), 40)
+    assert_updates(PPO("CnnPolicy", env, n_steps=16, batch_size=16, n_epochs=1, seed=0), 32)
+
+
+@pytest.mark.parametrize("flat", [False, True])
+def test_maskable_ppo_never_picks_a_placed_fragment(flat):
+    env = FlatAction(FlatVector(make(**TINY)), 2) if flat else VecMonitor(Sb3VecEnv(2, **TINY))
+    model = MaskablePPO(
+        "MlpPolicy" if flat else "MultiInputPolicy", env, n_steps=32, batch_size=32, seed=0
+    )
+    assert_updates(model, 64)
+    assert {episode["l"] for episode in model.ep_info_buffer} == {2}
+
+
+def test_stock_ppo_learns_the_tiny_configuration():
+    env = VecMonitor(Sb3VecEnv(32, **TINY))
+    model = PPO("MultiInputPolicy", env, 2e-3, n_steps=32, batch_size=256, gamma=1, seed=0)
+    before, _ = evaluate_policy(model, env, 200, deterministic=False)
+    after, _ = evaluate_policy(model.learn(30_000), env, 200)
+    assert before < 0.5 and after > 0.65
+
+
+@pytest.mark.parametrize("turning", [{}, {"rotations": 4, "flips": True}])
+def test_our_policy_starts_uniform_scores_its_actions_alike_and_reloads(turning):
+    env = Sb3VecEnv(4, num_fragments=2, resolution=32, **turning)
+    options = {"n_steps": 4, "batch_size": 16, "policy_kwargs": {"flips": bool(turning)}}
+    model = PPO(FragmentPolicy, env, seed=0, **options)
+    obs, _ = model.policy.obs_to_tensor(env.reset())
+    uniform = -np.log(env.action_space.nvec.prod())
+    assert model.policy(obs)[2].tolist() == pytest.approx([uniform] * 4, abs=1e-3)
+    assert_updates(model, 32)
+    actions, _, chances = model.policy(obs)
+    model.save("model")
+    assert torch.allclose(PPO.load("model").policy.evaluate_actions(obs, actions)[1], chances)

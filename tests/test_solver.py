@@ -1,0 +1,190 @@
+import json
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import shapely
+from helpers import RING, STAR, command, complaint, shapely_iou, solution_of
+from PIL import Image
+from shapely.geometry import shape
+
+from shape_assembly_agents import solve
+from shape_assembly_agents.solver import budget, exact
+from shape_assembly_agents.solver.problem import as_problem
+from shape_assembly_agents.solver.seats import pieces_of
+from shape_assembly_env import Pose, Puzzle, load_puzzles
+from shape_assembly_env.files import SHIPPED
+from shape_assembly_env.generation.scramble import scramble
+
+TWO_PARTS = shapely.MultiPolygon([shapely.box(0, 0, 2, 1), shapely.box(3, 0, 4, 2)])
+PENTOMINOES = ["01 02 10 11 21", "00 01 02 03 04", "00 01 02 03 10", "00 01 11 12 13", "00 01 10 11 20", "00 01 02 11 21",
+               "00 02 10 11 12", "00 10 20 21 22", "00 10 11 21 22", "01 10 11 12 21", "01 10 11 12 13", "00 01 11 21 22"]  # fmt: skip
+
+
+def freely_turned(target, pieces, flips=False):
+    uniforms = np.random.default_rng(0).random(2 * len(pieces))
+    return Puzzle(
+        target, [f for _, f, _ in scramble(pieces, "free", flips, uniforms)], "free", flips
+    )
+
+
+def assert_solved(puzzle, least=0.999, evaluations=3000):
+    """Judged by shapely, from the poses alone."""
+    answer = solve(puzzle, evaluations=evaluations)
+    assert shapely_iou(puzzle.target, answer.placed) >= least
+    for pose in filter(None, answer.poses):
+        assert puzzle.flips or not pose.flip
+        if puzzle.rotations != "free":
+            steps = pose.angle * puzzle.rotations / 360
+            assert steps == pytest.approx(round(steps))
+    return answer
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        {},
+        {"num_fragments": 64, "rotations": 20, "target": "pentagon"},
+        {"num_fragments": 64, "rotations": 20, "cuts": "voronoi"},
+        {"num_fragments": 256},
+        {"num_fragments": 16, "rotations": 4, "cuts": "mondrian"},
+        {"target": STAR, "num_fragments": 12, "rotations": 6, "flips": True},
+        {"target": RING, "num_fragments": 3, "rotations": 4},
+        {"target": TWO_PARTS, "cuts": "voronoi"},
+    ],
+)
+def test_exact_puzzles_are_solved(scenario):
+    for seed in range(3):
+        assert assert_solved(solution_of(seed, **scenario).puzzle).exact
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_the_shipped_puzzles_are_solved(name):
+    assert_solved(load_puzzles(name)[0])
+
+
+@pytest.mark.parametrize("digits", [8, 6, 4])
+def test_it_finds_the_files_precision_itself(digits):
+    solution = solution_of(num_fragments=12, target="l-shape")
+    puzzle = freely_turned(solution.puzzle.target, solution.placed, flips=True)
+    rounded = [shapely.transform(f, lambda p: p.round(digits)) for f in puzzle.fragments]
+    assert_solved(replace(puzzle, fragments=rounded))
+
+
+def test_pieces_may_have_holes_several_parts_and_hairline_spikes():
+    spiked = shapely.Polygon(
+        [(1, 1), (2, 1), (2, 1.5), (2.4, 1.5 + 1e-9), (2, 1.5 + 2e-9), (2, 2), (1, 2)]
+    )
+    pair = shapely.MultiPolygon([shapely.box(3, 0, 4, 1), shapely.box(3, 2, 4, 3)])
+    assert_solved(
+        freely_turned(shapely.box(0, 0, 4, 3), [RING, spiked, pair, shapely.box(3, 1, 4, 2)])
+    )
+
+
+@pytest.mark.parametrize("memory", [exact._MEMORY, 0])
+def test_the_search_is_complete_with_or_without_room_for_a_beam(memory, monkeypatch):
+    monkeypatch.setattr(exact, "_MEMORY", memory)
+    cells = [
+        [shapely.box(int(x), int(y), int(x) + 1, int(y) + 1) for x, y in p.split()]
+        for p in PENTOMINOES
+    ]
+    pieces = [shapely.union_all(each) for each in cells]
+    search = exact.ExactSearch(as_problem(Puzzle(shapely.box(0, 0, 10, 6), pieces, 4, True)), 1e-9)
+    assert sum(search.steps()) > 12 and search.solved
+    impossible = exact.ExactSearch(
+        as_problem(Puzzle(shapely.box(0, 0, 5, 3), pieces[7:10], 4, True)), 1e-9
+    )
+    assert sum(impossible.steps()) and not impossible.solved
+
+
+def test_identical_pieces_and_symmetric_turns_count_once():
+    squares = [shapely.box(0, 0, 1, 1)] * 3 + [shapely.box(0, 0, 1, 3)]
+    pieces = pieces_of(as_problem(Puzzle(shapely.box(0, 0, 3, 2), squares, 4, True)), 1e-9)
+    assert pieces.twin.tolist() == [-1, 0, 1, -1]
+    assert np.bincount(pieces.piece[pieces.by_angle]).tolist() == [1, 1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "damage", [{"eroded": 8, "damage": 0.05}, {"eroded": 3}, {"distorted": 3}, {"missing": 1}]
+)
+def test_worn_and_incomplete_sets_come_close_to_their_true_assembly(damage):
+    truth = solution_of(**damage)
+    answer = assert_solved(freely_turned(truth.puzzle.target, truth.placed), truth.iou - 0.02, 6000)
+    assert not answer.exact and all(answer.poses)
+
+
+def test_a_roughly_cut_jigsaw_is_put_together():
+    truth = load_puzzles("jigsaw").solutions[0]
+    rough = [
+        shapely.transform(p, lambda xy, k=k: xy + 0.1 * np.sin(xy[:, ::-1] / 5 + k))
+        for k, p in enumerate(truth.placed)
+    ]
+    assert_solved(freely_turned(truth.puzzle.target, rough), 0.99, 1500)
+
+
+def test_surplus_pieces_are_left_out():
+    puzzle = solution_of().puzzle
+    answer = assert_solved(
+        replace(puzzle, fragments=[shapely.box(0, 0, 0.31, 0.4), *puzzle.fragments])
+    )
+    assert answer.poses[0] is None
+
+
+def test_the_clock_and_ctrl_c_both_end_it_with_the_best_so_far(monkeypatch):
+    puzzle, ticks = replace(solution_of().puzzle, target=shapely.Point(0, 0).buffer(0.565)), count()
+    solve(puzzle, evaluations=1)
+    monkeypatch.setattr(budget, "time", type("Clock", (), {"perf_counter": lambda: next(ticks)}))
+    assert solve(puzzle, 600).iou > 0.7 and 600 < next(ticks) < 630
+
+    def impatient():
+        if next(ticks) > 1200:
+            raise KeyboardInterrupt
+        return 0.0
+
+    monkeypatch.setattr(budget.time, "perf_counter", impatient)
+    answer = solve(puzzle)
+    assert answer.interrupted and not answer.exact and answer.iou > 0.1
+
+
+def test_solve_writes_poses_that_move_the_files_own_shapes(capsys):
+    pieces, name = solution_of(target="hexagon", num_fragments=4).placed, '<b a="1">&\x01'
+    features = [
+        {"properties": {"name": name, "n": i}, "geometry": p.__geo_interface__}
+        for i, p in enumerate(pieces)
+    ]
+    Path("in.geojson").write_text(json.dumps({"features": features}))
+    for extension in ("geojson", "svg", "png", "gif"):
+        command(f"solve in.geojson -o out.{extension}")
+    assert "IoU 1.0000, exact" in capsys.readouterr().out
+    for feature in json.loads(Path("out.geojson").read_text())["features"][1:]:
+        properties = feature["properties"]
+        moved = Pose(**properties["pose"]).apply(pieces[properties["n"]])
+        assert (
+            moved.hausdorff_distance(shape(feature["geometry"])) < 1e-9
+            and properties["name"] == name
+        )
+    labels = [
+        value
+        for e in ElementTree.parse("out.svg").iter()
+        for key, value in e.items()
+        if "label" in key
+    ]
+    assert labels.count('<b a="1">&\ufffd') == 4
+    with Image.open("out.gif") as animation:
+        assert animation.n_frames == 5
+    assert "never replaced" in complaint("solve in.geojson -o ./in.geojson")
+    assert ".svg" in complaint("solve in.geojson -o out.pdf")
+
+
+def test_svg_comes_back_in_its_own_unit():
+    command("solve jigsaw -o out.svg")
+    assert ElementTree.parse("out.svg").getroot().get("width").endswith("mm")
+    assert load_puzzles("out.svg")[0].target.bounds == pytest.approx(
+        load_puzzles("jigsaw")[0].target.bounds, abs=3
+    )
+    assert load_puzzles("out.svg")[0].target.area == pytest.approx(
+        load_puzzles("jigsaw")[0].target.area
+    )

@@ -1,0 +1,122 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from helpers import command, complaint
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from shape_assembly_agents.training import loop
+from shape_assembly_agents.weights.store import load_tensors, save_tensors, shipped
+from shape_assembly_env import evaluate, make_agent
+from shape_assembly_env.evaluation.registry import TRAINERS
+
+BRIEFLY = "--num-fragments 4 --validations 1 --validation-puzzles 2 --checkpoint-minutes 1e-9"
+SMALL = {
+    "frn": "--episodes 2 --mistakes 1",
+    "frn-fit": "--episodes 2",
+    "ppo": "--num-envs 2 --resolution 32",
+    "vgan": "--examples 8",
+}
+
+
+def tensors_in(folder):
+    return load_tensors(Path(folder, "weights.safetensors"))[0]
+
+
+@pytest.mark.parametrize("name", TRAINERS)
+def test_an_interrupted_run_resumes_to_the_same_weights(name, monkeypatch):
+    line = f"train {name} {SMALL[name]} {BRIEFLY} --updates 4"
+    command(f"{line} --out whole")
+    update = loop._Run.update
+
+    def interrupted(run, rank):
+        if run.standing.updates == 2:
+            raise KeyboardInterrupt
+        return update(run, rank)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="130"):
+        patch.setattr(loop._Run, "update", interrupted)
+        command(f"{line} --out parts")
+    assert "Add --resume" in complaint(f"{line} --out parts")
+    assert "other settings (seed)" in complaint(f"{line} --out parts --resume --seed 1")
+    command(f"{line} --out parts --resume")
+    torch.testing.assert_close(tensors_in("parts"), tensors_in("whole"), atol=0, rtol=0)
+
+    record = load_tensors(Path("whole/weights.safetensors"))[1]
+    assert record["command"] == f"shape-assembly {line} --out whole"
+    assert record["trained_on"][0]["num_fragments"] == 4
+    assert record["format"] == 1 and record["commit"] and 0 < record["score"]["iou"] <= 1
+
+
+def test_the_paper_preset_learns():
+    command(
+        f"train frn --preset paper --num-fragments 1 --updates 4 --validations 1 --validation-puzzles 1"
+    )
+    losses = [
+        event.value for event in EventAccumulator("runs/frn").Reload().Scalars("placement_loss")
+    ]
+    assert losses[-1] < losses[0] - 1
+    assert make_agent("frn", weights="runs/frn/weights.safetensors").network.config.hidden == 2048
+
+
+def test_a_users_file_trains_if_it_has_solutions():
+    command("generate --count 4 --cuts voronoi --num-fragments 3 --rotations 2 -o own.jsonl")
+    command("train frn --puzzles own.jsonl --updates 1 --episodes 2")
+    assert (
+        evaluate("frn(weights=runs/frn/weights.safetensors)", puzzles="own.jsonl").summary[0].failed
+        == 0
+    )
+    Path("own.jsonl").write_text(Path("own.jsonl").read_text().replace('"solution"', '"guess"'))
+    assert "puzzle 1 has none" in complaint("train frn --puzzles own.jsonl --out other")
+
+
+def test_ppo_starts_from_supervised_weights():
+    command(
+        f"train ppo --start-from {shipped('frn')} --updates 1 --num-envs 2 --learning-rate 1e-5 --validation-puzzles 8"
+    )
+    assert load_tensors(Path("runs/ppo/weights.safetensors"))[1]["score"]["iou"] > 0.9
+
+
+def test_two_gloo_processes_train_one_network():
+    line = f"train frn --episodes 2 {BRIEFLY} --updates 2"
+    launch = "-m torch.distributed.run --nproc-per-node 2 --rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0"
+    words = f"{launch} --local-addr 127.0.0.1 -m shape_assembly_env {line} --out two".split()
+    loopback = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
+    subprocess.run([sys.executable, *words], check=True, env=os.environ | loopback, timeout=200)
+    command(f"{line} --out one")
+    one, two = (tensors_in(folder)["selector.0.weight"] for folder in ("one", "two"))
+    # The same start, moved by other gradients.
+    assert 0 < (one - two).abs().max() < 0.02
+
+
+@pytest.mark.parametrize("name", TRAINERS)
+def test_shipped_weights_reach_their_recorded_score(name):
+    record = load_tensors(shipped(name))[1]
+    agent, score = "frn-fit(beam=1)" if name == "frn-fit" else name, record["score"]
+    arguments = record["trained_on"][0] | {"split": "validation"}
+    (row,) = evaluate([agent], episodes=score["puzzles"], **arguments).summary
+    assert row.iou == pytest.approx(score["by_scenario"][0], abs=0.004)
+
+
+def test_unfit_weights_are_refused_with_the_reason():
+    data = shipped("vgan").read_bytes()
+    Path("flipped").write_bytes(data[:-1] + bytes([data[-1] ^ 1]))
+    Path("short").write_bytes(data[:-100])
+    torch.save({}, "pickled")
+    Path("newer").write_bytes(data.replace(b'format\\": 1', b'format\\": 2'))
+    tensors, record = load_tensors(shipped("vgan"))
+    save_tensors(Path("partial"), dict(list(tensors.items())[1:]), record)
+    causes = {"flipped": "checksum", "short": "damaged", "pickled": "no weights of ours"}
+    causes |= {"newer": "Upgrade", "partial": "do not fit", shipped("frn"): "for the agent frn"}
+    for path, cause in causes.items():
+        with pytest.raises(ValueError, match=cause):
+            make_agent("vgan", weights=path)
+    assert "resolution 128, not 64" in evaluate("frn", resolution=64, episodes=1).summary[0].note
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
+def test_a_missing_gpu_is_named():
+    assert "Use --device cpu" in complaint("train frn --device cuda")
