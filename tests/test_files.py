@@ -41,7 +41,8 @@ def load(text, name="puzzle.geojson", **options):
 
 
 def load_svg(body, page="", **options):
-    namespaces = 'xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
+    namespaces = 'xmlns="http://www.w3.org/2000/svg" '
+    namespaces += 'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
     return load(f"<svg {namespaces} {page}>{body}</svg>", "puzzle.svg", **options)
 
 
@@ -82,6 +83,8 @@ def test_stored_puzzles_of_format_1_open_whole():
         json.dumps(document(lambda ring: [point for point in ring for _ in range(2)])),
         json.dumps(document(lambda ring: [np.mean(ring[:2], 0).tolist(), *ring[1:]])),
         json.dumps(document(lambda ring: [[*point, 7] for point in ring])),
+        json.dumps([document()]),
+        json.dumps(document()).replace(": 1,", ": 1.0,").replace(": 4}", ": 4.0}"),
         json.dumps(document(roles=("Target", " FRAGMENT"))),
     ],
 )
@@ -109,6 +112,7 @@ def test_an_outline_may_touch_itself():
         ('"format": 1', '"format": 2', "line 2: .*Upgrade"),
         ("[14, 0], [10, 4]", "[14, 4], [14, 0], [10, 3]", "line 2: Shape 's1' crosses itself"),
         ("[14, 0]", "[NaN, 0]", "Shape 's1' .*NaN"),
+        ("[10, 0]", "[NaN, 0]", "Shape 's1' .*NaN"),
         ("[14, 0]", '"x"', "Shape 's1' has a malformed geometry"),
         ('"fragment"', '"piece"', "Unknown role 'piece'"),
         ('"fragment"', '"target"', "Several features"),
@@ -161,7 +165,8 @@ def test_an_assembled_drawing_is_scrambled_and_keeps_its_answer():
 )
 def test_svg_targets_are_marked_or_inferred(target):
     unseen = (
-        '<text>7</text><g style="display:none"><circle r="9"/></g><circle r="9" visibility="hidden"/>'
+        '<text>7</text><g style="display:none"><circle r="9"/></g>'
+        '<circle r="9" visibility="hidden"/>'
         '<circle r="9" opacity="0"/><mask><circle r="9"/></mask><image href="absent.png"/>'
     )
     assert areas(load_svg(unseen + PIECES + target)) == [16, 4, 4, 8]

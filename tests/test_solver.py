@@ -20,8 +20,20 @@ from shape_assembly_env.files import SHIPPED
 from shape_assembly_env.generation.scramble import scramble
 
 TWO_PARTS = shapely.MultiPolygon([shapely.box(0, 0, 2, 1), shapely.box(3, 0, 4, 2)])
-PENTOMINOES = ["01 02 10 11 21", "00 01 02 03 04", "00 01 02 03 10", "00 01 11 12 13", "00 01 10 11 20", "00 01 02 11 21",
-               "00 02 10 11 12", "00 10 20 21 22", "00 10 11 21 22", "01 10 11 12 21", "01 10 11 12 13", "00 01 11 21 22"]  # fmt: skip
+PENTOMINOES = [
+    "01 02 10 11 21",
+    "00 01 02 03 04",
+    "00 01 02 03 10",
+    "00 01 11 12 13",
+    "00 01 10 11 20",
+    "00 01 02 11 21",
+    "00 02 10 11 12",
+    "00 10 20 21 22",
+    "00 10 11 21 22",
+    "01 10 11 12 21",
+    "01 10 11 12 13",
+    "00 01 11 21 22",
+]
 
 
 def freely_turned(target, pieces, flips=False):
@@ -123,6 +135,11 @@ def test_a_roughly_cut_jigsaw_is_put_together():
         for k, p in enumerate(truth.placed)
     ]
     assert_solved(freely_turned(truth.puzzle.target, rough), 0.99, 1500)
+
+
+def test_shapes_thinner_than_the_loosest_tolerance_are_still_placed():
+    pieces = [shapely.box(0, 0, 400, 0.0095), shapely.box(0, 0, 590, 0.01)]
+    assert all(solve(Puzzle(shapely.box(0, 0, 1000, 0.01), pieces), evaluations=300).poses)
 
 
 def test_surplus_pieces_are_left_out():

@@ -52,9 +52,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(name, monkeypatch):
 
 
 def test_the_paper_preset_learns():
-    command(
-        f"train frn --preset paper --num-fragments 1 --updates 4 --validations 1 --validation-puzzles 1"
-    )
+    command("train frn --preset paper --num-fragments 1 --updates 4 --validations 1")
     losses = [
         event.value for event in EventAccumulator("runs/frn").Reload().Scalars("placement_loss")
     ]
@@ -75,14 +73,15 @@ def test_a_users_file_trains_if_it_has_solutions():
 
 def test_ppo_starts_from_supervised_weights():
     command(
-        f"train ppo --start-from {shipped('frn')} --updates 1 --num-envs 2 --learning-rate 1e-5 --validation-puzzles 8"
+        f"train ppo --start-from {shipped('frn')} --updates 1 --num-envs 2 --learning-rate 1e-5"
     )
     assert load_tensors(Path("runs/ppo/weights.safetensors"))[1]["score"]["iou"] > 0.9
 
 
 def test_two_gloo_processes_train_one_network():
     line = f"train frn --episodes 2 {BRIEFLY} --updates 2"
-    launch = "-m torch.distributed.run --nproc-per-node 2 --rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0"
+    launch = "-m torch.distributed.run --nproc-per-node 2 --rdzv-backend c10d"
+    launch += " --rdzv-endpoint 127.0.0.1:0"
     words = f"{launch} --local-addr 127.0.0.1 -m shape_assembly_env {line} --out two".split()
     loopback = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
     subprocess.run([sys.executable, *words], check=True, env=os.environ | loopback, timeout=200)

@@ -1,6 +1,8 @@
 """FRN at play: the paper's Algorithm 1."""
 
 import numpy as np
+import torch
+from torch import nn
 
 from shape_assembly_env import Assembly, Canvas, Puzzle
 from shape_assembly_env.arrays import Ints, Observation
@@ -16,6 +18,8 @@ class FrnAgent(ArgmaxAgent):
 
     def __init__(self, weights: WeightsPath | Frn = None) -> None:
         self.network = load_network("frn", weights, lambda config: Frn(FrnConfig(**config)))
+        if self.network is not weights:
+            _fold_norms(self.network)
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
         check_resolution("frn", self.network.config.resolution, canvas.resolution)
@@ -34,3 +38,11 @@ class FrnAgent(ArgmaxAgent):
             selection = network.select(relations)
             placement = network.locate(relations, selection.argmax(1))
         return self._likeliest(selection, placement)
+
+
+def _fold_norms(network: Frn) -> None:
+    """On one state at a time, calling a layer costs about as much as its arithmetic."""
+    for block in list(network.modules()):
+        if isinstance(block, nn.Sequential) and isinstance(block[1], nn.BatchNorm2d):
+            block[0] = nn.utils.fuse_conv_bn_eval(block[0], block.pop(1))  # type: ignore[type-var, arg-type]
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

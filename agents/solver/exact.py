@@ -42,7 +42,7 @@ class ExactSearch:
     def __init__(self, problem: Problem, eps: float) -> None:
         self.problem, self.eps = problem, eps
         self.solved = False
-        self._deepest = 0
+        self.deepest = 0
 
     def steps(self) -> Iterator[int]:
         shapes = shapely.simplify([self.problem.target, *self.problem.pieces], self.eps / 2)
@@ -50,6 +50,8 @@ class ExactSearch:
             return
         pieces = pieces_of(self.problem, self.eps)
         frontier = edges_of(self.problem.target, self.eps)
+        if min(len(frontier), np.diff(pieces.starts).min()) < 3:
+            return  # Some shape is thinner than the tolerance.
         start = np.zeros(1, MOVE)
         start["seat"], start["size"] = -1, len(frontier)
         root = Level(start, frontier[None], np.zeros((1, len(pieces.twin)), bool))
@@ -72,8 +74,8 @@ class ExactSearch:
                 stack.append(frame)
                 none_left = len(stack) > len(pieces.twin)
                 finished = frame.waiting[(frame.waiting["size"] == 0) | none_left]
-                if len(finished) or len(stack) > self._deepest:
-                    self._deepest, self.solved = len(stack), len(finished) > 0
+                if len(finished) or len(stack) > self.deepest:
+                    self.deepest, self.solved = len(stack), len(finished) > 0
                     self._line = (
                         [each.level.moves for each in stack[2:]],
                         [*finished, *frame.waiting[:1]][0],
@@ -89,7 +91,7 @@ class ExactSearch:
     def layout(self) -> Layout:
         """The solution, or else the position with the most pieces so far."""
         layout, sides = self.problem.empty_layout(), self.problem.sides
-        if self._deepest:
+        if self.deepest:
             levels, move, pieces = self._line
             moves = [move]
             for level in reversed(levels):

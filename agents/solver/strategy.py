@@ -12,9 +12,10 @@ import shapely
 from shape_assembly_env import Assembly, Puzzle
 from shape_assembly_env.limits import check_count, check_positive
 
+from .best import Best
 from .budget import Budget
 from .exact import ExactSearch
-from .problem import Layout, Problem, as_assembly, as_problem
+from .problem import Layout, as_assembly, as_problem
 from .refinement import refined
 from .repair import misfit_problem
 from .tolerant import TolerantSearch
@@ -65,11 +66,12 @@ def solve(puzzle: Puzzle, time_limit: float = 10.0, *, evaluations: int | None =
         check_count("evaluations", evaluations, 1)
     compile_searches()
     attempt = _Attempt(puzzle, Budget(time_limit, evaluations))
+    interrupted = False
     try:
         attempt.run()
     except KeyboardInterrupt:
-        return Answer(puzzle, attempt.best().poses, interrupted=True)
-    return Answer(puzzle, attempt.best().poses)
+        interrupted = True
+    return Answer(puzzle, as_assembly(puzzle, attempt.layout()).poses, interrupted)
 
 
 @cache
@@ -85,81 +87,67 @@ def compile_searches() -> None:
 
 class _Attempt:
     def __init__(self, puzzle: Puzzle, budget: Budget) -> None:
-        self.puzzle, self.problem, self.budget = puzzle, as_problem(puzzle), budget
-        self._finished: Assembly | None = None
-        self._layout = self.problem.empty_layout()
-        self._certain = False
+        self.problem, self._budget = as_problem(puzzle), budget
+        self._best = Best(self.problem, budget)
         self._worn = 1e-3 < 1 - self.problem.area < _MOST_WEAR
         self._exact: list[ExactSearch] = []
         self._tolerant: dict[_Run, TolerantSearch] = {}
 
     def run(self) -> None:
         """The exact searches briefly; then ever wider tolerant runs, with more of those between."""
-        undecided = []
-        for search in self._exact_searches():
-            steps = search.steps()
-            if not self._advance(search, steps, 0.15 if len(self._exact) == 1 else 0.02):
-                undecided.append((search, steps))
-
-            if self._is_over():
-                return
-            if self.budget.used > 0.4:
-                break
+        undecided = self._try_exact_searches()
         mismatch = abs(1 - self.problem.area)
         patience = 4 if mismatch < 1e-5 else 1 if mismatch < 3e-3 else 0.2
+        first_width = 1 if len(self.problem.pieces) > 40 else 2
         for number in count():
-            before = self.budget.used
-            run = _RUNS[number % len(_RUNS)]
-            width = (1 if len(self.problem.pieces) > 40 else 2) * 3 ** min(number // len(_RUNS), 12)
-            self._run_tolerant(run, width, number)
-            self._repair(run, width, number)
-            if undecided and not self._is_over():
-                share = patience * (self.budget.used - before)
-                if not self._advance(*(turn := undecided.pop(0)), share):
-                    # Where the areas agree, the tightest tolerance is the quickest to the answer.
-                    undecided.insert(0 if mismatch < 1e-9 else len(undecided), turn)
             if self._is_over():
                 return
+            before, (rounds, index) = self._budget.used, divmod(number, len(_RUNS))
+            width = first_width * 3 ** min(rounds, 12)
+            self._run_tolerant(_RUNS[index], width, number)
+            self._repair(_RUNS[index], width, number)
+            if undecided and not self._is_over():
+                search, steps = undecided.pop(0)
+                if not self._advance(search, steps, patience * (self._budget.used - before)):
+                    # Where the areas agree, the tightest tolerance is the quickest to the answer.
+                    undecided.insert(0 if mismatch < 1e-9 else len(undecided), (search, steps))
 
-    def best(self) -> Assembly:
-        """The best finished assembly, or else the unfinished one that covers most."""
-        if self._finished:
-            return self._without_surplus(self._finished)
+    def layout(self) -> Layout:
+        """The best finished one, or else the unfinished one that covers most."""
+        self._best.drop_surplus()
+        if self._best.layout is not None:
+            return self._best.layout
         layouts = [self.problem.empty_layout(), *(search.layout() for search in self._exact)]
         layouts += [layout for search in self._tolerant.values() for layout in search.layouts[:1]]
         areas = shapely.area(self.problem.pieces)
-        return as_assembly(
-            self.puzzle, max(layouts, key=lambda each: areas @ ~np.isnan(each[:, 0]))
-        )
+        return max(layouts, key=lambda layout: areas @ ~np.isnan(layout[:, 0]))
 
     def consider(self, layout: Layout) -> None:
-        self._keep_if_better(layout)
+        self._best.offer(layout)
         if not self._is_over():
-            self._keep_if_better(refined(self.problem, layout, self.budget))
-
-    def _without_surplus(self, assembly: Assembly) -> Assembly:
-        """Of more pieces than the target can hold, leave out those that only spoil it."""
-        for index in range(len(assembly.poses) if self.problem.area > 1.01 else 0):
-            fewer = Assembly(
-                self.puzzle, [*assembly.poses[:index], None, *assembly.poses[index + 1 :]]
-            )
-            if self.budget.used < 1.05 and fewer.iou >= assembly.iou:
-                assembly = fewer
-        return assembly
-
-    def _keep_if_better(self, layout: Layout) -> None:
-        assembly = as_assembly(self.puzzle, layout)
-        if not self._finished or (self.budget.used < 1 and assembly.iou > self._finished.iou):
-            self._finished, self._layout = assembly, layout
+            self._best.offer(refined(self.problem, layout, self._budget))
 
     def _is_over(self) -> bool:
-        if self._certain or self.budget.used >= 1:
-            return True
         ceiling = min(1.0, self.problem.area)
-        return bool(self._finished and self._finished.iou >= ceiling - (1 - EXACT_IOU) / 2)
+        return self._budget.used >= 1 or self._best.iou >= ceiling * (1 + EXACT_IOU) / 2
+
+    def _try_exact_searches(self) -> list[tuple[ExactSearch, Iterator[int]]]:
+        """Each goes on while it places more pieces. Returns those that have not ended."""
+        undecided = []
+        for search in self._exact_searches():
+            steps, depth, ended = search.steps(), -1, False
+            while not ended and search.deepest > depth:
+                depth = search.deepest
+                ended = self._advance(search, steps, 0.1 if len(self._exact) == 1 else 0.02)
+            if not ended:
+                undecided.append((search, steps))
+            if self._is_over() or self._budget.used > 0.4:
+                break
+        return undecided
 
     def _exact_searches(self) -> Iterator[ExactSearch]:
-        for problem in self._readings():
+        for evenly in (None, False, True) if self._worn else (None,):
+            problem = self.problem if evenly is None else regrown(self.problem, evenly)
             # Areas that differ by this much cannot come from outlines that agree more closely.
             least = max(0.0, 1 - problem.area) / shapely.length(problem.pieces).sum()
             for eps in _LADDER:
@@ -167,34 +155,14 @@ class _Attempt:
                     self._exact.append(ExactSearch(problem, eps))
                     yield self._exact[-1]
 
-    def _readings(self) -> Iterator[Problem]:
-        yield self.problem
-        if self._worn:
-            yield regrown(self.problem, evenly=False)
-            yield regrown(self.problem, evenly=True)
-
     def _advance(self, search: ExactSearch, steps: Iterator[int], share: float) -> bool:
-        ended = self.budget.run(steps, share)
-        if search.solved and search.problem is self.problem and search.eps < 1e-4:
-            self._finished, self._certain = as_assembly(self.puzzle, search.layout()), True
+        ended = self._budget.run(steps, share)
+        tight = search.eps < 1e-5 and abs(1 - self.problem.area) < 1e-5
+        if search.solved and tight:  # It needs no scoring, which can take longer than the search.
+            self._best.layout, self._best.iou = search.layout(), 1.0
         elif search.solved:
             self.consider(search.layout())
         return ended
-
-    def _repair(self, run: _Run, width: int, opening: int) -> None:
-        """Search again among the best assembly's misfits, for as long as that helps."""
-        neighbours = False
-        while (before := self._finished) and not self._is_over() and None not in before.poses:
-            if part := misfit_problem(self.problem, self._layout, neighbours):
-                search, layout = TolerantSearch(part[0], run.radius), self._layout.copy()
-                if self.budget.run(search.steps(2 * width, run.tolerance, opening)):
-                    layout[part[1]] = search.layouts[0]
-                    self.consider(layout)
-            if self._finished.iou < before.iou + 1e-3:
-                if neighbours:
-                    return
-                neighbours = True
-            opening += 1
 
     def _run_tolerant(self, run: _Run, width: int, opening: int) -> None:
         if run not in self._tolerant:
@@ -202,7 +170,23 @@ class _Attempt:
             problem = regrown(self.problem, False, run.growth) if grows else self.problem
             self._tolerant[run] = TolerantSearch(problem, run.radius)
         search = self._tolerant[run]
-        if self.budget.run(search.steps(width, run.tolerance, opening)):
+        if self._budget.run(search.steps(width, run.tolerance, opening)):
             for layout in search.layouts:
-                if not (self._finished and self._is_over()):
+                if not self._is_over():
                     self.consider(layout)
+
+    def _repair(self, run: _Run, width: int, opening: int) -> None:
+        """Search again among the best layout's misfits, for as long as that helps."""
+        best, neighbours = self._best, False
+        while best.layout is not None and not np.isnan(best.layout).any() and not self._is_over():
+            before, layout = best.iou, best.layout.copy()
+            if part := misfit_problem(self.problem, layout, neighbours):
+                search = TolerantSearch(part[0], run.radius)
+                if self._budget.run(search.steps(2 * width, run.tolerance, opening)):
+                    layout[part[1]] = search.layouts[0]
+                    self.consider(layout)
+            if best.iou < before + 1e-3:
+                if neighbours:
+                    return
+                neighbours = True
+            opening += 1

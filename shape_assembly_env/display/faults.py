@@ -1,33 +1,26 @@
-"""Where an assembly overlaps itself or overhangs the target. Gaps are what is left showing."""
+"""Where a fragment overlaps others or overhangs the target. Gaps are what is left showing."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
+import numpy as np
 import shapely
 from shapely import Polygon
 
-from ..geometry import polygons_of
-from ..puzzle import Assembly
+from ..geometry import Shape, polygons_of
 
 # Thinner than this share of the target's size, a region is only rounding.
 _HAIRLINE = 1e-4
 
 
-class Faults(NamedTuple):
-    overlap: list[Polygon]
-    overhang: list[Polygon]
-
-
-def find_faults(assembly: Assembly) -> Faults:
-    target = assembly.puzzle.target
+def faults_of(shape: Shape, earlier: Sequence[Shape], target: Shape) -> dict[str, list[Polygon]]:
+    """The regions of "overlap" and of "overhang", in the order to draw them."""
+    near = np.array(earlier, object)[shapely.STRtree(earlier).query(shape)]
     # Moving a shape that touches itself can make it cross itself, by a rounding error.
-    tree = shapely.STRtree(shapely.make_valid([shape for shape in assembly.placed if shape]))
-    placed, least = tree.geometries, _HAIRLINE * target.area**0.5
-    first, second = tree.query(placed)
-    overlaps = shapely.intersection(placed[first[first < second]], placed[second[first < second]])
-    overhangs = shapely.difference(placed, target)
-    return Faults(
-        *(
-            [part for part in polygons_of(regions) if 2 * part.area > least * part.length]
-            for regions in (overlaps, overhangs)
-        )
-    )
+    mended, least = shapely.make_valid(shape), _HAIRLINE * target.area**0.5
+    found = {
+        "overlap": polygons_of(shapely.intersection(mended, shapely.make_valid(near))),
+        "overhang": polygons_of(mended.difference(target)),
+    }
+    return {
+        name: [p for p in parts if 2 * p.area > least * p.length] for name, parts in found.items()
+    }

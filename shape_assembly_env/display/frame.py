@@ -21,7 +21,7 @@ def _figure(assembly: Assembly, tray: bool, height: int) -> Figure:
     caption = f"IoU {assembly.iou:.3f}"
     figure.text(
         0.5 / panels,
-        0.02,
+        0.012,
         caption,
         color=palette.INK,
         ha="center",

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ from ..arrays import Floats
 from ..geometry import Shape, box_centre, longer_side, polygons_of
 from ..puzzle import Assembly, Pose
 from . import palette
-from .faults import find_faults
+from .faults import faults_of
 
 _STYLES: dict[str, dict[str, Any]] = {
     "gap": {"facecolor": palette.GAP, "edgecolor": palette.GAP_DOTS, "hatch": "...."},
@@ -29,13 +30,17 @@ def plot_assembly(axes: Axes, assembly: Assembly, margin: float = 0.1) -> None:
     """The target with `margin` of its size around it, and what is placed."""
     target = assembly.puzzle.target
     view = _view(axes, box_centre(target), longer_side(target) * (1 + 2 * margin))
-    faults = find_faults(assembly)
     _add(axes, [target], view, linewidth=0, **_STYLES["gap"])
+    earlier: list[Shape] = []
+    faults: dict[str, list[Shape]] = defaultdict(list)
     for index, shape in enumerate(assembly.placed):
         if shape is not None:
             _add_fragment(axes, shape, index, view)
-    _add(axes, faults.overlap, view, linewidth=0, **_STYLES["overlap"])
-    _add(axes, faults.overhang, view, linewidth=0, **_STYLES["overhang"])
+            for name, regions in faults_of(shape, earlier, target).items():
+                faults[name] += regions
+            earlier.append(shape)
+    for name, found in faults.items():
+        _add(axes, found, view, linewidth=0, **_STYLES[name])
     _add(axes, [target], view, fill=False, edgecolor=palette.INK, linewidth=1.1)
 
 

@@ -42,7 +42,7 @@ def read_drawings(path: Path) -> list[Drawing]:
 
 
 def _documents(text: str) -> Iterator[tuple[int, Any]]:
-    """Each JSON value with its first line, whether they take one line each or many."""
+    """Each puzzle with its first line, whether they take one line each, or many, or form a list."""
     decoder, line, counted, end = json.JSONDecoder(), 1, 0, 0
     while found := _START.search(text, end):
         line, counted = line + text.count("\n", counted, found.start()), found.start()
@@ -52,7 +52,8 @@ def _documents(text: str) -> Iterator[tuple[int, Any]]:
             raise ValueError(
                 f"The puzzle that starts on line {line} is not valid JSON ({error}). Mend it there."
             ) from None
-        yield line, document
+        for each in document if isinstance(document, list) else [document]:
+            yield line, each
 
 
 def as_drawing(document: Any, place: str, name: str) -> Drawing:
@@ -86,7 +87,9 @@ def as_drawing(document: Any, place: str, name: str) -> Drawing:
         return Drawing(place, name, figures, lines)
     if sum(figure.role == "target" for figure in figures) > 1:
         raise ValueError("Several features have the role target. Join them in one MultiPolygon.")
-    stated = rules.get("rotations", 1), rules.get("flips", False)
+    turns = rules.get("rotations", 1)
+    whole = isinstance(turns, float) and turns.is_integer()  # JSON does not tell 4 from 4.0.
+    stated = int(turns) if whole else turns, rules.get("flips", False)
     return Drawing(place, str(rules.get("name", name)), figures, lines, *stated)
 
 
@@ -107,8 +110,9 @@ def _geometry(feature: dict[str, Any], label: str) -> shapely.Geometry | None:
         with np.errstate(invalid="ignore"):  # A NaN gets its own message later.
             return shape(feature["geometry"])
     except (ShapelyError, ValueError, TypeError, LookupError, AttributeError) as error:
+        cause = "a coordinate is NaN" if "NaN" in json.dumps(feature["geometry"]) else error
         raise ValueError(
-            f"{label} has a malformed geometry ({error}). Mend or remove it."
+            f"{label} has a malformed geometry ({cause}). Mend or remove it."
         ) from None
 
 

@@ -24,7 +24,12 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def check_format(version: object, newest: int, kind: str) -> None:
-    if type(version) is not int or version < 1:
+    if (
+        isinstance(version, bool)
+        or not isinstance(version, int | float)
+        or version % 1
+        or version < 1
+    ):
         raise ValueError(
             f"The {kind} format must be a whole number such as {newest}, not {version!r}."
         )
@@ -86,7 +91,12 @@ def read_records(path: Path, parse: Callable[[dict[str, Any]], Record]) -> list[
     for number, line in enumerate(read_bytes(path, 2**32).splitlines(keepends=True), 1):
         if line.strip() and not _is_cut_short(line):
             with located(f"{path}, line {number}"):
-                record = json.loads(line)
+                try:
+                    record = json.loads(line)
+                except json.JSONDecodeError as error:
+                    raise ValueError(
+                        f"This is not JSON ({error.msg}). Mend or remove it."
+                    ) from None
                 if not isinstance(record, dict):
                     raise ValueError("Each line must hold one JSON object.")
                 records.append(parse(record))

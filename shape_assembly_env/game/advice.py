@@ -29,7 +29,8 @@ class Adviser:
         self._requests: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
         self._introduced: tuple[str, object] | None = None
         # A daemon, unlike an executor's threads, lets the window close while an agent thinks.
-        threading.Thread(target=self._serve, daemon=True).start()
+        self._thread, self._closed = threading.Thread(target=self._serve, daemon=True), False
+        self._thread.start()
 
     def hint(self, agent: str, game: Game) -> Future[Hint]:
         return self._submit(lambda: self._hint(agent, game))
@@ -39,7 +40,10 @@ class Adviser:
         return self._submit(lambda: self._result(agent, game))
 
     def close(self) -> None:
+        """Waits a little, since Python can crash if it exits while a thread is inside torch."""
+        self._closed = True
         self._requests.put(None)
+        self._thread.join(5)
 
     def _hint(self, name: str, game: Game) -> Hint:
         agent: Agent = ready_agent(name, "")
@@ -51,7 +55,7 @@ class Adviser:
         action = np.asarray(agent.act(obs, env.assembly))
         if env.step(action)[4]["invalid_action"]:
             raise ValueError("It chose a fragment that is placed already.")
-        explanation = agent.explain() if hasattr(agent, "explain") else None
+        explanation = Explanation(*agent.explain()) if hasattr(agent, "explain") else None
         return Hint(Held(*action.astype(int).tolist()), explanation)
 
     def _result(self, name: str, game: Game) -> Result:
@@ -65,7 +69,7 @@ class Adviser:
 
     def _serve(self) -> None:
         for future, work in iter(self._requests.get, None):
-            if future.set_running_or_notify_cancel():
+            if not self._closed and future.set_running_or_notify_cancel():
                 try:
                     future.set_result(work())
                 except Exception as error:  # An agent's fault is shown, and the game goes on.

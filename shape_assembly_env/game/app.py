@@ -170,5 +170,5 @@ def play(session: Session) -> None:
             pygame.display.flip()
             clock.tick(_FPS)
     finally:
-        session.close()
         pygame.display.quit()
+        session.close()

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import shapely
 from ..arrays import Floats
 from ..evaluation.games import Action, Game
 from ..geometry import Shape
+from ..puzzle import Assembly, Pose
 
 # Vertices that stand out from an outline by less than this many pixels are not worth snapping to.
 _CORNER_PIXELS = 1.5
@@ -33,9 +35,12 @@ class Board:
         self._past: list[tuple[Action, ...]] = []
         self._future: list[tuple[Action, ...]] = []
         self._began = time.monotonic()
-        self._env = game.replay()[0]
+        self._env = replace(game, actions=()).replay()[0]
         self._empty = self._env.get_state()
         self.puzzle, self.canvas = self._env.puzzle, self._env.canvas
+        self._landed = lru_cache(2 * len(self.puzzle.fragments))(self._pose_and_shape)
+        self.shown: tuple[Action, ...] = ()
+        self.iou = 0.0
         self._show(game.actions)
 
     @property
@@ -109,16 +114,15 @@ class Board:
 
     def landing(self, held: Held) -> Shape:
         """Where the fragment would lie."""
-        return self.canvas.pose(self.canvas.pack(*held)).apply(self.puzzle.fragments[held.fragment])
+        return self._pose_and_shape(tuple(self.canvas.pack(*held)))[1]
 
     def iou_if_placed(self, held: Held) -> float:
         return float(self.canvas.score(self.assembly, self.canvas.pack(*held))[0])
 
     def fragment_at(self, x: float, y: float) -> int | None:
         """The topmost placed fragment at a point, in the puzzle's units."""
-        under = [
-            a[0] for a in self.shown if shapely.intersects_xy(self.assembly.placed[a[0]], x, y)
-        ]
+        pairs = zip(self.shown, self.shapes, strict=True)
+        under = [action[0] for action, shape in pairs if shapely.intersects_xy(shape, x, y)]
         return under[-1] if under else None
 
     def _without(self, fragment: int) -> tuple[Action, ...]:
@@ -138,13 +142,23 @@ class Board:
         self.let_go()
 
     def _show(self, actions: tuple[Action, ...]) -> None:
-        """`shown` is the game's actions, less that of a lifted fragment."""
-        self._env.set_state(self._empty)
-        self.iou = 0.0
-        for action in actions:
+        """`shown` is the game's actions, less a lifted fragment's. `shapes` goes with it."""
+        if actions[: len(self.shown)] != self.shown:
+            self._env.set_state(self._empty)
+            self.shown, self.iou = (), 0.0
+        for action in actions[len(self.shown) :]:
             self.iou = self._env.step(action)[4]["iou"]
-        self.shown, self.assembly = actions, self._env.assembly
-        self._anchors = self._corners([self.puzzle.target, *filter(None, self.assembly.placed)])
+        landed = [self._landed(action) for action in actions]
+        poses = {action[0]: pose for action, (pose, _) in zip(actions, landed, strict=True)}
+        self.shown, self.shapes = actions, [shape for _, shape in landed]
+        self.assembly = Assembly(
+            self.puzzle, [poses.get(i) for i in range(len(self.puzzle.fragments))]
+        )
+        self._anchors = self._corners([self.puzzle.target, *self.shapes])
+
+    def _pose_and_shape(self, action: Action) -> tuple[Pose, Shape]:
+        pose = self.canvas.pose(action)
+        return pose, pose.apply(self.puzzle.fragments[action[0]])
 
     def _corners(self, shapes: Sequence[Shape]) -> Floats:
         """(K, 2) rows and columns."""

@@ -5,8 +5,9 @@ import pygame
 from pygame import Surface
 
 from ..display import palette
-from ..display.faults import find_faults
+from ..display.faults import faults_of
 from ..evaluation.agent import Explanation
+from ..evaluation.games import Action
 from ..geometry import box_centre
 from . import panels, pen
 from .layout import Layout, Placing
@@ -14,12 +15,13 @@ from .session import Session
 from .state import Board, Held
 
 _HEAT = (255, 110, 0)
+_FAINTEST = 1e-3
 
 
 class View:
     def __init__(self) -> None:
         self._empty_key: object = None
-        self._still_key: object = None
+        self._drawn: tuple[Action, ...] | None = None
 
     def draw(
         self,
@@ -33,12 +35,15 @@ class View:
         board, hint = session.board, session.hint
         if self._empty_key != (layout, board):
             self._empty_key, self._empty = (layout, board), _empty_table(screen, board, layout)
-        if self._still_key != (key := (layout, board, board.shown, id(hint))):
-            self._still_key, self._hint, self._still = key, hint, self._empty.copy()
-            _draw_placed(self._still, board, layout)
-            if hint:
-                _draw_hint(self._still, board, layout, hint.held, hint.explanation)
-        screen.blit(self._still)
+            self._drawn = None
+        if self._drawn is None or self._drawn != board.shown[: len(self._drawn)]:
+            self._drawn, self._placed = (), self._empty.copy()
+        _draw_placed(self._placed, board, layout, len(self._drawn))
+        self._drawn = board.shown
+        screen.blit(self._placed)
+        pen.outline(screen, board.puzzle.target, layout.on_board, palette.INK, bold=True)
+        if hint:
+            _draw_hint(screen, board, layout, hint.held, hint.explanation)
         if board.held:
             _draw_held(screen, board, board.held, layout, mouse if over_tray else None)
         panels.draw_header(
@@ -69,19 +74,18 @@ def _empty_table(screen: Surface, board: Board, layout: Layout) -> Surface:
     return table
 
 
-def _draw_placed(surface: Surface, board: Board, layout: Layout) -> None:
-    for fragment, *_ in board.shown:
+def _draw_placed(surface: Surface, board: Board, layout: Layout, first: int) -> None:
+    """Add the placements from number `first` on."""
+    target = board.puzzle.target
+    for number, (fragment, *_) in enumerate(board.shown[first:], first):
+        shape = board.shapes[number]
         surface.fill(pen.PANEL, layout.cells[fragment])
-    surface.set_clip(layout.board)
-    for fragment, *_ in board.shown:
-        shape = board.assembly.placed[fragment]
-        assert shape is not None
+        surface.set_clip(layout.board)
         pen.fill(surface, [shape], layout.on_board, palette.fragment_colour(fragment))
         pen.outline(surface, shape, layout.on_board, palette.INK)
-    for name, regions in find_faults(board.assembly)._asdict().items():
-        pen.fill(surface, regions, layout.on_board, name)
-    pen.outline(surface, board.puzzle.target, layout.on_board, palette.INK, bold=True)
-    surface.set_clip(None)
+        for name, regions in faults_of(shape, board.shapes[:number], target).items():
+            pen.fill(surface, regions, layout.on_board, name)
+        surface.set_clip(None)
 
 
 def _draw_hint(
@@ -118,12 +122,13 @@ def _draw_chances(surface: Surface, layout: Layout, explanation: Explanation) ->
 
 
 def _draw_heat(surface: Surface, board: Board, layout: Layout, explanation: Explanation) -> None:
-    """The chance of each pixel for the fragment's centre. A root lifts the unlikely into view."""
+    """The chance of each pixel for the fragment's centre, on a logarithmic scale."""
     resolution, side = board.canvas.resolution, round(board.canvas.side * layout.on_board.zoom)
     heat = Surface((resolution, resolution), pygame.SRCALPHA)
     heat.fill(_HEAT)
-    pygame.surfarray.pixels_alpha(heat)[:] = (
-        255 * (explanation.placement.T / explanation.placement.max()) ** 0.3
+    shares = explanation.placement.T / explanation.placement.max()
+    pygame.surfarray.pixels_alpha(heat)[:] = 255 * (
+        1 - np.log(shares.clip(_FAINTEST)) / np.log(_FAINTEST)
     )
     corner = np.array(layout.board.center) - side / 2 - side / resolution / 2
     surface.blit(pygame.transform.smoothscale(heat, (side, side)), corner.tolist())

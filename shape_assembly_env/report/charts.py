@@ -43,7 +43,7 @@ def scores_figure(by_agent: ByAgent) -> Figure:
     figure = Figure((10, max(3.2, 0.34 * len(by_agent) + 0.9)), dpi=120, layout="constrained")
     against_time, spread = figure.subplots(1, 2)
     for row, results in enumerate(by_agent.values()):
-        ious, colour = [result.iou for result in results], palette.fragment_colour(row)
+        ious, colour = [result.iou for result in results], f"C{row % 10}"
         seconds = max(1e-5, float(np.mean([result.seconds for result in results])))
         style = {"marker": "osD^vP*Xph"[row % 10], "markeredgecolor": palette.INK, "color": colour}
         against_time.errorbar(seconds, np.mean(ious), margin(ious), markersize=8, **style)
