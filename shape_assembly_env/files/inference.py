@@ -1,9 +1,9 @@
 """Telling the target from the pieces, where a drawing does not say."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-import numpy as np
 import shapely
 from shapely import LineString, Polygon
 
@@ -29,34 +29,22 @@ class Cast(NamedTuple):
 
 def infer(figures: Sequence[Figure], lines: Sequence[LineString]) -> Cast:
     if not figures:
-        pieces = (
-            [Figure(tidied(piece), {}) for piece in pieces_between(lines, None)] if lines else []
-        )
-        if not pieces:
-            raise ValueError(
-                "It has no closed shapes. Draw the pieces, or a border with cut lines."
-            )
-        return Cast(
-            Figure(_outline(pieces), {}), pieces, "The target is all that the lines enclose."
-        )
+        return _from_lines_alone(lines)
+    if _adjoin(figures):
+        return Cast(Figure(_outline(figures), {}), figures, "The target is the pieces' union.")
     largest = max(figures, key=lambda figure: figure.shape.area)
     others = [figure for figure in figures if figure is not largest]
     name = label_for(figures.index(largest) + 1, largest.properties)
-    if _adjoin(figures):
-        return Cast(Figure(_outline(figures), {}), figures, "The target is the pieces' union.")
     share = sum(other.shape.area for other in others) / largest.shape.area
+    if abs(share - 1) > 0.01 and _is_page(largest.shape, [*(o.shape for o in others), *lines]):
+        with suppress(ValueError):  # If what is on it makes no puzzle, it may yet be the target.
+            cast = infer(others, lines)
+            return cast._replace(note=f"{name} is only the page. {cast.note}")
     if len(others) > 1 and 0.7 < share < 1.05:
         note = f"{name} is the target, as it is about as large as all the others together."
         return Cast(largest, others, note)
     if pieces := cut_from(largest, others, lines):
         return Cast(largest, pieces, f"{name} is the target, and the lines inside it are cuts.")
-    if (
-        others
-        and all(largest.shape.contains(other.shape) for other in others)
-        and _is_page(largest)
-    ):
-        cast = infer(others, lines)
-        return cast._replace(note=f"{name} is only the page. {cast.note}")
     if not others:
         raise ValueError(
             "It has one shape and no cut lines. If that is several pieces in one path, break it "
@@ -68,18 +56,19 @@ def infer(figures: Sequence[Figure], lines: Sequence[LineString]) -> Cast:
     )
 
 
+def _from_lines_alone(lines: Sequence[LineString]) -> Cast:
+    shapes = pieces_between(lines, None) if lines else []
+    if len(shapes) < 2:
+        raise ValueError("It has no closed shapes. Draw the pieces, or a border with cut lines.")
+    pieces = [Figure(tidied(shape), {}) for shape in shapes]
+    return Cast(Figure(_outline(pieces), {}), pieces, "The target is all that the lines enclose.")
+
+
 def cut_from(border: Figure, others: Sequence[Figure], lines: Sequence[LineString]) -> list[Figure]:
     """The pieces that lines cut out of the border. Closed shapes inside it are cuts too."""
-    inner = [other for other in others if border.shape.contains(other.shape.point_on_surface())]
-    if not lines or len(inner) < len(others):
+    if not lines or not all(border.shape.contains(o.shape.point_on_surface()) for o in others):
         return []
-    if any(
-        other.shape.contains(line.interpolate(0.5, normalized=True))
-        for other in inner
-        for line in lines[:1]
-    ):
-        return []  # The lines belong to a border within this one.
-    rings = [ring for other in inner for ring in shapely.get_parts(other.shape.boundary)]
+    rings = [ring for other in others for ring in shapely.get_parts(other.shape.boundary)]
     pieces = pieces_between([*lines, *rings], border.shape)
     return [Figure(tidied(piece), {}) for piece in pieces] if len(pieces) > 1 else []
 
@@ -121,6 +110,8 @@ def _outline(figures: Sequence[Figure]) -> Shape:
     return tidied(united(parts), 1e-11)
 
 
-def _is_page(figure: Figure) -> bool:
-    shape = figure.shape
-    return bool(np.isclose(shape.area, shape.envelope.area))
+def _is_page(shape: Shape, contents: Sequence[Shape | LineString]) -> bool:
+    """Whether it is a rectangle with a clear margin around everything else."""
+    within_margin = shape.buffer(-_KERF * shape.area**0.5)
+    rectangular = shape.area > (1 - 1e-6) * shape.envelope.area
+    return rectangular and bool(shapely.contains(within_margin, contents).all())
