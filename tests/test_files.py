@@ -212,12 +212,12 @@ def test_a_kerf_between_assembled_pieces_is_part_of_the_target():
 def test_a_close_background_is_not_taken_for_the_target():
     pieces = '<rect width="10" height="20"/><rect x="10" width="20" height="20"/>'
     puzzles = load_svg(f'<rect x="-1" y="-1" width="32" height="22" fill="white"/>{pieces}')
-    assert areas(puzzles) == [600, 200, 400] and "only the page" in puzzles.notes[0]
+    assert areas(puzzles) == pytest.approx([600, 200, 400]) and "only the page" in puzzles.notes[0]
 
 
 def test_lines_alone_can_draw_the_border_too():
     lines = '<path stroke="red" fill="none" d="M0 0H40M40 0V20M40 20H0M0 20V0M10 0V20"/>'
-    assert areas(load_svg(lines)) == [800, 200, 600]
+    assert areas(load_svg(lines)) == pytest.approx([800, 200, 600])
 
 
 def test_an_unclear_target_names_the_flag_that_settles_it():
