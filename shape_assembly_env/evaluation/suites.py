@@ -58,7 +58,7 @@ SUITES = {
     "hard": Suite(
         {name: arguments for name, (arguments, _) in _HARD.items()},
         {"greedy": 100, "frn-fit(beam=1)": 100, "greedy(beam=8)": 100, "frn-fit": 100}
-        | {"solver": 50, "oracle": 100},
+        | {"solver": 100, "oracle": 100},
         {(name, "frn-fit"): iou for name, (_, iou) in _HARD.items() if iou},
     ),
 }
