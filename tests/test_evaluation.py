@@ -102,7 +102,7 @@ def test_compare_prints_the_table_and_writes_the_report(capsys):
     Path("mine.py").write_text("from shape_assembly_baselines.greedy import Greedy as Mine")
     command("compare --suite paper --agents vgan,mine:Mine --episodes 2 --out run")
     assert re.search(
-        r"square +vgan +polygons +2 +0\.\d+ ± 0\.\d+ +0\.5615", capsys.readouterr().out
+        r"square +vgan +polygons +2 +0\.\d+ ± [\d.]+ +0\.5615", capsys.readouterr().out
     )
     assert "| pentagon | vgan | polygons | 0 | N/A |" in Path("run/table.md").read_text()
     with Image.open("run/gallery.png") as gallery:

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -93,7 +94,7 @@ def _made_once(name: str, digest: str) -> Agent:
 
 
 def agent_digest(agent: str | Agent) -> str:
-    """Changes with the agent's options, the files they name, and a user's agent's source."""
+    """Changes with the release, the agent's options, the files they name, and a user's source."""
     if not isinstance(agent, str):
         return str(joblib.hash(agent))[:16]
     name, options = parse_agent(agent)
@@ -101,4 +102,5 @@ def agent_digest(agent: str | Agent) -> str:
     if ":" in name:
         paths.append(getattr(inspect.getmodule(agent_factory(name)), "__file__", None) or "")
     contents = [Path(path).read_bytes() for path in paths if Path(path).is_file()]
-    return hashlib.sha256(b"".join([agent.encode(), *contents])).hexdigest()[:16]
+    release = version("shape-assembly").encode()
+    return hashlib.sha256(b"".join([release, agent.encode(), *contents])).hexdigest()[:16]
