@@ -40,17 +40,18 @@ def copier(obs):
 def flat_pack():
     import jax
     import jumanji
-    from jumanji.wrappers import AutoResetWrapper
+    from jumanji.wrappers import VmapAutoResetWrapper
 
-    env = AutoResetWrapper(jumanji.make("FlatPack-v0"))
-    step = jax.jit(jax.vmap(env.step))
-    state, _ = jax.vmap(env.reset)(jax.random.split(jax.random.PRNGKey(0), 256))
+    env = VmapAutoResetWrapper(jumanji.make("FlatPack-v0"))
+    step = jax.jit(env.step)
+    state, _ = env.reset(jax.random.split(jax.random.PRNGKey(0), 256))
     actions = np.random.default_rng(0).integers(env.action_spec.num_values, size=(256, 4))
 
     def work():
         nonlocal state
-        state, _ = jax.block_until_ready(step(state, actions))
-        return 256
+        for _ in range(env.num_blocks):  # One whole episode.
+            state, _ = jax.block_until_ready(step(state, actions))
+        return 256 * env.num_blocks
 
     return work
 
@@ -85,5 +86,5 @@ if __name__ == "__main__":
     if importlib.util.find_spec("jumanji"):
         workers["Jumanji FlatPack-v0, 256"] = flat_pack()
     rate = rates(workers)
-    rows = [(n, f"{r:,.0f}", f"{r / rate['CartPole-v1, one']:.2f}") for n, r in rate.items()]
+    rows = [(n, f"{r:,.0f}", f"{r / rate['CartPole-v1, one']:.2g}") for n, r in rate.items()]
     record("vector_speed", ("Environment", "Steps a second", "Against CartPole"), rows)
