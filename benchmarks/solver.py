@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-import shapely
 from recording import record
 
 from shape_assembly_agents import solve
@@ -25,7 +24,7 @@ PAPER = {"target": list(PAPER_TARGETS)}
 GENERATED = [
     *(
         (
-            f"Paper's, {count} fragments, {turns} rotations",
+            f"Paper's, {count} fragments, {f'{turns} rotations' if turns > 1 else 'fixed'}",
             2,
             100,
             PAPER | {"num_fragments": count, "rotations": turns},
@@ -111,8 +110,8 @@ def sparrow(puzzle):
     scale, turns = 1000 / (top - bottom), puzzle.rotations
     angles = None if turns == "free" else [360 * step / turns for step in range(turns)]
     items = [
-        spyrrow.Item(str(index), (scale * shapely.get_coordinates(fragment)).tolist(), 1, angles)
-        for index, fragment in enumerate(puzzle.fragments)
+        spyrrow.Item(str(index), [(scale * x, scale * y) for x, y in f.exterior.coords], 1, angles)
+        for index, f in enumerate(puzzle.fragments)
     ]
     # A hair higher, or pieces that span the square would not fit at all.
     instance = spyrrow.StripPackingInstance("", 1000.2, items)
@@ -138,7 +137,8 @@ def sparrow_cell(puzzles):
     if not squares or not importlib.util.find_spec("spyrrow"):
         return ""
     ious = np.array([sparrow(puzzle).iou for puzzle in squares])
-    return f"{(ious >= 0.999).sum()} of {len(ious)}; {ious.mean():.3f}"
+    # It leaves hairline gaps even in the right arrangement, so it gets a lower bar.
+    return f"{(ious >= 0.99).sum()} of {len(ious)}; {ious.mean():.3f}"
 
 
 def row(name, seconds, puzzles, solutions):
@@ -165,7 +165,7 @@ if __name__ == "__main__":
         "True IoU",
         "Median, ms",
         "Most, ms",
-        "sparrow: solved; IoU",
+        "sparrow: at 0.99; IoU",
     )
     record("solver", heading, rows)
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB")
