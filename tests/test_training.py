@@ -51,6 +51,23 @@ def test_an_interrupted_run_resumes_to_the_same_weights(name, monkeypatch):
     assert record["format"] == 1 and record["commit"] and 0 < record["score"]["iou"] <= 1
 
 
+def test_saved_weights_get_the_permissions_of_any_other_file():
+    save_tensors(Path("weights"), {"bias": torch.zeros(2)}, {})
+    Path("other").touch()
+    assert Path("weights").stat().st_mode == Path("other").stat().st_mode
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_resumed_run_lets_go_of_its_checkpoint(monkeypatch):
+    line, mapped = f"train frn {BRIEFLY} --updates 1 --episodes 1", []
+    command(line)
+    monkeypatch.setattr(
+        loop._Run, "lead", lambda run: mapped.append(Path("/proc/self/maps").read_text())
+    )
+    command(f"{line} --resume")
+    assert str(Path("runs/frn/checkpoint.safetensors").resolve()) not in mapped[0]
+
+
 def test_the_paper_preset_learns():
     command("train frn --preset paper --num-fragments 1 --updates 4 --validations 1")
     losses = [

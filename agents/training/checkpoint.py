@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from ..weights.store import load_tensors, restore, save_tensors
@@ -51,9 +52,10 @@ def load_checkpoint(path: Path, learner: Learner, run: dict[str, Any]) -> Standi
         parameters = [p for group in optimiser.param_groups for p in group["params"]]
         for key, tensor in groups[str(number)].items():
             index, name = key.split("/")
-            like = parameters[int(index)]
-            # Fused optimisers need their state laid out in memory as the parameter is.
-            same_shape = tensor.shape == like.shape
-            states[int(index)][name] = like.detach().clone().copy_(tensor) if same_shape else tensor
+            parameter = parameters[int(index)]
+            # Fused optimisers need their state laid out in memory as the parameter is. Even a
+            # step count is copied, or it would keep the whole file mapped.
+            like = parameter if tensor.shape == parameter.shape else tensor
+            states[int(index)][name] = torch.empty_like(like).copy_(tensor)
         optimiser.load_state_dict({**optimiser.state_dict(), "state": dict(states)})
     return Standing(**record["standing"])

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import safetensors
 import torch
-from safetensors.torch import save
+from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from shape_assembly_env.files.storage import check_format, located, replacing
@@ -29,7 +29,13 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor], record: Mapping[str,
     plain = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     text = json.dumps({**record, "format": FORMAT, "sha256": _digest(plain)})
     with replacing(path) as temporary:
-        temporary.write_bytes(save(plain, {_KEY: text}))
+        temporary.touch()
+        usual_mode = temporary.stat().st_mode
+        try:
+            save_file(plain, temporary, {_KEY: text})  # As bytes first, it takes thrice the memory.
+        except safetensors.SafetensorError as error:
+            raise OSError(f"Could not write {path}: {error}") from None
+        temporary.chmod(usual_mode)  # safetensors leaves it to its owner alone.
 
 
 def load_tensors(path: Path, agent: str | None = None) -> tuple[dict[str, Tensor], dict[str, Any]]:
