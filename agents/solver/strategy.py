@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Assembly, Puzzle
+from shape_assembly_env.kernels.interrupts import plain_interrupts
 from shape_assembly_env.limits import check_count, check_positive
 
 from .best import Best
@@ -68,7 +69,8 @@ def solve(puzzle: Puzzle, time_limit: float = 10.0, *, evaluations: int | None =
     attempt = _Attempt(puzzle, Budget(time_limit, evaluations))
     interrupted = False
     try:
-        attempt.run()
+        with plain_interrupts():
+            attempt.run()
     except KeyboardInterrupt:
         interrupted = True
     return Answer(puzzle, as_assembly(puzzle, attempt.layout()).poses, interrupted)

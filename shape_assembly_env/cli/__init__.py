@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from ..kernels.interrupts import plain_interrupts
+
 COMMANDS = {
     "compare": "put agents through the same puzzles, and report",
     "solve": "put your own pieces together",
@@ -33,7 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     sys.path.append(str(Path.cwd()))  # So that module:Class finds the user's own file.
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
-        importlib.import_module(f".{command}", __name__).run(words[1:])
+        with plain_interrupts():
+            importlib.import_module(f".{command}", __name__).run(words[1:])
     except BrokenPipeError:  # Whoever read the output, such as `head`, has seen enough.
         sys.exit(1)
     except (ValueError, OSError) as error:

@@ -14,6 +14,7 @@ from ..evaluation.registry import SOLVER, SOLVER_WARM_UP
 from ..files import load_readings
 from ..files.output import check_output, write_assemblies
 from ..files.reading import Reading, as_drawn
+from ..kernels.interrupts import plain_interrupts
 from ..limits import check_count
 from ..progress import waiting
 from .flags import parse, refuse_to_replace
@@ -75,6 +76,7 @@ def run(words: Sequence[str]) -> None:
         raise KeyboardInterrupt
 
 
+@plain_interrupts()
 def _solve(reading: Reading, options: Solve, flips: bool | None) -> Any:
     given = reading.puzzle
     rules = {"rotations": options.rotations, "flips": flips}

@@ -7,6 +7,7 @@ from dataclasses import make_dataclass
 from typing import Any
 
 from ..evaluation.registry import TRAINERS, TRAINING_LOOP
+from ..kernels.interrupts import plain_interrupts
 from ..limits import check_choice
 from .flags import ScenarioFlags, parse
 
@@ -27,7 +28,8 @@ def run(words: Sequence[str]) -> None:
     command = shlex.join(["shape-assembly", "train", *words])
     train = pkgutil.resolve_name(TRAINING_LOOP)
     try:
-        weights = train(options.training, options.scenario.arguments(), command)
+        with plain_interrupts():
+            weights = train(options.training, options.scenario.arguments(), command)
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Add --resume to go on from the last checkpoint.") from None
     print(f'Try it: shape-assembly compare --agents "greedy,{name}(weights={weights})"')

@@ -14,6 +14,7 @@ import joblib
 import numpy as np
 
 from ..env import ShapeAssemblyEnv
+from ..kernels.interrupts import plain_interrupts
 from .agent import Agent, NotApplicable
 from .registry import AGENTS, agent_factory, checked_agent, make_agent, parse_agent
 from .result import Result
@@ -40,13 +41,14 @@ def play_match(match: Match) -> Result:
     obs, info = env.reset(seed=match.seed)
     seconds, over = 0.0, False
     try:
-        seconds += introduce(agent, env)
-        while not over:
-            assembly, start = env.assembly, time.perf_counter()
-            action = agent.act(obs, assembly)
-            seconds += time.perf_counter() - start
-            obs, _, terminated, truncated, info = env.step(action)
-            over = terminated or truncated
+        with plain_interrupts():
+            seconds += introduce(agent, env)
+            while not over:
+                assembly, start = env.assembly, time.perf_counter()
+                action = agent.act(obs, assembly)
+                seconds += time.perf_counter() - start
+                obs, _, terminated, truncated, info = env.step(action)
+                over = terminated or truncated
     except NotApplicable as error:
         return replace(result, status="not applicable", note=str(error))
     except Exception as error:  # One agent's fault must not stop the comparison.

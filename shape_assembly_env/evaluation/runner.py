@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..kernels.interrupts import plain_interrupts
 from ..limits import check_count
 from ..progress import progress_bar
 from .agent import Agent
@@ -20,6 +21,7 @@ RESULTS_FILE = "results.jsonl"
 Agents = str | Sequence[str | Agent] | Mapping[str, str | Agent]
 
 
+@plain_interrupts()
 def evaluate(
     agents: Agents,
     *,
