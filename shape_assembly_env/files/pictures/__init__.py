@@ -1,0 +1,21 @@
+"""Scans and photos of real pieces. A picture passes through these modules in turn:
+
+`decoding` gives its pixels, `background` models what lies behind the pieces, `silhouettes` tells
+the two apart, `touching` parts what lies too close, `edges` traces each outline to a fraction of a
+pixel, and `sorting` sets aside what is no piece. `reading` drives them, and `notes` reports.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...scan import Scan
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
+
+
+def read_scan(paths: Sequence[Path]) -> Scan:
+    """The pieces in some pictures, or folders of pictures, as outlines on one scale."""
+    from .folders import pictures_in
+    from .reading import read_pictures  # OpenCV is slow to import.
+
+    return read_pictures(pictures_in(paths, SUFFIXES))
