@@ -3,13 +3,35 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from shape_assembly_env import Answer
+
 if TYPE_CHECKING:
     from .rl.policy import FragmentPolicy
     from .rl.vec_env import Sb3VecEnv
     from .solver.strategy import solve
+    from .training.config import Learner, Training
+    from .training.curriculum import Curriculum
+    from .training.loop import train
 
-__all__ = ["FragmentPolicy", "Sb3VecEnv", "solve"]
-_HOMES = {"FragmentPolicy": ".rl.policy", "Sb3VecEnv": ".rl.vec_env", "solve": ".solver.strategy"}
+__all__ = [
+    "Answer",
+    "Curriculum",
+    "FragmentPolicy",
+    "Learner",
+    "Sb3VecEnv",
+    "Training",
+    "solve",
+    "train",
+]
+_HOMES = {
+    "Curriculum": ".training.curriculum",
+    "FragmentPolicy": ".rl.policy",
+    "Learner": ".training.config",
+    "Sb3VecEnv": ".rl.vec_env",
+    "Training": ".training.config",
+    "solve": ".solver.strategy",
+    "train": ".training.loop",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,9 +6,8 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-from shape_assembly_env import Canvas, NotApplicable
+from shape_assembly_env import Canvas, Explanation, NotApplicable
 from shape_assembly_env.arrays import Array, Flags, Ints, Observation
-from shape_assembly_env.evaluation.agent import Explanation
 
 
 @contextmanager

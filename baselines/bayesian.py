@@ -8,7 +8,7 @@ from gpytorch.kernels import MaternKernel
 
 from shape_assembly_env import Assembly, Canvas, Puzzle
 from shape_assembly_env.arrays import Floats, Ints, Observation
-from shape_assembly_env.limits import check_count
+from shape_assembly_env.checks import check_count
 
 from .objective import Objective
 
@@ -33,6 +33,8 @@ class BayesianOptimisation:
         self._canvas, self._rng = canvas, rng
         ranks = np.argsort(np.argsort([fragment.area for fragment in puzzle.fragments]))
         self._sizes = ranks / len(ranks)
+        turnings = map(canvas.turning, range(canvas.orientations))
+        self._orientations = np.array([(turning.angle, turning.flip) for turning in turnings])
 
     def act(self, obs: Observation, assembly: Assembly) -> Ints:
         objective = Objective(self._canvas, assembly, self._rng)
@@ -60,8 +62,8 @@ class BayesianOptimisation:
 
     def _inputs(self, placements: Ints) -> torch.Tensor:
         """Points of the unit cube. Size stands for a fragment, since like sizes give like IoU."""
-        flip, steps = np.divmod(placements[:, 3], self._canvas.rotations)
-        angle = 2 * np.pi * steps / self._canvas.rotations
+        degrees, flip = self._orientations[placements[:, 3]].T
+        angle = np.radians(degrees)
         pixels = placements[:, 1:3] / self._canvas.resolution
         turn = [(1 + np.cos(angle)) / 2, (1 + np.sin(angle)) / 2, flip]
         return torch.tensor(np.column_stack([pixels, self._sizes[placements[:, 0]], *turn]))

@@ -6,9 +6,10 @@ import numpy as np
 
 from shape_assembly_env import Assembly, Canvas, Puzzle
 from shape_assembly_env.arrays import Ints, Observation
-from shape_assembly_env.fit.beam import Position, Scorer
-from shape_assembly_env.fit.maps import Places, Stamp, Surface
-from shape_assembly_env.fit.player import Player, check_beam
+
+from .fit.beam import Position, Scorer
+from .fit.maps import Footprint, Places, Surface
+from .fit.player import Player, check_beam
 
 _PEAKS_EACH = 3
 _PROPOSALS = 32
@@ -33,10 +34,10 @@ class Greedy:
         return self._player.act(obs)
 
 
-def _scorer(stamps: Sequence[Stamp]) -> Scorer:
+def _scorer(footprints: Sequence[Footprint]) -> Scorer:
     def score(positions: Sequence[Position]) -> list[Places]:
         return [
-            Surface(free).best_places(stamps, available, _PEAKS_EACH, _PROPOSALS)
+            Surface(free).best_places(footprints, available, _PEAKS_EACH, _PROPOSALS)
             for free, available in positions
         ]
 

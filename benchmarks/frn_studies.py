@@ -9,7 +9,7 @@ from recording import record
 
 from shape_assembly_env import evaluate
 from shape_assembly_env.cli import main
-from shape_assembly_env.report.table import with_margin
+from shape_assembly_env.evaluation.table import with_margin
 
 UPDATES = 700
 PUZZLES = 200

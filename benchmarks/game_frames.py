@@ -27,7 +27,7 @@ def frame_times(size):
         times[kind].append(1000 * (time.perf_counter() - began))
 
     app.frame(screen, [])
-    for cell, shape in zip(app.layout.cells, session.board.game.deal.solution.placed, strict=True):
+    for cell, shape in zip(app.layout.cells, session.board.game.entry.solution.placed, strict=True):
         goal = app.layout.on_board.to_screen(box_centre(shape))
         frame("moving", pygame.MOUSEBUTTONDOWN, cell.center)
         for point in np.linspace(cell.center, goal, 10):

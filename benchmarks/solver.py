@@ -87,7 +87,7 @@ def cases(folder):
     """Each row's name, seconds, puzzles, and true assemblies where known."""
     for name, seconds, count, arguments in GENERATED + WORN:
         scenario = Scenario(name, arguments, count)
-        solutions = [scenario.deal(index).solution for index in range(count)]
+        solutions = [scenario.entry(index).solution for index in range(count)]
         solutions = [turned_freely(s) for s in solutions] if name.endswith("free") else solutions
         yield name, seconds, [solution.puzzle for solution in solutions], solutions
     for name, seconds in FILES.items():

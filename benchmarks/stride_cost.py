@@ -4,7 +4,6 @@ import gymnasium as gym
 import numpy as np
 from recording import record
 
-from shape_assembly_env.canvas import exact_pixel
 from shape_assembly_env.wrappers import FlatAction
 
 
@@ -12,7 +11,7 @@ def rounded_iou(env, stride, seed):
     env.reset(seed=seed)
     board, lines = env.unwrapped, np.arange(stride // 2, 128, stride)
     for fragment, pose in enumerate(board.solution.poses):
-        nearest = np.abs(lines - exact_pixel(board.canvas, fragment, pose)[:, None]).argmin(1)
+        nearest = np.abs(lines - board.canvas.exact_pixel(fragment, pose)[:, None]).argmin(1)
         info = env.step(np.ravel_multi_index((fragment, *nearest), (8, len(lines), len(lines))))[4]
     return info["iou"]
 

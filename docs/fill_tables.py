@@ -5,8 +5,8 @@ import re
 from dataclasses import fields
 from pathlib import Path
 
-from shape_assembly_env.evaluation.comparison import Summary
-from shape_assembly_env.report.table import as_markdown, with_margin
+from shape_assembly_env.evaluation.summary import Summary
+from shape_assembly_env.evaluation.table import as_markdown, with_margin
 
 ROOT = Path(__file__).parents[1]
 

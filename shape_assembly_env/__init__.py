@@ -2,23 +2,50 @@
 
 import gymnasium
 
+from .answer import Answer, Seam
 from .canvas import Canvas
-from .evaluation.agent import Agent, NotApplicable
+from .env import ShapeAssemblyEnv
+from .episodes.batch import State
+from .episodes.source import PuzzleSource
+from .evaluation.agent import Agent, Explanation, NotApplicable
+from .evaluation.comparison import Comparison
 from .evaluation.registry import make_agent
+from .evaluation.result import Result
 from .evaluation.runner import evaluate
+from .evaluation.summary import Summary
 from .files import load_puzzles
+from .files.saving import save_puzzles
+from .generation.targets import PAPER_TARGETS
 from .puzzle import Assembly, Pose, Puzzle
+from .puzzle_set import PuzzleEntry, PuzzleSet
+from .report import write_report
+from .vector import ShapeAssemblyVectorEnv
 
 __all__ = [
+    "PAPER_TARGETS",
     "Agent",
+    "Answer",
     "Assembly",
     "Canvas",
+    "Comparison",
+    "Explanation",
     "NotApplicable",
     "Pose",
     "Puzzle",
+    "PuzzleEntry",
+    "PuzzleSet",
+    "PuzzleSource",
+    "Result",
+    "Seam",
+    "ShapeAssemblyEnv",
+    "ShapeAssemblyVectorEnv",
+    "State",
+    "Summary",
     "evaluate",
     "load_puzzles",
     "make_agent",
+    "save_puzzles",
+    "write_report",
 ]
 
 gymnasium.register(

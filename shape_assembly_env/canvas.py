@@ -5,12 +5,16 @@ import shapely
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, Ints, Picture
+from .checks import check_count
 from .geometry import Shape, box_centre, longer_side
+from .kernels.actions import decode_actions, decode_orientation, encode_orientation
 from .kernels.raster import draw_centred
 from .kernels.scoring import measure
 from .kernels.shapes import TARGET, shape_points
-from .limits import MAX_ROTATIONS, check_count, check_resolution
-from .puzzle import Assembly, Pose, Puzzle, kernel_placements, kernel_shapes, move_points
+from .limits import MAX_ROTATIONS, check_resolution
+from .puzzle import Assembly, Pose, Puzzle, kernel_placements, kernel_shapes, required_target
+
+__all__ = ["Canvas", "decode_orientation"]
 
 FREE_ROTATION_STEPS = 72
 _AXES = ("fragment", "row", "column", "orientation")
@@ -22,7 +26,7 @@ class Canvas:
     An action is (fragment, row, column), and then `flip * rotations + steps` if there is more than
     one orientation. It mirrors and turns the fragment, then puts the middle of its bounding box on
     the pixel's top-left corner. Row 0 is the top. `rotations` and `flips` default to the puzzle's.
-    `centre` and `side` are in the puzzle's units.
+    `centre` and `side` are in the puzzle's units, and `target` is the puzzle's.
     """
 
     def __init__(
@@ -32,14 +36,14 @@ class Canvas:
         rotations: int | None = None,
         flips: bool | None = None,
     ) -> None:
-        self.puzzle = puzzle
+        self.puzzle, self.target = puzzle, required_target(puzzle, "A canvas")
         self.resolution = check_resolution(resolution)
         steps = rotation_steps(puzzle) if rotations is None else rotations
         self.rotations = check_count("rotations", steps, 1, MAX_ROTATIONS)
         self.flips = puzzle.flips if flips is None else flips
         self.orientations = self.rotations * (2 if self.flips else 1)
-        self.centre = box_centre(puzzle.target)
-        self.side = side_for(puzzle.target, self.rotations)
+        self.centre = box_centre(self.target)
+        self.side = side_for(self.target, self.rotations)
         widest = max(side_for(fragment, self.rotations) for fragment in puzzle.fragments)
         if widest > self.side * (1 + 1e-6):  # More than a file's rounding.
             self.side = widest
@@ -47,29 +51,50 @@ class Canvas:
 
     def pose(self, action: ArrayLike) -> Pose:
         """The pose that `action` gives its fragment."""
-        fragment, x, y, angle, flip = self._placements(np.asarray(action)[None])[0]
-        offset = self._turned_centre(int(fragment), Pose(0, 0, angle, bool(flip)))
-        x, y = self.centre + self.side * np.array([x, y]) - offset
-        return Pose(x, y, angle, bool(flip))
+        return pose_of_placement(self, self._placements(np.asarray(action)[None])[0])
 
     def action(self, fragment: int, pose: Pose) -> Ints:
-        """The action that puts `fragment` nearest to `pose`."""
+        """The action that puts `fragment` nearest to `pose`.
+
+        The angle is rounded to the nearest step, a mirroring is dropped unless `flips` allows it,
+        and a position beyond the canvas is moved to the canvas's edge.
+        """
+        row, column = np.rint(self.exact_pixel(fragment, pose)).clip(0, self.resolution - 1)
+        return self.pack(fragment, int(row), int(column), self.orientation(pose))
+
+    def exact_pixel(self, fragment: int, pose: Pose) -> Floats:
+        """The row and column that would put `fragment` in `pose`, before rounding."""
         self._check(fragment, 0)
-        steps = round(pose.angle / 360 * self.rotations) % self.rotations
-        orientation = steps + self.rotations * (pose.flip and self.flips)
-        position = np.rint(exact_pixel(self, fragment, pose)).clip(0, self.resolution - 1)
-        return self.pack(fragment, int(position[0]), int(position[1]), orientation)
+        x, y = (self._turned_centre(fragment, pose) - self.centre) / self.side
+        return np.multiply([0.5 - y, 0.5 + x], self.resolution)
+
+    def orientation(self, pose: Pose) -> int:
+        """The orientation that is nearest to the pose's angle and mirroring."""
+        return encode_orientation(pose.angle, pose.flip and self.flips, self.rotations)
+
+    def turning(self, orientation: int) -> Pose:
+        """The mirroring and turn that an orientation stands for, with no move."""
+        self._check(0, orientation)
+        return Pose(0, 0, *decode_orientation(int(orientation), self.rotations))
 
     def pack(self, fragment: int, row: int, column: int, orientation: int = 0) -> Ints:
         """An action of the right length: the orientation is left out where there is only one."""
         return np.array([fragment, row, column, orientation][: 3 + (self.orientations > 1)])
 
+    def unpack(self, action: ArrayLike) -> tuple[int, int, int, int]:
+        """An action's fragment, row, column and orientation, which is 0 where it is left out."""
+        fragment, row, column, *orientation = np.asarray(action, int).tolist()
+        return fragment, row, column, sum(orientation)
+
     def picture(self, fragment: int, orientation: int = 0) -> Picture:
         """(R, R) uint8, centred. An action shifts it by (row - R/2, column - R/2)."""
         self._check(fragment, orientation)
-        flip, steps = divmod(int(orientation), self.rotations)
-        degrees = steps * 360 / self.rotations
-        return draw_centred(self._shapes, int(fragment) + 1, degrees, bool(flip), self.resolution)
+        degrees, flip = decode_orientation(int(orientation), self.rotations)
+        return draw_centred(self._shapes, int(fragment) + 1, degrees, flip, self.resolution)
+
+    def target_picture(self) -> Picture:
+        """(R, R) uint8: what the observation's `remaining` shows before any placement."""
+        return draw_centred(self._shapes, TARGET, 0.0, False, self.resolution)
 
     def score(self, assembly: Assembly, actions: ArrayLike) -> Floats:
         """The IoU that each of the (K, 3 or 4) `actions` alone would give `assembly`."""
@@ -84,26 +109,21 @@ class Canvas:
 
     def _turned_centre(self, fragment: int, pose: Pose) -> Floats:
         centred = shape_points(self._shapes, fragment + 1) * self.side
-        points = move_points(centred + self.puzzle._centres[fragment + 1], pose)
+        points = pose.move(centred + self.puzzle._centres[fragment + 1])
         return np.asarray((points.min(axis=0) + points.max(axis=0)) / 2)
 
     def _placements(self, actions: Ints) -> Floats:
         sizes = action_sizes(len(self.puzzle.fragments), self.resolution, self.orientations)
         actions = checked_actions(actions, sizes, len(actions))
-        flip, steps = np.divmod(actions[:, 3:].sum(axis=1), self.rotations)
-        x, y = actions[:, 2] / self.resolution - 0.5, 0.5 - actions[:, 1] / self.resolution
-        return np.column_stack([actions[:, 0], x, y, steps * 360 / self.rotations, flip])
+        return decode_actions(actions, np.arange(len(actions)), self.resolution, self.rotations)
 
 
-def exact_pixel(canvas: Canvas, fragment: int, pose: Pose) -> Floats:
-    """The row and column of a pose, before rounding."""
-    x, y = (canvas._turned_centre(fragment, pose) - canvas.centre) / canvas.side
-    return np.multiply([0.5 - y, 0.5 + x], canvas.resolution)
-
-
-def target_picture(canvas: Canvas) -> Picture:
-    """What `remaining` shows before any placement."""
-    return draw_centred(canvas._shapes, TARGET, 0.0, False, canvas.resolution)
+def pose_of_placement(canvas: Canvas, placement: Floats) -> Pose:
+    """A placement of the rules kernel, in the puzzle's own units."""
+    fragment, x, y, angle, flip = placement
+    offset = canvas._turned_centre(int(fragment), Pose(0, 0, angle, bool(flip)))
+    x, y = canvas.centre + canvas.side * np.array([x, y]) - offset
+    return Pose(x, y, angle, bool(flip))
 
 
 def rotation_steps(puzzle: Puzzle) -> int:
@@ -111,7 +131,7 @@ def rotation_steps(puzzle: Puzzle) -> int:
 
 
 def side_for(shape: Shape, rotations: int) -> float:
-    """The side of a square that holds the shape, or any piece of it, in every orientation."""
+    """The side of a square that holds the shape, or any fragment of it, in every orientation."""
     if 4 % rotations == 0:
         return longer_side(shape)
     hull = shapely.get_coordinates(shape.convex_hull)

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from .arrays import Flags, Observation, Picture
 from .canvas import Canvas, checked_actions
-from .episodes import Episodes, State
-from .puzzle import Assembly, Puzzle
-from .settings import RENDER_MODES, Settings
-from .source import Source
-from .spaces import observation_space
+from .episodes.batch import Episodes, State
+from .episodes.settings import RENDER_MODES
+from .episodes.source import PuzzleSource
+from .episodes.spaces import observation_space
+from .puzzle import Assembly, Puzzle, scene_of
 
 if TYPE_CHECKING:
     from .display.window import Window
@@ -26,17 +26,17 @@ _ONLY_BOARD = np.array([0])
 class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
     """Cover a target with its fragments, one placement a step. The return is the final IoU.
 
-    The keyword arguments are the fields of `Settings`, described in docs/environment.md.
+    The keyword arguments are described in docs/environment.md.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
     def __init__(self, **arguments: Any) -> None:
-        settings = Settings(**arguments)
-        self._episodes = Episodes(Source(settings), 1)
+        source = PuzzleSource(**arguments)
+        self._episodes = Episodes(source, 1)
         self._begun = self._running = False
         self._window: Window | None = None
-        self.render_mode = settings.render_mode
+        self.render_mode = source.settings.render_mode
         self.observation_space = observation_space(self._episodes)
         self.action_space = gym.spaces.MultiDiscrete(list(self._episodes.action_sizes))
 
@@ -45,15 +45,15 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
     ) -> tuple[Observation, dict[str, Any]]:
         """Begin a new puzzle, or the one in `options["puzzle"]`."""
         episodes = self._episodes
-        deal = episodes.source.chosen(options)
+        entry = episodes.source.chosen(options)
         if seed is not None:
             super().reset(seed=seed)
             self._np_random = episodes.source.seeded(seed)
-        if deal is None:
+        if entry is None:
             episodes.draw(0, self.np_random)
             episodes.start(_ONLY_BOARD)
         else:
-            episodes.load(0, deal)
+            episodes.load(0, entry)
         self._begun = True
         obs, _, _, _, info = self._outcome()
         return obs, info
@@ -74,9 +74,9 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
     def render(self) -> Picture | None:
         if self.render_mode is None:
             return None
-        from .display.frame import draw_frame
+        from .plotting.frame import draw_frame
 
-        frame = draw_frame(self.assembly)
+        frame = draw_frame(scene_of(self.assembly))
         if self.render_mode == "rgb_array":
             return frame
         from .display.window import Window
@@ -106,12 +106,12 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
 
     @property
     def puzzle(self) -> Puzzle:
-        return self._begun_episodes().deal(0).puzzle
+        return self._begun_episodes().entry(0).puzzle
 
     @property
     def solution(self) -> Assembly | None:
         """The true assembly, where one is known. It is for teachers and tests, not for agents."""
-        return self._begun_episodes().deal(0).solution
+        return self._begun_episodes().entry(0).solution
 
     @property
     def canvas(self) -> Canvas:

@@ -1,4 +1,4 @@
-"""Between shapely's geometries and the kernels' arrays."""
+"""Small measures and repairs of shapely's polygons, and their way into the kernels' arrays."""
 
 from collections.abc import Sequence
 
@@ -7,9 +7,21 @@ import shapely
 from shapely import MultiPolygon, Polygon
 
 from .arrays import Array, Floats
-from .kernels.rings import lowest_vertex
+from .kernels.rings import lowest_vertex, write_padded
 from .kernels.shapes import Shapes
 from .limits import MAX_COORDINATE, MAX_VERTICES
+
+__all__ = [
+    "Shape",
+    "box_centre",
+    "is_convex",
+    "longer_side",
+    "padded_ring",
+    "polygonal",
+    "polygons_of",
+    "ring_of",
+    "united",
+]
 
 Shape = Polygon | MultiPolygon
 
@@ -61,6 +73,7 @@ def polygons_of(geometry: shapely.Geometry | Array) -> list[Polygon]:
 
 
 def polygonal(geometry: shapely.Geometry) -> Shape:
+    """The polygons in any geometry, as one shape, which may be empty."""
     polygons = polygons_of(geometry)
     return polygons[0] if len(polygons) == 1 else MultiPolygon(polygons)
 
@@ -71,27 +84,37 @@ def is_plain(shape: Shape) -> bool:
 
 
 def is_convex(shape: Shape) -> bool:
+    """Whether the shape is one convex ring."""
     return is_plain(shape) and shape.convex_hull.area <= shape.area * (1 + 1e-13)
 
 
 def box_centre(shape: Shape) -> Floats:
+    """The (2,) middle of the shape's bounding box."""
     left, bottom, right, top = shape.bounds
     return np.array([(left + right) / 2, (bottom + top) / 2])
 
 
 def longer_side(shape: Shape) -> float:
+    """The longer side of the shape's bounding box."""
     left, bottom, right, top = shape.bounds
     return max(right - left, top - bottom)
 
 
 def ring_of(polygon: Shape | shapely.LinearRing, clockwise: bool = False) -> Floats:
-    """The outer ring (V, 2), from its lowest vertex."""
+    """The outer ring (V, 2), counter-clockwise unless told otherwise, from its lowest vertex."""
     outline = polygon.exterior if isinstance(polygon, Polygon) else polygon
     ring = shapely.get_coordinates(outline)[:-1]
     if shapely.is_ccw(outline) == clockwise:
         ring = np.ascontiguousarray(ring[::-1])
     start = lowest_vertex(ring)
     return np.concatenate([ring[start:], ring[:start]])
+
+
+def padded_ring(polygon: Shape, size: int) -> Floats:
+    """The outer ring as (size, 2), in the vertex observation's order, its last vertex repeated."""
+    padded = np.empty((size, 2))
+    write_padded(ring_of(polygon), padded)
+    return padded
 
 
 def in_standard_order(shape: Shape) -> Shape:
@@ -114,7 +137,7 @@ def tidied(shape: Shape, tolerance: float = 1e-13) -> Shape:
 
 
 def united(shapes: Sequence[Shape]) -> Shape:
-    """On a grid, since a plain union silently loses area where edges almost coincide."""
+    """The shapes' union. shapely's plain one silently loses area where edges almost coincide."""
     reach = np.abs(shapely.total_bounds(shapes)).max()
     grid = max(1e-12 * max(map(longer_side, shapes)), 64 * np.spacing(reach))
     union = shapely.union_all(shapely.make_valid(shapes), grid_size=2.0 ** np.ceil(np.log2(grid)))

@@ -14,8 +14,11 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
+__all__ = ["progress_bar"]
+
 
 def progress_bar(shown: bool) -> Progress:
+    """The commands' progress bar, which leaves nothing behind when it ends."""
     return Progress(
         BarColumn(),
         TaskProgressColumn(),

@@ -1,5 +1,6 @@
 """Puzzles, poses and assemblies: frozen data in the user's own units."""
 
+import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ import numpy as np
 import shapely
 
 from .arrays import Floats
+from .checks import check_choice, check_count
 from .geometry import (
     Shape,
     box_centre,
@@ -21,7 +23,8 @@ from .geometry import (
 from .kernels.rings import turn
 from .kernels.scoring import measure
 from .kernels.shapes import Shapes
-from .limits import MAX_COORDINATE, MAX_FRAGMENTS, MAX_ROTATIONS, check_choice, check_count
+from .limits import MAX_COORDINATE, MAX_FRAGMENTS, MAX_ROTATIONS
+from .plotting.scene import Scene
 
 Rotations = int | Literal["free"]
 Properties = Mapping[str, Any]
@@ -48,38 +51,37 @@ class Pose:
 
     def apply(self, shape: Shape) -> Shape:
         """A copy of `shape` in this pose."""
-        return shapely.transform(shape, lambda points: move_points(points, self))
+        return shapely.transform(shape, self.move)
 
+    def move(self, points: Floats) -> Floats:
+        """A copy of (..., 2) points in this pose."""
+        cos, sin = turn(self.angle)
+        mirror = -1.0 if self.flip else 1.0
+        matrix: Floats = np.array([[mirror * cos, mirror * sin], [-sin, cos]])
+        return np.add(points @ matrix, (self.x, self.y))
 
-def move_points(points: Floats, pose: Pose) -> Floats:
-    cos, sin = turn(pose.angle)
-    mirror = -1.0 if pose.flip else 1.0
-    matrix: Floats = np.array([[mirror * cos, mirror * sin], [-sin, cos]])
-    return np.add(points @ matrix, (pose.x, pose.y))
+    def followed_by(self, second: "Pose") -> "Pose":
+        """The one pose that does this one and then `second`."""
+        x, y = second.move(np.array([self.x, self.y]))
+        angle = second.angle + (-self.angle if second.flip else self.angle)
+        return Pose(x, y, angle % 360, self.flip != second.flip)
 
-
-def then(first: Pose, second: Pose) -> Pose:
-    """The one pose that does `first` and then `second`."""
-    x, y = move_points(np.array([first.x, first.y]), second)
-    angle = second.angle + (-first.angle if second.flip else first.angle)
-    return Pose(x, y, angle % 360, first.flip != second.flip)
-
-
-def inverse(pose: Pose) -> Pose:
-    back = Pose(0, 0, (pose.angle if pose.flip else -pose.angle) % 360, pose.flip)
-    return then(Pose(-pose.x, -pose.y), back)
+    def inverse(self) -> "Pose":
+        """The pose that undoes this one."""
+        turn_back = Pose(0, 0, (self.angle if self.flip else -self.angle) % 360, self.flip)
+        return Pose(-self.x, -self.y).followed_by(turn_back)
 
 
 @dataclass(frozen=True)
 class Puzzle:
     """A target, and the fragments to cover it with. It holds no trace of the solution.
 
-    Fragments may turn by multiples of 360° / `rotations`, or by any angle if that is "free", and
-    be mirrored if `flips`. `properties` holds what a file said of the target, then of each
-    fragment, so that it can be written again.
+    `target` is `None` if nobody knows the outline. Fragments may turn by multiples of 360° /
+    `rotations`, or by any angle if that is "free", and be mirrored if `flips`. `properties` holds
+    what a file said of the target, then of each fragment, so that it can be written again.
     """
 
-    target: Shape
+    target: Shape | None
     fragments: Sequence[Shape]
     rotations: Rotations = 1
     flips: bool = False
@@ -98,7 +100,7 @@ class Puzzle:
         properties = tuple(self.properties if any(self.properties) else blank)
         if len(properties) != len(self.fragments) + 1:
             raise ValueError("properties needs one entry for the target, then one per fragment.")
-        target = checked_shape(self.target, "The target")
+        target = None if self.target is None else checked_shape(self.target, "The target")
         fragments = tuple(
             checked_shape(fragment, _label(index, properties[index + 1]))
             for index, fragment in enumerate(self.fragments)
@@ -116,11 +118,15 @@ class Puzzle:
 
     @cached_property
     def _centres(self) -> Floats:
-        return np.array([box_centre(shape) for shape in (self.target, *self.fragments)])
+        return np.array([box_centre(shape) for shape in shapes_of(self)])
 
     @cached_property
     def _parts(self) -> Shapes:
-        return convex_parts([self.target, *self.fragments], longer_side(self.target))
+        return convex_parts(shapes_of(self), self._unit)
+
+    @property
+    def _unit(self) -> float:
+        return longer_side(required_target(self, "Measuring coverage"))
 
 
 def _label(index: int, properties: Properties) -> str:
@@ -128,10 +134,34 @@ def _label(index: int, properties: Properties) -> str:
     return f"Fragment {index}" if name is None else f"Fragment {index} ({name!r})"
 
 
+def required_target(puzzle: Puzzle, user: str) -> Shape:
+    """The puzzle's target, or an error that says that `user` needs one."""
+    if puzzle.target is None:
+        name = f"the puzzle {puzzle.name!r}" if puzzle.name else "this puzzle"
+        raise ValueError(
+            f"{user} needs a target, and {name} has none. Give it one, or use `solve`, which "
+            "works without."
+        )
+    return puzzle.target
+
+
+def shapes_of(puzzle: Puzzle) -> list[Shape]:
+    """The target, if there is one, and then the fragments."""
+    return [*([] if puzzle.target is None else [puzzle.target]), *puzzle.fragments]
+
+
+def puzzle_digest(puzzle: Puzzle) -> bytes:
+    """A hash of what an agent can see of the puzzle, blind to the last bits of rounding."""
+    shapes = shapes_of(puzzle)
+    points = shapely.get_coordinates(shapes) / shapes[0].length
+    rules = f"{puzzle.rotations} {puzzle.flips}".encode()
+    return hashlib.sha256((points.round(9) + 0.0).tobytes() + rules).digest()
+
+
 def kernel_shapes(puzzle: Puzzle, unit: float) -> Shapes:
     """The puzzle's convex parts, each shape centred, measured in `unit`."""
     parts = puzzle._parts
-    return parts._replace(points=parts.points * (longer_side(puzzle.target) / unit))
+    return parts._replace(points=parts.points * (puzzle._unit / unit))
 
 
 @dataclass(frozen=True)
@@ -155,25 +185,31 @@ class Assembly:
 
     @property
     def iou(self) -> float:
-        """area(placed ∩ target) / area(their union), from the exact polygons."""
+        """area(placed ∩ target) / area(their union), from exact polygons. NaN with no target."""
         return self._scores[0]
 
     @property
     def coverage(self) -> float:
-        """area(placed ∩ target) / area(target)."""
+        """area(placed ∩ target) / area(target). NaN with no target."""
         return self._scores[1]
 
     def _repr_png_(self) -> bytes:
         """For notebooks."""
-        from .display.frame import assembly_png
+        from .plotting.frame import scene_png  # matplotlib is slow to import.
 
-        return assembly_png(self)
+        return scene_png(scene_of(self))
 
     @cached_property
     def _scores(self) -> tuple[float, float]:
-        unit = longer_side(self.puzzle.target)
-        placements = kernel_placements(self, unit)
+        if self.puzzle.target is None:
+            return math.nan, math.nan
+        placements = kernel_placements(self, self.puzzle._unit)
         return measure(self.puzzle._parts, placements, np.empty((0, 5)))[:2]
+
+
+def scene_of(assembly: Assembly) -> Scene:
+    puzzle = assembly.puzzle
+    return Scene(puzzle.target, puzzle.fragments, assembly.placed, assembly.iou)
 
 
 def kernel_placements(assembly: Assembly, unit: float) -> Floats:
@@ -182,6 +218,6 @@ def kernel_placements(assembly: Assembly, unit: float) -> Floats:
     rows = []
     for fragment, pose in enumerate(assembly.poses):
         if pose is not None:
-            x, y = (move_points(centres[fragment + 1], pose) - centres[0]) / unit
+            x, y = (pose.move(centres[fragment + 1]) - centres[0]) / unit
             rows.append((fragment, x, y, math.fmod(pose.angle, 360), pose.flip))
     return np.array(rows, float).reshape(-1, 5)

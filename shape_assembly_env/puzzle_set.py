@@ -1,9 +1,18 @@
 """Puzzles with their solutions kept apart."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import overload
 
 from .puzzle import Assembly, Puzzle
+
+
+@dataclass(frozen=True)
+class PuzzleEntry:
+    """A puzzle, and its true assembly if that is known."""
+
+    puzzle: Puzzle
+    solution: Assembly | None
 
 
 class PuzzleSet(Sequence[Puzzle]):
@@ -37,6 +46,10 @@ class PuzzleSet(Sequence[Puzzle]):
         if isinstance(index, slice):
             return PuzzleSet(self._puzzles[index], self.solutions[index], self.notes[index])
         return self._puzzles[index]
+
+    def entry(self, index: int) -> PuzzleEntry:
+        """One puzzle together with its solution."""
+        return PuzzleEntry(self._puzzles[index], self.solutions[index])
 
     def __repr__(self) -> str:
         return f"<PuzzleSet of {len(self)}>"

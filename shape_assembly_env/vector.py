@@ -17,12 +17,12 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array, Flags, Ints, Observation, Picture
 from .canvas import checked_actions
+from .checks import check_choice, check_count
 from .env import RENDER_FPS
-from .episodes import Episodes
-from .limits import check_choice, check_count
-from .settings import Settings
-from .source import Source
-from .spaces import observation_space
+from .episodes.batch import Episodes
+from .episodes.source import PuzzleSource
+from .episodes.spaces import observation_space
+from .puzzle import scene_of
 
 _INFO = ("iou", "coverage", "is_success", "invalid_action")
 # Waking a thread costs about as much as stepping this many boards, or copying this many bytes.
@@ -43,10 +43,11 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         threads: int | None = None,
         **arguments: Any,
     ) -> None:
-        settings = Settings(**arguments)
+        source = PuzzleSource(**arguments)
+        settings = source.settings
         check_choice("render_mode for a batch", settings.render_mode, (None, "rgb_array"))
         self.num_envs = check_count("num_envs", num_envs, 1, 2**20)
-        self._episodes = Episodes(Source(settings), self.num_envs)
+        self._episodes = Episodes(source, self.num_envs)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.render_mode = settings.render_mode
         self.metadata = {
@@ -79,16 +80,16 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         """Board i gets `seed + i`. The options are `reset_mask` and `puzzle`."""
         options = dict(options or {})
         mask = self._checked_mask(options.pop("reset_mask", None))
-        deal, seeds = self._episodes.source.chosen(options), self._seeds(seed)
+        entry, seeds = self._episodes.source.chosen(options), self._seeds(seed)
         if isinstance(seed, int):
             super().reset(seed=seed)
         for board in np.flatnonzero(mask).tolist():
             if seeds[board] is not None:
                 self._streams[board] = self._episodes.source.seeded(seeds[board])
-            if deal is not None:
-                self._episodes.load(board, deal)
+            if entry is not None:
+                self._episodes.load(board, entry)
         nobody = np.zeros_like(mask)
-        obs = self._advance(mask if deal is None else nobody, nobody, np.empty((0, 0), np.int64))
+        obs = self._advance(mask if entry is None else nobody, nobody, np.empty((0, 0), np.int64))
         self._over &= ~mask
         self._begun = True
         return obs, self._infos(mask)
@@ -122,9 +123,9 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
             return None
         if not self._begun:
             raise ResetNeeded("There is no puzzle yet. Call reset() first.")
-        from .display.frame import draw_frame
+        from .plotting.frame import draw_frame
 
-        return tuple(draw_frame(self._episodes.assembly(i)) for i in range(self.num_envs))
+        return tuple(draw_frame(scene_of(self._episodes.assembly(i))) for i in range(self.num_envs))
 
     def _advance(self, restarting: Flags, stepping: Flags, actions: Ints) -> Observation:
         """Restart some boards, step others, and observe all."""

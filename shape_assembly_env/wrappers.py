@@ -10,7 +10,8 @@ from gymnasium.utils import RecordConstructorArgs
 from PIL import Image
 
 from .arrays import Array, Flags, Ints, Observation, Picture
-from .limits import MAX_RESOLUTION, check_count
+from .checks import check_count
+from .limits import MAX_RESOLUTION
 
 __all__ = ["FlatAction", "FlatVector", "StackedImage"]
 

@@ -33,7 +33,7 @@ def make(**arguments):
 
 
 def solution_of(seed=0, **arguments):
-    return Scenario("", {"split": "validation", **arguments}).deal(seed).solution
+    return Scenario("", {"split": "validation", **arguments}).entry(seed).solution
 
 
 def shapely_iou(target, placed):

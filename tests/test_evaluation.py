@@ -11,11 +11,11 @@ from PIL import Image
 from scipy import stats
 
 from shape_assembly_env import evaluate
-from shape_assembly_env.evaluation.comparison import grouped
+from shape_assembly_env.evaluation import table
 from shape_assembly_env.evaluation.result import load_results
-from shape_assembly_env.report import table
+from shape_assembly_env.evaluation.summary import grouped
+from shape_assembly_env.report import write_report
 from shape_assembly_env.report.charts import paired_differences
-from shape_assembly_env.report.page import write_report
 
 AGENTS = ["random", "sa(evaluations=128)", "greedy"]
 HOSTILE = '=1+1 <script>x</script> | $a_b$ \\input{x} & "q"\n\x1b[31m 日本'

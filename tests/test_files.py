@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import shapely
 from helpers import STORED, command, solution_of
 
 from shape_assembly_agents import solve
-from shape_assembly_env import load_puzzles
+from shape_assembly_env import Assembly, Puzzle, load_puzzles, save_puzzles
 
 SQUARE = [[0, 0], [4, 0], [4, 4], [0, 4], [0, 0]]
 LOOSE = [
@@ -66,6 +67,28 @@ def test_generated_sets_come_back_with_their_solutions():
     )
 
 
+def test_saved_puzzles_keep_whole_and_partial_solutions_and_a_missing_target():
+    whole = solution_of(num_fragments=3, rotations=4)
+    partial = replace(whole, poses=[None, *whole.poses[1:]])
+    loose = Puzzle(None, whole.puzzle.fragments, "free", properties=[{"unit": "mm"}, {}, {}, {}])
+    solutions = [whole, partial, Assembly(loose, whole.poses), None]
+    save_puzzles("set.jsonl", [*solutions[:3], loose])
+    saved = load_puzzles("set.jsonl")
+    assert list(saved) == [whole.puzzle, whole.puzzle, loose, loose]
+    assert list(saved.solutions) == solutions and saved[3].properties[0] == {"unit": "mm"}
+    lines = Path("set.jsonl").read_text().splitlines()
+    assert [json.loads(line)["puzzle"]["format"] for line in lines] == [1, 1, 2, 2]
+    save_puzzles("again.jsonl", saved)
+    assert Path("again.jsonl").read_text().splitlines() == lines
+    with pytest.raises(ValueError, match="another puzzle"):
+        save_puzzles("set.jsonl", [solution_of().puzzle], [whole])
+
+
+def test_a_null_name_falls_back_on_the_files():
+    text = json.dumps(document()).replace('"format": 1', '"format": 1, "name": null')
+    assert load(text, "tiles.geojson")[0].name == "tiles"
+
+
 def test_stored_puzzles_of_format_1_open_whole():
     puzzles = load_puzzles(STORED / "puzzles-1.jsonl")
     assert [(p.name, len(p.fragments), p.rotations, p.flips) for p in puzzles] == [
@@ -109,7 +132,7 @@ def test_an_outline_may_touch_itself():
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format": 1', '"format": 2', "line 2: .*Upgrade"),
+        ('"format": 1', '"format": 3', "line 2: .*Upgrade"),
         ("[14, 0], [10, 4]", "[14, 4], [14, 0], [10, 3]", "line 2: Shape 's1' crosses itself"),
         ("[14, 0]", "[NaN, 0]", "Shape 's1' .*NaN"),
         ("[10, 0]", "[NaN, 0]", "Shape 's1' .*NaN"),

@@ -33,7 +33,7 @@ class Player:
         games = games_of(Scenario("", {"num_fragments": 4, **scenario}))
         self.session = Session(games, agents, watching, None if watching else Path("games.jsonl"))
         self.app, self.screen = App(self.session, size), pygame.Surface(size)
-        self.truth = self.board.game.deal.solution
+        self.truth = self.board.game.entry.solution
 
     @property
     def board(self):
@@ -187,7 +187,7 @@ def test_the_command_runs_until_the_window_closes():
         pygame.event.post(pygame.Event(pygame.KEYDOWN, key=key, mod=0))
     pygame.event.post(pygame.Event(pygame.QUIT))
     command("play cross --agents random --record games.jsonl")
-    assert load_games(Path("games.jsonl"))[0].deal.puzzle.name == "cross"
+    assert load_games(Path("games.jsonl"))[0].entry.puzzle.name == "cross"
 
 
 def test_without_a_display_one_line_names_an_alternative(monkeypatch):

@@ -6,11 +6,10 @@ import shapely
 from helpers import RING, SCENARIOS, STAR, make, shapely_iou, solution_of
 from shapely import Polygon
 
+from shape_assembly_baselines.fit.maps import Footprint, Surface
+from shape_assembly_baselines.fit.pictures import erased
 from shape_assembly_env import Assembly, Canvas, Pose, Puzzle
-from shape_assembly_env.fit.maps import Stamp, Surface
-from shape_assembly_env.fit.pictures import erased
 from shape_assembly_env.geometry import box_centre
-from shape_assembly_env.puzzle import inverse, then
 
 SLIVER = Polygon([(0, 0), (3, 1e-7), (0, 2e-7)])
 AWKWARD = [
@@ -109,17 +108,17 @@ def test_poses_mirror_then_turn_then_move():
         (7, -1),
     ]
     for each in (pose, Pose(1, 2, 30)):
-        assert then(each, inverse(each)).apply(RING).equals_exact(RING, 1e-12)
+        assert each.followed_by(each.inverse()).apply(RING).equals_exact(RING, 1e-12)
 
 
 def test_the_overlap_map_counts_what_a_placement_would_cover():
     env = make()
     env.reset(seed=0)
     obs = env.step([0, 60, 60])[0]
-    free, stamp = obs["remaining"][0], Stamp(obs["fragments"][1])
-    overlap = Surface(free).maps(stamp, 0, 0, 128, 128)[0]
+    free, footprint = obs["remaining"][0], Footprint(obs["fragments"][1])
+    overlap = Surface(free).maps(footprint, 0, 0, 128, 128)[0]
     for row, column in np.random.default_rng(0).integers(128, size=(30, 2)):
         covered = np.count_nonzero(free) - np.count_nonzero(
-            erased(free, stamp.picture, row, column)
+            erased(free, footprint.picture, row, column)
         )
-        assert overlap[row, column] * stamp.area == pytest.approx(covered, abs=0.01)
+        assert overlap[row, column] * footprint.area == pytest.approx(covered, abs=0.01)

@@ -11,7 +11,7 @@ from shape_assembly_agents import solve
 from shape_assembly_agents.solver import strategy
 from shape_assembly_agents.training import loop
 from shape_assembly_env import evaluate, make_agent
-from shape_assembly_env.kernels.interrupts import plain_interrupts
+from shape_assembly_env.compiling import plain_interrupts
 
 press_ctrl_c = ctypes.CFUNCTYPE(None)(("PyErr_SetInterrupt", ctypes.pythonapi))
 

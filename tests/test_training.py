@@ -33,7 +33,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(name, monkeypatch):
     update = loop._Run.update
 
     def interrupted(run, rank):
-        if run.standing.updates == 2:
+        if run.state.updates == 2:
             raise KeyboardInterrupt
         return update(run, rank)
 

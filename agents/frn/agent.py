@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import nn
 
+from shape_assembly_baselines.fit.pictures import all_pictures
 from shape_assembly_env import Assembly, Canvas, Puzzle
 from shape_assembly_env.arrays import Ints, Observation
-from shape_assembly_env.fit.pictures import all_pictures
 
 from ..inference import ArgmaxAgent, check_resolution, playing, tensor_for
 from ..weights.store import WeightsPath, load_network

@@ -8,12 +8,10 @@ import shapely
 import torch
 from torch import Tensor
 
-from shape_assembly_env import Assembly, Canvas, Pose
+from shape_assembly_baselines.fit.pictures import all_pictures, erased
+from shape_assembly_env import Assembly, Canvas
 from shape_assembly_env.arrays import Floats, Picture
-from shape_assembly_env.canvas import exact_pixel, target_picture
-from shape_assembly_env.fit.pictures import all_pictures, erased
 from shape_assembly_env.geometry import box_centre
-from shape_assembly_env.puzzle import move_points
 
 # Few edges lie square to this direction, so a shape's first corner along it is seldom in doubt.
 _SWEEP = np.array([0.8, 1.0])
@@ -49,14 +47,14 @@ class Lessons(NamedTuple):
         return Lessons(*(tensor.to(device) for tensor in self))
 
 
-def teaching_order(solution: Assembly, by_corners: bool) -> list[int]:
+def teaching_order(solution: Assembly, canvas: Canvas, by_corners: bool) -> list[int]:
     """The placed fragments from the bottom left, by their centres or by their corners.
 
     The paper goes by centres, lowest first, so a fragment may have to stand alone on a flat floor.
     By corners, each one fills a corner of what remains, and two edges fix its position.
     """
     keys = {}
-    unit = np.sqrt(solution.puzzle.target.area)
+    unit = np.sqrt(canvas.target.area)
     for fragment, shape in enumerate(solution.placed):
         if shape is not None:
             x, y = box_centre(shape)
@@ -70,9 +68,8 @@ def _corners(canvas: Canvas) -> Iterator[Floats]:
     for fragment in canvas.puzzle.fragments:
         hull = shapely.get_coordinates(fragment.convex_hull)[:-1]
         for orientation in range(canvas.orientations):
-            flip, steps = divmod(orientation, canvas.rotations)
-            pose = Pose(0, 0, steps * 360 / canvas.rotations, bool(flip))
-            points = move_points(hull[::-1] if flip else hull, pose)
+            turning = canvas.turning(orientation)
+            points = turning.move(hull[::-1] if turning.flip else hull)
             first = (points @ _SWEEP).argmin()
             x, y = points[first] - (points.min(0) + points.max(0)) / 2
             place = (np.array([-y, x]) / canvas.side + (-_INSET, _INSET)) * canvas.resolution
@@ -82,11 +79,11 @@ def _corners(canvas: Canvas) -> Iterator[Floats]:
 
 def taught(solution: Assembly, canvas: Canvas, by_corners: bool = True) -> Episode:
     steps = []
-    for fragment in teaching_order(solution, by_corners):
+    for fragment in teaching_order(solution, canvas, by_corners):
         pose = solution.poses[fragment]
         assert pose is not None
-        candidate = fragment * canvas.orientations + int(canvas.action(fragment, pose)[3:].sum())
-        steps.append(Step(candidate, exact_pixel(canvas, fragment, pose)))
+        candidate = fragment * canvas.orientations + canvas.orientation(pose)
+        steps.append(Step(candidate, canvas.exact_pixel(fragment, pose)))
     return Episode(canvas, steps, steps)
 
 
@@ -102,7 +99,7 @@ def make_lessons(episodes: Sequence[Episode], jitter: float, rng: np.random.Gene
         pictures.extend(all_pictures(canvas))
         corners.extend(_corners(canvas))
         candidates, present = first + np.arange(most) % count, np.arange(most) < count
-        remaining, sigma = target_picture(canvas), jitter * rng.random()
+        remaining, sigma = canvas.target_picture(), jitter * rng.random()
         for (chosen, pixel), step in zip(labels, played, strict=True):
             states.append((remaining, candidates, present.copy(), chosen, pixel.astype(np.float32)))
             row, column = np.rint(rng.normal(step.pixel, sigma)).astype(int)

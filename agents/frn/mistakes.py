@@ -7,8 +7,8 @@ can often still cover nearly everything. The solution no longer applies, so a se
 import numpy as np
 import torch
 
+from shape_assembly_baselines.fit.pictures import erased
 from shape_assembly_env import Assembly, Pose, make_agent
-from shape_assembly_env.fit.pictures import erased
 
 from .lessons import Episode, Lessons, Step, make_lessons, taught
 from .network import Frn
@@ -34,10 +34,10 @@ def with_mistake(network: Frn, episode: Episode, rng: np.random.Generator) -> Ep
     relabeller.reset(canvas.puzzle, canvas, rng)
     while available.any():
         obs = {"remaining": remaining[None], "available": available}
-        action = np.asarray(relabeller.act(obs, Assembly(canvas.puzzle, poses)))
-        poses[action[0]], available[action[0]] = canvas.pose(action), 0
-        picture = pictures[action[0] * canvas.orientations + action[3:].sum()]
-        remaining = erased(remaining, picture, action[1], action[2])
+        action = relabeller.act(obs, Assembly(canvas.puzzle, poses))
+        fragment, row, column, orientation = canvas.unpack(action)
+        poses[fragment], available[fragment] = canvas.pose(action), 0
+        remaining = erased(remaining, canvas.picture(fragment, orientation), row, column)
     rest = taught(Assembly(canvas.puzzle, poses), canvas).labels
     return Episode(canvas, [*steps[: at + 1], *rest], [*played, *rest])
 

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shape_assembly_env.generation.targets import PAPER_TARGETS
-from shape_assembly_env.limits import check_count, check_positive
+from shape_assembly_env import PAPER_TARGETS
+from shape_assembly_env.checks import check_count, check_positive
 
 from ..training.config import Training
 from ..training.curriculum import Curriculum

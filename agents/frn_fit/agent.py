@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from torch.nn import functional
 
-from shape_assembly_env import Assembly, Canvas, Puzzle
+from shape_assembly_baselines.fit.beam import Position, Scorer
+from shape_assembly_baselines.fit.maps import Footprint, Places
+from shape_assembly_baselines.fit.player import Player, check_beam
+from shape_assembly_env import Assembly, Canvas, Explanation, Puzzle
 from shape_assembly_env.arrays import Ints, Observation
-from shape_assembly_env.evaluation.agent import Explanation
-from shape_assembly_env.fit.beam import Position, Scorer
-from shape_assembly_env.fit.maps import Places, Stamp
-from shape_assembly_env.fit.player import Player, check_beam
 
 from ..inference import playing
 from ..weights.store import WeightsPath, load_network
@@ -42,16 +41,18 @@ class FitAgent:
         player, side = self._player, self._canvas.resolution
         places = player.scorer([player.position])[0]
         chances = np.exp(places.scores - places.scores[0])
-        fragments = np.array([player.stamps[stamp].fragment for stamp in places.stamps])
+        fragments = np.array(
+            [player.footprints[footprint].fragment for footprint in places.footprints]
+        )
         selection = np.bincount(fragments, chances, len(self._canvas.puzzle.fragments))
         placement = np.zeros((side, side))
         placement[player.move.row, player.move.column] = 1e-12
-        own = fragments == player.stamps[player.move.stamp].fragment
+        own = fragments == player.footprints[player.move.footprint].fragment
         np.add.at(placement, tuple(places.pixels[own].T), chances[own])
         return Explanation(selection / selection.sum(), placement / placement.sum())
 
-    def _scorer(self, stamps: Sequence[Stamp]) -> Scorer:
-        describer = Describer(stamps)
+    def _scorer(self, footprints: Sequence[Footprint]) -> Scorer:
+        describer = Describer(footprints)
 
         def score(positions: Sequence[Position]) -> list[Places]:
             described = [describer.describe(position) for position in positions]
@@ -62,7 +63,7 @@ class FitAgent:
             for candidates, scores, move in zip(described, chances, moves, strict=True):
                 best = np.argsort(-scores, kind="stable")[: candidates.present.sum()]
                 pixels = moved_pixels(candidates, move, self._canvas.resolution)
-                proposals.append(Places(candidates.stamps[best], pixels[best], scores[best]))
+                proposals.append(Places(candidates.footprints[best], pixels[best], scores[best]))
             return proposals
 
         return score

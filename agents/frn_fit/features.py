@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
+from shape_assembly_baselines.fit.beam import Position
+from shape_assembly_baselines.fit.maps import Footprint, Surface
 from shape_assembly_env.arrays import Array, Ints, Picture
-from shape_assembly_env.fit.beam import Position
-from shape_assembly_env.fit.maps import Stamp, Surface
-from shape_assembly_env.kernels.compiling import tight_kernel
+from shape_assembly_env.compiling import tight_kernel
 
 CANDIDATES = 32
 REACH = 3  # The network may move a candidate by this many pixels.
@@ -30,7 +30,7 @@ _PEAKS_EACH = 5
 class Candidates(NamedTuple):
     """K candidates, with a leading axis for positions once they are stacked."""
 
-    stamps: Array  # (K,)
+    footprints: Array  # (K,)
     pixels: Array  # (K, 2)
     present: Array  # (K,) false for padding
     maps: Array  # (K, 2, WINDOW, WINDOW) overlap and contact around the pixel
@@ -46,29 +46,33 @@ class _Outline(NamedTuple):
 class Describer:
     """Describes the positions of one puzzle."""
 
-    def __init__(self, stamps: Sequence[Stamp]) -> None:
-        self.stamps = stamps
+    def __init__(self, footprints: Sequence[Footprint]) -> None:
+        self.footprints = footprints
         self._outlines: dict[int, _Outline] = {}
-        self._fragments = np.array([stamp.fragment for stamp in stamps])
-        self._areas = np.array([stamp.area for stamp in stamps])
+        self._fragments = np.array([footprint.fragment for footprint in footprints])
+        self._areas = np.array([footprint.area for footprint in footprints])
         self._fragment_areas = np.zeros(self._fragments.max() + 1)
         self._fragment_areas[self._fragments] = self._areas
 
     def describe(self, position: Position) -> Candidates:
         surface = Surface(position.free)
-        places = surface.best_places(self.stamps, position.available, _PEAKS_EACH, CANDIDATES)
-        count = len(places.stamps)
+        places = surface.best_places(self.footprints, position.available, _PEAKS_EACH, CANDIDATES)
+        count = len(places.footprints)
         maps = np.empty((count, 2, WINDOW, WINDOW), np.float32)
         outlines = np.zeros((count, SECTORS, BANDS + 1), np.float32)
-        for k, (index, (row, column)) in enumerate(zip(places.stamps, places.pixels, strict=True)):
-            maps[k] = surface.maps(self.stamps[index], row - REACH, column - REACH, WINDOW, WINDOW)
+        for k, (index, (row, column)) in enumerate(
+            zip(places.footprints, places.pixels, strict=True)
+        ):
+            maps[k] = surface.maps(
+                self.footprints[index], row - REACH, column - REACH, WINDOW, WINDOW
+            )
             if index not in self._outlines:
-                self._outlines[index] = _outline(self.stamps[index].picture)
+                self._outlines[index] = _outline(self.footprints[index].picture)
             _profile(position.free, self._outlines[index], row, column, outlines[k])
-        facts = self._facts(position, places.stamps, places.scores)
+        facts = self._facts(position, places.footprints, places.scores)
         padded = np.arange(CANDIDATES).clip(max=count - 1)
         return Candidates(
-            places.stamps[padded],
+            places.footprints[padded],
             places.pixels[padded],
             np.arange(CANDIDATES) < count,
             maps[padded],
@@ -76,12 +80,12 @@ class Describer:
             facts[padded],
         )
 
-    def _facts(self, position: Position, stamps: Ints, scores: Array) -> Array:
-        fragments, areas = self._fragments[stamps], self._areas[stamps]
+    def _facts(self, position: Position, footprints: Ints, scores: Array) -> Array:
+        fragments, areas = self._fragments[footprints], self._areas[footprints]
         left = self._fragment_areas[position.available[: len(self._fragment_areas)]]
         free = max(1, int(np.count_nonzero(position.free)))
-        rivals = (fragments[:, None] == fragments) & ~np.eye(len(stamps), dtype=bool)
-        facts = np.empty((len(stamps), FACTS), np.float32)
+        rivals = (fragments[:, None] == fragments) & ~np.eye(len(footprints), dtype=bool)
+        facts = np.empty((len(footprints), FACTS), np.float32)
         facts[:, 0] = 2 * np.maximum(scores, -2) + 1
         facts[:, 1] = 4 * np.maximum(scores - scores[0], -1)
         # How much better this place is than the same fragment's best other one.

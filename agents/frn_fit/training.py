@@ -7,13 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from shape_assembly_env import Assembly, Canvas
+from shape_assembly_baselines.fit.beam import Position
+from shape_assembly_baselines.fit.maps import footprints_of
+from shape_assembly_env import PAPER_TARGETS, Assembly, Canvas
 from shape_assembly_env.arrays import Flags
-from shape_assembly_env.canvas import target_picture
-from shape_assembly_env.fit.beam import Position
-from shape_assembly_env.fit.maps import stamps_of
-from shape_assembly_env.generation.targets import PAPER_TARGETS
-from shape_assembly_env.limits import check_count, check_positive
+from shape_assembly_env.checks import check_count, check_positive
 
 from ..inference import tensor_for
 from ..training.config import Training
@@ -70,9 +68,9 @@ class FitTraining(Training):
 
 class _Rollout:
     def __init__(self, solution: Assembly, canvas: Canvas) -> None:
-        self.describer = Describer(stamps_of(canvas))
-        self.teacher = Teacher(solution, canvas, self.describer.stamps)
-        self.position = Position(target_picture(canvas), np.ones(len(solution.poses), bool))
+        self.describer = Describer(footprints_of(canvas))
+        self.teacher = Teacher(solution, canvas, self.describer.footprints)
+        self.position = Position(canvas.target_picture(), np.ones(len(solution.poses), bool))
 
     def play(
         self, seen: Candidates, odds: Tensor, moves: Tensor, right: Flags, rng: np.random.Generator
@@ -82,8 +80,10 @@ class _Rollout:
             liking[~right] = -np.inf
         choice = liking.argmax()
         pixel = moved_pixels(seen, moves, len(self.position.free))[choice]
-        self.teacher.note(seen.stamps[choice], pixel)
-        self.position = self.position.after(self.describer.stamps[seen.stamps[choice]], *pixel)
+        self.teacher.note(seen.footprints[choice], pixel)
+        self.position = self.position.after(
+            self.describer.footprints[seen.footprints[choice]], *pixel
+        )
 
 
 class FitLearner:
@@ -106,7 +106,7 @@ class FitLearner:
             odds, moves = self.network(described)
             outputs.append((odds, moves))
             for i, (rollout, seen) in enumerate(zip(rollouts, described, strict=True)):
-                right, ways = rollout.teacher.judge(seen.stamps, seen.pixels)
+                right, ways = rollout.teacher.judge(seen.footprints, seen.pixels)
                 labels.append((right & seen.present, ways.astype(np.float32)))
                 rollout.play(seen, odds[i], moves[i], labels[-1][0], rng)
         losses = _losses(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from shape_assembly_baselines.fit.pictures import all_pictures
 from shape_assembly_env import Assembly, Canvas, Puzzle
 from shape_assembly_env.arrays import Ints, Observation
-from shape_assembly_env.fit.pictures import all_pictures
 
 from ..frn.network import FrnConfig
 from ..inference import ArgmaxAgent, check_resolution, playing
@@ -24,6 +24,6 @@ class PpoAgent(ArgmaxAgent):
 
     def act(self, obs: Observation, assembly: Assembly) -> Ints:
         with playing():
-            appraisal = self.network.appraise(obs["remaining"], self._pictures, self._present(obs))
-            placement = self.network.placement(appraisal, appraisal.selection.argmax(1))
-        return self._likeliest(appraisal.selection, placement)
+            outputs = self.network.outputs_for(obs["remaining"], self._pictures, self._present(obs))
+            placement = self.network.placement(outputs, outputs.selection.argmax(1))
+        return self._likeliest(outputs.selection, placement)

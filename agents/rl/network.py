@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from shape_assembly_baselines.fit.maps import Footprint, Surface
 from shape_assembly_env.arrays import Array, Flags, Picture
-from shape_assembly_env.fit.maps import Stamp, Surface
 
 from ..frn.fram import perceptron
 from ..frn.network import Frn, FrnConfig, Relations
@@ -25,7 +25,7 @@ _MAGNIFICATION = 20
 _MAPS = 3
 
 
-class Appraisal(NamedTuple):
+class PolicyOutputs(NamedTuple):
     relations: Relations
     selection: Tensor  # (B, C) logits
     fits: Tensor  # (present candidates, R R) the maps' share of the pixel logits
@@ -51,7 +51,7 @@ class ActorCritic(nn.Module):
         """Batch norm stays frozen, or PPO's ratios would depend on how states are batched."""
         return super().train(False)
 
-    def appraise(self, remaining: Picture, pictures: Picture, present: Flags) -> Appraisal:
+    def outputs_for(self, remaining: Picture, pictures: Picture, present: Flags) -> PolicyOutputs:
         """From (B, R, R) remaining shapes, (B, C, R, R) candidates and their (B, C) mask."""
         mask = tensor_for(self, present)
         codes = self.map_weights.new_zeros(*present.shape, self.config.width + 2)
@@ -74,13 +74,13 @@ class ActorCritic(nn.Module):
 
         summary = relations.candidates[:, 0, -self.config.width :]
         values = self.critic(torch.cat([summary / 8, facts], 1))[:, 0]
-        return Appraisal(relations, selection, fits, values)
+        return PolicyOutputs(relations, selection, fits, values)
 
-    def placement(self, appraisal: Appraisal, chosen: Tensor) -> Tensor:
+    def placement(self, outputs: PolicyOutputs, chosen: Tensor) -> Tensor:
         """(B, R R) pixel logits, given the (B,) chosen candidates."""
-        present = appraisal.relations.present
+        present = outputs.relations.present
         rows = present.flatten().cumsum(0).view_as(present).gather(1, chosen[:, None])[:, 0] - 1
-        return self.frn.locate(appraisal.relations, chosen).flatten(1) + appraisal.fits[rows]
+        return self.frn.locate(outputs.relations, chosen).flatten(1) + outputs.fits[rows]
 
 
 def _survey(remaining: Picture, pictures: Picture, present: Flags) -> tuple[Array, Array]:
@@ -95,12 +95,14 @@ def _survey(remaining: Picture, pictures: Picture, present: Flags) -> tuple[Arra
     row = 0
     for state, free in enumerate(remaining):
         surface = Surface(free)
-        stamps = [Stamp(picture) for picture in pictures[state][present[state]]]
-        for stamp in stamps:
-            maps[row, :2] = overlap, contact = surface.maps(stamp, 0, 0, side, side).reshape(2, -1)
+        footprints = [Footprint(picture) for picture in pictures[state][present[state]]]
+        for footprint in footprints:
+            maps[row, :2] = overlap, contact = surface.maps(footprint, 0, 0, side, side).reshape(
+                2, -1
+            )
             maps[row, 2] = contact * np.maximum(0, 5 * overlap - 4) ** 2
             row += 1
-        areas = np.array([stamp.area for stamp in stamps]) / free.size
+        areas = np.array([footprint.area for footprint in footprints]) / free.size
         free_area = np.count_nonzero(free) / free.size
         facts[state] = 4 * free_area, 4 * areas.sum(), 4 * areas.max(), present[state].mean()
     return maps, facts

@@ -12,9 +12,10 @@ from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor
 
 from shape_assembly_env.arrays import Picture
+from shape_assembly_env.canvas import decode_orientation
 
 from ..frn.network import FrnConfig
-from .network import SMALL_FRN, ActorCritic, Appraisal
+from .network import SMALL_FRN, ActorCritic, PolicyOutputs
 
 
 class FragmentPolicy(BasePolicy):
@@ -43,34 +44,34 @@ class FragmentPolicy(BasePolicy):
 
     def forward(self, obs: PyTorchObs, deterministic: bool = False) -> tuple[Tensor, ...]:
         """Actions, values and log-probabilities."""
-        appraisal = self._appraise(obs)
-        selection = appraisal.selection.log_softmax(1)
+        outputs = self._outputs_for(obs)
+        selection = outputs.selection.log_softmax(1)
         chosen = _pick(selection, deterministic)
-        placement = self.network.placement(appraisal, chosen).log_softmax(1)
+        placement = self.network.placement(outputs, chosen).log_softmax(1)
         pixels = _pick(placement, deterministic)
         fragments, orientations = chosen // self._orientations, chosen % self._orientations
         actions = torch.stack(
             [fragments, pixels // self._side, pixels % self._side, orientations], 1
         )
         log_chances = _at(selection, chosen) + _at(placement, pixels)
-        return actions[:, : self._axes], appraisal.values[:, None], log_chances
+        return actions[:, : self._axes], outputs.values[:, None], log_chances
 
     def evaluate_actions(self, obs: PyTorchObs, actions: Tensor) -> tuple[Tensor, Tensor, None]:
         """Values and log-probabilities. With no entropy given, SB3 estimates it from the latter."""
-        appraisal, actions = self._appraise(obs), actions.long()
+        outputs, actions = self._outputs_for(obs), actions.long()
         chosen = actions[:, 0] * self._orientations + actions[:, 3:].sum(1)
-        placement = self.network.placement(appraisal, chosen).log_softmax(1)
+        placement = self.network.placement(outputs, chosen).log_softmax(1)
         pixels = actions[:, 1] * self._side + actions[:, 2]
-        log_chances = _at(appraisal.selection.log_softmax(1), chosen) + _at(placement, pixels)
-        return appraisal.values[:, None], log_chances, None
+        log_chances = _at(outputs.selection.log_softmax(1), chosen) + _at(placement, pixels)
+        return outputs.values[:, None], log_chances, None
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
-        return self._appraise(obs).values[:, None]
+        return self._outputs_for(obs).values[:, None]
 
     def _predict(self, observation: PyTorchObs, deterministic: bool = False) -> Tensor:
         return self.forward(observation, deterministic)[0]
 
-    def _appraise(self, obs: Any) -> Appraisal:
+    def _outputs_for(self, obs: Any) -> PolicyOutputs:
         remaining, pictures, available = (
             obs[name].to(torch.uint8).cpu().numpy()
             for name in ("remaining", "fragments", "available")
@@ -79,15 +80,15 @@ class FragmentPolicy(BasePolicy):
             turned = [self._turned(picture) for state in pictures for picture in state]
             pictures = np.reshape(turned, (len(remaining), -1, self._side, self._side))
         present = available.repeat(self._orientations, 1) > 0
-        return self.network.appraise(remaining[:, 0], pictures, present)
+        return self.network.outputs_for(remaining[:, 0], pictures, present)
 
     def _turned(self, picture: Picture) -> list[Picture]:
         """The observation shows one orientation, so the others are resampled from it."""
         turned = []
         for orientation in range(self._orientations):
-            flip, steps = divmod(orientation, self._rotations)
+            degrees, flip = decode_orientation(orientation, self._rotations)
             image = Image.fromarray(picture[:, ::-1] if flip else picture)
-            image = image.rotate(steps * 360 / self._rotations, expand=True)
+            image = image.rotate(degrees, expand=True)
             left, top, right, bottom = image.getbbox() or (0, 0, 0, 0)
             left, top = (left + right - self._side) // 2, (top + bottom - self._side) // 2
             turned.append(np.asarray(image.crop((left, top, left + self._side, top + self._side))))

@@ -8,8 +8,8 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecMonitor
 
-from shape_assembly_env.generation.targets import PAPER_TARGETS
-from shape_assembly_env.limits import check_count, check_positive
+from shape_assembly_env import PAPER_TARGETS
+from shape_assembly_env.checks import check_count, check_positive
 
 from ..frn.network import FrnConfig
 from ..inference import check_resolution

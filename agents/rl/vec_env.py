@@ -8,8 +8,8 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from shape_assembly_env import ShapeAssemblyVectorEnv
 from shape_assembly_env.arrays import Array, Flags, Observation, Picture
-from shape_assembly_env.vector import ShapeAssemblyVectorEnv
 
 
 class Sb3VecEnv(VecEnv):

@@ -7,8 +7,8 @@ import numpy as np
 
 from shape_assembly_env import Assembly, Canvas, Pose, Puzzle
 from shape_assembly_env.arrays import Ints, Observation
+from shape_assembly_env.checks import check_count, check_positive
 from shape_assembly_env.geometry import polygonal, united
-from shape_assembly_env.limits import check_count, check_positive
 
 from .strategy import MAX_SECONDS, compile_searches, solve
 
@@ -57,9 +57,9 @@ class SolverAgent:
         if not any(start.poses) or joined.iou > whole.iou - _ROUNDING_LOSS:
             return joined
         left = polygonal(
-            puzzle.target.difference(united([shape for shape in start.placed if shape]))
+            self._canvas.target.difference(united([shape for shape in start.placed if shape]))
         )
-        if left.area < 1e-3 * puzzle.target.area:
+        if left.area < 1e-3 * self._canvas.target.area:
             return joined
         loose = [f for f, pose in zip(puzzle.fragments, start.poses, strict=True) if pose is None]
         rest = iter(self._solve(Puzzle(left, loose, puzzle.rotations, puzzle.flips)).poses)

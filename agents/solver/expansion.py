@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shape_assembly_env.arrays import Array, Flags, Ints, Record
-from shape_assembly_env.kernels.compiling import kernel, tight_kernel
+from shape_assembly_env.compiling import kernel, tight_kernel
 
 from .frontier import EDGE, Box, crosses, pose_edges, subtract
 from .seats import Pieces, new_scratch, tightest_corner, turn_onto

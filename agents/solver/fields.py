@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shape_assembly_env.arrays import Array, Floats
-from shape_assembly_env.kernels.compiling import kernel, tight_kernel
+from shape_assembly_env.compiling import kernel, tight_kernel
 
 _DIRECTIONS = 36
 _BLUNTEST = math.radians(168)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shape_assembly_env.arrays import Flags, Floats, Ints
-from shape_assembly_env.kernels.compiling import kernel, tight_kernel
+from shape_assembly_env.compiling import kernel, tight_kernel
 
 from .fields import Field, depth_at
 

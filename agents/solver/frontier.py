@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from shape_assembly_env.arrays import Array, Floats, Record
-from shape_assembly_env.kernels.compiling import kernel, tight_kernel
+from shape_assembly_env.compiling import kernel, tight_kernel
 
 EDGE = np.dtype(
     [

@@ -9,7 +9,6 @@ import shapely
 from shape_assembly_env import Assembly, Pose, Puzzle
 from shape_assembly_env.arrays import Floats
 from shape_assembly_env.geometry import Shape, box_centre
-from shape_assembly_env.puzzle import then
 
 # A layout is (pieces, 4): x, y, radians and flip of each centred piece; NaN if it is not placed.
 Layout = Floats
@@ -38,6 +37,7 @@ class Problem:
 
 
 def as_problem(puzzle: Puzzle) -> Problem:
+    assert puzzle.target is not None
     unit = math.sqrt(puzzle.target.area)
 
     def normalised(shape: Shape) -> Shape:
@@ -50,6 +50,7 @@ def as_problem(puzzle: Puzzle) -> Problem:
 
 
 def as_assembly(puzzle: Puzzle, layout: Layout) -> Assembly:
+    assert puzzle.target is not None
     unit, centre = math.sqrt(puzzle.target.area), box_centre(puzzle.target)
     poses: list[Pose | None] = [None] * len(layout)
     for index in np.flatnonzero(~np.isnan(layout[:, 0])).tolist():
@@ -62,7 +63,7 @@ def as_assembly(puzzle: Puzzle, layout: Layout) -> Assembly:
             centre + unit * layout[index, :2],
             box_centre(puzzle.fragments[index]),
         )
-        poses[index] = then(Pose(-from_x, -from_y), Pose(x, y, angle, bool(layout[index, 3])))
+        poses[index] = Pose(-from_x, -from_y).followed_by(Pose(x, y, angle, bool(layout[index, 3])))
     return Assembly(puzzle, poses)
 
 

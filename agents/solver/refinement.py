@@ -8,7 +8,7 @@ import shapely
 from scipy.optimize import OptimizeResult, minimize
 
 from shape_assembly_env.arrays import Floats, Ints
-from shape_assembly_env.kernels.compiling import kernel, tight_kernel
+from shape_assembly_env.compiling import kernel, tight_kernel
 
 from .budget import Budget
 from .fields import nearest_outline, points_along

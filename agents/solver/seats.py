@@ -11,8 +11,8 @@ import numpy as np
 import shapely
 
 from shape_assembly_env.arrays import Array, Flags, Floats, Ints, Record
+from shape_assembly_env.compiling import kernel, tight_kernel
 from shape_assembly_env.geometry import Shape, is_convex
-from shape_assembly_env.kernels.compiling import kernel, tight_kernel
 
 from .frontier import EDGE, frontier_of, is_corner, pose_edges
 from .problem import Problem, segments_of

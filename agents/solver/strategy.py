@@ -1,7 +1,6 @@
 """`solve`: which searches to run, with what tolerances, and for how long."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from itertools import count
 from typing import NamedTuple
@@ -9,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from shape_assembly_env import Assembly, Puzzle
-from shape_assembly_env.kernels.interrupts import plain_interrupts
-from shape_assembly_env.limits import check_count, check_positive
+from shape_assembly_env import Answer, Puzzle
+from shape_assembly_env.checks import check_count, check_positive
+from shape_assembly_env.compiling import plain_interrupts
 
 from .best import Best
 from .budget import Budget
@@ -39,18 +38,6 @@ class _Run(NamedTuple):
 
 
 _RUNS = (_Run(0, 0.3, 0.015), _Run(1, 0.18, 0.015), _Run(0.5, 0.18, 0.03))
-
-
-@dataclass(frozen=True)
-class Answer(Assembly):
-    """The best assembly found. `interrupted` says that Ctrl-C ended the search."""
-
-    interrupted: bool = False
-
-    @property
-    def exact(self) -> bool:
-        """Whether the pieces fill the target: an IoU of 0.999 or more."""
-        return self.iou >= EXACT_IOU
 
 
 def solve(puzzle: Puzzle, time_limit: float = 10.0, *, evaluations: int | None = None) -> Answer:

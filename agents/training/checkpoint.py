@@ -17,22 +17,22 @@ from .config import Learner
 
 
 @dataclass
-class Standing:
+class RunState:
     updates: int = 0
     seconds: float = 0.0
     validations: int = 0
     best_iou: float = -1.0
 
 
-def save_checkpoint(path: Path, learner: Learner, standing: Standing, run: dict[str, Any]) -> None:
+def save_checkpoint(path: Path, learner: Learner, state: RunState, run: dict[str, Any]) -> None:
     tensors = {f"trained/{name}": value for name, value in learner.trained.state_dict().items()}
     for number, optimiser in enumerate(learner.optimisers):
         for parameter, state in optimiser.state_dict()["state"].items():
             tensors |= {f"{number}/{parameter}/{name}": value for name, value in state.items()}
-    save_tensors(path, tensors, {"agent": run["agent"], "run": run, "standing": asdict(standing)})
+    save_tensors(path, tensors, {"agent": run["agent"], "run": run, "standing": asdict(state)})
 
 
-def load_checkpoint(path: Path, learner: Learner, run: dict[str, Any]) -> Standing:
+def load_checkpoint(path: Path, learner: Learner, run: dict[str, Any]) -> RunState:
     if not path.exists():
         raise ValueError(f"There is no checkpoint {path} to resume. Leave out --resume to begin.")
     tensors, record = load_tensors(path, run["agent"])
@@ -58,4 +58,4 @@ def load_checkpoint(path: Path, learner: Learner, run: dict[str, Any]) -> Standi
             like = parameter if tensor.shape == parameter.shape else tensor
             states[int(index)][name] = torch.empty_like(like).copy_(tensor)
         optimiser.load_state_dict({**optimiser.state_dict(), "state": dict(states)})
-    return Standing(**record["standing"])
+    return RunState(**record["standing"])

@@ -10,12 +10,11 @@ import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
-from shape_assembly_env.evaluation.comparison import Comparison
-from shape_assembly_env.evaluation.runner import plan_matches, play_matches
+from shape_assembly_env import evaluate
 from shape_assembly_env.progress import progress_bar
 
 from ..weights.store import load_tensors, save_tensors
-from .checkpoint import Standing, load_checkpoint, save_checkpoint
+from .checkpoint import RunState, load_checkpoint, save_checkpoint
 from .config import Learner, Training
 from .curriculum import Curriculum
 from .machine import agreed, choose_device, process_rank, training_threads, world_size
@@ -65,77 +64,77 @@ class _Run:
             "device": torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu",
             "started_from": config.start_from and load_tensors(config.start_from)[1],
         }
-        self.standing = Standing()
+        self.state = RunState()
         if config.resume:
-            self.standing = load_checkpoint(out / CHECKPOINT_FILE, self.learner, self.settings)
-        self._began = time.monotonic() - self.standing.seconds
+            self.state = load_checkpoint(out / CHECKPOINT_FILE, self.learner, self.settings)
+        self._began = time.monotonic() - self.state.seconds
 
     def progress(self) -> float:
-        self.standing.seconds = agreed(time.monotonic() - self._began, self.device)
+        self.state.seconds = agreed(time.monotonic() - self._began, self.device)
         if self.config.updates is not None:
-            return self.standing.updates / self.config.updates
-        return self.standing.seconds / (60 * self.config.minutes)
+            return self.state.updates / self.config.updates
+        return self.state.seconds / (60 * self.config.minutes)
 
     def update(self, rank: int) -> dict[str, float]:
         # Spawn key 0 is the train split's, so no update can draw a validation or test puzzle.
-        key = (0, rank, self.standing.updates)
+        key = (0, rank, self.state.updates)
         rng = np.random.default_rng(np.random.SeedSequence(self.config.seed, spawn_key=key))
         torch.manual_seed(rng.integers(2**63))
         self.learner.trained.train()
         figures = self.learner.update(min(1.0, self.progress()), rng)
-        self.standing.updates += 1
+        self.state.updates += 1
         return figures
 
     def lead(self) -> None:
         """Train, and do what only one process should."""
-        config, standing = self.config, self.standing
-        curves = SummaryWriter(str(self.out), purge_step=standing.updates + 1)
+        config, state = self.config, self.state
+        curves = SummaryWriter(str(self.out), purge_step=state.updates + 1)
         with curves, progress_bar(True) as bar:
-            task, saved_at = bar.add_task("", total=1), standing.seconds
+            task, saved_at = bar.add_task("", total=1), state.seconds
             progress = self.progress()
             while progress < 1:
                 figures = self.update(0)
                 progress = self.progress()
                 due = int(progress * config.validations)
-                if due > standing.validations or progress >= 1:
-                    standing.validations = due
+                if due > state.validations or progress >= 1:
+                    state.validations = due
                     figures["validation_iou"] = iou = self._validate()
                     bar.console.print(
-                        f"{standing.seconds / 60:.1f} min, {standing.updates:,} updates: "
+                        f"{state.seconds / 60:.1f} min, {state.updates:,} updates: "
                         f"validation IoU {iou:.4f}"
                     )
                 for name, value in figures.items():
-                    curves.add_scalar(name, value, standing.updates)
-                if progress >= 1 or standing.seconds - saved_at > 60 * config.checkpoint_minutes:
-                    saved_at = standing.seconds
-                    save_checkpoint(
-                        self.out / CHECKPOINT_FILE, self.learner, standing, self.settings
-                    )
+                    curves.add_scalar(name, value, state.updates)
+                if progress >= 1 or state.seconds - saved_at > 60 * config.checkpoint_minutes:
+                    saved_at = state.seconds
+                    save_checkpoint(self.out / CHECKPOINT_FILE, self.learner, state, self.settings)
                     curves.flush()
                 text = ", ".join(f"{name} {value:.3g}" for name, value in list(figures.items())[:3])
                 bar.update(task, completed=progress, description=text)
 
     def _validate(self) -> float:
         """Score the network, and keep it if it is the best so far."""
-        network, standing = self.learner.network, self.standing
+        network, state = self.learner.network, self.state
         self.learner.trained.eval()
-        scenarios = self.curriculum.validation(self.config.validation_puzzles)
-        matches = plan_matches([self.learner.agent()], scenarios, saved=False)
-        summary = Comparison(play_matches(matches, 1, None, None, False)).summary
+        agent, episodes = self.learner.agent(), self.config.validation_puzzles
+        summary = [
+            evaluate([agent], episodes=episodes, **arguments).summary[0]
+            for arguments in self.curriculum.validation()
+        ]
         for row in summary:
             if row.note:
                 raise ValueError(f"Validation failed: {row.note}")
         iou = float(np.mean([row.iou for row in summary]))
-        if iou > standing.best_iou:
-            standing.best_iou = iou
+        if iou > state.best_iou:
+            state.best_iou = iou
             record = {
                 **self.origin,
                 "agent": self.config.name,
                 "network": asdict(network.config),  # type: ignore[call-overload]
                 "trained_on": self.settings["trained_on"],
                 "seed": self.config.seed,
-                "updates": standing.updates,
-                "minutes": round(standing.seconds / 60, 2),
+                "updates": state.updates,
+                "minutes": round(state.seconds / 60, 2),
                 "score": {
                     "split": "validation",
                     "puzzles": self.config.validation_puzzles,

@@ -8,9 +8,8 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from shape_assembly_env.arrays import Floats
-from shape_assembly_env.geometry import ring_of
-from shape_assembly_env.kernels.rings import write_padded
-from shape_assembly_env.limits import check_count, check_positive
+from shape_assembly_env.checks import check_count, check_positive
+from shape_assembly_env.geometry import padded_ring
 
 from ..frn.lessons import teaching_order
 from ..inference import tensor_for
@@ -96,7 +95,9 @@ def _placed_vertices(curriculum: Curriculum, shape: VganConfig, rng: np.random.G
     """(N, V, 2) a true assembly, in the observation's units and vertex order."""
     solution, canvas = curriculum.example(rng)
     vertices = np.zeros((shape.fragments, shape.vertices, 2))
-    in_order = [solution.placed[index] for index in teaching_order(solution, by_corners=False)]
-    for out, placed in zip(vertices, filter(None, in_order), strict=False):
-        write_padded((ring_of(placed) - canvas.centre) / canvas.side, out)
+    in_order = [
+        solution.placed[index] for index in teaching_order(solution, canvas, by_corners=False)
+    ]
+    for slot, placed in enumerate(filter(None, in_order)):
+        vertices[slot] = (padded_ring(placed, shape.vertices) - canvas.centre) / canvas.side
     return vertices

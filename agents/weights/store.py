@@ -12,7 +12,7 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from shape_assembly_env.files.storage import check_format, located, replacing
+from shape_assembly_env.storage import check_format, located, replacing
 
 FORMAT = 1
 WeightsPath = str | os.PathLike[str] | None

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from ..kernels.interrupts import plain_interrupts
+from ..compiling import plain_interrupts
 
 COMMANDS = {
     "compare": "put agents through the same puzzles, and report",

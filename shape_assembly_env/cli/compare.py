@@ -9,6 +9,7 @@ from typing import Literal
 
 from rich.console import Console
 
+from ..evaluation import table
 from ..evaluation.comparison import Comparison
 from ..evaluation.games import human_results, load_games, scenarios_of
 from ..evaluation.match import Match
@@ -17,8 +18,7 @@ from ..evaluation.runner import plan_matches, play_matches
 from ..evaluation.scenario import Scenario
 from ..evaluation.suites import SUITES, Published
 from ..generation.targets import PAPER_TARGETS
-from ..report import table
-from ..report.page import write_report
+from ..report import write_report
 from .flags import ScenarioFlags, parse
 
 _DEFAULT_AGENTS = "random,greedy,frn,oracle"

@@ -21,7 +21,7 @@ class ScenarioFlags:
     target: str | None = None
     """square, pentagon, hexagon, octagon, l-shape or a file; several, with commas."""
     num_fragments: int | None = None
-    """How many pieces to cut; 8 unless given."""
+    """How many fragments to cut; 8 unless given."""
     cuts: str | None = None
     """bsp (the paper's), mondrian or voronoi."""
     rotations: int | None = None

@@ -7,10 +7,11 @@ from typing import Annotated
 
 import tyro
 
+from ..checks import check_count
 from ..evaluation.scenario import Scenario
 from ..files import geojson
-from ..files.storage import write_file
-from ..limits import MAX_FILE_BYTES, check_count
+from ..files.saving import check_puzzle_path, save_puzzles
+from ..limits import MAX_FILE_BYTES
 from .flags import ScenarioFlags, parse, refuse_to_replace
 
 
@@ -36,22 +37,20 @@ def run(words: Sequence[str]) -> None:
     count = check_count(
         "count", (1 if single else 100) if options.count is None else options.count, 1, 10**6
     )
-    if out.suffix.lower() != ".jsonl" and not (single and count == 1):
-        raise ValueError(
-            f"Cannot write {count} to {out}. Name a .jsonl file, or a .geojson for one."
-        )
+    check_puzzle_path(out, count)
     refuse_to_replace(out, options.scenario.puzzles, *(options.scenario.target or "").split(","))
     arguments = {"split": "train", **options.scenario.arguments(options.seed)}
-    scenario, lines = Scenario("", arguments, count, options.seed), []
-    for index in range(scenario.episodes):
-        deal = scenario.deal(index)
-        name = deal.puzzle.name or f"{arguments['split']}-{options.seed + index}"
-        lines.append(
-            geojson.as_line(geojson.puzzle_document(replace(deal.puzzle, name=name), deal.solution))
+    scenario = Scenario("", arguments, count, options.seed)
+    first = scenario.entry(0)
+    line = geojson.as_line(geojson.puzzle_document(first.puzzle, first.solution))
+    if 1.1 * len(line) * scenario.episodes > MAX_FILE_BYTES:  # Before the work, not after it.
+        raise ValueError(
+            f"The file would pass the limit of {MAX_FILE_BYTES // 2**20} MiB. Lower --count."
         )
-        if index == 0 and 1.1 * len(lines[0]) * scenario.episodes > MAX_FILE_BYTES:
-            raise ValueError(
-                f"The file would pass the limit of {MAX_FILE_BYTES // 2**20} MiB. Lower --count."
-            )
-    write_file(out, "".join(lines))
-    print(f"Wrote {len(lines)} puzzle{'s' * (len(lines) > 1)} to {out}.")
+    entries = [scenario.entry(index) for index in range(scenario.episodes)]
+    puzzles = [
+        replace(entry.puzzle, name=entry.puzzle.name or f"{arguments['split']}-{seed}")
+        for seed, entry in enumerate(entries, options.seed)
+    ]
+    save_puzzles(out, puzzles, [entry.solution for entry in entries])
+    print(f"Wrote {len(puzzles)} puzzle{'s' * (len(puzzles) > 1)} to {out}.")

@@ -9,14 +9,13 @@ from pathlib import Path
 import tyro
 
 from ..display.window import has_display
-from ..evaluation.games import Game, Terms, load_games
+from ..episodes.source import PuzzleSource
+from ..evaluation.games import Game, GameSettings, load_games
 from ..evaluation.match import ready_agent
 from ..evaluation.registry import split_agents
 from ..evaluation.scenario import Scenario
 from ..game.app import play
 from ..game.session import Session
-from ..settings import Settings
-from ..source import Source
 from .flags import ScenarioFlags, parse
 
 
@@ -69,12 +68,14 @@ def games_of(scenario: Scenario) -> Iterator[Game]:
     """New games without end. A file's puzzles come round again."""
     for number in count():
         index = number % len(scenario.puzzles) if scenario.puzzles else number
-        settings, deal = Settings(**scenario.setup(index)[0]), scenario.deal(index)
-        source = Source(settings)
+        source, entry = PuzzleSource(**scenario.setup(index)[0]), scenario.entry(index)
         if not scenario.puzzles:
-            assert deal.solution is not None
-            puzzle = replace(deal.puzzle, name=f"seed {scenario.seed + index}")
-            deal = replace(deal, puzzle=puzzle, solution=replace(deal.solution, puzzle=puzzle))
+            assert entry.solution is not None
+            puzzle = replace(entry.puzzle, name=f"seed {scenario.seed + index}")
+            entry = replace(entry, puzzle=puzzle, solution=replace(entry.solution, puzzle=puzzle))
         yield Game(
-            deal, Terms(settings.resolution, source.rotations, source.flips, settings.success_iou)
+            entry,
+            GameSettings(
+                source.resolution, source.rotations, source.flips, source.settings.success_iou
+            ),
         )

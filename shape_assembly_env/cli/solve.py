@@ -10,12 +10,12 @@ from typing import Annotated, Any, Literal
 
 import tyro
 
+from ..checks import check_count
+from ..compiling import plain_interrupts
 from ..evaluation.registry import SOLVER, SOLVER_WARM_UP
 from ..files import load_readings
 from ..files.output import check_output, write_assemblies
 from ..files.reading import Reading, as_drawn
-from ..kernels.interrupts import plain_interrupts
-from ..limits import check_count
 from ..progress import waiting
 from .flags import parse, refuse_to_replace
 

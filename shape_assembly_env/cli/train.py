@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import make_dataclass
 from typing import Any
 
+from ..checks import check_choice
+from ..compiling import plain_interrupts
 from ..evaluation.registry import TRAINERS, TRAINING_LOOP
-from ..kernels.interrupts import plain_interrupts
-from ..limits import check_choice
 from .flags import ScenarioFlags, parse
 
 _EXAMPLE = "Example: shape-assembly train {} --minutes 10 --target hexagon --out runs/hexagon"

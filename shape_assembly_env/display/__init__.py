@@ -1,1 +1,1 @@
-"""Pictures of puzzles and assemblies. Only `window` imports pygame."""
+"""Assemblies as animations, as pictures and in a window. Only `window` imports pygame."""

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from PIL import Image
 
 from ..geometry import box_centre
-from ..puzzle import Assembly
-from .frame import draw_frame
+from ..plotting.frame import draw_frame
+from ..puzzle import Assembly, scene_of
 
 _MOST_FRAMES = 40
 _BUILD_MILLISECONDS, _REST_MILLISECONDS = 4000, 2000
@@ -29,7 +29,7 @@ def as_gif(episodes: Sequence[Sequence[Assembly]]) -> bytes:
     """Each episode's stages in turn, with a rest on its last."""
     frames, durations = [], []
     for stages in episodes:
-        frames += [Image.fromarray(draw_frame(stage)) for stage in stages]
+        frames += [Image.fromarray(draw_frame(scene_of(stage))) for stage in stages]
         durations += [_BUILD_MILLISECONDS // len(stages)] * (len(stages) - 1) + [_REST_MILLISECONDS]
     buffer = io.BytesIO()
     frames[0].save(

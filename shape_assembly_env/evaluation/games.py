@@ -7,13 +7,12 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ..checks import check_choice, check_positive
 from ..env import ShapeAssemblyEnv
 from ..files import geojson
 from ..files.reading import stated_puzzle
-from ..files.storage import append_line, check_format, read_records
-from ..limits import check_choice, check_positive
-from ..puzzle_set import PuzzleSet
-from ..source import Deal
+from ..puzzle_set import PuzzleEntry, PuzzleSet
+from ..storage import append_line, check_format, read_records
 from .result import Result
 from .scenario import Scenario
 
@@ -22,7 +21,7 @@ Action = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Terms:
+class GameSettings:
     """The environment's arguments that still matter once the puzzle is given."""
 
     resolution: int
@@ -33,16 +32,16 @@ class Terms:
 
 @dataclass(frozen=True)
 class Game:
-    deal: Deal
-    terms: Terms
+    entry: PuzzleEntry
+    settings: GameSettings
     actions: tuple[Action, ...] = ()
     hinted: bool = False
     seconds: float = 0.0
 
     def replay(self, obs_type: str = "pixels") -> tuple[ShapeAssemblyEnv, Any, dict[str, Any]]:
         """The environment, observation and info after the game's actions."""
-        puzzles = PuzzleSet([self.deal.puzzle], [self.deal.solution])
-        env = ShapeAssemblyEnv(puzzles=puzzles, obs_type=obs_type, **asdict(self.terms))
+        puzzles = PuzzleSet([self.entry.puzzle], [self.entry.solution])
+        env = ShapeAssemblyEnv(puzzles=puzzles, obs_type=obs_type, **asdict(self.settings))
         obs, info = env.reset(seed=0)
         for action in self.actions:
             obs, _, _, _, info = env.step(action)
@@ -52,11 +51,11 @@ class Game:
 def append_game(path: Path, game: Game) -> None:
     record = {
         "format": FORMAT,
-        "terms": asdict(game.terms),
+        "terms": asdict(game.settings),
         "actions": game.actions,
         "hinted": game.hinted,
         "seconds": game.seconds,
-        "puzzle": geojson.puzzle_document(game.deal.puzzle, game.deal.solution),
+        "puzzle": geojson.puzzle_document(game.entry.puzzle, game.entry.solution),
     }
     append_line(path, json.dumps(record))
 
@@ -71,35 +70,37 @@ def load_games(path: Path) -> list[Game]:
 def _game(record: dict[str, Any]) -> Game:
     check_format(record["format"], FORMAT, "games")
     check_choice("hinted", record["hinted"], (False, True))
-    deal = Deal(*stated_puzzle(geojson.as_drawing(record["puzzle"], "", "")))
+    entry = PuzzleEntry(*stated_puzzle(geojson.as_drawing(record["puzzle"], "", "")))
     actions = tuple(map(tuple, record["actions"]))
-    if len(actions) != len(deal.puzzle.fragments):
+    if len(actions) != len(entry.puzzle.fragments):
         raise ValueError("A finished game has one action for each fragment.")
     seconds = check_positive("seconds", record["seconds"])
-    game = Game(deal, Terms(**record["terms"]), actions, record["hinted"], seconds)
+    game = Game(entry, GameSettings(**record["terms"]), actions, record["hinted"], seconds)
     game.replay()  # So that a bad action is reported with its line.
     return game
 
 
 def scenarios_of(games: Sequence[Game]) -> list[Scenario]:
-    """The games' puzzles, for agents to play: one scenario for each set of terms."""
-    by_terms = defaultdict(list)
+    """The games' puzzles, for agents to play: one scenario for each set of settings."""
+    by_settings = defaultdict(list)
     for game in games:
-        by_terms[game.terms].append(game.deal)
+        by_settings[game.settings].append(game.entry)
     scenarios = []
-    for number, (terms, deals) in enumerate(by_terms.items(), 1):
-        puzzles = PuzzleSet([deal.puzzle for deal in deals], [deal.solution for deal in deals])
+    for number, (settings, entries) in enumerate(by_settings.items(), 1):
+        puzzles = PuzzleSet(
+            [entry.puzzle for entry in entries], [entry.solution for entry in entries]
+        )
         name = "games" if number == 1 else f"games {number}"
-        scenarios.append(Scenario(name, {"puzzles": puzzles, **asdict(terms)}))
+        scenarios.append(Scenario(name, {"puzzles": puzzles, **asdict(settings)}))
     return scenarios
 
 
 def human_results(games: Sequence[Game]) -> list[Result]:
     """Numbered as the puzzles of `scenarios_of(games)` are."""
     results = []
-    all_terms = dict.fromkeys(game.terms for game in games)
-    for terms, scenario in zip(all_terms, scenarios_of(games), strict=True):
-        for index, game in enumerate(game for game in games if game.terms == terms):
+    all_settings = dict.fromkeys(game.settings for game in games)
+    for settings, scenario in zip(all_settings, scenarios_of(games), strict=True):
+        for index, game in enumerate(game for game in games if game.settings == settings):
             env, _, info = game.replay()
             blank = scenario.blank_result(index, "human (hinted)" if game.hinted else "human", "")
             scores = {name: info[name] for name in ("iou", "coverage", "is_success")}

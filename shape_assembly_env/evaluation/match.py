@@ -13,12 +13,12 @@ from typing import Any
 import joblib
 import numpy as np
 
+from ..compiling import plain_interrupts
 from ..env import ShapeAssemblyEnv
-from ..kernels.interrupts import plain_interrupts
+from ..puzzle import puzzle_digest
 from .agent import Agent, NotApplicable
 from .registry import AGENTS, agent_factory, checked_agent, make_agent, parse_agent
 from .result import Result
-from .scenario import puzzle_digest
 
 
 @dataclass(frozen=True)

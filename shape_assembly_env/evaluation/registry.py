@@ -7,8 +7,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ..limits import check_choice
-from ..settings import OBS_TYPES
+from ..checks import check_choice
+from ..episodes.settings import OBS_TYPES
 from .agent import Agent
 
 AGENTS = {

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from ..files.storage import append_line, check_format, read_records
 from ..puzzle import Pose
+from ..storage import append_line, check_format, read_records
 
 FORMAT = 1
 Status = Literal["played", "failed", "not applicable"]

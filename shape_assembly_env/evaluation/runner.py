@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..kernels.interrupts import plain_interrupts
-from ..limits import check_count
+from ..checks import check_count
+from ..compiling import plain_interrupts
 from ..progress import progress_bar
 from .agent import Agent
 from .comparison import Comparison

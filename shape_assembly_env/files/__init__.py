@@ -3,15 +3,15 @@
 import os
 from pathlib import Path
 
+from ..checks import check_count
 from ..generation.targets import TARGETS
 from ..geometry import Shape
-from ..limits import check_count
 from ..puzzle import Rotations
 from ..puzzle_set import PuzzleSet
+from ..storage import located
 from . import geojson
 from .drawing import Drawing
 from .reading import Reading, outline_of, read_puzzle
-from .storage import located
 
 SHIPPED = {path.stem: path for path in sorted((Path(__file__).parents[1] / "puzzles").glob("*.*"))}
 

@@ -1,7 +1,7 @@
 """What a file holds, before anyone has decided which shape is the target."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from shapely import LineString
@@ -37,6 +37,8 @@ class Drawing:
     rotations: Rotations | None = None
     flips: bool | None = None
     unit: str | None = None
+    no_target: bool = False  # The file says that nobody knows the outline.
+    properties: dict[str, Any] = field(default_factory=dict)  # of the whole, where it has no target
 
 
 def checked_figure(

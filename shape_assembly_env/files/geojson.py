@@ -1,4 +1,4 @@
-"""Puzzle format 1, and plain GeoJSON, which is the same without roles or rules."""
+"""Our puzzle format, and plain GeoJSON, which is the same without roles or rules."""
 
 import json
 import re
@@ -12,13 +12,16 @@ import shapely
 from shapely.errors import ShapelyError
 from shapely.geometry import mapping, shape
 
+from ..checks import check_choice
 from ..geometry import Shape, check_vertex_count
-from ..limits import check_choice, check_shape_count
+from ..limits import check_shape_count
 from ..puzzle import Assembly, Pose, Puzzle
+from ..storage import check_format, located, read_bytes
 from .drawing import ROLES, Drawing, Figure, checked_figure, label_for
-from .storage import check_format, located, read_bytes
 
-FORMAT = 1
+# Format 2 differs in one thing: a puzzle with no target feature has no known outline, where format
+# 1 leaves it to be inferred. Puzzles with a target are written in format 1, for older releases.
+FORMAT = 2
 _START = re.compile(r"\S")
 
 
@@ -90,7 +93,17 @@ def as_drawing(document: Any, place: str, name: str) -> Drawing:
     turns = rules.get("rotations", 1)
     whole = isinstance(turns, float) and turns.is_integer()  # JSON does not tell 4 from 4.0.
     stated = int(turns) if whole else turns, rules.get("flips", False)
-    return Drawing(place, str(rules.get("name", name)), figures, lines, *stated)
+    name = name if rules.get("name") is None else str(rules["name"])
+    no_target = rules["format"] >= 2 and not any(figure.role == "target" for figure in figures)
+    return Drawing(
+        place,
+        name,
+        figures,
+        lines,
+        *stated,
+        no_target=no_target,
+        properties=_object(rules.get("properties", {}), "properties"),
+    )
 
 
 def _is_ours(key: str, rules: Any) -> bool:
@@ -157,11 +170,14 @@ def _document(
         for geometry, given, role in zip(
             (puzzle.target, *shapes), puzzle.properties, roles, strict=True
         )
+        if geometry is not None
     ]
     rules = {
-        "format": FORMAT,
+        "format": FORMAT if puzzle.target is None else 1,
         "name": puzzle.name,
         "rotations": puzzle.rotations,
         "flips": puzzle.flips,
     }
+    if puzzle.target is None and puzzle.properties[0]:  # Such as the unit.
+        rules["properties"] = dict(puzzle.properties[0])
     return {"type": "FeatureCollection", "puzzle": rules, "features": features}

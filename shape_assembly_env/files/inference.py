@@ -19,7 +19,7 @@ _REMEDY = (
 )
 
 
-class Cast(NamedTuple):
+class Roles(NamedTuple):
     """Who plays which part, and a sentence that says how we know."""
 
     target: Figure
@@ -27,24 +27,24 @@ class Cast(NamedTuple):
     note: str
 
 
-def infer(figures: Sequence[Figure], lines: Sequence[LineString]) -> Cast:
+def infer(figures: Sequence[Figure], lines: Sequence[LineString]) -> Roles:
     if not figures:
         return _from_lines_alone(lines)
     if _adjoin(figures):
-        return Cast(Figure(_outline(figures), {}), figures, "The target is the pieces' union.")
+        return Roles(Figure(_outline(figures), {}), figures, "The target is the pieces' union.")
     largest = max(figures, key=lambda figure: figure.shape.area)
     others = [figure for figure in figures if figure is not largest]
     name = label_for(figures.index(largest) + 1, largest.properties)
     share = sum(other.shape.area for other in others) / largest.shape.area
     if abs(share - 1) > 0.01 and _is_page(largest.shape, [*(o.shape for o in others), *lines]):
         with suppress(ValueError):  # If what is on it makes no puzzle, it may yet be the target.
-            cast = infer(others, lines)
-            return cast._replace(note=f"{name} is only the page. {cast.note}")
+            roles = infer(others, lines)
+            return roles._replace(note=f"{name} is only the page. {roles.note}")
     if len(others) > 1 and 0.7 < share < 1.05:
         note = f"{name} is the target, as it is about as large as all the others together."
-        return Cast(largest, others, note)
+        return Roles(largest, others, note)
     if pieces := cut_from(largest, others, lines):
-        return Cast(largest, pieces, f"{name} is the target, and the lines inside it are cuts.")
+        return Roles(largest, pieces, f"{name} is the target, and the lines inside it are cuts.")
     if not others:
         raise ValueError(
             "It has one shape and no cut lines. If that is several pieces in one path, break it "
@@ -56,12 +56,12 @@ def infer(figures: Sequence[Figure], lines: Sequence[LineString]) -> Cast:
     )
 
 
-def _from_lines_alone(lines: Sequence[LineString]) -> Cast:
+def _from_lines_alone(lines: Sequence[LineString]) -> Roles:
     shapes = pieces_between(lines, None) if lines else []
     if len(shapes) < 2:
         raise ValueError("It has no closed shapes. Draw the pieces, or a border with cut lines.")
     pieces = [Figure(tidied(shape), {}) for shape in shapes]
-    return Cast(Figure(_outline(pieces), {}), pieces, "The target is all that the lines enclose.")
+    return Roles(Figure(_outline(pieces), {}), pieces, "The target is all that the lines enclose.")
 
 
 def cut_from(border: Figure, others: Sequence[Figure], lines: Sequence[LineString]) -> list[Figure]:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..display.animation import as_gif, stages_of
-from ..display.frame import assembly_png
-from ..puzzle import Assembly
+from ..plotting.frame import scene_png
+from ..puzzle import Assembly, scene_of
+from ..storage import write_file
 from . import geojson
-from .storage import write_file
 from .svg_output import assembly_svg
 
 
@@ -20,7 +20,7 @@ _WRITERS: dict[str, Callable[[Assembly], str | bytes]] = {
     ".json": _as_geojson,
     ".jsonl": _as_geojson,
     ".svg": assembly_svg,
-    ".png": lambda assembly: assembly_png(assembly, 900),
+    ".png": lambda assembly: scene_png(scene_of(assembly), 900),
     ".gif": lambda assembly: as_gif([stages_of(assembly)]),
 }
 

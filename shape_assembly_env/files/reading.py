@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
 import shapely
 
-from ..canvas import FREE_ROTATION_STEPS
-from ..generation.scramble import scramble
+from ..canvas import rotation_steps
+from ..generation.scramble import scramble_puzzle
 from ..generation.targets import TARGETS
 from ..geometry import Shape, united
-from ..puzzle import Assembly, Puzzle, Rotations, inverse, then
+from ..puzzle import Assembly, Pose, Puzzle, Rotations
+from ..storage import located
 from .drawing import PIXELS_PER_UNIT, Drawing, Figure
-from .inference import Cast, cut_from, infer, lie_assembled
-from .storage import located
+from .inference import Roles, cut_from, infer, lie_assembled
 
 # The pieces' area as a share of the target's: worth a remark, and beyond belief.
 _USUAL_AREA = (0.9, 1.1)
@@ -35,9 +34,11 @@ def read_puzzle(
     flips: bool | None,
     seed: int,
 ) -> Reading:
-    target, pieces, note = _cast(drawing, chosen)
+    if drawing.no_target and chosen is None:
+        return _without_target(drawing)
+    target, pieces, note = _roles(drawing, chosen)
     shapes, poses = [piece.shape for piece in pieces], [piece.solution for piece in pieces]
-    solved = None not in poses and chosen is None
+    solved = any(poses) and chosen is None
     assembled = not solved and lie_assembled(target.shape, shapes)
     if drawing.rotations is not None:
         rotations, flips = drawing.rotations, drawing.flips
@@ -47,13 +48,23 @@ def read_puzzle(
     properties = [target.properties | unit, *(piece.properties for piece in pieces)]
     rules = "free" if rotations is None else rotations, flips
     puzzle = Puzzle(target.shape, shapes, *rules, drawing.name, properties=properties)
-    notes = [note, "" if solved else _area_remark(puzzle)]
+    notes = [note, "" if solved else _area_remark(target.shape, shapes)]
     solution = Assembly(puzzle, poses) if solved else None
     if assembled:
-        solution = scrambled(puzzle, seed)
+        # Whole steps, so that the environment can turn every fragment back.
+        solution = scramble_puzzle(puzzle, rotation_steps(puzzle), seed)
         notes.append(f"The {len(shapes)} pieces lie assembled, so seed {seed} scrambles them.")
     note = " ".join(filter(None, notes))
     return Reading(solution.puzzle if solution else puzzle, solution, note, assembled)
+
+
+def _without_target(drawing: Drawing) -> Reading:
+    figures = drawing.figures
+    shapes, poses = [figure.shape for figure in figures], [figure.solution for figure in figures]
+    properties = [drawing.properties, *(figure.properties for figure in figures)]
+    rules = drawing.rotations or 1, bool(drawing.flips)
+    puzzle = Puzzle(None, shapes, *rules, drawing.name, properties=properties)
+    return Reading(puzzle, Assembly(puzzle, poses) if any(poses) else None, "", False)
 
 
 def stated_puzzle(drawing: Drawing) -> tuple[Puzzle, Assembly | None]:
@@ -61,28 +72,19 @@ def stated_puzzle(drawing: Drawing) -> tuple[Puzzle, Assembly | None]:
     target, *pieces = drawing.figures
     shapes, poses = [piece.shape for piece in pieces], [piece.solution for piece in pieces]
     puzzle = Puzzle(target.shape, shapes, drawing.rotations or 1, bool(drawing.flips), drawing.name)
-    return puzzle, None if None in poses else Assembly(puzzle, poses)
-
-
-def scrambled(drawn: Puzzle, seed: int) -> Assembly:
-    """The solution of a puzzle whose fragments lie in place, once they no longer do."""
-    # Whole steps, so that the environment can turn every fragment back.
-    steps = FREE_ROTATION_STEPS if drawn.rotations == "free" else drawn.rotations
-    uniforms = np.random.default_rng(seed).random(2 * len(drawn.fragments))
-    order, fragments, poses = zip(
-        *scramble(drawn.fragments, steps, drawn.flips, uniforms), strict=True
-    )
-    properties = [drawn.properties[0], *(drawn.properties[index + 1] for index in order)]
-    return Assembly(replace(drawn, fragments=fragments, properties=properties), poses)
+    return puzzle, Assembly(puzzle, poses) if any(poses) else None
 
 
 def as_drawn(assembly: Assembly, reading: Reading) -> Assembly:
     """The same assembly of a scrambled reading, with poses that move the file's own shapes."""
     assert reading.solution is not None
-    pairs = zip(reading.solution.poses, assembly.poses, strict=True)
-    poses = [pose and back and then(inverse(back), pose) for back, pose in pairs]
+    poses: list[Pose | None] = []
+    for to_drawn_place, pose in zip(reading.solution.poses, assembly.poses, strict=True):
+        assert to_drawn_place is not None
+        scrambling = to_drawn_place.inverse()
+        poses.append(None if pose is None else scrambling.followed_by(pose))
     drawn = [shape for shape in reading.solution.placed if shape]
-    return Assembly(replace(assembly.puzzle, fragments=drawn), poses)
+    return replace(assembly, puzzle=replace(assembly.puzzle, fragments=drawn), poses=poses)
 
 
 def outline_of(drawing: Drawing) -> Shape:
@@ -93,7 +95,7 @@ def outline_of(drawing: Drawing) -> Shape:
         return _as_one(figures).shape
 
 
-def _cast(drawing: Drawing, chosen: str | Drawing | None) -> Cast:
+def _roles(drawing: Drawing, chosen: str | Drawing | None) -> Roles:
     figures = drawing.figures
     named = [figure for figure in figures if isinstance(chosen, str) and figure.is_called(chosen)]
     marked = [figure for figure in figures if figure.role == "target"]
@@ -105,17 +107,17 @@ def _cast(drawing: Drawing, chosen: str | Drawing | None) -> Cast:
         if sum(piece.shape.area for piece in pieces) < 0.7 * target.shape.area:
             pieces = cut_from(target, pieces, drawing.lines) or pieces
         note = "" if drawing.rotations else "The target is the shape marked so."
-        cast = Cast(target, pieces, f"The target is shape {chosen!r}." if named else note)
+        roles = Roles(target, pieces, f"The target is shape {chosen!r}." if named else note)
     else:
         if drawing.lines and len(pieces) < 2:
             pieces = list(infer(figures, drawing.lines).pieces)
-        cast = _from_outside(drawing, pieces, chosen)
-    if not cast.pieces:
+        roles = _from_outside(drawing, pieces, chosen)
+    if not roles.pieces:
         raise ValueError("It has a target but no fragments. Add closed shapes, or cut lines.")
-    return cast
+    return roles
 
 
-def _from_outside(drawing: Drawing, pieces: Sequence[Figure], chosen: str | Drawing) -> Cast:
+def _from_outside(drawing: Drawing, pieces: Sequence[Figure], chosen: str | Drawing) -> Roles:
     if isinstance(chosen, Drawing):
         target, scale, note = outline_of(chosen), 1.0, f"The target comes from {chosen.name}."
         if chosen.unit and drawing.unit:
@@ -128,15 +130,15 @@ def _from_outside(drawing: Drawing, pieces: Sequence[Figure], chosen: str | Draw
             f"Unknown target {chosen!r}: no shape has that id, and there is no such file. "
             f"The built-in targets are {', '.join(TARGETS)}."
         )
-    return Cast(Figure(shapely.transform(target, lambda points: points * scale), {}), pieces, note)
+    return Roles(Figure(shapely.transform(target, lambda points: points * scale), {}), pieces, note)
 
 
 def _as_one(figures: Sequence[Figure]) -> Figure:
     return figures[0] if len(figures) == 1 else Figure(united([f.shape for f in figures]), {})
 
 
-def _area_remark(puzzle: Puzzle) -> str:
-    share = sum(fragment.area for fragment in puzzle.fragments) / puzzle.target.area
+def _area_remark(target: Shape, fragments: Sequence[Shape]) -> str:
+    share = sum(fragment.area for fragment in fragments) / target.area
     remark = f"The pieces have {share:.3g} times the target's area."
     if not _CREDIBLE_AREA[0] <= share <= _CREDIBLE_AREA[1]:
         raise ValueError(

@@ -16,8 +16,8 @@ from shapely import LineString, MultiPolygon, Polygon
 from ..arrays import Floats
 from ..geometry import Shape, check_vertex_count
 from ..limits import MAX_SVG_BYTES, MAX_SVG_ELEMENTS, check_shape_count
+from ..storage import located, read_bytes
 from .drawing import PIXELS_PER_UNIT, Drawing, checked_figure
-from .storage import located, read_bytes
 
 # Curves become straight edges that stray from them by at most this share of the drawing's size.
 FLATNESS = 5e-5

@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element, SubElement
 
 import shapely
 
-from ..display.palette import INK, fragment_colour
 from ..geometry import Shape, polygons_of
+from ..plotting.palette import INK, fragment_colour
 from ..puzzle import Assembly, Properties
 from .drawing import PIXELS_PER_UNIT
 
@@ -42,7 +42,8 @@ def assembly_svg(assembly: Assembly) -> str:
     root = Element("svg", _NAMESPACES | page)
     SubElement(root, "title").text = _text(puzzle.name)
     taken: set[str] = set()
-    _add_path(_layer(root, "target"), puzzle.target, "none", puzzle.properties[0], taken)
+    if puzzle.target is not None:
+        _add_path(_layer(root, "target"), puzzle.target, "none", puzzle.properties[0], taken)
     layer = _layer(root, "fragments")
     for index, shape in enumerate(shapes):
         _add_path(layer, shape, fragment_colour(index), puzzle.properties[index + 1], taken)

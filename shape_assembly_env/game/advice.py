@@ -48,15 +48,15 @@ class Adviser:
     def _hint(self, name: str, game: Game) -> Hint:
         agent: Agent = ready_agent(name, "")
         env, obs, _ = game.replay(agent.obs_type)
-        if self._introduced != (name, game.deal):  # Otherwise it may go on with its plan.
+        if self._introduced != (name, game.entry):  # Otherwise it may go on with its plan.
             self._introduced = None
             introduce(agent, env)
-            self._introduced = name, game.deal
+            self._introduced = name, game.entry
         action = np.asarray(agent.act(obs, env.assembly))
         if env.step(action)[4]["invalid_action"]:
             raise ValueError("It chose a fragment that is placed already.")
         explanation = Explanation(*agent.explain()) if hasattr(agent, "explain") else None
-        return Hint(Held(*action.astype(int).tolist()), explanation)
+        return Hint(Held(*env.canvas.unpack(action)), explanation)
 
     def _result(self, name: str, game: Game) -> Result:
         self._introduced = None

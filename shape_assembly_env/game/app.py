@@ -7,7 +7,7 @@ import pygame
 from pygame import Event, Surface
 
 from ..display.window import open_window
-from .layout import Layout
+from .screen_layout import ScreenLayout
 from .session import Session
 from .view import View
 
@@ -38,7 +38,7 @@ _SHORTCUTS = {
 class App:
     def __init__(self, session: Session, size: tuple[int, int]) -> None:
         self.session, self._view = session, View()
-        self.layout = Layout(size, session.board.canvas)
+        self.layout = ScreenLayout(size, session.board.canvas)
         self._mouse, self._over_tray = (0, 0), False
         self._pressed_at: tuple[int, int] | None = None
         self._grip = np.zeros(2)  # from the mouse to the held fragment's centre
@@ -55,7 +55,7 @@ class App:
     def _fit(self, screen: Surface) -> None:
         canvas = self.session.board.canvas
         if self.layout.size != screen.size or self.layout.canvas is not canvas:
-            self.layout = Layout(screen.size, canvas)
+            self.layout = ScreenLayout(screen.size, canvas)
 
     def _handle(self, event: Event) -> None:
         board = self.session.board

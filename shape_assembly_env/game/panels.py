@@ -5,10 +5,10 @@ from concurrent.futures import Future
 import pygame
 from pygame import Rect, Surface
 
-from ..display import palette
 from ..evaluation.result import Result
+from ..plotting import palette
 from . import pen
-from .layout import Layout
+from .screen_layout import ScreenLayout
 from .session import Session
 from .state import Held
 
@@ -30,7 +30,11 @@ HELP = (
 
 
 def draw_header(
-    screen: Surface, session: Session, layout: Layout, mouse: tuple[int, int], held: Held | None
+    screen: Surface,
+    session: Session,
+    layout: ScreenLayout,
+    mouse: tuple[int, int],
+    held: Held | None,
 ) -> None:
     em, board = layout.em, session.board
     score = pen.write(
@@ -46,7 +50,7 @@ def draw_header(
         pen.write(screen, name, 0.85 * em, "white" if on else palette.INK, center=box.center)
 
 
-def draw_footer(screen: Surface, session: Session, layout: Layout) -> None:
+def draw_footer(screen: Surface, session: Session, layout: ScreenLayout) -> None:
     em, footer = layout.em, layout.footer
     right = footer.right
     for name in ("overhang", "overlap", "gap"):
@@ -71,7 +75,7 @@ def _status(session: Session) -> str:
     return f"{name}{count} placed. Hints by {session.agent}."
 
 
-def draw_scores(screen: Surface, session: Session, layout: Layout) -> None:
+def draw_scores(screen: Surface, session: Session, layout: ScreenLayout) -> None:
     """In the tray, which is empty by now, so that the assembly stays in view."""
     em, area = layout.em, layout.tray.inflate(-2.4 * layout.em, -2.4 * layout.em)
     game = session.board.game
@@ -102,7 +106,7 @@ def _outcome(rival: Future[Result]) -> tuple[float, str]:
     return rival.result().iou, "N/A" if rival.result().status == "not applicable" else ""
 
 
-def draw_help(screen: Surface, layout: Layout) -> None:
+def draw_help(screen: Surface, layout: ScreenLayout) -> None:
     em = layout.em
     screen.fill((130, 130, 135), special_flags=pygame.BLEND_RGB_MULT)
     card = Rect(0, 0, 38 * em, (7 + 1.6 * len(HELP)) * em).move_to(center=screen.get_rect().center)

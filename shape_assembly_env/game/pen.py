@@ -10,9 +10,9 @@ import pygame
 import shapely
 from pygame import Rect, Surface
 
-from ..display import palette
 from ..geometry import Shape
-from .layout import Placing
+from ..plotting import palette
+from .screen_layout import Placing
 
 ACCENT = "#2563eb"
 MUTED = "#666d7a"

@@ -88,13 +88,10 @@ class Board:
     def turn(self, steps: int = 0, mirror: bool = False) -> None:
         """Counter-clockwise steps, or a mirroring left to right, as the player sees it."""
         if self.held:
-            rotations = self.canvas.rotations
-            flip, turns = divmod(self.held.orientation, rotations)
-            if mirror and self.canvas.flips:
-                flip, turns = 1 - flip, -turns
-            self.held = self.held._replace(
-                orientation=flip * rotations + (turns + steps) % rotations
-            )
+            turning = self.canvas.turning(self.held.orientation)
+            change = Pose(0, 0, steps * 360 / self.canvas.rotations, mirror and self.canvas.flips)
+            orientation = self.canvas.orientation(turning.followed_by(change))
+            self.held = self.held._replace(orientation=orientation)
 
     def place(self) -> None:
         if self.held:
@@ -154,7 +151,7 @@ class Board:
         self.assembly = Assembly(
             self.puzzle, [poses.get(i) for i in range(len(self.puzzle.fragments))]
         )
-        self._anchors = self._corners([self.puzzle.target, *self.shapes])
+        self._anchors = self._corners([self.canvas.target, *self.shapes])
 
     def _pose_and_shape(self, action: Action) -> tuple[Pose, Shape]:
         pose = self.canvas.pose(action)

@@ -4,13 +4,13 @@ import numpy as np
 import pygame
 from pygame import Surface
 
-from ..display import palette
-from ..display.faults import faults_of
 from ..evaluation.agent import Explanation
 from ..evaluation.games import Action
 from ..geometry import box_centre
+from ..plotting import palette
+from ..plotting.faults import faults_of
 from . import panels, pen
-from .layout import Layout, Placing
+from .screen_layout import Placing, ScreenLayout
 from .session import Session
 from .state import Board, Held
 
@@ -27,7 +27,7 @@ class View:
         self,
         screen: Surface,
         session: Session,
-        layout: Layout,
+        layout: ScreenLayout,
         mouse: tuple[int, int],
         over_tray: bool,
     ) -> None:
@@ -41,7 +41,7 @@ class View:
         _draw_placed(self._placed, board, layout, len(self._drawn))
         self._drawn = board.shown
         screen.blit(self._placed)
-        pen.outline(screen, board.puzzle.target, layout.on_board, palette.INK, bold=True)
+        pen.outline(screen, board.canvas.target, layout.on_board, palette.INK, bold=True)
         if hint:
             _draw_hint(screen, board, layout, hint.held, hint.explanation)
         if board.held:
@@ -60,11 +60,11 @@ class View:
             panels.draw_help(screen, layout)
 
 
-def _empty_table(screen: Surface, board: Board, layout: Layout) -> Surface:
+def _empty_table(screen: Surface, board: Board, layout: ScreenLayout) -> Surface:
     table = Surface(screen.size)
     table.fill(palette.PAPER)
     pygame.draw.rect(table, pen.PANEL, layout.tray, border_radius=layout.em // 2)
-    pen.fill(table, [board.puzzle.target], layout.on_board, "gap")
+    pen.fill(table, [board.canvas.target], layout.on_board, "gap")
     for index, (fragment, cell) in enumerate(
         zip(board.puzzle.fragments, layout.cells, strict=True)
     ):
@@ -74,9 +74,9 @@ def _empty_table(screen: Surface, board: Board, layout: Layout) -> Surface:
     return table
 
 
-def _draw_placed(surface: Surface, board: Board, layout: Layout, first: int) -> None:
+def _draw_placed(surface: Surface, board: Board, layout: ScreenLayout, first: int) -> None:
     """Add the placements from number `first` on."""
-    target = board.puzzle.target
+    target = board.canvas.target
     for number, (fragment, *_) in enumerate(board.shown[first:], first):
         shape = board.shapes[number]
         surface.fill(pen.PANEL, layout.cells[fragment])
@@ -89,7 +89,11 @@ def _draw_placed(surface: Surface, board: Board, layout: Layout, first: int) -> 
 
 
 def _draw_hint(
-    surface: Surface, board: Board, layout: Layout, held: Held, explanation: Explanation | None
+    surface: Surface,
+    board: Board,
+    layout: ScreenLayout,
+    held: Held,
+    explanation: Explanation | None,
 ) -> None:
     em, shape = layout.em, board.landing(held)
     pygame.draw.rect(surface, pen.ACCENT, layout.cells[held.fragment], 2, em // 3)
@@ -102,7 +106,7 @@ def _draw_hint(
         _draw_chances(surface, layout, explanation)
 
 
-def _draw_chances(surface: Surface, layout: Layout, explanation: Explanation) -> None:
+def _draw_chances(surface: Surface, layout: ScreenLayout, explanation: Explanation) -> None:
     """A bar under each fragment, and a figure for the likeliest few."""
     for rank, fragment in enumerate(np.argsort(-explanation.selection)):
         cell, chance = layout.cells[fragment], explanation.selection[fragment]
@@ -121,7 +125,9 @@ def _draw_chances(surface: Surface, layout: Layout, explanation: Explanation) ->
                 )
 
 
-def _draw_heat(surface: Surface, board: Board, layout: Layout, explanation: Explanation) -> None:
+def _draw_heat(
+    surface: Surface, board: Board, layout: ScreenLayout, explanation: Explanation
+) -> None:
     """The chance of each pixel for the fragment's centre, on a logarithmic scale."""
     resolution, side = board.canvas.resolution, round(board.canvas.side * layout.on_board.zoom)
     heat = Surface((resolution, resolution), pygame.SRCALPHA)
@@ -135,7 +141,7 @@ def _draw_heat(surface: Surface, board: Board, layout: Layout, explanation: Expl
 
 
 def _draw_held(
-    screen: Surface, board: Board, held: Held, layout: Layout, mouse: tuple[int, int] | None
+    screen: Surface, board: Board, held: Held, layout: ScreenLayout, mouse: tuple[int, int] | None
 ) -> None:
     shape, placing = board.landing(held), layout.on_board
     pygame.draw.rect(screen, palette.INK, layout.cells[held.fragment], 2, layout.em // 3)

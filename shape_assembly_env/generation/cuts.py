@@ -1,4 +1,4 @@
-"""Cutting any target into pieces. Targets here are about one unit across."""
+"""Cutting any target into fragments. Targets here are about one unit across."""
 
 import numpy as np
 import shapely
@@ -13,7 +13,7 @@ _CHORD_TRIES = 200
 
 
 def follows_paper(shape: Shape, cuts: str) -> bool:
-    """Whether the paper's rule can cut the shape, and so every piece of it."""
+    """Whether the paper's rule can cut the shape, and so every fragment of it."""
     if cuts == "voronoi" or not is_convex(shape):
         return False
     sides = shapely.get_num_coordinates(shape) - 1
@@ -23,7 +23,7 @@ def follows_paper(shape: Shape, cuts: str) -> bool:
 
 
 def most_vertices(target: Shape, cuts: str, count: int) -> int:
-    """The most that the target or one of `count` pieces of it can have."""
+    """The most that the target or one of `count` fragments of it can have."""
     sides = int(shapely.get_num_coordinates(target)) - 1
     if follows_paper(target, cuts):
         return sides
@@ -35,14 +35,16 @@ def most_vertices(target: Shape, cuts: str, count: int) -> int:
 def cut_by_chords(
     target: Shape, count: int, rng: np.random.Generator, mondrian: bool
 ) -> list[Shape]:
-    """Halve every piece in every round; a last, partial round takes the largest first."""
-    pieces = [target]
-    while len(pieces) < count:
-        pieces.sort(key=lambda piece: -round(piece.area, 12))
-        halved = min(len(pieces), count - len(pieces))
-        halves = [half for piece in pieces[:halved] for half in _halve(piece, rng, mondrian)]
-        pieces = halves + pieces[halved:]
-    return pieces
+    """Halve every fragment in every round; a last, partial round takes the largest first."""
+    fragments = [target]
+    while len(fragments) < count:
+        fragments.sort(key=lambda fragment: -round(fragment.area, 12))
+        halved = min(len(fragments), count - len(fragments))
+        halves = [
+            half for fragment in fragments[:halved] for half in _halve(fragment, rng, mondrian)
+        ]
+        fragments = halves + fragments[halved:]
+    return fragments
 
 
 def cut_voronoi(target: Shape, count: int, rng: np.random.Generator) -> list[Shape]:
@@ -57,41 +59,41 @@ def cut_voronoi(target: Shape, count: int, rng: np.random.Generator) -> list[Sha
     cells = shapely.voronoi_polygons(
         shapely.MultiPoint(sites[:count]), extend_to=target.envelope.buffer(1), ordered=True
     )
-    pieces = [polygonal(target.intersection(cell)) for cell in cells.geoms]
-    return _without_islands(pieces)
+    fragments = [polygonal(target.intersection(cell)) for cell in cells.geoms]
+    return _without_islands(fragments)
 
 
-def _without_islands(pieces: list[Shape]) -> list[Shape]:
+def _without_islands(fragments: list[Shape]) -> list[Shape]:
     """A concave target can part a cell. Its smaller parts join the neighbour they touch most."""
-    ranked = [sorted(polygons_of(piece), key=lambda part: -part.area) for piece in pieces]
-    pieces = [parts[0] for parts in ranked]
+    ranked = [sorted(polygons_of(fragment), key=lambda part: -part.area) for fragment in fragments]
+    fragments = [parts[0] for parts in ranked]
     for owner, parts in enumerate(ranked):
         for island in parts[1:]:
-            borders = shapely.length(shapely.intersection(island, pieces))
+            borders = shapely.length(shapely.intersection(island, fragments))
             heir = int(borders.argmax()) if borders.max() > 0 else owner
-            pieces[heir] = polygonal(pieces[heir].union(island))
-    return pieces
+            fragments[heir] = polygonal(fragments[heir].union(island))
+    return fragments
 
 
-def _halve(piece: Shape, rng: np.random.Generator, mondrian: bool) -> list[Shape]:
-    if follows_paper(piece, "mondrian" if mondrian else "bsp"):
-        ring = ring_of(piece)
+def _halve(fragment: Shape, rng: np.random.Generator, mondrian: bool) -> list[Shape]:
+    if follows_paper(fragment, "mondrian" if mondrian else "bsp"):
+        ring = ring_of(fragment)
         chord = choose_chord(len(ring), mondrian, rng.random(UNIFORMS_PER_CUT))
         return _split_ring(ring, chord[0] + chord[1], chord[2] + chord[3])
-    # No single chord can part a ring-shaped or scattered piece, but a whole line does.
-    for split in [_split_by_chord, _split_by_line] if is_plain(piece) else [_split_by_line]:
+    # No single chord can part a ring-shaped or scattered fragment, but a whole line does.
+    for split in [_split_by_chord, _split_by_line] if is_plain(fragment) else [_split_by_line]:
         for _ in range(_CHORD_TRIES):
-            halves = split(piece, rng, mondrian)
-            if halves and min(half.area for half in halves) >= LEAST_SHARE * piece.area:
+            halves = split(fragment, rng, mondrian)
+            if halves and min(half.area for half in halves) >= LEAST_SHARE * fragment.area:
                 return halves
     raise ValueError(
         "No straight cut leaves a fifth of the target on each side. Try a plainer one."
     )
 
 
-def _split_by_chord(piece: Shape, rng: np.random.Generator, mondrian: bool) -> list[Shape]:
-    """The two sides of a random chord, or nothing if it leaves the piece."""
-    ring = ring_of(piece)
+def _split_by_chord(fragment: Shape, rng: np.random.Generator, mondrian: bool) -> list[Shape]:
+    """The two sides of a random chord, or nothing if it leaves the fragment."""
+    ring = ring_of(fragment)
     if mondrian:
         places = _axis_chord(ring, rng)
     else:
@@ -102,7 +104,7 @@ def _split_by_chord(piece: Shape, rng: np.random.Generator, mondrian: bool) -> l
         return []
     halves = _split_ring(ring, places[0], places[1])
     inside = all(half.is_valid for half in halves) and (
-        sum(half.area for half in halves) <= piece.area * (1 + 1e-12)
+        sum(half.area for half in halves) <= fragment.area * (1 + 1e-12)
     )
     return halves if inside else []
 
@@ -136,12 +138,14 @@ def _split_ring(ring: Floats, first: float, second: float) -> list[Shape]:
     ]
 
 
-def _split_by_line(piece: Shape, rng: np.random.Generator, mondrian: bool) -> list[Shape]:
+def _split_by_line(fragment: Shape, rng: np.random.Generator, mondrian: bool) -> list[Shape]:
     for_angle, for_offset = rng.random(2)
     angle = np.pi * for_angle
     normal = np.eye(2)[int(2 * for_angle)] if mondrian else np.array([np.cos(angle), np.sin(angle)])
-    heights = shapely.get_coordinates(piece) @ normal
+    heights = shapely.get_coordinates(fragment) @ normal
     point = normal * (heights.min() + for_offset * np.ptp(heights))
     reach = 4 * np.array([-normal[1], normal[0]])
     line = LineString([point - reach, point + reach])
-    return [polygonal(piece.intersection(line.buffer(side, single_sided=True))) for side in (4, -4)]
+    return [
+        polygonal(fragment.intersection(line.buffer(side, single_sided=True))) for side in (4, -4)
+    ]

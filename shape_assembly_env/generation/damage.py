@@ -1,4 +1,4 @@
-"""Ways for a piece to lose a given share of its area."""
+"""Ways for a fragment to lose a given share of its area."""
 
 import numpy as np
 from shapely import MultiPolygon, Polygon
@@ -7,25 +7,25 @@ from ..arrays import Floats
 from ..geometry import Shape, longer_side, polygonal, polygons_of, ring_of
 
 
-def erode(piece: Shape, share: float) -> Shape:
+def erode(fragment: Shape, share: float) -> Shape:
     """Move every side inwards by the same distance."""
     from scipy.optimize import brentq  # Slow to import, and most scenarios do no damage.
 
     def inset(distance: float) -> Shape:
-        return polygonal(piece.buffer(-distance, join_style="mitre", mitre_limit=100))
+        return polygonal(fragment.buffer(-distance, join_style="mitre", mitre_limit=100))
 
-    wanted = (1 - share) * piece.area
-    return inset(brentq(lambda d: inset(d).area - wanted, 0, longer_side(piece), xtol=1e-14))
+    wanted = (1 - share) * fragment.area
+    return inset(brentq(lambda d: inset(d).area - wanted, 0, longer_side(fragment), xtol=1e-14))
 
 
-def distort(piece: Shape, share: float, rng: np.random.Generator) -> Shape | None:
+def distort(fragment: Shape, share: float, rng: np.random.Generator) -> Shape | None:
     """Pull one corner inwards, or return None if no corner has that much room.
 
     On a round outline one corner spans too little area, so its neighbours give way too.
     """
-    main, *others = sorted(polygons_of(piece), key=lambda part: -part.area)
+    main, *others = sorted(polygons_of(fragment), key=lambda part: -part.area)
     ring = ring_of(main)
-    wanted = Polygon(ring).area - share * piece.area
+    wanted = Polygon(ring).area - share * fragment.area
     corners = rng.random(len(ring)).argsort()[:32]
     reach = 1
     while 2 * reach < len(ring):

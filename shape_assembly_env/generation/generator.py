@@ -7,13 +7,13 @@ from shapely import Polygon
 from ..arrays import Floats
 from ..canvas import side_for
 from ..geometry import Shape, box_centre, is_plain, longer_side, ring_of
-from ..kernels.cutting import UNIFORMS_PER_CUT, cut_target, new_pieces
-from ..kernels.dealing import Recipe, read_draw
+from ..kernels.cutting import UNIFORMS_PER_CUT, cut_target, new_cut_rings
+from ..kernels.resetting import Recipe, read_draw
 from ..puzzle import Assembly, Puzzle
-from ..settings import Settings
 from .cuts import cut_by_chords, cut_voronoi, follows_paper, most_vertices
 from .damage import distort, erode
 from .scramble import scramble
+from .settings import GeneratorSettings
 from .targets import read_targets
 
 DEFAULT_FRAGMENTS = 8
@@ -23,7 +23,7 @@ _TRIES = 100
 class Generator:
     """Cuts the scenario's targets. `recipe` lets the kernels do it alone, where they can."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: GeneratorSettings) -> None:
         self._settings = settings
         self._targets = read_targets(settings.target)
         self.num_fragments = count = int(settings.num_fragments or DEFAULT_FRAGMENTS)
@@ -41,61 +41,68 @@ class Generator:
         self.draw_size = 1 + 2 * count + UNIFORMS_PER_CUT * (count - 1) + 1
         self.recipe = self._recipe()
 
-    def deal(self, draw: Floats) -> Assembly:
+    def generate(self, draw: Floats) -> Assembly:
         """The solution, and within it the puzzle, that `draw_size` uniforms stand for."""
         for_target, for_scrambling, for_cuts = read_draw(draw, self.num_fragments)
         target = self._targets[int(for_target * len(self._targets))]
         middle, size = box_centre(target), longer_side(target)
-        pieces = self._pieces(shapely.transform(target, lambda p: (p - middle) / size), for_cuts)
-        pieces = [shapely.transform(piece, lambda p: p * size + middle) for piece in pieces]
-        scrambled = scramble(pieces, self.rotations, self.flips, for_scrambling)
+        fragments = self._fragments(
+            shapely.transform(target, lambda p: (p - middle) / size), for_cuts
+        )
+        fragments = [
+            shapely.transform(fragment, lambda p: p * size + middle) for fragment in fragments
+        ]
+        scrambled = scramble(fragments, self.rotations, self.flips, for_scrambling)
         if self._settings.eroded or self._settings.distorted:
-            scrambled = [entry for entry in scrambled if entry[0] >= self._settings.missing]
+            scrambled = [each for each in scrambled if each.origin >= self._settings.missing]
         kept = scrambled[: self.num_fragments - self._settings.missing]
-        puzzle = Puzzle(target, [fragment for _, fragment, _ in kept], self.rotations, self.flips)
-        return Assembly(puzzle, [pose for _, _, pose in kept])
+        puzzle = Puzzle(target, [each.shape for each in kept], self.rotations, self.flips)
+        return Assembly(puzzle, [each.pose for each in kept])
 
-    def _pieces(self, target: Shape, uniforms: Floats) -> list[Shape]:
+    def _fragments(self, target: Shape, uniforms: Floats) -> list[Shape]:
         rng = np.random.default_rng(int(uniforms[-1] * 2**53))
         for _ in range(_TRIES):
-            pieces = self._damage(self._cut(target, uniforms, rng), rng)
-            if pieces and (not self.plain or all(map(self._fits_spaces, pieces))):
-                return pieces
+            fragments = self._damage(self._cut(target, uniforms, rng), rng)
+            if fragments and (not self.plain or all(map(self._fits_spaces, fragments))):
+                return fragments
             uniforms = rng.random(len(uniforms))
         raise ValueError(
             f"{_TRIES} tries gave no puzzle with whole fragments. "
             "Try a plainer target, other cuts or less damage."
         )
 
-    def _fits_spaces(self, piece: Shape) -> bool:
-        return is_plain(piece) and int(shapely.get_num_coordinates(piece)) - 1 <= self.max_vertices
+    def _fits_spaces(self, fragment: Shape) -> bool:
+        return (
+            is_plain(fragment)
+            and int(shapely.get_num_coordinates(fragment)) - 1 <= self.max_vertices
+        )
 
     def _cut(self, target: Shape, uniforms: Floats, rng: np.random.Generator) -> list[Shape]:
         cuts = self._settings.cuts
         if follows_paper(target, cuts):
             ring = ring_of(target)
-            pieces = new_pieces(self.num_fragments, len(ring))
-            cut_target(ring, cuts == "mondrian", uniforms, pieces)
-            return [Polygon(pieces.rings[i, :size]) for i, size in enumerate(pieces.sizes)]
+            cut = new_cut_rings(self.num_fragments, len(ring))
+            cut_target(ring, cuts == "mondrian", uniforms, cut)
+            return [Polygon(cut.rings[i, :size]) for i, size in enumerate(cut.sizes)]
         if cuts == "voronoi":
             return cut_voronoi(target, self.num_fragments, rng)
         return cut_by_chords(target, self.num_fragments, rng, cuts == "mondrian")
 
-    def _damage(self, pieces: list[Shape], rng: np.random.Generator) -> list[Shape]:
+    def _damage(self, fragments: list[Shape], rng: np.random.Generator) -> list[Shape]:
         """Shuffled so that the missing come first, then the eroded and the distorted."""
         settings = self._settings
         if not (settings.eroded or settings.distorted):
-            return pieces
-        pieces = [pieces[index] for index in rng.random(len(pieces)).argsort()]
+            return fragments
+        fragments = [fragments[index] for index in rng.random(len(fragments)).argsort()]
         first_distorted = settings.missing + settings.eroded
         for index in range(settings.missing, first_distorted):
-            pieces[index] = erode(pieces[index], settings.damage)
+            fragments[index] = erode(fragments[index], settings.damage)
         for index in range(first_distorted, first_distorted + settings.distorted):
-            dented = distort(pieces[index], settings.damage, rng)
+            dented = distort(fragments[index], settings.damage, rng)
             if dented is None:
                 return []
-            pieces[index] = dented
-        return pieces
+            fragments[index] = dented
+        return fragments
 
     def _recipe(self) -> Recipe | None:
         settings = self._settings

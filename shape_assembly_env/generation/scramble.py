@@ -1,35 +1,58 @@
-"""From pieces that lie assembled to fragments that tell nothing of where they were."""
+"""From fragments that lie assembled to ones that tell nothing of where they were."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
 from ..geometry import Shape, box_centre, in_standard_order
+from ..kernels.actions import decode_orientation
 from ..kernels.cutting import shuffle
-from ..puzzle import Pose, Rotations, move_points
+from ..puzzle import Assembly, Pose, Puzzle, Rotations
+
+
+class Scrambled(NamedTuple):
+    origin: int  # its index before the shuffle
+    shape: Shape
+    pose: Pose  # that puts it back
 
 
 def scramble(
-    pieces: Sequence[Shape], rotations: Rotations, flips: bool, uniforms: Floats
-) -> list[tuple[int, Shape, Pose]]:
-    """Shuffle, turn and centre N pieces by 2 N uniforms.
-
-    Returns, for each fragment, the index of its piece, its shape, and the pose that puts it back.
-    """
-    order = np.zeros(len(pieces), np.int64)
+    in_place: Sequence[Shape], rotations: Rotations, flips: bool, uniforms: Floats
+) -> list[Scrambled]:
+    """Shuffle, turn and centre N fragments by 2 N uniforms."""
+    order = np.zeros(len(in_place), np.int64)
     shuffle(uniforms, order)
     scrambled = []
-    for piece, uniform in zip(order.tolist(), uniforms[len(pieces) :], strict=True):
-        if rotations == "free":
-            flip, angle = divmod(uniform * (720 if flips else 360), 360)
-        else:
-            flip, steps = divmod(int(uniform * rotations * (2 if flips else 1)), rotations)
-            angle = steps * 360 / rotations
+    for origin, uniform in zip(order.tolist(), uniforms[len(in_place) :], strict=True):
+        angle, flip = _drawn_orientation(uniform, rotations, flips)
         # The inverse of the orientation; a mirroring with a turn is its own.
-        turned = Pose(0, 0, angle if flip else -angle, bool(flip)).apply(pieces[piece])
+        turned = Pose(0, 0, angle if flip else -angle, flip).apply(in_place[origin])
         middle = box_centre(turned)
-        x, y = move_points(middle, Pose(0, 0, angle, bool(flip)))
-        fragment = in_standard_order(Pose(-middle[0], -middle[1]).apply(turned))
-        scrambled.append((piece, fragment, Pose(x, y, angle, bool(flip))))
+        x, y = Pose(0, 0, angle, flip).move(middle)
+        shape = in_standard_order(Pose(-middle[0], -middle[1]).apply(turned))
+        scrambled.append(Scrambled(origin, shape, Pose(x, y, angle, flip)))
     return scrambled
+
+
+def scramble_puzzle(assembled: Puzzle, rotations: Rotations, seed: int) -> Assembly:
+    """The solution of a puzzle whose fragments lie in place, once `rotations` have turned them."""
+    uniforms = np.random.default_rng(seed).random(2 * len(assembled.fragments))
+    scrambled = scramble(assembled.fragments, rotations, assembled.flips, uniforms)
+    of_target, *of_fragments = assembled.properties
+    puzzle = replace(
+        assembled,
+        fragments=[each.shape for each in scrambled],
+        properties=[of_target, *(of_fragments[each.origin] for each in scrambled)],
+    )
+    return Assembly(puzzle, [each.pose for each in scrambled])
+
+
+def _drawn_orientation(uniform: float, rotations: Rotations, flips: bool) -> tuple[float, bool]:
+    sides = 2 if flips else 1
+    if rotations == "free":
+        flip, angle = divmod(uniform * (360 * sides), 360)
+        return angle, bool(flip)
+    return decode_orientation(int(uniform * rotations * sides), rotations)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from shapely import Polygon
 
+from ..checks import check_choice
 from ..geometry import Shape, checked_shape, tidied
-from ..limits import check_choice
 
 
 def _regular(sides: int) -> Polygon:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
-from .compiling import kernel, tight_kernel
+from ..compiling import kernel, tight_kernel
 from .rings import bounds, copy_points, ring_area
 from .shapes import TARGET, Shapes, part_ring, parts_of, shape_points
 
@@ -22,7 +22,7 @@ _SHORT_EDGE = 1e-11
 _ON_LINE = 1e-15
 
 
-class Layout(NamedTuple):
+class PlacedShapes(NamedTuple):
     """The shapes where they lie."""
 
     shapes: Shapes
@@ -48,10 +48,10 @@ def new_workspace(room: int) -> Workspace:
 
 
 @tight_kernel
-def update_boxes(layout: Layout, shape: int) -> None:
-    _store(bounds(shape_points(layout.shapes, shape)), layout.shape_boxes[shape])
-    for part in parts_of(layout.shapes, shape):
-        _store(bounds(part_ring(layout.shapes, part)), layout.part_boxes[part])
+def update_boxes(table: PlacedShapes, shape: int) -> None:
+    _store(bounds(shape_points(table.shapes, shape)), table.shape_boxes[shape])
+    for part in parts_of(table.shapes, shape):
+        _store(bounds(part_ring(table.shapes, part)), table.part_boxes[part])
 
 
 @tight_kernel
@@ -61,14 +61,14 @@ def overlap_ratio(target: float, inside: float, covered: float) -> float:
 
 
 @tight_kernel
-def newly_covered(layout: Layout, shape: int, work: Workspace) -> tuple[float, float]:
+def newly_covered(table: PlacedShapes, shape: int, work: Workspace) -> tuple[float, float]:
     """The area of `shape` on no placed shape: inside the target, and in all.
 
     Both are OUT_OF_ROOM if the workspace is too small. The caller then tries a larger one.
     """
     inside = covered = 0.0
-    for part in parts_of(layout.shapes, shape):
-        part_inside, part_covered = _uncovered_cells(layout, part, work)
+    for part in parts_of(table.shapes, shape):
+        part_inside, part_covered = _uncovered_cells(table, part, work)
         if part_covered == OUT_OF_ROOM:
             return OUT_OF_ROOM, OUT_OF_ROOM
         inside += part_inside
@@ -77,9 +77,9 @@ def newly_covered(layout: Layout, shape: int, work: Workspace) -> tuple[float, f
 
 
 @tight_kernel
-def _uncovered_cells(layout: Layout, part: int, work: Workspace) -> tuple[float, float]:
-    ring = part_ring(layout.shapes, part)
-    obstacles = _list_obstacles(layout, bounds(ring), work.obstacles)
+def _uncovered_cells(table: PlacedShapes, part: int, work: Workspace) -> tuple[float, float]:
+    ring = part_ring(table.shapes, part)
+    obstacles = _list_obstacles(table, bounds(ring), work.obstacles)
     room = len(work.stack)
     if obstacles > room or len(ring) > room:
         return OUT_OF_ROOM, OUT_OF_ROOM
@@ -93,15 +93,15 @@ def _uncovered_cells(layout: Layout, part: int, work: Workspace) -> tuple[float,
         top -= size
         cell, spare = work.cell, work.spare
         copy_points(work.stack[top : top + size], cell)
-        hit = _first_hit(layout, cell[:size], work.obstacles[:obstacles], first)
+        hit = _first_hit(table, cell[:size], work.obstacles[:obstacles], first)
         if hit == obstacles:
-            area = _area_on_target(layout, work.stack[top : top + size], work)
+            area = _area_on_target(table, work.stack[top : top + size], work)
             if area == OUT_OF_ROOM:
                 return OUT_OF_ROOM, OUT_OF_ROOM
             inside += area
             covered += max(0.0, ring_area(work.stack[top : top + size]))
             continue
-        obstacle = part_ring(layout.shapes, work.obstacles[hit])
+        obstacle = part_ring(table.shapes, work.obstacles[hit])
         for edge in range(len(obstacle)):
             if top + 2 * size > room:
                 return OUT_OF_ROOM, OUT_OF_ROOM
@@ -120,13 +120,13 @@ def _uncovered_cells(layout: Layout, part: int, work: Workspace) -> tuple[float,
 
 
 @tight_kernel
-def _list_obstacles(layout: Layout, box: tuple[float, float, float, float], out: Ints) -> int:
+def _list_obstacles(table: PlacedShapes, box: tuple[float, float, float, float], out: Ints) -> int:
     """Count the placed parts whose boxes meet `box`, and list as many as fit in `out`."""
     count = 0
-    for shape in range(len(layout.placed)):
-        if layout.placed[shape] and _boxes_meet(box, layout.shape_boxes[shape]):
-            for part in parts_of(layout.shapes, shape):
-                if _boxes_meet(box, layout.part_boxes[part]):
+    for shape in range(len(table.placed)):
+        if table.placed[shape] and _boxes_meet(box, table.shape_boxes[shape]):
+            for part in parts_of(table.shapes, shape):
+                if _boxes_meet(box, table.part_boxes[part]):
                     if count < len(out):
                         out[count] = part
                     count += 1
@@ -134,23 +134,23 @@ def _list_obstacles(layout: Layout, box: tuple[float, float, float, float], out:
 
 
 @tight_kernel
-def _first_hit(layout: Layout, cell: Floats, obstacles: Ints, first: int) -> int:
+def _first_hit(table: PlacedShapes, cell: Floats, obstacles: Ints, first: int) -> int:
     box = bounds(cell)
     for i in range(first, len(obstacles)):
-        near = _boxes_meet(box, layout.part_boxes[obstacles[i]])
-        if near and not _separated(cell, part_ring(layout.shapes, obstacles[i])):
+        near = _boxes_meet(box, table.part_boxes[obstacles[i]])
+        if near and not _separated(cell, part_ring(table.shapes, obstacles[i])):
             return i
     return len(obstacles)
 
 
 @tight_kernel
-def _area_on_target(layout: Layout, ring: Floats, work: Workspace) -> float:
+def _area_on_target(table: PlacedShapes, ring: Floats, work: Workspace) -> float:
     box = bounds(ring)
     area = 0.0
-    for part in parts_of(layout.shapes, TARGET):
-        if not _boxes_meet(box, layout.part_boxes[part]):
+    for part in parts_of(table.shapes, TARGET):
+        if not _boxes_meet(box, table.part_boxes[part]):
             continue
-        window = part_ring(layout.shapes, part)
+        window = part_ring(table.shapes, part)
         cell, out, spare = ring, work.cell, work.spare
         for edge in range(len(window)):
             line = _edge_line(window, edge)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .compiling import kernel, tight_kernel
+from ..compiling import kernel, tight_kernel
 from .rings import copy_points, ring_area
 
 UNIFORMS_PER_CUT = 4
 
 
-class Pieces(NamedTuple):
+class CutRings(NamedTuple):
     """Convex rings. The paper's rule never gives one more vertices than the target has."""
 
     rings: Floats  # (N + 1, V, 2); the last is spare
@@ -20,24 +20,24 @@ class Pieces(NamedTuple):
 
 
 @kernel
-def new_pieces(count: int, vertices: int) -> Pieces:
-    return Pieces(np.empty((count + 1, vertices, 2)), np.empty(count, np.int64), np.empty(count))
+def new_cut_rings(count: int, vertices: int) -> CutRings:
+    return CutRings(np.empty((count + 1, vertices, 2)), np.empty(count, np.int64), np.empty(count))
 
 
 @tight_kernel
-def cut_target(target: Floats, mondrian: bool, uniforms: Floats, pieces: Pieces) -> None:
-    """Halve every piece in every round; a last, partial round takes the largest first."""
-    wanted = len(pieces.sizes)
-    copy_points(target, pieces.rings[0])
-    pieces.sizes[0] = len(target)
+def cut_target(target: Floats, mondrian: bool, uniforms: Floats, cut: CutRings) -> None:
+    """Halve every fragment in every round; a last, partial round takes the largest first."""
+    wanted = len(cut.sizes)
+    copy_points(target, cut.rings[0])
+    cut.sizes[0] = len(target)
     count = 1
     while count < wanted:
         before = count
-        for piece in range(before):
-            pieces.areas[piece] = ring_area(pieces.rings[piece, : pieces.sizes[piece]])
+        for fragment in range(before):
+            cut.areas[fragment] = ring_area(cut.rings[fragment, : cut.sizes[fragment]])
         for turn in range(min(before, wanted - before)):
-            piece = turn if 2 * before <= wanted else _take_largest(pieces.areas[:before])
-            _halve(pieces, piece, count, mondrian, uniforms[UNIFORMS_PER_CUT * (count - 1) :])
+            fragment = turn if 2 * before <= wanted else _take_largest(cut.areas[:before])
+            _halve(cut, fragment, count, mondrian, uniforms[UNIFORMS_PER_CUT * (count - 1) :])
             count += 1
 
 
@@ -63,24 +63,24 @@ def shuffle(uniforms: Floats, order: Ints) -> None:
 @tight_kernel
 def _take_largest(areas: Floats) -> int:
     largest = 0
-    for piece in range(len(areas)):
-        if areas[piece] > areas[largest]:
-            largest = piece
+    for fragment in range(len(areas)):
+        if areas[fragment] > areas[largest]:
+            largest = fragment
     areas[largest] = -1.0
     return largest
 
 
 @tight_kernel
-def _halve(pieces: Pieces, piece: int, new: int, mondrian: bool, uniforms: Floats) -> None:
-    ring = pieces.rings[len(pieces.sizes), : pieces.sizes[piece]]
-    copy_points(pieces.rings[piece, : len(ring)], ring)
+def _halve(cut: CutRings, fragment: int, new: int, mondrian: bool, uniforms: Floats) -> None:
+    ring = cut.rings[len(cut.sizes), : cut.sizes[fragment]]
+    copy_points(cut.rings[fragment, : len(ring)], ring)
     first, along_first, second, along_second = choose_chord(len(ring), mondrian, uniforms)
     start, end = _along(ring, first, along_first), _along(ring, second, along_second)
     if mondrian:  # Exactly axis-aligned, whatever the rounding.
         upright = abs(start[0] - end[0]) < abs(start[1] - end[1])
         end = (start[0], end[1]) if upright else (end[0], start[1])
-    pieces.sizes[piece] = _side(ring, first, start, second, end, pieces.rings[piece])
-    pieces.sizes[new] = _side(ring, second, end, first, start, pieces.rings[new])
+    cut.sizes[fragment] = _side(ring, first, start, second, end, cut.rings[fragment])
+    cut.sizes[new] = _side(ring, second, end, first, start, cut.rings[new])
 
 
 @tight_kernel

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..arrays import Picture
-from .compiling import kernel, tight_kernel
+from ..compiling import kernel, tight_kernel
 from .rings import bounds, centre, turn
 from .shapes import Shapes, orient, part_ring, parts_of, shape_points
 

@@ -3,7 +3,7 @@
 import math
 
 from ..arrays import Array, Floats
-from .compiling import tight_kernel
+from ..compiling import tight_kernel
 
 # Vertices whose heights differ by less than this share of the ring's height are level.
 _LEVEL = 1e-9

@@ -1,15 +1,19 @@
-"""The rules of the game, for a batch of boards. They know nothing of Gymnasium."""
+"""The rules of the game, for a batch of boards. They know nothing of Gymnasium or of actions.
+
+A placement is a row of fragment, x, y, degrees and flip. It mirrors and turns the fragment, and
+puts the middle of its new bounding box at (x, y).
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Flags, Floats, Ints, Picture
-from .compiling import kernel, tight_kernel, view_kernel
+from ..compiling import kernel, tight_kernel, view_kernel
 from .coverage import (
     FIRST_ROOM,
     OUT_OF_ROOM,
-    Layout,
+    PlacedShapes,
     Workspace,
     new_workspace,
     newly_covered,
@@ -19,6 +23,10 @@ from .coverage import (
 from .raster import INK, fill, paint
 from .rings import centre, copy_points, shift, turn
 from .shapes import TARGET, Shapes, orient, shape_area, shape_points
+
+PLACEMENT_FIELDS = 5
+# A placement this near a pixel's corner, in pixels, is on it but for rounding.
+_ON_CORNER = 1e-9
 
 TALLY = np.dtype(
     [
@@ -46,19 +54,20 @@ class Rules(NamedTuple):
     flips: bool
     sparse: bool
     success_iou: float
+    pixels: bool  # whether observations are pictures, or else vertices
 
 
 class Boards(NamedTuple):
     """B boards of N fragments. The arrays of the observation type not in use are empty."""
 
-    points: Floats  # (B, P, 2) centred, as dealt
+    points: Floats  # (B, P, 2) centred, as given
     laid: Floats  # (B, P, 2) where they lie
     part_starts: Ints  # (B, parts + 1)
     shape_starts: Ints  # (B, N + 2)
     shape_boxes: Floats  # (B, N + 1, 4)
     part_boxes: Floats  # (B, parts, 4)
     placed: Flags  # (B, N + 1) by shape
-    history: Ints  # (B, 2 N, 4) fragment, row, column, orientation
+    history: Floats  # (B, 2 N, 5) the placements played
     tally: Array  # (B,) of TALLY
     available: Array  # (B, N) int8
     pictures: Picture  # (B, N + 1, R, R) by shape; the target's shows what remains of it
@@ -67,27 +76,27 @@ class Boards(NamedTuple):
 
 
 @view_kernel
-def dealt_shapes(boards: Boards, board: int) -> Shapes:
+def loose_shapes(boards: Boards, board: int) -> Shapes:
     return Shapes(boards.points[board], boards.part_starts[board], boards.shape_starts[board])
 
 
 @tight_kernel
 def begin(boards: Boards, rules: Rules, board: int, fragments: int) -> None:
     """Start an episode on the shapes that the board holds. Further slots are unavailable."""
-    shapes, layout = dealt_shapes(boards, board), _layout(boards, board)
-    copy_points(shape_points(shapes, TARGET), layout.shapes.points)
-    update_boxes(layout, TARGET)
+    shapes, table = loose_shapes(boards, board), _placed_shapes(boards, board)
+    copy_points(shape_points(shapes, TARGET), table.shapes.points)
+    update_boxes(table, TARGET)
     fragments_area = 0.0
     for fragment in range(boards.available.shape[1]):
-        layout.placed[fragment + 1] = False
+        table.placed[fragment + 1] = False
         boards.available[board, fragment] = fragment < fragments
         if fragment < fragments:
             fragments_area += shape_area(shapes, fragment + 1)
         for field in range(boards.poses.shape[2]):
             boards.poses[board, fragment, field] = 0
-    if boards.pictures.size:
+    if rules.pixels:
         middle = rules.resolution // 2
-        for shape in range(len(layout.placed)):
+        for shape in range(len(table.placed)):
             _blank(boards.pictures[board, shape])
             if shape <= fragments:
                 paint(shapes, shape, boards.pictures[board, shape], middle, middle, INK)
@@ -104,26 +113,27 @@ def begin(boards: Boards, rules: Rules, board: int, fragments: int) -> None:
 
 
 @kernel
-def step(boards: Boards, rules: Rules, chosen: Ints, actions: Ints) -> None:
-    """Play `actions[board]`, which must lie in the action space, on each chosen board."""
-    room = FIRST_ROOM
-    while len(chosen):
-        chosen = chosen[_step_while_room(boards, rules, chosen, actions, new_workspace(room)) :]
+def step(boards: Boards, rules: Rules, chosen: Ints, placements: Floats) -> None:
+    """Play `placements[i]` on board `chosen[i]`."""
+    room, done = FIRST_ROOM, 0
+    while done < len(chosen):
+        work = new_workspace(room)
+        done += _step_while_room(boards, rules, chosen[done:], placements[done:], work)
         room *= 4
 
 
 @tight_kernel
 def _step_while_room(
-    boards: Boards, rules: Rules, chosen: Ints, actions: Ints, work: Workspace
+    boards: Boards, rules: Rules, chosen: Ints, placements: Floats, work: Workspace
 ) -> int:
     for done in range(len(chosen)):
-        board = chosen[done]
-        action, tally = actions[board], boards.tally[board]
-        valid, iou_before = boards.available[board, action[0]] != 0, tally["iou"]
-        if valid and not _place(boards, rules, board, action, work):
+        board, placement = chosen[done], placements[done]
+        tally = boards.tally[board]
+        valid, iou_before = boards.available[board, int(placement[0])] != 0, tally["iou"]
+        if valid and not _place(boards, rules, board, placement, work):
             return done
-        for axis in range(len(action)):
-            boards.history[board, tally["steps"], axis] = action[axis]
+        for field in range(PLACEMENT_FIELDS):
+            boards.history[board, tally["steps"], field] = placement[field]
         tally["steps"] += 1
         tally["invalid_action"] = not valid
         tally["terminated"] = tally["left"] == 0
@@ -136,28 +146,26 @@ def _step_while_room(
 
 
 @tight_kernel
-def _place(boards: Boards, rules: Rules, board: int, action: Ints, work: Workspace) -> bool:
-    """Place an available fragment. False, with nothing changed, if the workspace is too small."""
-    fragment, row, column = action[0], action[1], action[2]
-    orientation = action[3] if len(action) > 3 else 0
-    flip = orientation >= rules.rotations
-    cos, sin = turn(orientation % rules.rotations * 360 / rules.rotations)
-    x, y = column / rules.resolution - 0.5, 0.5 - row / rules.resolution
-    shapes, layout, shape = dealt_shapes(boards, board), _layout(boards, board), fragment + 1
+def _place(boards: Boards, rules: Rules, board: int, placement: Floats, work: Workspace) -> bool:
+    """Place an available fragment. False if the workspace is too small; it may be tried again."""
+    fragment, x, y, flip = int(placement[0]), placement[1], placement[2], placement[4] != 0
+    cos, sin = turn(placement[3])
+    shapes, table, shape = loose_shapes(boards, board), _placed_shapes(boards, board), fragment + 1
 
-    orient(shapes, shape, cos, sin, flip, layout.shapes)
-    centre(shape_points(layout.shapes, shape))
-    if boards.pictures.size:  # Before the move, so that it is the fragment's picture, shifted.
-        paint(layout.shapes, shape, boards.pictures[board, TARGET], row, column, 0)
-    shift(shape_points(layout.shapes, shape), x, y)
-    update_boxes(layout, shape)
-    inside, covered = newly_covered(layout, shape, work)
+    orient(shapes, shape, cos, sin, flip, table.shapes)
+    centre(shape_points(table.shapes, shape))
+    if rules.pixels:
+        _erase_and_move(table.shapes, shape, x, y, boards.pictures[board, TARGET])
+    else:
+        shift(shape_points(table.shapes, shape), x, y)
+    update_boxes(table, shape)
+    inside, covered = newly_covered(table, shape, work)
     if covered == OUT_OF_ROOM:
         return False
 
-    layout.placed[shape] = True
+    table.placed[shape] = True
     boards.available[board, fragment] = 0
-    if boards.pictures.size:
+    if rules.pixels:
         _blank(boards.pictures[board, shape])
     else:
         pose = boards.poses[board, fragment]
@@ -172,9 +180,26 @@ def _place(boards: Boards, rules: Rules, board: int, action: Ints, work: Workspa
     return True
 
 
+@tight_kernel
+def _erase_and_move(shapes: Shapes, shape: int, x: float, y: float, remaining: Picture) -> None:
+    """Move a centred shape to (x, y), and take it out of the picture of what remains.
+
+    It is painted before the whole pixels of its move, so that a placement on a pixel's corner
+    erases exactly the fragment's own picture, shifted.
+    """
+    side, points = len(remaining), shape_points(shapes, shape)
+    row, column = round((0.5 - y) * side), round((0.5 + x) * side)
+    spare_x, spare_y = x - (column / side - 0.5), y - (0.5 - row / side)
+    if max(abs(spare_x), abs(spare_y)) * side < _ON_CORNER:
+        spare_x = spare_y = 0.0
+    shift(points, spare_x, spare_y)
+    paint(shapes, shape, remaining, row, column, 0)
+    shift(points, x - spare_x, y - spare_y)
+
+
 @view_kernel
-def _layout(boards: Boards, board: int) -> Layout:
-    return Layout(
+def _placed_shapes(boards: Boards, board: int) -> PlacedShapes:
+    return PlacedShapes(
         Shapes(boards.laid[board], boards.part_starts[board], boards.shape_starts[board]),
         boards.shape_boxes[board],
         boards.part_boxes[board],

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..display import palette
-from ..evaluation.comparison import margin
 from ..evaluation.result import Result
+from ..evaluation.summary import margin
+from ..plotting import palette
 
 ByAgent = Mapping[str, Sequence[Result]]
 

@@ -2,9 +2,11 @@
 
 from matplotlib.figure import Figure
 
-from ..display import palette
-from ..display.plot import legend_handles, plot_assembly
-from ..evaluation.comparison import Comparison, scored
+from ..evaluation.comparison import Comparison
+from ..evaluation.summary import scored
+from ..plotting import palette
+from ..plotting.plot import legend_handles, plot_assembly
+from ..puzzle import scene_of
 
 _LEAST_ROWS = 4
 _PANEL_INCHES = 1.7
@@ -36,7 +38,7 @@ def gallery_figure(comparison: Comparison) -> Figure:
             (side - 0.16) / width,
             (side - 0.16) / height,
         )
-        plot_assembly(figure.add_axes(box), comparison.assembly(result))
+        plot_assembly(figure.add_axes(box), scene_of(comparison.assembly(result)))
         write(x + side / 2, y + side - 0.12, f"{result.iou:.3f}", size=9)
     for column, agent in enumerate(agents):
         write(left + side * (column + 0.5), 0.18, agent)

@@ -7,12 +7,14 @@ from typing import Any
 
 import jinja2
 
-from ..display.frame import assembly_png
-from ..display.plot import as_png
-from ..evaluation.comparison import Comparison, grouped, scored
+from ..evaluation import table
+from ..evaluation.comparison import Comparison
 from ..evaluation.suites import Published
-from ..files.storage import write_file
-from . import table
+from ..evaluation.summary import grouped, scored
+from ..plotting.frame import scene_png
+from ..plotting.plot import as_png
+from ..puzzle import scene_of
+from ..storage import write_file
 from .charts import paired_differences, scores_figure
 from .gallery import gallery_figure
 
@@ -20,7 +22,7 @@ _WORST_CASES = 3
 _TABLES = {"table.csv": table.as_csv, "table.md": table.as_markdown, "table.tex": table.as_latex}
 
 
-def write_report(comparison: Comparison, out: Path, published: Published | None = None) -> None:
+def write_folder(comparison: Comparison, out: Path, published: Published | None = None) -> None:
     for name, as_text in _TABLES.items():
         write_file(out / name, as_text(comparison.summary, published))
     with warnings.catch_warnings():
@@ -49,7 +51,7 @@ def _section(comparison: Comparison, scenario: str) -> dict[str, Any]:
     by_agent = {agent: results for (name, agent), results in groups.items() if name == scenario}
     worst = {
         agent: [
-            (result, assembly_png(comparison.assembly(result), 180, tray=False))
+            (result, scene_png(scene_of(comparison.assembly(result)), 180, tray=False))
             for result in sorted(results, key=lambda result: result.iou)[:_WORST_CASES]
         ]
         for agent, results in by_agent.items()

@@ -29,7 +29,7 @@ class Placing(NamedTuple):
         return np.asarray(np.subtract(point, self.centre) / (self.zoom, -self.zoom) + self.origin)
 
 
-class Layout:
+class ScreenLayout:
     """`em` is the height of a line of text, and everything else is measured in it."""
 
     def __init__(self, size: tuple[int, int], canvas: Canvas) -> None:

@@ -1,21 +1,25 @@
 """Where an environment's puzzles come from: a generator, or a given set."""
 
+import hashlib
+import json
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import shapely
 
-from .arrays import Floats
-from .canvas import rotation_steps
-from .files import load_puzzles
-from .generation.generator import Generator
-from .geometry import is_plain
-from .limits import MAX_ROTATIONS, check_choice, check_count
-from .puzzle import Assembly, Puzzle
-from .puzzle_set import PuzzleSet
+from ..arrays import Floats
+from ..canvas import rotation_steps
+from ..checks import check_choice, check_count
+from ..files import load_puzzles
+from ..generation.generator import Generator
+from ..generation.targets import read_targets
+from ..geometry import is_plain
+from ..limits import MAX_ROTATIONS
+from ..puzzle import Puzzle, puzzle_digest, required_target, shapes_of
+from ..puzzle_set import PuzzleEntry, PuzzleSet
 from .settings import SPLITS, Settings
 
 _NOT_PLAIN = (
@@ -23,17 +27,16 @@ _NOT_PLAIN = (
 )
 
 
-@dataclass(frozen=True)
-class Deal:
-    puzzle: Puzzle
-    solution: Assembly | None
+class PuzzleSource:
+    """The puzzles that an environment with these keyword arguments plays, without the environment.
 
+    `num_fragments`, `max_vertices`, `rotations`, `flips`, `orientations` and `resolution` are the
+    sizes that every one of its puzzles fits.
+    """
 
-class Source:
-    """Turns `draw_size` uniforms into a puzzle, and knows the sizes that all of them fit."""
-
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, **arguments: Any) -> None:
+        self.settings = settings = Settings(**arguments)
+        self.resolution = settings.resolution
         self._origin: Generator | PuzzleSet
         if settings.puzzles is None:
             self._origin = generator = Generator(settings)
@@ -60,17 +63,31 @@ class Source:
         split = SPLITS.index(self.settings.split)
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(split,)))
 
-    def deal(self, draw: Floats) -> Deal:
+    def entry_for(self, draw: Floats) -> PuzzleEntry:
+        """The puzzle that a row of `draw_size` uniforms stands for."""
         if isinstance(self._origin, Generator):
-            solution = self._origin.deal(draw)
-            return Deal(solution.puzzle, solution)
-        index = int(draw[0] * len(self._origin))
-        return Deal(self._origin[index], self._origin.solutions[index])
+            solution = self._origin.generate(draw)
+            return PuzzleEntry(solution.puzzle, solution)
+        return self._origin.entry(int(draw[0] * len(self._origin)))
 
-    def next_deal(self, rng: np.random.Generator) -> Deal:
-        return self.deal(rng.random(self.draw_size))
+    def next_entry(self, rng: np.random.Generator) -> PuzzleEntry:
+        """The next puzzle of a stream, with its solution if that is known."""
+        return self.entry_for(rng.random(self.draw_size))
 
-    def chosen(self, options: dict[str, Any] | None) -> Deal | None:
+    def describe(self) -> dict[str, Any]:
+        """Every argument that shapes puzzles or scores, as JSON. Given puzzles become a digest."""
+        settings = self.settings
+        described = {field.name: getattr(settings, field.name) for field in fields(Settings)}
+        del described["obs_type"], described["render_mode"]
+        targets = [settings.target] if isinstance(settings.target, str) else settings.target
+        if not isinstance(targets, list | tuple) or not all(isinstance(t, str) for t in targets):
+            described["target"] = [target.wkt for target in read_targets(settings.target)]
+        if isinstance(self._origin, PuzzleSet):
+            digests = b"".join(map(puzzle_digest, self._origin))
+            described["puzzles"] = hashlib.sha256(digests).hexdigest()[:16]
+        return dict(json.loads(json.dumps(described, default=lambda number: number.item())))
+
+    def chosen(self, options: dict[str, Any] | None) -> PuzzleEntry | None:
         """The puzzle in a reset's options, with its solution if it is one of the given set."""
         if not options:
             return None
@@ -83,10 +100,11 @@ class Source:
         if isinstance(self._origin, PuzzleSet):
             for known, solution in zip(self._origin, self._origin.solutions, strict=True):
                 if known is puzzle:
-                    return Deal(puzzle, solution)
-        return Deal(puzzle, None)
+                    return PuzzleEntry(puzzle, solution)
+        return PuzzleEntry(puzzle, None)
 
     def _check_fit(self, puzzle: Puzzle) -> None:
+        required_target(puzzle, "The environment")
         needs = []
         if len(puzzle.fragments) > self.num_fragments:
             needs.append(f"num_fragments={len(puzzle.fragments)}")
@@ -95,7 +113,7 @@ class Source:
         if puzzle.flips and not self.flips:
             needs.append("flips=True")
         if self.settings.obs_type == "vertices":
-            if not all(map(is_plain, (puzzle.target, *puzzle.fragments))):
+            if not all(map(is_plain, shapes_of(puzzle))):
                 raise ValueError(_NOT_PLAIN)
             if _most_vertices(puzzle) > self.max_vertices:
                 needs.append(f"room for {_most_vertices(puzzle)} vertices a shape")
@@ -119,4 +137,4 @@ def as_puzzle_set(puzzles: Any) -> PuzzleSet:
 
 
 def _most_vertices(puzzle: Puzzle) -> int:
-    return int(shapely.get_num_coordinates([puzzle.target, *puzzle.fragments]).max()) - 1
+    return int(shapely.get_num_coordinates(shapes_of(puzzle)).max()) - 1

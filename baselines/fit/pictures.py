@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Array, Picture
-from ..canvas import Canvas
+from shape_assembly_env.arrays import Array, Picture
+from shape_assembly_env.canvas import Canvas
 
 
 def all_pictures(canvas: Canvas) -> Picture:

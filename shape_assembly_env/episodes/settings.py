@@ -3,16 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .limits import (
-    MAX_FRAGMENTS,
-    MAX_ROTATIONS,
-    check_choice,
-    check_count,
-    check_positive,
-    check_resolution,
-)
+from ..checks import check_choice, check_positive
+from ..generation.settings import GeneratorSettings
+from ..limits import check_resolution
 
-CUTS = ("bsp", "mondrian", "voronoi")
 SPLITS = ("train", "validation", "test")
 OBS_TYPES = ("pixels", "vertices")
 RENDER_MODES = ("rgb_array", "human")
@@ -20,16 +14,7 @@ _FOR_GENERATION = ("target", "cuts", "missing", "eroded", "distorted")
 
 
 @dataclass(frozen=True)
-class Settings:
-    target: Any = "square"
-    num_fragments: int | None = None
-    cuts: str = "bsp"
-    rotations: int | None = None
-    flips: bool | None = None
-    missing: int = 0
-    eroded: int = 0
-    distorted: int = 0
-    damage: float = 0.1
+class Settings(GeneratorSettings):
     split: str = "train"
     puzzles: Any = None
     resolution: int = 128
@@ -39,17 +24,9 @@ class Settings:
     render_mode: str | None = None
 
     def __post_init__(self) -> None:
-        if self.num_fragments is not None:
-            check_count("num_fragments", self.num_fragments, 1, MAX_FRAGMENTS)
-        if self.rotations is not None:
-            check_count("rotations", self.rotations, 1, MAX_ROTATIONS)
-        for name in ("missing", "eroded", "distorted"):
-            check_count(name, getattr(self, name), 0)
-        check_positive("damage", self.damage, 0.5)
+        super().__post_init__()
         check_positive("success_iou", self.success_iou, 1)
         check_resolution(self.resolution)
-        check_choice("cuts", self.cuts, CUTS)
-        check_choice("flips", self.flips, (None, False, True))
         check_choice("split", self.split, SPLITS)
         check_choice("obs_type", self.obs_type, OBS_TYPES)
         check_choice("reward_type", self.reward_type, ("dense", "sparse"))

@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..limits import MAX_FILE_BYTES
+from .limits import MAX_FILE_BYTES
+
+__all__ = ["check_format", "located", "replacing", "write_file"]
 
 Record = TypeVar("Record")
 
@@ -24,6 +26,7 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def check_format(version: object, newest: int, kind: str) -> None:
+    """Refuse a stored format's version if it is no whole number from 1 to `newest`."""
     if (
         isinstance(version, bool)
         or not isinstance(version, int | float)
@@ -64,6 +67,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_file(path: Path, content: str | bytes) -> None:
+    """Write the file whole or not at all. Text is written as UTF-8."""
     with replacing(path) as temporary:
         temporary.write_bytes(
             content.encode(errors="replace") if isinstance(content, str) else content

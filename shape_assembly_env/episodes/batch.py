@@ -4,29 +4,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Floats, Ints, Observation
-from .canvas import Canvas, action_sizes
-from .geometry import box_centre, ring_of
-from .kernels import dealing, rules
-from .kernels.rings import write_padded
-from .limits import MAX_BATCH_BYTES, MAX_OBSERVATION_BYTES
-from .puzzle import Assembly, Pose, kernel_shapes
-from .source import Deal, Source
+from ..arrays import Floats, Ints, Observation
+from ..canvas import Canvas, action_sizes, pose_of_placement
+from ..geometry import box_centre, ring_of
+from ..kernels import resetting, rules
+from ..kernels.actions import play_actions
+from ..kernels.rings import write_padded
+from ..limits import MAX_BATCH_BYTES, MAX_OBSERVATION_BYTES
+from ..puzzle import Assembly, Pose, kernel_shapes, shapes_of
+from ..puzzle_set import PuzzleEntry
+from .source import PuzzleSource
 
 
 @dataclass(frozen=True)
 class State:
-    """An episode so far: its puzzle and the actions played. Opaque, immutable and picklable."""
+    """An episode so far: its puzzle and the placements played. Opaque, immutable and picklable."""
 
-    _origin: Floats | Deal
-    _actions: Ints
+    _origin: Floats | PuzzleEntry
+    _placements: Floats
     _scenario: str
 
 
 class Episodes:
     """`count` boards. Polygons are made only when asked for, which keeps resets cheap."""
 
-    def __init__(self, source: Source, count: int) -> None:
+    def __init__(self, source: PuzzleSource, count: int) -> None:
         settings = source.settings
         self.source = source
         self.rules = rules.Rules(
@@ -35,54 +37,55 @@ class Episodes:
             source.flips,
             settings.reward_type == "sparse",
             float(settings.success_iou),
+            settings.obs_type == "pixels",
         )
         self.action_sizes = action_sizes(
             source.num_fragments, settings.resolution, source.orientations
         )
         self.boards = _new_boards(source, count)
         self.draws = np.zeros((count, source.draw_size))
-        self._deals: list[Deal | None] = [None] * count
+        self._entries: list[PuzzleEntry | None] = [None] * count
         self._canvases: list[Canvas | None] = [None] * count
 
     def draw(self, board: int, rng: np.random.Generator) -> None:
         """Choose the board's next puzzle. `start` must follow."""
         rng.random(out=self.draws[board])
-        self._deals[board] = self._canvases[board] = None
+        self._entries[board] = self._canvases[board] = None
 
     def start(self, chosen: Ints) -> None:
         """Begin the drawn puzzles. With a recipe, threads may share out the boards."""
         if self.source.recipe is not None:
-            dealing.deal(self.boards, self.rules, self.source.recipe, chosen, self.draws)
+            resetting.reset_boards(self.boards, self.rules, self.source.recipe, chosen, self.draws)
         else:
             for board in chosen.tolist():
-                self.load(board, self.deal(board))
+                self.load(board, self.entry(board))
 
-    def load(self, board: int, deal: Deal) -> None:
+    def load(self, board: int, entry: PuzzleEntry) -> None:
         """Begin a puzzle that fits the spaces."""
-        if deal is not self._deals[board]:
-            self._deals[board], self._canvases[board] = deal, None
-        puzzle, side = deal.puzzle, self.canvas(board).side
+        if entry is not self._entries[board]:
+            self._entries[board], self._canvases[board] = entry, None
+        puzzle, side = entry.puzzle, self.canvas(board).side
         shapes = kernel_shapes(puzzle, side)
         self._make_room(len(shapes.points), len(shapes.part_starts) - 1)
         boards = self.boards
         boards.points[board, : len(shapes.points)] = shapes.points
         boards.part_starts[board, : len(shapes.part_starts)] = shapes.part_starts
         boards.shape_starts[board, : len(shapes.shape_starts)] = shapes.shape_starts
-        if boards.outlines.size:
+        if not self.rules.pixels:
             boards.outlines[board] = 0
-            for index, shape in enumerate((puzzle.target, *puzzle.fragments)):
+            for index, shape in enumerate(shapes_of(puzzle)):
                 ring = (ring_of(shape) - box_centre(shape)) / side
                 write_padded(ring, boards.outlines[board, index])
         rules.begin(boards, self.rules, board, len(puzzle.fragments))
         self.draws[board] = np.nan
 
     def step(self, chosen: Ints, actions: Ints) -> None:
-        rules.step(self.boards, self.rules, chosen, actions)
+        play_actions(self.boards, self.rules, chosen, actions)
 
     def views(self, index: int | slice) -> Observation:
         """The observation of one board or of several, sharing the boards' memory."""
         boards = self.boards
-        if boards.pictures.size:
+        if self.rules.pixels:
             return {
                 "available": boards.available[index],
                 "fragments": boards.pictures[index, 1:],
@@ -103,27 +106,30 @@ class Episodes:
         masks[:, : available.shape[1]] = available
         return masks
 
-    def deal(self, board: int) -> Deal:
-        deal = self._deals[board] = self._deals[board] or self.source.deal(self.draws[board])
-        return deal
+    def entry(self, board: int) -> PuzzleEntry:
+        entry = self._entries[board] = self._entries[board] or self.source.entry_for(
+            self.draws[board]
+        )
+        return entry
 
     def canvas(self, board: int) -> Canvas:
         canvas = self._canvases[board] = self._canvases[board] or Canvas(
-            self.deal(board).puzzle, self.rules.resolution, self.rules.rotations, self.rules.flips
+            self.entry(board).puzzle, self.rules.resolution, self.rules.rotations, self.rules.flips
         )
         return canvas
 
     def assembly(self, board: int) -> Assembly:
         canvas = self.canvas(board)
         poses: list[Pose | None] = [None] * len(canvas.puzzle.fragments)
-        for action in self._played(board):
-            if action[0] < len(poses) and poses[action[0]] is None:
-                poses[action[0]] = canvas.pose(action)
+        for placement in self._played(board):
+            fragment = int(placement[0])
+            if fragment < len(poses) and poses[fragment] is None:
+                poses[fragment] = pose_of_placement(canvas, placement)
         return Assembly(canvas.puzzle, poses)
 
     def state(self, board: int) -> State:
         loaded = np.isnan(self.draws[board, 0])
-        origin = self.deal(board) if loaded else self.draws[board].copy()
+        origin = self.entry(board) if loaded else self.draws[board].copy()
         return State(origin, self._played(board).copy(), self._scenario())
 
     def restore(self, board: int, state: State) -> None:
@@ -133,15 +139,15 @@ class Episodes:
                 "set_state takes what get_state gave, in an environment with the same arguments."
             )
         chosen = np.array([board])
-        if isinstance(state._origin, Deal):
+        if isinstance(state._origin, PuzzleEntry):
             self.load(board, state._origin)
         else:
             if not np.array_equal(self.draws[board], state._origin):
                 self.draws[board] = state._origin
-                self._deals[board] = self._canvases[board] = None
+                self._entries[board] = self._canvases[board] = None
             self.start(chosen)
-        for action in state._actions:
-            self.step(chosen, np.tile(action, (board + 1, 1)))
+        repeated = chosen.repeat(len(state._placements))
+        rules.step(self.boards, self.rules, repeated, state._placements)
 
     def _scenario(self) -> str:
         """What must agree for a replay to give the same episode."""
@@ -150,9 +156,9 @@ class Episodes:
         vertices = self.boards.outlines.shape
         return str((self.action_sizes, self.rules[:3], vertices[1:], cutting))
 
-    def _played(self, board: int) -> Ints:
+    def _played(self, board: int) -> Floats:
         steps = self.boards.tally[board]["steps"]
-        return self.boards.history[board, :steps, : len(self.action_sizes)]
+        return self.boards.history[board, :steps]
 
     def _make_room(self, points: int, parts: int) -> None:
         needed = {"points": points, "laid": points, "part_starts": parts + 1, "part_boxes": parts}
@@ -163,7 +169,7 @@ class Episodes:
                 self.boards = self.boards._replace(**{name: np.pad(array, padding)})
 
 
-def _new_boards(source: Source, count: int) -> rules.Boards:
+def _new_boards(source: PuzzleSource, count: int) -> rules.Boards:
     fragments, shapes = source.num_fragments, source.num_fragments + 1
     pixels = source.settings.obs_type == "pixels"
     side, vertices = (source.settings.resolution, 0) if pixels else (0, source.max_vertices)
@@ -184,7 +190,7 @@ def _new_boards(source: Source, count: int) -> rules.Boards:
         shape_boxes=np.zeros((count, shapes, 4)),
         part_boxes=np.zeros((count, shapes, 4)),
         placed=np.zeros((count, shapes), bool),
-        history=np.zeros((count, 2 * fragments, 4), np.int64),
+        history=np.zeros((count, 2 * fragments, rules.PLACEMENT_FIELDS)),
         tally=np.zeros(count, rules.TALLY),
         available=np.zeros((count, fragments), np.int8),
         pictures=np.zeros((count, shapes, side, side), np.uint8),

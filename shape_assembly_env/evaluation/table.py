@@ -11,8 +11,8 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from ..evaluation.comparison import Summary
-from ..evaluation.suites import Published
+from .suites import Published
+from .summary import Summary
 
 TEXT_COLUMNS = ("Scenario", "Agent", "Reads")
 _LATEX = {

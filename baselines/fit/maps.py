@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints, Picture
-from ..canvas import Canvas
-from ..kernels.correlation import best_places, count_under, running_sums, runs_of
+from shape_assembly_env.arrays import Array, Floats, Ints, Picture
+from shape_assembly_env.canvas import Canvas
+
+from .correlation import best_places, count_under, running_sums, runs_of
 from .pictures import all_pictures
 
 RING_PIXELS = 2
@@ -23,7 +24,7 @@ _FIXED_POINT = 2**24
 _LANES = 16
 
 
-class Stamp:
+class Footprint:
     """A fragment's picture in one orientation, ready to be laid on a `Surface`."""
 
     def __init__(self, picture: Picture, fragment: int = 0, orientation: int = 0) -> None:
@@ -39,27 +40,27 @@ class Stamp:
         )
 
 
-def stamps_of(canvas: Canvas) -> list[Stamp]:
+def footprints_of(canvas: Canvas) -> list[Footprint]:
     """One for each fragment and orientation, less those that repeat a fragment's picture."""
-    stamps: dict[tuple[int, bytes], Stamp] = {}
+    footprints: dict[tuple[int, bytes], Footprint] = {}
     for index, picture in enumerate(all_pictures(canvas)):
         fragment, orientation = divmod(index, canvas.orientations)
         key = fragment, np.packbits(picture).tobytes()
-        if key not in stamps:
-            stamps[key] = Stamp(picture, fragment, orientation)
-    return list(stamps.values())
+        if key not in footprints:
+            footprints[key] = Footprint(picture, fragment, orientation)
+    return list(footprints.values())
 
 
 class Places(NamedTuple):
     """K placements, best first."""
 
-    stamps: Ints  # (K,) into the list of stamps
+    footprints: Ints  # (K,) into the list of footprints
     pixels: Ints  # (K, 2) row and column
     scores: Floats  # (K,) 0 at best
 
 
 class Surface:
-    """The free part of the target, (R, R) uint8, ready for stamps."""
+    """The free part of the target, (R, R) uint8, ready for footprints."""
 
     def __init__(self, free: Picture) -> None:
         self.free, self.side = free, len(free)
@@ -69,28 +70,33 @@ class Surface:
         self._sums = np.zeros((size, size + _LANES), np.int16 if free.size < 2**15 else np.int32)
         running_sums(free, self._margin, self._sums)
 
-    def maps(self, stamp: Stamp, top: int, left: int, height: int, width: int) -> Array:
+    def maps(self, footprint: Footprint, top: int, left: int, height: int, width: int) -> Array:
         """(2, height, width) float32 overlap and contact, for a window of pixels."""
-        body, halo = self._counts(stamp, top, left, height, width)
+        body, halo = self._counts(footprint, top, left, height, width)
         maps = np.empty((2, height, width), np.float32)
-        np.multiply(body, np.float32(1 / stamp.area), out=maps[0])
-        np.multiply(stamp.ring_area - (halo - body), np.float32(1 / stamp.ring_area), out=maps[1])
+        np.multiply(body, np.float32(1 / footprint.area), out=maps[0])
+        np.multiply(
+            footprint.ring_area - (halo - body), np.float32(1 / footprint.ring_area), out=maps[1]
+        )
         return maps
 
     def best_places(
-        self, stamps: Sequence[Stamp], available: Array, each: int, most: int
+        self, footprints: Sequence[Footprint], available: Array, each: int, most: int
     ) -> Places:
-        """The `most` best peaks of 6 x overlap + contact - 7, with up to `each` for a stamp."""
+        """The `most` best peaks of 6 x overlap + contact - 7, with up to `each` for a footprint."""
         spans = [_span(self.free.max(axis) > 0) for axis in (1, 0)]
         found, owners = [], []
-        for index, stamp in enumerate(stamps):
-            if available[stamp.fragment]:
-                top, height = self._window(spans[0], stamp.half_height)
-                left, width = self._window(spans[1], stamp.half_width)
+        for index, footprint in enumerate(footprints):
+            if available[footprint.fragment]:
+                top, height = self._window(spans[0], footprint.half_height)
+                left, width = self._window(spans[1], footprint.half_width)
                 width = min(width + -width % _LANES, self.side - left)
-                ring_weight = _FIXED_POINT // stamp.ring_area
-                weights = OVERLAP_WEIGHT * _FIXED_POINT // stamp.area + ring_weight, -ring_weight
-                counts = self._counts(stamp, top, left, height, width)
+                ring_weight = _FIXED_POINT // footprint.ring_area
+                weights = (
+                    OVERLAP_WEIGHT * _FIXED_POINT // footprint.area + ring_weight,
+                    -ring_weight,
+                )
+                counts = self._counts(footprint, top, left, height, width)
                 peaks = best_places(counts[0], counts[1], weights, each, _PEAKS_APART)
                 found.append(peaks + (top, left, 0))  # noqa: RUF005 - an array, not a list
                 owners += [index] * len(peaks)
@@ -100,14 +106,14 @@ class Surface:
         return Places(np.array(owners)[best], peaks[best, :2], scores)
 
     def _window(self, span: tuple[int, int], half: int) -> tuple[int, int]:
-        """The first and the number of positions that keep a stamp near the free span."""
+        """The first and the number of positions that keep a footprint near the free span."""
         reach = max(0, min(half - WINDOW_SLACK, (span[1] - span[0]) // 2 - WINDOW_SLACK))
         return span[0] + reach, span[1] - span[0] - 2 * reach
 
-    def _counts(self, stamp: Stamp, top: int, left: int, height: int, width: int) -> Array:
+    def _counts(self, footprint: Footprint, top: int, left: int, height: int, width: int) -> Array:
         counts = np.empty((2, height, width), self._sums.dtype)
-        count_under(self._sums, stamp.body, self._margin + top, self._margin + left, counts[0])
-        count_under(self._sums, stamp.halo, self._margin + top, self._margin + left, counts[1])
+        count_under(self._sums, footprint.body, self._margin + top, self._margin + left, counts[0])
+        count_under(self._sums, footprint.halo, self._margin + top, self._margin + left, counts[1])
         return counts
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from .episodes import Episodes
+from .batch import Episodes
 
 
 def observation_space(episodes: Episodes) -> spaces.Space[Any]:

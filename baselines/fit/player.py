@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..arrays import Ints, Observation
-from ..canvas import Canvas
-from ..limits import check_count
+from shape_assembly_env.arrays import Ints, Observation
+from shape_assembly_env.canvas import Canvas
+from shape_assembly_env.checks import check_count
+
 from .beam import Position, Scorer, search
-from .maps import Stamp, stamps_of
+from .maps import Footprint, footprints_of
 from .settling import Move
 
 MAX_BEAM = 4096
@@ -22,11 +23,11 @@ class Player:
     """One puzzle's player. With `beam` 1 there is no search, and no settling."""
 
     def __init__(
-        self, canvas: Canvas, make_scorer: Callable[[Sequence[Stamp]], Scorer], beam: int
+        self, canvas: Canvas, make_scorer: Callable[[Sequence[Footprint]], Scorer], beam: int
     ) -> None:
         self._canvas, self._beam = canvas, beam
-        self.stamps = stamps_of(canvas)
-        self.scorer = make_scorer(self.stamps)
+        self.footprints = footprints_of(canvas)
+        self.scorer = make_scorer(self.footprints)
         self._plan: list[Move] = []
         self._expected: Position | None = None
 
@@ -35,10 +36,10 @@ class Player:
         as_planned = self._expected and all(map(np.array_equal, position, self._expected))
         if self._beam == 1:
             places = self.scorer([position])[0]
-            self._plan = [Move(places.stamps[0], *places.pixels[0])]
+            self._plan = [Move(places.footprints[0], *places.pixels[0])]
         elif not as_planned:
-            self._plan = search(position, self.stamps, self.scorer, self._beam)
+            self._plan = search(position, self.footprints, self.scorer, self._beam)
         self.move = move = self._plan.pop(0)
-        stamp = self.stamps[move.stamp]
-        self._expected = position.after(stamp, move.row, move.column)
-        return self._canvas.pack(stamp.fragment, move.row, move.column, stamp.orientation)
+        footprint = self.footprints[move.footprint]
+        self._expected = position.after(footprint, move.row, move.column)
+        return self._canvas.pack(footprint.fragment, move.row, move.column, footprint.orientation)

@@ -12,12 +12,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
+from shapely.affinity import translate
 
 from ..arrays import Floats
 from ..geometry import Shape, box_centre, longer_side, polygons_of
-from ..puzzle import Assembly, Pose
 from . import palette
 from .faults import faults_of
+from .scene import Scene
 
 _STYLES: dict[str, dict[str, Any]] = {
     "gap": {"facecolor": palette.GAP, "edgecolor": palette.GAP_DOTS, "hatch": "...."},
@@ -26,14 +27,17 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def plot_assembly(axes: Axes, assembly: Assembly, margin: float = 0.1) -> None:
+def plot_assembly(axes: Axes, scene: Scene, margin: float = 0.1) -> None:
     """The target with `margin` of its size around it, and what is placed."""
-    target = assembly.puzzle.target
-    view = _view(axes, box_centre(target), longer_side(target) * (1 + 2 * margin))
-    _add(axes, [target], view, linewidth=0, **_STYLES["gap"])
+    target = scene.target
+    outline = [] if target is None else [target]
+    framed = outline or [shape for shape in scene.placed if shape] or scene.fragments
+    box = shapely.box(*shapely.total_bounds(framed))
+    view = _view(axes, box_centre(box), longer_side(box) * (1 + 2 * margin))
+    _add(axes, outline, view, linewidth=0, **_STYLES["gap"])
     earlier: list[Shape] = []
     faults: dict[str, list[Shape]] = defaultdict(list)
-    for index, shape in enumerate(assembly.placed):
+    for index, shape in enumerate(scene.placed):
         if shape is not None:
             _add_fragment(axes, shape, index, view)
             for name, regions in faults_of(shape, earlier, target).items():
@@ -41,19 +45,19 @@ def plot_assembly(axes: Axes, assembly: Assembly, margin: float = 0.1) -> None:
             earlier.append(shape)
     for name, found in faults.items():
         _add(axes, found, view, linewidth=0, **_STYLES[name])
-    _add(axes, [target], view, fill=False, edgecolor=palette.INK, linewidth=1.1)
+    _add(axes, outline, view, fill=False, edgecolor=palette.INK, linewidth=1.1)
 
 
-def plot_tray(axes: Axes, assembly: Assembly) -> None:
+def plot_tray(axes: Axes, scene: Scene) -> None:
     """The fragments that are not placed, each in a cell of its own."""
-    fragments = assembly.puzzle.fragments
+    fragments = scene.fragments
     columns, cell = math.ceil(len(fragments) ** 0.5), 1.08 * max(map(longer_side, fragments))
     rows = math.ceil(len(fragments) / columns)
     view = _view(axes, np.array([columns - 1, 1 - rows]) * cell / 2, 1.1 * columns * cell)
-    for index, (fragment, pose) in enumerate(zip(fragments, assembly.poses, strict=True)):
-        if pose is None:
+    for index, (fragment, placed) in enumerate(zip(fragments, scene.placed, strict=True)):
+        if placed is None:
             x, y = np.array([index % columns, -(index // columns)]) * cell - box_centre(fragment)
-            _add_fragment(axes, Pose(x, y).apply(fragment), index, view)
+            _add_fragment(axes, translate(fragment, x, y), index, view)
 
 
 def legend_handles() -> list[Patch]:

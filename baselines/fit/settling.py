@@ -5,26 +5,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Ints, Picture
-from ..kernels.compiling import tight_kernel
-from .maps import RING_PIXELS, Stamp
+from shape_assembly_env.arrays import Array, Ints, Picture
+from shape_assembly_env.compiling import tight_kernel
+
+from .maps import RING_PIXELS, Footprint
 
 _NUDGE = 2
 
 
 class Move(NamedTuple):
-    stamp: int
+    footprint: int
     row: int
     column: int
 
 
-def settle(free: Picture, stamps: Sequence[Stamp], moves: Sequence[Move]) -> tuple[list[Move], int]:
+def settle(
+    free: Picture, footprints: Sequence[Footprint], moves: Sequence[Move]
+) -> tuple[list[Move], int]:
     """The nudged moves, and the free pixels that they cover less the other pixels that they do."""
     side, margin = len(free), len(free) // 2 + RING_PIXELS
     worth = np.pad(np.where(free, 1, -1).astype(np.int16), margin, constant_values=-1)
     layers = np.zeros_like(worth)
     pixels = np.array([move[1:] for move in moves]) + margin
-    bodies = [stamps[move.stamp].body for move in moves]
+    bodies = [footprints[move.footprint].body for move in moves]
     for body, pixel in zip(bodies, pixels, strict=True):
         _add(layers, body, pixel, 1)
     moved = True
@@ -32,7 +35,9 @@ def settle(free: Picture, stamps: Sequence[Stamp], moves: Sequence[Move]) -> tup
         moved = False
         for body, pixel in zip(bodies, pixels, strict=True):
             moved |= _nudge(worth, layers, body, pixel, (margin, margin + side))
-    settled = [Move(m.stamp, *p) for m, p in zip(moves, (pixels - margin).tolist(), strict=True)]
+    settled = [
+        Move(m.footprint, *p) for m, p in zip(moves, (pixels - margin).tolist(), strict=True)
+    ]
     return settled, int(worth[layers > 0].sum())
 
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Picture
-from .maps import Places, Stamp
+from shape_assembly_env.arrays import Flags, Picture
+
+from .maps import Footprint, Places
 from .pictures import erased
 from .settling import Move, settle
 
-# Two lines of play that put the same stamps within this many pixels count as one.
+# Two lines of play that put the same footprints within this many pixels count as one.
 _SAME_PLACE = 2
 _FINALISTS = 6
 
@@ -19,10 +20,10 @@ class Position(NamedTuple):
     free: Picture  # (R, R)
     available: Flags  # (fragments,)
 
-    def after(self, stamp: Stamp, row: int, column: int) -> "Position":
+    def after(self, footprint: Footprint, row: int, column: int) -> "Position":
         available = self.available.copy()
-        available[stamp.fragment] = False
-        return Position(erased(self.free, stamp.picture, row, column), available)
+        available[footprint.fragment] = False
+        return Position(erased(self.free, footprint.picture, row, column), available)
 
 
 # Gives each position's best placements. Their scores are summed along a line of play.
@@ -35,23 +36,25 @@ class _Line(NamedTuple):
     score: float
 
 
-def search(start: Position, stamps: Sequence[Stamp], scorer: Scorer, width: int) -> list[Move]:
+def search(
+    start: Position, footprints: Sequence[Footprint], scorer: Scorer, width: int
+) -> list[Move]:
     """Place every available fragment. The finished line that covers best, once settled, wins."""
     lines = [_Line(start, (), 0.0)]
     for _ in range(start.available.sum()):
-        lines = _extend(lines, scorer([line.position for line in lines]), stamps, width)
+        lines = _extend(lines, scorer([line.position for line in lines]), footprints, width)
     lines.sort(key=lambda line: int(np.count_nonzero(line.position.free)))
-    settled = [settle(start.free, stamps, line.moves) for line in lines[:_FINALISTS]]
+    settled = [settle(start.free, footprints, line.moves) for line in lines[:_FINALISTS]]
     return max(settled, key=lambda outcome: outcome[1])[0]
 
 
 def _extend(
-    lines: Sequence[_Line], proposals: Sequence[Places], stamps: Sequence[Stamp], width: int
+    lines: Sequence[_Line], proposals: Sequence[Places], footprints: Sequence[Footprint], width: int
 ) -> list[_Line]:
     children = [
-        (line.score + score, line, Move(stamp, *pixel))
+        (line.score + score, line, Move(footprint, *pixel))
         for line, places in zip(lines, proposals, strict=True)
-        for stamp, pixel, score in zip(*(column.tolist() for column in places), strict=True)
+        for footprint, pixel, score in zip(*(column.tolist() for column in places), strict=True)
     ]
     children.sort(key=lambda child: -child[0])
     kept: list[_Line] = []
@@ -61,7 +64,7 @@ def _extend(
         alike = seen.setdefault(moves[:, 0].tobytes(), [])
         if not any(np.abs(moves - other).max() <= _SAME_PLACE for other in alike):
             alike.append(moves)
-            position = line.position.after(stamps[move.stamp], move.row, move.column)
+            position = line.position.after(footprints[move.footprint], move.row, move.column)
             kept.append(_Line(position, (*line.moves, move), score))
             if len(kept) == width:
                 break

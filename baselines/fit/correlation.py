@@ -6,8 +6,8 @@ along a row. At 128 pixels that is several times quicker than an FFT, and exact.
 
 import numpy as np
 
-from ..arrays import Array, Ints, Picture
-from .compiling import kernel, tight_kernel
+from shape_assembly_env.arrays import Array, Ints, Picture
+from shape_assembly_env.compiling import kernel, tight_kernel
 
 _LOWEST = np.iinfo(np.int32).min
 

@@ -1,0 +1,37 @@
+"""What the solver returns."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .puzzle import Assembly
+
+EXACT_IOU = 0.999
+# Seams of less confidence than this are shown as doubtful.
+SURE_CONFIDENCE = 0.9
+
+
+class Seam(NamedTuple):
+    """Two fragments that lie side by side, and a confidence from 0 to 1 that they belong so."""
+
+    fragments: tuple[int, int]
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Answer(Assembly):
+    """The best assembly that `solve` found.
+
+    `groups` are the tuples of fragments that hold together, largest first, and `seams` are the
+    joins within them. With no target, the groups lie side by side. `interrupted` says that Ctrl-C
+    ended the search, and `out_of_time` that its time limit did, so that more time may help.
+    """
+
+    interrupted: bool = False
+    groups: tuple[tuple[int, ...], ...] = ()
+    seams: tuple[Seam, ...] = ()
+    out_of_time: bool = False
+
+    @property
+    def exact(self) -> bool:
+        """Whether there is a target, and the fragments fill it to an IoU of 0.999 or more."""
+        return self.iou >= EXACT_IOU

@@ -1,0 +1,75 @@
+"""Means of results, by scenario and agent."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .result import Result
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Means over the `puzzles` that the agent could play, failed ones included; NaN if none.
+
+    `iou_margin` is half the width of the mean's 95% interval, and `coverage_95` is the share of
+    puzzles covered to 0.95 or more.
+    """
+
+    scenario: str
+    agent: str
+    reads: str
+    puzzles: int
+    failed: int
+    iou: float
+    iou_margin: float
+    coverage: float
+    coverage_95: float
+    success_rate: float
+    seconds: float
+    note: str
+
+
+def grouped(results: Sequence[Result]) -> dict[tuple[str, str], list[Result]]:
+    """By scenario and agent, in the order of their first results."""
+    groups = defaultdict(list)
+    for result in results:
+        groups[result.scenario, result.agent].append(result)
+    return dict(groups)
+
+
+def scored(results: Sequence[Result]) -> list[Result]:
+    return [result for result in results if result.status != "not applicable"]
+
+
+def margin(values: Sequence[float]) -> float:
+    """Half the width of Student's 95% interval for the mean."""
+    from scipy.special import stdtrit  # Slow to import, and the environment does not need it.
+
+    if len(values) < 2:
+        return math.nan
+    return float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / math.sqrt(len(values)))
+
+
+def summarise(group: Sequence[Result]) -> Summary:
+    played = scored(group)
+
+    def mean(values: Sequence[float]) -> float:
+        return float(np.mean(values)) if values else math.nan
+
+    return Summary(
+        scenario=group[0].scenario,
+        agent=group[0].agent,
+        reads=group[0].reads,
+        puzzles=len(played),
+        failed=sum(result.status == "failed" for result in played),
+        iou=mean([result.iou for result in played]),
+        iou_margin=margin([result.iou for result in played]),
+        coverage=mean([result.coverage for result in played]),
+        coverage_95=mean([result.coverage >= 0.95 for result in played]),
+        success_rate=mean([result.is_success for result in played]),
+        seconds=mean([result.seconds for result in played]),
+        note=next((result.note for result in group if result.note), ""),
+    )

@@ -1,0 +1,58 @@
+"""Writing puzzles, with their solutions, in our own format."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..limits import MAX_FILE_BYTES
+from ..puzzle import Assembly, Puzzle
+from ..puzzle_set import PuzzleSet
+from ..storage import write_file
+from . import geojson
+
+
+def save_puzzles(
+    path: str | os.PathLike[str],
+    puzzles: Puzzle | Assembly | Iterable[Puzzle | Assembly],
+    solutions: Iterable[Assembly | None] | None = None,
+) -> None:
+    """Write a .jsonl file that `load_puzzles` reads back, or a .geojson file of one puzzle.
+
+    A puzzle is saved with its solution if that is in `solutions`, if `puzzles` is a `PuzzleSet`
+    that holds it, or if the solved `Assembly` is given in place of the puzzle.
+    """
+    path, saved = Path(path), _as_set(puzzles, solutions)
+    check_puzzle_path(path, len(saved))
+    documents = map(geojson.puzzle_document, saved, saved.solutions)
+    content = "".join(map(geojson.as_line, documents))
+    if len(content) > MAX_FILE_BYTES:
+        raise ValueError(
+            f"{path} would pass the limit of {MAX_FILE_BYTES // 2**20} MiB. Split the puzzles."
+        )
+    write_file(path, content)
+
+
+def check_puzzle_path(path: Path, count: int) -> None:
+    suffix = path.suffix.lower()
+    if suffix != ".jsonl" and not (count == 1 and suffix in (".geojson", ".json")):
+        raise ValueError(
+            f"Cannot write {count} to {path}. Name a .jsonl file, or a .geojson for one puzzle."
+        )
+
+
+def _as_set(
+    puzzles: Puzzle | Assembly | Iterable[Puzzle | Assembly],
+    solutions: Iterable[Assembly | None] | None,
+) -> PuzzleSet:
+    if isinstance(puzzles, PuzzleSet) and solutions is None:
+        solutions = puzzles.solutions
+    given = [puzzles] if isinstance(puzzles, Puzzle | Assembly) else list(puzzles)
+    if not given:
+        raise ValueError("There are no puzzles to save.")
+    if solutions is None:
+        solutions = [each if isinstance(each, Assembly) else None for each in given]
+    saved = PuzzleSet([e.puzzle if isinstance(e, Assembly) else e for e in given], solutions)
+    for index, (puzzle, solution) in enumerate(zip(saved, saved.solutions, strict=True)):
+        if solution is not None and solution.puzzle.fragments != puzzle.fragments:
+            raise ValueError(f"Solution {index} is of another puzzle than puzzle {index}.")
+    return saved

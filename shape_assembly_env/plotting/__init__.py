@@ -1,0 +1,1 @@
+"""Shapes drawn with matplotlib. It knows nothing of puzzles, so that they can draw themselves."""
