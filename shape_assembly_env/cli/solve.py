@@ -27,8 +27,8 @@ class Solve:
     Example: shape-assembly solve tangram -o tangram.svg
     """
 
-    file: tyro.conf.Positional[Path] = Path("tangram")
-    """GeoJSON, JSON Lines or SVG; or a shipped puzzle: tangram, cross, tile, jigsaw."""
+    files: tyro.conf.Positional[tuple[Path, ...]] = (Path("tangram"),)
+    """GeoJSON, JSON Lines, SVG, CSV or pictures; or one of tangram, cross, tile, jigsaw."""
     out: Annotated[Path | None, tyro.conf.arg(aliases=["-o"])] = None
     """Where to write: .geojson, .svg, .png or .gif; .jsonl for several puzzles."""
     time_limit: float = 10.0
@@ -52,11 +52,11 @@ def run(words: Sequence[str]) -> None:
     if options.flips and options.no_flips:
         raise ValueError("Give --flips or --no-flips, not both.")
     flips = options.flips if options.flips or options.no_flips else None
-    readings = load_readings(options.file, options.target, options.rotations, flips, options.seed)
+    readings = load_readings(options.files, options.target, options.rotations, flips, options.seed)
     if options.index is not None:
         readings = [readings[check_count("index", options.index, 0, len(readings) - 1)]]
     if options.out:
-        refuse_to_replace(options.out, options.file, options.target)
+        refuse_to_replace(options.out, *options.files, options.target)
         check_output(options.out, len(readings))
     with waiting("Loading the solver; the first time, it is compiled"):
         pkgutil.resolve_name(SOLVER_WARM_UP)()

@@ -8,6 +8,7 @@ from shapely import LineString
 
 from ..geometry import Shape, checked_shape, tidied
 from ..puzzle import Pose, Rotations
+from ..scan import Scan
 
 ROLES = ("target", "fragment")
 PIXELS_PER_UNIT = {"px": 1, "pt": 96 / 72, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4}
@@ -39,6 +40,7 @@ class Drawing:
     unit: str | None = None
     no_target: bool = False  # The file says that nobody knows the outline.
     properties: dict[str, Any] = field(default_factory=dict)  # of the whole, where it has no target
+    scan: Scan | None = None
 
 
 def checked_figure(

@@ -11,6 +11,7 @@ from ..generation.scramble import scramble_puzzle
 from ..generation.targets import TARGETS
 from ..geometry import Shape, united
 from ..puzzle import Assembly, Pose, Puzzle, Rotations
+from ..scan import Scan
 from ..storage import located
 from .drawing import PIXELS_PER_UNIT, Drawing, Figure
 from .inference import Roles, cut_from, infer, lie_assembled
@@ -25,6 +26,7 @@ class Reading(NamedTuple):
     solution: Assembly | None
     note: str
     scrambled: bool
+    scan: Scan | None = None
 
 
 def read_puzzle(
@@ -34,37 +36,45 @@ def read_puzzle(
     flips: bool | None,
     seed: int,
 ) -> Reading:
-    if drawing.no_target and chosen is None:
-        return _without_target(drawing)
+    if chosen == "none" or (drawing.no_target and chosen is None):
+        return _without_target(drawing, rotations, flips)
     target, pieces, note = _roles(drawing, chosen)
     shapes, poses = [piece.shape for piece in pieces], [piece.solution for piece in pieces]
     solved = any(poses) and chosen is None
-    assembled = not solved and lie_assembled(target.shape, shapes)
+    assembled = not solved and not drawing.no_target and lie_assembled(target.shape, shapes)
     if drawing.rotations is not None:
         rotations, flips = drawing.rotations, drawing.flips
     # Loose pieces may have been drawn face down; assembled ones cannot have been.
-    flips = not assembled if flips is None else flips
+    flips = not (assembled or drawing.no_target) if flips is None else flips
     unit = {} if drawing.unit is None else {"unit": drawing.unit}
     properties = [target.properties | unit, *(piece.properties for piece in pieces)]
     rules = "free" if rotations is None else rotations, flips
     puzzle = Puzzle(target.shape, shapes, *rules, drawing.name, properties=properties)
-    notes = [note, "" if solved else _area_remark(target.shape, shapes)]
+    notes = [_scan_notes(drawing), note, "" if solved else _area_remark(target.shape, shapes)]
     solution = Assembly(puzzle, poses) if solved else None
     if assembled:
         # Whole steps, so that the environment can turn every fragment back.
         solution = scramble_puzzle(puzzle, rotation_steps(puzzle), seed)
         notes.append(f"The {len(shapes)} pieces lie assembled, so seed {seed} scrambles them.")
     note = " ".join(filter(None, notes))
-    return Reading(solution.puzzle if solution else puzzle, solution, note, assembled)
+    return Reading(solution.puzzle if solution else puzzle, solution, note, assembled, drawing.scan)
 
 
-def _without_target(drawing: Drawing) -> Reading:
-    figures = drawing.figures
+def _without_target(drawing: Drawing, rotations: Rotations | None, flips: bool | None) -> Reading:
+    figures = [figure for figure in drawing.figures if figure.role != "target"]
     shapes, poses = [figure.shape for figure in figures], [figure.solution for figure in figures]
-    properties = [drawing.properties, *(figure.properties for figure in figures)]
-    rules = drawing.rotations or 1, bool(drawing.flips)
+    unit = {} if drawing.unit is None else {"unit": drawing.unit}
+    properties = [drawing.properties | unit, *(figure.properties for figure in figures)]
+    if drawing.rotations is not None:
+        rotations, flips = drawing.rotations, drawing.flips
+    rules = "free" if rotations is None else rotations, bool(flips)
     puzzle = Puzzle(None, shapes, *rules, drawing.name, properties=properties)
-    return Reading(puzzle, Assembly(puzzle, poses) if any(poses) else None, "", False)
+    solution = Assembly(puzzle, poses) if any(poses) else None
+    return Reading(puzzle, solution, _scan_notes(drawing), False, drawing.scan)
+
+
+def _scan_notes(drawing: Drawing) -> str:
+    return " ".join(drawing.scan.notes) if drawing.scan else ""
 
 
 def stated_puzzle(drawing: Drawing) -> tuple[Puzzle, Assembly | None]:
