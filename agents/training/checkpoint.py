@@ -27,8 +27,8 @@ class RunState:
 def save_checkpoint(path: Path, learner: Learner, state: RunState, run: dict[str, Any]) -> None:
     tensors = {f"trained/{name}": value for name, value in learner.trained.state_dict().items()}
     for number, optimiser in enumerate(learner.optimisers):
-        for parameter, state in optimiser.state_dict()["state"].items():
-            tensors |= {f"{number}/{parameter}/{name}": value for name, value in state.items()}
+        for parameter, moments in optimiser.state_dict()["state"].items():
+            tensors |= {f"{number}/{parameter}/{name}": value for name, value in moments.items()}
     save_tensors(path, tensors, {"agent": run["agent"], "run": run, "standing": asdict(state)})
 
 
