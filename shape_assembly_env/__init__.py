@@ -19,6 +19,7 @@ from .generation.targets import PAPER_TARGETS
 from .puzzle import Assembly, Pose, Puzzle
 from .puzzle_set import PuzzleEntry, PuzzleSet
 from .report import write_report
+from .scores import Score, score
 from .vector import ShapeAssemblyVectorEnv
 
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "PuzzleSet",
     "PuzzleSource",
     "Result",
+    "Score",
     "Seam",
     "ShapeAssemblyEnv",
     "ShapeAssemblyVectorEnv",
@@ -45,6 +47,7 @@ __all__ = [
     "load_puzzles",
     "make_agent",
     "save_puzzles",
+    "score",
     "write_report",
 ]
 

@@ -14,9 +14,11 @@ from .limits import MAX_COORDINATE, MAX_VERTICES
 __all__ = [
     "Shape",
     "box_centre",
+    "edges_of",
     "is_convex",
     "longer_side",
     "padded_ring",
+    "points_along",
     "polygonal",
     "polygons_of",
     "ring_of",
@@ -115,6 +117,31 @@ def padded_ring(polygon: Shape, size: int) -> Floats:
     padded = np.empty((size, 2))
     write_padded(ring_of(polygon), padded)
     return padded
+
+
+def edges_of(shape: Shape) -> Floats:
+    """(E, 4) the start and end of each edge of each ring, with the inside on its left."""
+    oriented = shapely.orient_polygons(shape)
+    if is_plain(shape):
+        points = shapely.get_coordinates(oriented)
+        edges = np.hstack([points[:-1], points[1:]])
+    else:
+        rings = shapely.get_rings(shapely.get_parts(oriented))
+        points, ring = shapely.get_coordinates(rings, return_index=True)
+        edges = np.hstack([points[:-1], points[1:]])[ring[:-1] == ring[1:]]
+    return np.ascontiguousarray(edges[(edges[:, :2] != edges[:, 2:]).any(1)])
+
+
+def points_along(edges: Floats, count: int) -> Floats:
+    """(count, 4) evenly spaced points on (E, 4) edges, each with its outward normal."""
+    ways = edges[:, 2:] - edges[:, :2]
+    lengths = np.hypot(*ways.T)
+    ends = lengths.cumsum()
+    along = (np.arange(count) + 0.5) * ends[-1] / count
+    edge = np.searchsorted(ends, along)
+    units = ways[edge] / lengths[edge, None]
+    points = edges[edge, 2:] - units * (ends[edge] - along)[:, None]
+    return np.column_stack([points, units[:, 1], -units[:, 0]])
 
 
 def in_standard_order(shape: Shape) -> Shape:

@@ -1,0 +1,158 @@
+"""Laying an assembly over the truth so that most fragments are in place."""
+
+from collections.abc import Iterator
+from itertools import islice, product
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Flags, Floats, Ints
+from ..geometry import Shape
+from ..puzzle import Pose
+from .arrangement import Arrangement, exact_iou, moved_centroids
+from .congruence import Form, turn_between
+
+IN_PLACE_IOU = 0.5
+# Motions are first ranked by how many centroids come this near a true one, in fragment sizes.
+_NEAR = 0.3
+_MOST_MOTIONS = 3000
+# The best few motions are then scored exactly: as many as take about this many intersections.
+_INTERSECTIONS = 400
+_MOST_FINALISTS = 12
+_REFITS = 4
+
+
+class Errors(NamedTuple):
+    """One entry for each fragment of the truth."""
+
+    ious: Floats
+    translations: Floats
+    rotations: Floats
+
+
+def best_alignment(found: Arrangement, truth: Arrangement, target: Shape | None) -> Errors:
+    places = _Places(found, truth)
+    if target is None:
+        motions = list(islice(_rigid_motions(found, truth, places), _MOST_MOTIONS))
+    else:
+        motions = _target_symmetries(found, truth, target)
+    finalists = np.clip(_INTERSECTIONS // len(truth.poses), 1, _MOST_FINALISTS)
+    motions = sorted(motions or [Pose(0, 0)], key=places.rank)[:finalists]
+    if target is None:
+        refitted = [places.refitted(motion) for motion in motions]
+        motions = sorted(dict.fromkeys(motions + refitted), key=places.rank)[:finalists]
+    errors = [_errors(found, truth, motion) for motion in motions]
+    return max(errors, key=lambda each: ((each.ious > IN_PLACE_IOU).sum(), each.ious.sum()))
+
+
+class _Places:
+    """A quick guess, by centroids alone, at which fragments a motion puts in place."""
+
+    def __init__(self, found: Arrangement, truth: Arrangement) -> None:
+        from scipy.spatial import KDTree  # Slow to import, and the environment does not need it.
+
+        self._found, self._truth = found, truth
+        self._near = _NEAR * np.sqrt([form.area for form in found.forms])
+        self.of_kind: dict[int, list[int]] = {}
+        for place, kind in enumerate(truth.kinds.tolist()):
+            self.of_kind.setdefault(kind, []).append(place)
+        choices = [self.of_kind.get(kind, []) for kind in found.kinds.tolist()]
+        self.choices = np.array([len(places) for places in choices], np.int64)
+        self._first = np.array([places[0] if places else 0 for places in choices], np.int64)
+        self._tree = KDTree(self._points(truth.centroids, truth.kinds))
+        self._ranks: dict[Pose, tuple[int, float]] = {}
+
+    def nearest(self, motion: Pose) -> tuple[Ints, Flags]:
+        """Each fragment's nearest true place of its kind, and whether it is near."""
+        moved, places = moved_centroids(self._found.centroids, motion), self._first.copy()
+        if (twins := self.choices > 1).any():
+            places[twins] = self._tree.query(self._points(moved, self._found.kinds)[twins])[1]
+        same_kind = self._truth.kinds[places] == self._found.kinds
+        distances = np.abs(moved - self._truth.centroids[places])
+        near = same_kind & (distances < self._near)
+        self._ranks[motion] = -int(near.sum()), float(distances[near].sum())
+        return places, near
+
+    def rank(self, motion: Pose) -> tuple[int, float]:
+        """Lowest for the motion that brings most fragments near, and then nearest."""
+        if motion not in self._ranks:
+            self.nearest(motion)
+        return self._ranks[motion]
+
+    def refitted(self, motion: Pose) -> Pose:
+        """The motion that best fits all that is near its place, as chains of seams drift."""
+        for _ in range(_REFITS):
+            places, near = self.nearest(motion)
+            if near.sum() < 3:
+                break
+            moved = moved_centroids(self._found.centroids[near], motion)
+            goal = self._truth.centroids[places[near]]
+            if np.abs(moved - goal).max() < 1e-9 * self._truth.size:
+                break
+            angle = np.angle(np.vdot(moved - moved.mean(), goal - goal.mean()))
+            shift = goal.mean() - moved.mean() * np.exp(1j * angle)
+            motion = motion.followed_by(Pose(shift.real, shift.imag, np.degrees(angle)))
+        return motion
+
+    def _points(self, centroids: Array, kinds: Ints) -> Floats:
+        """Each kind on a plane of its own."""
+        return np.column_stack([centroids.real, centroids.imag, kinds * self._truth.size])
+
+
+def _rigid_motions(found: Arrangement, truth: Arrangement, places: _Places) -> Iterator[Pose]:
+    """Each motion that puts some fragment exactly in a true place, the least ambiguous first."""
+    settled = places.choices == 0
+    for anchor in places.choices.argsort(kind="stable").tolist():
+        if settled[anchor]:
+            continue
+        own_places, back = places.of_kind[found.kinds[anchor]], found.poses[anchor].inverse()
+        # Among many twins, the place as far from the middle as the anchor is the likeliest.
+        from_middle = np.abs(truth.centroids[own_places] - truth.centroids.mean())
+        order = np.abs(
+            from_middle - abs(found.centroids[anchor] - found.centroids.mean())
+        ).argsort()
+        for choice, symmetry in product(order, found.forms[anchor].symmetries):
+            motion = back.followed_by(symmetry).followed_by(truth.poses[own_places[choice]])
+            yield motion
+            near = places.nearest(motion)[1]
+            if near.all() and len(near) > 2 * _MOST_FINALISTS and len(own_places) > 1:
+                return
+            # In a large assembly, those that it puts near their places would repeat this motion.
+            settled |= near & (len(near) > _INTERSECTIONS // _MOST_FINALISTS)
+
+
+def _target_symmetries(found: Arrangement, truth: Arrangement, target: Shape) -> list[Pose]:
+    """The target's symmetries that turn some fragment most nearly as the truth has it."""
+    form, turns = Form(target, "free", True), {Pose(0, 0): None}
+    true_poses = dict(zip(truth.kinds.tolist(), truth.poses, strict=True))
+    for kind, own, pose in zip(found.kinds.tolist(), found.forms, found.poses, strict=True):
+        if kind in true_poses:
+            for symmetry in own.symmetries:
+                motion = pose.inverse().followed_by(symmetry).followed_by(true_poses[kind])
+                turns[form.nearest_symmetry(motion)] = None
+    return [form.centring.followed_by(turn).followed_by(form.centring.inverse()) for turn in turns]
+
+
+def _errors(found: Arrangement, truth: Arrangement, motion: Pose) -> Errors:
+    count = len(truth.poses)
+    errors = Errors(np.zeros(count), np.ones(count), np.full(count, 180.0))
+    for fragment, place in _assigned(found, truth, motion):
+        form = found.forms[fragment]
+        error = found.poses[fragment].followed_by(motion).followed_by(truth.poses[place].inverse())
+        errors.ious[place] = exact_iou(form, error)
+        errors.translations[place] = np.hypot(error.x, error.y) / truth.size
+        errors.rotations[place] = turn_between(form.nearest_symmetry(error), error)
+    return errors
+
+
+def _assigned(found: Arrangement, truth: Arrangement, motion: Pose) -> Iterator[tuple[int, int]]:
+    """Each fragment with the true place of its kind that it is to be judged against."""
+    from scipy.optimize import linear_sum_assignment  # Slow to import.
+
+    moved = moved_centroids(found.centroids, motion)
+    for kind in np.intersect1d(found.kinds, truth.kinds):
+        fragments, places = np.flatnonzero(found.kinds == kind), np.flatnonzero(truth.kinds == kind)
+        distances = np.abs(moved[fragments, None] - truth.centroids[places])
+        # A square root, so that one stray twin does not shift a whole row of them along.
+        rows, columns = linear_sum_assignment(np.sqrt(distances))
+        yield from zip(fragments[rows].tolist(), places[columns].tolist(), strict=True)

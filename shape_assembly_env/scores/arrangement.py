@@ -1,0 +1,61 @@
+"""An assembly as the scores see it: forms in poses, with no regard to which twin is which."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from ..arrays import Array, Ints
+from ..geometry import Shape, longer_side
+from ..puzzle import Assembly, Pose
+from .congruence import Form, Kinds, iou_of, kinds_of
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """The K fragments that are placed."""
+
+    kinds: Ints  # (K,)
+    forms: list[Form]
+    poses: list[Pose]  # of each one's form
+    centroids: Array  # (K,) complex
+    size: float  # of the whole puzzle
+
+
+def arrangements_of(assembly: Assembly, solution: Assembly) -> tuple[Arrangement, Arrangement]:
+    puzzle = assembly.puzzle
+    kinds = kinds_of(puzzle.fragments, puzzle.rotations, puzzle.flips)
+    whole: Shape = solution.puzzle.target or shapely.box(*shapely.total_bounds(solution.placed))
+    size = longer_side(whole)
+    return _arrangement(assembly, kinds, size), _arrangement(solution, kinds, size)
+
+
+def _arrangement(assembly: Assembly, kinds: Kinds, size: float) -> Arrangement:
+    placed = {index: pose for index, pose in enumerate(assembly.poses) if pose is not None}
+    poses = [kinds.to_fragment[index].followed_by(pose) for index, pose in placed.items()]
+    own_kinds = np.array([kinds.of_fragment[index] for index in placed], np.int64)
+    centroids = np.array([complex(pose.x, pose.y) for pose in poses], complex)
+    return Arrangement(own_kinds, [kinds.forms[kind] for kind in own_kinds], poses, centroids, size)
+
+
+def moved_centroids(centroids: Array, motion: Pose) -> Array:
+    mirrored = -centroids.conj() if motion.flip else centroids
+    return mirrored * np.exp(1j * np.radians(motion.angle)) + complex(motion.x, motion.y)  # type: ignore[no-any-return]
+
+
+def least_iou(form: Form, error: Pose) -> float:
+    """A lower bound on `exact_iou`, from how far any point of the outline can have moved."""
+    if error.flip:
+        return 0.0
+    turn = 2 * abs(np.sin(np.radians(error.angle) / 2))
+    swept = (np.hypot(error.x, error.y) + turn * form.radius) * form.shape.length / 2
+    return float((form.area - swept) / (form.area + swept))
+
+
+def exact_iou(form: Form, error: Pose) -> float:
+    """The IoU of the form with itself moved by `error`."""
+    if np.hypot(error.x, error.y) > 2 * form.radius:
+        return 0.0
+    if least_iou(form, error) > 1 - 1e-9:
+        return 1.0
+    return iou_of(error.apply(form.shape), form.shape)

@@ -1,0 +1,116 @@
+"""Which shapes cannot be told apart, and in which turns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+from shapely.errors import GEOSException
+
+from ..geometry import Shape, edges_of
+from ..puzzle import Pose, Rotations
+from .measures import MOMENTS, complex_moments
+
+# Shapes are congruent if some motion gives them this IoU, which allows for flattened curves.
+_CONGRUENT_IOU = 0.998
+# Moments and logarithms of sizes that differ by more than this rule that out at once.
+_SAME_MEASURE = 2e-3
+# A shape with no moment above this is round.
+_ROUND = 1e-4
+_ROUND_STEPS = 360
+_ON_STEP_DEGREES = 0.05
+_ORDERS = np.arange(MOMENTS + 1)
+
+
+def iou_of(first: Shape, second: Shape) -> float:
+    try:
+        shared = first.intersection(second).area
+    except GEOSException:  # Moving a shape that touches itself can make it cross itself.
+        shared = shapely.make_valid(first).intersection(shapely.make_valid(second)).area
+    return min(1.0, shared / (first.area + second.area - shared))
+
+
+def turn_between(first: Pose, second: Pose) -> float:
+    """In degrees, from 0 to 180. It is 180 if only one of them mirrors."""
+    return abs((first.angle - second.angle + 180) % 360 - 180) if first.flip == second.flip else 180
+
+
+class Form:
+    """A shape with its centroid on the origin. `rotations` and `flips` say how it may move."""
+
+    def __init__(self, shape: Shape, rotations: Rotations, flips: bool) -> None:
+        self._rotations, self._flips = rotations, flips
+        self.centring = Pose(*-shapely.get_coordinates(shape.centroid)[0])
+        self.shape = self.centring.apply(shape)
+        edges = edges_of(self.shape)
+        self.area, self.radius = shape.area, float(np.hypot(edges[:, 0], edges[:, 1]).max())
+        self._moments = complex_moments(edges, self.radius)
+        self._strongest = 2 + int(np.abs(self._moments[2:]).argmax())
+        self._round = abs(self._moments[self._strongest]) < _ROUND
+        self.invariants = np.append(np.log([self.area, self.radius]), np.abs(self._moments))
+
+    @cached_property
+    def symmetries(self) -> list[Pose]:
+        """The allowed turns and mirrorings that leave it as it is, the identity first."""
+        return [Pose(0, 0), *(turn for turn in self.motions_onto(self) if turn != Pose(0, 0))]
+
+    def nearest_symmetry(self, pose: Pose) -> Pose:
+        if self._round and self._rotations == "free":
+            return Pose(0, 0, pose.angle, pose.flip and self._flips)
+        return min(self.symmetries, key=lambda symmetry: turn_between(symmetry, pose))
+
+    def motions_onto(self, other: "Form") -> Iterator[Pose]:
+        """The allowed turns and mirrorings that make it the other shape."""
+        for flip in (False, True) if self._flips else (False,):
+            moments = self._moments.conj() * (-1) ** _ORDERS if flip else self._moments
+            if self._round:
+                angles = np.arange(_ROUND_STEPS) * 360 / _ROUND_STEPS
+            else:
+                order = self._strongest
+                phase = np.degrees(np.angle(other._moments[order] * moments[order].conj()))
+                angles = (phase + 360 * np.arange(order)) / order
+            turned = moments * np.exp(1j * np.radians(angles)[:, None] * _ORDERS)
+            for angle in angles[np.abs(turned - other._moments).max(1) < _SAME_MEASURE]:
+                motion = Pose(0, 0, round(angle, 9) % 360, flip)
+                known = other is self and (self._round or motion == Pose(0, 0))
+                if self._allows(angle) and (known or self._covers(motion, other)):
+                    yield motion
+
+    def _allows(self, angle: float) -> bool:
+        if self._rotations == "free":
+            return True
+        step = 360 / self._rotations
+        return abs(angle - step * round(angle / step)) < _ON_STEP_DEGREES
+
+    def _covers(self, motion: Pose, other: "Form") -> bool:
+        return iou_of(motion.apply(self.shape), other.shape) > _CONGRUENT_IOU
+
+
+@dataclass(frozen=True)
+class Kinds:
+    """Congruent fragments are of one kind, which has one form."""
+
+    forms: list[Form]
+    of_fragment: list[int]
+    to_fragment: list[Pose]  # from its kind's form to each fragment as it was given
+
+
+def kinds_of(fragments: Sequence[Shape], rotations: Rotations, flips: bool) -> Kinds:
+    kinds = Kinds([], [], [])
+    invariants = np.empty((len(fragments), MOMENTS + 3))
+    for fragment in fragments:
+        form, count = Form(fragment, rotations, flips), len(kinds.forms)
+        alike = np.abs(invariants[:count] - form.invariants).max(1) < _SAME_MEASURE
+        matches = (
+            (kind, motion)
+            for kind in np.flatnonzero(alike).tolist()
+            for motion in kinds.forms[kind].motions_onto(form)
+        )
+        kind, motion = next(matches, (count, Pose(0, 0)))
+        if kind == count:
+            invariants[count] = form.invariants
+            kinds.forms.append(form)
+        kinds.of_fragment.append(kind)
+        kinds.to_fragment.append(motion.followed_by(form.centring.inverse()))
+    return kinds

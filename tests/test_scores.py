@@ -1,0 +1,131 @@
+"""Assemblies whose scores are known by construction."""
+
+from dataclasses import astuple, replace
+
+import numpy as np
+import pytest
+import shapely
+from helpers import RING, solution_of
+
+from shape_assembly_env import Assembly, Pose, Puzzle, load_puzzles, score
+from shape_assembly_env.generation.scramble import scramble_puzzle
+
+PERFECT = pytest.approx((1, 1, 1, 1, 0, 0), abs=1e-6)
+QUARTER_TURN = Pose(1, 0, 90)  # of the unit square
+
+
+def moved(assembly, motion):
+    return replace(assembly, poses=[pose.followed_by(motion) for pose in assembly.poses])
+
+
+def with_poses(assembly, changes):
+    return replace(assembly, poses=[changes.get(i, pose) for i, pose in enumerate(assembly.poses)])
+
+
+def without_target(assembly):
+    return replace(assembly, puzzle=replace(assembly.puzzle, target=None))
+
+
+def strips(*widths, rotations=1):
+    """Side by side, one unit high, and given where they belong."""
+    edges = np.cumsum([0, *widths])
+    fragments = shapely.box(edges[:-1], 0, edges[1:], 1)
+    puzzle = Puzzle(shapely.box(0, 0, edges[-1], 1), fragments, rotations)
+    return Assembly(puzzle, [Pose(0, 0)] * len(widths))
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        {"num_fragments": 64, "rotations": 20, "flips": True},
+        {"cuts": "voronoi", "target": RING},
+        {"eroded": 8, "damage": 0.4},
+        {"missing": 2},
+        {"num_fragments": 1},
+    ],
+)
+def test_the_truth_is_perfect_wherever_it_lies_if_there_is_no_target(scenario):
+    truth = solution_of(**scenario)
+    assert astuple(score(truth, truth)) == PERFECT
+    assert astuple(score(without_target(moved(truth, Pose(3, -7, 33))), truth)) == PERFECT
+
+
+@pytest.mark.parametrize("symmetry", [QUARTER_TURN, Pose(1, 0, 0, True)])
+def test_a_symmetric_target_may_be_turned_or_mirrored(symmetry):
+    truth = solution_of(rotations=4, flips=True)
+    assert astuple(score(moved(truth, symmetry), truth)) == PERFECT
+
+
+def test_a_round_target_may_be_turned_by_any_angle():
+    cut = solution_of(target=shapely.Point(0, 0).buffer(1, 64), cuts="voronoi")
+    truth = scramble_puzzle(Puzzle(cut.puzzle.target, cut.placed, "free"), "free", 0)
+    assert astuple(score(moved(truth, Pose(0, 0, 12.3)), truth)) == PERFECT
+
+
+def test_a_target_without_that_symmetry_may_not():
+    truth = solution_of(target="l-shape", rotations=4)
+    scores = score(moved(truth, QUARTER_TURN), truth)
+    assert scores.in_place < 0.2 and scores.rotation == pytest.approx(90)
+    assert (scores.precision, scores.recall) == (1, 1)
+
+
+def test_twins_may_be_swapped_and_a_symmetric_fragment_turned():
+    truth = strips(1, 2, 1, 3, rotations=4)
+    swapped = with_poses(truth, {0: Pose(4, 0, 90), 1: Pose(4, 1, 180), 2: Pose(-3, 0)})
+    assert astuple(score(swapped, truth)) == PERFECT
+    assert astuple(score(without_target(moved(swapped, Pose(5, 5, 10))), truth)) == PERFECT
+
+
+def test_a_perfect_packing_can_be_wrong():
+    truth = strips(1, 2, 3, 4)
+    swapped = with_poses(truth, {0: Pose(2, 0), 1: Pose(-1, 0)})
+    assert swapped.iou == pytest.approx(1)
+    # The second strip keeps a third of its IoU, and only the last of the three seams is right.
+    expected = ((1 / 3 + 2) / 4, 0.5, 1 / 3, 1 / 3, 0.3 / 4, 0)
+    assert astuple(score(swapped, truth)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("hide", [False, True])
+@pytest.mark.parametrize("stray", [0, 3])
+def test_a_stray_fragment_costs_only_itself(stray, hide):
+    truth = strips(1, 2, 3, 4)
+    assembly = with_poses(truth, {stray: Pose(0, 20)})
+    scores = score(without_target(moved(assembly, Pose(1, 2, 3))) if hide else assembly, truth)
+    assert astuple(scores) == pytest.approx((0.75, 0.75, 1, 2 / 3, 0.5, 0), abs=1e-6)
+
+
+def test_an_unplaced_fragment_is_wrong():
+    truth = strips(1, 2, 3, 4)
+    scores = score(with_poses(truth, {1: None}), truth)
+    assert astuple(scores) == pytest.approx((0.75, 0.75, 1, 1 / 3, 0.25, 45))
+    assert astuple(score(replace(truth, poses=[None] * 4), truth)) == (0, 0, 0, 0, 1, 180)
+
+
+def test_fragments_that_meet_at_a_corner_are_no_neighbours():
+    cells = [shapely.box(x, y, 2 * x + 1, 2 * y + 2) for x in (0, 1) for y in (0, 2)]
+    truth = Assembly(Puzzle(shapely.box(0, 0, 3, 6), cells), [Pose(0, 0)] * 4)
+    assert score(with_poses(truth, {0: None}), truth).recall == 0.5
+
+
+def test_a_grid_of_identical_tiles_is_right_in_any_order():
+    tiles = [shapely.box(x, y, x + 1, y + 1) for x in range(9) for y in range(5)]
+    truth = scramble_puzzle(Puzzle(None, tiles, 4), 4, 0)
+    shuffled = replace(truth, poses=[*truth.poses[7:], *truth.poses[:7]])
+    assert astuple(score(moved(shuffled, Pose(2, 3, 90)), truth)) == PERFECT
+
+
+def test_a_jigsaw_piece_turned_in_its_hole_has_no_right_neighbours():
+    truth = load_puzzles("jigsaw").solutions[0]
+    centre = np.array(truth.placed[0].centroid.coords[0])
+    turn = Pose(*-centre).followed_by(Pose(*centre, 90))
+    turned = score(with_poses(truth, {0: truth.poses[0].followed_by(turn)}), truth)
+    assert turned.recall == score(with_poses(truth, {0: None}), truth).recall < 1
+    assert turned.precision < 1
+    assert turned.rotation == pytest.approx(90 / len(truth.poses))
+
+
+def test_a_solution_of_other_fragments_is_refused():
+    with pytest.raises(ValueError, match="different fragments"):
+        score(solution_of(0), solution_of(1))
+    with pytest.raises(ValueError, match="needs a solution"):
+        score(solution_of(0), None)
