@@ -18,8 +18,8 @@ class Score:
     fragments for which that IoU is above 0.5.
 
     `precision` is the share of the assembly's neighbouring pairs that are right, and `recall` is
-    the share of the true pairs that it has right. A pair is right if the two are true neighbours and,
-    with the larger held in its true place, the smaller has an IoU above 0.8 with its own.
+    the share of the true pairs that it has right. A pair is right if the two are true neighbours
+    and, with the larger held in its true place, the smaller has an IoU above 0.8 with its own.
 
     `translation` is the mean distance of a fragment's centroid from its true place, as a share of
     the longer side of the target, or of the true assembly if there is no target. `rotation` is the
