@@ -1,5 +1,6 @@
-"""Progress, on standard error."""
+"""Progress, on standard error: a live display in a terminal, and plain lines in a pipe or a log."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,6 +8,7 @@ from rich.console import Console
 from rich.progress import (
     BarColumn,
     Progress,
+    ProgressColumn,
     SpinnerColumn,
     TaskProgressColumn,
     TextColumn,
@@ -14,37 +16,57 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-__all__ = ["progress_bar"]
+__all__ = ["progress_bar", "waiting"]
+
+# Quick work adds nothing to a log, and long work adds little.
+FIRST_LINE_SECONDS = 3.0
+NEXT_LINE_SECONDS = 30.0
 
 
 def progress_bar(shown: bool) -> Progress:
-    """The commands' progress bar, which leaves nothing behind when it ends."""
-    return Progress(
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-        TimeRemainingColumn(),
-        TextColumn("{task.description}", markup=False),
-        console=Console(stderr=True),
-        disable=not shown,
-        transient=True,
-        refresh_per_second=2,
-    )
+    """The commands' progress bar, which leaves nothing behind in a terminal when it ends."""
+    description = TextColumn("{task.description}", markup=False)
+    clocks = TimeElapsedColumn(), TimeRemainingColumn()
+    return _Display(BarColumn(), TaskProgressColumn(), *clocks, description, shown=shown)
 
 
 @contextmanager
 def waiting(text: str, limit: float | None = None) -> Iterator[None]:
     """A spinner and a clock, for work that ends with its answer or after `limit` seconds."""
-    console = Console(stderr=True)
+    description = TextColumn("{task.description}", markup=False)
     note = TextColumn("" if limit is None else f"of {limit:g} s at most")
-    columns = (
-        SpinnerColumn(),
-        TextColumn("{task.description}", markup=False),
-        TimeElapsedColumn(),
-        note,
-    )
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        bar.add_task(text, total=None)
+    with _Display(SpinnerColumn(), description, TimeElapsedColumn(), note, shown=True) as display:
+        display.add_task(text, total=None)
         yield
+
+
+class _Display(Progress):
+    """rich draws nothing outside a terminal, so there a thread writes a line now and then."""
+
+    def __init__(self, *columns: ProgressColumn, shown: bool) -> None:
+        console = Console(stderr=True)
+        live = shown and console.is_terminal
+        super().__init__(
+            *columns, console=console, disable=not live, transient=True, refresh_per_second=4
+        )
+        self._logs = shown and not live
+        self._ended = threading.Event()
+
+    def start(self) -> None:
+        super().start()
+        if self._logs:
+            threading.Thread(target=self._write_lines, daemon=True).start()
+
+    def stop(self) -> None:
+        self._ended.set()
+        if not self.disable:
+            super().stop()
+
+    def _write_lines(self) -> None:
+        pause = FIRST_LINE_SECONDS
+        while not self._ended.wait(pause):
+            for task in self.tasks:
+                share = "" if task.total is None else f"{task.percentage:.0f}% "
+                line = f"{share}{task.description} ({task.elapsed or 0:.0f} s so far)"
+                print(line, file=self.console.file, flush=True)
+                pause = NEXT_LINE_SECONDS

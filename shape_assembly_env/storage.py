@@ -5,13 +5,16 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
+
+import filelock
 
 from .limits import MAX_FILE_BYTES
 
-__all__ = ["check_format", "located", "replacing", "write_file"]
+__all__ = ["check_format", "located", "locked", "replacing", "write_file"]
 
 Record = TypeVar("Record")
+_LOCK_FILE = ".lock"
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -57,13 +60,46 @@ def located(place: object) -> Iterator[None]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path that takes the place of `path` once it is written whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.getpid()}.{path.name}")
+    with _writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        temporary = path.with_name(f".{os.getpid()}.{path.name}")
+        try:
+            yield temporary
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make the folder and keep other runs out of it. The lock ends with its process."""
+    lock = filelock.FileLock(folder / _LOCK_FILE, timeout=0)
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise ValueError(
+                f"Another run is using {folder}. Wait for it, or choose another output folder."
+            ) from None
     try:
-        yield temporary
-        temporary.replace(path)
+        yield
     finally:
-        temporary.unlink(missing_ok=True)
+        lock.release()
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """Name `path` in an OSError. The system's own names a temporary file, or nothing at all."""
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or str(error)
+        if isinstance(error, FileExistsError):  # From mkdir.
+            cause = f"{error.filename} is a file, not a folder"
+        named = type(error)(f"Could not write {path}: {cause}.")
+        named.errno = error.errno
+        raise named from None
 
 
 def write_file(path: Path, content: str | bytes) -> None:
@@ -76,17 +112,22 @@ def write_file(path: Path, content: str | bytes) -> None:
 
 def append_line(path: Path, line: str) -> None:
     """Add a record to a JSON Lines file, in place of any half of one that a kill has left."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a+b") as file:
-        file.seek(max(0, file.tell() - 1))
-        if file.read(1) not in (b"", b"\n"):
-            file.seek(0)
-            *_, last = file
-            if _is_cut_short(last):
-                file.truncate(file.tell() - len(last))
-            else:
-                file.write(b"\n")
-        file.write(line.encode() + b"\n")
+    with _writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a+b") as file:
+            _end_last_line(file)
+            file.write(line.encode() + b"\n")
+
+
+def _end_last_line(file: BinaryIO) -> None:
+    file.seek(max(0, file.tell() - 1))
+    if file.read(1) not in (b"", b"\n"):
+        file.seek(0)
+        *_, last = file
+        if _is_cut_short(last):
+            file.truncate(file.tell() - len(last))
+        else:
+            file.write(b"\n")
 
 
 def read_records(path: Path, parse: Callable[[dict[str, Any]], Record]) -> list[Record]:

@@ -34,7 +34,7 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor], record: Mapping[str,
         try:
             save_file(plain, temporary, {_KEY: text})  # As bytes first, it takes thrice the memory.
         except safetensors.SafetensorError as error:
-            raise OSError(f"Could not write {path}: {error}") from None
+            raise OSError(str(error)) from None
         temporary.chmod(usual_mode)  # safetensors leaves it to its owner alone.
 
 

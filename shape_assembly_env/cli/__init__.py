@@ -2,11 +2,14 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from ..compiling import plain_interrupts
 
@@ -20,6 +23,7 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    _escape_unprintable_characters()
     listing = "\n".join(f"  {name:10}{summary}" for name, summary in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="shape-assembly",
@@ -35,7 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     sys.path.append(str(Path.cwd()))  # So that module:Class finds the user's own file.
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
-        with plain_interrupts():
+        with plain_interrupts(), warnings.catch_warnings():
+            warnings.showwarning = _show_warning
             importlib.import_module(f".{command}", __name__).run(words[1:])
     except BrokenPipeError:  # Whoever read the output, such as `head`, has seen enough.
         sys.exit(1)
@@ -44,3 +49,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt as interrupt:
         print("Interrupted.", *interrupt.args, file=sys.stderr)
         sys.exit(130)
+
+
+def _escape_unprintable_characters() -> None:
+    """A name that the output's encoding lacks must not end a command that has done its work."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
+    """Without the line of source code, which means nothing to a command's user."""
+    print(f"Warning: {message}", file=sys.stderr)
