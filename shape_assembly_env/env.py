@@ -30,6 +30,7 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+    _board = 0  # Its place among the boards of `_episodes`.
 
     def __init__(self, **arguments: Any) -> None:
         source = PuzzleSource(**arguments)
@@ -50,15 +51,16 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
             super().reset(seed=seed)
             self._np_random = episodes.source.seeded(seed)
         if entry is None:
-            episodes.draw(0, self.np_random)
-            episodes.start(_ONLY_BOARD)
+            episodes.draw(self._board, self.np_random)
+            episodes.start(np.array([self._board]))
         else:
-            episodes.load(0, entry)
+            episodes.load(self._board, entry)
         self._begun = True
         obs, _, _, _, info = self._outcome()
         return obs, info
 
     def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Place one fragment. An action outside the space raises `ValueError`."""
         if not self._running:
             cause = "The episode is over" if self._begun else "No episode has begun"
             raise ResetNeeded(f"{cause}. Call reset() before step().")
@@ -72,6 +74,7 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
         return self._outcome()
 
     def render(self) -> Picture | None:
+        """A picture of the episode: returned for "rgb_array", or shown for "human"."""
         if self.render_mode is None:
             return None
         from .plotting.frame import draw_frame
@@ -86,40 +89,44 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
         return None
 
     def close(self) -> None:
+        """Close the window, if one is open."""
         if self._window is not None:
             self._window.close()
             self._window = None
 
     def action_masks(self) -> Flags:
         """The masks of the action's axes, joined, as sb3-contrib expects."""
-        return self._episodes.action_masks()[0]  # type: ignore[no-any-return]
+        return self._episodes.action_masks(self._board)
 
     def get_state(self) -> State:
         """The episode so far, for `set_state`. It leaves out the stream of later puzzles."""
-        return self._begun_episodes().state(0)
+        return self._begun_episodes().state(self._board)
 
     def set_state(self, state: State) -> Observation:
         """Go back or on to a state, and return its observation."""
-        self._episodes.restore(0, state)
+        self._episodes.restore(self._board, state)
         self._begun = True
         return self._outcome()[0]
 
     @property
     def puzzle(self) -> Puzzle:
-        return self._begun_episodes().entry(0).puzzle
+        """The puzzle in play."""
+        return self._begun_episodes().entry(self._board).puzzle
 
     @property
     def solution(self) -> Assembly | None:
         """The true assembly, where one is known. It is for teachers and tests, not for agents."""
-        return self._begun_episodes().entry(0).solution
+        return self._begun_episodes().entry(self._board).solution
 
     @property
     def canvas(self) -> Canvas:
-        return self._begun_episodes().canvas(0)
+        """The grid of pixels over the puzzle in play."""
+        return self._begun_episodes().canvas(self._board)
 
     @property
     def assembly(self) -> Assembly:
-        return self._begun_episodes().assembly(0)
+        """What has been placed so far."""
+        return self._begun_episodes().assembly(self._board)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_window": None}
@@ -130,10 +137,10 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
         return self._episodes
 
     def _outcome(self) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        tally = self._episodes.boards.tally.item(0)
+        tally = self._episodes.boards.tally.item(self._board)
         iou, coverage, reward, is_success, invalid_action, terminated, truncated = tally[:7]
         self._running = not (terminated or truncated)
-        obs = {name: view.copy() for name, view in self._episodes.views(0).items()}
+        obs = {name: view.copy() for name, view in self._episodes.views(self._board).items()}
         info = {
             "iou": iou,
             "coverage": coverage,

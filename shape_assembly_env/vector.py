@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -18,8 +18,8 @@ from numpy.typing import ArrayLike
 from .arrays import Array, Flags, Ints, Observation, Picture
 from .canvas import checked_actions
 from .checks import check_choice, check_count
-from .env import RENDER_FPS
-from .episodes.batch import Episodes
+from .env import RENDER_FPS, ShapeAssemblyEnv
+from .episodes.batch import Episodes, State
 from .episodes.source import PuzzleSource
 from .episodes.spaces import observation_space
 from .puzzle import scene_of
@@ -28,12 +28,15 @@ _INFO = ("iou", "coverage", "is_success", "invalid_action")
 # Waking a thread costs about as much as stepping this many boards, or copying this many bytes.
 _BOARDS_PER_THREAD = 96
 _BYTES_PER_THREAD = 2**21
+_NO_STEP_LIMIT = -1  # As `gym.make` spells it.
 
 
 class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
     """Equal, step for step, to a `SyncVectorEnv` of single environments with the same arguments.
 
-    `threads` defaults to as many cores as the batch can keep busy.
+    `threads` defaults to as many cores as the batch can keep busy. `max_episode_steps` truncates
+    episodes as it does in `gym.make`. `disable_env_checker` is accepted for the same calls' sake,
+    and changes nothing.
     """
 
     def __init__(
@@ -41,8 +44,14 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int | None = None,
+        *,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,
         **arguments: Any,
     ) -> None:
+        self._step_limit = None
+        if max_episode_steps not in (None, _NO_STEP_LIMIT):
+            self._step_limit = check_count("max_episode_steps", max_episode_steps, 1)
         source = PuzzleSource(**arguments)
         settings = source.settings
         check_choice("render_mode for a batch", settings.render_mode, (None, "rgb_array"))
@@ -95,6 +104,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         return obs, self._infos(mask)
 
     def step(self, actions: ArrayLike) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
+        """Place one fragment on each board. If any action is outside the space, none is played."""
         if not self._begun:
             raise ResetNeeded("No episode has begun. Call reset() before step().")
         if self.autoreset_mode is AutoresetMode.DISABLED and self._over.any():
@@ -108,6 +118,8 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         rewards, terminated, truncated = (
             tally[name].copy() for name in ("reward", "terminated", "truncated")
         )
+        if self._step_limit is not None:
+            truncated |= tally["steps"] >= self._step_limit
         self._over = terminated | truncated
         finals = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._over.any():
@@ -116,9 +128,32 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
 
     def action_masks(self) -> Flags:
         """(num_envs, sum of the action's sizes): each board's masks, joined."""
-        return self._episodes.action_masks()
+        return self._episodes.action_masks(slice(None))
+
+    @cached_property
+    def envs(self) -> Sequence[ShapeAssemblyEnv]:
+        """Each board as a single environment, which can do everything but step by itself."""
+        return [_BatchMember(self, board) for board in range(self.num_envs)]
+
+    def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+        """Each environment's answer to the method `name`, or its value if that is no method."""
+        members = [getattr(env, name) for env in self.envs]
+        return tuple(each(*arguments, **keywords) if callable(each) else each for each in members)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Each environment's value of `name`, such as "puzzle" or "assembly"."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute of each environment, to one value or to each of a list or tuple."""
+        each = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(each) != self.num_envs:
+            raise ValueError(f"Give one value, or {self.num_envs}; not {len(each)}.")
+        for env, value in zip(self.envs, each, strict=True):
+            setattr(env, name, value)
 
     def render(self) -> tuple[Picture, ...] | None:
+        """A picture of each board, if `render_mode` is "rgb_array"."""
         if self.render_mode is None:
             return None
         if not self._begun:
@@ -184,6 +219,40 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         if not self._begun and not mask.all():
             raise ResetNeeded("The first reset must be of every environment. Leave out reset_mask.")
         return mask
+
+
+class _BatchMember(ShapeAssemblyEnv):
+    """A view of one board. All that changes during play is kept by the batch."""
+
+    def __init__(self, batch: ShapeAssemblyVectorEnv, board: int) -> None:
+        self._batch, self._episodes, self._board = batch, batch._episodes, board
+        self._window = None
+        self.render_mode, self.spec = batch.render_mode, batch.spec
+        self.observation_space = batch.single_observation_space
+        self.action_space = batch.single_action_space
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        self._begun_episodes()
+        self._np_random = self._batch._streams[self._board]
+        outcome = super().reset(seed=seed, options=options)
+        self._batch._streams[self._board] = self._np_random
+        self._batch._over[self._board] = False
+        return outcome
+
+    def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        raise ValueError("The environments of a batch step together. Call the batch's step().")
+
+    def set_state(self, state: State) -> Observation:
+        self._begun_episodes()
+        obs = super().set_state(state)
+        self._batch._over[self._board] = not self._running
+        return obs
+
+    def _begun_episodes(self) -> Episodes:
+        self._begun = self._batch._begun
+        return super()._begun_episodes()
 
 
 def _share_out(work: Callable[[slice], None], shares: Sequence[slice]) -> None:

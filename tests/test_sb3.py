@@ -9,7 +9,7 @@ from helpers import make
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor, VecNormalize
 
 from shape_assembly_agents import FragmentPolicy, Sb3VecEnv
 from shape_assembly_env.wrappers import FlatAction, FlatVector, StackedImage
@@ -25,8 +25,9 @@ def assert_updates(model, steps):
 
 @pytest.mark.parametrize("kind", [DummyVecEnv, SubprocVecEnv])
 def test_our_vec_env_equals_sb3s(kind):
-    ours = Sb3VecEnv(2, **TINY)
-    theirs = kind([lambda: gym.make("shape_assembly_env:ShapeAssembly-v0", **TINY)] * 2)
+    arguments = {**TINY, "max_episode_steps": 3}
+    ours = Sb3VecEnv(2, **arguments)
+    theirs = kind([lambda: gym.make("shape_assembly_env:ShapeAssembly-v0", **arguments)] * 2)
     ours.seed(3), theirs.seed(3)
     assert data_equivalence(ours.reset(), dict(theirs.reset()))
     for actions in np.random.default_rng(0).integers((2, 8, 8), size=(12, 2, 3)):
@@ -36,6 +37,9 @@ def test_our_vec_env_equals_sb3s(kind):
         )
         assert rewards == pytest.approx(expected[1])
         assert np.array_equal(ours.env_method("action_masks"), theirs.env_method("action_masks"))
+        assert ours.get_attr("assembly", [1]) == theirs.get_attr("assembly", [1])
+    restarts = [envs.env_method("reset", seed=4, indices=1) for envs in (ours, theirs)]
+    assert data_equivalence(*restarts) and ours.get_attr("puzzle") == theirs.get_attr("puzzle")
     theirs.close()
 
 
@@ -93,3 +97,24 @@ def test_our_policy_starts_uniform_scores_its_actions_alike_and_reloads(turning)
     actions, _, chances = model.policy(obs)
     model.save("model")
     assert torch.allclose(PPO.load("model").policy.evaluate_actions(obs, actions)[1], chances)
+
+
+def test_our_policy_saves_and_loads_by_itself_with_its_options():
+    env = Sb3VecEnv(2, num_fragments=2, resolution=32, rotations=2, flips=True)
+    optimiser = {"optimizer_class": torch.optim.AdamW, "optimizer_kwargs": {"weight_decay": 0.25}}
+    options = {"n_steps": 2, "batch_size": 4, "policy_kwargs": {"flips": True, **optimiser}}
+    policy = PPO(FragmentPolicy, env, 1e-2, n_epochs=1, seed=0, **options).learn(4).policy
+    policy.save("policy")
+    loaded, obs = FragmentPolicy.load("policy"), policy.obs_to_tensor(env.reset())[0]
+    torch.testing.assert_close(loaded(obs, deterministic=True), policy(obs, deterministic=True))
+    assert type(loaded.optimizer) is torch.optim.AdamW
+    assert loaded.optimizer.defaults["weight_decay"] == 0.25
+
+
+def test_vec_normalize_works_as_the_manual_says():
+    env = VecNormalize(Sb3VecEnv(64, **TINY), norm_obs_keys=["vertices", "poses"])
+    obs = env.reset()
+    assert np.abs(obs["vertices"].mean(0)).max() < 0.01 and obs["available"].all()
+    pictures = VecNormalize(Sb3VecEnv(2, resolution=32), norm_obs_keys=["remaining"])
+    with pytest.raises(ValueError, match="norm_obs=False"):
+        PPO(FragmentPolicy, pictures)

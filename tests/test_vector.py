@@ -5,6 +5,9 @@ from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 from helpers import SCENARIOS, make
 
+from shape_assembly_env import wrappers
+from shape_assembly_env.wrappers import vector as vector_wrappers
+
 
 def native(count, **arguments):
     return gym.make_vec("ShapeAssembly-v0", count, **arguments)
@@ -21,7 +24,7 @@ def assert_in_step(ours, theirs, steps):
         assert np.array_equal(ours.action_masks(), theirs.call("action_masks"))
         over = outcome[2] | outcome[3]
         episodes += over.sum()
-        if ours.autoreset_mode is AutoresetMode.DISABLED and over.any():
+        if ours.metadata["autoreset_mode"] is AutoresetMode.DISABLED and over.any():
             resets = [envs.reset(options={"reset_mask": over}) for envs in (ours, theirs)]
             assert data_equivalence(*resets)
     assert episodes >= ours.num_envs
@@ -49,6 +52,55 @@ def test_equal_to_environments_in_other_processes(context):
     theirs = AsyncVectorEnv([factory] * 2, context=context)
     assert_in_step(native(2, num_fragments=2, threads=2), theirs, 8)
     theirs.close()
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("limit", [2, 3])
+def test_a_step_limit_truncates_as_gymnasiums_wrapper_does(limit, mode):
+    arguments = {"num_fragments": 2, "resolution": 16, "max_episode_steps": limit}
+    theirs = SyncVectorEnv([lambda: make(**arguments)] * 4, autoreset_mode=mode)
+    assert_in_step(native(4, autoreset_mode=mode, **arguments), theirs, 12)
+
+
+def test_call_answers_for_each_environment():
+    ours, theirs = native(3, num_fragments=2), SyncVectorEnv([lambda: make(num_fragments=2)] * 3)
+    with pytest.raises(gym.error.ResetNeeded):
+        ours.get_attr("puzzle")
+    assert_in_step(ours, theirs, 7)
+    for name in ("puzzle", "assembly", "solution", "action_space"):
+        assert ours.get_attr(name) == theirs.get_attr(name)
+    assert np.array_equal(ours.call("action_masks"), theirs.call("action_masks"))
+    assert data_equivalence(ours.call("reset", seed=1), theirs.call("reset", seed=1))
+    ours.set_attr("label", ["a", "b", "c"])
+    assert ours.get_attr("label") == ("a", "b", "c")
+
+
+def test_one_board_of_a_batch_goes_back_to_its_state():
+    envs = native(2, num_fragments=2)
+    envs.reset(seed=0)
+    envs.step([[0, 40, 40]] * 2)
+    state, rewards = envs.call("get_state")[1], envs.step([[1, 90, 90]] * 2)[1]
+    envs.envs[1].set_state(state)
+    assert envs.step([[1, 90, 90]] * 2)[1].tolist() == [0, rewards[1]]  # The first restarts.
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize(
+    ("name", "obs_type"), [("StackedImage", "pixels"), ("FlatVector", "vertices")]
+)
+def test_vector_wrappers_equal_the_single_ones(name, obs_type, mode):
+    arguments = {"num_fragments": 2, "resolution": 16, "rotations": 2, "obs_type": obs_type}
+
+    def wrapped(env, module):
+        return getattr(module, name)(module.FlatAction(env, stride=8))
+
+    ours = wrapped(native(3, autoreset_mode=mode, **arguments), vector_wrappers)
+    theirs = SyncVectorEnv([lambda: wrapped(make(**arguments), wrappers)] * 3, autoreset_mode=mode)
+    assert (ours.observation_space, ours.action_space) == (
+        theirs.observation_space,
+        theirs.action_space,
+    )
+    assert_in_step(ours, theirs, 10)
 
 
 def test_a_batch_renders_each_board():

@@ -17,30 +17,50 @@ from shape_assembly_env.canvas import decode_orientation
 from ..frn.network import FrnConfig
 from .network import SMALL_FRN, ActorCritic, PolicyOutputs
 
+# Below SB3's usual 1e-5, which would damp the small gradients of a near-uniform policy.
+_ADAM_EPSILON = 1e-7
+
 
 class FragmentPolicy(BasePolicy):
     """For plain `PPO` on the pixel observation. It masks placed fragments itself.
 
     The spaces do not tell mirrorings from turns, so pass `flips` in `policy_kwargs` if there are.
+    `optimizer_class` and `optimizer_kwargs` work as in SB3's own policies. `normalize_images` has
+    no effect, since the network scales its pictures itself.
     """
 
     def __init__(
         self,
         observation_space: spaces.Dict,
         action_space: spaces.MultiDiscrete,
-        lr_schedule: Schedule,
+        lr_schedule: Schedule | None = None,
         use_sde: bool = False,
         flips: bool = False,
         network: FrnConfig | None = None,
+        normalize_images: bool = False,
+        optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
+        optimizer_kwargs: dict[str, Any] | None = None,
     ) -> None:
-        super().__init__(observation_space, action_space, normalize_images=False)
-        if use_sde or "remaining" not in getattr(observation_space, "spaces", ()):
+        defaults = {"eps": _ADAM_EPSILON} if optimizer_class is torch.optim.Adam else {}
+        super().__init__(
+            observation_space,
+            action_space,
+            normalize_images=False,
+            optimizer_class=optimizer_class,
+            optimizer_kwargs=defaults | (optimizer_kwargs or {}),
+        )
+        entries = getattr(observation_space, "spaces", {})
+        if use_sde or "remaining" not in entries:
             raise ValueError('FragmentPolicy needs obs_type="pixels", no wrappers, and no gSDE.')
+        if any(entries[name].dtype != np.uint8 for name in ("remaining", "fragments")):
+            raise ValueError("FragmentPolicy reads raw pictures. Give VecNormalize norm_obs=False.")
+        self._flips = flips
         self._side, self._axes = int(action_space.nvec[1]), len(action_space.nvec)
         self._orientations = int(action_space.nvec[3:].prod())
         self._rotations = self._orientations // (2 if flips else 1)
         self.network = ActorCritic(network or replace(SMALL_FRN, resolution=self._side))
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-7)
+        rate: dict[str, Any] = {} if lr_schedule is None else {"lr": lr_schedule(1)}
+        self.optimizer = optimizer_class(self.parameters(), **rate, **self.optimizer_kwargs)
 
     def forward(self, obs: PyTorchObs, deterministic: bool = False) -> tuple[Tensor, ...]:
         """Actions, values and log-probabilities."""
@@ -66,7 +86,17 @@ class FragmentPolicy(BasePolicy):
         return outputs.values[:, None], log_chances, None
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
+        """The critic's (B, 1) estimates of the reward still to come."""
         return self._outputs_for(obs).values[:, None]
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        """What `save` stores, and `load` passes to the constructor."""
+        return super()._get_constructor_parameters() | {
+            "flips": self._flips,
+            "network": self.network.config,
+            "optimizer_class": self.optimizer_class,
+            "optimizer_kwargs": self.optimizer_kwargs,
+        }
 
     def _predict(self, observation: PyTorchObs, deterministic: bool = False) -> Tensor:
         return self.forward(observation, deterministic)[0]

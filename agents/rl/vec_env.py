@@ -20,6 +20,7 @@ class Sb3VecEnv(VecEnv):
         super().__init__(num_envs, env.single_observation_space, env.single_action_space)
 
     def reset(self) -> Observation:
+        """Begin a new episode everywhere, with the seeds and options that were set."""
         if any(options != self._options[0] for options in self._options):
             raise ValueError("All environments of a batch take the same reset options.")
         obs, infos = self._env.reset(seed=self._seeds, options=self._options[0])
@@ -29,44 +30,52 @@ class Sb3VecEnv(VecEnv):
         return obs
 
     def step_async(self, actions: Array) -> None:
+        """Keep the actions for `step_wait`."""
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Play the kept actions. Finished episodes restart at once, as SB3 expects."""
         obs, rewards, terminated, truncated, infos = self._env.step(self._actions)
         rows, over = _rows(infos), terminated | truncated
         finals = _rows(infos["final_info"]) if over.any() else []
         for board in np.flatnonzero(over):
             self.reset_infos[board] = rows[board]
             rows[board] = finals[board] | {"terminal_observation": infos["final_obs"][board]}
-        for row, cut_short in zip(rows, truncated.tolist(), strict=True):
+        for row, cut_short in zip(rows, (truncated & ~terminated).tolist(), strict=True):
             row["TimeLimit.truncated"] = cut_short
         return obs, rewards.astype(np.float32), over, rows
 
     def action_masks(self) -> Flags:
+        """A row for each environment: the masks of the action's axes, joined."""
         return self._env.action_masks()
 
     def get_images(self) -> list[Picture | None]:
+        """A picture of each environment, if `render_mode` is "rgb_array"."""
         return list(self._env.render() or [None] * self.num_envs)
 
     def close(self) -> None:
+        """Close the batch."""
         self._env.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self._env, attr_name) for _ in self._get_indices(indices)]
+        """Each chosen environment's value of the attribute, such as "puzzle"."""
+        return [getattr(self._env.envs[board], attr_name) for board in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError("A batch's settings are fixed. Make another one instead.")
+        """Set the attribute on each chosen environment."""
+        for board in self._get_indices(indices):
+            setattr(self._env.envs[board], attr_name, value)
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
-        """For methods that give one entry per environment, such as `action_masks`."""
-        batch = getattr(self._env, method_name)(*arguments, **keywords)
-        return [batch[board] for board in self._get_indices(indices)]
+        """Each chosen environment's answer to the method, such as "get_state"."""
+        return [method(*arguments, **keywords) for method in self.get_attr(method_name, indices)]
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
     ) -> list[bool]:
+        """Always false: the environments of a batch have no wrappers of their own."""
         return [False for _ in self._get_indices(indices)]
 
 

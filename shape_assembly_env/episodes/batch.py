@@ -99,11 +99,11 @@ class Episodes:
             "vertices": boards.outlines[index, 1:].reshape(flat),
         }
 
-    def action_masks(self) -> np.typing.NDArray[np.bool_]:
-        """(B, sum of the action's sizes): one mask per axis, joined."""
-        available = self.boards.available
-        masks = np.ones((len(available), sum(self.action_sizes)), bool)
-        masks[:, : available.shape[1]] = available
+    def action_masks(self, index: int | slice) -> np.typing.NDArray[np.bool_]:
+        """(..., sum of the action's sizes): one mask per axis, joined, of one board or several."""
+        available = self.boards.available[index]
+        masks = np.ones((*available.shape[:-1], sum(self.action_sizes)), bool)
+        masks[..., : available.shape[-1]] = available
         return masks
 
     def entry(self, board: int) -> PuzzleEntry:

@@ -9,9 +9,9 @@ from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
 from PIL import Image
 
-from .arrays import Array, Flags, Ints, Observation, Picture
-from .checks import check_count
-from .limits import MAX_RESOLUTION
+from ..arrays import Array, Flags, Ints, Observation, Picture
+from ..checks import check_count
+from ..limits import MAX_RESOLUTION
 
 __all__ = ["FlatAction", "FlatVector", "StackedImage"]
 
@@ -33,13 +33,24 @@ class FlatAction(gym.ActionWrapper[Any, Any, Ints], RecordConstructorArgs):
         self.action_space = spaces.Discrete(math.prod(self._sizes))
 
     def action(self, action: Any) -> Ints:
-        index = check_count("The action", np.asarray(action).item(), 0, math.prod(self._sizes) - 1)
-        full = np.array(np.unravel_index(index, self._sizes))
-        full[1:3] = self._lines[full[1:3]]
-        return full
+        """The environment's own action that the flat one stands for."""
+        return self._unflattened(np.asarray(action).reshape(()))
 
     def action_masks(self) -> Flags:
-        return _masks_of(self.env)[: self._sizes[0]].repeat(math.prod(self._sizes[1:]))
+        """For each flat action, whether it places an available fragment."""
+        return self._flat_masks(_masks_of(self.env))
+
+    def _unflattened(self, actions: Array) -> Ints:
+        """From flat actions of any shape, to that shape with one more axis."""
+        for extreme in (actions.min(), actions.max()):
+            check_count("The action", extreme.item(), 0, math.prod(self._sizes) - 1)
+        full = np.stack(np.unravel_index(actions, self._sizes), axis=-1)
+        full[..., 1:3] = self._lines[full[..., 1:3]]
+        return full
+
+    def _flat_masks(self, masks: Flags) -> Flags:
+        fragments, *others = self._sizes
+        return masks[..., :fragments].repeat(math.prod(others), axis=-1)
 
 
 class StackedImage(gym.ObservationWrapper[Picture, Any, Observation], RecordConstructorArgs):
@@ -53,11 +64,14 @@ class StackedImage(gym.ObservationWrapper[Picture, Any, Observation], RecordCons
         self.observation_space = spaces.Box(0, 255, (1 + count, size, size), np.uint8)
 
     def observation(self, observation: Observation) -> Picture:
-        planes = [*observation["remaining"], *observation["fragments"]]
-        size = (self._size, self._size)
-        return np.array([Image.fromarray(p).resize(size, Image.Resampling.BOX) for p in planes])
+        """The stacked image. Leading axes, as of a batch, are kept."""
+        stack = np.concatenate([observation["remaining"], observation["fragments"]], axis=-3)
+        size, planes = (self._size, self._size), stack.reshape(-1, *stack.shape[-2:])
+        resized = [Image.fromarray(plane).resize(size, Image.Resampling.BOX) for plane in planes]
+        return np.array(resized).reshape(*stack.shape[:-2], *size)
 
     def action_masks(self) -> Flags:
+        """The wrapped environment's masks."""
         return _masks_of(self.env)
 
 
@@ -71,9 +85,12 @@ class FlatVector(gym.ObservationWrapper[Array, Any, Observation], RecordConstruc
         self.observation_space = spaces.Box(-1, 1, (spaces.flatdim(env.observation_space),))
 
     def observation(self, observation: Observation) -> Array:
-        return np.concatenate([observation[name] for name in sorted(observation)], dtype=np.float32)
+        """The joined vector. Leading axes, as of a batch, are kept."""
+        entries = [observation[name] for name in sorted(observation)]
+        return np.concatenate(entries, axis=-1, dtype=np.float32)
 
     def action_masks(self) -> Flags:
+        """The wrapped environment's masks."""
         return _masks_of(self.env)
 
 
