@@ -1,33 +1,40 @@
 """Write the stored results of benchmarks/results between the manual's table markers."""
 
 import csv
+import math
 import re
 from dataclasses import fields
 from pathlib import Path
 
 from shape_assembly_env.evaluation.summary import Summary
-from shape_assembly_env.evaluation.table import as_markdown, with_margin
+from shape_assembly_env.evaluation.table import ONLY_PUBLISHED, as_markdown, with_margin
 
 ROOT = Path(__file__).parents[1]
+RESULTS = ROOT / "benchmarks" / "results"
 
 
 def stored(name):
-    with (ROOT / "benchmarks" / "results" / f"{name}.csv").open(encoding="utf-8") as file:
+    with (RESULTS / f"{name}.csv").open(encoding="utf-8", newline="") as file:
         return list(csv.reader(file))
 
 
 def suite(name):
-    """A comparison's table.csv, as its summaries and published figures."""
+    """A comparison's table.csv, as its agents' summaries and the published figures."""
+    heading, *lines = stored(name)
     summary, published = [], {}
-    for *cells, figure in stored(name)[1:]:
-        kinds = [field.type for field in fields(Summary)]
-        values = [
-            kind(cell or "nan") if kind is float else kind(cell)
-            for kind, cell in zip(kinds, cells, strict=True)
-        ]
-        summary.append(Summary(*values))
-        if figure:
-            published[summary[-1].scenario, summary[-1].agent] = float(figure)
+    for line in lines:
+        cells = dict(zip(heading, line, strict=True))
+        if cells["published"]:
+            published[cells["scenario"], cells["agent"]] = float(cells["published"])
+        if cells["reads"] != ONLY_PUBLISHED:
+            # Only figures can be blank, or missing from the table of an earlier release.
+            values = {
+                field.name: float(cells.get(field.name) or "nan")
+                if field.type is float
+                else field.type(cells[field.name])
+                for field in fields(Summary)
+            }
+            summary.append(Summary(**values))
     return summary, published
 
 
@@ -49,13 +56,12 @@ def headline():
 def hard():
     summary, published = suite("hard")
     agents = {row.agent: f"`{row.agent}`<br>{row.reads}, {row.puzzles} puzzles" for row in summary}
-    rows = {}
+    figures = {scenario: f"{figure:.3f}" for (scenario, _), figure in published.items()}
+    rows = {row.scenario: [row.scenario, figures.get(row.scenario, "")] for row in summary}
     for row in summary:
-        figure = published.get((row.scenario, "frn-fit"))
-        cell = f"{with_margin(row.iou, row.iou_margin)}<br>{row.seconds:.2f} s"
-        rows.setdefault(row.scenario, [row.scenario, f"{figure:.3f}" if figure else ""]).append(
-            cell
-        )
+        truth = "" if math.isnan(row.in_place) else f"{row.in_place:.0%} / {row.recall:.0%}"
+        lines = [with_margin(row.iou, row.iou_margin), truth, f"{row.seconds:.2f} s"]
+        rows[row.scenario].append("<br>".join(lines))
     return markdown(["Scenario", "FAN, published", *agents.values()], *rows.values())
 
 

@@ -2,8 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import overload
 
+import numpy as np
+
+from .checks import check_count, check_positive
 from .puzzle import Assembly, Puzzle
 
 
@@ -50,6 +54,31 @@ class PuzzleSet(Sequence[Puzzle]):
     def entry(self, index: int) -> PuzzleEntry:
         """One puzzle together with its solution."""
         return PuzzleEntry(self._puzzles[index], self.solutions[index])
+
+    def divide(self, *shares: float, seed: int = 0) -> tuple["PuzzleSet", ...]:
+        """Separate sets, with their solutions: `train, test = puzzles.divide(0.8, 0.2)`.
+
+        Their sizes are in proportion to the `shares`. Puzzles go to them at random, and the same
+        `seed` divides the same set in the same way.
+        """
+        if len(shares) < 2:
+            raise ValueError("Give two shares or more, as in divide(0.8, 0.2).")
+        running_totals = np.cumsum([0, *(check_positive("A share", share) for share in shares)])
+        edges = np.rint(len(self) * running_totals / running_totals[-1]).astype(int)
+        if not np.diff(edges).all():
+            raise ValueError(
+                f"Shares of {shares} would leave a set empty, with only {len(self)} to divide."
+            )
+        # Sorting uniforms, since NumPy does not promise that its shuffles stay the same.
+        order = np.random.default_rng(check_count("seed", seed, 0)).random(len(self)).argsort()
+        return tuple(self._subset(sorted(order[start:end])) for start, end in pairwise(edges))
+
+    def _subset(self, indices: Sequence[int]) -> "PuzzleSet":
+        return PuzzleSet(
+            [self._puzzles[index] for index in indices],
+            [self.solutions[index] for index in indices],
+            [self.notes[index] for index in indices],
+        )
 
     def __repr__(self) -> str:
         return f"<PuzzleSet of {len(self)}>"

@@ -29,17 +29,24 @@ def test_agents_are_as_good_as_they_should_be(agent, episodes, scenario, least):
     assert evaluate([agent], episodes=episodes, **TARGETS, **scenario).summary[0].iou > least
 
 
-@pytest.mark.parametrize("name", AGENTS)
-def test_any_agent_can_take_over_an_episode(name):
+def iou_after_taking_over(name, seed):
+    """From a position with two fragments in their true places."""
     agent = make_agent(QUICK.get(name, name))
     env = make(obs_type=agent.obs_type).unwrapped
-    env.reset(seed=0)
-    env.step([0, 60, 70])
-    obs = env.step([5, 20, 20])[0]
+    env.reset(seed=seed)
+    for fragment in (0, 5):
+        obs = env.step(env.canvas.action(fragment, env.solution.poses[fragment]))[0]
     introduce(agent, env)
     for _ in range(6):
         obs, _, terminated, _, info = env.step(agent.act(obs, env.assembly))
-    assert terminated and info["iou"] > 0.25
+    assert terminated
+    return info["iou"]
+
+
+@pytest.mark.parametrize("name", [name for name in AGENTS if name != "random"])
+def test_any_agent_can_take_over_an_episode(name):
+    by_chance = max(iou_after_taking_over("random", seed) for seed in range(10))
+    assert iou_after_taking_over(name, 0) > by_chance
 
 
 @pytest.mark.parametrize("name", ["greedy(beam=4)", "frn", "frn-fit", "ppo"])

@@ -1,21 +1,30 @@
 import csv
 import io
+import json
 import re
+import runpy
+import threading
 from dataclasses import replace
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
-from helpers import STORED, command, complaint, solution_of
+from helpers import ROOT, STORED, command, complaint, solution_of
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 from scipy import stats
 
-from shape_assembly_env import evaluate
-from shape_assembly_env.evaluation import table
+from shape_assembly_env import Assembly, Pose, PuzzleSet, evaluate, make_agent, score
+from shape_assembly_env.evaluation import registry, table
+from shape_assembly_env.evaluation.identity import agent_digest
 from shape_assembly_env.evaluation.result import load_results
+from shape_assembly_env.evaluation.suites import SUITES
 from shape_assembly_env.evaluation.summary import grouped
 from shape_assembly_env.report import write_report
 from shape_assembly_env.report.charts import paired_differences
+from shape_assembly_env.report.gallery import gallery_figure
+from shape_assembly_env.storage import locked
 
 AGENTS = ["random", "sa(evaluations=128)", "greedy"]
 HOSTILE = '=1+1 <script>x</script> | $a_b$ \\input{x} & "q"\n\x1b[31m 日本'
@@ -32,6 +41,53 @@ class Faulty:
 
     def act(self, obs, assembly):
         return [0, 64, 64] if obs["available"][0] else self.action()
+
+
+class Counting:
+    """Plays the fragments in order, and changes as it does."""
+
+    obs_type = "pixels"
+
+    def __init__(self, row=64):
+        self.row, self.notes, self.lock = row, [], threading.Lock()
+
+    def reset(self, puzzle, canvas, rng):
+        self.notes.append(puzzle)
+
+    def act(self, obs, assembly):
+        return [obs["available"].argmax(), self.row, 64]
+
+
+class Playing:
+    obs_type = "pixels"
+
+    def __init__(self, assembly):
+        self.poses = assembly.poses
+
+    def reset(self, puzzle, canvas, rng):
+        self.canvas = canvas
+
+    def act(self, obs, assembly):
+        fragment = obs["available"].argmax()
+        return self.canvas.action(fragment, self.poses[fragment])
+
+
+def agent_with_a_large_array():
+    """Its class is local, so that it travels to workers that cannot import this file."""
+
+    class Scribbler:
+        obs_type = "pixels"
+
+        def __init__(self):
+            self.scratch = np.zeros(2**18)  # 2 MiB: joblib shares arrays above 1.
+
+        def reset(self, puzzle, canvas, rng):
+            self.scratch[:] = 64
+
+        def act(self, obs, assembly):
+            return [obs["available"].argmax(), *self.scratch[:2]]
+
+    return Scribbler()
 
 
 def outcomes(comparison):
@@ -60,7 +116,12 @@ def test_a_faulty_agent_is_recorded_and_the_run_goes_on():
 
 
 def test_scores_do_not_depend_on_the_number_of_workers():
-    assert outcomes(evaluate(AGENTS, episodes=3, jobs=2)) == outcomes(evaluate(AGENTS, episodes=3))
+    agents = [*AGENTS, agent_with_a_large_array()]
+    alone = evaluate(agents, episodes=3)
+    assert outcomes(evaluate(agents, episodes=3, jobs=2)) == outcomes(alone)
+    assert not any(row.failed for row in alone.summary)
+    with pytest.raises(ValueError, match="Counting cannot be sent to another process"):
+        evaluate([Counting()], episodes=3, jobs=2)
 
 
 @pytest.mark.filterwarnings("ignore")  # Ray's own.
@@ -72,13 +133,14 @@ def test_a_ray_cluster_gives_the_same_scores(tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Loopback only, on any system.
     from ray.cluster_utils import Cluster
 
+    agents = ["random", agent_with_a_large_array()]
     cluster = Cluster(True, head_node_args={"num_cpus": 2, "include_dashboard": False})
     try:
         assert cluster.address.startswith("127.0.0.1:")
-        on_ray = evaluate(AGENTS, episodes=3, ray=cluster.address)
+        on_ray = evaluate(agents, episodes=3, ray=cluster.address)
     finally:
         cluster.shutdown()
-    assert outcomes(on_ray) == outcomes(evaluate(AGENTS, episodes=3))
+    assert outcomes(on_ray) == outcomes(evaluate(agents, episodes=3))
 
 
 def test_a_killed_run_goes_on_and_refuses_other_settings():
@@ -90,6 +152,99 @@ def test_a_killed_run_goes_on_and_refuses_other_settings():
     assert outcomes(resumed) == outcomes(whole) and len(load_results(path)) == 4
     with pytest.raises(ValueError, match=r"other settings \(rotations\)"):
         evaluate("random", episodes=4, out="run", rotations=2)
+
+
+def times(comparison):
+    """Equal only if the results were read from the folder, and not played again."""
+    return [result.seconds for result in comparison.results]
+
+
+@pytest.mark.parametrize("build", [Counting, lambda: make_agent("frn")], ids=["own", "frn"])
+def test_an_agent_object_resumes_whether_it_is_fresh_or_has_played(build, capsys):
+    agent = build()
+    first = evaluate([agent], episodes=2, out="run")
+    assert "Reusing" not in capsys.readouterr().err
+    for again in (agent, build()):
+        assert times(evaluate([again], episodes=3, out="run"))[:2] == times(first)
+    assert re.search("Reusing 2 of 3 results.*--remeasure", capsys.readouterr().err)
+
+
+def test_other_options_weights_or_identity_make_another_agent():
+    tuned, named = make_agent("vgan"), [Counting(row) for row in (1, 2, 3)]
+    next(tuned.network.parameters()).data += 1
+    named[0].identity = named[1].identity = "mine"
+    named[2].identity = "mine, improved"
+    others = [Counting(1), Counting(2), make_agent("vgan"), tuned, *named[1:]]
+    others += [make_agent("sa", evaluations=count) for count in (128, 256)]
+    assert len(set(map(agent_digest, others))) == len(others)
+    assert agent_digest(named[0]) == agent_digest(named[1])
+
+
+def test_a_new_revision_is_refused_until_it_is_measured_again(monkeypatch):
+    first = evaluate("random,oracle", episodes=2, out="run")
+    monkeypatch.setitem(registry.REVISIONS, "random", "next")
+    assert "random from other code" in complaint("compare --target square --out run")
+    again = evaluate("random", episodes=1, out="run", remeasure=True)
+    assert load_results(Path("run/results.jsonl")) == [*first.results[2:], *again.results]
+
+
+def test_format_1_results_of_an_agent_object_still_resume():
+    agent = Faulty(print)
+    first, path = evaluate([agent], episodes=1, out="run"), Path("run/results.jsonl")
+    record = json.loads(path.read_text()) | {"format": 1, "agent_digest": joblib.hash(agent)[:16]}
+    del record["in_place"], record["recall"]
+    path.write_text(json.dumps(record))
+    assert times(evaluate([agent], episodes=1, out="run")) == times(first)
+
+
+def test_a_folder_that_is_in_use_is_refused_and_left_alone():
+    with locked(Path("run")):
+        assert "Another run is using run" in complaint("compare --agents random --out run")
+        with pytest.raises(ValueError, match="Another run is using run"):
+            evaluate("random", out="run")
+    assert not Path("run/results.jsonl").exists()
+    assert len(evaluate("random", episodes=1, out="run").results) == 1
+
+
+def test_scores_against_the_solution_reach_every_table():
+    solution = solution_of(num_fragments=4)
+    strayed = Assembly(solution.puzzle, [Pose(-0.3, -0.3), *solution.poses[1:]])
+    agents = {"right": "oracle", "stray": Playing(strayed)}
+    puzzles = PuzzleSet([solution.puzzle] * 2, [solution, None])
+    comparison = evaluate(agents, puzzles=puzzles)
+    recall = score(strayed, solution).recall
+    assert 0 < recall < 1
+    assert [(result.in_place, result.recall) for result in comparison.results] == [
+        (1, 1), (None, None), (0.75, recall), (None, None)
+    ]  # fmt: skip
+    write_report(comparison, "out")
+    assert f"| 75.0% | {recall:.1%} |" in Path("out/table.md").read_text()
+    assert rf"& 75.0\% & {100 * recall:.1f}\% &" in Path("out/table.tex").read_text()
+    assert "<td>75.0%</td>" in Path("out/report.html").read_text(encoding="utf-8")
+    heading, _, stray = csv.reader(io.StringIO(Path("out/table.csv").read_text()))
+    assert heading[11:] == ["note", "published", "in_place", "recall"]
+    assert stray[-2:] == ["0.75", str(recall)]
+
+
+def test_a_published_method_of_others_has_its_own_row_also_in_the_manual(monkeypatch):
+    published = SUITES["hard"].published
+    summary = [replace(evaluate("oracle", episodes=1).summary[0], agent="frn-fit")]
+    heading, *rows = table.cells(summary, published)
+    column = heading.index("Published")
+    assert [(row[1], row[column]) for row in rows] == [("frn-fit", ""), ("FAN", "0.882")]
+
+    hard = runpy.run_path(str(ROOT / "docs" / "fill_tables.py"))["hard"]
+    Path("hard.csv").write_text(table.as_csv(summary, published))
+    monkeypatch.setitem(hard.__globals__, "RESULTS", Path())
+    assert re.search(r"\| square \| 0.882 \| 0.9\d+<br>100% / 100%<br>[\d.]+ s \|\n$", hard())
+
+
+def test_no_panel_of_the_gallery_reaches_a_caption():
+    figure = gallery_figure(evaluate("random,oracle", episodes=2))
+    renderer = FigureCanvasAgg(figure).get_renderer()
+    captions = [text.get_window_extent(renderer) for text in figure.texts]
+    assert len(figure.axes) == 4 and len(captions) == 8
+    assert not any(axes.bbox.count_overlaps(captions) for axes in figure.axes)
 
 
 def test_stored_results_of_format_1_open_whole():

@@ -84,10 +84,13 @@ def test_an_env_spec_makes_the_same_environment_with_its_wrappers():
     assert batch.reset(seed=0)[0]["remaining"].shape == (3, 1, 32, 32)
 
 
-def test_results_of_format_1_are_reused_and_joined_by_more():
+def test_results_of_format_1_are_reused_scored_and_joined_by_more():
     shutil.copytree(STORED / "comparison-1", "run")
     lines = Path("run/results.jsonl").read_text().splitlines()
     comparison = evaluate("random,greedy", episodes=3, num_fragments=4, out="run")
     kept = [result.seconds for result in comparison.results if result.index < 2]
     assert kept == [json.loads(line)["seconds"] for line in lines]
     assert [row.puzzles for row in comparison.summary] == [3, 3]
+    anew = evaluate("random,greedy", episodes=3, num_fragments=4)
+    scores = [[(r.in_place, r.recall) for r in each.results] for each in (comparison, anew)]
+    assert scores[0] == scores[1] and (1, 1) in scores[0][3:5]

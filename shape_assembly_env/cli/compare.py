@@ -18,7 +18,9 @@ from ..evaluation.runner import plan_matches, play_matches
 from ..evaluation.scenario import Scenario
 from ..evaluation.suites import SUITES, Published
 from ..generation.targets import PAPER_TARGETS
+from ..progress import waiting
 from ..report import write_report
+from ..storage import locked
 from .flags import ScenarioFlags, parse
 
 _DEFAULT_AGENTS = "random,greedy,frn,oracle"
@@ -43,6 +45,8 @@ class Compare:
     """The first puzzle's seed."""
     out: Path | None = None
     """The folder for results and report; one under results/ unless given. A stopped run goes on."""
+    remeasure: bool = False
+    """Play again, in place of the results that the folder holds for these agents."""
     jobs: int = 1
     """Processes to use; -1 for every core."""
     ray: str | None = None
@@ -70,16 +74,22 @@ def run(words: Sequence[str]) -> None:
         scenarios, results = scenarios_of(games), human_results(games)
     else:
         scenarios = _flagged_scenarios(options)
-    matches = plan_matches(agents, scenarios, True, most_episodes)
+    with waiting("Loading the agents; the first time, they are compiled"):
+        matches = plan_matches(agents, scenarios, True, most_episodes)
     out = options.out or _default_folder(matches)
-    results += play_matches(matches, options.jobs, options.ray, out, True)
-    order = [scenario.name for scenario in scenarios]
-    comparison = Comparison(sorted(results, key=lambda r: order.index(r.scenario)), scenarios)
+    with locked(out):
+        results += play_matches(matches, options.jobs, options.ray, out, True, options.remeasure)
+        order = [scenario.name for scenario in scenarios]
+        results.sort(key=lambda result: order.index(result.scenario))
+        _report(Comparison(results, scenarios), out, published)
 
+
+def _report(comparison: Comparison, out: Path, published: Published) -> None:
     # Wide enough for any table: a narrow terminal wraps lines, where rich would cut figures off.
     Console(width=1000).print(table.as_rich(comparison.summary, published))
     print("", *table.notes(comparison.summary), sep="\n", flush=True)
-    write_report(comparison, out, published)
+    with waiting("Drawing the report"):
+        write_report(comparison, out, published)
     print(f"Wrote {out / 'report.html'} and {out / 'gallery.png'}, with the tables and results.")
 
 

@@ -12,6 +12,7 @@ from ..evaluation.scenario import Scenario
 from ..files import geojson
 from ..files.saving import check_puzzle_path, save_puzzles
 from ..limits import MAX_FILE_BYTES
+from ..progress import waiting
 from .flags import ScenarioFlags, parse, refuse_to_replace
 
 
@@ -34,22 +35,23 @@ class Generate:
 def run(words: Sequence[str]) -> None:
     options = parse(Generate, "generate", words)
     out, single = options.out, options.out.suffix.lower() in (".geojson", ".json")
-    count = check_count(
-        "count", (1 if single else 100) if options.count is None else options.count, 1, 10**6
-    )
+    usual_count = 1 if single else 100
+    count = check_count("count", usual_count if options.count is None else options.count, 1, 10**6)
     check_puzzle_path(out, count)
     refuse_to_replace(out, options.scenario.puzzles, *(options.scenario.target or "").split(","))
-    arguments = {"split": "train", **options.scenario.arguments(options.seed)}
-    scenario = Scenario("", arguments, count, options.seed)
-    first = scenario.entry(0)
+    arguments = options.scenario.arguments(options.seed)
+    scenario = Scenario("", arguments, count, options.seed, default_split="train")
+    with waiting("Cutting; the first time, the kernels are compiled"):
+        first = scenario.entry(0)
     line = geojson.as_line(geojson.puzzle_document(first.puzzle, first.solution))
     if 1.1 * len(line) * scenario.episodes > MAX_FILE_BYTES:  # Before the work, not after it.
         raise ValueError(
             f"The file would pass the limit of {MAX_FILE_BYTES // 2**20} MiB. Lower --count."
         )
-    entries = [scenario.entry(index) for index in range(scenario.episodes)]
+    with waiting("Cutting the puzzles"):
+        entries = [scenario.entry(index) for index in range(scenario.episodes)]
     puzzles = [
-        replace(entry.puzzle, name=entry.puzzle.name or f"{arguments['split']}-{seed}")
+        replace(entry.puzzle, name=entry.puzzle.name or f"{scenario.split}-{seed}")
         for seed, entry in enumerate(entries, options.seed)
     ]
     save_puzzles(out, puzzles, [entry.solution for entry in entries])

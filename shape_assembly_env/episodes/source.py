@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+import warnings
 from dataclasses import fields
 from typing import Any
 
@@ -46,6 +47,8 @@ class PuzzleSource:
             if settings.obs_type == "vertices" and not generator.plain:
                 raise ValueError(_NOT_PLAIN)
         else:
+            if "split" in arguments:
+                warn_of_unused_split()
             self._origin = puzzles = as_puzzle_set(settings.puzzles)
             self.num_fragments = settings.num_fragments or max(len(p.fragments) for p in puzzles)
             self.max_vertices = max(map(_most_vertices, puzzles))
@@ -123,6 +126,14 @@ class PuzzleSource:
                 f"environment's spaces: it needs {' and '.join(needs)}. "
                 "An environment made with puzzles=... alone sizes itself to them."
             )
+
+
+def warn_of_unused_split() -> None:
+    warnings.warn(
+        "split does not divide given puzzles: every split plays all of them. Leave it out, and "
+        "make separate sets with load_puzzles(path).divide(0.8, 0.2).",
+        stacklevel=4,  # The caller of the environment's constructor, or of `evaluate`.
+    )
 
 
 def as_puzzle_set(puzzles: Any) -> PuzzleSet:

@@ -13,8 +13,9 @@ from ..puzzle import Assembly, Puzzle
 class Agent(Protocol):
     """Anything that chooses actions. It must be able to take over an episode at any step.
 
-    Two members are optional: `reads`, "pixels" or "polygons", which tables show, and `explain()`,
-    which returns the `Explanation` of the last action.
+    Three members are optional. `reads` is "pixels" or "polygons", which tables show. `explain()`
+    returns the `Explanation` of the last action. `identity` is a text of your choice, such as
+    "big-first, version 3": stored results of the object are reused for as long as it is the same.
     """
 
     @property
@@ -29,8 +30,14 @@ class Agent(Protocol):
 
 
 class Explanation(NamedTuple):
-    selection: Floats  # (fragments,) the probability of choosing each
-    placement: Floats  # (R, R) the probability of each pixel, for the chosen one
+    """Why an agent chose its last action, as two probability distributions.
+
+    `selection` has one entry for each fragment. `placement` is (R, R), with one entry for each
+    pixel that the chosen fragment could go to.
+    """
+
+    selection: Floats
+    placement: Floats
 
 
 class NotApplicable(ValueError):

@@ -10,7 +10,11 @@ from .table import as_markdown
 
 
 class Comparison:
-    """`results` has one entry per agent and puzzle, and `summary` one per agent and scenario."""
+    """What `evaluate` returns. It prints as a Markdown table.
+
+    `results` has a `Result` for each agent and puzzle, and `summary` a `Summary` for each agent and
+    scenario.
+    """
 
     def __init__(self, results: Sequence[Result], scenarios: Sequence[Scenario] = ()) -> None:
         self.results = tuple(results)
@@ -21,6 +25,10 @@ class Comparison:
         """What the agent built."""
         puzzle = self._scenarios[result.scenario].entry(result.index).puzzle
         return Assembly(puzzle, result.poses or [None] * len(puzzle.fragments))
+
+    def solution(self, result: Result) -> Assembly | None:
+        """The true assembly of the result's puzzle, if it is known."""
+        return self._scenarios[result.scenario].entry(result.index).solution
 
     def __repr__(self) -> str:
         return as_markdown(self.summary)

@@ -13,6 +13,7 @@ from ..files import geojson
 from ..files.reading import stated_puzzle
 from ..puzzle_set import PuzzleEntry, PuzzleSet
 from ..storage import append_line, check_format, read_records
+from .match import with_true_scores
 from .result import Result
 from .scenario import Scenario
 
@@ -105,5 +106,6 @@ def human_results(games: Sequence[Game]) -> list[Result]:
             blank = scenario.blank_result(index, "human (hinted)" if game.hinted else "human", "")
             scores = {name: info[name] for name in ("iou", "coverage", "is_success")}
             played = replace(blank, reads="the screen", puzzle=env.puzzle.name, **scores)
-            results.append(replace(played, seconds=game.seconds, poses=tuple(env.assembly.poses)))
+            played = replace(played, seconds=game.seconds, poses=tuple(env.assembly.poses))
+            results.append(with_true_scores(played, game.entry.solution))
     return results

@@ -1,21 +1,17 @@
 """One agent on one puzzle, through the environment's own `step`."""
 
-import hashlib
-import inspect
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 
 from ..compiling import plain_interrupts
 from ..env import ShapeAssemblyEnv
-from ..puzzle import puzzle_digest
+from ..puzzle import Assembly, puzzle_digest
+from ..scores import score
 from .agent import Agent, NotApplicable
 from .registry import AGENTS, agent_factory, checked_agent, make_agent, parse_agent
 from .result import Result
@@ -53,7 +49,7 @@ def play_match(match: Match) -> Result:
         return replace(result, status="not applicable", note=str(error))
     except Exception as error:  # One agent's fault must not stop the comparison.
         result = replace(result, status="failed", note=f"{type(error).__name__}: {error}")
-    return replace(
+    played = replace(
         result,
         puzzle=env.puzzle.name,
         iou=info["iou"],
@@ -62,6 +58,15 @@ def play_match(match: Match) -> Result:
         seconds=seconds,
         poses=tuple(env.assembly.poses),
     )
+    return with_true_scores(played, env.solution)
+
+
+def with_true_scores(result: Result, solution: Assembly | None) -> Result:
+    """The result with its scores against the solution, if that is known."""
+    if solution is None or not any(solution.poses):
+        return result
+    scores = score(Assembly(solution.puzzle, result.poses), solution)
+    return replace(result, in_place=scores.in_place, recall=scores.recall)
 
 
 def introduce(agent: Agent, env: ShapeAssemblyEnv) -> float:
@@ -93,16 +98,3 @@ def _made_once(name: str, digest: str) -> Agent:
             introduce(agent, env)
             agent.act(obs, env.assembly)
     return agent
-
-
-def agent_digest(agent: str | Agent) -> str:
-    """Changes with the release, the agent's options, the files they name, and a user's source."""
-    if not isinstance(agent, str):
-        return str(joblib.hash(agent))[:16]
-    name, options = parse_agent(agent)
-    paths = [value for value in options.values() if isinstance(value, str)]
-    if ":" in name:
-        paths.append(getattr(inspect.getmodule(agent_factory(name)), "__file__", None) or "")
-    contents = [Path(path).read_bytes() for path in paths if Path(path).is_file()]
-    release = version("shape-assembly").encode()
-    return hashlib.sha256(b"".join([release, agent.encode(), *contents])).hexdigest()[:16]

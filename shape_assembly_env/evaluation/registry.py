@@ -23,6 +23,10 @@ AGENTS = {
     "ppo": "shape_assembly_agents.rl.agent:PpoAgent",
     "solver": "shape_assembly_agents.solver.agent:SolverAgent",
 }
+# Stored results are reused only for the same revision of an agent. Raise an agent's here whenever
+# its play or its shipped weights change. The first revision is named after the first release.
+FIRST_REVISION = "0.1.0"
+REVISIONS = {"solver": "2"}
 SOLVER = "shape_assembly_agents.solver.strategy:solve"
 SOLVER_WARM_UP = "shape_assembly_agents.solver.strategy:compile_searches"
 TRAINING_LOOP = "shape_assembly_agents.training.loop:train"
@@ -47,7 +51,10 @@ def make_agent(name: str, /, **options: Any) -> Agent:
     except TypeError as error:
         known = ", ".join(signature.parameters) or "none"
         raise ValueError(f"Agent {name!r}: {error}. Its options are: {known}.") from None
-    return checked_agent(factory(**options), name)
+    agent = checked_agent(factory(**options), name)
+    if name in AGENTS:
+        vars(agent)["_made_with"] = options  # For its digest.
+    return agent
 
 
 def checked_agent(agent: Any, name: str) -> Agent:

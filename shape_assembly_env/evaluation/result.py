@@ -1,20 +1,27 @@
 """One agent's result on one puzzle, and the JSON Lines file that keeps them."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from ..puzzle import Pose
-from ..storage import append_line, check_format, read_records
+from ..storage import append_line, check_format, read_records, write_file
 
-FORMAT = 1
+FORMAT = 2  # Format 1 lacks `in_place` and `recall`.
+ResultKey = tuple[str, str, int]
 Status = Literal["played", "failed", "not applicable"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """An agent that failed keeps the scores it had reached, and `note` says what went wrong."""
+    """How one agent did on puzzle number `index` of a scenario.
+
+    `in_place` and `recall` are those of `score`, or `None` where no solution is known. `settings`
+    are the environment's arguments and the seed. An agent that failed keeps the scores that it had
+    reached, and `note` says what went wrong.
+    """
 
     agent: str
     agent_digest: str
@@ -30,18 +37,29 @@ class Result:
     is_success: bool = False
     seconds: float = 0.0
     poses: tuple[Pose | None, ...] = ()
+    in_place: float | None = None
+    recall: float | None = None
 
     @property
-    def key(self) -> tuple[str, str, int]:
+    def key(self) -> ResultKey:
+        """The scenario, agent and index, which no other result of a comparison shares."""
         return self.scenario, self.agent, self.index
 
 
 def append_result(path: Path, result: Result) -> None:
-    append_line(path, json.dumps({"format": FORMAT, **asdict(result)}))
+    append_line(path, _line(result))
+
+
+def save_results(path: Path, results: Iterable[Result]) -> None:
+    write_file(path, "".join(f"{_line(result)}\n" for result in results))
 
 
 def load_results(path: Path) -> list[Result]:
     return read_records(path, _result)
+
+
+def _line(result: Result) -> str:
+    return json.dumps({"format": FORMAT, **asdict(result)})
 
 
 def _result(record: dict[str, Any]) -> Result:

@@ -1,7 +1,9 @@
 """Every agent on every puzzle, with results saved as they finish."""
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,11 +11,14 @@ from typing import Any
 from ..checks import check_count
 from ..compiling import plain_interrupts
 from ..progress import progress_bar
+from ..storage import locked
 from .agent import Agent
 from .comparison import Comparison
-from .match import Match, agent_digest, ready_agent
+from .identity import agent_digest
+from .match import Match, ready_agent
 from .registry import split_agents
-from .result import Result, append_result, load_results
+from .result import Result, append_result
+from .resuming import reusable_results
 from .scenario import Scenario
 from .workers import play_locally, play_on_ray
 
@@ -31,6 +36,7 @@ def evaluate(
     ray: str | None = None,
     out: str | os.PathLike[str] | None = None,
     progress: bool = False,
+    remeasure: bool = False,
     **arguments: Any,
 ) -> Comparison:
     """Play each agent on the same puzzles. Other keywords are the environment's arguments.
@@ -39,12 +45,15 @@ def evaluate(
     seeds `seed` to `seed + episodes - 1` (100 by default) in the test split, or all of `puzzles`.
     `jobs` spreads the work over processes, and `ray` over the cluster at that address. With `out`,
     a folder, results are saved as they finish, and a repeated call goes on where it stopped.
+    `remeasure` plays again instead, in place of the results that the folder holds for these agents.
     """
     target = arguments.get("target", "square")
     name = target if isinstance(target, str) and arguments.get("puzzles") is None else "puzzles"
     scenarios = [Scenario(name, arguments, episodes, seed)]
     matches = plan_matches(agents, scenarios, saved=out is not None)
-    results = play_matches(matches, jobs, ray, None if out is None else Path(out), progress)
+    folder = None if out is None else Path(out)
+    with locked(folder) if folder else nullcontext():
+        results = play_matches(matches, jobs, ray, folder, progress, remeasure)
     return Comparison(results, scenarios)
 
 
@@ -73,11 +82,23 @@ def plan_matches(
 
 
 def play_matches(
-    matches: Sequence[Match], jobs: int, ray: str | None, out: Path | None, progress: bool
+    matches: Sequence[Match],
+    jobs: int,
+    ray: str | None,
+    out: Path | None,
+    progress: bool,
+    remeasure: bool,
 ) -> list[Result]:
+    """Each match's result: read from `out`, which the caller has locked, or else played."""
     check_count("jobs, unless -1 for every core,", 1 if jobs == -1 else jobs, 1, 1024)
     path = out / RESULTS_FILE if out else None
-    done = _saved_results(path, matches) if path and path.exists() else {}
+    done = reusable_results(path, matches, remeasure) if path and path.exists() else {}
+    if done:
+        print(
+            f"Reusing {len(done):,} of {len(matches):,} results from {path}. "
+            "To play them again, add --remeasure (remeasure=True).",
+            file=sys.stderr,
+        )
     waiting = [match for match in matches if match.blank.key not in done]
     with progress_bar(progress) as bar:
         task = bar.add_task("", total=len(matches), completed=len(matches) - len(waiting))
@@ -89,34 +110,18 @@ def play_matches(
     return [done[match.blank.key] for match in matches]
 
 
+def _default_label(agent: str | Agent) -> str:
+    return agent if isinstance(agent, str) else type(agent).__name__
+
+
 def _labelled(agents: Agents) -> dict[str, str | Agent]:
     if isinstance(agents, Mapping):
         labelled = dict(agents)
     else:
         listed = split_agents(agents) if isinstance(agents, str) else list(agents)
-        labelled = {a if isinstance(a, str) else type(a).__name__: a for a in listed}
+        labelled = {_default_label(agent): agent for agent in listed}
         if len(labelled) < len(listed):
             raise ValueError("Two agents have the same name. List each once, or give labels.")
     if not labelled:
         raise ValueError("Name at least one agent, such as greedy.")
     return labelled
-
-
-def _saved_results(path: Path, matches: Sequence[Match]) -> dict[tuple[str, str, int], Result]:
-    """More agents or more puzzles may join a saved run. Nothing else may differ."""
-    settings = {(m.blank.scenario, m.blank.index): m.blank.settings for m in matches}
-    digests = {match.blank.agent: match.blank.agent_digest for match in matches}
-    saved = load_results(path)
-    for result in saved:
-        wanted = settings.get((result.scenario, result.index), result.settings)
-        changes = [name for name, value in wanted.items() if result.settings.get(name) != value]
-        if (result.scenario, 0) not in settings:
-            changes.append(f"scenario {result.scenario!r}")
-        if digests.get(result.agent, result.agent_digest) != result.agent_digest:
-            changes.append(f"the code or weights of {result.agent}")
-        if changes:
-            raise ValueError(
-                f"{path} holds results made with other settings ({', '.join(changes)}). "
-                "Choose another output folder, or delete that file."
-            )
-    return {result.key: result for result in saved}

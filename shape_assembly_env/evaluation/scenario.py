@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..checks import check_count
-from ..episodes.source import PuzzleSource, as_puzzle_set
+from ..checks import check_choice, check_count
+from ..episodes.settings import SPLITS
+from ..episodes.source import PuzzleSource, as_puzzle_set, warn_of_unused_split
 from ..puzzle_set import PuzzleEntry
 from .result import Result
 
@@ -15,14 +16,21 @@ class Scenario:
     """Puzzle i is the i-th given one, or what the environment draws for `seed + i`."""
 
     def __init__(
-        self, name: str, arguments: Mapping[str, Any], episodes: int | None = None, seed: int = 0
+        self,
+        name: str,
+        arguments: Mapping[str, Any],
+        episodes: int | None = None,
+        seed: int = 0,
+        default_split: str = "test",
     ) -> None:
         self.name = name
         self.seed = check_count("seed", seed, 0)
         self.episodes = (
             DEFAULT_EPISODES if episodes is None else check_count("episodes", episodes, 1)
         )
-        self.arguments = {"split": "test", **arguments}
+        self.split = arguments.get("split", default_split)
+        check_choice("split", self.split, SPLITS)
+        self.arguments = {**arguments, "split": self.split}
         for name in ("obs_type", "render_mode"):
             if name in arguments:
                 raise ValueError(f"A comparison sets {name} itself. Leave it out.")
@@ -31,6 +39,9 @@ class Scenario:
         if self.puzzles is None:
             self._source = PuzzleSource(**self.arguments)
         else:
+            if "split" in arguments:
+                warn_of_unused_split()
+            del self.arguments["split"]
             self.episodes = len(self.puzzles)
             for puzzle in self.puzzles:  # Each is played in an environment of its own size.
                 PuzzleSource(**self.arguments, puzzles=[puzzle])
@@ -50,7 +61,7 @@ class Scenario:
         """With all that decides puzzle `index` and its rules, and nothing played yet."""
         arguments, seed = self.setup(index)
         source = self._source if self.puzzles is None else PuzzleSource(**arguments)
-        settings = {**source.describe(), "seed": seed}
+        settings = {**source.describe(), "split": self.split, "seed": seed}
         return Result(
             agent=agent, agent_digest=digest, scenario=self.name, settings=settings, index=index
         )

@@ -59,6 +59,6 @@ SUITES = {
         {name: arguments for name, (arguments, _) in _HARD.items()},
         {"greedy": 100, "frn-fit(beam=1)": 100, "greedy(beam=8)": 100, "frn-fit": 100}
         | {"solver": 100, "oracle": 100},
-        {(name, "frn-fit"): iou for name, (_, iou) in _HARD.items() if iou},
+        {(name, "FAN"): iou for name, (_, iou) in _HARD.items() if iou},
     ),
 }

@@ -15,7 +15,8 @@ class Summary:
     """Means over the `puzzles` that the agent could play, failed ones included; NaN if none.
 
     `iou_margin` is half the width of the mean's 95% interval, and `coverage_95` is the share of
-    puzzles covered to 0.95 or more.
+    puzzles covered to 0.95 or more. `in_place` and `recall` are means over the puzzles whose
+    solution is known.
     """
 
     scenario: str
@@ -30,6 +31,8 @@ class Summary:
     success_rate: float
     seconds: float
     note: str
+    in_place: float = math.nan
+    recall: float = math.nan
 
 
 def grouped(results: Sequence[Result]) -> dict[tuple[str, str], list[Result]]:
@@ -41,6 +44,7 @@ def grouped(results: Sequence[Result]) -> dict[tuple[str, str], list[Result]]:
 
 
 def scored(results: Sequence[Result]) -> list[Result]:
+    """Those of the puzzles that the agent could play, whether it failed or not."""
     return [result for result in results if result.status != "not applicable"]
 
 
@@ -72,4 +76,6 @@ def summarise(group: Sequence[Result]) -> Summary:
         success_rate=mean([result.is_success for result in played]),
         seconds=mean([result.seconds for result in played]),
         note=next((result.note for result in group if result.note), ""),
+        in_place=mean([result.in_place for result in played if result.in_place is not None]),
+        recall=mean([result.recall for result in played if result.recall is not None]),
     )

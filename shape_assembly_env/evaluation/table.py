@@ -5,16 +5,27 @@ import io
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields
+from itertools import groupby
+from typing import Any
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from .registry import AGENTS
 from .suites import Published
 from .summary import Summary
 
 TEXT_COLUMNS = ("Scenario", "Agent", "Reads")
+# Columns that were added later come last, so that the earlier ones keep their places.
+_LATER_COLUMNS = ("in_place", "recall")
+_CSV_COLUMNS = (
+    *(field.name for field in fields(Summary) if field.name not in _LATER_COLUMNS),
+    "published",
+    *_LATER_COLUMNS,
+)
+ONLY_PUBLISHED = "not run here"
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
@@ -27,7 +38,7 @@ _LATEX = {
 def cells(summary: Sequence[Summary], published: Published | None = None) -> list[list[str]]:
     """The heading, then a row of text for each summary."""
     rows = []
-    for row in summary:
+    for row in _with_published_rows(summary, published):
         cell = {
             "Scenario": row.scenario,
             "Agent": row.agent,
@@ -35,11 +46,15 @@ def cells(summary: Sequence[Summary], published: Published | None = None) -> lis
             "Puzzles": f"{row.puzzles} ({row.failed} failed)" if row.failed else str(row.puzzles),
             "IoU": with_margin(row.iou, row.iou_margin),
             "Published": _number((published or {}).get((row.scenario, row.agent), math.nan), "g"),
+            "In place": _number(row.in_place, ".1%"),
+            "Recall": _number(row.recall, ".1%"),
             "Coverage": _number(row.coverage, ".3f"),
             "Cov@0.95": _number(row.coverage_95, ".0%"),
             "Success": _number(row.success_rate, ".0%"),
             "Seconds": _number(row.seconds, ".3f"),
         }
+        if row.reads == ONLY_PUBLISHED:
+            cell["Puzzles"] = cell["IoU"] = ""
         if not published:
             del cell["Published"]
         rows.append([_one_line(text) for text in cell.values()])
@@ -62,10 +77,10 @@ def as_rich(summary: Sequence[Summary], published: Published | None = None) -> T
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0), show_edge=False)
     for name in heading:
         table.add_column(name, justify="left" if name in TEXT_COLUMNS else "right", no_wrap=True)
-    for before, row in zip([[""], *rows], rows, strict=False):
-        if row[0] != before[0]:
-            table.add_section()
-        table.add_row(*map(Text, [row[0] if row[0] != before[0] else "", *row[1:]]))
+    for scenario, group in groupby(rows, lambda row: row[0]):
+        table.add_section()
+        for number, (_, *rest) in enumerate(group):
+            table.add_row(*map(Text, [scenario if number == 0 else "", *rest]))
     return table
 
 
@@ -75,7 +90,7 @@ def as_markdown(summary: Sequence[Summary], published: Published | None = None) 
     table = [heading, rule, *([_for_markdown(text) for text in row] for row in rows)]
     lines = [f"| {' | '.join(row)} |\n" for row in table]
     remarks = [f"- {_for_markdown(note)}\n" for note in notes(summary)]
-    return "".join(lines + ["\n"] * bool(remarks) + remarks)
+    return "".join([*lines, "\n", *remarks] if remarks else lines)
 
 
 def as_latex(summary: Sequence[Summary], published: Published | None = None) -> str:
@@ -94,11 +109,27 @@ def as_csv(summary: Sequence[Summary], published: Published | None = None) -> st
     """Unrounded, under the names of `Summary`'s fields."""
     buffer = io.StringIO()
     writer = csv.writer(buffer)
-    writer.writerow([*(field.name for field in fields(Summary)), "published"])
-    for row in summary:
+    writer.writerow(_CSV_COLUMNS)
+    for row in _with_published_rows(summary, published):
         figure = (published or {}).get((row.scenario, row.agent), math.nan)
-        writer.writerow(map(_for_spreadsheet, [*asdict(row).values(), figure]))
+        values = vars(row) | {"published": figure}
+        writer.writerow(_for_spreadsheet(values[name]) for name in _CSV_COLUMNS)
     return buffer.getvalue()
+
+
+def _with_published_rows(summary: Sequence[Summary], published: Published | None) -> list[Summary]:
+    """A published method that is none of our agents gets an empty row, to hold its figure."""
+    ours = {*AGENTS, *(row.agent for row in summary)}
+    no_figures: Any = {field.name: math.nan for field in fields(Summary) if field.type is float}
+    rows: list[Summary] = []
+    for scenario, group in groupby(summary, lambda row: row.scenario):
+        rows += group
+        rows += [
+            Summary(scenario, method, ONLY_PUBLISHED, puzzles=0, failed=0, note="", **no_figures)
+            for published_on, method in published or {}
+            if published_on == scenario and method not in ours
+        ]
+    return rows
 
 
 def _number(value: float, style: str) -> str:

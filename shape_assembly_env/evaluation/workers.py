@@ -1,8 +1,14 @@
-"""Matches played here, on several cores, or on a Ray cluster. Results come as they finish."""
+"""Matches played here, on several cores, or on a Ray cluster. Results come as they finish.
+
+Matches travel to other processes as plain pickles. Left to themselves, joblib and Ray would share
+an agent's large arrays as read-only memory, and an agent that wrote to its own would fail.
+"""
 
 import logging
+import pickle
 from collections.abc import Iterator, Sequence
 
+import cloudpickle
 import joblib
 
 from .match import Match, play_match
@@ -10,8 +16,12 @@ from .result import Result
 
 
 def play_locally(matches: Sequence[Match], jobs: int) -> Iterator[Result]:
+    if jobs == 1:
+        yield from map(play_match, matches)
+        return
+    _check_agents_can_travel(matches)
     parallel = joblib.Parallel(n_jobs=jobs, return_as="generator_unordered")
-    yield from parallel(joblib.delayed(play_match)(match) for match in matches)
+    yield from parallel(joblib.delayed(_play_pickled)(cloudpickle.dumps(m)) for m in matches)
 
 
 def play_on_ray(matches: Sequence[Match], address: str) -> Iterator[Result]:
@@ -19,15 +29,31 @@ def play_on_ray(matches: Sequence[Match], address: str) -> Iterator[Result]:
         import ray
     except ImportError:
         raise ValueError("Ray is not installed. Install this package's extra named ray.") from None
+    _check_agents_can_travel(matches)
     connects = not ray.is_initialized()
     if connects:
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     try:
-        remote = ray.remote(play_match)
-        waiting = [remote.remote(match) for match in matches]
+        remote = ray.remote(_play_pickled)
+        waiting = [remote.remote(cloudpickle.dumps(match)) for match in matches]
         while waiting:
             finished, waiting = ray.wait(waiting)
             yield from ray.get(finished)
     finally:
         if connects:
             ray.shutdown()
+
+
+def _play_pickled(match: bytes) -> Result:
+    return play_match(pickle.loads(match))
+
+
+def _check_agents_can_travel(matches: Sequence[Match]) -> None:
+    for label, agent in {match.blank.agent: match.agent for match in matches}.items():
+        try:
+            cloudpickle.dumps(agent)
+        except (TypeError, pickle.PicklingError) as error:
+            raise ValueError(
+                f"The agent {label} cannot be sent to another process: {error}. Give it as "
+                '"module:Class", so that each process makes its own, or use one job.'
+            ) from None

@@ -12,7 +12,8 @@ def write_report(
 ) -> None:
     """Write report.html, gallery.png and the table as CSV, Markdown and LaTeX to the folder `out`.
 
-    `published` maps (scenario, agent) to an IoU from the literature, to show beside ours.
+    `published` maps (scenario, agent) to an IoU from the literature, to show beside ours. A
+    method that is no agent here gets a row of its own.
     """
     from .page import write_folder  # matplotlib is slow to import.
 

@@ -3,13 +3,16 @@
 from matplotlib.figure import Figure
 
 from ..evaluation.comparison import Comparison
+from ..evaluation.result import Result
 from ..evaluation.summary import scored
 from ..plotting import palette
 from ..plotting.plot import legend_handles, plot_assembly
 from ..puzzle import scene_of
 
 _LEAST_ROWS = 4
-_PANEL_INCHES = 1.7
+_PANEL_INCHES = 1.8
+_CAPTION_INCHES = 0.26
+_LONGEST_LABEL = 25
 
 
 def gallery_figure(comparison: Comparison) -> Figure:
@@ -25,7 +28,7 @@ def gallery_figure(comparison: Comparison) -> Figure:
     left, side = (width - len(agents) * _PANEL_INCHES + 0.3) / 2, _PANEL_INCHES
 
     def write(x: float, y: float, text: str, rotation: float = 0, size: float = 10) -> None:
-        text = text if len(text) <= 24 else f"{text[:23]}…"
+        text = text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
         figure.text(x / width, 1 - y / height, text, ha="center", va="center", size=size,
                     rotation=rotation, color=palette.INK, parse_math=False)  # fmt: skip
 
@@ -33,16 +36,22 @@ def gallery_figure(comparison: Comparison) -> Figure:
         x = left + side * agents.index(result.agent)
         y = 0.3 + side * rows.index((result.scenario, result.index))
         box = (
-            (x + 0.08) / width,
-            1 - (y + side - 0.16) / height,
-            (side - 0.16) / width,
-            (side - 0.16) / height,
+            (x + _CAPTION_INCHES / 2) / width,
+            1 - (y + side - _CAPTION_INCHES) / height,
+            (side - _CAPTION_INCHES) / width,
+            (side - _CAPTION_INCHES) / height,
         )
         plot_assembly(figure.add_axes(box), scene_of(comparison.assembly(result)))
-        write(x + side / 2, y + side - 0.12, f"{result.iou:.3f}", size=9)
+        # Wholly below the panel, which overhanging fragments may fill to its edge.
+        write(x + side / 2, y + side - _CAPTION_INCHES / 2, _caption(result), size=8)
     for column, agent in enumerate(agents):
         write(left + side * (column + 0.5), 0.18, agent)
     for row, (scenario, _) in enumerate(rows):
         write(left - 0.12, 0.3 + side * (row + 0.45), scenario, rotation=90)
     figure.legend(handles=legend_handles(), loc="lower center", ncols=3, frameon=False)
     return figure
+
+
+def _caption(result: Result) -> str:
+    in_place = "" if result.in_place is None else f", {result.in_place:.0%} in place"
+    return f"IoU {result.iou:.3f}{in_place}"

@@ -1,0 +1,69 @@
+"""Which of a folder's stored results a comparison may use instead of playing again."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from ..episodes.source import PuzzleSource
+from .identity import pickled_digest
+from .match import Match, with_true_scores
+from .result import Result, ResultKey, load_results, save_results
+
+
+def reusable_results(
+    path: Path, matches: Sequence[Match], remeasure: bool
+) -> dict[ResultKey, Result]:
+    """The stored results of `matches`. With `remeasure`, their agents' are deleted instead."""
+    stored = load_results(path)
+    if remeasure:
+        agents = {match.blank.agent for match in matches}
+        stored = [result for result in stored if result.agent not in agents]
+    _check_settings(path, stored, matches)
+    _check_agents(path, stored, matches)
+    if remeasure:
+        save_results(path, stored)
+    by_key = {result.key: result for result in stored}
+    return {
+        match.blank.key: _scored(by_key[match.blank.key], match)
+        for match in matches
+        if match.blank.key in by_key
+    }
+
+
+def _check_settings(path: Path, stored: Sequence[Result], matches: Sequence[Match]) -> None:
+    """More agents or more puzzles may join a folder, but its puzzles and rules may not change."""
+    settings = {(m.blank.scenario, m.blank.index): m.blank.settings for m in matches}
+    for result in stored:
+        wanted = settings.get((result.scenario, result.index), result.settings)
+        changes = [name for name, value in wanted.items() if result.settings.get(name) != value]
+        if (result.scenario, 0) not in settings:
+            changes.append(f"scenario {result.scenario!r}")
+        if changes:
+            raise ValueError(
+                f"{path} holds results made with other settings ({', '.join(changes)}). "
+                "Choose another output folder, or delete that file."
+            )
+
+
+def _check_agents(path: Path, stored: Sequence[Result], matches: Sequence[Match]) -> None:
+    by_label = {match.blank.agent: match for match in matches}
+
+    @cache
+    def is_same(label: str, digest: str) -> bool:
+        match = by_label[label]
+        return digest == match.blank.agent_digest or digest == pickled_digest(match.agent)
+
+    for result in stored:
+        if result.agent in by_label and not is_same(result.agent, result.agent_digest):
+            raise ValueError(
+                f"{path} holds results of {result.agent} from other code, options or weights. "
+                "Replace them with --remeasure (remeasure=True), or choose another output folder."
+            )
+
+
+def _scored(result: Result, match: Match) -> Result:
+    """Results of format 1 have no scores against the solution, but their poses give them."""
+    if result.in_place is not None or result.status == "not applicable":
+        return result
+    source = PuzzleSource(**match.arguments)
+    return with_true_scores(result, source.next_entry(source.seeded(match.seed)).solution)
