@@ -1,6 +1,7 @@
 """Ctrl-C that arrives while compiled code runs."""
 
 import ctypes
+from pathlib import Path
 
 import numba
 import numpy as np
@@ -38,11 +39,18 @@ def test_a_comparison_stops_and_does_not_blame_the_agent(monkeypatch):
             evaluate([agent], episodes=1)
 
 
-def test_training_says_how_to_resume(monkeypatch, capsys):
-    monkeypatch.setattr(loop._Run, "update", interrupted)
+@pytest.mark.parametrize(("presses", "advice"), [(1, "Add --resume"), (2, "begins again")])
+def test_training_saves_unless_ctrl_c_is_pressed_again(presses, advice, monkeypatch, capsys):
+    def update(*_):
+        for _ in range(presses):
+            kernel_under_ctrl_c()
+        return {}
+
+    monkeypatch.setattr(loop._Run, "update", update)
     with pytest.raises(SystemExit, match="130"):
-        command("train vgan")
-    assert "Add --resume" in capsys.readouterr().err
+        command("train vgan --examples 8")
+    assert advice in capsys.readouterr().err
+    assert Path("runs/vgan/checkpoint.safetensors").exists() == (presses == 1)
 
 
 def test_other_system_errors_pass():

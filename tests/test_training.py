@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -8,10 +9,12 @@ import torch
 from helpers import command, complaint
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from shape_assembly_agents.training import loop
+from shape_assembly_agents.training import loop, provenance
+from shape_assembly_agents.vgan.training import VganLearner
 from shape_assembly_agents.weights.store import load_tensors, save_tensors, shipped
 from shape_assembly_env import evaluate, make_agent
 from shape_assembly_env.evaluation.registry import TRAINERS
+from shape_assembly_env.storage import locked
 
 BRIEFLY = "--num-fragments 4 --validations 1 --validation-puzzles 2 --checkpoint-minutes 1e-9"
 SMALL = {
@@ -51,6 +54,53 @@ def test_an_interrupted_run_resumes_to_the_same_weights(name, monkeypatch):
     assert record["format"] == 1 and record["commit"] and 0 < record["score"]["iou"] <= 1
 
 
+VGAN = (
+    "train vgan --examples 8 --num-fragments 2 --updates 4 --validations 1 --validation-puzzles 2"
+)
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, "130"), (signal.SIGTERM, "143")])
+@pytest.mark.parametrize(("during", "updates"), [("update", 1), ("agent", 4)])
+def test_a_signal_saves_whole_updates(number, status, during, updates, monkeypatch, capsys):
+    """The learner's `agent` is asked for in a validation."""
+    command(f"{VGAN} --out whole")
+    method, handler = getattr(VganLearner, during), signal.getsignal(number)
+
+    def signalled(*arguments):
+        signal.raise_signal(number)
+        return method(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match=status):
+        patch.setattr(VganLearner, during, signalled)
+        command(f"{VGAN} --out parts")
+    assert "Add --resume" in capsys.readouterr().err and signal.getsignal(number) is handler
+    assert load_tensors(Path("parts/checkpoint.safetensors"))[1]["standing"]["updates"] == updates
+    command(f"{VGAN} --out parts --resume")
+    torch.testing.assert_close(tensors_in("parts"), tensors_in("whole"), atol=0, rtol=0)
+
+
+def test_the_advice_for_a_folder_never_goes_in_a_circle():
+    assert "Leave out --resume" in complaint(f"{VGAN} --resume")
+    command(VGAN)
+    Path("runs/vgan/checkpoint.safetensors").unlink()
+    for line in (VGAN, f"{VGAN} --resume"):
+        assert "another --out" in complaint(line) and "--resume" not in complaint(line)
+
+
+def test_a_folder_that_is_in_use_is_refused():
+    with locked(Path("runs/vgan")):
+        assert "Another run is using" in complaint(VGAN)
+
+
+def test_a_checkout_without_git_still_names_its_release(monkeypatch):
+    Path(".git").mkdir()
+    monkeypatch.setattr(
+        provenance, "__file__", str(Path("agents/training/provenance.py").resolve())
+    )
+    monkeypatch.setenv("PATH", "")
+    assert provenance.source_commit().startswith("unknown, in release 0.")
+
+
 def test_saved_weights_get_the_permissions_of_any_other_file():
     save_tensors(Path("weights"), {"bias": torch.zeros(2)}, {})
     Path("other").touch()
@@ -69,7 +119,8 @@ def test_a_resumed_run_lets_go_of_its_checkpoint(monkeypatch):
 
 
 def test_the_paper_preset_learns():
-    command("train frn --preset paper --num-fragments 1 --updates 4 --validations 1")
+    options = "--num-fragments 1 --updates 4 --validations 1 --validation-puzzles 1"
+    command(f"train frn --preset paper {options}")
     losses = [
         event.value for event in EventAccumulator("runs/frn").Reload().Scalars("placement_loss")
     ]
@@ -89,9 +140,8 @@ def test_a_users_file_trains_if_it_has_solutions():
 
 
 def test_ppo_starts_from_supervised_weights():
-    command(
-        f"train ppo --start-from {shipped('frn')} --updates 1 --num-envs 2 --learning-rate 1e-5"
-    )
+    options = "--updates 1 --num-envs 2 --learning-rate 1e-5 --validation-puzzles 6"
+    command(f"train ppo --start-from {shipped('frn')} {options}")
     assert load_tensors(Path("runs/ppo/weights.safetensors"))[1]["score"]["iou"] > 0.9
 
 

@@ -16,16 +16,22 @@ from .curriculum import Curriculum
 
 
 class Learner(Protocol):
+    """A network and the way that it learns. `train` does the rest.
+
+    The three properties may be plain attributes. examples/own_learner.py is a whole learner.
+    """
+
     @property
     def network(self) -> nn.Module:
-        """What the weights file holds. It has a dataclass `config`."""
+        """What the weights file holds. If it has a dataclass `config`, that is recorded too."""
 
     @property
     def trained(self) -> nn.Module:
         """What a checkpoint holds: the network, and any helper that learns beside it."""
 
     @property
-    def optimisers(self) -> Sequence[torch.optim.Optimizer]: ...
+    def optimisers(self) -> Sequence[torch.optim.Optimizer]:
+        """The optimisers whose state a checkpoint holds."""
 
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
         """Learn a little, `progress` (0 to 1) into the budget, and return figures to log."""
@@ -36,8 +42,16 @@ class Learner(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Training:
-    name: ClassVar[str]
-    default_scenarios: ClassVar[Sequence[dict[str, Any]]]
+    """The options of a run of `train`. Subclass it and write `learner` to train your own.
+
+    A subclass may add options as dataclass fields, and may set three class attributes. `name` names
+    the default folder and marks the weights. `default_scenarios` lists the environment's arguments
+    to train on when `train` is given none. `distributes` says that the learner shares its gradients
+    under `torchrun`.
+    """
+
+    name: ClassVar[str] = "learner"
+    default_scenarios: ClassVar[Sequence[dict[str, Any]]] = ({},)
     distributes: ClassVar[bool] = False
 
     out: Path | None = None
@@ -64,6 +78,9 @@ class Training:
     """Puzzles of each scenario in a validation."""
 
     def __post_init__(self) -> None:
+        for name in ("out", "start_from"):  # From Python, they may come as text.
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, Path(getattr(self, name)))
         for name in ("minutes", "checkpoint_minutes"):
             check_positive(name, getattr(self, name))
         for name in ("threads", "validations", "validation_puzzles"):
@@ -73,4 +90,5 @@ class Training:
             check_count("updates", self.updates, 1)
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> Learner:
-        raise NotImplementedError
+        """A new learner on `device`, which draws its training puzzles from `curriculum`."""
+        raise NotImplementedError("Subclass Training, and write its method learner.")

@@ -12,12 +12,14 @@ Arguments = dict[str, Any]
 
 
 class Curriculum:
-    """A trainer's default scenarios, or the user's one if they gave any flag that makes puzzles.
+    """The puzzles to train and validate on.
 
-    Of a file's puzzles, the last tenth is held out for validation.
+    `given` are the environment's arguments. If none of them chooses puzzles, they are added to each
+    of the `defaults`. The outcome is `scenarios`, a list of such arguments, with a `PuzzleSource`
+    for each in `sources`. Of a file's puzzles, the last tenth is held out for validation.
     """
 
-    def __init__(self, given: Arguments, defaults: Sequence[Arguments]) -> None:
+    def __init__(self, given: Arguments, defaults: Sequence[Arguments] = ({},)) -> None:
         if given.get("split", "train") != "train":
             raise ValueError("Training draws from the train split alone. Leave out split.")
         self._held_out: PuzzleSet | None = None
@@ -36,13 +38,15 @@ class Curriculum:
         self.resolution = self.sources[0].resolution
 
     def example(self, rng: np.random.Generator) -> tuple[Assembly, Canvas]:
-        """A solved training puzzle."""
+        """The solution of a random training puzzle, and its canvas."""
         source = self.sources[rng.integers(len(self.sources))]
         entry = source.next_entry(rng)
-        assert entry.solution is not None
+        if entry.solution is None:
+            raise ValueError("An example needs a solution, and a training puzzle has none.")
         return entry.solution, Canvas(entry.puzzle, self.resolution, source.rotations, source.flips)
 
     def check_solved(self) -> None:
+        """Refuse given puzzles that lack a solution, before any time is spent on training."""
         puzzles = self.scenarios[0].get("puzzles")
         for number, solution in enumerate(puzzles.solutions if puzzles else (), 1):
             if solution is None or None in solution.poses:
@@ -59,4 +63,5 @@ class Curriculum:
         return [arguments | held_out for arguments in self.scenarios]
 
     def describe(self) -> list[Arguments]:
+        """Every argument of each scenario, as JSON, for the weights' record."""
         return [source.describe() for source in self.sources]

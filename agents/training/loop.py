@@ -1,17 +1,23 @@
 """The training loop: update, log, validate, checkpoint."""
 
 import json
+import signal
+import sys
 import time
-from dataclasses import asdict
+from contextlib import ExitStack
+from dataclasses import asdict, is_dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from rich.progress import Progress
 from torch.utils.tensorboard import SummaryWriter
 
-from shape_assembly_env import evaluate
-from shape_assembly_env.progress import progress_bar
+from shape_assembly_env import Summary, evaluate
+from shape_assembly_env.compiling import plain_interrupts
+from shape_assembly_env.progress import progress_bar, waiting
+from shape_assembly_env.storage import locked
 
 from ..weights.store import load_tensors, save_tensors
 from .checkpoint import RunState, load_checkpoint, save_checkpoint
@@ -19,29 +25,64 @@ from .config import Learner, Training
 from .curriculum import Curriculum
 from .machine import agreed, choose_device, process_rank, training_threads, world_size
 from .provenance import source_commit
+from .stopping import StopRequest
 
 WEIGHTS_FILE = "weights.safetensors"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 _FREE_ON_RESUME = ("out", "resume", "minutes", "updates", "device", "threads", "checkpoint_minutes")
 
 
-def train(config: Training, arguments: dict[str, Any], command: str) -> Path:
+def train(config: Training, arguments: dict[str, Any] | None = None, command: str = "") -> Path:
+    """Train the learner of `config`, and return the path of its best weights.
+
+    `arguments` are the environment's, such as `{"target": "hexagon"}`, and choose the puzzles.
+    `command` is kept in the weights' record, to say how they were made. Ctrl-C and SIGTERM save a
+    checkpoint first, and then raise `KeyboardInterrupt` and `SystemExit`.
+    """
     out = config.out or Path("runs", config.name)
-    if not config.resume and any((out / name).exists() for name in (WEIGHTS_FILE, CHECKPOINT_FILE)):
-        raise ValueError(f"{out} holds a run already. Add --resume, or choose another --out.")
     if world_size() > 1 and not config.distributes:
         raise ValueError(f"{config.name} trains in one process. Start it without torchrun.")
     device = choose_device(config.device)
-    curriculum = Curriculum(arguments, config.default_scenarios)
-    with training_threads(config.threads), process_rank(device) as rank:
-        torch.manual_seed(config.seed)
-        run = _Run(config, curriculum, device, out, command)
+    curriculum = Curriculum(arguments or {}, config.default_scenarios)
+    with training_threads(config.threads), process_rank(device) as rank, ExitStack() as stack:
         if rank == 0:
-            run.lead()
-        else:
-            while run.progress() < 1:
-                run.update(rank)
+            stack.enter_context(locked(out))
+            _check_folder(out, config.resume)
+        try:
+            with plain_interrupts():
+                torch.manual_seed(config.seed)
+                with waiting("Preparing; the first time, the kernels are compiled"):
+                    run = _Run(config, curriculum, device, out, command)
+                with run.stop.listening():
+                    if rank == 0:
+                        run.lead()
+                    else:
+                        run.follow(rank)
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(_how_to_go_on(out)) from None
+    if run.stop.signal == signal.SIGTERM:
+        print("Terminated.", _how_to_go_on(out), file=sys.stderr)
+        sys.exit(128 + signal.SIGTERM)  # The status that shells give a process that it ends.
+    if run.stop.signal is not None:
+        raise KeyboardInterrupt(_how_to_go_on(out))
     return out / WEIGHTS_FILE
+
+
+def _check_folder(out: Path, resume: bool) -> None:
+    if (out / CHECKPOINT_FILE).exists():
+        if not resume:
+            raise ValueError(f"{out} holds a run already. Add --resume, or choose another --out.")
+    elif (out / WEIGHTS_FILE).exists():
+        raise ValueError(
+            f"{out} holds weights, but no checkpoint to resume. Begin a run in another --out, "
+            f"where --start-from {out / WEIGHTS_FILE} builds on them."
+        )
+
+
+def _how_to_go_on(out: Path) -> str:
+    if (out / CHECKPOINT_FILE).exists():
+        return f"Add --resume to go on from {out / CHECKPOINT_FILE}."
+    return "There was nothing to save yet, so the same command begins again."
 
 
 class _Run:
@@ -64,7 +105,7 @@ class _Run:
             "device": torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu",
             "started_from": config.start_from and load_tensors(config.start_from)[1],
         }
-        self.state = RunState()
+        self.state, self.stop = RunState(), StopRequest()
         if config.resume:
             self.state = load_checkpoint(out / CHECKPOINT_FILE, self.learner, self.settings)
         self._began = time.monotonic() - self.state.seconds
@@ -85,6 +126,11 @@ class _Run:
         self.state.updates += 1
         return figures
 
+    def follow(self, rank: int) -> None:
+        """Train in step with the first process."""
+        while self._goes_on(self.progress()):
+            self.update(rank)
+
     def lead(self) -> None:
         """Train, and do what only one process should."""
         config, state = self.config, self.state
@@ -92,45 +138,72 @@ class _Run:
         with curves, progress_bar(True) as bar:
             task, saved_at = bar.add_task("", total=1), state.seconds
             progress = self.progress()
-            while progress < 1:
+            if state.updates and self._validations_due(progress) > state.validations:
+                self._validate(progress, curves, bar)  # The one that a stop cut short.
+            while self._goes_on(progress):
                 figures = self.update(0)
                 progress = self.progress()
-                due = int(progress * config.validations)
-                if due > state.validations or progress >= 1:
-                    state.validations = due
-                    figures["validation_iou"] = iou = self._validate()
-                    bar.console.print(
-                        f"{state.seconds / 60:.1f} min, {state.updates:,} updates: "
-                        f"validation IoU {iou:.4f}"
-                    )
                 for name, value in figures.items():
                     curves.add_scalar(name, value, state.updates)
-                if progress >= 1 or state.seconds - saved_at > 60 * config.checkpoint_minutes:
+                validates = self._validations_due(progress) > state.validations or progress >= 1
+                if validates:
+                    self._validate(progress, curves, bar)
+                # After a validation too, so that weights never lie there without a checkpoint.
+                overdue = state.seconds - saved_at > 60 * config.checkpoint_minutes
+                if (validates or overdue) and progress < 1:
                     saved_at = state.seconds
-                    save_checkpoint(self.out / CHECKPOINT_FILE, self.learner, state, self.settings)
+                    self._save_checkpoint()
                     curves.flush()
                 text = ", ".join(f"{name} {value:.3g}" for name, value in list(figures.items())[:3])
                 bar.update(task, completed=progress, description=text)
+            self._save_checkpoint()
 
-    def _validate(self) -> float:
-        """Score the network, and keep it if it is the best so far."""
-        network, state = self.learner.network, self.state
+    def _goes_on(self, progress: float) -> bool:
+        return progress < 1 and not agreed(self.stop.signal is not None, self.device)
+
+    def _save_checkpoint(self) -> None:
+        save_checkpoint(self.out / CHECKPOINT_FILE, self.learner, self.state, self.settings)
+
+    def _validations_due(self, progress: float) -> int:
+        return int(min(1.0, progress) * self.config.validations)
+
+    def _validate(self, progress: float, curves: SummaryWriter, bar: Progress) -> None:
+        """Score the network. If a stop cuts that short, it stays due for the resumed run."""
+        state, summary = self.state, None
+        state.validations = self._validations_due(progress) - 1
+        if self.stop.signal is None:
+            with self.stop.abandoning():
+                summary = self._play_validation_puzzles()
+        if summary is not None:
+            iou = self._keep_if_best(summary)
+            state.validations += 1
+            curves.add_scalar("validation_iou", iou, state.updates)
+            bar.console.print(
+                f"{state.seconds / 60:.1f} min, {state.updates:,} updates: validation IoU {iou:.4f}"
+            )
+
+    def _play_validation_puzzles(self) -> list[Summary]:
         self.learner.trained.eval()
         agent, episodes = self.learner.agent(), self.config.validation_puzzles
-        summary = [
+        return [
             evaluate([agent], episodes=episodes, **arguments).summary[0]
             for arguments in self.curriculum.validation()
         ]
+
+    def _keep_if_best(self, summary: list[Summary]) -> float:
+        """Save the weights if their mean IoU, which is returned, is the best so far."""
+        network, state = self.learner.network, self.state
         for row in summary:
             if row.note:
                 raise ValueError(f"Validation failed: {row.note}")
         iou = float(np.mean([row.iou for row in summary]))
         if iou > state.best_iou:
             state.best_iou = iou
+            sizes: Any = getattr(network, "config", None)
             record = {
                 **self.origin,
                 "agent": self.config.name,
-                "network": asdict(network.config),  # type: ignore[call-overload]
+                "network": asdict(sizes) if is_dataclass(type(sizes)) else {},
                 "trained_on": self.settings["trained_on"],
                 "seed": self.config.seed,
                 "updates": state.updates,

@@ -10,6 +10,7 @@ from .machine import mixed_precision
 _WARM_UP = 0.02
 _MOMENTUM = 0.95
 _WEIGHT_DECAY = 0.02
+_NARROWEST_HIDDEN = 16  # Narrower matrices are those of inputs and heads, which suit AdamW.
 
 
 def rate_factor(progress: float) -> float:
@@ -23,8 +24,8 @@ class Optimiser:
     def __init__(self, parameters: Iterable[nn.Parameter], rate: float) -> None:
         self._rate = rate
         self._parameters = list(parameters)
-        hidden = [p for p in self._parameters if p.ndim > 1 and min(p.flatten(1).shape) >= 16]
-        others = [p for p in self._parameters if not any(p is h for h in hidden)]
+        hidden = [each for each in self._parameters if _is_hidden_matrix(each)]
+        others = [each for each in self._parameters if not _is_hidden_matrix(each)]
         self.parts: list[torch.optim.Optimizer] = [
             Muon(hidden, {"lr": rate}),
             torch.optim.AdamW(others, rate, weight_decay=0.0, fused=True),
@@ -38,6 +39,10 @@ class Optimiser:
         for part in self.parts:
             part.param_groups[0]["lr"] = self._rate * rate_factor(progress)
             part.step()
+
+
+def _is_hidden_matrix(parameter: nn.Parameter) -> bool:
+    return parameter.ndim > 1 and min(parameter.flatten(1).shape) >= _NARROWEST_HIDDEN
 
 
 class Muon(torch.optim.Optimizer):

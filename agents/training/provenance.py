@@ -11,4 +11,8 @@ def source_commit() -> str:
     if not (root / ".git").exists():
         return f"release {version('shape-assembly')}"
     describe = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=12"]
-    return subprocess.run(describe, capture_output=True, text=True).stdout.strip() or "unknown"
+    try:
+        commit = subprocess.run(describe, capture_output=True, text=True).stdout.strip()
+    except OSError:  # git is not installed.
+        commit = ""
+    return commit or f"unknown, in release {version('shape-assembly')}"

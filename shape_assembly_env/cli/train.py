@@ -7,7 +7,6 @@ from dataclasses import make_dataclass
 from typing import Any
 
 from ..checks import check_choice
-from ..compiling import plain_interrupts
 from ..evaluation.registry import TRAINERS, TRAINING_LOOP
 from .flags import ScenarioFlags, parse
 
@@ -27,9 +26,5 @@ def run(words: Sequence[str]) -> None:
     options: Any = parse(both, f"train {name}", words[1:], description=description)
     command = shlex.join(["shape-assembly", "train", *words])
     train = pkgutil.resolve_name(TRAINING_LOOP)
-    try:
-        with plain_interrupts():
-            weights = train(options.training, options.scenario.arguments(), command)
-    except KeyboardInterrupt:
-        raise KeyboardInterrupt("Add --resume to go on from the last checkpoint.") from None
+    weights = train(options.training, options.scenario.arguments(), command)
     print(f'Try it: shape-assembly compare --agents "greedy,{name}(weights={weights})"')
