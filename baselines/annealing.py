@@ -10,7 +10,8 @@ from .objective import Objective
 
 _CHAINS = 64
 _HOT, _COLD = 0.08, 1e-5  # As shares of a typical fragment's worth of IoU.
-_WIDE, _NARROW = 0.2, 0.004
+_WIDE, _NARROW = 0.2, 0.004  # The first and last moves' spread, as shares of the canvas.
+_LEAP = 0.15  # The chance that a move changes the fragment, or its orientation.
 
 
 class Annealing:
@@ -36,7 +37,7 @@ class Annealing:
         for temperature, spread in zip(
             temperatures, np.geomspace(_WIDE, _NARROW, rounds), strict=True
         ):
-            proposed = objective.near(current, spread, leap=0.15)
+            proposed = objective.near(current, spread, leap=_LEAP)
             gains = objective(proposed) - values
             accepted = gains > -temperature * self._rng.exponential(size=chains)
             current[accepted] = proposed[accepted]

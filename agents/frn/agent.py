@@ -30,9 +30,8 @@ class FrnAgent(ArgmaxAgent):
 
     def act(self, obs: Observation, assembly: Assembly) -> Ints:
         network = self.network
-        remaining, present = (
-            tensor_for(network, a) for a in (obs["remaining"], self._present(obs))
-        )
+        remaining = tensor_for(network, obs["remaining"])
+        present = tensor_for(network, self._present(obs))
         with playing():
             relations = network.relate(remaining, self._codes[None], present)
             selection = network.select(relations)

@@ -94,8 +94,8 @@ def make_lessons(episodes: Sequence[Episode], jitter: float, rng: np.random.Gene
     corners: list[Floats] = []
     states = []
     for canvas, labels, played in episodes:
-        first, turns = len(pictures), canvas.orientations
-        count = len(canvas.puzzle.fragments) * turns
+        first, orientations = len(pictures), canvas.orientations
+        count = len(canvas.puzzle.fragments) * orientations
         pictures.extend(all_pictures(canvas))
         corners.extend(_corners(canvas))
         candidates, present = first + np.arange(most) % count, np.arange(most) < count
@@ -104,6 +104,7 @@ def make_lessons(episodes: Sequence[Episode], jitter: float, rng: np.random.Gene
             states.append((remaining, candidates, present.copy(), chosen, pixel.astype(np.float32)))
             row, column = np.rint(rng.normal(step.pixel, sigma)).astype(int)
             remaining = erased(remaining, pictures[first + step.candidate], row, column)
-            present[np.arange(most) // turns == step.candidate // turns] = False
+            fragment = step.candidate // orientations
+            present[fragment * orientations : (fragment + 1) * orientations] = False
     columns: list[Any] = [pictures, np.array(corners, np.float32), *zip(*states, strict=True)]
     return Lessons(*(torch.from_numpy(np.stack(column)) for column in columns))

@@ -21,16 +21,17 @@ def with_mistake(network: Frn, episode: Episode, rng: np.random.Generator) -> Ep
     if len(steps) < 3:
         return episode
     lessons = make_lessons([episode], 0.0, rng)
-    at, wrong = _likely_mistake(network, lessons, canvas.orientations, rng)
+    when, wrong = _likely_mistake(network, lessons, canvas.orientations, rng)
     corners = lessons.corners[:, :2].numpy()
-    pixel = steps[at].pixel + corners[steps[at].candidate] - corners[wrong]
-    played = [*steps[:at], Step(wrong, pixel.clip(0, canvas.resolution - 1))]
+    pixel = steps[when].pixel + corners[steps[when].candidate] - corners[wrong]
+    played = [*steps[:when], Step(wrong, pixel.clip(0, canvas.resolution - 1))]
 
-    pictures, remaining = lessons.pictures.numpy(), lessons.remaining[at].numpy()
+    pictures, remaining = lessons.pictures.numpy(), lessons.remaining[when].numpy()
     available = np.ones(len(steps), np.int8)
     available[[step.candidate // canvas.orientations for step in played]] = 0
     remaining = erased(remaining, pictures[wrong], *np.rint(played[-1].pixel).astype(int))
-    relabeller, poses = make_agent(_RELABELLER), list[Pose | None]([None] * len(steps))
+    poses: list[Pose | None] = [None] * len(steps)
+    relabeller = make_agent(_RELABELLER)
     relabeller.reset(canvas.puzzle, canvas, rng)
     while available.any():
         obs = {"remaining": remaining[None], "available": available}
@@ -39,7 +40,7 @@ def with_mistake(network: Frn, episode: Episode, rng: np.random.Generator) -> Ep
         poses[fragment], available[fragment] = canvas.pose(action), 0
         remaining = erased(remaining, canvas.picture(fragment, orientation), row, column)
     rest = taught(Assembly(canvas.puzzle, poses), canvas).labels
-    return Episode(canvas, [*steps[: at + 1], *rest], [*played, *rest])
+    return Episode(canvas, [*steps[: when + 1], *rest], [*played, *rest])
 
 
 @torch.no_grad()

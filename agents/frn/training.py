@@ -28,8 +28,8 @@ PAPER_TRAINING_PUZZLES = 3200  # 64% of 5,000
 PAPER_EPISODES = 4  # 32 states
 PAPER_RATES = (5e-4, 2e-3)  # selection, placement
 _SELECTION_WEIGHT = 5
-_JITTER = 1.0
-_FIRST_BLUR, _LAST_BLUR = 0.9, 0.5
+_JITTER = 1.0  # Pixels by which earlier placements may stray, as they do in play.
+_FIRST_BLUR, _LAST_BLUR = 0.9, 0.5  # Pixels of blur in the position labels.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,11 +29,11 @@ class Teacher:
                         self._pixels[image, index] = canvas.exact_pixel(fragment, pose)
 
     def judge(self, footprints: Ints, pixels: Ints) -> tuple[Flags, Floats]:
-        """Whether each candidate is within reach of its true place, and the way there."""
-        ways = self._pixels[self._agreement == self._agreement.max()][:, footprints] - pixels
-        distances = np.abs(ways).max(-1)
+        """Whether each candidate is within reach of its true place, and the shift to it."""
+        shifts = self._pixels[self._agreement == self._agreement.max()][:, footprints] - pixels
+        distances = np.abs(shifts).max(-1)
         right = distances.min(0) <= REACH + 0.5
-        nearest = ways[distances.argmin(0), np.arange(len(footprints))]
+        nearest = shifts[distances.argmin(0), np.arange(len(footprints))]
         return right, np.where(right[:, None], nearest, 0.0)
 
     def note(self, footprint: int, pixel: Ints) -> None:

@@ -41,8 +41,8 @@ SCENARIOS = (
 )
 # Left alone, a young network would see little but positions that are lost already.
 _CORRECTED = 0.6
-_EXPLORATION = 0.7
-_BLUR = 0.45
+_EXPLORATION = 0.7  # The temperature at which it samples its own choices.
+_BLUR = 0.45  # Pixels. A true place between two pixels is shared between them.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,10 +75,10 @@ class _Rollout:
     def play(
         self, seen: Candidates, odds: Tensor, moves: Tensor, right: Flags, rng: np.random.Generator
     ) -> None:
-        liking = odds.detach().cpu().numpy() + _EXPLORATION * rng.gumbel(size=len(right))
+        preference = odds.detach().cpu().numpy() + _EXPLORATION * rng.gumbel(size=len(right))
         if right.any() and rng.random() < _CORRECTED:
-            liking[~right] = -np.inf
-        choice = liking.argmax()
+            preference[~right] = -np.inf
+        choice = preference.argmax()
         pixel = moved_pixels(seen, moves, len(self.position.free))[choice]
         self.teacher.note(seen.footprints[choice], pixel)
         self.position = self.position.after(
@@ -106,8 +106,8 @@ class FitLearner:
             odds, moves = self.network(described)
             outputs.append((odds, moves))
             for i, (rollout, seen) in enumerate(zip(rollouts, described, strict=True)):
-                right, ways = rollout.teacher.judge(seen.footprints, seen.pixels)
-                labels.append((right & seen.present, ways.astype(np.float32)))
+                right, shifts = rollout.teacher.judge(seen.footprints, seen.pixels)
+                labels.append((right & seen.present, shifts.astype(np.float32)))
                 rollout.play(seen, odds[i], moves[i], labels[-1][0], rng)
         losses = _losses(
             *(torch.cat(column) for column in zip(*outputs, strict=True)),
@@ -117,12 +117,14 @@ class FitLearner:
         return {name: loss.item() for name, loss in losses.items()}
 
 
-def _losses(odds: Tensor, moves: Tensor, right: Tensor, ways: Tensor) -> dict[str, Tensor]:
-    present, open_ = odds.isfinite(), right.any(1)
+def _losses(odds: Tensor, moves: Tensor, right: Tensor, shifts: Tensor) -> dict[str, Tensor]:
+    present, has_right = odds.isfinite(), right.any(1)
     # Calibrated odds let the beam compare one line of play with another.
     judging = functional.binary_cross_entropy_with_logits(odds[present], right[present].float())
-    on_right = odds[open_].log_softmax(1).masked_fill(~right[open_], -torch.inf).logsumexp(1)
-    offsets = torch.arange(-REACH, REACH + 1, device=odds.device) - ways[right][..., None]
+    on_right = (
+        odds[has_right].log_softmax(1).masked_fill(~right[has_right], -torch.inf).logsumexp(1)
+    )
+    offsets = torch.arange(-REACH, REACH + 1, device=odds.device) - shifts[right][..., None]
     rows, columns = (-(offsets**2) / (2 * _BLUR**2)).softmax(-1).unbind(1)
     wanted = (rows[..., None] * columns[:, None]).flatten(1)
     placing = -(wanted * moves[right].log_softmax(1)).sum() / max(1, len(wanted))

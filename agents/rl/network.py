@@ -79,7 +79,9 @@ class ActorCritic(nn.Module):
     def placement(self, outputs: PolicyOutputs, chosen: Tensor) -> Tensor:
         """(B, R R) pixel logits, given the (B,) chosen candidates."""
         present = outputs.relations.present
-        rows = present.flatten().cumsum(0).view_as(present).gather(1, chosen[:, None])[:, 0] - 1
+        # `fits` has rows only for the candidates that are present.
+        row_of_each = present.flatten().cumsum(0).view_as(present) - 1
+        rows = row_of_each.gather(1, chosen[:, None])[:, 0]
         return self.frn.locate(outputs.relations, chosen).flatten(1) + outputs.fits[rows]
 
 
@@ -97,10 +99,9 @@ def _survey(remaining: Picture, pictures: Picture, present: Flags) -> tuple[Arra
         surface = Surface(free)
         footprints = [Footprint(picture) for picture in pictures[state][present[state]]]
         for footprint in footprints:
-            maps[row, :2] = overlap, contact = surface.maps(footprint, 0, 0, side, side).reshape(
-                2, -1
-            )
-            maps[row, 2] = contact * np.maximum(0, 5 * overlap - 4) ** 2
+            overlap, contact = surface.maps(footprint, 0, 0, side, side).reshape(2, -1)
+            nearly_free = np.maximum(0, 5 * overlap - 4) ** 2  # From 0 at four fifths, to 1.
+            maps[row] = overlap, contact, contact * nearly_free
             row += 1
         areas = np.array([footprint.area for footprint in footprints]) / free.size
         free_area = np.count_nonzero(free) / free.size

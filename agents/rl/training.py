@@ -99,4 +99,4 @@ class PpoLearner:
 
 def _largest_divisor(number: int, at_most: int) -> int:
     """SB3 wants batches that divide the rollout."""
-    return max(size for size in range(2, max(at_most, 2) + 1) if number % size == 0 or size == 2)
+    return max((size for size in range(2, at_most + 1) if number % size == 0), default=2)

@@ -4,6 +4,7 @@ Overlap is the share of a fragment that lies on free target. Contact is the shar
 it that does not, and so lies against the border or a placed fragment.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ OVERLAP_WEIGHT = 6
 WINDOW_SLACK = 4
 _PEAKS_APART = 3
 _FIXED_POINT = 2**24
-_LANES = 16
+_LANES = 16  # Rows of a multiple of this many sums fill the processor's vector registers.
 
 
 class Footprint:
@@ -34,10 +35,8 @@ class Footprint:
         # A fragment can be too thin to hold any pixel's centre.
         self.area, self.ring_area = max(1, body), max(1, halo - body)
         rows, starts, stops = self.body.T.tolist() if body else ([0], [0], [1])
-        self.half_height, self.half_width = (
-            (rows[-1] - rows[0]) // 2,
-            (max(stops) - min(starts)) // 2,
-        )
+        self.half_height = (rows[-1] - rows[0]) // 2
+        self.half_width = (max(stops) - min(starts)) // 2
 
 
 def footprints_of(canvas: Canvas) -> list[Footprint]:
@@ -90,7 +89,8 @@ class Surface:
             if available[footprint.fragment]:
                 top, height = self._window(spans[0], footprint.half_height)
                 left, width = self._window(spans[1], footprint.half_width)
-                width = min(width + -width % _LANES, self.side - left)
+                whole_lanes = math.ceil(width / _LANES) * _LANES
+                width = min(whole_lanes, self.side - left)
                 ring_weight = _FIXED_POINT // footprint.ring_area
                 weights = (
                     OVERLAP_WEIGHT * _FIXED_POINT // footprint.area + ring_weight,

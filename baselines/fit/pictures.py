@@ -14,11 +14,12 @@ def all_pictures(canvas: Canvas) -> Picture:
 
 def overlap_slices(side: int, row: int, column: int) -> tuple[tuple[slice, ...], ...]:
     """Where a centred picture placed at (row, column) meets the canvas: on it, and in itself."""
-    shifts = (row - side // 2, column - side // 2)
-    return tuple(
-        tuple(slice(max(0, sign * by), max(0, side + min(0, sign * by))) for by in shifts)
-        for sign in (1, -1)
-    )
+    down, right = row - side // 2, column - side // 2
+
+    def kept(shift: int) -> slice:
+        return slice(max(0, shift), max(0, side + min(0, shift)))
+
+    return (kept(down), kept(right)), (kept(-down), kept(-right))
 
 
 def erased(remaining: Array, picture: Array, row: int, column: int) -> Array:

@@ -59,7 +59,8 @@ def run(words: Sequence[str]) -> None:
             "`shape-assembly compare` write pictures instead."
         )
     # The default agents load later, behind the open window.
-    for name in agents if options.agents != Play.agents else agents[: bool(options.agent)]:
+    named = [] if options.agents == Play.agents else split_agents(options.agents)
+    for name in filter(None, [options.agent, *named]):
         ready_agent(name, "")
     play(Session(games_of(scenario), agents, bool(options.agent), options.record))
 

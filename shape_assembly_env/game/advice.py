@@ -60,7 +60,9 @@ class Adviser:
 
     def _result(self, name: str, game: Game) -> Result:
         self._introduced = None
-        return play_match(plan_matches([name], scenarios_of([replace(game, actions=())]), False)[0])
+        unplayed = scenarios_of([replace(game, actions=())])
+        (match,) = plan_matches([name], unplayed, saved=False)
+        return play_match(match)
 
     def _submit(self, work: Callable[[], Any]) -> Future[Any]:
         future: Future[Any] = Future()

@@ -14,6 +14,7 @@ from .view import View
 FIRST_SIZE = (1120, 720)
 _FPS = 60
 _DRAG_PIXELS = 6
+_SHIFT_NUDGE = 8  # Pixels, as the help says.
 _ARROWS = {
     pygame.K_UP: (-1, 0),
     pygame.K_DOWN: (1, 0),
@@ -83,21 +84,25 @@ class App:
             self._pressed_at = None
 
     def _key(self, key: int, shift: bool) -> None:
-        board, way = self.session.board, -1 if shift else 1
+        board, direction = self.session.board, -1 if shift else 1
         if key in _SHORTCUTS:
             self._press("Redo" if key == pygame.K_z and shift else _SHORTCUTS[key])
         elif key in _ARROWS and board.held:
             self._over_tray = False
-            board.move_to(*np.add(board.held[1:3], np.multiply(_ARROWS[key], 8 if shift else 1)))
+            down, right = np.multiply(_ARROWS[key], _SHIFT_NUDGE if shift else 1)
+            board.move_to(board.held.row + down, board.held.column + right)
         elif key in _TURNS or key == pygame.K_f:
             board.turn(_TURNS.get(key, 0), mirror=key == pygame.K_f)
         elif key in (pygame.K_TAB, pygame.K_l):
-            placed = {action[0] for action in board.game.actions}
-            fragments = range(len(board.puzzle.fragments))
-            board.hold_next([i for i in fragments if (i in placed) == (key == pygame.K_l)], way)
+            placed = [action[0] for action in board.game.actions]
+            in_tray = [index for index in range(len(board.puzzle.fragments)) if index not in placed]
+            board.hold_next(placed if key == pygame.K_l else in_tray, direction)
             self._over_tray, self._grip = False, np.zeros(2)
         elif key in (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_SPACE):
-            self._drop() if board.held else self.session.confirm()
+            if board.held:
+                self._drop()
+            else:
+                self.session.confirm()
         elif key == pygame.K_ESCAPE:
             board.let_go()
         elif key in (pygame.K_DELETE, pygame.K_BACKSPACE):
@@ -112,14 +117,15 @@ class App:
         else:
             session.message = ""
             board.let_go()
-            {
+            commands = {
                 "Undo": board.undo,
                 "Redo": board.redo,
                 "Hint": session.ask,
                 "Agent": session.next_agent,
                 "Restart": board.restart,
                 "Next": session.next_puzzle,
-            }[button]()
+            }
+            commands[button]()
 
     def _click(self, point: tuple[int, int]) -> None:
         board, layout = self.session.board, self.layout
@@ -128,10 +134,10 @@ class App:
                 return self._press(name)
         cell = layout.cell_at(point)
         if board.held:
-            was = board.held.fragment
+            dropped = board.held.fragment
             self._follow(point)
             self._drop()
-            if cell == was or cell not in board.loose:
+            if cell == dropped or cell not in board.loose:
                 return None
         on_board = layout.board.collidepoint(point)
         fragment = board.fragment_at(*layout.on_board.to_puzzle(point)) if on_board else cell
@@ -150,7 +156,10 @@ class App:
 
     def _drop(self) -> None:
         board = self.session.board
-        board.put_away() if self._over_tray else board.place()
+        if self._over_tray:
+            board.put_away()
+        else:
+            board.place()
         self._over_tray, self._pressed_at = False, None
 
 

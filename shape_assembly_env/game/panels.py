@@ -82,7 +82,7 @@ def draw_scores(screen: Surface, session: Session, layout: ScreenLayout) -> None
     player = "This game" if session.watching else "You, with hints" if game.hinted else "You"
     rows = [
         (player, session.board.iou, ""),
-        *((n, *_outcome(r)) for n, r in session.rivals.items()),
+        *((name, *_outcome(rival)) for name, rival in session.rivals.items()),
     ]
     pen.write(screen, "Finished", 1.6 * em, bold=True, topleft=area.topleft)
     pitch = min(3 * em, (area.height - 5.5 * em) / len(rows))

@@ -17,6 +17,7 @@ from ..puzzle import Assembly, Pose
 # Vertices that stand out from an outline by less than this many pixels are not worth snapping to.
 _CORNER_PIXELS = 1.5
 _SNAP_PIXELS = 4
+_MOST_SNAP_MOVES = 64  # Each is compared with every other, in every frame.
 
 
 class Held(NamedTuple):
@@ -60,12 +61,15 @@ class Board:
         if lying:
             self._show(self._without(fragment))
 
-    def hold_next(self, fragments: Sequence[int], way: int) -> None:
-        """The one after or before the held one, among `fragments`."""
-        count, last = len(self.puzzle.fragments), self.held
-        start = last.fragment if last else -1 if way > 0 else 0
-        if fragments:
-            self.hold(min(fragments, key=lambda fragment: (way * (fragment - start) - 1) % count))
+    def hold_next(self, fragments: Sequence[int], direction: int) -> None:
+        """Among `fragments`, the one after the held one, or before it if `direction` is -1."""
+        ordered = sorted(fragments, reverse=direction < 0)
+        if self.held:
+            current = self.held.fragment
+            further = [fragment for fragment in ordered if direction * (fragment - current) > 0]
+            ordered = further or ordered  # Round to the first again.
+        if ordered:
+            self.hold(ordered[0])
 
     def let_go(self) -> None:
         """A lifted fragment goes back to where it lay."""
@@ -161,18 +165,19 @@ class Board:
         """(K, 2) rows and columns."""
         pixel = self.canvas.side / self.canvas.resolution
         points = shapely.get_coordinates(shapely.simplify(shapes, _CORNER_PIXELS * pixel))
-        return ((points - self.canvas.centre) / pixel * (1, -1))[
-            :, ::-1
-        ] + self.canvas.resolution / 2
+        x, y = ((points - self.canvas.centre) / pixel).T
+        return np.asarray(np.column_stack([-y, x]) + self.canvas.resolution / 2)
 
     def _snapping(self, place: Floats) -> Floats:
         """The short move that brings the most corners of the held fragment onto other corners."""
         assert self.held is not None
-        own = self._corners([self.landing(self.held)]) + place - self.held[1:3]
-        ways = (self._anchors[:, None] - own[1:]).reshape(-1, 2)
-        lengths = np.hypot(*ways.T)
-        ways = ways[lengths.argsort()[: min(64, (lengths < _SNAP_PIXELS).sum())]]
-        if not len(ways):
+        corners = self._corners([self.landing(self.held)]) + place - self.held[1:3]
+        moves = (self._anchors[:, None] - corners[1:]).reshape(-1, 2)  # A ring repeats its first.
+        lengths = np.hypot(*moves.T)
+        short = min(_MOST_SNAP_MOVES, int((lengths < _SNAP_PIXELS).sum()))
+        if not short:
             return np.zeros(2)
-        alike = np.abs(ways[:, None] - ways).max(-1) < 1
-        return np.asarray(ways[alike[alike.sum(1).argmax()]].mean(0))
+        moves = moves[lengths.argsort()[:short]]
+        within_a_pixel = np.abs(moves[:, None] - moves).max(-1) < 1
+        most_agreed = within_a_pixel.sum(1).argmax()
+        return np.asarray(moves[within_a_pixel[most_agreed]].mean(0))

@@ -16,6 +16,8 @@ from .state import Board, Held
 
 _HEAT = (255, 110, 0)
 _FAINTEST = 1e-3
+_LEAST_CHANCE = 0.005  # Anything less would read as 0%.
+_LABELLED_CHANCES = 5
 
 
 class View:
@@ -46,13 +48,8 @@ class View:
             _draw_hint(screen, board, layout, hint.held, hint.explanation)
         if board.held:
             _draw_held(screen, board, board.held, layout, mouse if over_tray else None)
-        panels.draw_header(
-            screen,
-            session,
-            layout,
-            mouse,
-            None if over_tray else board.held or (hint and hint.held),
-        )
+        previewed = board.held or (hint.held if hint else None)
+        panels.draw_header(screen, session, layout, mouse, None if over_tray else previewed)
         panels.draw_footer(screen, session, layout)
         if board.finished:
             panels.draw_scores(screen, session, layout)
@@ -110,11 +107,11 @@ def _draw_chances(surface: Surface, layout: ScreenLayout, explanation: Explanati
     """A bar under each fragment, and a figure for the likeliest few."""
     for rank, fragment in enumerate(np.argsort(-explanation.selection)):
         cell, chance = layout.cells[fragment], explanation.selection[fragment]
-        if chance >= 0.005:
+        if chance >= _LEAST_CHANCE:
             surface.fill(
                 _HEAT, (cell.left + 3, cell.bottom - 7, max(2, (cell.width - 6) * chance), 4)
             )
-            if rank < 5:
+            if rank < _LABELLED_CHANCES:
                 size = min(0.85 * layout.em, cell.width / 3.5)
                 pen.write(
                     surface,
