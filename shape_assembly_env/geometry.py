@@ -26,6 +26,7 @@ __all__ = [
 ]
 
 Shape = Polygon | MultiPolygon
+"""A target or a fragment, as shapely holds it. It may have holes, and several parts."""
 
 
 def checked_shape(shape: object, label: str) -> Shape:

@@ -22,13 +22,25 @@ PACKAGES = {
 }
 
 
+# The range of the IoU that each example prints. Random play gets up to about 0.55.
+EXAMPLES = {
+    "own_agent": (r"BigFirst.*? (0\.\d+) ±", 0.7, 1),
+    "own_learner": (r"IoU (\S+)", 0.7, 1),
+    "own_target": (r"IoU ([\d.]+)", 0.9, 1),
+    "random_rollout": (r"IoU (\S+)", 0.3, 0.6),
+    "train_sb3": (r"IoU (\S+)", 0.7, 1),
+    "tree_search": (r"IoU (\S+)", 0.8, 1),
+}
+
+
 @pytest.mark.parametrize(
     "script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem
 )
-def test_examples_run(script, capsys, monkeypatch):
+def test_examples_reach_the_score_that_they_should(script, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", [str(script)])
     runpy.run_path(str(script), run_name="__main__")
-    assert re.search(r"IoU.*0\.[3-9]", capsys.readouterr().out, re.DOTALL)
+    pattern, least, most = EXAMPLES[script.stem]
+    assert least < float(re.search(pattern, capsys.readouterr().out)[1]) <= most
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
@@ -46,6 +58,15 @@ def test_the_manuals_tables_are_those_of_the_stored_results():
         assert filled(page.read_text(encoding="utf-8")) == page.read_text(encoding="utf-8")
 
 
+def test_the_api_reference_is_current_and_every_public_name_has_a_docstring():
+    script = runpy.run_path(str(ROOT / "docs" / "write_api.py"))
+    page = script["page"]()
+    entries = page.split("\n### ")
+    assert not [entry.split()[0] for entry in entries if script["UNDOCUMENTED"] in entry]
+    is_current = script["PAGE"].read_text(encoding="utf-8") == page
+    assert is_current, "docs/api.md is out of date. Run: python docs/write_api.py"
+
+
 @pytest.mark.parametrize("words", ["", *COMMANDS, *(f"train {name}" for name in TRAINERS)])
 def test_every_help_has_an_example(words, capsys):
     try:
@@ -59,7 +80,7 @@ def test_the_wheel_made_from_the_sdist_holds_every_file():
     ignored = shutil.ignore_patterns("__pycache__")
     for folder in PACKAGES:
         shutil.copytree(ROOT / folder, Path("source", folder), ignore=ignored)
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, "source")
     expected = {
         f"{package}/{path.relative_to('source', folder).as_posix()}"
@@ -71,5 +92,6 @@ def test_the_wheel_made_from_the_sdist_holds_every_file():
     with zipfile.ZipFile(next(Path("dist").glob("*.whl"))) as wheel:
         sizes = {info.filename: info.file_size for info in wheel.infolist()}
     assert {name for name in sizes if ".dist-info/" not in name} == expected
+    assert any(name.endswith("licenses/LICENSE") for name in sizes)
     weights = [size for name, size in sizes.items() if name.endswith(".safetensors")]
     assert len(weights) == len(TRAINERS) and sum(weights) < 25e6

@@ -28,6 +28,7 @@ TARGETS = {
     "l-shape": Polygon([(0, 0), (1, 0), (1, 0.5), (0.5, 0.5), (0.5, 1), (0, 1)]),
 }
 PAPER_TARGETS = ("square", "pentagon", "hexagon")
+"""The names of the three targets that the paper uses."""
 
 
 def read_targets(target: Any) -> list[Shape]:

@@ -1,0 +1,137 @@
+"""Write docs/api.md from the docstrings of every name in every `__all__`.
+
+Signatures come from the source text, so the page is the same under any version of any library.
+"""
+
+import ast
+import importlib
+import inspect
+import textwrap
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+PAGE = Path(__file__).with_name("api.md")
+PACKAGES = ("shape_assembly_env", "shape_assembly_agents", "shape_assembly_baselines")
+INTRODUCTION = """# API reference
+
+Every public name is on this page; anything else may change between releases. \
+`python docs/write_api.py` writes it from the docstrings.
+"""
+UNDOCUMENTED = "**This has no docstring.**"
+LINE_LENGTH = 100
+
+
+@cache
+def definitions_in(module_name):
+    """The module's top-level statements that define a name, each with its docstring."""
+    source = Path(importlib.import_module(module_name).__file__).read_text(encoding="utf-8")
+    return documented(ast.parse(source).body)
+
+
+def documented(body):
+    """By name. An assignment's docstring is the string on the next line."""
+    found = {}
+    for node, following in pairwise([*body, None]):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            found[node.name] = node, ast.get_docstring(node)
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            target = node.target if isinstance(node, ast.AnnAssign) else node.targets[0]
+            text = following.value if isinstance(following, ast.Expr) else None
+            docstring = inspect.cleandoc(text.value) if isinstance(text, ast.Constant) else None
+            found[ast.unparse(target)] = node, docstring
+    return found
+
+
+def modules_with(text):
+    """The names of our modules whose source has a line that starts with `text`."""
+    for package in PACKAGES:
+        root = Path(importlib.import_module(package).__file__).parent
+        names = [
+            ".".join([package, *path.relative_to(root).with_suffix("").parts])
+            for path in root.rglob("*.py")
+            if f"\n{text}" in path.read_text(encoding="utf-8")
+        ]
+        yield from sorted(name.removesuffix(".__init__") for name in names)
+
+
+def home_of(module, name):
+    """The name of the module that defines what `module` exports as `name`."""
+    if name in definitions_in(module.__name__):
+        return module.__name__
+    value = getattr(module, name)
+    if callable(value):
+        return value.__module__
+    return next(home for home in modules_with(name) if name in definitions_in(home))
+
+
+def signature(name, function):
+    """As it is called: without `self`."""
+    parameters = ast.parse(f"def f({ast.unparse(function.args)}): ...").body[0].args
+    parameters.args = [each for each in parameters.args if each.arg not in ("self", "cls")]
+    returns = "" if function.name == "__init__" else f" -> {ast.unparse(function.returns)}"
+    return f"{name}({ast.unparse(parameters)}){returns}"
+
+
+def code_block(*lines):
+    wrapped = (textwrap.fill(line, LINE_LENGTH, subsequent_indent="    ") for line in lines)
+    return "```text\n" + "\n".join(wrapped) + "\n```"
+
+
+def members_of(kind):
+    """Those that it defines or inherits from our own classes."""
+    members = {}
+    for base in reversed(kind.__mro__):
+        if base.__module__.startswith(PACKAGES):
+            members |= documented(definitions_in(base.__module__)[base.__name__][0].body)
+    return members
+
+
+def class_entry(kind, node, docstring):
+    members = members_of(kind)
+    public = {name: member for name, member in members.items() if not name.startswith("_")}
+    bases = ", ".join(ast.unparse(base) for base in node.bases)
+    lines = [f"class {node.name}({bases})" if bases else f"class {node.name}"]
+    if "__init__" in members:
+        lines.append(signature(node.name, members["__init__"][0]))
+    items = []
+    for name, (member, text) in public.items():
+        if isinstance(member, ast.AnnAssign):
+            lines.append(f"    {ast.unparse(member)}")
+            if text:  # Otherwise the class's docstring explains the field.
+                items.append((name, text))
+        elif isinstance(member, ast.FunctionDef):
+            is_property = any("property" in ast.unparse(each) for each in member.decorator_list)
+            usage = f"{name}: {ast.unparse(member.returns)}"
+            items.append((usage if is_property else signature(name, member), text or UNDOCUMENTED))
+    listing = "\n".join(f"- `{usage}`<br>{' '.join(text.split())}" for usage, text in items)
+    return [code_block(*lines), docstring or UNDOCUMENTED, listing]
+
+
+def entry(module, name):
+    node, docstring = definitions_in(home_of(module, name))[name]
+    if isinstance(node, ast.ClassDef):
+        return class_entry(getattr(module, name), node, docstring)
+    usage = signature(name, node) if isinstance(node, ast.FunctionDef) else ast.unparse(node)
+    return [code_block(usage), docstring or UNDOCUMENTED]
+
+
+def page():
+    modules = [importlib.import_module(name) for name in modules_with("__all__")]
+    modules = [module for module in modules if module.__all__]
+    contents = [f"- [`{m.__name__}`](#{m.__name__.replace('.', '')})" for m in modules]
+    paragraphs, first_shown_in = [INTRODUCTION.strip(), "\n".join(contents)], {}
+    for module in modules:
+        paragraphs += [f"## {module.__name__}", inspect.getdoc(module).split("\n\n")[0]]
+        for name in module.__all__:
+            shown_in = first_shown_in.setdefault((home_of(module, name), name), module.__name__)
+            paragraphs.append(f"### {name}")
+            if shown_in == module.__name__:
+                paragraphs += entry(module, name)
+            else:
+                paragraphs.append(f"The same as `{shown_in}.{name}`.")
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
