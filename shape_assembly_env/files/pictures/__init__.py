@@ -1,8 +1,9 @@
 """Scans and photos of real pieces. A picture passes through these modules in turn:
 
-`decoding` gives its pixels, `background` models what lies behind the pieces, `silhouettes` tells
-the two apart, `touching` parts what lies too close, `edges` traces each outline to a fraction of a
-pixel, and `sorting` sets aside what is no piece. `reading` drives them, and `notes` reports.
+`decoding` gives its pixels, and `background` models what lies behind the pieces. `cues` and
+`silhouettes` tell the two apart, `touching` parts what lies too close, and `edges` traces each
+outline to a fraction of a pixel. `finding` drives these for one page. `reading` joins the pages,
+with `sorting` to set aside what is no piece and `notes` to report.
 """
 
 from collections.abc import Sequence

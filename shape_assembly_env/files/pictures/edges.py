@@ -1,70 +1,67 @@
 """From a silhouette, good to a pixel or two, to an outline good to a fraction of one.
 
-The edge is where the colour changes fastest across the outline. Unlike a threshold, that does not
-move with the colours on either side.
+The edge is where the colour changes most abruptly across the outline. Unlike a threshold, that
+does not move with the colours on either side, nor with a shadow.
 """
 
-from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 import shapely
-from scipy.ndimage import gaussian_filter1d, map_coordinates, median_filter
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter
 from shapely import Polygon
 
-from ...arrays import Array, Flags, Floats, Picture
+from ...arrays import Array, Flags, Floats, Ints, Picture
 from ...geometry import polygons_of
 from .masks import lengths
 
 # All in pixels. The colour is sampled at steps of `_STEP` along each normal, to `_REACH` each way.
 _STEP = 0.25
-_REACH = 6.0
+_REACH = 5.0
 # How far the edge is looked for: first from the silhouette, then from the edge found before.
-_SEARCHES = (2.0, 1.0)
+_SEARCHES = (1.5, 1.0)
 # Smoothing across the outline, along it, and for its normals.
-_ACROSS = 0.7
+_ACROSS = 0.6
 _ALONG = 1.0
 _FOR_NORMALS = 2.0
+# What survives this smoothing is a shadow's slope, and is taken away.
+_SHADOW = 2.5
 # A shift must last for half of this many pixels, which those due to fibres and specks do not.
 _FIBRE = 5
+# An outline is smoothed over these shares of its size in turn, except where that would move it
+# by `_FEATURE` times its noise: there it has a corner, or a real dent.
+_SMOOTHINGS = (0.008, 0.016)
+_FEATURE = 4.0
 # Vertices go that move the outline by less than this share of the piece's size, or these pixels.
-_SLACK = 0.0006
-_LEAST_SLACK = 0.08
+_SLACK = 0.0005
+_LEAST_SLACK = 0.05
+# What OpenCV can sample in one call.
+_MOST_ROWS = 30_000
 
 
-@dataclass(frozen=True)
-class Trace:
-    """An outline in pixels, y down, from the picture's corner; and the edge's slope along it.
-
-    `slopes` are in levels per pixel, about one for each pixel of the outline.
-    """
-
-    outline: Polygon
-    slopes: Floats
-
-
-def rough_ring(mask: Flags, left: int, top: int) -> Floats:
+def rough_ring(mask: Flags, left: int, top: int) -> Ints:
     """(V, 2): the centres of the mask's outermost pixels."""
     contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    return np.asarray(max(contours, key=len)[:, 0] + (left, top), float)
+    return np.asarray(max(contours, key=len)[:, 0] + (left, top), np.int64)
 
 
-def traced(picture: Picture, ring: Floats) -> Trace:
-    ring = _smoothed(ring, _ALONG)
+def traced(picture: Picture, rough: Ints) -> Polygon:
+    """In pixels from the picture's upper left corner, y down."""
+    ring = rough.astype(float)
     offsets = np.arange(-_REACH, _REACH + _STEP, _STEP)
     for search in _SEARCHES:
-        ring = _evenly_spaced(ring)
+        ring = _evenly_spaced(_smoothed(ring, _ALONG))
         normals = _normals(ring)
         profiles = _sampled(picture, ring[:, None] + offsets[:, None] * normals[:, None])
-        changes = gaussian_filter1d(profiles, _ACROSS / _STEP, axis=1, order=1) / _STEP
-        slopes = _smoothed(lengths(changes), _ALONG)
-        shifts = median_filter(_peaks(slopes, offsets, search), _FIBRE, mode="wrap")
-        ring = _smoothed(ring + shifts[:, None] * normals, 0.7 * _ALONG)
-    return Trace(_simplified(ring + 0.5), slopes[:, np.abs(offsets) <= search].max(axis=1))
+        shifts = _peaks(_abruptness(_smoothed(profiles, _ALONG)), offsets, search)
+        ring = ring + median_filter(shifts, _FIBRE, mode="wrap")[:, None] * normals
+    size = Polygon(ring).area ** 0.5
+    return _simplified(_denoised(ring, size) + 0.5, max(_LEAST_SLACK, _SLACK * size))
 
 
 def _smoothed(values: Array, sigma: float) -> Floats:
-    return np.asarray(gaussian_filter1d(values, sigma, axis=0, mode="wrap"), float)
+    return np.asarray(gaussian_filter1d(values, sigma, axis=0, mode="wrap"))
 
 
 def _evenly_spaced(ring: Floats) -> Floats:
@@ -82,24 +79,50 @@ def _normals(ring: Floats) -> Floats:
 
 def _sampled(picture: Picture, points: Floats) -> Array:
     """(V, K, 2) -> (V, K, 3)."""
-    coordinates = [points[..., 1], points[..., 0]]
-    channels = [
-        map_coordinates(picture[..., channel], coordinates, np.float32, order=1, mode="nearest")
-        for channel in range(3)
-    ]
-    return np.dstack(channels)
+    left, top = np.floor(points.min(axis=(0, 1))).astype(int).clip(0)
+    right, bottom = np.ceil(points.max(axis=(0, 1))).astype(int) + 1
+    crop = picture[top:bottom, left:right].astype(np.float32)
+    maps = np.array_split((points - (left, top)).astype(np.float32), 1 + len(points) // _MOST_ROWS)
+    options: dict[str, Any] = {
+        "interpolation": cv2.INTER_LINEAR,
+        "borderMode": cv2.BORDER_REPLICATE,
+    }
+    return np.vstack([cv2.remap(crop, each[..., 0], each[..., 1], **options) for each in maps])
 
 
-def _peaks(slopes: Floats, offsets: Floats, search: float) -> Floats:
-    """Where each row of `slopes` is greatest within `search`, by a parabola through three."""
-    best = np.where(np.abs(offsets) <= search, slopes, -1).argmax(axis=1)
-    before, at, after = (slopes[np.arange(len(best)), best + step] for step in (-1, 0, 1))
+def _abruptness(profiles: Array) -> Array:
+    """(V, K, 3) -> (V, K)."""
+    changes = np.gradient(_blurred_across(profiles, _ACROSS), axis=1)
+    return np.minimum(lengths(changes), lengths(changes - _blurred_across(changes, _SHADOW)))
+
+
+def _blurred_across(profiles: Array, sigma: float) -> Array:
+    return cv2.GaussianBlur(profiles, (0, 1), sigma / _STEP)
+
+
+def _peaks(values: Array, offsets: Floats, search: float) -> Floats:
+    """Where each row of `values` is greatest within `search`, by a parabola through three."""
+    best = np.where(np.abs(offsets) <= search, values, -1).argmax(axis=1)
+    before, at, after = (values[np.arange(len(best)), best + step] for step in (-1, 0, 1))
     between = (after - before) / (2 * (2 * at - before - after).clip(1e-9))
     return np.asarray(np.where(at > 0, offsets[best] + _STEP * between.clip(-0.5, 0.5), 0))
 
 
-def _simplified(ring: Floats) -> Polygon:
+def _denoised(ring: Floats, size: float) -> Floats:
+    result = ring
+    for share in _SMOOTHINGS:
+        sigma = max(_ALONG, share * size)
+        smooth = _smoothed(ring, sigma)
+        smooth += _smoothed(ring - smooth, sigma)  # Gives back what curves lost: Tukey's twicing.
+        moves = np.abs(np.einsum("vc,vc->v", smooth - ring, _normals(smooth)))
+        nearby = _smoothed(maximum_filter1d(moves, round(2 * sigma), mode="wrap"), sigma / 2)
+        kept = (nearby / (_FEATURE * np.median(moves) + 1e-9) - 1).clip(0, 1)[:, None]
+        result = kept * result + (1 - kept) * smooth
+    return result
+
+
+def _simplified(ring: Floats, slack: float) -> Polygon:
     # At a sharp corner the shifted points may cross, and leave a tiny loop.
     parts = polygons_of(shapely.make_valid(Polygon(ring), method="structure"))
     whole = Polygon(max(parts, key=lambda part: part.area).exterior)
-    return polygons_of(whole.simplify(max(_LEAST_SLACK, _SLACK * whole.area**0.5)))[0]
+    return polygons_of(whole.simplify(slack))[0]

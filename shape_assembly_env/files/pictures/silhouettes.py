@@ -1,114 +1,83 @@
 """Which pixels belong to pieces.
 
 No one threshold will do: a shadow may be darker than its piece, and a piece as pale as the paper.
-But a shadow only dims the background's colour, and fades out softly. So we mark what is surely
-background and what is surely piece, and let the two meet at the sharpest edge between them.
+So we mark what is surely background and what is surely piece, weigh the evidence on each pixel in
+between, and choose the boundary that best follows both that evidence and the crisp edges.
 """
-
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
-from ...arrays import Array, Flags, Picture
-from .background import Background
-from .masks import (
-    blurred,
-    depths,
-    filled,
-    grown,
-    joined_to,
-    labelled,
-    lengths,
-    opened,
-    parts_of,
-    shrunk,
-    steepness,
-)
+from ...arrays import Array, Flags
+from .cues import BINS, Cues
+from .masks import grown, labelled, opened, parts_of, shrunk
+from .min_cut import cheapest_region
 
-# In pixels: evens out grain and JPEG's blocks.
-_GRAIN = 1.0
-# A difference counts from this many times the background's median one,
-_SIGNIFICANT = 4.0
-# and from these levels, and levels per pixel, however clean the picture.
-_LEAST_DIFFERENCE = 5.0
-_LEAST_SLOPE = 1.2
-# A shadow takes on some colour from its piece: up to this share of how much it dims.
-_SHADOW_TINT = 0.12
-# Blurring by `_WIDE` pixels flattens a sharp edge by over `_SHARP` times, and a shadow by less.
-_WIDE = 2.5
-_SHARP = 1.6
 # In pixels: how far an edge's blur reaches, and half the widest gap in an edge that is bridged.
 _BLUR = 2
-# Shadows lie around a piece, so what is this deep in a patch, of its greatest depth, is none.
-_CORE = 0.8
+# As shares of a piece's thickness, from the sure background: shadows are near, and pieces deep.
+_NEAR = 0.25
+_DEEP = 0.45
+# In the units of `Cues`: the most hue that a shadow has, and the most glow that glare has. Beyond
+# the last, a pixel is surely on a piece.
+_SHADOW_HUE = 1.3
+_GLARE = 5.0
+_SURE_TINT = 4.0
+# What a pixel gains by lying on a piece, where a pixel's length of boundary off any edge costs 1.
+_WALLED_IN = 0.02  # edges shut it off from the background
+_EXPOSED = -0.01  # none does, and the background is near
+_FAMILIAR = 0.06  # its colour is common on pieces; as much is lost if it is common around them
+_TINTED = 0.03  # for each of its first two units of hue or glow beyond the noise
+_CORE = 0.06  # it is deep, and far from the background's colour
+_LEAST_TOLL = 0.03
+# In bins: how far a colour speaks for those like it.
+_LIKENESS = 0.6
 
 
-@dataclass(frozen=True)
-class Silhouettes:
-    """`covered` by something, and `plain` where the colour is the background's, covered or not.
-
-    `noise` is the least slope, in levels per pixel, that stands out from the background's grain.
-    """
-
-    covered: Flags
-    plain: Flags
-    noise: float
-
-
-def silhouettes_of(picture: Picture, background: Background) -> Silhouettes:
-    colours = blurred(picture.astype(np.float32), _GRAIN)
-    behind, bare = background.at_size(*picture.shape[:2])
-    slopes = steepness(colours)
-    noise = max(_LEAST_SLOPE, _SIGNIFICANT * _median(slopes, bare))
-    sharp = (slopes > 2 * noise) & (slopes > _SHARP * steepness(blurred(colours, _WIDE)))
-    differences = lengths(colours - behind)
-    tolerance = max(_LEAST_DIFFERENCE, _SIGNIFICANT * _median(differences, bare))
-    tints = _tints(colours, behind)
-    del colours, behind
-
-    plain = differences < tolerance
-    calm = opened((slopes < noise) & (tints < 2 * tolerance), _BLUR)
-    around = _open_ground(calm, plain)
-    around = joined_to(around | (plain & ~grown(sharp, 1)), around)
-    inside = shrunk(filled((tints > tolerance) | sharp) & ~around, _BLUR + 1)
-    inside |= _cores(filled(~around) & ~around)
-    return Silhouettes(_meeting(picture, around, inside), plain, noise)
+def covered_pixels(cues: Cues, thickness: float, least_area: float) -> Flags:
+    """`thickness` is a typical piece's, in pixels. Patches under `least_area` are not judged."""
+    tints = np.maximum(cues.hue, cues.glow)
+    outside = _open_ground(opened(cues.flat & (tints < 1), _BLUR + 1), cues.plain)
+    passable = (cues.edges < 0.5) & (cues.hue < _SHADOW_HUE) & (cues.glow < _GLARE)
+    exposed = grown(_open_ground(shrunk(passable, _BLUR), cues.plain), _BLUR)
+    inside = shrunk(tints > _SURE_TINT, _BLUR + 1) | shrunk(~exposed & cues.stark, 8 * _BLUR)
+    gains = _gains(cues, outside, exposed, thickness) + _TINTED * (tints - 1).clip(0, 2)
+    covered = np.zeros_like(inside)
+    for window, patch in parts_of(~outside, least_area, margin=1):
+        sure, tolls = patch & inside[window], 1 + _LEAST_TOLL - cues.edges[window]
+        covered[window] |= cheapest_region(sure, patch & ~sure, gains[window], tolls)
+    return covered
 
 
-def _median(values: Array, where: Flags) -> float:
-    return float(np.median(values[where][::7]))
-
-
-def _tints(colours: Array, behind: Array) -> Array:
-    """How far each colour is from any that a shadow on the background could have."""
-    brightness = np.einsum("...c,...c", behind, behind)
-    lit = (np.einsum("...c,...c", colours, behind) / (brightness + 1)).clip(0, 1)
-    allowance = _SHADOW_TINT * (1 - lit) * np.sqrt(brightness / 3)
-    return np.asarray(lengths(colours - lit[..., None] * behind) - allowance)
-
-
-def _open_ground(calm: Flags, plain: Flags) -> Flags:
-    """The calm regions that are much like the background, and reach the edge or hold the most."""
-    labels = labelled(calm)
-    count = labels.max() + 1
-    plain_areas = np.bincount(labels[calm & plain], minlength=count)
-    kept = np.zeros(count, bool)
+def _open_ground(mask: Flags, plain: Flags) -> Flags:
+    """The parts with some of the background's colour that reach the border, or have the most."""
+    labels = labelled(mask)
+    plain_areas = np.bincount(labels[mask & plain], minlength=labels.max() + 1)
+    kept = np.zeros(len(plain_areas), bool)
     kept[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = True
     kept[plain_areas.argmax()] = True
     return np.asarray((kept & (plain_areas > 0))[labels])
 
 
-def _cores(patches: Flags) -> Flags:
-    cores = np.zeros_like(patches)
-    for window, patch in parts_of(patches, least_area=(8 * _BLUR) ** 2):
-        depth = depths(patch)
-        cores[window] |= depth > max(_CORE * depth.max(), 2 * _BLUR)
-    return cores
+def _gains(cues: Cues, outside: Flags, exposed: Flags, thickness: float) -> Array:
+    depth = cv2.distanceTransform((~outside).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+    near, deep = depth < _NEAR * thickness, depth > _DEEP * thickness
+    walled = shrunk(~exposed, _BLUR)
+    shaded = near & (cues.hue < 1) & (cues.glow < -1)
+    collar = grown(outside, _BLUR + 1) & ~outside
+    surroundings = ((exposed & near) | shaded | collar) & grown(~outside, 2 * _BLUR)
+    gains = _FAMILIAR * _familiarity(cues.bins, (walled & ~near) | deep, surroundings)
+    gains[walled & ~shaded] += _WALLED_IN
+    gains[exposed & near] += _EXPOSED
+    gains[deep & cues.stark] += _CORE
+    return gains
 
 
-def _meeting(picture: Picture, around: Flags, inside: Flags) -> Flags:
-    # OpenCV's watershed spends the outermost pixels on a border of its own.
-    markers = np.pad(around + 2 * inside.astype(np.int32), 1, mode="edge")
-    padded = np.pad(blurred(picture, 0.7 * _GRAIN), ((1, 1), (1, 1), (0, 0)), mode="edge")
-    return np.asarray(cv2.watershed(padded, markers)[1:-1, 1:-1] == 2)
+def _familiarity(bins: Array, on_pieces: Flags, around_them: Flags) -> Array:
+    """From -1, for a colour that is found only around the pieces, to 1 for one only on them."""
+    counts = (np.bincount(bins[where], minlength=BINS**3) for where in (on_pieces, around_them))
+    on, off = (
+        gaussian_filter(c.reshape(BINS, BINS, BINS), _LIKENESS, output=float) for c in counts
+    )
+    return np.asarray(((on - off) / (on + off + 0.1)).astype(np.float32).ravel()[bins])

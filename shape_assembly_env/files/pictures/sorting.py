@@ -18,6 +18,8 @@ _LEAST_AREA = 0.03
 _LEAST_THICKNESS = 0.2
 # A piece of which more than this share of the outline is the picture's edge is cut off.
 _GRAZING = 0.03
+# With more than this share, it is the scanner's rim or the table.
+_RIM = 0.48
 # A piece is doubtful if more than this share of its outline is faint.
 _MOST_FAINT = 0.02
 # Pieces are of one size, so that an odd one stands out, if this many have quartiles this close.
@@ -75,7 +77,7 @@ def objection_to(find: Find, norms: Norms) -> str | None:
     if _thickness(find.outline) < _LEAST_THICKNESS * norms.thickness:
         return DUST if find.outline.area < _LEAST_AREA * norms.area else MARK
     if find.on_border > _GRAZING:
-        return CUT_OFF
+        return MARK if find.on_border > _RIM else CUT_OFF
     if find.outline.area < _LEAST_AREA * norms.area:
         return DUST
     if norms.knobbly and _fill(find.outline) > _RECTANGULAR:
@@ -85,12 +87,12 @@ def objection_to(find: Find, norms: Norms) -> str | None:
 
 def doubt_about(find: Find, norms: Norms) -> str | None:
     """Why its outline may be wrong."""
-    if find.faint > _MOST_FAINT:
-        return "faint edge"
     if find.touches:
         return "touches another"
     if find.on_border:
         return "touches the edge"
+    if find.faint > _MOST_FAINT:
+        return "faint edge"
     if norms.alike and find.outline.area > SUSPECT * norms.area:
         return "unusually large"
     if norms.alike and find.outline.area < norms.area / SUSPECT**2:
