@@ -10,6 +10,7 @@ from .plot import as_png, plot_assembly, plot_tray
 from .scene import Scene
 
 HEIGHT = 384
+_LARGEST_CAPTION = 13  # Points, in a picture 216 points high.
 
 
 def _figure(scene: Scene, tray: bool, height: int) -> Figure:
@@ -27,7 +28,8 @@ def _figure(scene: Scene, tray: bool, height: int) -> Figure:
         # Overhanging fragments may reach this far.
         bbox={"facecolor": palette.PAPER, "linewidth": 0, "pad": 1},
         ha="center",
-        size=9 * (HEIGHT / height) ** 0.7,
+        # Larger in a small picture, but never so large that it reaches the target's outline.
+        size=min(_LARGEST_CAPTION, 9 * (HEIGHT / height) ** 0.7),
     )
     return figure
 
