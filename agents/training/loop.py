@@ -60,6 +60,8 @@ def train(config: Training, arguments: dict[str, Any] | None = None, command: st
                         run.follow(rank)
         except KeyboardInterrupt:
             raise KeyboardInterrupt(_how_to_go_on(out)) from None
+    if rank != 0 and run.stop.signal is not None:
+        sys.exit(0)  # A failure here would have torchrun end the first process as it saves.
     if run.stop.signal == signal.SIGTERM:
         print("Terminated.", _how_to_go_on(out), file=sys.stderr)
         sys.exit(128 + signal.SIGTERM)  # The status that shells give a process that it ends.
