@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from helpers import make
@@ -29,6 +31,7 @@ def test_agents_are_as_good_as_they_should_be(agent, episodes, scenario, least):
     assert evaluate([agent], episodes=episodes, **TARGETS, **scenario).summary[0].iou > least
 
 
+@cache
 def iou_after_taking_over(name, seed):
     """From a position with two fragments in their true places."""
     agent = make_agent(QUICK.get(name, name))

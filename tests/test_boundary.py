@@ -75,8 +75,7 @@ print(caller(wrapped(10)), sum(caller.stats.cache_hits.values()))
 """
 
 
-@pytest.mark.parametrize("record", ["Before", "Renamed"])
-def test_an_upgrade_that_changes_only_a_helper_is_not_served_from_the_cache(record):
+def test_an_upgrade_that_changes_only_a_helper_is_not_served_from_the_cache():
     def run():
         done = subprocess.run([sys.executable, "-B", "caller.py"], capture_output=True, check=True)
         return done.stdout.split()
@@ -85,6 +84,7 @@ def test_an_upgrade_that_changes_only_a_helper_is_not_served_from_the_cache(reco
     Path("helper.py").write_text(HELPER.format(record="Before", factor=2))
     assert [run(), run()] == [[b"21", b"0"], [b"21", b"1"]]
     cached = len(list(Path("__pycache__").iterdir()))
-    Path("helper.py").write_text(HELPER.format(record=record, factor=3))
-    assert run() == [b"31", b"0"]
+    for record, factor, expected in [("Before", 3, b"31"), ("Renamed", 4, b"41")]:
+        Path("helper.py").write_text(HELPER.format(record=record, factor=factor))
+        assert run() == [expected, b"0"]
     assert len(list(Path("__pycache__").iterdir())) == cached

@@ -134,7 +134,7 @@ def test_a_ray_cluster_gives_the_same_scores(tmp_path, monkeypatch):
     from ray.cluster_utils import Cluster
 
     agents = ["random", agent_with_a_large_array()]
-    cluster = Cluster(True, head_node_args={"num_cpus": 2, "include_dashboard": False})
+    cluster = Cluster(True, head_node_args={"num_cpus": 1, "include_dashboard": False})
     try:
         assert cluster.address.startswith("127.0.0.1:")
         on_ray = evaluate(agents, episodes=3, ray=cluster.address)

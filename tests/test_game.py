@@ -82,7 +82,7 @@ def test_a_game_by_mouse_is_recorded_replayed_and_compared(capsys):
     player.wait(player.session.rivals["greedy"].done)
     (result,) = human_results(load_games(Path("games.jsonl")))
     assert (result.agent, result.poses) == ("human", player.board.assembly.poses)
-    assert result.iou == player.board.iou
+    assert (result.iou, result.in_place, result.recall) == (player.board.iou, 1, 1)
     command("compare --games games.jsonl --agents greedy")
     human, greedy = capsys.readouterr().out.splitlines()[2:4]
     assert "human" in human and f"{result.iou:.3f}" in human

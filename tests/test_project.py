@@ -73,7 +73,8 @@ def test_every_help_has_an_example(words, capsys):
         command(f"{words} --help")
     except SystemExit as stop:
         assert stop.code == 0
-    assert f"Example: shape-assembly {words}" in capsys.readouterr().out
+    unwrapped = " ".join(capsys.readouterr().out.split())
+    assert f"Example: shape-assembly {words}" in unwrapped
 
 
 def test_the_wheel_made_from_the_sdist_holds_every_file():

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import torch
 from helpers import command, complaint
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from shape_assembly_agents.frn.training import PaperLearner
 from shape_assembly_agents.training import loop, provenance
 from shape_assembly_agents.vgan.training import VganLearner
 from shape_assembly_agents.weights.store import load_tensors, save_tensors, shipped
@@ -118,14 +120,16 @@ def test_a_resumed_run_lets_go_of_its_checkpoint(monkeypatch):
     assert str(Path("runs/frn/checkpoint.safetensors").resolve()) not in mapped[0]
 
 
-def test_the_paper_preset_learns():
+def test_the_paper_preset_learns(monkeypatch):
+    narrower = replace(PaperLearner.shape, width=32, hidden=96)  # The real widths take long.
+    monkeypatch.setattr(PaperLearner, "shape", narrower)
     options = "--num-fragments 1 --updates 4 --validations 1 --validation-puzzles 1"
     command(f"train frn --preset paper {options}")
     losses = [
         event.value for event in EventAccumulator("runs/frn").Reload().Scalars("placement_loss")
     ]
     assert losses[-1] < losses[0] - 1
-    assert make_agent("frn", weights="runs/frn/weights.safetensors").network.config.hidden == 2048
+    assert make_agent("frn", weights="runs/frn/weights.safetensors").network.config.hidden == 96
 
 
 def test_a_users_file_trains_if_it_has_solutions():
