@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 import numba
-import pytest
 from helpers import ROOT
 
 import shape_assembly_agents
