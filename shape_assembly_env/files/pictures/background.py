@@ -6,7 +6,17 @@ import cv2
 import numpy as np
 
 from ...arrays import Array, Flags, Picture
-from .masks import blurred, depths, filled, lengths, opened, parts_of, reaches_border, steepness
+from .masks import (
+    blurred,
+    depths,
+    filled,
+    joined_to,
+    lengths,
+    opened,
+    parts_of,
+    reaches_border,
+    steepness,
+)
 
 # The longer side of the small copy on which the background is studied.
 _SURVEY_SIDE = 640
@@ -87,8 +97,11 @@ def _grown_from(seed: Flags, survey: Array) -> tuple[Array, Flags, Array]:
     for tolerance in _TOLERANCES:
         light = _spread(survey, bare)
         differences = lengths(survey - cv2.resize(light, survey.shape[1::-1]))
-        alike = differences <= max(tolerance, 3 * np.median(differences[bare]))
-        bare = alike & (slopes <= max(1.0, 3 * np.median(slopes[bare & alike])))
+        noise = 3 * np.median(differences[bare])
+        alike = differences <= max(tolerance, noise)
+        alike &= slopes <= max(1.0, 3 * np.median(slopes[bare & alike]))
+        # An island may be a piece of nearly the same colour, so it must match more closely.
+        bare = joined_to(alike, seed) | (alike & (differences <= max(_TOLERANCES[-1], noise)))
     return light, bare, differences
 
 

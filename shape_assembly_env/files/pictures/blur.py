@@ -8,7 +8,7 @@ from .masks import blurred, greatest_near, steepness
 
 # The variances, in pixels squared, of two blurs that are compared, and of the slope's own filter.
 _FINE, _WIDE, _FILTER = 1.0, 9.0, 0.4
-# The edges that are studied are those with this share of the strongest ones' slope, and more than noise,
+# The edges that are studied have this share of the strongest ones' slope, and more than noise,
 _STRONG = 0.4
 _STRONGEST = 0.9995
 _LEAST_SLOPE = 1.0

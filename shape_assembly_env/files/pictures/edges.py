@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 import shapely
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from shapely import Polygon
 
 from ...arrays import Array, Flags, Floats, Ints, Picture
@@ -27,11 +27,11 @@ _ALONG = 1.0
 _FOR_NORMALS = 2.0
 # What survives this smoothing is a shadow's slope, and is taken away.
 _SHADOW = 2.5
-# A shift must last for half of this many pixels, which those due to fibres and specks do not.
-_FIBRE = 5
+# With less than this share of its usual abruptness there is no edge, as where pieces touch.
+_NO_EDGE = 0.05
 # An outline is smoothed over these shares of its size in turn, except where that would move it
 # by `_FEATURE` times its noise: there it has a corner, or a real dent.
-_SMOOTHINGS = (0.008, 0.016)
+_SMOOTHINGS = (0.008, 0.016, 0.03)
 _FEATURE = 4.0
 # Vertices go that move the outline by less than this share of the piece's size, or these pixels.
 _SLACK = 0.0005
@@ -55,7 +55,7 @@ def traced(picture: Picture, rough: Ints) -> Polygon:
         normals = _normals(ring)
         profiles = _sampled(picture, ring[:, None] + offsets[:, None] * normals[:, None])
         shifts = _peaks(_abruptness(_smoothed(profiles, _ALONG)), offsets, search)
-        ring = ring + median_filter(shifts, _FIBRE, mode="wrap")[:, None] * normals
+        ring = ring + shifts[:, None] * normals
     size = Polygon(ring).area ** 0.5
     return _simplified(_denoised(ring, size) + 0.5, max(_LEAST_SLACK, _SLACK * size))
 
@@ -105,7 +105,8 @@ def _peaks(values: Array, offsets: Floats, search: float) -> Floats:
     best = np.where(np.abs(offsets) <= search, values, -1).argmax(axis=1)
     before, at, after = (values[np.arange(len(best)), best + step] for step in (-1, 0, 1))
     between = (after - before) / (2 * (2 * at - before - after).clip(1e-9))
-    return np.asarray(np.where(at > 0, offsets[best] + _STEP * between.clip(-0.5, 0.5), 0))
+    seen = at > _NO_EDGE * np.median(at)
+    return np.asarray(np.where(seen, offsets[best] + _STEP * between.clip(-0.5, 0.5), 0))
 
 
 def _denoised(ring: Floats, size: float) -> Floats:

@@ -26,7 +26,7 @@ from .touching import parted
 _WORKING_THICKNESS = 90
 _WORKING_BLUR = 1.3
 # Which keeps the memory under 2 GB.
-_MAX_WORKING_PIXELS = 16_000_000
+_MAX_WORKING_PIXELS = 12_000_000
 # Anything smaller is a speck: in pixels across, and as a share of the picture's shorter side.
 _LEAST_SIZE = 16
 _LEAST_SHARE = 0.01
@@ -56,12 +56,15 @@ def findings_of(page: Page) -> Findings:
     background = background_of(np.asarray(judged), white=judged is not shown)
     if background.mottle > _MOST_MOTTLE:
         raise ValueError(f"{page.name} has no plain background. {_ADVICE}")
+    nothing = ValueError(f"No pieces were found in {page.name}. {_ADVICE}")
+    if not opened(~background.bare, 2).any():
+        raise nothing
     picture = _working_picture(judged, background)
     height, width = picture.shape[:2]
     cues = cues_of(picture, background)
     patches = _patches(cues, background.thickness * width / judged.width)
     if not patches:
-        raise ValueError(f"No pieces were found in {page.name}. {_ADVICE}")
+        raise nothing
     if len(patches) > MAX_FRAGMENTS:
         raise ValueError(
             f"{page.name} seems to hold {len(patches):,} pieces; the limit is {MAX_FRAGMENTS:,}. "

@@ -66,6 +66,14 @@ def labelled(mask: Flags) -> Array:
     return cv2.connectedComponents(mask.view(np.uint8), connectivity=4)[1]
 
 
+def joined_to(mask: Flags, seeds: Flags) -> Flags:
+    """The connected parts of `mask` that hold a seed."""
+    labels = labelled(mask)
+    kept = np.zeros(labels.max() + 1, bool)
+    kept[labels[seeds & mask]] = True
+    return np.asarray(kept[labels])
+
+
 def parts_of(mask: Flags, least_area: float = 0, margin: int = 0) -> Iterator[tuple[Window, Flags]]:
     """Each connected part, as a box with `margin` around it and its own pixels within that."""
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)

@@ -18,6 +18,8 @@ from .finding import Findings, findings_of
 from .notes import listed, notes_on
 from .sorting import Find, doubt_about, in_reading_order, norms_of, objection_to
 
+# Reading stops here, without waiting to learn how many of them are dust.
+_MOST_FINDS = 2 * MAX_FRAGMENTS
 # The rest is left for a target.
 _VERTEX_BUDGET = 0.8 * MAX_VERTICES
 # The first step of simplifying past that, as a share of a piece's size.
@@ -25,7 +27,7 @@ _FIRST_SLACK = 0.001
 
 
 def read_pictures(pictures: Mapping[str, Path]) -> Scan:
-    pages = [findings_of(page) for name, path in pictures.items() for page in pages_of(path, name)]
+    pages = _pages(pictures)
     known = [page.pixel_size for page in pages if page.pixel_size]
     usual = statistics.mode(known) if known else (1.0, 1.0)
     scales = [page.pixel_size or usual for page in pages]
@@ -54,6 +56,17 @@ def read_pictures(pictures: Mapping[str, Path]) -> Scan:
     return Scan(_within_budget(outlines), tuple(properties), unit, tuple(notes), tuple(sheets))
 
 
+def _pages(pictures: Mapping[str, Path]) -> list[Findings]:
+    pages, count = [], 0
+    for name, path in pictures.items():
+        for page in pages_of(path, name):
+            pages.append(findings_of(page))
+            count += len(pages[-1].finds)
+            if count > _MOST_FINDS:
+                _check_count(count, pages)
+    return pages
+
+
 def _scaled(finds: Sequence[Find], scale: tuple[float, float]) -> list[Find]:
     return [replace(f, outline=affinity.scale(f.outline, *scale, origin=(0, 0))) for f in finds]
 
@@ -66,7 +79,9 @@ def _check_count(count: int, pages: Sequence[Findings]) -> None:
             "and leave a margin of it all round the picture."
         )
     if count > MAX_FRAGMENTS:
-        raise ValueError(f"There are {count:,} pieces in {names}; the limit is {MAX_FRAGMENTS:,}.")
+        raise ValueError(
+            f"There are {count:,} pieces in {names}; the limit is {MAX_FRAGMENTS:,}. Give fewer sheets."
+        )
 
 
 def _within_budget(outlines: Sequence[Polygon]) -> tuple[Polygon, ...]:

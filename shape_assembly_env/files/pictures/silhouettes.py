@@ -19,6 +19,7 @@ _BLUR = 2
 # As shares of a piece's thickness, from the sure background: shadows are near, and pieces deep.
 _NEAR = 0.25
 _DEEP = 0.45
+_LONGEST_SHADOW = 0.7
 # In the units of `Cues`: the most hue that a shadow has, and the most glow that glare has. Beyond
 # the last, a pixel is surely on a piece.
 _SHADOW_HUE = 1.3
@@ -62,9 +63,14 @@ def _open_ground(mask: Flags, plain: Flags) -> Flags:
 
 def _gains(cues: Cues, outside: Flags, exposed: Flags, thickness: float) -> Array:
     depth = cv2.distanceTransform((~outside).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
-    near, deep = depth < _NEAR * thickness, depth > _DEEP * thickness
+    near = depth < _NEAR * thickness
+    dimmed, far = (cues.hue < 1) & (cues.glow < -1), depth > _LONGEST_SHADOW * thickness
+    shaded = dimmed & near
+    if (dimmed & far).sum() < far.sum() / 2:
+        # The pieces do not look like shadows, so more of what does may be taken for one.
+        shaded |= dimmed & exposed & ~cues.flat & ~far
+    deep = (depth > _DEEP * thickness) & ~shaded
     walled = shrunk(~exposed, _BLUR)
-    shaded = near & (cues.hue < 1) & (cues.glow < -1)
     collar = grown(outside, _BLUR + 1) & ~outside
     surroundings = ((exposed & near) | shaded | collar) & grown(~outside, 2 * _BLUR)
     gains = _FAMILIAR * _familiarity(cues.bins, (walled & ~near) | deep, surroundings)

@@ -17,7 +17,7 @@ MARK = "writing, a label or the scanner's rim"
 _LEAST_AREA = 0.03
 _LEAST_THICKNESS = 0.2
 # A piece of which more than this share of the outline is the picture's edge is cut off.
-_GRAZING = 0.03
+_GRAZING = 0.06
 # With more than this share, it is the scanner's rim or the table.
 _RIM = 0.48
 # A piece is doubtful if more than this share of its outline is faint.
@@ -27,7 +27,7 @@ _CROWD = 6
 _ALIKE = 1.5
 # A label fills this share of its rectangle, among pieces that fill less than `_KNOBBLY` of theirs.
 _RECTANGULAR = 0.96
-_KNOBBLY = 0.75
+_KNOBBLY = 0.8
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,243 @@
+"""Reading pieces from pictures that are painted here, so that their true outlines are known."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shapely
+from PIL import ExifTags, Image, ImageDraw
+from scipy.ndimage import gaussian_filter
+from shapely import affinity
+
+from shape_assembly_env.files.pictures import decoding, read_scan, reading
+
+SIZE = WIDTH, HEIGHT = 300, 200
+SIDE = 56
+BLACK, WHITE, CARD, BLUE = (25, 25, 25), (240, 240, 238), (170, 165, 160), (70, 130, 200)
+
+
+def piece(x, y, angle=0):
+    """A square with a knob and a socket, which is unlike its mirror image."""
+    knob, socket = shapely.Point(0.62, 0.1).buffer(0.19), shapely.Point(0, 0.4).buffer(0.19)
+    shape = affinity.rotate((shapely.box(-0.5, -0.5, 0.5, 0.5) | knob) - socket, angle, (0, 0))
+    return affinity.affine_transform(shape, (SIDE, 0, 0, SIDE, x, y))
+
+
+PIECES = [piece(55.3, 140.6, 10), piece(160.7, 145.2, 200), piece(100.1, 52.4, 310)]
+
+
+def coverage(shapes, zoom=1):
+    """Each pixel's share, from 16 samples. The shapes have y up."""
+    x, y = np.meshgrid(*((np.arange(4 * zoom * side) + 0.5) / (4 * zoom) for side in SIZE))
+    inside = np.zeros(x.shape, bool)
+    for shape in shapes:
+        left, low, right, high = (4 * zoom * np.array(shape.bounds)).clip(0).astype(int)
+        box = slice(low, high + 1), slice(left, right + 1)
+        inside[box] |= shapely.contains_xy(shape, x[box], y[box])
+    return inside[::-1].reshape(zoom * HEIGHT, 4, -1, 4).mean(axis=(1, 3))[..., None]
+
+
+def painted(shapes=PIECES, face=CARD, ground=BLACK, shadow=0, blur=0.6, noise=1.5, zoom=1):
+    covered = coverage(shapes, zoom)
+    shade = shadow * gaussian_filter(np.roll(covered, (5, 3), (0, 1)), (4, 4, 0))
+    colours = covered * face + (1 - covered) * (1 - shade) * ground
+    colours = gaussian_filter(colours, (blur, blur, 0))
+    colours += np.random.default_rng(0).normal(0, noise, colours.shape)
+    return Image.fromarray(colours.clip(0, 255).round().astype(np.uint8))
+
+
+def read(image, name="sheet.png", **options):
+    image.save(name, **options)
+    return read_scan([Path(name)])
+
+
+def assert_outlines(scan, shapes=PIECES, pixel=1, within=0.15):
+    """`within` bounds the mean distance, in pixels, between each outline and its shape's."""
+    assert len(scan.outlines) == len(shapes)
+    for outline, shape in zip(scan.outlines, shapes, strict=True):
+        found = shapely.transform(outline, lambda points: points / pixel)
+        assert (found ^ shape).area / shape.length < within
+
+
+def doubts(scan):
+    return [each.get("doubt") for each in scan.properties]
+
+
+UNEVEN = np.linspace(1, 0.6, WIDTH)[:, None]
+STRIPES = np.where(np.arange(WIDTH)[:, None] % 16 < 8, (220, 60, 50), (250, 220, 90))
+SCENES = {
+    "light on dark": {},
+    "dark on light": {"face": BLACK, "ground": WHITE},
+    "printed, on a colour": {"face": STRIPES, "ground": (30, 110, 70)},
+    "with shadows": {"face": BLUE, "ground": WHITE, "shadow": 0.5},
+    "grey, with shadows": {"face": (110, 110, 110), "ground": WHITE, "shadow": 0.3},
+    "pale, with shadows": {"face": (255, 255, 255), "ground": (228, 228, 228), "shadow": 0.3},
+    "unevenly lit": {"face": UNEVEN * BLUE, "ground": UNEVEN * WHITE},
+    "grainy": {"noise": 12},
+}
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_outlines_are_true_to_a_fraction_of_a_pixel_and_in_reading_order(scene):
+    scan = read(painted(**SCENES[scene]))
+    assert_outlines(scan, within=0.2)
+    assert scan.unit == "px" and scan.notes == ("Found 3 pieces on sheet.png.",)
+    assert json.dumps(scan.properties[2]) == '{"number": 3, "sheet": "sheet.png"}'
+
+
+def test_a_blurred_photo_is_read_as_well_as_a_smaller_sharp_one():
+    assert_outlines(read(painted(blur=3, zoom=2)), pixel=2, within=0.3)
+
+
+def test_a_straight_side_needs_few_vertices_and_too_many_are_thinned(monkeypatch):
+    box = shapely.box(40.25, 30.5, 250.75, 160.25)
+    (outline,) = read(painted([box], noise=0)).outlines
+    assert outline.bounds == pytest.approx(box.bounds, abs=0.25)
+    assert len(outline.exterior.coords) < 60
+    monkeypatch.setattr(reading, "_VERTEX_BUDGET", 150)
+    scan = read(painted())
+    assert shapely.get_num_coordinates(scan.outlines).sum() <= 150
+    assert_outlines(scan, within=0.3)
+
+
+@pytest.mark.parametrize(
+    ("mode", "name"),
+    [("L", "a.jpg"), ("P", "a.png"), ("CMYK", "a.JPEG"), ("RGBA", "a.tif"), ("I;16", "a.png")],
+)
+def test_every_colour_mode_gives_the_same_outlines(mode, name):
+    image = painted()
+    if mode == "I;16":
+        image = Image.fromarray(np.asarray(image.convert("L"), np.uint16) * 257)
+    assert_outlines(read(image.convert(mode, palette=Image.Palette.ADAPTIVE), name), within=0.2)
+
+
+def test_cut_outs_are_traced_by_their_opacity_even_if_cropped_to_their_box():
+    image = Image.new("RGBA", SIZE, "black")
+    image.putalpha(Image.fromarray(np.uint8(255 * coverage(PIECES)[..., 0])))
+    assert_outlines(read(image))
+    image.putalpha(Image.fromarray(np.uint8(255 * coverage([piece(50, 50)])[..., 0])))
+    (outline,) = read(image.crop(image.getbbox())).outlines
+    assert outline.area == pytest.approx(piece(0, 0).area, rel=0.04)
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.tif"])
+def test_a_picture_on_its_side_is_turned_upright_with_its_resolutions(name):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    stored = painted().resize((2 * WIDTH, HEIGHT)).transpose(Image.Transpose.ROTATE_90)
+    scan = read(stored, name, exif=exif, dpi=(100, 200))
+    assert scan.unit == "mm"
+    assert_outlines(scan, pixel=0.254, within=0.25)
+
+
+def test_a_cameras_or_a_screens_resolution_is_not_believed():
+    exif = Image.Exif()
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.FocalLength: 4.2}
+    assert read(painted(), "a.jpg", exif=exif, dpi=(300, 300)).unit == "px"
+    assert read(painted(), dpi=(96, 96)).unit == "px"
+
+
+def test_a_folder_is_read_in_natural_order_and_on_one_scale():
+    painted(PIECES[:1]).save("page2.png", dpi=(100, 100))
+    painted(PIECES[1:2], zoom=2).save("Page10.png", dpi=(200, 200))
+    painted(PIECES[2:]).save("page11.png")
+    for stray in ("notes.txt", "._page2.png"):
+        Path(stray).write_text("no picture")
+    scan = read_scan([Path(), Path("page2.png")])
+    assert_outlines(scan, pixel=0.254)
+    assert [sheet.name for sheet in scan.sheets] == ["page2.png", "Page10.png", "page11.png"]
+    assert "No resolution is given in page11.png" in scan.notes[-1]
+
+
+def test_each_page_of_a_tiff_is_a_sheet():
+    scan = read(painted(PIECES[:2]), "a.tif", save_all=True, append_images=[painted(PIECES[2:])])
+    assert_outlines(scan)
+    assert scan.properties[2]["sheet"] == "a.tif, page 2"
+
+
+def test_sheets_on_different_scales_are_pointed_out():
+    for name, side in (("far.png", 30), ("near.png", 45)):
+        corners = [(20 + 70 * i, 30 + 80 * j) for i in range(4) for j in range(2)]
+        painted([shapely.box(x, y, x + side, y + side) for x, y in corners]).save(name)
+    assert "near.png are 1.5 times as wide as those on far.png" in read_scan([Path()]).notes[-1]
+
+
+def test_dust_writing_and_the_scanners_rim_are_set_aside():
+    image = painted()
+    pen = ImageDraw.Draw(image)
+    pen.rectangle((0, 0, WIDTH - 1, HEIGHT - 1), outline="white", width=4)
+    pen.line([(180, 170), (200, 120), (220, 170), (240, 120), (260, 170)], "white", 4)
+    pen.ellipse((250, 40, 256, 46), "white")
+    scan = read(image)
+    assert_outlines(scan)
+    assert scan.notes[1].startswith("Ignored 2 marks")
+
+
+def test_a_label_among_jigsaw_pieces_is_set_aside_but_a_small_scrap_is_not():
+    jigsaw = [piece(45 + 85 * i, 160 - 70 * j) for j in range(2) for i in range(3)]
+    scrap = shapely.Polygon([(200, 8), (245, 10), (220, 48)])
+    scan = read(painted([*jigsaw, scrap, shapely.box(30, 12, 130, 45)]))
+    assert_outlines(scan, [*jigsaw, scrap], within=0.2)
+    assert doubts(scan) == [None] * 6 + ["unusually small"]
+
+
+def test_the_table_around_a_sheet_of_paper_is_not_the_background():
+    image = Image.new("RGB", (WIDTH + 80, HEIGHT + 80), (120, 80, 40))
+    image.paste(painted(face=BLUE, ground=WHITE), (40, 40))
+    assert_outlines(read(image), [affinity.translate(shape, 40, 40) for shape in PIECES])
+
+
+def test_pieces_that_touch_are_parted_and_named():
+    touching = [piece(60, 145), piece(60 + 1.3 * SIDE, 145)]
+    scan = read(painted([*touching, PIECES[2], piece(230, 60)]))
+    assert_outlines(scan, [*touching, PIECES[2], piece(230, 60)], within=0.3)
+    assert doubts(scan) == ["touches another"] * 2 + [None] * 2
+    assert "pieces 1, 2." in scan.notes[1]
+
+
+def test_a_piece_that_crosses_the_edge_is_left_out_and_one_that_grazes_it_is_named():
+    scan = read(painted([*PIECES, piece(WIDTH - 5, 150), piece(WIDTH - 0.71 * SIDE, 50, 20)]))
+    assert doubts(scan) == [None] * 3 + ["touches the edge"]
+    assert "1 shape cut off by the edge of sheet.png" in scan.notes[1]
+
+
+def test_a_piece_nearly_as_dark_as_the_lid_is_found_and_named():
+    scan = read(painted(face=np.where(np.arange(WIDTH)[:, None] < 100, (36, 36, 36), CARD)))
+    assert_outlines(scan, within=0.5)
+    assert doubts(scan) == ["faint edge", None, "faint edge"]
+
+
+def test_bad_pictures_are_refused_by_name_with_the_cause(monkeypatch):
+    painted([]).save("blank.png")
+    Image.new("RGBA", SIZE).save("clear.png")
+    painted([piece(5, 100)]).save("cut.png")
+    clouds = np.random.default_rng(0).integers(0, 256, (20, 30, 3), np.uint8)
+    Image.fromarray(clouds).resize(SIZE).save("busy.png")
+    Image.new("RGB", (8, 8)).save("tiny.png")
+    Path("words.png").write_text("no picture")
+    Path("short.png").write_bytes(Path("cut.png").read_bytes()[:5000])
+    Image.new("1", (2000, 2000)).save("huge.png")
+    monkeypatch.setattr(decoding, "MAX_PIXELS", 1_000_000)
+    Path("empty").mkdir()
+    for name, cause in {
+        "blank.png": "No pieces were found.*plain background",
+        "clear.png": "No pieces were found",
+        "cut.png": "No whole piece",
+        "busy.png": "no plain background",
+        "tiny.png": "only 8 x 8 pixels",
+        "words.png": "not a picture",
+        "short.png": "truncated",
+        "huge.png": "over 1 million pixels",
+        "empty": "holds no pictures",
+    }.items():
+        with pytest.raises(ValueError, match=cause) as refusal:
+            read_scan([Path(name)])
+        assert name in str(refusal.value)
+
+
+def test_opencv_is_imported_only_to_read_a_picture():
+    check = "import sys, shape_assembly_env.guide; sys.exit('cv2' in sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
