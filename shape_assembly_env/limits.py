@@ -12,6 +12,13 @@ MAX_BATCH_BYTES = 2**33
 MAX_FILE_BYTES = 2**28
 MAX_SVG_BYTES = 2**24
 MAX_SVG_ELEMENTS = 50_000
+MAX_SVG_NUMBERS = 2 * MAX_VERTICES
+MAX_DXF_BYTES = 2**24
+MAX_DXF_ENTITIES = 50_000
+MAX_CSV_BYTES = 2**26
+# Of a drawing, artwork and all.
+MAX_DRAWN_SHAPES = 10_000
+MAX_CROSSINGS = 20_000
 # Areas and their products must stay within a float's range.
 MAX_COORDINATE = 1e60
 
@@ -21,6 +28,14 @@ def check_shape_count(count: int) -> None:
         raise ValueError(
             f"It has {count:,} shapes or more; the limit is a target and {MAX_FRAGMENTS:,} "
             "fragments. Split it."
+        )
+
+
+def check_drawn_count(count: int) -> None:
+    if count > MAX_DRAWN_SHAPES:
+        raise ValueError(
+            f"It has {count:,} closed shapes or more; the limit is {MAX_DRAWN_SHAPES:,}. "
+            "Remove or hide its artwork."
         )
 
 

@@ -6,9 +6,10 @@ from itertools import pairwise
 from typing import overload
 
 import numpy as np
+import shapely
 
 from .checks import check_count, check_positive
-from .puzzle import Assembly, Puzzle
+from .puzzle import Assembly, Puzzle, shapes_of
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,11 @@ class PuzzleSet(Sequence[Puzzle]):
         solutions: Iterable[Assembly | None] | None = None,
         notes: Iterable[str] = (),
     ) -> None:
-        self._puzzles = tuple(puzzles)
-        self.solutions = (None,) * len(self._puzzles) if solutions is None else tuple(solutions)
-        self.notes = tuple(notes) or ("",) * len(self._puzzles)
+        self._puzzles: Sequence[Puzzle] = tuple(puzzles)
+        self.solutions: Sequence[Assembly | None] = (
+            (None,) * len(self._puzzles) if solutions is None else tuple(solutions)
+        )
+        self.notes: Sequence[str] = tuple(notes) or ("",) * len(self._puzzles)
         if not all(isinstance(puzzle, Puzzle) for puzzle in self._puzzles):
             raise ValueError("puzzles must be a file's path or a sequence of Puzzle objects.")
         if len(self.solutions) != len(self._puzzles):
@@ -48,7 +51,7 @@ class PuzzleSet(Sequence[Puzzle]):
     def __getitem__(self, index: slice) -> "PuzzleSet": ...
     def __getitem__(self, index: int | slice) -> "Puzzle | PuzzleSet":
         if isinstance(index, slice):
-            return PuzzleSet(self._puzzles[index], self.solutions[index], self.notes[index])
+            return self._subset(range(len(self))[index])
         return self._puzzles[index]
 
     def entry(self, index: int) -> PuzzleEntry:
@@ -80,5 +83,27 @@ class PuzzleSet(Sequence[Puzzle]):
             [self.notes[index] for index in indices],
         )
 
+    def _solution_of(self, puzzle: Puzzle) -> Assembly | None:
+        pairs = zip(self._puzzles, self.solutions, strict=True)
+        return next((solution for known, solution in pairs if known is puzzle), None)
+
+    def _most_demanding(self) -> Sequence[Puzzle]:
+        return self
+
     def __repr__(self) -> str:
         return f"<PuzzleSet of {len(self)}>"
+
+
+def solution_in(puzzles: PuzzleSet, puzzle: Puzzle) -> Assembly | None:
+    """The solution of that very object, if it is one of the set."""
+    return puzzles._solution_of(puzzle)
+
+
+def most_demanding(puzzles: PuzzleSet) -> Sequence[Puzzle]:
+    """Enough of the set that an environment which fits these fits them all."""
+    return puzzles._most_demanding()
+
+
+def most_vertices(puzzle: Puzzle) -> int:
+    """Of any one of its shapes."""
+    return int(shapely.get_num_coordinates(shapes_of(puzzle)).max()) - 1

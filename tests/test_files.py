@@ -1,6 +1,8 @@
 import json
+import pickle
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -8,7 +10,17 @@ import shapely
 from helpers import STORED, command, solution_of
 
 from shape_assembly_agents import solve
-from shape_assembly_env import Assembly, Puzzle, load_puzzles, save_puzzles
+from shape_assembly_env import (
+    Answer,
+    Assembly,
+    Pose,
+    Puzzle,
+    PuzzleSource,
+    Seam,
+    load_puzzles,
+    save_puzzles,
+)
+from shape_assembly_env.evaluation.registry import SOLVER
 
 SQUARE = [[0, 0], [4, 0], [4, 4], [0, 4], [0, 0]]
 LOOSE = [
@@ -150,7 +162,7 @@ def test_a_malformed_file_is_refused_with_its_line(old, new, cause):
         load(f"{good}\n{good.replace(old, new)}\n", "set.jsonl")
 
 
-@pytest.mark.parametrize("name", ["a.geojson", "a.svg"])
+@pytest.mark.parametrize("name", ["a.geojson", "a.svg", "a.dxf", "a.csv"])
 def test_empty_and_oversized_files_are_refused(name):
     with pytest.raises(ValueError, match="empty"):
         load(" \n", name)
@@ -203,7 +215,7 @@ def test_svg_comes_in_the_pages_unit_with_y_up():
 
 
 def test_svg_curves_arcs_and_holes_keep_their_area():
-    washer = '<path d="M-9 0A9 9 0 0 0 9 0A9 9 0 0 0 -9 0Z M-5 0A5 5 0 0 0 5 0A5 5 0 0 0 -5 0Z"/>'
+    washer = '<path d="M-9 0A9 9 0 0 0 9 0A9 9 0 0 0 -9 0Z M-5 0A5 5 0 0 1 5 0A5 5 0 0 1 -5 0Z"/>'
     body = (
         f'<g transform="skewX(30)"><circle id="target" r="9"/>{washer}<circle cx="30" r="5"/></g>'
     )
@@ -243,10 +255,9 @@ def test_lines_alone_can_draw_the_border_too():
     assert areas(load_svg(lines)) == pytest.approx([800, 200, 600])
 
 
-def test_an_unclear_target_names_the_flag_that_settles_it():
+def test_a_target_may_be_named_built_in_or_in_another_file():
     loose = PIECES + '<rect id="tile" x="50" width="3" height="3"/>'
-    with pytest.raises(ValueError, match=r"unclear.*--target"):
-        load_svg(loose)
+    assert load_svg(loose)[0].target is None
     assert areas(load_svg(loose, target="tile"))[0] == 9
     assert areas(load_svg(loose, target="hexagon"))[0] == pytest.approx(25)
     Path("frame.svg").write_text(
@@ -266,3 +277,85 @@ def test_svg_follows_no_entity_and_no_endless_clone():
     )
     with pytest.raises(ValueError, match="the limit is"):
         load_svg(doubling)
+
+
+def large_set():
+    """The last puzzle has most fragments, and the one before it most vertices."""
+    lines = [json.dumps(document())] * 150
+    lines[3] = json.dumps(document(lambda ring: [point for point in ring for _ in range(9)]))
+    lines[7] = lines[7].replace('"rotations": 4', '"rotations": 6, "flips": true')
+    lines[-2] = lines[-2].replace("[4, 4], [0, 4]", "[4, 4], [2, 4.1], [0, 4]")
+    last = document()
+    last["features"].append(last["features"][-1])
+    return [*lines[:-1], json.dumps(last)]
+
+
+def test_a_large_set_is_read_as_it_is_used():
+    lines = large_set()
+    lines[120] = lines[120].replace("[14, 0]", '"x"')
+    lines[130] = lines[130].replace(":", "", 1)
+    puzzles = load("\n".join(lines), "set.jsonl")
+    assert len(puzzles) == 150 and puzzles[-1].name == "set-150" and puzzles[5] is puzzles[5]
+    assert [p.name for p in puzzles[10:][::-1][:2]] == ["set-150", "set-149"]
+    assert puzzles.solutions[0] is None and len(puzzles.divide(0.9, 0.1, seed=1)[0]) == 135
+    with pytest.raises(ValueError, match="line 121: Shape 's1' has a malformed"):
+        puzzles[120]
+    with pytest.raises(ValueError, match="line 131 is not valid JSON"):
+        PuzzleSource(puzzles=puzzles)
+    command("solve set.jsonl --index 149")
+
+
+def test_a_large_set_sizes_an_environment_as_a_list_would():
+    puzzles = load("\n".join(large_set()), "set.jsonl")
+    for given in (puzzles, pickle.loads(pickle.dumps(puzzles)), list(puzzles)):
+        source = PuzzleSource(puzzles=given, obs_type="vertices")
+        sizes = source.num_fragments, source.max_vertices, source.rotations, source.flips
+        assert sizes == (4, 5, 12, True)
+
+
+@pytest.fixture
+def stand_in(monkeypatch):
+    """In the solver's place: it moves nothing, claims two groups, and runs out of time."""
+    limits = []
+
+    def answer(puzzle, time_limit, progress=lambda joined: None):
+        limits.append(time_limit)
+        progress(2)
+        poses, seams = [Pose(0, 0)] * len(puzzle.fragments), (Seam((0, 2), 0.5),)
+        return Answer(puzzle, poses, groups=((0, 2), (1,)), seams=seams, out_of_time=True)
+
+    monkeypatch.setattr(SOLVER.replace(":", "."), answer)
+    monkeypatch.setattr("shape_assembly_env.cli.solve._PROGRESS_INTERVAL", 0)
+    load(json.dumps(document()))
+    return limits
+
+
+def test_with_no_target_the_command_reports_groups_and_seams(stand_in, capsys):
+    for suffix in ("geojson", "svg", "png", "html", "dxf"):
+        command(f"solve puzzle.geojson --target none -o out.{suffix}")
+    said = capsys.readouterr()
+    assert "3 pieces in 2 groups, the largest of 2; 1 seam, 1 doubtful" in said.out
+    assert "--time-limit 180" in said.out and "IoU" not in said.out and stand_in[0] == 60
+    joins = {"groups": [[0, 2], [1]], "seams": [{"fragments": [0, 2], "confidence": 0.5}]}
+    assert json.loads(Path("out.geojson").read_text())["answer"] == joins
+    stored = json.loads(ElementTree.parse("out.svg").find("{*}metadata").text)
+    assert stored == {"poses": [{"x": 0, "y": 0, "angle": 0, "flip": False}] * 3, **joins}
+    assert load_puzzles("out.geojson")[0].target is None
+
+
+def test_the_answer_is_written_though_nobody_reads_the_report(stand_in, monkeypatch):
+    def closed(text):
+        if text:
+            raise BrokenPipeError
+
+    monkeypatch.setattr("sys.stdout.write", closed)
+    with pytest.raises(SystemExit):
+        command("solve puzzle.geojson -o out.svg")
+    assert Path("out.svg").exists() and stand_in == [10]
+
+
+def test_a_filled_target_with_a_piece_left_over_is_not_called_exact(capsys):
+    load(large_set()[-1])
+    command("solve puzzle.geojson")
+    said = capsys.readouterr().out
+    assert "1 piece left over" in said and "exact" not in said

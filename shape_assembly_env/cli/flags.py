@@ -8,10 +8,34 @@ from typing import Any, TypeVar
 
 import tyro
 
-from ..files import load_puzzles, load_target
+from ..files import load_puzzles, load_readings, load_target
+from ..files.reading import CHECKED_AT_ONCE, Readings
+from ..puzzle import Rotations
 
 Options = TypeVar("Options")
 _MOST_NOTES = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileFlags:
+    """What to read, and how."""
+
+    files: tyro.conf.Positional[tuple[Path, ...]] = (Path("tangram"),)
+    """An SVG, DXF, CSV, GeoJSON or JSON Lines file; pictures of pieces, or a folder of them; or a
+    shipped puzzle: tangram, cross, tile, jigsaw, sheet."""
+    target: str | None = None
+    """The outline: a shape, group, layer or colour in the file; another file; a built-in name such
+    as square; or none."""
+    pieces: str | None = None
+    """Read only this shape, group, layer or colour as pieces and cuts; several, with commas."""
+    seed: int = 0
+    """Scrambles a drawing that lies assembled."""
+
+    def readings(self, rotations: Rotations | None = None, flips: bool | None = None) -> Readings:
+        return load_readings(self.files, self.target, self.pieces, rotations, flips, self.seed)
+
+    def refuse_to_replace(self, out: Path) -> None:
+        refuse_to_replace(out, *self.files, self.target)
 
 
 @dataclass(frozen=True)
@@ -63,8 +87,10 @@ class ScenarioFlags:
                 flips=self.flips or None,
                 seed=seed,
             )
-            for note in list(dict.fromkeys(filter(None, puzzles.notes)))[:_MOST_NOTES]:
-                print(note, file=sys.stderr)
+            for note in list(dict.fromkeys(filter(None, puzzles.notes[:CHECKED_AT_ONCE])))[
+                :_MOST_NOTES
+            ]:
+                print(printable(note), file=sys.stderr)
         elif targets := list(self.targets().values()):
             given["target"] = targets if len(targets) > 1 else targets[0]
         return given
@@ -74,6 +100,11 @@ def refuse_to_replace(out: Path, *inputs: str | Path | None) -> None:
     for given in filter(None, inputs):
         if out.exists() and Path(given).exists() and out.samefile(given):
             raise ValueError(f"{out} is an input, and is never replaced. Name another file.")
+
+
+def printable(text: str) -> str:
+    """Names from a file may hold control characters, which a terminal would obey."""
+    return "".join(filter(str.isprintable, text))
 
 
 def parse(options: type[Options], command: str, words: Sequence[str], **more: Any) -> Options:

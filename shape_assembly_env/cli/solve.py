@@ -4,47 +4,51 @@ import pkgutil
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import tyro
 
+from ..answer import SURE_CONFIDENCE, Answer
 from ..checks import check_count
 from ..compiling import plain_interrupts
 from ..evaluation.registry import SOLVER, SOLVER_WARM_UP
-from ..files import load_readings
-from ..files.output import check_output, write_assemblies
-from ..files.reading import Reading, as_drawn
+from ..files.drawing import counted
+from ..files.output import check_output, write_answers
+from ..files.reading import CHECKED_AT_ONCE, Reading, as_drawn
 from ..progress import waiting
-from .flags import parse, refuse_to_replace
+from ..puzzle import Puzzle
+from .flags import FileFlags, parse, printable
+
+# Seconds, unless told otherwise. The longer limit lets a scan of 1,000 pieces finish.
+_SHORT_LIMIT = 10.0
+_LONG_LIMIT = 60.0
+_MANY_FRAGMENTS = 100
+# Seconds between two lines of progress, and before the first.
+_PROGRESS_INTERVAL = 3.0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Solve:
-    """Put pieces together, exactly if they allow it. Ctrl-C keeps the best so far.
+class Solve(FileFlags):
+    """Put pieces together, with or without an outline. Ctrl-C keeps the best so far.
 
     Example: shape-assembly solve tangram -o tangram.svg
     """
 
-    files: tyro.conf.Positional[tuple[Path, ...]] = (Path("tangram"),)
-    """GeoJSON, JSON Lines, SVG, CSV or pictures; or one of tangram, cross, tile, jigsaw."""
     out: Annotated[Path | None, tyro.conf.arg(aliases=["-o"])] = None
-    """Where to write: .geojson, .svg, .png or .gif; .jsonl for several puzzles."""
-    time_limit: float = 10.0
-    """Seconds for each puzzle."""
+    """Where to write: .png, .html, .svg, .dxf, .geojson or .gif; .jsonl for several puzzles."""
+    time_limit: float | None = None
+    """Seconds for each puzzle; 60 with no target or over 100 pieces, or else 10."""
     index: int | None = None
     """Solve only this puzzle of the file, counting from 0."""
-    target: str | None = None
-    """The target, if the file does not mark it: a shape's id, a file, or a name such as square."""
     rotations: int | Literal["free"] | None = None
     """Pieces turn by multiples of 360 degrees / ROTATIONS; as the file says, or else freely."""
     flips: bool = False
-    """Pieces may be mirrored. Where a file does not say, loose ones may."""
+    """Pieces may be mirrored. Where a drawing does not say, loose ones may."""
     no_flips: bool = False
     """Pieces may not be mirrored."""
-    seed: int = 0
-    """Scrambles a drawing that lies assembled."""
 
 
 def run(words: Sequence[str]) -> None:
@@ -52,47 +56,90 @@ def run(words: Sequence[str]) -> None:
     if options.flips and options.no_flips:
         raise ValueError("Give --flips or --no-flips, not both.")
     flips = options.flips if options.flips or options.no_flips else None
-    readings = load_readings(options.files, options.target, options.rotations, flips, options.seed)
-    if options.index is not None:
-        readings = [readings[check_count("index", options.index, 0, len(readings) - 1)]]
     if options.out:
-        refuse_to_replace(options.out, *options.files, options.target)
-        check_output(options.out, len(readings))
+        options.refuse_to_replace(options.out)
+        check_output(options.out, 1)
+    readings = options.readings(options.rotations, flips)
+    indices: Sequence[int] = range(len(readings))
+    if options.index is not None:
+        indices = [check_count("index", options.index, 0, len(readings) - 1)]
+    if options.out:
+        check_output(options.out, len(indices))
+    for index in indices[:CHECKED_AT_ONCE]:  # So that a fault is told before any work is done.
+        readings.kept(index)
     with waiting("Loading the solver; the first time, it is compiled"):
         pkgutil.resolve_name(SOLVER_WARM_UP)()
-    assemblies, interrupted = [], False
+    answers, scan, report = [], None, ""
     try:
-        for reading in readings:
-            answer = _solve(reading, options, flips)
-            assemblies.append(as_drawn(answer, reading) if reading.scrambled else answer)
-            if interrupted := answer.interrupted:
-                break
-    except KeyboardInterrupt:  # Between two puzzles.
-        interrupted = True
-    if options.out and assemblies:
-        write_assemblies(options.out, assemblies)
-        print(f"Wrote {options.out}.")
-    if interrupted:
-        raise KeyboardInterrupt
+        for index in indices:
+            print(report, end="")
+            reading, report = readings[index], ""
+            answer, report = _solve(reading, options, flips)
+            answers += [as_drawn(answer, reading)] if options.out else []
+            scan = reading.scan
+            if answer.interrupted:
+                raise KeyboardInterrupt
+    finally:
+        # The last report waits for the file, so that a closed pipe costs no answer.
+        if options.out and answers:
+            write_answers(options.out, answers, scan)
+            report += printable(f"Wrote {options.out}.") + "\n"
+        print(report, end="")
 
 
 @plain_interrupts()
-def _solve(reading: Reading, options: Solve, flips: bool | None) -> Any:
-    given = reading.puzzle
+def _solve(reading: Reading, options: Solve, flips: bool | None) -> tuple[Answer, str]:
+    """The answer, and the lines that report it."""
     rules = {"rotations": options.rotations, "flips": flips}
-    puzzle = replace(given, **{k: v for k, v in rules.items() if v is not None})  # type: ignore[arg-type]
-    name = "".join(filter(str.isprintable, puzzle.name))
+    puzzle = replace(reading.puzzle, **{k: v for k, v in rules.items() if v is not None})  # type: ignore[arg-type]
+    name = printable(puzzle.name)
     if reading.note:
         turning = "turn freely" if puzzle.rotations == "free" else f"take {puzzle.rotations} turns"
         mirroring = "may" if puzzle.flips else "may not"
-        print(f"{reading.note} Pieces {turning}, and {mirroring} be mirrored.", file=sys.stderr)
+        _remark(f"{reading.note} Pieces {turning}, and {mirroring} be mirrored.")
+    limit = _default_limit(puzzle) if options.time_limit is None else options.time_limit
     began = time.perf_counter()
-    with waiting(name, options.time_limit):
-        answer = pkgutil.resolve_name(SOLVER)(puzzle, options.time_limit)
-    seconds, placed = time.perf_counter() - began, sum(map(bool, answer.poses))
+    with waiting(name, limit):
+        answer = pkgutil.resolve_name(SOLVER)(puzzle, limit)
+    report = f"{name}: {_outcome(answer)} in {time.perf_counter() - began:.2f} s\n"
+    if answer.out_of_time:
+        report += f"The time ran out. More may help: try --time-limit {3 * limit:g}.\n"
+    return answer, report
+
+
+def _default_limit(puzzle: Puzzle) -> float:
+    hard = puzzle.target is None or len(puzzle.fragments) > _MANY_FRAGMENTS
+    return _LONG_LIMIT if hard else _SHORT_LIMIT
+
+
+def _outcome(answer: Answer) -> str:
+    count, placed = len(answer.poses), sum(map(bool, answer.poses))
+    if answer.puzzle.target is None:
+        doubtful = sum(seam.confidence < SURE_CONFIDENCE for seam in answer.seams)
+        largest = f", the largest of {len(answer.groups[0]):,}" if len(answer.groups) > 1 else ""
+        return (
+            f"{counted(count, 'piece')} in {counted(len(answer.groups), 'group')}{largest}; "
+            f"{counted(len(answer.seams), 'seam')}, {doubtful:,} doubtful; found"
+        )
     verdict = "exact" if answer.exact else "not exact"
-    print(
-        f"{name}: IoU {answer.iou:.4f}, {verdict}; {placed} of {len(answer.poses)} pieces placed "
-        f"in {seconds:.2f} s"
-    )
-    return answer
+    if answer.exact and placed < count:
+        verdict = f"filled, but with {counted(count - placed, 'piece')} left over"
+    return f"IoU {answer.iou:.4f}, {verdict}; {placed} of {count} pieces placed"
+
+
+class _JoinedSoFar:
+    """The solver's `progress`: a line now and then, which a pipe or a log can take too."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._began = self._last = time.perf_counter()
+
+    def __call__(self, joined: int) -> None:
+        if (now := time.perf_counter()) - self._last >= _PROGRESS_INTERVAL:
+            self._last = now
+            _remark(f"{joined:,} of {self._count:,} pieces joined after {now - self._began:.0f} s")
+
+
+def _remark(text: str) -> None:
+    with suppress(BrokenPipeError):  # Nobody is reading, but the answer may still be wanted.
+        print(printable(text), file=sys.stderr, flush=True)

@@ -9,7 +9,6 @@ from dataclasses import fields
 from typing import Any
 
 import numpy as np
-import shapely
 
 from ..arrays import Floats
 from ..canvas import rotation_steps
@@ -20,7 +19,7 @@ from ..generation.targets import read_targets
 from ..geometry import is_plain
 from ..limits import MAX_ROTATIONS
 from ..puzzle import Puzzle, puzzle_digest, required_target, shapes_of
-from ..puzzle_set import PuzzleEntry, PuzzleSet
+from ..puzzle_set import PuzzleEntry, PuzzleSet, most_demanding, most_vertices, solution_in
 from .settings import SPLITS, Settings
 
 _NOT_PLAIN = (
@@ -49,9 +48,10 @@ class PuzzleSource:
         else:
             if "split" in arguments:
                 warn_of_unused_split()
-            self._origin = puzzles = as_puzzle_set(settings.puzzles)
+            self._origin = as_puzzle_set(settings.puzzles)
+            puzzles = most_demanding(self._origin)
             self.num_fragments = settings.num_fragments or max(len(p.fragments) for p in puzzles)
-            self.max_vertices = max(map(_most_vertices, puzzles))
+            self.max_vertices = max(map(most_vertices, puzzles))
             steps = settings.rotations or math.lcm(*map(rotation_steps, puzzles))
             self.rotations = check_count("The puzzles' common rotations", steps, 1, MAX_ROTATIONS)
             needs_flips = any(puzzle.flips for puzzle in puzzles)
@@ -71,7 +71,10 @@ class PuzzleSource:
         if isinstance(self._origin, Generator):
             solution = self._origin.generate(draw)
             return PuzzleEntry(solution.puzzle, solution)
-        return self._origin.entry(int(draw[0] * len(self._origin)))
+        entry = self._origin.entry(int(draw[0] * len(self._origin)))
+        if self.settings.obs_type == "vertices":  # Mending may add to what a large set's text says.
+            self._check_fit(entry.puzzle)
+        return entry
 
     def next_entry(self, rng: np.random.Generator) -> PuzzleEntry:
         """The next puzzle of a stream, with its solution if that is known."""
@@ -101,9 +104,7 @@ class PuzzleSource:
             raise ValueError(f"The option puzzle must be a Puzzle, not {type(puzzle).__name__}.")
         self._check_fit(puzzle)
         if isinstance(self._origin, PuzzleSet):
-            for known, solution in zip(self._origin, self._origin.solutions, strict=True):
-                if known is puzzle:
-                    return PuzzleEntry(puzzle, solution)
+            return PuzzleEntry(puzzle, solution_in(self._origin, puzzle))
         return PuzzleEntry(puzzle, None)
 
     def _check_fit(self, puzzle: Puzzle) -> None:
@@ -118,8 +119,8 @@ class PuzzleSource:
         if self.settings.obs_type == "vertices":
             if not all(map(is_plain, shapes_of(puzzle))):
                 raise ValueError(_NOT_PLAIN)
-            if _most_vertices(puzzle) > self.max_vertices:
-                needs.append(f"room for {_most_vertices(puzzle)} vertices a shape")
+            if most_vertices(puzzle) > self.max_vertices:
+                needs.append(f"room for {most_vertices(puzzle)} vertices a shape")
         if needs:
             raise ValueError(
                 f"The puzzle{f' {puzzle.name!r}' if puzzle.name else ''} does not fit this "
@@ -145,7 +146,3 @@ def as_puzzle_set(puzzles: Any) -> PuzzleSet:
     if not puzzles:
         raise ValueError("puzzles is empty. Give at least one.")
     return puzzles  # type: ignore[no-any-return]
-
-
-def _most_vertices(puzzle: Puzzle) -> int:
-    return int(shapely.get_num_coordinates(shapes_of(puzzle)).max()) - 1

@@ -11,9 +11,9 @@ from pathlib import Path
 from shapely import Polygon
 
 from ..geometry import check_vertex_count
-from ..limits import check_shape_count
+from ..limits import MAX_CSV_BYTES, check_shape_count
 from ..storage import located, read_bytes
-from .drawing import Drawing, checked_figure
+from .drawing import Drawing, Figure, Source, counted
 
 _COLUMNS = ("piece", "x", "y")
 _DELIMITERS = ",;\t|"
@@ -26,23 +26,28 @@ _WHOLE = re.compile(r"(-?\d{1,15})([.,]0*)?")
 def read_drawing(path: Path) -> Drawing:
     with located(path):
         try:
-            text = read_bytes(path).decode("utf-8-sig")
+            text = read_bytes(path, MAX_CSV_BYTES).decode("utf-8-sig")
         except UnicodeDecodeError as error:
             raise ValueError(f"Byte {error.start} is not UTF-8. Save it as CSV UTF-8.") from None
         outlines: dict[int | str, list[tuple[float, float]]] = {}
+        first_lines: dict[int | str, int] = {}
+        marks: dict[str, int] = {}
         for count, (line, (piece, x, y)) in enumerate(_rows(text), 1):
-            whole = _WHOLE.fullmatch(piece)
-            outline = outlines.setdefault(int(whole[1]) if whole else piece, [])
-            outline.append((_number(x, "x", line), _number(y, "y", line)))
+            name = int(whole[1]) if (whole := _WHOLE.fullmatch(piece)) else piece
+            first_lines.setdefault(name, line)
+            point = _number(x, "x", line, marks), _number(y, "y", line, marks)
+            outlines.setdefault(name, []).append(point)
             check_vertex_count(count, "The table")
             check_shape_count(len(outlines))
         if not outlines:
             raise ValueError("It has no rows below its header. Give each vertex a row.")
-        figures = []
-        for number, (name, points) in enumerate(outlines.items(), 1):
+        for name, points in outlines.items():
             if len(points) < 3:
-                raise ValueError(f"Piece {name!r} has {len(points)} rows. It needs three or more.")
-            figures.append(checked_figure(Polygon(points), number, {"id": name}, None))
+                raise ValueError(
+                    f"Piece {name!r}, from line {first_lines[name]}, has "
+                    f"{counted(len(points), 'row')}. It needs three or more."
+                )
+    figures = [Figure(Polygon(p), Source(str(name)), {"id": name}) for name, p in outlines.items()]
     return Drawing(str(path), path.stem, figures, no_target=True)
 
 
@@ -91,7 +96,8 @@ def _below(
         yield line, values
 
 
-def _number(text: str, column: str, line: int) -> float:
+def _number(text: str, column: str, line: int, marks: dict[str, int]) -> float:
+    """`marks` has the first line with a decimal point, and the first with a decimal comma."""
     try:
         number = float(text.replace(",", "."))
     except ValueError:
@@ -100,4 +106,12 @@ def _number(text: str, column: str, line: int) -> float:
         raise ValueError(
             f"Line {line}: {column} is {text[:40]!r}, which is no number. Write it like -1234.5."
         )
+    for mark, other in (".,", ",."):
+        if mark in text:
+            marks.setdefault(mark, line)
+            if other in marks:  # Then one of them may separate thousands.
+                raise ValueError(
+                    f"Line {line}: {column} is {text[:40]!r}, but line {marks[other]} has "
+                    f"{other!r} in a number. Use one decimal mark, and none for thousands."
+                )
     return number

@@ -1,117 +1,151 @@
-"""Telling the target from the pieces, where a drawing does not say."""
+"""Weighing the ways to read a drawing against each other."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import shapely
-from shapely import LineString, Polygon
 
-from ..geometry import Shape, polygonal, polygons_of, tidied, united
-from .cut_lines import pieces_between
-from .drawing import Figure, label_for
+from .assembled import as_assembled
+from .drawing import Figure, capitalised
+from .layout import FILLING, Layout, area_of
+from .loose import EQUAL, exact_fits, rough_fit, without_target
+from .neighbours import KERF, WIDE_KERF, holes_of
+from .roles import Evidence, Roles
 
-# Neighbours may lie this share of the drawing's size apart, as a saw's kerf leaves them.
-_KERF = 0.01
-_REMEDY = (
-    'Give the target the id or role "target", or say --target with its id, a file, '
-    "or a built-in name such as square."
-)
-
-
-class Roles(NamedTuple):
-    """Who plays which part, and a sentence that says how we know."""
-
-    target: Figure
-    pieces: Sequence[Figure]
-    note: str
+# Only the largest few shapes are tried as the target.
+MOST_TARGETS = 5
+_NO_TARGET = "No shape could be the target, so the pieces are put together without one."
 
 
-def infer(figures: Sequence[Figure], lines: Sequence[LineString]) -> Roles:
-    if not figures:
-        return _from_lines_alone(lines)
-    if _adjoin(figures):
-        return Roles(Figure(_outline(figures), {}), figures, "The target is the pieces' union.")
-    largest = max(figures, key=lambda figure: figure.shape.area)
-    others = [figure for figure in figures if figure is not largest]
-    name = label_for(figures.index(largest) + 1, largest.properties)
-    share = sum(other.shape.area for other in others) / largest.shape.area
-    if abs(share - 1) > 0.01 and _is_page(largest.shape, [*(o.shape for o in others), *lines]):
-        with suppress(ValueError):  # If what is on it makes no puzzle, it may yet be the target.
-            roles = infer(others, lines)
-            return roles._replace(note=f"{name} is only the page. {roles.note}")
-    if len(others) > 1 and 0.7 < share < 1.05:
-        note = f"{name} is the target, as it is about as large as all the others together."
-        return Roles(largest, others, note)
-    if pieces := cut_from(largest, others, lines):
-        return Roles(largest, pieces, f"{name} is the target, and the lines inside it are cuts.")
-    if not others:
-        raise ValueError(
-            "It has one shape and no cut lines. If that is several pieces in one path, break it "
-            "apart; if it is the target, give it as --target for a file of pieces."
-        )
-    raise ValueError(
-        f"The target is unclear: the {len(figures)} shapes do not lie assembled, and the others "
-        f"have {share:.0%} of the area of the largest. {_REMEDY}"
-    )
+def infer(layout: Layout, as_drawn: Sequence[Figure], all_count: bool) -> Roles:
+    """The best reading. `as_drawn` are the figures before they were cleaned."""
+    readings = [roles for each in layout.liftings() for roles in _readings(each, all_count)]
+    readings += _by_size_alone(as_drawn, layout)
+    if not readings:
+        return replace(fragments_alone(layout, all_count), why=_NO_TARGET)
+    evidence = min(roles.evidence for roles in readings)
+    equals = [roles for roles in readings if roles.evidence == evidence]
+    if evidence == Evidence.EQUAL_AREAS:
+        most = max(len(roles.fragments) for roles in equals)
+        equals = [roles for roles in equals if len(roles.fragments) == most]
+        _check_no_tie(equals)
+    # A page may be about as large as what is on it, too.
+    best = equals[-1] if evidence == Evidence.SIMILAR_AREAS else equals[0]
+    rivals = [r for r in readings if r.evidence == Evidence.SIMILAR_AREAS and r.target]
+    if (
+        evidence == Evidence.ASSEMBLED
+        and rivals
+        and set(rivals[-1].fragments) > set(best.fragments)
+    ):
+        return replace(best, why=f"{best.why} Another reading is {_described(rivals[-1])}.")
+    return best
 
 
-def _from_lines_alone(lines: Sequence[LineString]) -> Roles:
-    shapes = pieces_between(lines, None) if lines else []
-    if len(shapes) < 2:
-        raise ValueError("It has no closed shapes. Draw the pieces, or a border with cut lines.")
-    pieces = [Figure(tidied(shape), {}) for shape in shapes]
-    return Roles(Figure(_outline(pieces), {}), pieces, "The target is all that the lines enclose.")
+def fit_to(target: Figure, layout: Layout, as_drawn: Sequence[Figure], all_count: bool) -> Roles:
+    """The best reading with a known target, which may be one of the layout's figures."""
+    while holders := [body for body in layout.bodies if target in layout.all_on(body)]:
+        layout = layout.lifted_from(holders[0])
+    fits = [fit for each in layout.liftings(target) for fit in exact_fits(target, each, all_count)]
+    everything = Roles(target, as_drawn, as_drawn=True)
+    if fits or everything.misfit < EQUAL:
+        return replace(fits[0] if fits else everything, evidence=Evidence.EQUAL_AREAS)
+    plain = rough_fit(target, _off_its_sheets(layout, target))
+    painted = any(figure.source.painted for figure in as_drawn)
+    return everything if not painted and everything.misfit <= plain.misfit else plain
 
 
-def cut_from(border: Figure, others: Sequence[Figure], lines: Sequence[LineString]) -> list[Figure]:
-    """The pieces that lines cut out of the border. Closed shapes inside it are cuts too."""
-    if not lines or not all(border.shape.contains(o.shape.point_on_surface()) for o in others):
-        return []
-    rings = [ring for other in others for ring in shapely.get_parts(other.shape.boundary)]
-    pieces = pieces_between([*lines, *rings], border.shape)
-    return [Figure(tidied(piece), {}) for piece in pieces] if len(pieces) > 1 else []
+def fragments_alone(layout: Layout, all_count: bool) -> Roles:
+    """The fragments, where no shape of the drawing is to be the target."""
+    for each in layout.liftings():
+        if roles := as_assembled(each, KERF, all_count):
+            outlines = [*roles.outlines, *filter(None, [roles.target])]
+            return replace(roles, target=None, why="", outlines=outlines)
+    return without_target(_off_its_sheets(layout))
 
 
-def lie_assembled(target: Shape, pieces: Sequence[Shape]) -> bool:
-    """Whether most of the pieces' area is on the target, and little of it is on other pieces."""
-    area = shapely.area(pieces).sum()
-    if len(pieces) < 2 or shapely.GeometryCollection(pieces).envelope.area < 0.8 * area:
-        return False
-    on_target = shapely.area(shapely.intersection(target, pieces)).sum()
-    return bool(on_target > 0.9 * area and united(pieces).area > 0.9 * area)
+def _off_its_sheets(layout: Layout, target: Figure | None = None) -> Layout:
+    """With no areas to go by, a sheet is what holds several things and outweighs all beside it."""
+    for lifted in list(layout.liftings(target))[1:]:
+        sheet = lifted.sheets[-1]
+        beside = [body for body in layout.bodies if body not in (sheet, target)]
+        if len(layout.all_on(sheet)) < 2 or sheet.shape.area < 2 * area_of(beside):
+            break
+        layout = lifted
+    return layout
 
 
-def _adjoin(figures: Sequence[Figure]) -> bool:
-    """Whether the shapes fill a compact region between them, with next to no overlap."""
-    shapes = [figure.shape for figure in figures]
-    union, area = united(shapes), shapely.area(shapes).sum()
-    if len(shapes) < 2 or union.area < 0.95 * area:
-        return False
-    gap = _KERF * area**0.5 / 2
-    joined = union.buffer(gap, quad_segs=2).buffer(-gap, quad_segs=2)
-    # Neighbours share edges, so that joining them hides a good part of their outlines.
-    return bool(joined.length < 0.88 * shapely.length(shapes).sum())
-
-
-def _outline(figures: Sequence[Figure]) -> Shape:
-    """The shapes' union, without the kerfs and slivers between them."""
-    shapes = [figure.shape for figure in figures]
-    union = united(shapes)
-    gap = _KERF * union.area**0.5 / 2
-    if union.length > 0.95 * shapely.length(shapes).sum():
-        union = polygonal(union.buffer(gap, join_style="mitre").buffer(-gap, join_style="mitre"))
-    parts = [
-        Polygon(
-            part.exterior, [r for r in part.interiors if not Polygon(r).buffer(-gap / 2).is_empty]
-        )
-        for part in polygons_of(union)
+def _readings(layout: Layout, all_count: bool) -> Iterator[Roles]:
+    close = as_assembled(layout, KERF, all_count)
+    in_place = {*close.fragments} if close else set()
+    largest = sorted(layout.bodies, key=lambda body: -body.shape.area)[:MOST_TARGETS]
+    exact = [roles for body in largest if body not in in_place for roles in _exact(body, layout)]
+    yield from exact
+    apart = None if close or exact else as_assembled(layout, WIDE_KERF, all_count)
+    yield from filter(None, [close, apart])
+    # A narrow tray may have less area than its pieces.
+    trays = [
+        body
+        for body in largest[1:]
+        if shapely.area(holes_of(body.shape)).sum() > largest[0].shape.area
     ]
-    return tidied(united(parts), 1e-11)
+    body = (trays or largest)[0]
+    on_sheets = all(sheet.shape.area > body.shape.area for sheet in layout.sheets)
+    if on_sheets and body not in {*in_place, *(apart.fragments if apart else ())}:
+        yield from _if_similar(rough_fit(body, layout))
 
 
-def _is_page(shape: Shape, contents: Sequence[Shape | LineString]) -> bool:
-    """Whether it is a rectangle with a clear margin around everything else."""
-    within_margin = shape.buffer(-_KERF * shape.area**0.5)
-    rectangular = shape.area > (1 - 1e-6) * shape.envelope.area
-    return rectangular and bool(shapely.contains(within_margin, contents).all())
+def _exact(body: Figure, layout: Layout) -> Iterator[Roles]:
+    """The body, or its hole, as the target of fragments that do not all lie on it."""
+    own = set(layout.all_on(body))
+    for roles in exact_fits(body, layout, all_count=False)[:1]:
+        used = {*roles.fragments, body}
+        left = [other for other in layout.bodies if not used & {other, *layout.contents(other)}]
+        # The more that is left out, the likelier that areas are equal by chance.
+        enough = max(3, len(left) / 2) if left else 2
+        if len(roles.fragments) >= enough and not own >= set(roles.fragments):
+            yield replace(roles, why=_by_area(roles), evidence=Evidence.EQUAL_AREAS)
+
+
+def _if_similar(roles: Roles) -> Iterator[Roles]:
+    low, high = FILLING
+    if roles.target and len(roles.fragments) > 1 and low < roles.share < high:
+        yield replace(roles, why=_by_area(roles), evidence=Evidence.SIMILAR_AREAS)
+
+
+def _by_area(roles: Roles) -> str:
+    assert roles.target is not None
+    hole = "the hole in " if roles.outlines and roles.target not in roles.outlines else ""
+    name = capitalised(hole + roles.target.source.label)
+    return f"{name} is the target, as it is about as large as the pieces together."
+
+
+def _by_size_alone(figures: Sequence[Figure], layout: Layout) -> Iterator[Roles]:
+    """For fragments that lie on top of each other, or half on their target."""
+    if figures:
+        largest = max(figures, key=lambda figure: figure.shape.area)
+        others = [figure for figure in figures if figure is not largest]
+        for roles in _if_similar(Roles(largest, others, as_drawn=True)):
+            if roles.misfit < EQUAL:
+                yield replace(roles, evidence=Evidence.EQUAL_AREAS_AS_DRAWN)
+            elif largest in layout.artwork or not largest.source.painted:
+                yield roles
+
+
+def _check_no_tie(readings: Sequence[Roles]) -> None:
+    first = readings[0]
+    for other in readings[1:]:
+        assert first.target is not None and other.target is not None
+        lengths = first.target.shape.length, other.target.shape.length
+        if not math.isclose(*lengths, rel_tol=EQUAL / 10):  # Or it is the same outline again.
+            raise ValueError(
+                f"Two readings are equally good: {_described(first)}, and {_described(other)}. "
+                "Choose one."
+            )
+
+
+def _described(roles: Roles) -> str:
+    assert roles.target is not None
+    source = roles.target.source
+    flag = f"--target {source.name or 'LAYER'}"
+    return f"{source.label} as the target of {len(roles.fragments)} pieces ({flag})"

@@ -1,34 +1,27 @@
-"""Writing assemblies in the format that a file's extension names."""
+"""Writing answers in the format that a file's extension names."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from ..answer import Answer
 from ..display.animation import as_gif, stages_of
+from ..display.numbered import answer_png
+from ..guide import guide_html
 from ..plotting.frame import scene_png
-from ..puzzle import Assembly, scene_of
+from ..puzzle import scene_of
+from ..scan import Scan
 from ..storage import write_file
-from . import geojson
-from .svg_output import assembly_svg
+from .geojson_output import answer_document, as_line
+from .svg_output import answer_svg
 
-
-def _as_geojson(assembly: Assembly) -> str:
-    return geojson.as_line(geojson.assembly_document(assembly))
-
-
-_WRITERS: dict[str, Callable[[Assembly], str | bytes]] = {
-    ".geojson": _as_geojson,
-    ".json": _as_geojson,
-    ".jsonl": _as_geojson,
-    ".svg": assembly_svg,
-    ".png": lambda assembly: scene_png(scene_of(assembly), 900),
-    ".gif": lambda assembly: as_gif([stages_of(assembly)]),
-}
+_SUFFIXES = (".geojson", ".json", ".jsonl", ".svg", ".dxf", ".png", ".gif", ".html")
+_PICTURE_HEIGHT = 900
 
 
 def check_output(path: Path, count: int) -> None:
     """Before the work, so that none is lost."""
-    if path.suffix.lower() not in _WRITERS or path.is_dir():
-        raise ValueError(f"Cannot write {path}. Name a file that ends in {', '.join(_WRITERS)}.")
+    if path.suffix.lower() not in _SUFFIXES or path.is_dir():
+        raise ValueError(f"Cannot write {path}. Name a file that ends in {', '.join(_SUFFIXES)}.")
     if count > 1 and path.suffix.lower() != ".jsonl":
         raise ValueError(
             f"There are {count} puzzles. Write a .jsonl file, or choose one by --index."
@@ -36,9 +29,27 @@ def check_output(path: Path, count: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
 
 
-def write_assemblies(path: Path, assemblies: Sequence[Assembly]) -> None:
-    check_output(path, len(assemblies))
-    if len(assemblies) > 1:
-        write_file(path, "".join(map(_as_geojson, assemblies)))
-    else:
-        write_file(path, _WRITERS[path.suffix.lower()](assemblies[0]))
+def write_answers(path: Path, answers: Sequence[Answer], scan: Scan | None = None) -> None:
+    """`scan` is what the puzzle was read from, if that was pictures."""
+    check_output(path, len(answers))
+    write_file(path, _content(path.suffix.lower(), answers, scan))
+
+
+def _content(suffix: str, answers: Sequence[Answer], scan: Scan | None) -> str | bytes:
+    answer = answers[0]
+    match suffix:
+        case ".svg":
+            return answer_svg(answer)
+        case ".dxf":
+            from .dxf_output import assembly_dxf  # ezdxf is slow to import.
+
+            return assembly_dxf(answer)
+        case ".html":
+            return guide_html(answer, scan)
+        case ".png" if scan or answer.puzzle.target is None:
+            return answer_png(answer, scan)
+        case ".png":
+            return scene_png(scene_of(answer), _PICTURE_HEIGHT)
+        case ".gif":
+            return as_gif([stages_of(answer)])
+    return "".join(as_line(answer_document(each)) for each in answers)

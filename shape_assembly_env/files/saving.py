@@ -8,7 +8,7 @@ from ..limits import MAX_FILE_BYTES
 from ..puzzle import Assembly, Puzzle
 from ..puzzle_set import PuzzleSet
 from ..storage import write_file
-from . import geojson
+from .geojson_output import as_line, puzzle_document
 
 
 def save_puzzles(
@@ -23,8 +23,8 @@ def save_puzzles(
     """
     path, saved = Path(path), _as_set(puzzles, solutions)
     check_puzzle_path(path, len(saved))
-    documents = map(geojson.puzzle_document, saved, saved.solutions)
-    content = "".join(map(geojson.as_line, documents))
+    documents = map(puzzle_document, saved, saved.solutions)
+    content = "".join(map(as_line, documents))
     if len(content) > MAX_FILE_BYTES:
         raise ValueError(
             f"{path} would pass the limit of {MAX_FILE_BYTES // 2**20} MiB. Split the puzzles."

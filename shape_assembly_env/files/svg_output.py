@@ -1,15 +1,19 @@
 """Writing an assembly as SVG, in the unit that its drawing had."""
 
+import json
 import re
+from dataclasses import asdict
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 import shapely
 
+from ..answer import Answer
 from ..geometry import Shape, polygons_of
 from ..plotting.palette import INK, fragment_colour
-from ..puzzle import Assembly, Properties
-from .drawing import PIXELS_PER_UNIT
+from ..puzzle import Properties
+from .drawing import CSS_UNITS, PIXELS_PER_UNIT
+from .geojson_output import joins_of, where_they_lie
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _NAMESPACES = {
@@ -19,17 +23,13 @@ _NAMESPACES = {
 _UNITLESS_WIDTH = 800
 
 
-def assembly_svg(assembly: Assembly) -> str:
-    """One user unit is one of the puzzle's. Fragments that are not placed stay where they were."""
-    puzzle = assembly.puzzle
-    shapes = [
-        moved or given for moved, given in zip(assembly.placed, puzzle.fragments, strict=True)
-    ]
+def answer_svg(answer: Answer) -> str:
+    """One user unit is one of the puzzle's. The poses, groups and seams are JSON in <metadata>."""
+    puzzle, shapes = answer.puzzle, where_they_lie(answer)
     left, bottom, right, top = shapely.total_bounds([puzzle.target, *shapes]).tolist()
     margin = 0.02 * max(right - left, top - bottom)
     width, height = right - left + 2 * margin, top - bottom + 2 * margin
-    unit = puzzle.properties[0].get("unit")
-    unit, zoom = (unit, 1) if unit in tuple(PIXELS_PER_UNIT) else ("px", _UNITLESS_WIDTH / width)
+    unit, zoom = _page_unit(str(puzzle.properties[0].get("unit")), width)
     page = {
         "width": f"{width * zoom}{unit}",
         "height": f"{height * zoom}{unit}",
@@ -41,6 +41,8 @@ def assembly_svg(assembly: Assembly) -> str:
     }
     root = Element("svg", _NAMESPACES | page)
     SubElement(root, "title").text = _text(puzzle.name)
+    poses = {"poses": [pose and asdict(pose) for pose in answer.poses]}
+    SubElement(root, "metadata").text = json.dumps(poses | joins_of(answer))
     taken: set[str] = set()
     if puzzle.target is not None:
         _add_path(_layer(root, "target"), puzzle.target, "none", puzzle.properties[0], taken)
@@ -49,6 +51,13 @@ def assembly_svg(assembly: Assembly) -> str:
         _add_path(layer, shape, fragment_colour(index), puzzle.properties[index + 1], taken)
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+
+
+def _page_unit(unit: str, width: float) -> tuple[str, float]:
+    """A unit that SVG knows, and how many of them make one of the puzzle's."""
+    if unit not in PIXELS_PER_UNIT:
+        return "px", _UNITLESS_WIDTH / width
+    return (unit, 1) if unit in CSS_UNITS else ("mm", PIXELS_PER_UNIT[unit] / CSS_UNITS["mm"])
 
 
 def _layer(root: Element, name: str) -> Element:

@@ -1,0 +1,52 @@
+"""`shape-assembly show`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from ..checks import check_count
+from ..display.as_read import reading_png
+from ..display.numbered import scan_png
+from ..files.reading import Reading, as_drawn
+from ..storage import write_file
+from .flags import FileFlags, parse, printable
+
+
+@dataclass(frozen=True, kw_only=True)
+class Show(FileFlags):
+    """Say how a file is read, and draw it: the target, the numbered pieces, and what is set aside.
+
+    Example: shape-assembly show sheet -o read.png
+    """
+
+    out: Annotated[Path | None, tyro.conf.arg(aliases=["-o"])] = None
+    """Where to write the picture, a .png file."""
+    index: int = 0
+    """Which puzzle of the file, counting from 0."""
+
+
+def run(words: Sequence[str]) -> None:
+    options = parse(Show, "show", words)
+    if options.out:
+        options.refuse_to_replace(options.out)
+        if options.out.suffix.lower() != ".png" or options.out.is_dir():
+            raise ValueError(f"Cannot write {options.out}. Name a file that ends in .png.")
+    readings = options.readings()
+    reading = readings[check_count("index", options.index, 0, len(readings) - 1)]
+    if options.out:
+        write_file(options.out, scan_png(reading.scan) if reading.scan else _picture(reading))
+    puzzle = reading.puzzle
+    target = "no target" if puzzle.target is None else f"a target of area {puzzle.target.area:.6g}"
+    print(printable(f"{puzzle.name}: {len(puzzle.fragments):,} pieces, and {target}."))
+    if reading.note:
+        print(printable(reading.note))
+    if options.out:
+        print(printable(f"Wrote {options.out}."))
+
+
+def _picture(reading: Reading) -> bytes:
+    puzzle = as_drawn(reading.solution, reading).puzzle if reading.solution else reading.puzzle
+    return reading_png(puzzle, [each.drawn.shape for each in reading.unused])
