@@ -1,10 +1,11 @@
-"""2D shape assembly. Importing this package registers `ShapeAssembly-v0` with Gymnasium."""
+"""2D shape assembly. Importing this package registers its environments with Gymnasium."""
 
 import gymnasium
 
 from .answer import Answer, Seam
 from .canvas import Canvas
-from .env import ShapeAssemblyEnv
+from .continuous_canvas import ContinuousCanvas
+from .env import ShapeAssemblyContinuousEnv, ShapeAssemblyEnv
 from .episodes.batch import State
 from .episodes.source import PuzzleSource
 from .evaluation.agent import Agent, Explanation, NotApplicable
@@ -20,7 +21,7 @@ from .puzzle import Assembly, Pose, Puzzle
 from .puzzle_set import PuzzleEntry, PuzzleSet
 from .report import write_report
 from .scores import Score, score
-from .vector import ShapeAssemblyVectorEnv
+from .vector import ShapeAssemblyContinuousVectorEnv, ShapeAssemblyVectorEnv
 
 __all__ = [
     "PAPER_TARGETS",
@@ -29,6 +30,7 @@ __all__ = [
     "Assembly",
     "Canvas",
     "Comparison",
+    "ContinuousCanvas",
     "Explanation",
     "NotApplicable",
     "Pose",
@@ -39,6 +41,8 @@ __all__ = [
     "Result",
     "Score",
     "Seam",
+    "ShapeAssemblyContinuousEnv",
+    "ShapeAssemblyContinuousVectorEnv",
     "ShapeAssemblyEnv",
     "ShapeAssemblyVectorEnv",
     "State",
@@ -55,4 +59,9 @@ gymnasium.register(
     "ShapeAssembly-v0",
     entry_point="shape_assembly_env.env:ShapeAssemblyEnv",
     vector_entry_point="shape_assembly_env.vector:ShapeAssemblyVectorEnv",
+)
+gymnasium.register(
+    "ShapeAssemblyContinuous-v0",
+    entry_point="shape_assembly_env.env:ShapeAssemblyContinuousEnv",
+    vector_entry_point="shape_assembly_env.vector:ShapeAssemblyContinuousVectorEnv",
 )

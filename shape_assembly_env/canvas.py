@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Ints, Picture
+from .arrays import Array, Floats, Ints, Picture
 from .checks import check_count
 from .geometry import Shape, box_centre, longer_side
 from .kernels.actions import decode_actions, decode_orientation, encode_orientation
@@ -28,6 +28,9 @@ class Canvas:
     the pixel's top-left corner. Row 0 is the top. `rotations` and `flips` default to the puzzle's.
     `centre` and `side` are in the puzzle's units, and `target` is the puzzle's.
     """
+
+    continuous = False
+    """Whether actions are real numbers, as on a `ContinuousCanvas`."""
 
     def __init__(
         self,
@@ -53,7 +56,7 @@ class Canvas:
         """The pose that `action` gives its fragment."""
         return pose_of_placement(self, self._placements(np.asarray(action)[None])[0])
 
-    def action(self, fragment: int, pose: Pose) -> Ints:
+    def action(self, fragment: int, pose: Pose) -> Array:
         """The action that puts `fragment` nearest to `pose`.
 
         The angle is rounded to the nearest step, a mirroring is dropped unless `flips` allows it,
@@ -77,7 +80,7 @@ class Canvas:
         self._check(0, orientation)
         return Pose(0, 0, *decode_orientation(int(orientation), self.rotations))
 
-    def pack(self, fragment: int, row: int, column: int, orientation: int = 0) -> Ints:
+    def pack(self, fragment: int, row: int, column: int, orientation: int = 0) -> Array:
         """An action of the right length: the orientation is left out where there is only one."""
         return np.array([fragment, row, column, orientation][: 3 + (self.orientations > 1)])
 
@@ -97,10 +100,10 @@ class Canvas:
         return draw_centred(self._shapes, TARGET, 0.0, False, self.resolution)
 
     def score(self, assembly: Assembly, actions: ArrayLike) -> Floats:
-        """The IoU that each of the (K, 3 or 4) `actions` alone would give `assembly`."""
+        """The IoU that each row of `actions` alone would give `assembly`."""
         if assembly.puzzle is not self.puzzle and assembly.puzzle != self.puzzle:
             raise ValueError("The assembly is of another puzzle than this canvas's.")
-        candidates = self._placements(np.atleast_2d(np.asarray(actions)))
+        candidates = self._candidates(assembly, np.atleast_2d(np.asarray(actions)))
         return measure(self._shapes, kernel_placements(assembly, self.side), candidates)[2]
 
     def _check(self, fragment: int, orientation: int) -> None:
@@ -112,7 +115,10 @@ class Canvas:
         points = pose.move(centred + self.puzzle._centres[fragment + 1])
         return np.asarray((points.min(axis=0) + points.max(axis=0)) / 2)
 
-    def _placements(self, actions: Ints) -> Floats:
+    def _candidates(self, assembly: Assembly, actions: Array) -> Floats:
+        return self._placements(actions)
+
+    def _placements(self, actions: Array) -> Floats:
         sizes = action_sizes(len(self.puzzle.fragments), self.resolution, self.orientations)
         actions = checked_actions(actions, sizes, len(actions))
         return decode_actions(actions, np.arange(len(actions)), self.resolution, self.rotations)

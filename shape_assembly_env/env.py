@@ -1,4 +1,4 @@
-"""`ShapeAssembly-v0`: Gymnasium's interface over one board."""
+"""`ShapeAssembly-v0` and its continuous twin: Gymnasium's interface over one board."""
 
 from operator import lt
 from typing import TYPE_CHECKING, Any
@@ -9,11 +9,11 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
 from .arrays import Flags, Observation, Picture
-from .canvas import Canvas, checked_actions
+from .canvas import Canvas
 from .episodes.batch import Episodes, State
 from .episodes.settings import RENDER_MODES
 from .episodes.source import PuzzleSource
-from .episodes.spaces import observation_space
+from .episodes.spaces import action_space, observation_space
 from .puzzle import Assembly, Puzzle, scene_of
 
 if TYPE_CHECKING:
@@ -30,16 +30,18 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+    continuous = False
+    """Whether actions are real numbers."""
     _board = 0  # Its place among the boards of `_episodes`.
 
     def __init__(self, **arguments: Any) -> None:
         source = PuzzleSource(**arguments)
-        self._episodes = Episodes(source, 1)
+        self._episodes = Episodes(source, 1, self.continuous)
         self._begun = self._running = False
         self._window: Window | None = None
         self.render_mode = source.settings.render_mode
         self.observation_space = observation_space(self._episodes)
-        self.action_space = gym.spaces.MultiDiscrete(list(self._episodes.action_sizes))
+        self.action_space = action_space(self._episodes)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -67,9 +69,9 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
         sizes = self._episodes.action_sizes
         batch = np.array([action])
         # numpy's general check costs as much as the step, so the usual case goes round it.
-        usual = batch.dtype == np.int64 and batch.shape == (1, len(sizes))
+        usual = not self.continuous and batch.dtype == np.int64 and batch.shape == (1, len(sizes))
         if not (usual and min(values := batch[0].tolist()) >= 0 and all(map(lt, values, sizes))):
-            batch = checked_actions(batch, sizes, 1)
+            batch = self._episodes.checked(batch, 1)
         self._episodes.step(_ONLY_BOARD, batch)
         return self._outcome()
 
@@ -150,3 +152,12 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
         if self.render_mode == "human":
             self.render()
         return obs, reward, terminated, truncated, info
+
+
+class ShapeAssemblyContinuousEnv(ShapeAssemblyEnv):
+    """The same game, with the actions of a `ContinuousCanvas`. It takes `rotations="free"`.
+
+    Its `action_masks()` only say which fragments are available.
+    """
+
+    continuous = True

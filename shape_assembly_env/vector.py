@@ -10,18 +10,16 @@ from typing import Any
 import joblib
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import MultiDiscrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from .arrays import Array, Flags, Ints, Observation, Picture
-from .canvas import checked_actions
+from .arrays import Array, Flags, Observation, Picture
 from .checks import check_choice, check_count
 from .env import RENDER_FPS, ShapeAssemblyEnv
 from .episodes.batch import Episodes, State
 from .episodes.source import PuzzleSource
-from .episodes.spaces import observation_space
+from .episodes.spaces import action_space, observation_space
 from .puzzle import scene_of
 
 _INFO = ("iou", "coverage", "is_success", "invalid_action")
@@ -38,6 +36,9 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
     episodes as it does in `gym.make`. `disable_env_checker` is accepted for the same calls' sake,
     and changes nothing.
     """
+
+    continuous = False
+    """Whether actions are real numbers."""
 
     def __init__(
         self,
@@ -56,7 +57,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         settings = source.settings
         check_choice("render_mode for a batch", settings.render_mode, (None, "rgb_array"))
         self.num_envs = check_count("num_envs", num_envs, 1, 2**20)
-        self._episodes = Episodes(source, self.num_envs)
+        self._episodes = Episodes(source, self.num_envs, self.continuous)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.render_mode = settings.render_mode
         self.metadata = {
@@ -65,7 +66,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
             "render_fps": RENDER_FPS,
         }
         self.single_observation_space = observation_space(self._episodes)
-        self.single_action_space = MultiDiscrete(list(self._episodes.action_sizes))
+        self.single_action_space = action_space(self._episodes)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
@@ -112,7 +113,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
                 f"Environment {self._over.argmax()} is over, and autoreset is disabled. "
                 'Call reset(options={"reset_mask": terminated | truncated}).'
             )
-        batch = checked_actions(actions, self._episodes.action_sizes, self.num_envs)
+        batch = self._episodes.checked(actions, self.num_envs)
         obs = self._advance(self._over, ~self._over, batch)
         tally, everyone = self._episodes.boards.tally, np.ones(self.num_envs, bool)
         rewards, terminated, truncated = (
@@ -162,7 +163,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
 
         return tuple(draw_frame(scene_of(self._episodes.assembly(i))) for i in range(self.num_envs))
 
-    def _advance(self, restarting: Flags, stepping: Flags, actions: Ints) -> Observation:
+    def _advance(self, restarting: Flags, stepping: Flags, actions: Array) -> Observation:
         """Restart some boards, step others, and observe all."""
         episodes = self._episodes
         for board in np.flatnonzero(restarting).tolist():
@@ -221,12 +222,18 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         return mask
 
 
+class ShapeAssemblyContinuousVectorEnv(ShapeAssemblyVectorEnv):
+    """Many of `ShapeAssemblyContinuousEnv` at once."""
+
+    continuous = True
+
+
 class _BatchMember(ShapeAssemblyEnv):
     """A view of one board. All that changes during play is kept by the batch."""
 
     def __init__(self, batch: ShapeAssemblyVectorEnv, board: int) -> None:
         self._batch, self._episodes, self._board = batch, batch._episodes, board
-        self._window = None
+        self._window, self.continuous = None, batch.continuous
         self.render_mode, self.spec = batch.render_mode, batch.spec
         self.observation_space = batch.single_observation_space
         self.action_space = batch.single_action_space

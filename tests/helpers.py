@@ -26,10 +26,19 @@ SCENARIOS = [
     {"missing": 1, "eroded": 2, "distorted": 2},
     {"puzzles": "tangram"},
 ]
+IDS = ("ShapeAssembly-v0", "ShapeAssemblyContinuous-v0")
+CONTINUOUS = [
+    {**scenario, "continuous": True}
+    for scenario in (
+        *SCENARIOS,
+        {"rotations": "free", "flips": True, "missing": 1},
+        {"target": STAR, "rotations": "free"},
+    )
+]
 
 
-def make(**arguments):
-    return gym.make("ShapeAssembly-v0", **arguments)
+def make(continuous=False, **arguments):
+    return gym.make(IDS[continuous], **arguments)
 
 
 def solution_of(seed=0, **arguments):

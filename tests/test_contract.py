@@ -11,7 +11,7 @@ import pytest
 import shapely
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
-from helpers import RING, SCENARIOS, STORED, make, shapely_iou, solution_of
+from helpers import CONTINUOUS, RING, SCENARIOS, STORED, make, shapely_iou, solution_of
 from shapely import Polygon
 from stable_baselines3.common.env_checker import check_env as check_for_sb3
 
@@ -23,7 +23,7 @@ from shape_assembly_env.kernels import rules
 
 
 @pytest.mark.parametrize("obs_type", ["pixels", "vertices"])
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", SCENARIOS + CONTINUOUS)
 def test_both_checkers_pass(scenario, obs_type):
     env = make(**scenario, obs_type=obs_type).unwrapped
     check_env(env, skip_render_check=True)
@@ -71,6 +71,60 @@ def test_the_solution_replays_through_step(scenario):
         _, _, terminated, _, info = env.step(board.canvas.action(fragment, pose))
     assert terminated and info["is_success"]
     assert info["iou"] > board.solution.iou - 0.015
+
+
+@pytest.mark.parametrize("scenario", CONTINUOUS)
+def test_the_solution_replays_unrounded_with_continuous_actions(scenario):
+    env = make(**scenario)
+    env.reset(seed=2)
+    board = env.unwrapped
+    for fragment, pose in enumerate(board.solution.poses):
+        action = board.canvas.action(fragment, pose)
+        assert action in env.action_space
+        _, _, terminated, _, info = env.step(action)
+    assert terminated and info["iou"] == pytest.approx(board.solution.iou, abs=1e-5)
+
+
+@pytest.mark.parametrize("scenario", CONTINUOUS)
+def test_continuous_play_matches_shapely_and_the_pictures(scenario):
+    env, over = make(**scenario, resolution=50), False
+    obs, _ = env.reset(seed=1)
+    env.action_space.seed(1)
+    board, canvas = env.unwrapped, env.unwrapped.canvas
+    while not over:
+        action, available = env.action_space.sample(), obs["available"]
+        fragment = np.where(available, action[: len(available)], -2).argmax()
+        foreseen = canvas.score(board.assembly, [action])[0]
+        obs, _, over, _, info = env.step(action)
+        assert board.assembly.poses[fragment] == canvas.pose(action, available)
+        middle = (box_centre(board.assembly.placed[fragment]) - canvas.centre) / canvas.side
+        assert 2 * middle == pytest.approx(action[len(available) :][:2])
+        reference = shapely_iou(board.puzzle.target, board.assembly.placed)
+        assert [info["iou"], foreseen] == pytest.approx([reference] * 2, abs=1e-9)
+    x, y = np.meshgrid(np.arange(-0.49, 0.5, 0.02), np.arange(0.49, -0.5, -0.02))
+    x, y = canvas.centre[0] + canvas.side * x, canvas.centre[1] + canvas.side * y
+    covered = np.any([shapely.contains_xy(each, x, y) for each in board.assembly.placed], axis=0)
+    assert np.array_equal(obs["remaining"][0] > 0, (canvas.target_picture() > 0) & ~covered)
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_a_pixel_action_does_the_same_in_both_environments(scenario):
+    plain, continuous = (make(each, **scenario, obs_type="vertices") for each in (False, True))
+    assert data_equivalence(plain.reset(seed=4), continuous.reset(seed=4))
+    plain.action_space.seed(4)
+    for fragment in range(3):
+        action = [fragment, *plain.action_space.sample()[1:]]
+        converted = continuous.unwrapped.canvas.from_pixels(action)
+        assert data_equivalence(plain.step(action), continuous.step(converted))
+
+
+@pytest.mark.parametrize("action", [[0, 0, 0], [0, 0, 1.5, 0], [0, np.nan, 0, 0], "abc", None])
+def test_a_bad_continuous_action_leaves_the_episode_as_it_was(action):
+    env = make(True, num_fragments=2).unwrapped
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="4 numbers from -1 to 1"):
+        env.step(action)
+    assert not any(env.assembly.poses)
 
 
 def trajectory(scenario):
@@ -131,6 +185,7 @@ def test_a_bad_action_leaves_the_episode_as_it_was(action):
     ("arguments", "cause"),
     [
         ({"target": "blob"}, "Unknown target 'blob'. Choose from square"),
+        ({"rotations": "free"}, "Use ShapeAssemblyContinuous-v0"),
         ({"resolution": 65}, "even"),
         ({"target": [(0, 0), (1, 1), (1, 0), (0, 2)]}, "crosses itself"),
         ({"target": Polygon()}, "empty"),

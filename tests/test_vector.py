@@ -3,14 +3,14 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
-from helpers import SCENARIOS, make
+from helpers import CONTINUOUS, IDS, SCENARIOS, make
 
 from shape_assembly_env import wrappers
 from shape_assembly_env.wrappers import vector as vector_wrappers
 
 
-def native(count, **arguments):
-    return gym.make_vec("ShapeAssembly-v0", count, **arguments)
+def native(count, continuous=False, **arguments):
+    return gym.make_vec(IDS[continuous], count, **arguments)
 
 
 def assert_in_step(ours, theirs, steps):
@@ -31,10 +31,10 @@ def assert_in_step(ours, theirs, steps):
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("number", range(len(SCENARIOS)))
-def test_equal_to_the_sync_vector_env(number, mode):
+@pytest.mark.parametrize(("number", "scenario"), list(enumerate(SCENARIOS + CONTINUOUS[-4:])))
+def test_equal_to_the_sync_vector_env(number, scenario, mode):
     arguments = {
-        **SCENARIOS[number],
+        **scenario,
         "resolution": 32,
         "obs_type": ("pixels", "vertices")[number % 2],
     }

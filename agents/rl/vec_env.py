@@ -8,15 +8,19 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from shape_assembly_env import ShapeAssemblyVectorEnv
+from shape_assembly_env import ShapeAssemblyContinuousVectorEnv, ShapeAssemblyVectorEnv
 from shape_assembly_env.arrays import Array, Flags, Observation, Picture
 
 
 class Sb3VecEnv(VecEnv):
-    """`num_envs` environments for SB3 and MaskablePPO. Other keywords are the environment's."""
+    """`num_envs` environments for SB3 and MaskablePPO. Other keywords are the environment's.
 
-    def __init__(self, num_envs: int, **arguments: Any) -> None:
-        self._env = env = ShapeAssemblyVectorEnv(num_envs, AutoresetMode.SAME_STEP, **arguments)
+    With `continuous`, they are `ShapeAssemblyContinuous-v0`.
+    """
+
+    def __init__(self, num_envs: int, *, continuous: bool = False, **arguments: Any) -> None:
+        kind = ShapeAssemblyContinuousVectorEnv if continuous else ShapeAssemblyVectorEnv
+        self._env = env = kind(num_envs, AutoresetMode.SAME_STEP, **arguments)
         super().__init__(num_envs, env.single_observation_space, env.single_action_space)
 
     def reset(self) -> Observation:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import tyro
 
@@ -48,8 +48,8 @@ class ScenarioFlags:
     """How many fragments to cut; 8 unless given."""
     cuts: str | None = None
     """bsp (the paper's), mondrian or voronoi."""
-    rotations: int | None = None
-    """Fragments turn by multiples of 360 degrees / ROTATIONS."""
+    rotations: int | Literal["free"] | None = None
+    """Fragments turn by multiples of 360 degrees / ROTATIONS; or by any angle, if free."""
     flips: bool = False
     """Fragments may be mirrored."""
     missing: int | None = None

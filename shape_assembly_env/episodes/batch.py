@@ -3,9 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Ints, Observation
-from ..canvas import Canvas, action_sizes, pose_of_placement
+from ..arrays import Array, Floats, Ints, Observation
+from ..canvas import Canvas, action_sizes, checked_actions, pose_of_placement
+from ..continuous_canvas import (
+    ContinuousCanvas,
+    checked_continuous,
+    continuous_size,
+    decode_continuous,
+)
 from ..geometry import box_centre, ring_of
 from ..kernels import resetting, rules
 from ..kernels.actions import play_actions
@@ -28,9 +35,14 @@ class State:
 class Episodes:
     """`count` boards. Polygons are made only when asked for, which keeps resets cheap."""
 
-    def __init__(self, source: PuzzleSource, count: int) -> None:
+    def __init__(self, source: PuzzleSource, count: int, continuous: bool = False) -> None:
         settings = source.settings
-        self.source = source
+        if settings.rotations == "free" and not continuous:
+            raise ValueError(
+                'rotations="free" needs continuous actions. Use ShapeAssemblyContinuous-v0, or '
+                "--continuous, or give a number of rotations."
+            )
+        self.source, self.continuous = source, continuous
         self.rules = rules.Rules(
             int(settings.resolution),
             source.rotations,
@@ -42,6 +54,7 @@ class Episodes:
         self.action_sizes = action_sizes(
             source.num_fragments, settings.resolution, source.orientations
         )
+        self.continuous_size = continuous_size(source.num_fragments, source.rotations, source.flips)
         self.boards = _new_boards(source, count)
         self.draws = np.zeros((count, source.draw_size))
         self._entries: list[PuzzleEntry | None] = [None] * count
@@ -79,8 +92,21 @@ class Episodes:
         rules.begin(boards, self.rules, board, len(puzzle.fragments))
         self.draws[board] = np.nan
 
-    def step(self, chosen: Ints, actions: Ints) -> None:
-        play_actions(self.boards, self.rules, chosen, actions)
+    def checked(self, actions: ArrayLike, count: int) -> Array:
+        """The actions of `count` boards, or an error that says which is outside the space."""
+        if self.continuous:
+            return checked_continuous(actions, self.continuous_size, count)
+        return checked_actions(actions, self.action_sizes, count)
+
+    def step(self, chosen: Ints, actions: Array) -> None:
+        if self.continuous:
+            source, available = self.source, self.boards.available[chosen] != 0
+            placements = decode_continuous(
+                actions[chosen], available, source.rotations, source.flips, source.free
+            )
+            rules.step(self.boards, self.rules, chosen, placements)
+        else:
+            play_actions(self.boards, self.rules, chosen, actions)
 
     def views(self, index: int | slice) -> Observation:
         """The observation of one board or of several, sharing the boards' memory."""
@@ -102,6 +128,8 @@ class Episodes:
     def action_masks(self, index: int | slice) -> np.typing.NDArray[np.bool_]:
         """(..., sum of the action's sizes): one mask per axis, joined, of one board or several."""
         available = self.boards.available[index]
+        if self.continuous:
+            return available.astype(bool)
         masks = np.ones((*available.shape[:-1], sum(self.action_sizes)), bool)
         masks[..., : available.shape[-1]] = available
         return masks
@@ -113,9 +141,7 @@ class Episodes:
         return entry
 
     def canvas(self, board: int) -> Canvas:
-        canvas = self._canvases[board] = self._canvases[board] or Canvas(
-            self.entry(board).puzzle, self.rules.resolution, self.rules.rotations, self.rules.flips
-        )
+        canvas = self._canvases[board] = self._canvases[board] or self._new_canvas(board)
         return canvas
 
     def assembly(self, board: int) -> Assembly:
@@ -148,6 +174,13 @@ class Episodes:
             self.start(chosen)
         repeated = chosen.repeat(len(state._placements))
         rules.step(self.boards, self.rules, repeated, state._placements)
+
+    def _new_canvas(self, board: int) -> Canvas:
+        source = self.source
+        square = (self.entry(board).puzzle, source.resolution, source.rotations, source.flips)
+        if self.continuous:
+            return ContinuousCanvas(*square, free=source.free, slots=source.num_fragments)
+        return Canvas(*square)
 
     def _scenario(self) -> str:
         """What must agree for a replay to give the same episode."""

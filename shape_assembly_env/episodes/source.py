@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from ..canvas import rotation_steps
+from ..canvas import FREE_ROTATION_STEPS, rotation_steps
 from ..checks import check_choice, check_count
 from ..files import load_puzzles
 from ..generation.generator import Generator
@@ -31,12 +31,14 @@ class PuzzleSource:
     """The puzzles that an environment with these keyword arguments plays, without the environment.
 
     `num_fragments`, `max_vertices`, `rotations`, `flips`, `orientations` and `resolution` are the
-    sizes that every one of its puzzles fits.
+    sizes that every one of its puzzles fits. `free` says that continuous actions may turn fragments
+    by any angle. `rotations` is then the number of steps that agents which choose pixels get.
     """
 
     def __init__(self, **arguments: Any) -> None:
         self.settings = settings = Settings(**arguments)
         self.resolution = settings.resolution
+        self.free = settings.rotations == "free"
         self._origin: Generator | PuzzleSet
         if settings.puzzles is None:
             self._origin = generator = Generator(settings)
@@ -52,7 +54,10 @@ class PuzzleSource:
             puzzles = most_demanding(self._origin)
             self.num_fragments = settings.num_fragments or max(len(p.fragments) for p in puzzles)
             self.max_vertices = max(map(most_vertices, puzzles))
-            steps = settings.rotations or math.lcm(*map(rotation_steps, puzzles))
+            steps = FREE_ROTATION_STEPS if self.free else settings.rotations
+            if steps is None:
+                steps = math.lcm(*map(rotation_steps, puzzles))
+                self.free = any(puzzle.rotations == "free" for puzzle in puzzles)
             self.rotations = check_count("The puzzles' common rotations", steps, 1, MAX_ROTATIONS)
             needs_flips = any(puzzle.flips for puzzle in puzzles)
             self.flips = needs_flips if settings.flips is None else bool(settings.flips)
@@ -112,7 +117,8 @@ class PuzzleSource:
         needs = []
         if len(puzzle.fragments) > self.num_fragments:
             needs.append(f"num_fragments={len(puzzle.fragments)}")
-        if puzzle.rotations != "free" and self.rotations % puzzle.rotations:
+        steps = 1 if puzzle.rotations == "free" else puzzle.rotations
+        if self.settings.rotations != "free" and self.rotations % steps:
             needs.append(f"rotations={puzzle.rotations}")
         if puzzle.flips and not self.flips:
             needs.append("flips=True")

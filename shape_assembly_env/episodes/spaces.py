@@ -1,4 +1,4 @@
-"""The observation space that goes with a batch of episodes."""
+"""The spaces that go with a batch of episodes."""
 
 from typing import Any
 
@@ -6,6 +6,12 @@ import numpy as np
 from gymnasium import spaces
 
 from .batch import Episodes
+
+
+def action_space(episodes: Episodes) -> spaces.Space[Any]:
+    if episodes.continuous:
+        return spaces.Box(-1, 1, (episodes.continuous_size,), np.float32)
+    return spaces.MultiDiscrete(list(episodes.action_sizes))
 
 
 def observation_space(episodes: Episodes) -> spaces.Space[Any]:

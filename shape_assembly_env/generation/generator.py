@@ -5,11 +5,11 @@ import shapely
 from shapely import Polygon
 
 from ..arrays import Floats
-from ..canvas import side_for
+from ..canvas import FREE_ROTATION_STEPS, side_for
 from ..geometry import Shape, box_centre, is_plain, longer_side, ring_of
 from ..kernels.cutting import UNIFORMS_PER_CUT, cut_target, new_cut_rings
 from ..kernels.resetting import Recipe, read_draw
-from ..puzzle import Assembly, Puzzle
+from ..puzzle import Assembly, Puzzle, Rotations
 from .cuts import cut_by_chords, cut_voronoi, follows_paper, most_vertices
 from .damage import distort, erode
 from .scramble import scramble
@@ -27,7 +27,10 @@ class Generator:
         self._settings = settings
         self._targets = read_targets(settings.target)
         self.num_fragments = count = int(settings.num_fragments or DEFAULT_FRAGMENTS)
-        self.rotations = int(settings.rotations or 1)
+        self._turns: Rotations = (
+            "free" if settings.rotations == "free" else int(settings.rotations or 1)
+        )
+        self.rotations = FREE_ROTATION_STEPS if self._turns == "free" else self._turns
         self.flips = bool(settings.flips)
         damaged = settings.missing + settings.eroded + settings.distorted
         if settings.missing >= count or damaged > count:
@@ -52,11 +55,11 @@ class Generator:
         fragments = [
             shapely.transform(fragment, lambda p: p * size + middle) for fragment in fragments
         ]
-        scrambled = scramble(fragments, self.rotations, self.flips, for_scrambling)
+        scrambled = scramble(fragments, self._turns, self.flips, for_scrambling)
         if self._settings.eroded or self._settings.distorted:
             scrambled = [each for each in scrambled if each.origin >= self._settings.missing]
         kept = scrambled[: self.num_fragments - self._settings.missing]
-        puzzle = Puzzle(target, [each.shape for each in kept], self.rotations, self.flips)
+        puzzle = Puzzle(target, [each.shape for each in kept], self._turns, self.flips)
         return Assembly(puzzle, [each.pose for each in kept])
 
     def _fragments(self, target: Shape, uniforms: Floats) -> list[Shape]:
@@ -107,7 +110,7 @@ class Generator:
     def _recipe(self) -> Recipe | None:
         settings = self._settings
         compiled = all(follows_paper(target, settings.cuts) for target in self._targets)
-        if not compiled or settings.eroded or settings.distorted:
+        if not compiled or self._turns == "free" or settings.eroded or settings.distorted:
             return None
         rings = [(ring_of(t) - box_centre(t)) / side_for(t, self.rotations) for t in self._targets]
         padded = np.zeros((len(rings), self.max_vertices, 2))

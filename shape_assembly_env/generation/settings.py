@@ -5,6 +5,7 @@ from typing import Any
 
 from ..checks import check_choice, check_count, check_positive
 from ..limits import MAX_FRAGMENTS, MAX_ROTATIONS
+from ..puzzle import Rotations
 
 CUTS = ("bsp", "mondrian", "voronoi")
 
@@ -14,7 +15,7 @@ class GeneratorSettings:
     target: Any = "square"
     num_fragments: int | None = None
     cuts: str = "bsp"
-    rotations: int | None = None
+    rotations: Rotations | None = None
     flips: bool | None = None
     missing: int = 0
     eroded: int = 0
@@ -24,8 +25,8 @@ class GeneratorSettings:
     def __post_init__(self) -> None:
         if self.num_fragments is not None:
             check_count("num_fragments", self.num_fragments, 1, MAX_FRAGMENTS)
-        if self.rotations is not None:
-            check_count("rotations", self.rotations, 1, MAX_ROTATIONS)
+        if self.rotations not in (None, "free"):
+            check_count('rotations, unless "free",', self.rotations, 1, MAX_ROTATIONS)
         for name in ("missing", "eroded", "distorted"):
             check_count(name, getattr(self, name), 0)
         check_positive("damage", self.damage, 0.5)

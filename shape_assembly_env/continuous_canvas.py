@@ -1,0 +1,131 @@
+"""The canvas of `ShapeAssemblyContinuous-v0`: actions of real numbers to poses and back."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Array, Flags, Floats
+from .canvas import Canvas, pose_of_placement
+from .kernels.rules import PLACEMENT_FIELDS
+from .puzzle import Assembly, Pose, Puzzle
+
+
+class ContinuousCanvas(Canvas):
+    """The same square as a `Canvas`, with actions that are not rounded to its pixels.
+
+    An action is float32 numbers from -1 to 1. First comes a score for each of `slots` fragments, of
+    which the highest available one is placed. Then come x and y of the middle of its bounding box,
+    in half sides from the canvas's centre. If fragments turn, the angle follows, in half turns. If
+    they may be mirrored, a last number above 0 mirrors.
+
+    Unless `free`, the angle is rounded to a multiple of 360° / `rotations`. `free` defaults to
+    whether the puzzle's rotations are, and `slots` to its number of fragments.
+    """
+
+    continuous = True
+
+    def __init__(
+        self,
+        puzzle: Puzzle,
+        resolution: int = 128,
+        rotations: int | None = None,
+        flips: bool | None = None,
+        *,
+        free: bool | None = None,
+        slots: int | None = None,
+    ) -> None:
+        super().__init__(puzzle, resolution, rotations, flips)
+        self.free = (rotations is None and puzzle.rotations == "free") if free is None else free
+        self.slots = len(puzzle.fragments) if slots is None else slots
+
+    @cached_property
+    def pixels(self) -> Canvas:
+        """The `Canvas` of the same square, for agents that choose pixels."""
+        return Canvas(self.puzzle, self.resolution, self.rotations, self.flips)
+
+    def from_pixels(self, action: ArrayLike) -> Array:
+        """The action that does what `action` does on `pixels`."""
+        return self.pack(*self.pixels.unpack(action))
+
+    def pose(self, action: ArrayLike, available: ArrayLike | None = None) -> Pose:
+        """The pose that `action` gives its fragment, which is one of the `available`, if given."""
+        return pose_of_placement(self, self._placements(np.asarray(action)[None], available)[0])
+
+    def fragment(self, action: ArrayLike, available: ArrayLike | None = None) -> int:
+        """The fragment that `action` places, which is one of the `available`, if given."""
+        return int(self._placements(np.asarray(action)[None], available)[0, 0])
+
+    def action(self, fragment: int, pose: Pose) -> Array:
+        """The action that puts `fragment` in `pose`, as far as the turns and mirrorings allow.
+
+        A position beyond the canvas is moved to the canvas's edge.
+        """
+        self._check(fragment, 0)
+        x, y = (self._turned_centre(fragment, pose) - self.centre) / self.side
+        angle = pose.angle if self.free else self.turning(self.orientation(pose)).angle
+        return self._encoded(fragment, x, y, angle, pose.flip)
+
+    def pack(self, fragment: int, row: int, column: int, orientation: int = 0) -> Array:
+        """The action that puts `fragment` on a pixel's top-left corner, in that orientation."""
+        self._check(fragment, orientation)
+        turning = self.turning(orientation)
+        x, y = column / self.resolution - 0.5, 0.5 - row / self.resolution
+        return self._encoded(fragment, x, y, turning.angle, turning.flip)
+
+    def unpack(self, action: ArrayLike) -> tuple[int, int, int, int]:
+        """The fragment, and the row, column and orientation that are nearest to an action."""
+        return self.pixels.unpack(self.pixels.action(self.fragment(action), self.pose(action)))
+
+    def _candidates(self, assembly: Assembly, actions: Array) -> Floats:
+        return self._placements(actions, [pose is None for pose in assembly.poses])
+
+    def _encoded(self, fragment: int, x: float, y: float, degrees: float, flip: bool) -> Array:
+        scores = np.where(np.arange(self.slots) == fragment, 1.0, -1.0)
+        angle = [(degrees / 180 + 1) % 2 - 1] if self.rotations > 1 else []
+        mirroring = [1.0 if flip else -1.0] if self.flips else []
+        return np.concatenate([scores, [2 * x, 2 * y], angle, mirroring]).clip(-1, 1).astype("f4")
+
+    def _placements(self, actions: Array, available: ArrayLike | None = None) -> Floats:
+        size = continuous_size(self.slots, self.rotations, self.flips)
+        actions = checked_continuous(actions, size, len(actions))
+        mask = np.arange(self.slots) < len(self.puzzle.fragments)
+        if available is not None:
+            given = np.asarray(available, bool)
+            mask[: len(given)] &= given
+        masks = np.tile(mask, (len(actions), 1))
+        return decode_continuous(actions, masks, self.rotations, self.flips, self.free)
+
+
+def continuous_size(slots: int, rotations: int, flips: bool) -> int:
+    return slots + 2 + (rotations > 1) + flips
+
+
+def decode_continuous(
+    actions: Floats, available: Flags, rotations: int, flips: bool, free: bool
+) -> Floats:
+    slots = available.shape[1]
+    placements = np.zeros((len(actions), PLACEMENT_FIELDS))
+    placements[:, 0] = np.where(available, actions[:, :slots], -2).argmax(1)
+    placements[:, 1:3] = actions[:, slots : slots + 2] / 2
+    if rotations > 1:
+        turns = actions[:, slots + 2] / 2
+        steps = np.rint(turns * rotations) % rotations
+        placements[:, 3] = turns * 360 % 360 if free else steps * 360 / rotations
+    if flips:
+        placements[:, 4] = actions[:, -1] > 0
+    return placements
+
+
+def checked_continuous(actions: ArrayLike, size: int, count: int) -> Floats:
+    """`actions` as a (count, size) array, or an error that says which one is outside the space."""
+    batch = np.asarray(actions)
+    if batch.shape == (count, size) and batch.dtype.kind in "iuf":
+        if batch.min(initial=0) >= -1 and batch.max(initial=0) <= 1:
+            return np.ascontiguousarray(batch, np.float64)
+        found = str(batch[~(np.abs(batch) <= 1).all(axis=1)][0].tolist())[:200]
+    elif count == 1 and batch.ndim:
+        found = repr(batch[0].tolist() if batch.dtype != object else batch[0])[:80]
+    else:
+        found = f"a batch of shape {batch.shape}, where {count} actions are needed"
+    raise ValueError(f"An action is {size} numbers from -1 to 1, not {found}.")
