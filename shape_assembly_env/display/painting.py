@@ -66,7 +66,7 @@ def text_width(text: str, size: float) -> float:
 def _font(size: int) -> ImageFont.FreeTypeFont:
     # Pillow's own font lacks accents, which file names have.
     path = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans-Bold.ttf")
-    return ImageFont.truetype(path, max(1, size))
+    return ImageFont.truetype(str(path), max(1, size))
 
 
 def _box(geometry: shapely.Geometry, margin: float) -> _Box:

@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 import shapely
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter
 from shapely import Polygon
 
 from ...arrays import Array, Flags, Floats, Ints, Picture
@@ -29,10 +29,14 @@ _FOR_NORMALS = 2.0
 _SHADOW = 2.5
 # With less than this share of its usual abruptness there is no edge, as where pieces touch.
 _NO_EDGE = 0.05
+# A shift this far from those of so many neighbours has jumped to another edge, or to a fibre.
+_STRAY = 0.4
+_NEIGHBOURS = 7
 # An outline is smoothed over these shares of its size in turn, except where that would move it
-# by `_FEATURE` times its noise: there it has a corner, or a real dent.
+# by `_FEATURE` times its noise, or by `_SURE_FEATURE` pixels: there it has a corner or a dent.
 _SMOOTHINGS = (0.008, 0.016, 0.03)
 _FEATURE = 4.0
+_SURE_FEATURE = 0.6
 # Vertices go that move the outline by less than this share of the piece's size, or these pixels.
 _SLACK = 0.0005
 _LEAST_SLACK = 0.05
@@ -55,7 +59,8 @@ def traced(picture: Picture, rough: Ints) -> Polygon:
         normals = _normals(ring)
         profiles = _sampled(picture, ring[:, None] + offsets[:, None] * normals[:, None])
         shifts = _peaks(_abruptness(_smoothed(profiles, _ALONG)), offsets, search)
-        ring = ring + shifts[:, None] * normals
+        usual = median_filter(shifts, _NEIGHBOURS, mode="wrap")
+        ring = ring + np.where(np.abs(shifts - usual) > _STRAY, usual, shifts)[:, None] * normals
     size = Polygon(ring).area ** 0.5
     return _simplified(_denoised(ring, size) + 0.5, max(_LEAST_SLACK, _SLACK * size))
 
@@ -117,7 +122,8 @@ def _denoised(ring: Floats, size: float) -> Floats:
         smooth += _smoothed(ring - smooth, sigma)  # Gives back what curves lost: Tukey's twicing.
         moves = np.abs(np.einsum("vc,vc->v", smooth - ring, _normals(smooth)))
         nearby = _smoothed(maximum_filter1d(moves, round(2 * sigma), mode="wrap"), sigma / 2)
-        kept = (nearby / (_FEATURE * np.median(moves) + 1e-9) - 1).clip(0, 1)[:, None]
+        feature = np.clip(_FEATURE * np.median(moves), 1e-9, _SURE_FEATURE)
+        kept = (nearby / feature - 1).clip(0, 1)[:, None]
         result = kept * result + (1 - kept) * smooth
     return result
 

@@ -80,7 +80,8 @@ def _check_count(count: int, pages: Sequence[Findings]) -> None:
         )
     if count > MAX_FRAGMENTS:
         raise ValueError(
-            f"There are {count:,} pieces in {names}; the limit is {MAX_FRAGMENTS:,}. Give fewer sheets."
+            f"There are {count:,} pieces in {names}; the limit is {MAX_FRAGMENTS:,}. "
+            "Give fewer sheets."
         )
 
 
