@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ def piece(x, y, angle=0):
 PIECES = [piece(55.3, 140.6, 10), piece(160.7, 145.2, 200), piece(100.1, 52.4, 310)]
 
 
+@cache
 def coverage(shapes, zoom=1):
     """Each pixel's share, from 16 samples. The shapes have y up."""
     x, y = np.meshgrid(*((np.arange(4 * zoom * side) + 0.5) / (4 * zoom) for side in SIZE))
@@ -41,7 +43,7 @@ def coverage(shapes, zoom=1):
 
 
 def painted(shapes=PIECES, face=CARD, ground=BLACK, shadow=0, blur=0.6, noise=1.5, zoom=1):
-    covered = coverage(shapes, zoom)
+    covered = coverage(tuple(shapes), zoom)
     shade = shadow * gaussian_filter(np.roll(covered, (5, 3), (0, 1)), (4, 4, 0))
     colours = covered * face + (1 - covered) * (1 - shade) * ground
     colours = gaussian_filter(colours, (blur, blur, 0))
@@ -116,9 +118,9 @@ def test_every_colour_mode_gives_the_same_outlines(mode, name):
 
 def test_cut_outs_are_traced_by_their_opacity_even_if_cropped_to_their_box():
     image = Image.new("RGBA", SIZE, "black")
-    image.putalpha(Image.fromarray(np.uint8(255 * coverage(PIECES)[..., 0])))
+    image.putalpha(Image.fromarray(np.uint8(255 * coverage(tuple(PIECES))[..., 0])))
     assert_outlines(read(image))
-    image.putalpha(Image.fromarray(np.uint8(255 * coverage([piece(50, 50)])[..., 0])))
+    image.putalpha(Image.fromarray(np.uint8(255 * coverage((piece(50, 50),))[..., 0])))
     (outline,) = read(image.crop(image.getbbox())).outlines
     assert outline.area == pytest.approx(piece(0, 0).area, rel=0.04)
 

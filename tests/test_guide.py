@@ -1,0 +1,179 @@
+"""The shipped sheet, and what a person at the table gets: the PNGs and the guide."""
+
+import html
+import io
+import json
+import os
+import re
+import runpy
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shapely
+from helpers import ROOT
+from PIL import Image, ImageColor
+
+from shape_assembly_env import Pose, Puzzle
+from shape_assembly_env.answer import Answer, Seam
+from shape_assembly_env.display.numbered import answer_png, scan_png
+from shape_assembly_env.display.panel import DOUBT
+from shape_assembly_env.display.result_panel import result_panel
+from shape_assembly_env.display.sheet_panels import drawn_panel
+from shape_assembly_env.files.pictures import read_scan
+from shape_assembly_env.guide import guide_html
+from shape_assembly_env.plotting import palette
+
+MAKER = runpy.run_path(str(ROOT / "docs" / "make_sheet.py"))
+MM = 25.4 / MAKER["DPI"]
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+@pytest.fixture(scope="module")
+def scan():
+    return read_scan([MAKER["SHEET"]])
+
+
+@pytest.fixture(scope="module")
+def truth(scan):
+    """For each fragment, its true outline on the sheet and the pose that takes it home."""
+    sheet, shapes, poses = MAKER["scattered"]()
+    found = []
+    for shape, pose in zip(shapes, poses, strict=True):
+        lying = Pose(MM * pose.x, MM * (sheet.height - pose.y), -pose.angle)
+        found.append((lying.apply(shapely.transform(shape, lambda p: p * (MM, -MM))), lying))
+    nearest = shapely.STRtree([shape for shape, _ in found]).nearest(scan.outlines)
+    return [(found[index][0], found[index][1].inverse()) for index in nearest]
+
+
+@pytest.fixture(scope="module")
+def answer(scan, truth):
+    """The right one, whose first seam is doubtful."""
+    placed = [pose.apply(shape).buffer(0.1) for shape, pose in truth]
+    pairs = shapely.STRtree(placed).query(placed, "intersects").T.tolist()
+    seams = [Seam((a, b), 1) for a, b in pairs if a < b and (placed[a] & placed[b]).area > 1]
+    return Answer(
+        Puzzle(None, scan.outlines, "free", name="sheet"),
+        [pose for _, pose in truth],
+        groups=(tuple(range(len(truth))),),
+        seams=(seams[0]._replace(confidence=0.4), *seams[1:]),
+    )
+
+
+def pixels_of(png, colour):
+    counts = Image.open(io.BytesIO(png)).getcolors(2**20)
+    return sum(count for count, each in counts if each == ImageColor.getrgb(colour))
+
+
+def test_the_shipped_sheet_is_its_scripts_and_is_read_to_a_sixth_of_a_pixel(scan, truth):
+    assert (len(scan.outlines), scan.unit) == (20, "mm")
+    assert not any("doubt" in each for each in scan.properties)
+    for outline, (shape, _) in zip(scan.outlines, truth, strict=True):
+        assert (outline ^ shape).area / shape.length < MM / 6
+    assert MAKER["SHEET"].stat().st_size < 200_000
+
+
+@pytest.mark.parametrize("flip", [False, True])
+def test_the_result_is_the_painting_again(scan, answer, flip):
+    poses = [pose.followed_by(Pose(0, 0, flip=flip)) for pose in answer.poses]
+    panel = result_panel(replace(answer, poses=poses), scan)
+    box = tuple(shapely.total_bounds(list(panel.shapes.values())))
+    painting = MAKER["painting"](np.random.default_rng(MAKER["SEED"]))
+    drawn = np.asarray(panel.image.resize(painting.size, box=box), float)
+    assert np.median(np.abs(drawn[:, :: -1 if flip else 1] - painting)) < 2
+
+
+def test_only_doubtful_seams_are_red(scan, answer):
+    (remark,) = result_panel(answer, scan).remarks
+    red = pixels_of(answer_png(answer, scan), DOUBT)
+    assert 1500 < 5 * remark.lines.length < red < 12 * remark.lines.length
+
+
+def test_the_picture_of_a_scan_shows_its_doubts_and_is_not_read_as_a_scan(scan):
+    doubted = replace(scan, properties=({"number": 1, "doubt": "faint"}, *scan.properties[1:]))
+    png = scan_png(doubted)
+    assert 1 < pixels_of(png, DOUBT) / (scan.outlines[0].length / MM) < 4
+    Path("seen.png").write_bytes(png)
+    with pytest.raises(ValueError, match="holds no pictures"):
+        read_scan([Path()])
+
+
+def test_fragments_with_no_scan_are_flat_and_those_with_no_pose_lie_below():
+    framed = shapely.box(0, 0, 1, 1) - shapely.box(0.3, 0.3, 0.7, 0.7)
+    puzzle = Puzzle(shapely.box(0, 0, 2, 1), [framed, shapely.box(0, 0, 1, 1)])
+    panel = result_panel(Answer(puzzle, [Pose(0, 0), None]), None)
+    centres = [shape.centroid.coords[0] for shape in panel.shapes.values()]
+    colours = [ImageColor.getrgb(each) for each in (palette.GAP, palette.fragment_colour(1))]
+    assert [panel.image.getpixel((int(x), int(y))) for x, y in centres] == colours
+    assert panel.shapes[1].bounds[1] > panel.shapes[0].bounds[3]
+    assert panel.title == "2 pieces; 1 with no place, at the bottom"
+    assert shapely.disjoint(*drawn_panel(puzzle.fragments).shapes.values())
+
+
+def test_a_thousand_fragments_leave_room_for_their_numbers():
+    puzzle = Puzzle(None, [shapely.box(0, 0, 1e-6, 1e-6)] * 1000)
+    poses = [Pose(index % 40 * 1e-6, index // 40 * 1e-6) for index in range(1000)]
+    panel = result_panel(Answer(puzzle, poses), None)
+    assert panel.number_size >= 15 and panel.shapes[0].area ** 0.5 > 4 * panel.number_size
+
+
+def test_another_puzzles_scan_is_refused(scan):
+    with pytest.raises(ValueError, match="20 fragments and the answer has 1"):
+        answer_png(Answer(Puzzle(None, [shapely.box(0, 0, 1, 1)]), [Pose(0, 0)]), scan)
+
+
+def test_the_guide_says_how_to_turn_each_piece_and_what_it_joins():
+    ids = [{}, *({"id": name} for name in "ABC")]
+    puzzle = Puzzle(None, [shapely.box(0, 0, 1, 1)] * 3, "free", True, properties=ids)
+    poses = [Pose(1, 0, 89), Pose(1, 0, 270, True), Pose(4, 0)]
+    page = guide_html(Answer(puzzle, poses, groups=((0, 1), (2,)), seams=(Seam((0, 1), 0.5),)))
+    assert json.loads(re.search(r"const directions = (.*);", page)[1]) == [
+        "Piece A. Turn it 90° anticlockwise. It joins B (doubtful).",
+        "Piece B. Flip it over, left to right, then turn it 90° clockwise. It joins A (doubtful).",
+        "Piece C. No place was found for it.",
+    ]
+
+
+def test_the_guide_needs_no_other_file_and_keeps_names_as_text(scan, answer):
+    name = "</script><b>Tom & 'Jerry'.jpg"
+    named = replace(
+        scan,
+        sheets=(replace(scan.sheets[0], name=name),),
+        properties=tuple({**each, "sheet": name} for each in scan.properties),
+        notes=(name, name),
+    )
+    page = guide_html(replace(answer, puzzle=replace(answer.puzzle, name=name)), named)
+    assert "<b>" not in page and page.count("</script>") == 1 and name in html.unescape(page)
+    assert set(re.findall(r'(?:href|src)="(\w+)', page)) == {"data"}
+
+
+USER = """<script>
+const seen = [], note = () => seen.push([...document.querySelectorAll(".marked")].map(
+  (piece) => piece.closest(".pane").id + " " + piece.textContent).join());
+const send = (where, event) => { document.querySelector(where).dispatchEvent(event); note(); };
+send('#result [data-piece="6"] path', new PointerEvent("pointermove", { bubbles: true }));
+send('#sheets [data-piece="0"] path', new PointerEvent("click", { bubbles: true }));
+send("#sheets", new KeyboardEvent("keydown", { key: "ArrowDown" }));
+document.getElementById("find").value = "20";
+send("#find", new Event("input"));
+send("#find", new KeyboardEvent("keydown", { key: "Escape", bubbles: true }));
+document.title = seen.join(";");
+</script>"""
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
+def test_pointing_at_a_piece_marks_it_in_both_pictures(scan, answer):
+    page = Path("guide.html").resolve()
+    page.write_text(guide_html(answer, scan) + USER, encoding="utf-8")
+    flags = (
+        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+        "--disable-component-update --disable-sync --user-data-dir=profile --dump-dom"
+    )
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    command = [CHROMIUM, *flags.split(), *as_root, page.as_uri()]
+    shown = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=60, check=True)
+    seen = re.search("<title>(.*)</title>", shown.stdout)[1].split(";")
+    assert seen == [*(f"result {n},sheets {n}" for n in (7, 1, 6, 20)), ""]
