@@ -170,6 +170,10 @@ SAME_PUZZLE = {
     "a flush background": path(TARGET.envelope, style='fill="white"') + PUZZLES["cut lines"],
     "over the page's edge": CLUTTER["a page"](PIECES) + paths(BOX) + PUZZLES["cut lines"],
     "box parts that share cuts": paths([*BOX, box(110, -150, 120, -40)]) + PUZZLES["in place"],
+    "all at once": PUZZLES["in place"]
+    + "".join(
+        CLUTTER[c](PIECES) for c in ("a page", "dots", "ticks", "artwork", "a bar", "box parts")
+    ),
     "cuts in a tray": path(box(-20, -20, 120, 100) - TARGET) + paths(CUTS),
     "in a pile": MARKED
     + paths(affinity.translate(p, -p.centroid.x, -p.centroid.y) for p in PIECES),

@@ -99,7 +99,7 @@ def _below(
 def _number(text: str, column: str, line: int, marks: dict[str, int]) -> float:
     """`marks` has the first line with a decimal point, and the first with a decimal comma."""
     try:
-        number = float(text.replace(",", "."))
+        number = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         number = math.nan
     if not math.isfinite(number):

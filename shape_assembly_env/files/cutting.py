@@ -144,8 +144,12 @@ def _walls(border: Figure | None, others: list[Figure], lines: list[Line]) -> li
     )
     loose_ends = ends[np.bincount(end, minlength=len(ends)) == 1]
 
+    outlined = [figure.shape for figure in others if figure.source.stroke]
+
     def is_wall(figure: Figure) -> bool:
-        if not region.contains(figure.shape.point_on_surface()):
+        point = figure.shape.point_on_surface()
+        on_outlined = figure.source.only_filled and shapely.contains(outlined, point).any()
+        if not region.contains(point) and (border or not on_outlined):
             return border is None
         same_pen = not figure.source.only_filled and figure.source.stroke in pens
         # Cuts end on a shape that is cut out. One end alone may lie there by chance.

@@ -60,10 +60,11 @@ def read_drawing(path: Path) -> Drawing:
 def _tags(path: Path, data: bytes) -> Iterable[Any]:
     if validator.is_binary_dxf_file(str(path)):
         return tagger.binary_tags_loader(data)
-    if not validator.is_dxf_file(str(path)):
+    if b"SECTION" not in data:
         raise DXFError("it has no sections")
     text = data.decode(filemanagement.dxf_file_info(path).encoding, "replace")
-    return tagger.ascii_tags_loader(io.StringIO(text, newline=None))
+    lines = (line.rstrip() for line in io.StringIO(text, newline=None))
+    return tagger.ascii_tags_loader(io.StringIO("\n".join(lines)))
 
 
 def _with_subclasses(stream: Iterable[Any]) -> Iterator[Any]:
