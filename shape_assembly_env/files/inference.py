@@ -127,8 +127,9 @@ def _by_size_alone(figures: Sequence[Figure], layout: Layout) -> Iterator[Roles]
         others = [figure for figure in figures if figure is not largest]
         for roles in _if_similar(Roles(largest, others, as_drawn=True)):
             if roles.misfit < EQUAL:
-                yield replace(roles, evidence=Evidence.EQUAL_AREAS_AS_DRAWN)
-            elif largest in layout.artwork or not largest.source.painted:
+                evidence = Evidence.EQUAL_AREAS if layout.tangled else Evidence.EQUAL_AREAS_AS_DRAWN
+                yield replace(roles, evidence=evidence)
+            elif layout.tangled or largest in layout.artwork or not largest.source.painted:
                 yield roles
 
 

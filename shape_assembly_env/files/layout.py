@@ -19,6 +19,8 @@ FILLING = (0.7, 1.05)
 _CROWD = 100
 # A page that things hang over has this many times the area of them all, which no target has.
 _PAGE = 1.5
+# The share of all the area that a good part of the figures has.
+_GOOD_PART = 0.1
 # Such as a page, a sheet of wood on it, and a frame on that.
 _MOST_SHEETS = 3
 
@@ -28,6 +30,7 @@ class Layout:
     """`bodies` lie on nothing but the `sheets`, and `on` has what lies directly on each figure.
 
     `artwork` lies across other figures. In a `pile`, most do, so that where they lie says nothing.
+    It is `tangled` if a good part of them cross others that are drawn alike.
     """
 
     bodies: Sequence[Figure]
@@ -35,6 +38,7 @@ class Layout:
     artwork: Sequence[Figure] = ()
     sheets: Sequence[Figure] = ()
     pile: bool = False
+    tangled: bool = False
 
     def contents(self, figure: Figure) -> list[Figure]:
         return self.on.get(figure, [])
@@ -101,14 +105,15 @@ def same_pen(first: Figure, second: Figure) -> bool:
 def layout_of(figures: Sequence[Figure], target: Figure | None = None) -> Layout:
     """A known `target` is never artwork, and fragments may hang over its edge."""
     if (overlaps := _overlaps(figures)) is None:
-        return Layout(figures, pile=True)
+        return Layout(figures, pile=True, tangled=True)
     across: dict[Figure, dict[Figure, float]] = defaultdict(dict)
     for small, large, area in overlaps:
         if area < _WITHIN * small.shape.area and target not in (small, large):
             across[small][large] = across[large][small] = area
-    tangled = [f for f, others in across.items() if sum(_alike(f, o) for o in others) > 1]
-    if area_of(tangled) > area_of([f for f in figures if f is not target]) / 2 and len(tangled) > 2:
-        return Layout(figures, pile=True)
+    crossed = {f: sum(_alike(f, other) for other in others) for f, others in across.items()}
+    piled = [figure for figure, count in crossed.items() if count > 1]
+    if len(piled) > 2 and area_of(piled) > area_of([f for f in figures if f is not target]) / 2:
+        return Layout(figures, pile=True, tangled=True)
     artwork = _artwork(across, figures)
     host: dict[Figure, Figure] = {}
     for small, large, area in sorted(overlaps, key=lambda overlap: -overlap[1].shape.area):
@@ -118,7 +123,8 @@ def layout_of(figures: Sequence[Figure], target: Figure | None = None) -> Layout
     for figure in figures:
         if figure not in artwork:
             on[host.get(figure)].append(figure)
-    return Layout(on[None], {key: value for key, value in on.items() if key}, artwork)
+    tangled = area_of([f for f in crossed if crossed[f]]) > _GOOD_PART * area_of(figures)
+    return Layout(on[None], {host: on[host] for host in on if host}, artwork, tangled=tangled)
 
 
 def _alike(first: Figure, second: Figure) -> bool:
