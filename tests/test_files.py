@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import shapely
-from helpers import STORED, command, solution_of
+from helpers import STORED, command, complaint, solution_of
+from PIL import Image, ImageDraw
 
 from shape_assembly_agents import solve
 from shape_assembly_env import (
@@ -341,6 +342,23 @@ def test_with_no_target_the_command_reports_groups_and_seams(stand_in, capsys):
     stored = json.loads(ElementTree.parse("out.svg").find("{*}metadata").text)
     assert stored == {"poses": [{"x": 0, "y": 0, "angle": 0, "flip": False}] * 3, **joins}
     assert load_puzzles("out.geojson")[0].target is None
+
+
+def test_pictures_are_one_puzzle_and_are_never_replaced(stand_in):
+    Path("scans").mkdir()
+    for name, count in (("a", 2), ("b", 1)):
+        sheet = Image.new("RGB", (400, 200), "white")
+        for left in range(40, 200 * count, 200):
+            ImageDraw.Draw(sheet).polygon([(left, 40), (left + 120, 50), (left + 30, 160)], "navy")
+        sheet.save(f"scans/{name}.png", dpi=(254, 254))
+    puzzle = load_puzzles("scans")[0]
+    assert puzzle.fragments == load_puzzles(["scans/a.png", "scans/b.png"])[0].fragments
+    assert (puzzle.target, puzzle.flips, puzzle.properties[0]) == (None, False, {"unit": "mm"})
+    assert shapely.area(puzzle.fragments) == pytest.approx([70.5] * 3, rel=0.05)
+    command("solve scans/a.png scans/b.png -o guide.html")
+    for _ in range(2):
+        command("solve scans -o scans/solved.png")
+    assert "never replaced" in complaint("solve scans -o scans/b.png")
 
 
 def test_the_answer_is_written_though_nobody_reads_the_report(stand_in, monkeypatch):

@@ -148,9 +148,17 @@ def test_what_is_not_supported_is_named():
         "<style>@import 'x.css'; @media (min-width:9px){rect{fill:none}} path{rotate:9deg}</style>"
     )
     body = f'{style}<g clip-path="url(#c)">{FLAG}</g>{OTHER}<text>7</text><use href="b.svg#a"/>'
-    read(svg(body))
+    read(svg(f'{body}<svg x="200" width="30" height="30">{FLAG}</svg>'))
     note = load_puzzles("a.svg").notes[0]
-    for name in ("@import", "@media", "rotate", "clip-path", "1 <text>", "<use>"):
+    for name in (
+        "@import",
+        "@media",
+        "rotate",
+        "clip-path",
+        "1 <text>",
+        "<use>",
+        "edge of a <svg>",
+    ):
         assert name in note
 
 

@@ -120,7 +120,7 @@ def _known_target(
         why = "" if drawing.rotations else "The target is the shape marked so."
         return _as_target(*marked, why) if any(marked) else None
     everything: list[Figure | Line] = [*figures, *drawing.lines]
-    if named := called(target, everything):
+    if not drawing.scan and (named := called(target, everything)):
         closed = [drawn for drawn in named if isinstance(drawn, Figure)]
         lines = [drawn for drawn in named if isinstance(drawn, Line)]
         return _as_target(closed, lines, f"The target is {target!r}.")

@@ -28,6 +28,8 @@ _MARKS = ("id", "role", "data-role", "class", *_NAMES)
 _GROUPS = ("svg", "g", "a", "switch", "use")
 _NO_OUTLINES = ("text", "flowRoot", "image", "foreignObject")
 _ANIMATIONS = ("animate", "animateTransform", "animateMotion", "set", "script")
+# What reaches past its viewport by less than this share of it is only rounded.
+_SPILL = 0.01
 _DECLARED_ENCODING = re.compile(
     rb"\s*<\?xml[^>]*encoding\s*=\s*[\"'](?!(?i:utf-?16))([ -~]*?)[\"']"
 )
@@ -171,8 +173,12 @@ class _Document:
             for side in ("width", "height")
         )
         fit, measures = geometry.viewport(style, outer._replace(width=width, height=height))
-        matrix = fit @ geometry.translation(outer.of(style, "x"), outer.of(style, "y"))
-        return _moved(self._all_of(list(element), replace(context, measures=measures)), matrix)
+        placed = _moved(self._all_of(list(element), replace(context, measures=measures)), fit)
+        if placed and style.get("overflow") not in ("visible", "auto"):
+            shares = _points(placed) / (width, height)
+            if (abs(shares - 0.5) > 0.5 + _SPILL).any():
+                self._ignored.add(f"clipping at the edge of a <{_tag(element)}>")
+        return _moved(placed, geometry.translation(outer.of(style, "x"), outer.of(style, "y")))
 
     def _shape(self, element: Element, context: _Context) -> list[_Placed]:
         style, stroke = context.style, paint_of(context.style, "stroke")
@@ -205,8 +211,7 @@ class _Document:
             self._ignored.add("transforms in 3D")
         box = np.array([0, 0, measures.width, measures.height])
         if style.get("transform-box", "view-box") != "view-box":
-            strokes = [stroke for each in placed for stroke in _strokes(each)]
-            points = np.concatenate([segment for stroke in strokes for segment in stroke.segments])
+            points = _points(placed)
             box = np.concatenate([points.min(axis=0), np.ptp(points, axis=0)])
         return _moved(placed, geometry.transform_of(style, measures, box))
 
@@ -249,6 +254,11 @@ def _strokes(placed: _Placed) -> list[Stroke]:
         Stroke([geometry.moved(points, placed.matrix) for points in segments], closed)
         for segments, closed in placed.path.strokes
     ]
+
+
+def _points(placed: list[_Placed]) -> Floats:
+    strokes = [stroke for each in placed for stroke in _strokes(each)]
+    return np.concatenate([segment for stroke in strokes for segment in stroke.segments])
 
 
 def _on_page(placed: _Placed) -> DrawnPath:
