@@ -21,6 +21,7 @@ from shape_assembly_env import (
     load_puzzles,
     save_puzzles,
 )
+from shape_assembly_env.cli.solve import _JoinedSoFar
 from shape_assembly_env.evaluation.registry import SOLVER
 
 SQUARE = [[0, 0], [4, 0], [4, 4], [0, 4], [0, 0]]
@@ -319,14 +320,12 @@ def stand_in(monkeypatch):
     """In the solver's place: it moves nothing, claims two groups, and runs out of time."""
     limits = []
 
-    def answer(puzzle, time_limit, progress=lambda joined: None):
+    def answer(puzzle, time_limit, progress=None):
         limits.append(time_limit)
-        progress(2)
         poses, seams = [Pose(0, 0)] * len(puzzle.fragments), (Seam((0, 2), 0.5),)
         return Answer(puzzle, poses, groups=((0, 2), (1,)), seams=seams, out_of_time=True)
 
     monkeypatch.setattr(SOLVER.replace(":", "."), answer)
-    monkeypatch.setattr("shape_assembly_env.cli.solve._PROGRESS_INTERVAL", 0)
     load(json.dumps(document()))
     return limits
 
@@ -342,6 +341,19 @@ def test_with_no_target_the_command_reports_groups_and_seams(stand_in, capsys):
     stored = json.loads(ElementTree.parse("out.svg").find("{*}metadata").text)
     assert stored == {"poses": [{"x": 0, "y": 0, "angle": 0, "flip": False}] * 3, **joins}
     assert load_puzzles("out.geojson")[0].target is None
+
+
+def test_progress_is_a_plain_line_now_and_then(monkeypatch, capsys):
+    clock = iter([0, 1, 4, 5, 8])
+    with monkeypatch.context() as patch:
+        patch.setattr("time.perf_counter", lambda: next(clock))
+        progress = _JoinedSoFar(1000)
+        for joined in (10, 200, 300, 999):
+            progress(joined)
+    assert capsys.readouterr().err.splitlines() == [
+        "200 of 1,000 pieces joined after 4 s",
+        "999 of 1,000 pieces joined after 8 s",
+    ]
 
 
 def test_pictures_are_one_puzzle_and_are_never_replaced(stand_in):

@@ -18,9 +18,9 @@ from ..limits import check_drawn_count, check_shape_count
 from ..puzzle import Pose
 from ..storage import check_format, located, read_bytes
 from .drawing import ROLES, Drawing, Figure, Line, Source, capitalised, counted
-from .geojson_output import FEATURE_ID, FORMAT, as_line, puzzle_document
-
-__all__ = ["Documents", "as_drawing", "as_line", "puzzle_document", "read_drawings"]
+from .geojson_output import FEATURE_ID, FORMAT
+from .geojson_output import as_line as as_line
+from .geojson_output import puzzle_document as puzzle_document
 
 # Properties by which a feature can be chosen, as GIS tools and CAD converters write them.
 _ALIASES = ("id", "name", "layer", "group", "fill", "stroke")
