@@ -8,7 +8,7 @@ from .continuous_canvas import ContinuousCanvas
 from .env import ShapeAssemblyContinuousEnv, ShapeAssemblyEnv
 from .episodes.batch import State
 from .episodes.source import PuzzleSource
-from .evaluation.agent import Agent, Explanation, NotApplicable
+from .evaluation.agent import Agent, Explanation, NotApplicable, OneShotAgent
 from .evaluation.comparison import Comparison
 from .evaluation.registry import make_agent
 from .evaluation.result import Result
@@ -33,6 +33,7 @@ __all__ = [
     "ContinuousCanvas",
     "Explanation",
     "NotApplicable",
+    "OneShotAgent",
     "Pose",
     "Puzzle",
     "PuzzleEntry",

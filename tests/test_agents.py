@@ -5,8 +5,8 @@ import pytest
 from helpers import make
 
 from shape_assembly_env import evaluate, make_agent
-from shape_assembly_env.evaluation.match import introduce
 from shape_assembly_env.evaluation.registry import AGENTS
+from shape_assembly_env.evaluation.seat import SteppingSeat
 
 TARGETS = {"target": ["square", "pentagon", "hexagon"], "split": "validation"}
 QUICK = {"bo": "bo(evaluations=32)", "solver": "solver(evaluations=100)"}
@@ -39,7 +39,7 @@ def iou_after_taking_over(name, seed):
     env.reset(seed=seed)
     for fragment in (0, 5):
         obs = env.step(env.canvas.action(fragment, env.solution.poses[fragment]))[0]
-    introduce(agent, env)
+    SteppingSeat(agent, env)
     for _ in range(6):
         obs, _, terminated, _, info = env.step(agent.act(obs, env.assembly))
     assert terminated
@@ -72,7 +72,7 @@ def test_pixel_agents_play_without_any_polygon(name):
 def test_an_explanation_is_two_distributions_that_favour_the_action(name):
     env, agent = make().unwrapped, make_agent(name)
     obs, _ = env.reset(seed=1)
-    introduce(agent, env)
+    SteppingSeat(agent, env)
     fragment, row, column = agent.act(obs, env.assembly)
     selection, placement = agent.explain()
     assert [selection.sum(), placement.sum()] == pytest.approx([1, 1])

@@ -222,8 +222,8 @@ def test_scores_against_the_solution_reach_every_table():
     assert rf"& 75.0\% & {100 * recall:.1f}\% &" in Path("out/table.tex").read_text()
     assert "<td>75.0%</td>" in Path("out/report.html").read_text(encoding="utf-8")
     heading, _, stray = csv.reader(io.StringIO(Path("out/table.csv").read_text()))
-    assert heading[11:] == ["note", "published", "in_place", "recall"]
-    assert stray[-2:] == ["0.75", str(recall)]
+    assert heading[11:] == ["note", "published", "in_place", "recall", "recall_margin"]
+    assert stray[-3:-1] == ["0.75", str(recall)]
 
 
 def test_a_published_method_of_others_has_its_own_row_also_in_the_manual(monkeypatch):

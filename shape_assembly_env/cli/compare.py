@@ -11,6 +11,7 @@ from rich.console import Console
 
 from ..evaluation import table
 from ..evaluation.comparison import Comparison
+from ..evaluation.conditions import Conditions
 from ..evaluation.games import human_results, load_games, scenarios_of
 from ..evaluation.match import Match
 from ..evaluation.registry import split_agents
@@ -24,6 +25,7 @@ from ..storage import locked
 from .flags import ScenarioFlags, parse
 
 _DEFAULT_AGENTS = "random,greedy,frn,oracle"
+_ONE_SHOT_AGENTS = "solver,oracle"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +53,7 @@ class Compare:
     """Processes to use; -1 for every core."""
     ray: str | None = None
     """The address of a Ray cluster to use instead."""
+    conditions: Conditions
     scenario: ScenarioFlags
 
 
@@ -61,14 +64,21 @@ def run(words: Sequence[str]) -> None:
         raise ValueError(
             "--suite, --games and the scenario flags each choose the puzzles. Give one."
         )
-    agents, most_episodes, results = split_agents(options.agents or _DEFAULT_AGENTS), None, []
+    conditions = options.conditions
+    if options.games and conditions.given():
+        raise ValueError("Agents play --games on the terms that the person had. Give no others.")
+    default = _ONE_SHOT_AGENTS if conditions.hide_outline else _DEFAULT_AGENTS
+    agents, most_episodes, results = split_agents(options.agents or default), None, []
     published: Published = {}
     if options.suite:
         suite = SUITES[options.suite]
         agents, published = agents if options.agents else list(suite.agents), suite.published
         most_episodes = None if options.episodes else suite.agents
         episodes = options.episodes or max(suite.agents.values())
-        scenarios = [Scenario(*pair, episodes, options.seed) for pair in suite.scenarios.items()]
+        scenarios = [
+            Scenario(name, {**arguments, **conditions.given()}, episodes, options.seed)
+            for name, arguments in suite.scenarios.items()
+        ]
     elif options.games:
         games = load_games(options.games)[: options.episodes]
         scenarios, results = scenarios_of(games), human_results(games)
@@ -95,7 +105,7 @@ def _report(comparison: Comparison, out: Path, published: Published) -> None:
 
 def _flagged_scenarios(options: Compare) -> list[Scenario]:
     flags = options.scenario
-    arguments = flags.arguments(options.seed)
+    arguments = flags.arguments(options.seed) | options.conditions.given()
     if flags.puzzles is not None:
         return [Scenario(flags.puzzles.stem, arguments, options.episodes)]
     targets = flags.targets() or {name: name for name in PAPER_TARGETS}

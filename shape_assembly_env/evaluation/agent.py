@@ -1,5 +1,6 @@
 """What an agent is."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -7,15 +8,17 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Observation
 from ..canvas import Canvas
-from ..puzzle import Assembly, Puzzle
+from ..puzzle import Assembly, Pose, Puzzle
 
 
 class Agent(Protocol):
     """Anything that chooses actions. It must be able to take over an episode at any step.
 
-    Three members are optional. `reads` is "pixels" or "polygons", which tables show. `explain()`
+    Four members are optional. `reads` is "pixels" or "polygons", which tables show. `explain()`
     returns the `Explanation` of the last action. `identity` is a text of your choice, such as
     "big-first, version 3": stored results of the object are reused for as long as it is the same.
+    `continuous = True` says that it can also act on a `ContinuousCanvas`. Without that, it chooses
+    pixels in the continuous environment too, and its actions are converted.
     """
 
     @property
@@ -27,6 +30,21 @@ class Agent(Protocol):
 
     def act(self, obs: Observation, assembly: Assembly) -> ArrayLike:
         """The next action."""
+
+
+class OneShotAgent(Protocol):
+    """Anything that gives all poses at once. They are scored as they are, not rounded to pixels.
+
+    `reads` and `identity` are optional, as for an `Agent`.
+    """
+
+    def assemble(
+        self, puzzle: Puzzle, rng: np.random.Generator
+    ) -> Sequence[Pose | None] | Assembly:
+        """Each fragment's pose, or `None` to leave it out. `puzzle.target` is `None` if hidden."""
+
+
+AnyAgent = Agent | OneShotAgent
 
 
 class Explanation(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ..puzzle import Assembly
 from .result import Result
 from .scenario import Scenario
+from .seat import without_outline
 from .summary import grouped, summarise
 from .table import as_markdown
 
@@ -13,17 +14,21 @@ class Comparison:
     """What `evaluate` returns. It prints as a Markdown table.
 
     `results` has a `Result` for each agent and puzzle, and `summary` a `Summary` for each agent and
-    scenario.
+    scenario. With `by_recall`, its report ranks agents by neighbour recall instead of IoU, as it
+    always does where the outline was hidden.
     """
 
-    def __init__(self, results: Sequence[Result], scenarios: Sequence[Scenario] = ()) -> None:
-        self.results = tuple(results)
+    def __init__(
+        self, results: Sequence[Result], scenarios: Sequence[Scenario] = (), by_recall: bool = False
+    ) -> None:
+        self.results, self.by_recall = tuple(results), by_recall
         self._scenarios = {scenario.name: scenario for scenario in scenarios}
         self.summary = tuple(summarise(group) for group in grouped(self.results).values())
 
     def assembly(self, result: Result) -> Assembly:
         """What the agent built."""
         puzzle = self._scenarios[result.scenario].entry(result.index).puzzle
+        puzzle = without_outline(puzzle) if result.outline_hidden else puzzle
         return Assembly(puzzle, result.poses or [None] * len(puzzle.fragments))
 
     def solution(self, result: Result) -> Assembly | None:

@@ -10,19 +10,19 @@ from typing import Any
 
 import joblib
 
-from .agent import Agent
+from .agent import AnyAgent
 from .registry import AGENTS, FIRST_REVISION, REVISIONS, agent_factory, parse_agent
 
 _DIGITS = 16
 
 
-def agent_digest(agent: str | Agent) -> str:
+def agent_digest(agent: str | AnyAgent) -> str:
     """Changes with the agent's code, options and weights, but not with what it has played."""
     parts = _parts_of_name(agent) if isinstance(agent, str) else _parts_of_object(agent)
     return hashlib.sha256(b"".join(parts)).hexdigest()[:_DIGITS]
 
 
-def pickled_digest(agent: str | Agent) -> str | None:
+def pickled_digest(agent: str | AnyAgent) -> str | None:
     """What results of format 1 hold for an agent that was given as an object."""
     with suppress(Exception):  # Whatever stops it from being pickled, it has no such results.
         return str(joblib.hash(agent))[:_DIGITS]
@@ -39,7 +39,7 @@ def _parts_of_name(text: str) -> Iterator[bytes]:
         yield from _named_files([getattr(module, "__file__", None)])
 
 
-def _parts_of_object(agent: Agent) -> Iterator[bytes]:
+def _parts_of_object(agent: AnyAgent) -> Iterator[bytes]:
     if (identity := getattr(agent, "identity", None)) is not None:
         yield str(identity).encode()
         return
@@ -65,7 +65,7 @@ def _code_of(kind: type) -> str:
     return ""
 
 
-def _constructor_options(agent: Agent) -> dict[str, Any]:
+def _constructor_options(agent: AnyAgent) -> dict[str, Any]:
     """The attributes that are named after the constructor's parameters."""
     names = inspect.signature(type(agent).__init__).parameters
     found = {name: getattr(agent, name, getattr(agent, f"_{name}", None)) for name in names}

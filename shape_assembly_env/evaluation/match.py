@@ -1,100 +1,134 @@
-"""One agent on one puzzle, through the environment's own `step`."""
+"""One agent on one puzzle: step by step through the environment, or with all poses at once."""
 
-import time
+import math
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
-import numpy as np
+import shapely
 
+from ..canvas import Canvas
 from ..compiling import plain_interrupts
-from ..env import ShapeAssemblyEnv
-from ..puzzle import Assembly, puzzle_digest
+from ..env import ShapeAssemblyContinuousEnv, ShapeAssemblyEnv
+from ..episodes.source import PuzzleSource
+from ..puzzle import Assembly
+from ..puzzle_set import PuzzleEntry
 from ..scores import score
-from .agent import Agent, NotApplicable
-from .registry import AGENTS, agent_factory, checked_agent, make_agent, parse_agent
+from .agent import Agent, AnyAgent, NotApplicable, OneShotAgent
+from .clock import Clock, OutOfTime
+from .conditions import Conditions
+from .registry import AGENTS, checked_agent, make_agent, parse_agent
 from .result import Result
+from .seat import SteppingSeat, assembled, plays_at_once, what_it_reads, without_outline
 
 
 @dataclass(frozen=True)
 class Match:
     """All that a worker needs. `blank` is the result with nothing played yet."""
 
-    agent: str | Agent
+    agent: str | AnyAgent
     arguments: dict[str, Any]
     seed: int
     blank: Result
+    conditions: Conditions
 
 
 def play_match(match: Match) -> Result:
     agent = ready_agent(match.agent, match.blank.agent_digest)
-    result = replace(match.blank, reads=str(getattr(agent, "reads", "not stated")))
-    try:
-        env = ShapeAssemblyEnv(**match.arguments, obs_type=agent.obs_type)
-    except ValueError as error:  # The arguments are checked, so it is this type of observation.
-        return replace(result, status="not applicable", note=str(error))
-    obs, info = env.reset(seed=match.seed)
-    seconds, over = 0.0, False
+    result = replace(match.blank, reads=what_it_reads(agent, match.conditions))
+    clock, reached = Clock(match.conditions.time_limit), None
+    play = _at_once if plays_at_once(agent, match.conditions) else _step_by_step
     try:
         with plain_interrupts():
-            seconds += introduce(agent, env)
-            while not over:
-                assembly, start = env.assembly, time.perf_counter()
-                action = agent.act(obs, assembly)
-                seconds += time.perf_counter() - start
-                obs, _, terminated, truncated, info = env.step(action)
-                over = terminated or truncated
+            for reached in play(agent, match, clock):  # noqa: B007
+                pass
     except NotApplicable as error:
         return replace(result, status="not applicable", note=str(error))
-    except Exception as error:  # One agent's fault must not stop the comparison.
-        result = replace(result, status="failed", note=f"{type(error).__name__}: {error}")
-    played = replace(
-        result,
-        puzzle=env.puzzle.name,
-        iou=info["iou"],
-        coverage=info["coverage"],
-        is_success=info["is_success"] and over,
-        seconds=seconds,
-        poses=tuple(env.assembly.poses),
-    )
-    return with_true_scores(played, env.solution)
+    except (Exception, OutOfTime) as error:  # One agent's fault must not stop the comparison.
+        if reached is None:  # It is the puzzle that could not be made.
+            raise
+        # Compiled code passes an alarm on as another error, so the clock is asked as well.
+        late = isinstance(error, OutOfTime) or clock.expired
+        note = (
+            f"Over the limit of {clock.limit:g} s." if late else f"{type(error).__name__}: {error}"
+        )
+        result = replace(result, status="failed", note=note)
+    assert reached is not None
+    entry, assembly, scores = reached
+    played = replace(result, puzzle=entry.puzzle.name, poses=tuple(assembly.poses), **scores)
+    played = replace(played, is_success=played.is_success and played.status == "played")
+    return with_true_scores(replace(played, seconds=clock.seconds), entry.solution)
+
+
+# How far a match has come: its puzzle, the assembly, and that assembly's scores of packing.
+_Reached = tuple[PuzzleEntry, Assembly, dict[str, Any]]
+
+
+def _step_by_step(agent: AnyAgent, match: Match, clock: Clock) -> Iterator[_Reached]:
+    agent, conditions = cast(Agent, agent), match.conditions
+    if conditions.hide_outline:
+        raise NotApplicable("It is no one-shot agent, and the environment needs the outline.")
+    kind = ShapeAssemblyContinuousEnv if conditions.continuous else ShapeAssemblyEnv
+    try:
+        env = kind(**match.arguments, obs_type=agent.obs_type)
+    except ValueError as error:  # The arguments are checked, so it is its observation or action.
+        raise NotApplicable(str(error)) from None
+    obs, info = env.reset(seed=match.seed)
+    entry, seat, over = PuzzleEntry(env.puzzle, env.solution), None, False
+    while True:
+        assembly = env.assembly
+        yield entry, assembly, {name: info[name] for name in ("iou", "coverage", "is_success")}
+        if over:
+            return
+        seat = seat or SteppingSeat(agent, env, clock, conditions.pixels_only)
+        obs, _, terminated, truncated, info = env.step(seat.action(obs, assembly))
+        over = terminated or truncated
+
+
+def _at_once(agent: AnyAgent, match: Match, clock: Clock) -> Iterator[_Reached]:
+    source = PuzzleSource(**match.arguments)
+    entry = source.next_entry(source.seeded(match.seed))
+    canvas = Canvas(entry.puzzle, source.resolution, source.rotations, source.flips)
+    best_iou = min(1.0, shapely.area(entry.puzzle.fragments).sum() / canvas.target.area)
+
+    def reached(assembly: Assembly) -> _Reached:
+        if match.conditions.hide_outline:
+            return entry, assembly, {"iou": math.nan, "coverage": math.nan}
+        success = bool(assembly.iou >= source.settings.success_iou * best_iou * (1 - 1e-12))
+        scores = {"iou": assembly.iou, "coverage": assembly.coverage, "is_success": success}
+        return entry, assembly, scores
+
+    yield reached(Assembly(entry.puzzle, [None] * len(entry.puzzle.fragments)))
+    poses = assembled(cast(OneShotAgent, agent), canvas, entry.solution, match.conditions, clock)
+    yield reached(Assembly(entry.puzzle, poses))
 
 
 def with_true_scores(result: Result, solution: Assembly | None) -> Result:
     """The result with its scores against the solution, if that is known."""
     if solution is None or not any(solution.poses):
         return result
-    scores = score(Assembly(solution.puzzle, result.poses), solution)
+    puzzle = without_outline(solution.puzzle) if result.outline_hidden else solution.puzzle
+    scores = score(Assembly(puzzle, result.poses), solution)
     return replace(result, in_place=scores.in_place, recall=scores.recall)
 
 
-def introduce(agent: Agent, env: ShapeAssemblyEnv) -> float:
-    """Reset the agent for the environment's puzzle, and return the seconds that it took."""
-    if type(agent) is agent_factory("oracle"):
-        agent.solution = env.solution  # type: ignore[attr-defined]
-    # Seeded by what the agent sees anyway, so that its generator cannot give the seed away.
-    rng = np.random.default_rng(int.from_bytes(puzzle_digest(env.puzzle)))
-    puzzle, canvas, start = env.puzzle, env.canvas, time.perf_counter()
-    agent.reset(puzzle, canvas, rng)
-    return time.perf_counter() - start
-
-
-def ready_agent(agent: str | Agent, digest: str) -> Agent:
+def ready_agent(agent: str | AnyAgent, digest: str) -> AnyAgent:
     if isinstance(agent, str):
         return _made_once(agent, digest)
     return checked_agent(agent, type(agent).__name__)
 
 
 @lru_cache(maxsize=32)
-def _made_once(name: str, digest: str) -> Agent:
+def _made_once(name: str, digest: str) -> AnyAgent:
     """The digest is in the key so that retrained weights are loaded again."""
-    agent = make_agent(name)
+    agent: AnyAgent = make_agent(name)
     if parse_agent(name)[0] in AGENTS:
         # A move on a throwaway puzzle, so that compiling is not timed as the first one's.
+        agent = cast(Agent, agent)
         env = ShapeAssemblyEnv(num_fragments=2, obs_type=agent.obs_type)
         obs, _ = env.reset(seed=0)
         with suppress(NotApplicable):
-            introduce(agent, env)
-            agent.act(obs, env.assembly)
+            SteppingSeat(agent, env).action(obs, env.assembly)
     return agent

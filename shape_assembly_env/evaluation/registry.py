@@ -9,7 +9,7 @@ from typing import Any
 
 from ..checks import check_choice
 from ..episodes.settings import OBS_TYPES
-from .agent import Agent
+from .agent import AnyAgent
 
 AGENTS = {
     "random": "shape_assembly_baselines.random_agent:RandomAgent",
@@ -38,10 +38,11 @@ TRAINERS = {
 }
 
 
-def make_agent(name: str, /, **options: Any) -> Agent:
+def make_agent(name: str, /, **options: Any) -> Any:
     """Make a built-in agent, or your own as "module:Class". Options go to its constructor.
 
-    They may also follow the name, as on the command line: "greedy(beam=8)".
+    They may also follow the name, as on the command line: "greedy(beam=8)". The agent is an
+    `Agent`, a `OneShotAgent` or both.
     """
     name, written = parse_agent(name)
     factory, options = agent_factory(name), written | options
@@ -57,10 +58,12 @@ def make_agent(name: str, /, **options: Any) -> Agent:
     return agent
 
 
-def checked_agent(agent: Any, name: str) -> Agent:
+def checked_agent(agent: Any, name: str) -> AnyAgent:
+    if hasattr(agent, "assemble") and not hasattr(agent, "act"):
+        return agent  # type: ignore[no-any-return]
     lacking = [member for member in ("obs_type", "reset", "act") if not hasattr(agent, member)]
     if lacking:
-        raise ValueError(f"{name!r} is no agent: give it {' and '.join(lacking)}.")
+        raise ValueError(f"{name!r} is no agent: give it {' and '.join(lacking)}, or assemble.")
     check_choice("obs_type", agent.obs_type, OBS_TYPES)
     return agent  # type: ignore[no-any-return]
 

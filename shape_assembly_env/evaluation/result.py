@@ -1,6 +1,7 @@
 """One agent's result on one puzzle, and the JSON Lines file that keeps them."""
 
 import json
+import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from ..puzzle import Pose
 from ..storage import append_line, check_format, read_records, write_file
 
 FORMAT = 2  # Format 1 lacks `in_place` and `recall`.
+_PACKING_SCORES = ("iou", "coverage")  # NaN with the outline hidden, which JSON writes as null.
 ResultKey = tuple[str, str, int]
 Status = Literal["played", "failed", "not applicable"]
 
@@ -20,7 +22,7 @@ class Result:
 
     `in_place` and `recall` are those of `score`, or `None` where no solution is known. `settings`
     are the environment's arguments and the seed. An agent that failed keeps the scores that it had
-    reached, and `note` says what went wrong.
+    reached, and `note` says what went wrong. With the outline hidden, `iou` and `coverage` are NaN.
     """
 
     agent: str
@@ -45,6 +47,11 @@ class Result:
         """The scenario, agent and index, which no other result of a comparison shares."""
         return self.scenario, self.agent, self.index
 
+    @property
+    def outline_hidden(self) -> bool:
+        """Whether the agent was given no target, so that its assembly may lie anywhere."""
+        return bool(self.settings.get("hide_outline"))
+
 
 def append_result(path: Path, result: Result) -> None:
     append_line(path, _line(result))
@@ -59,10 +66,12 @@ def load_results(path: Path) -> list[Result]:
 
 
 def _line(result: Result) -> str:
-    return json.dumps({"format": FORMAT, **asdict(result)})
+    blank = dict.fromkeys(name for name in _PACKING_SCORES if math.isnan(getattr(result, name)))
+    return json.dumps({"format": FORMAT, **asdict(result), **blank})
 
 
 def _result(record: dict[str, Any]) -> Result:
     check_format(record.pop("format"), FORMAT, "results")
     poses = tuple(None if pose is None else Pose(**pose) for pose in record.pop("poses"))
+    record |= {name: math.nan for name in _PACKING_SCORES if record.get(name, 0) is None}
     return Result(**record, poses=poses)

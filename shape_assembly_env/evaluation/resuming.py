@@ -35,7 +35,8 @@ def _check_settings(path: Path, stored: Sequence[Result], matches: Sequence[Matc
     settings = {(m.blank.scenario, m.blank.index): m.blank.settings for m in matches}
     for result in stored:
         wanted = settings.get((result.scenario, result.index), result.settings)
-        changes = [name for name, value in wanted.items() if result.settings.get(name) != value]
+        names = result.settings | wanted
+        changes = [name for name in names if result.settings.get(name) != wanted.get(name)]
         if (result.scenario, 0) not in settings:
             changes.append(f"scenario {result.scenario!r}")
         if changes:

@@ -12,8 +12,9 @@ from ..checks import check_count
 from ..compiling import plain_interrupts
 from ..progress import progress_bar
 from ..storage import locked
-from .agent import Agent
+from .agent import AnyAgent
 from .comparison import Comparison
+from .conditions import Conditions
 from .identity import agent_digest
 from .match import Match, ready_agent
 from .registry import split_agents
@@ -23,7 +24,7 @@ from .scenario import Scenario
 from .workers import play_locally, play_on_ray
 
 RESULTS_FILE = "results.jsonl"
-Agents = str | Sequence[str | Agent] | Mapping[str, str | Agent]
+Agents = str | Sequence[str | AnyAgent] | Mapping[str, str | AnyAgent]
 
 
 @plain_interrupts()
@@ -37,6 +38,10 @@ def evaluate(
     out: str | os.PathLike[str] | None = None,
     progress: bool = False,
     remeasure: bool = False,
+    continuous: bool = False,
+    hide_outline: bool = False,
+    pixels_only: bool = False,
+    time_limit: float | None = None,
     **arguments: Any,
 ) -> Comparison:
     """Play each agent on the same puzzles. Other keywords are the environment's arguments.
@@ -46,10 +51,15 @@ def evaluate(
     `jobs` spreads the work over processes, and `ray` over the cluster at that address. With `out`,
     a folder, results are saved as they finish, and a repeated call goes on where it stopped.
     `remeasure` plays again instead, in place of the results that the folder holds for these agents.
+
+    `continuous` plays `ShapeAssemblyContinuous-v0`. `hide_outline` gives one-shot agents no target,
+    and `pixels_only` gives agents only pictures and outlines traced from them. `time_limit` is in
+    seconds for each puzzle: what an agent has not placed by then counts as wrong.
     """
+    conditions = Conditions(continuous, hide_outline, pixels_only, time_limit)
     target = arguments.get("target", "square")
     name = target if isinstance(target, str) and arguments.get("puzzles") is None else "puzzles"
-    scenarios = [Scenario(name, arguments, episodes, seed)]
+    scenarios = [Scenario(name, arguments | conditions.given(), episodes, seed)]
     matches = plan_matches(agents, scenarios, saved=out is not None)
     folder = None if out is None else Path(out)
     with locked(folder) if folder else nullcontext():
@@ -77,7 +87,8 @@ def plan_matches(
         for label, agent in labelled.items():
             for blank in blanks[: (most_episodes or {}).get(label)]:
                 named = replace(blank, agent=label, agent_digest=digests[label])
-                matches.append(Match(agent, *scenario.setup(blank.index), named))
+                arguments, seed = scenario.setup(blank.index)
+                matches.append(Match(agent, arguments, seed, named, scenario.conditions))
     return matches
 
 
@@ -110,11 +121,11 @@ def play_matches(
     return [done[match.blank.key] for match in matches]
 
 
-def _default_label(agent: str | Agent) -> str:
+def _default_label(agent: str | AnyAgent) -> str:
     return agent if isinstance(agent, str) else type(agent).__name__
 
 
-def _labelled(agents: Agents) -> dict[str, str | Agent]:
+def _labelled(agents: Agents) -> dict[str, str | AnyAgent]:
     if isinstance(agents, Mapping):
         labelled = dict(agents)
     else:

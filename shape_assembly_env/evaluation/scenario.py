@@ -7,13 +7,17 @@ from ..checks import check_choice, check_count
 from ..episodes.settings import SPLITS
 from ..episodes.source import PuzzleSource, as_puzzle_set, warn_of_unused_split
 from ..puzzle_set import PuzzleEntry
+from .conditions import Conditions
 from .result import Result
 
 DEFAULT_EPISODES = 100
 
 
 class Scenario:
-    """Puzzle i is the i-th given one, or what the environment draws for `seed + i`."""
+    """Puzzle i is the i-th given one, or what the environment draws for `seed + i`.
+
+    `arguments` are the environment's, and may also hold the fields of `Conditions`.
+    """
 
     def __init__(
         self,
@@ -31,6 +35,7 @@ class Scenario:
         self.split = arguments.get("split", default_split)
         check_choice("split", self.split, SPLITS)
         self.arguments = {**arguments, "split": self.split}
+        self.conditions = Conditions.taken_from(self.arguments)
         for name in ("obs_type", "render_mode"):
             if name in arguments:
                 raise ValueError(f"A comparison sets {name} itself. Leave it out.")
@@ -62,6 +67,7 @@ class Scenario:
         arguments, seed = self.setup(index)
         source = self._source if self.puzzles is None else PuzzleSource(**arguments)
         settings = {**source.describe(), "split": self.split, "seed": seed}
+        settings |= self.conditions.given()
         return Result(
             agent=agent, agent_digest=digest, scenario=self.name, settings=settings, index=index
         )

@@ -16,7 +16,8 @@ class Summary:
 
     `iou_margin` is half the width of the mean's 95% interval, and `coverage_95` is the share of
     puzzles covered to 0.95 or more. `in_place` and `recall` are means over the puzzles whose
-    solution is known.
+    solution is known, and `recall_margin` is to the latter what `iou_margin` is to `iou`. With the
+    outline hidden, the scores of packing are NaN.
     """
 
     scenario: str
@@ -33,6 +34,7 @@ class Summary:
     note: str
     in_place: float = math.nan
     recall: float = math.nan
+    recall_margin: float = math.nan
 
 
 def grouped(results: Sequence[Result]) -> dict[tuple[str, str], list[Result]]:
@@ -59,6 +61,8 @@ def margin(values: Sequence[float]) -> float:
 
 def summarise(group: Sequence[Result]) -> Summary:
     played = scored(group)
+    packed = [result for result in played if not result.outline_hidden]
+    recalls = [result.recall for result in played if result.recall is not None]
 
     def mean(values: Sequence[float]) -> float:
         return float(np.mean(values)) if values else math.nan
@@ -69,13 +73,14 @@ def summarise(group: Sequence[Result]) -> Summary:
         reads=group[0].reads,
         puzzles=len(played),
         failed=sum(result.status == "failed" for result in played),
-        iou=mean([result.iou for result in played]),
-        iou_margin=margin([result.iou for result in played]),
-        coverage=mean([result.coverage for result in played]),
-        coverage_95=mean([result.coverage >= 0.95 for result in played]),
-        success_rate=mean([result.is_success for result in played]),
+        iou=mean([result.iou for result in packed]),
+        iou_margin=margin([result.iou for result in packed]),
+        coverage=mean([result.coverage for result in packed]),
+        coverage_95=mean([result.coverage >= 0.95 for result in packed]),
+        success_rate=mean([result.is_success for result in packed]),
         seconds=mean([result.seconds for result in played]),
         note=next((result.note for result in group if result.note), ""),
         in_place=mean([result.in_place for result in played if result.in_place is not None]),
-        recall=mean([result.recall for result in played if result.recall is not None]),
+        recall=mean(recalls),
+        recall_margin=margin(recalls),
     )

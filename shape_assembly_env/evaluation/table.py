@@ -19,7 +19,7 @@ from .summary import Summary
 
 TEXT_COLUMNS = ("Scenario", "Agent", "Reads")
 # Columns that were added later come last, so that the earlier ones keep their places.
-_LATER_COLUMNS = ("in_place", "recall")
+_LATER_COLUMNS = ("in_place", "recall", "recall_margin")
 _CSV_COLUMNS = (
     *(field.name for field in fields(Summary) if field.name not in _LATER_COLUMNS),
     "published",
@@ -53,6 +53,8 @@ def cells(summary: Sequence[Summary], published: Published | None = None) -> lis
             "Success": _number(row.success_rate, ".0%"),
             "Seconds": _number(row.seconds, ".3f"),
         }
+        if row.puzzles and math.isnan(row.iou):  # It played, with the outline hidden.
+            cell["IoU"] = ""
         if row.reads == ONLY_PUBLISHED:
             cell["Puzzles"] = cell["IoU"] = ""
         if not published:

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..evaluation.agent import Agent, Explanation
+from ..evaluation.agent import Explanation
 from ..evaluation.games import Game, scenarios_of
-from ..evaluation.match import introduce, play_match, ready_agent
+from ..evaluation.match import play_match, ready_agent
 from ..evaluation.result import Result
 from ..evaluation.runner import plan_matches
+from ..evaluation.seat import SteppingSeat
 from .state import Held
 
 
@@ -46,13 +47,13 @@ class Adviser:
         self._thread.join(5)
 
     def _hint(self, name: str, game: Game) -> Hint:
-        agent: Agent = ready_agent(name, "")
+        agent: Any = ready_agent(name, "")
         env, obs, _ = game.replay(agent.obs_type)
         if self._introduced != (name, game.entry):  # Otherwise it may go on with its plan.
             self._introduced = None
-            introduce(agent, env)
+            self._seat = SteppingSeat(agent, env)
             self._introduced = name, game.entry
-        action = np.asarray(agent.act(obs, env.assembly))
+        action = np.asarray(self._seat.action(obs, env.assembly))
         if env.step(action)[4]["invalid_action"]:
             raise ValueError("It chose a fragment that is placed already.")
         explanation = Explanation(*agent.explain()) if hasattr(agent, "explain") else None

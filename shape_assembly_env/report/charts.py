@@ -1,6 +1,6 @@
 """The report's charts of one scenario, and the paired differences between its agents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,8 +14,19 @@ from ..plotting import palette
 ByAgent = Mapping[str, Sequence[Result]]
 
 
+class Measure(NamedTuple):
+    """The score that agents are ranked by."""
+
+    name: str
+    of: Callable[[Result], float]
+
+
+IOU = Measure("IoU", lambda result: result.iou)
+RECALL = Measure("recall", lambda result: result.recall or 0.0)
+
+
 class Difference(NamedTuple):
-    """The first agent's IoU less the second's, on the puzzles that both played."""
+    """The first agent's score less the second's, on the puzzles that both played."""
 
     first: str
     second: str
@@ -24,13 +35,15 @@ class Difference(NamedTuple):
     margin: float
 
 
-def paired_differences(by_agent: ByAgent) -> list[Difference]:
+def paired_differences(by_agent: ByAgent, measure: Measure = IOU) -> list[Difference]:
     """Each agent against the one ranked next below it."""
-    scores = {agent: {r.index: r.iou for r in results} for agent, results in by_agent.items()}
+    scores = {
+        agent: {r.index: measure.of(r) for r in results} for agent, results in by_agent.items()
+    }
     ranked = sorted(scores, key=lambda agent: -np.mean(list(scores[agent].values())))
     differences = []
     for first, second in pairwise(ranked):
-        gaps = [iou - scores[second][i] for i, iou in scores[first].items() if i in scores[second]]
+        gaps = [own - scores[second][i] for i, own in scores[first].items() if i in scores[second]]
         if gaps:
             differences.append(
                 Difference(first, second, len(gaps), float(np.mean(gaps)), margin(gaps))
@@ -38,21 +51,23 @@ def paired_differences(by_agent: ByAgent) -> list[Difference]:
     return differences
 
 
-def scores_figure(by_agent: ByAgent) -> Figure:
-    """IoU against time, beside each agent's spread of scores."""
+def scores_figure(by_agent: ByAgent, measure: Measure = IOU) -> Figure:
+    """The mean score against time, beside each agent's spread of scores."""
     figure = Figure((10, max(3.2, 0.34 * len(by_agent) + 0.9)), dpi=120, layout="constrained")
     against_time, spread = figure.subplots(1, 2)
     for row, results in enumerate(by_agent.values()):
-        ious, colour = [result.iou for result in results], f"C{row % 10}"
+        values, colour = [measure.of(result) for result in results], f"C{row % 10}"
         seconds = max(1e-5, float(np.mean([result.seconds for result in results])))
         style = {"marker": "osD^vP*Xph"[row % 10], "markeredgecolor": palette.INK, "color": colour}
-        against_time.errorbar(seconds, np.mean(ious), margin(ious), markersize=8, **style)
-        jitter = np.linspace(-0.25, 0.25, len(ious) + 2)[1:-1]
-        spread.scatter(ious, row + jitter, s=7, color=colour, alpha=0.7, linewidths=0)
-        spread.plot(np.mean(ious), row, markersize=8, **style)
-    against_time.set(xscale="log", xlabel="seconds per puzzle", ylabel="mean IoU")
+        against_time.errorbar(seconds, np.mean(values), margin(values), markersize=8, **style)
+        jitter = np.linspace(-0.25, 0.25, len(values) + 2)[1:-1]
+        spread.scatter(values, row + jitter, s=7, color=colour, alpha=0.7, linewidths=0)
+        spread.plot(np.mean(values), row, markersize=8, **style)
+    against_time.set(xscale="log", xlabel="seconds per puzzle", ylabel=f"mean {measure.name}")
     spread.set_yticks(range(len(by_agent)), [name[:30] for name in by_agent], parse_math=False)
-    spread.set(xlabel="IoU of each puzzle, and the mean", ylim=(len(by_agent) - 0.5, -0.5))
+    spread.set(
+        xlabel=f"{measure.name} of each puzzle, and the mean", ylim=(len(by_agent) - 0.5, -0.5)
+    )
     for axes in (against_time, spread):
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)

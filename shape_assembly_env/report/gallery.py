@@ -53,5 +53,7 @@ def gallery_figure(comparison: Comparison) -> Figure:
 
 
 def _caption(result: Result) -> str:
+    if result.outline_hidden:
+        return "" if result.recall is None else f"recall {result.recall:.0%}"
     in_place = "" if result.in_place is None else f", {result.in_place:.0%} in place"
     return f"IoU {result.iou:.3f}{in_place}"

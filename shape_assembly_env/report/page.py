@@ -15,7 +15,7 @@ from ..plotting.frame import scene_png
 from ..plotting.plot import as_png
 from ..puzzle import scene_of
 from ..storage import write_file
-from .charts import paired_differences, scores_figure
+from .charts import IOU, RECALL, paired_differences, scores_figure
 from .gallery import gallery_figure
 
 _WORST_CASES = 3
@@ -49,17 +49,20 @@ def write_folder(comparison: Comparison, out: Path, published: Published | None 
 def _section(comparison: Comparison, scenario: str) -> dict[str, Any]:
     groups = grouped(scored(comparison.results))
     by_agent = {agent: results for (name, agent), results in groups.items() if name == scenario}
+    hidden = any(results[0].outline_hidden for results in by_agent.values())
+    measure = RECALL if hidden or comparison.by_recall else IOU
     worst = {
         agent: [
             (result, scene_png(scene_of(comparison.assembly(result)), 180, tray=False))
-            for result in sorted(results, key=lambda result: result.iou)[:_WORST_CASES]
+            for result in sorted(results, key=measure.of)[:_WORST_CASES]
         ]
         for agent, results in by_agent.items()
     }
     return {
         "name": scenario,
-        "chart": as_png(scores_figure(by_agent)),
-        "differences": paired_differences(by_agent),
+        "measure": measure.name,
+        "chart": as_png(scores_figure(by_agent, measure)),
+        "differences": paired_differences(by_agent, measure),
         "worst": worst,
     }
 

@@ -1,0 +1,121 @@
+"""All that an agent is given of a puzzle passes through here, and all that it answers."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Observation
+from ..canvas import Canvas
+from ..continuous_canvas import ContinuousCanvas
+from ..env import ShapeAssemblyEnv
+from ..puzzle import Assembly, Pose, Puzzle, puzzle_digest
+from .agent import Agent, AnyAgent, NotApplicable, OneShotAgent
+from .clock import Clock
+from .conditions import Conditions
+from .registry import agent_factory
+from .tracing import TracedCanvas, traced_puzzle
+
+# In degrees. An angle this near a whole turn is rounding, and no turn.
+_NO_TURN = 1e-6
+
+
+class SteppingSeat:
+    """An agent at an environment. It is reset for the puzzle in play as it sits down."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        env: ShapeAssemblyEnv,
+        clock: Clock | None = None,
+        pixels_only: bool = False,
+    ) -> None:
+        self._agent, self._clock = agent, clock or Clock()
+        self._true_canvas = canvas = env.canvas
+        if is_oracle(agent):
+            agent.solution = env.solution  # type: ignore[attr-defined]
+        elif pixels_only:
+            if agent.obs_type != "pixels":
+                raise NotApplicable("It needs the exact vertices, and only pixels are given.")
+            canvas = TracedCanvas(canvas)
+        if isinstance(canvas, ContinuousCanvas) and not getattr(agent, "continuous", False):
+            canvas = canvas.pixels
+        self._canvas, rng = canvas, _generator_for(canvas.puzzle)
+        with self._clock.running():
+            agent.reset(canvas.puzzle, canvas, rng)
+
+    def action(self, obs: Observation, assembly: Assembly) -> ArrayLike:
+        """The agent's next action, as the environment takes it."""
+        seen = Assembly(self._canvas.puzzle, assembly.poses)
+        with self._clock.running():
+            action = self._agent.act(obs, seen)
+        if isinstance(self._true_canvas, ContinuousCanvas) and not self._canvas.continuous:
+            self._canvas.pose(action)  # Raises for what is no action of its own canvas.
+            return self._true_canvas.from_pixels(action)
+        return action
+
+
+def plays_at_once(agent: AnyAgent, conditions: Conditions) -> bool:
+    """An agent that can do both takes steps only where its poses are to be rounded to pixels."""
+    if not hasattr(agent, "assemble"):
+        return False
+    traces = conditions.pixels_only and not is_oracle(agent)
+    return not hasattr(agent, "act") or conditions.continuous or conditions.hide_outline or traces
+
+
+def assembled(
+    agent: OneShotAgent,
+    canvas: Canvas,
+    solution: Assembly | None,
+    conditions: Conditions,
+    clock: Clock,
+) -> tuple[Pose | None, ...]:
+    """The agent's poses for the canvas's puzzle, once they are known to follow its rules."""
+    puzzle = canvas.puzzle
+    if is_oracle(agent):
+        agent.solution = solution  # type: ignore[attr-defined]
+    elif conditions.hide_outline:
+        puzzle = without_outline(puzzle)
+    elif conditions.pixels_only:
+        puzzle = traced_puzzle(canvas)
+    rng = _generator_for(puzzle)
+    with clock.running():
+        answer = agent.assemble(puzzle, rng)
+        poses = answer.poses if isinstance(answer, Assembly) else answer
+        if not isinstance(poses, Iterable):
+            raise ValueError(f"assemble must return a Pose for each fragment, not {answer!r}.")
+        poses = tuple(poses)  # On the clock, since a generator does its work here.
+    for index, pose in enumerate(Assembly(puzzle, poses).poses):
+        if pose and pose.flip and not canvas.flips:
+            raise ValueError(f"It mirrored fragment {index}, which this puzzle does not allow.")
+        turned = pose and abs((pose.angle + 180) % 360 - 180) > _NO_TURN
+        if turned and canvas.rotations == 1 and puzzle.target is not None:
+            raise ValueError(f"It turned fragment {index}, which this puzzle does not allow.")
+    return poses
+
+
+def without_outline(puzzle: Puzzle) -> Puzzle:
+    """Its name and what a file said of its target go too, since they may describe the outline."""
+    return replace(puzzle, target=None, name="", properties=[{}, *puzzle.properties[1:]])
+
+
+def what_it_reads(agent: AnyAgent, conditions: Conditions) -> str:
+    """For the tables: the agent's own word, unless the conditions give it less."""
+    stated = str(
+        getattr(agent, "reads", "polygons" if hasattr(agent, "assemble") else "not stated")
+    )
+    if is_oracle(agent) or stated == "pixels":
+        return stated
+    if conditions.pixels_only:
+        return "traced pixels"
+    return "fragments only" if conditions.hide_outline else stated
+
+
+def is_oracle(agent: AnyAgent) -> bool:
+    return type(agent) is agent_factory("oracle")
+
+
+def _generator_for(puzzle: Puzzle) -> np.random.Generator:
+    """Seeded by what the agent sees anyway, so that it cannot give the seed away."""
+    return np.random.default_rng(int.from_bytes(puzzle_digest(puzzle)))

@@ -1,0 +1,58 @@
+"""A puzzle as its pictures show it, for agents that must not see the exact polygons."""
+
+import numpy as np
+import shapely
+from shapely import Polygon
+
+from ..arrays import Floats, Picture
+from ..canvas import Canvas
+from ..geometry import box_centre, polygons_of
+from ..puzzle import Puzzle
+
+
+class TracedCanvas(Canvas):
+    """The true canvas's pictures, over the puzzle that is traced from them."""
+
+    def __init__(self, true: Canvas) -> None:
+        super().__init__(traced_puzzle(true), true.resolution, true.rotations, true.flips)
+        self._target_picture = true.target_picture()
+        self._pictures = [
+            [true.picture(fragment, orientation) for orientation in range(true.orientations)]
+            for fragment in range(len(true.puzzle.fragments))
+        ]
+
+    def picture(self, fragment: int, orientation: int = 0) -> Picture:
+        self._check(fragment, orientation)
+        return self._pictures[fragment][orientation].copy()
+
+    def target_picture(self) -> Picture:
+        return self._target_picture.copy()
+
+
+def traced_puzzle(canvas: Canvas) -> Puzzle:
+    """Each shape lies where the true one does, so a pose means the same in both puzzles."""
+    puzzle, pixel = canvas.puzzle, canvas.side / canvas.resolution
+    target = _traced(canvas.target_picture(), canvas.centre, pixel)
+    fragments = [
+        _traced(canvas.picture(index), box_centre(fragment), pixel)
+        for index, fragment in enumerate(puzzle.fragments)
+    ]
+    return Puzzle(target, fragments, puzzle.rotations, puzzle.flips)
+
+
+def _traced(picture: Picture, centre: Floats, pixel: float) -> Polygon:
+    """The largest patch of a centred picture, or one pixel if it is blank."""
+    changes = np.diff(picture > 0, axis=1, prepend=False, append=False)
+    rows, columns = np.subtract(np.nonzero(changes), len(picture) // 2)
+    runs = shapely.box(columns[::2], -rows[::2] - 1, columns[1::2], -rows[::2])
+    patches = polygons_of(shapely.union_all(runs)) or [shapely.box(-0.5, -0.5, 0.5, 0.5)]
+    patch = max(patches, key=lambda each: each.area)
+    outer, *holes = (centre + pixel * _smoothed(ring) for ring in shapely.get_rings(patch))
+    return Polygon(outer, holes)
+
+
+def _smoothed(staircase: shapely.LinearRing) -> Floats:
+    """Through the middle of each pixel's edge, as marching squares draws it."""
+    corners = shapely.get_coordinates(shapely.segmentize(staircase, 1))
+    middles = shapely.LinearRing(np.round(corners[:-1] + corners[1:]) / 2)
+    return shapely.get_coordinates(shapely.simplify(middles, 0))
