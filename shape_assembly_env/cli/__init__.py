@@ -16,6 +16,7 @@ from ..compiling import plain_interrupts
 COMMANDS = {
     "compare": "put agents through the same puzzles, and report",
     "solve": "put your own pieces together",
+    "show": "draw how a file is read",
     "play": "assemble by hand, or watch an agent",
     "train": "train a learned agent",
     "generate": "write a set of puzzles with their solutions",
