@@ -6,12 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
-from helpers import command
+from helpers import command, complaint
 from PIL import Image
 from shapely import LineString, Point, Polygon, affinity, box
 
 from shape_assembly_env import load_puzzles
-from shape_assembly_env.cli import show
 
 TARGET = Polygon([(0, 0), (90, 0), (100, 45), (50, 80), (-5, 50)])
 CUTS = [
@@ -355,11 +354,10 @@ def test_an_enclave_on_a_map_is_a_piece():
 
 def test_show_draws_the_target_the_pieces_and_the_rest(capsys):
     load(PUZZLES["cut lines"] + paths(BOX))
-    show.run(["sheet.svg", "-o", "read.png"])
+    command("show sheet.svg -o read.png")
     said = capsys.readouterr().out
     assert "5 pieces, and a target of area" in said and "3 shapes lying beside" in said
     with Image.open("read.png") as picture:
         colours = {colour for _, colour in picture.getcolors(2**24)}
     assert {(0x14, 0x56, 0xD8), (0xFF, 0x91, 0x00)} <= colours
-    with pytest.raises(ValueError, match=r"ends in \.png"):
-        show.run(["sheet.svg", "-o", "read.svg"])
+    assert ".png" in complaint("show sheet.svg -o read.svg")
