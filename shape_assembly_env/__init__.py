@@ -20,7 +20,7 @@ from .generation.targets import PAPER_TARGETS
 from .puzzle import Assembly, Pose, Puzzle
 from .puzzle_set import PuzzleEntry, PuzzleSet
 from .report import write_report
-from .scores import Score, score
+from .scores import Score, neighbours, score
 from .vector import ShapeAssemblyContinuousVectorEnv, ShapeAssemblyVectorEnv
 
 __all__ = [
@@ -51,6 +51,7 @@ __all__ = [
     "evaluate",
     "load_puzzles",
     "make_agent",
+    "neighbours",
     "save_puzzles",
     "score",
     "write_report",

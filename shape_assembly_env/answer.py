@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from .puzzle import Assembly
 
+__all__ = ["EXACT_IOU", "Answer", "Seam"]
+
 EXACT_IOU = 0.999
 # Seams of less confidence than this are shown as doubtful.
 SURE_CONFIDENCE = 0.9

@@ -19,6 +19,7 @@ from .geometry import (
     checked_shape,
     convex_parts,
     longer_side,
+    united,
 )
 from .kernels.rings import turn
 from .kernels.scoring import measure
@@ -28,6 +29,8 @@ from .plotting.scene import Scene
 
 Rotations = int | Literal["free"]
 Properties = Mapping[str, Any]
+# The kernel's time grows with the square of a shape's vertices. Past this many, shapely is quicker.
+_MANY_VERTICES = 12_000
 
 
 @dataclass(frozen=True)
@@ -203,8 +206,19 @@ class Assembly:
     def _scores(self) -> tuple[float, float]:
         if self.puzzle.target is None:
             return math.nan, math.nan
+        if shapely.get_num_coordinates(shapes_of(self.puzzle)).sum() > _MANY_VERTICES:
+            return _scores_by_union(self.puzzle.target, [shape for shape in self.placed if shape])
         placements = kernel_placements(self, self.puzzle._unit)
         return measure(self.puzzle._parts, placements, np.empty((0, 5)))[:2]
+
+
+def _scores_by_union(target: Shape, placed: Sequence[Shape]) -> tuple[float, float]:
+    if not placed:
+        return 0.0, 0.0
+    union = united(placed)
+    covered, either = union.area, united([target, union]).area
+    inside = max(0.0, target.area + covered - either)
+    return min(1.0, inside / either), min(1.0, inside / target.area)
 
 
 def scene_of(assembly: Assembly) -> Scene:

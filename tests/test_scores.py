@@ -7,7 +7,7 @@ import pytest
 import shapely
 from helpers import RING, solution_of
 
-from shape_assembly_env import Assembly, Pose, Puzzle, load_puzzles, score
+from shape_assembly_env import Assembly, Pose, Puzzle, load_puzzles, neighbours, score
 from shape_assembly_env.generation.scramble import scramble_puzzle
 
 PERFECT = pytest.approx((1, 1, 1, 1, 0, 0), abs=1e-6)
@@ -104,6 +104,8 @@ def test_an_unplaced_fragment_is_wrong():
 def test_fragments_that_meet_at_a_corner_are_no_neighbours():
     cells = [shapely.box(x, y, 2 * x + 1, 2 * y + 2) for x in (0, 1) for y in (0, 2)]
     truth = Assembly(Puzzle(shapely.box(0, 0, 3, 6), cells), [Pose(0, 0)] * 4)
+    assert neighbours(truth) == [(0, 1), (0, 2), (1, 3), (2, 3)]
+    assert neighbours(with_poses(truth, {0: None})) == [(1, 3), (2, 3)]
     assert score(with_poses(truth, {0: None}), truth).recall == 0.5
 
 

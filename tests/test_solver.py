@@ -1,6 +1,5 @@
 import json
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,13 +11,16 @@ from PIL import Image
 from shapely.geometry import shape
 
 from shape_assembly_agents import solve
-from shape_assembly_agents.solver import budget, exact
-from shape_assembly_agents.solver.problem import as_problem
-from shape_assembly_agents.solver.seats import pieces_of
-from shape_assembly_env import Pose, Puzzle, load_puzzles
+from shape_assembly_agents.solver import budget
+from shape_assembly_agents.solver.exact import tuning
+from shape_assembly_agents.solver.exact.problem import as_problem
+from shape_assembly_agents.solver.exact.search import ExactSearch
+from shape_assembly_agents.solver.exact.seats import seats_of
+from shape_assembly_env import Pose, Puzzle, load_puzzles, neighbours
 from shape_assembly_env.files import SHIPPED
 from shape_assembly_env.generation.scramble import scramble
 
+UNLIMITED = budget.Budget(np.inf)
 TWO_PARTS = shapely.MultiPolygon([shapely.box(0, 0, 2, 1), shapely.box(3, 0, 4, 2)])
 PENTOMINOES = [
     "01 02 10 11 21",
@@ -73,9 +75,17 @@ def test_exact_puzzles_are_solved(scenario):
         assert assert_solved(solution_of(seed, **scenario).puzzle).exact
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", sorted(set(SHIPPED) - {"sheet"}))
 def test_the_shipped_puzzles_are_solved(name):
     assert_solved(load_puzzles(name)[0])
+
+
+def test_the_shipped_sheet_becomes_one_rectangle(capsys):
+    command("solve sheet -o solved.geojson")
+    assert "20 pieces in 1 group" in capsys.readouterr().out
+    features = json.loads(Path("solved.geojson").read_text())["features"]
+    whole = shapely.union_all([shape(feature["geometry"]) for feature in features])
+    assert whole.area > 0.98 * whole.envelope.area
 
 
 @pytest.mark.parametrize("digits", [8, 6, 4])
@@ -96,27 +106,29 @@ def test_pieces_may_have_holes_several_parts_and_hairline_spikes():
     )
 
 
-@pytest.mark.parametrize("memory", [exact._MEMORY, 0])
+@pytest.mark.parametrize("memory", [tuning.MEMORY, 0])
 def test_the_search_is_complete_with_or_without_room_for_a_beam(memory, monkeypatch):
-    monkeypatch.setattr(exact, "_MEMORY", memory)
+    monkeypatch.setattr(tuning, "MEMORY", memory)
     cells = [
         [shapely.box(int(x), int(y), int(x) + 1, int(y) + 1) for x, y in p.split()]
         for p in PENTOMINOES
     ]
     pieces = [shapely.union_all(each) for each in cells]
-    search = exact.ExactSearch(as_problem(Puzzle(shapely.box(0, 0, 10, 6), pieces, 4, True)), 1e-9)
-    assert sum(search.steps()) > 12 and search.solved
-    impossible = exact.ExactSearch(
-        as_problem(Puzzle(shapely.box(0, 0, 5, 3), pieces[7:10], 4, True)), 1e-9
+    search = ExactSearch(
+        as_problem(Puzzle(shapely.box(0, 0, 10, 6), pieces, 4, True)), 1e-9, UNLIMITED
+    )
+    assert len(list(search.steps())) > 12 and search.solved
+    impossible = ExactSearch(
+        as_problem(Puzzle(shapely.box(0, 0, 5, 3), pieces[7:10], 4, True)), 1e-9, UNLIMITED
     )
     assert sum(impossible.steps()) and not impossible.solved
 
 
 def test_identical_pieces_and_symmetric_turns_count_once():
     squares = [shapely.box(0, 0, 1, 1)] * 3 + [shapely.box(0, 0, 1, 3)]
-    pieces = pieces_of(as_problem(Puzzle(shapely.box(0, 0, 3, 2), squares, 4, True)), 1e-9)
-    assert pieces.twin.tolist() == [-1, 0, 1, -1]
-    assert np.bincount(pieces.piece[pieces.by_angle]).tolist() == [1, 1, 1, 2]
+    seats = seats_of(as_problem(Puzzle(shapely.box(0, 0, 3, 2), squares, 4, True)), 1e-9, UNLIMITED)
+    assert seats.twin.tolist() == [-1, 0, 1, -1]
+    assert np.bincount(seats.fragment[seats.by_angle]).tolist() == [1, 1, 1, 2]
 
 
 @pytest.mark.parametrize(
@@ -150,20 +162,27 @@ def test_surplus_pieces_are_left_out():
     assert answer.poses[0] is None
 
 
-def test_the_clock_and_ctrl_c_both_end_it_with_the_best_so_far(monkeypatch):
-    puzzle, ticks = replace(solution_of().puzzle, target=shapely.Point(0, 0).buffer(0.565)), count()
-    solve(puzzle, evaluations=1)
-    monkeypatch.setattr(budget, "time", type("Clock", (), {"perf_counter": lambda: next(ticks)}))
-    assert solve(puzzle, 600).iou > 0.7 and 600 < next(ticks) < 630
+def test_fragments_that_fit_nowhere_are_still_packed():
+    puzzle = replace(solution_of().puzzle, target=shapely.Point(0, 0).buffer(0.565))
+    answer = assert_solved(puzzle, 0.8, 20_000)
+    assert not answer.out_of_time
 
-    def impatient():
-        if next(ticks) > 1200:
-            raise KeyboardInterrupt
-        return 0.0
 
-    monkeypatch.setattr(budget.time, "perf_counter", impatient)
-    answer = solve(puzzle)
-    assert answer.interrupted and not answer.exact and answer.iou > 0.1
+def test_an_exact_answer_has_its_seams_and_doubts_those_of_standard_shapes():
+    truth = solution_of(cuts="voronoi")
+    answer = solve(truth.puzzle)
+    assert answer.groups == (tuple(range(8)),)
+    assert answer.seams == tuple((pair, 0.99) for pair in neighbours(truth))
+    assert {seam.confidence for seam in solve(load_puzzles("tangram")[0]).seams} == {0.5}
+
+
+def test_many_equal_arcs_and_a_dense_outline_do_not_stall_the_exact_search():
+    ticks = np.linspace(0, 2 * np.pi, 2400, endpoint=False)
+    radii = 1 + 0.05 * np.abs(np.sin(30 * ticks))
+    cog = shapely.Polygon(np.column_stack([np.cos(ticks), np.sin(ticks)]) * radii[:, None])
+    problem = as_problem(Puzzle(shapely.box(0, 0, 4, 2), [cog, cog], "free"))
+    seats = seats_of(problem, 1e-9, UNLIMITED)
+    assert seats.twin.tolist() == [-1, 0] and len(seats.by_length) == len(seats.edges) / 60
 
 
 def test_solve_writes_poses_that_move_the_files_own_shapes(capsys):

@@ -1,1 +1,1 @@
-"""Putting pieces together from their polygons alone, exactly where they allow it."""
+"""Putting fragments together from their outlines alone."""

@@ -10,7 +10,8 @@ from shape_assembly_env.arrays import Ints, Observation
 from shape_assembly_env.checks import check_count, check_positive
 from shape_assembly_env.geometry import polygonal, united
 
-from .strategy import MAX_SECONDS, compile_searches, solve
+from .strategy import MAX_SECONDS, solve
+from .warm_up import compile_searches
 
 _NUDGES = np.array(list(product((0, -1, 1), repeat=2)))
 _PASSES = 3

@@ -1,32 +1,42 @@
-"""How long a search may go on."""
+"""How long a search may go on.
+
+The searches decide what to do next by the work that they have done, never by the clock. So a longer
+limit only ever adds to what a shorter one did.
+"""
 
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class OutOfTime(Exception):
+    """Raised through a search, which keeps its best so far."""
 
 
 class Budget:
-    """Seconds, or a number of positions tried, which makes the answer the same on any machine."""
+    """Seconds, or a number of evaluations, which makes the answer the same on any machine.
+
+    An evaluation is a unit of work that takes about a millisecond at most.
+    """
 
     def __init__(self, seconds: float, evaluations: int | None = None) -> None:
-        self._seconds, self._evaluations = seconds, evaluations
-        self._began, self._spent = time.perf_counter(), 0
+        self._deadline, self._evaluations = time.perf_counter() + seconds, evaluations
+        self.spent = 0.0
 
-    @property
-    def used(self) -> float:
-        """From 0, and 1 or more once it is over."""
-        if self._evaluations is not None:
-            return self._spent / self._evaluations
-        return (time.perf_counter() - self._began) / self._seconds
+    def spend(self, evaluations: float) -> None:
+        self.spent += evaluations
+        self.check()
 
-    def spend(self, evaluations: int) -> None:
-        self._spent += evaluations
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Stop the clock."""
+        began = time.perf_counter()
+        yield
+        self._deadline += time.perf_counter() - began
 
-    def run(self, steps: Iterator[int], share: float = 1.0) -> bool:
-        """Take steps for up to `share` of the whole. True if they came to their end."""
-        until = min(1.0, self.used + share)
-        while self.used < until:
-            evaluations = next(steps, None)
-            if evaluations is None:
-                return True
-            self.spend(evaluations)
-        return False
+    def check(self) -> None:
+        if self._evaluations is None:
+            if time.perf_counter() > self._deadline:
+                raise OutOfTime
+        elif self.spent > self._evaluations:
+            raise OutOfTime

@@ -100,7 +100,9 @@ def _solve(reading: Reading, options: Solve, flips: bool | None) -> tuple[Answer
     limit = _default_limit(puzzle) if options.time_limit is None else options.time_limit
     began = time.perf_counter()
     with waiting(name, limit):
-        answer = pkgutil.resolve_name(SOLVER)(puzzle, limit)
+        answer = pkgutil.resolve_name(SOLVER)(
+            puzzle, limit, progress=_JoinedSoFar(len(puzzle.fragments))
+        )
     report = f"{name}: {_outcome(answer)} in {time.perf_counter() - began:.2f} s\n"
     if answer.out_of_time:
         report += f"The time ran out. More may help: try --time-limit {3 * limit:g}.\n"

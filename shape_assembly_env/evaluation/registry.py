@@ -28,7 +28,7 @@ AGENTS = {
 FIRST_REVISION = "0.1.0"
 REVISIONS = {"solver": "2"}
 SOLVER = "shape_assembly_agents.solver.strategy:solve"
-SOLVER_WARM_UP = "shape_assembly_agents.solver.strategy:compile_searches"
+SOLVER_WARM_UP = "shape_assembly_agents.solver.warm_up:compile_exact_search"
 TRAINING_LOOP = "shape_assembly_agents.training.loop:train"
 TRAINERS = {
     "vgan": "shape_assembly_agents.vgan.training:VganTraining",

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..puzzle import Assembly
 from .alignment import IN_PLACE_IOU, best_alignment
-from .arrangement import arrangements_of
-from .neighbours import pair_scores
+from .arrangement import arrangement_of, arrangements_of
+from .pairs import neighbouring_pairs, pair_scores
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Score:
 
     `precision` is the share of the assembly's neighbouring pairs that are right, and `recall` is
     the share of the true pairs that it has right. A pair is right if the two are true neighbours
-    and, with the larger held in its true place, the smaller has an IoU above 0.8 with its own.
+    and, with either held in its true place, the other has an IoU above 0.8 with its own.
 
     `translation` is the mean distance of a fragment's centroid from its true place, as a share of
     the longer side of the target, or of the true assembly if there is no target. `rotation` is the
@@ -56,3 +56,16 @@ def score(assembly: Assembly, solution: Assembly) -> Score:
         float(errors.translations.mean()),
         float(errors.rotations.mean()),
     )
+
+
+def neighbours(assembly: Assembly) -> list[tuple[int, int]]:
+    """The pairs of fragments that lie side by side, as `score` counts them, the lower index first.
+
+    Two are neighbours if their outlines face each other along a tenth of the smaller one's size,
+    the root of its area. The gap may be 0.15 of a typical size, or three times the usual gap.
+    """
+    if not any(assembly.poses):
+        return []
+    arrangement = arrangement_of(assembly)
+    fragments = arrangement.kinds.tolist()
+    return sorted((fragments[a], fragments[b]) for a, b in neighbouring_pairs(arrangement))

@@ -30,6 +30,14 @@ def arrangements_of(assembly: Assembly, solution: Assembly) -> tuple[Arrangement
     return _arrangement(assembly, kinds, size), _arrangement(solution, kinds, size)
 
 
+def arrangement_of(assembly: Assembly) -> Arrangement:
+    """With every fragment a kind of its own."""
+    puzzle = assembly.puzzle
+    forms = [Form(fragment, puzzle.rotations, puzzle.flips) for fragment in puzzle.fragments]
+    kinds = Kinds(forms, list(range(len(forms))), [form.centring.inverse() for form in forms])
+    return _arrangement(assembly, kinds, 1.0)
+
+
 def _arrangement(assembly: Assembly, kinds: Kinds, size: float) -> Arrangement:
     placed = {index: pose for index, pose in enumerate(assembly.poses) if pose is not None}
     poses = [kinds.to_fragment[index].followed_by(pose) for index, pose in placed.items()]

@@ -1,12 +1,13 @@
 """Which fragments lie side by side, and which of those pairs are right."""
 
 from collections import defaultdict
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Ints
+from ..arrays import Array, Flags, Floats, Ints
 from ..geometry import edges_of, points_along
 from ..puzzle import Pose
 from .arrangement import Arrangement, exact_iou, least_iou, moved_centroids
@@ -35,13 +36,20 @@ class _Contacts(NamedTuple):
     spacings: Floats  # (K,) between samples
 
 
+class _Ways(NamedTuple):
+    """The true pairs of two kinds, each seen from its fragment of the first kind."""
+
+    numbers: Ints
+    poses: list[Pose]  # of the other fragment
+    centroids: Array
+
+
 def pair_scores(found: Arrangement, truth: Arrangement) -> tuple[float, float]:
     """Precision and recall."""
-    size = float(np.median([form.area for form in truth.forms])) ** 0.5
+    size = _typical_size(truth)
     outlines = {form: _outline(form) for form in {*truth.forms, *found.forms}}
     true_contacts = _contacts(truth, outlines, _MOST_REACH * size)
-    gaps = true_contacts.gaps[true_contacts.others >= 0]
-    reach = max(_LEAST_REACH * size, 3 * np.median(gaps) if len(gaps) else 0)
+    reach = _reach(true_contacts, size)
     true_pairs = _side_by_side(truth, true_contacts, reach)
     right: set[Pair] = set()
     wrong: set[Pair] = set()
@@ -56,6 +64,24 @@ def pair_scores(found: Arrangement, truth: Arrangement) -> tuple[float, float]:
     if not true_pairs:
         return float(not wrong), 1.0
     return len(right) / max(1, len(right) + len(wrong)), len(right) / len(true_pairs)
+
+
+def neighbouring_pairs(arrangement: Arrangement) -> set[Pair]:
+    size, outlines = (
+        _typical_size(arrangement),
+        {form: _outline(form) for form in arrangement.forms},
+    )
+    contacts = _contacts(arrangement, outlines, _MOST_REACH * size)
+    return _side_by_side(arrangement, contacts, _reach(contacts, size))
+
+
+def _typical_size(arrangement: Arrangement) -> float:
+    return float(np.median([form.area for form in arrangement.forms]) ** 0.5)
+
+
+def _reach(contacts: _Contacts, size: float) -> float:
+    gaps = contacts.gaps[contacts.others >= 0]
+    return max(_LEAST_REACH * size, 3 * float(np.median(gaps)) if len(gaps) else 0)
 
 
 def _outline(form: Form) -> tuple[Floats, Floats]:
@@ -102,42 +128,46 @@ def _matched(
     found: Arrangement, pairs: set[Pair], truth: Arrangement, true_pairs: set[Pair]
 ) -> set[Pair]:
     """Those of the pairs that lie as some true pair does. Each true pair counts once."""
-    wanted = {tuple(found.kinds[list(_larger_first(found, pair))]) for pair in pairs}
-    by_kinds: dict[tuple[int, ...], list[tuple[int, Pose]]] = defaultdict(list)
-    for number, (first, second) in enumerate(sorted(true_pairs)):
-        for held, other in ((first, second), (second, first)):
-            if (kinds := (truth.kinds[held], truth.kinds[other])) in wanted:
-                by_kinds[kinds].append((number, _seen_from(truth, held, other)))
-    columns = {
-        kinds: (np.array([n for n, _ in ways]), np.array([complex(p.x, p.y) for _, p in ways]))
-        for kinds, ways in by_kinds.items()
-    }
+    by_kinds: dict[tuple[int, int], list[tuple[int, int, int]]] = defaultdict(list)
+    for number, pair in enumerate(sorted(true_pairs)):
+        for held, other in (pair, pair[::-1]):
+            by_kinds[truth.kinds[held], truth.kinds[other]].append((number, held, other))
+
+    @cache
+    def true_ways(kinds: tuple[int, int]) -> _Ways:
+        poses = [_seen_from(truth, held, other) for _, held, other in by_kinds[kinds]]
+        numbers = np.array([number for number, _, _ in by_kinds[kinds]])
+        return _Ways(numbers, poses, np.array([complex(pose.x, pose.y) for pose in poses]))
+
     unused, matched = np.ones(len(true_pairs), bool), set()
     for pair in sorted(pairs):
-        held, other = _larger_first(found, pair)
-        if (kinds := (found.kinds[held], found.kinds[other])) not in columns:
-            continue
-        (numbers, centroids), form = columns[kinds], found.forms[other]
-        pose, symmetries = _seen_from(found, held, other), found.forms[held].symmetries
-        images = [moved_centroids(np.array([complex(pose.x, pose.y)]), s) for s in symmetries]
-        distances = np.where(unused[numbers], np.abs(centroids - np.array(images)), np.inf)
-        for _ in range(_TRIES):
-            symmetry, way = divmod(int(distances.argmin()), len(numbers))
-            if distances[symmetry, way] > (1 - RIGHT_PAIR_IOU) * 2 * form.radius:
-                break
-            distances[symmetry, way] = np.inf
-            true_pose = by_kinds[kinds][way][1]
-            error = pose.followed_by(symmetries[symmetry]).followed_by(true_pose.inverse())
-            if least_iou(form, error) > RIGHT_PAIR_IOU or exact_iou(form, error) > RIGHT_PAIR_IOU:
-                unused[numbers[way]] = False
-                matched.add(pair)
-                break
+        for held, other in (pair, pair[::-1]):
+            if (
+                pair not in matched
+                and (kinds := (found.kinds[held], found.kinds[other])) in by_kinds
+            ):
+                same = _true_pair(found, held, other, true_ways(kinds), unused)
+                if same is not None:
+                    unused[same] = False
+                    matched.add(pair)
     return matched
 
 
-def _larger_first(arrangement: Arrangement, pair: Pair) -> Pair:
-    first, second = pair
-    return pair if arrangement.forms[first].area >= arrangement.forms[second].area else pair[::-1]
+def _true_pair(found: Arrangement, held: int, other: int, ways: _Ways, unused: Flags) -> int | None:
+    """The unused true pair, if any, whose other fragment lies as this one does."""
+    form, pose = found.forms[other], _seen_from(found, held, other)
+    symmetries = found.forms[held].symmetries
+    images = [moved_centroids(np.array([complex(pose.x, pose.y)]), each) for each in symmetries]
+    distances = np.where(unused[ways.numbers], np.abs(ways.centroids - np.array(images)), np.inf)
+    for _ in range(_TRIES):
+        symmetry, way = divmod(int(distances.argmin()), len(ways.numbers))
+        if distances[symmetry, way] > (1 - RIGHT_PAIR_IOU) * 2 * form.radius:
+            break
+        distances[symmetry, way] = np.inf
+        error = pose.followed_by(symmetries[symmetry]).followed_by(ways.poses[way].inverse())
+        if least_iou(form, error) > RIGHT_PAIR_IOU or exact_iou(form, error) > RIGHT_PAIR_IOU:
+            return int(ways.numbers[way])
+    return None
 
 
 def _seen_from(arrangement: Arrangement, held: int, other: int) -> Pose:

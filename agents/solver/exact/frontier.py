@@ -1,7 +1,7 @@
 """The outline of what is still uncovered, as directed edges with the inside on their left.
 
-Placing a piece cancels the edges that it shares and adds its others. No intersection is ever
-computed: every point is a vertex of the target or of a placed piece, and every edge keeps the
+Placing a fragment cancels the edges that it shares and adds its others. No intersection is ever
+computed: every point is a vertex of the target or of a placed fragment, and every edge keeps the
 direction that it was made with. So rounding errors do not pile up, as they do in repeated polygon
 differences. `eps` is the distance within which two points are the same.
 """
@@ -13,6 +13,8 @@ import numpy as np
 from shape_assembly_env.arrays import Array, Floats, Record
 from shape_assembly_env.compiling import kernel, tight_kernel
 
+from . import tuning
+
 EDGE = np.dtype(
     [
         *((name, float) for name in ("x", "y", "end_x", "end_y", "dx", "dy", "heading", "length")),
@@ -23,7 +25,6 @@ EDGE = np.dtype(
     align=True,
 )
 Box = tuple[float, float, float, float]
-_JOIN = 3  # Ends meet within this many eps.
 
 
 @kernel
@@ -46,17 +47,28 @@ def frontier_of(segments: Floats, eps: float) -> Array:
 
 @tight_kernel
 def is_corner(edge: Record) -> bool:
-    """Whether the edge starts at a convex corner, where some piece must have a vertex.
+    """Whether the edge starts at a convex corner, where some fragment must have a vertex.
 
-    The tips of hairline gaps and the corners of specks are rounding, and no piece need fill them.
+    The tips of hairline gaps and the corners of specks are rounding, which nothing need fill.
     """
-    slack = edge["slack"]
-    return bool(slack < 0.15 and 4 * slack < edge["angle"] < math.pi - 4 * slack)
+    slack, margin = edge["slack"], tuning.ANGLE_MARGIN * edge["slack"]
+    return bool(slack < tuning.MOST_ANGLE_ERROR and margin < edge["angle"] < math.pi - margin)
+
+
+@tight_kernel
+def turn_onto(edge: Record, wall: Record, step: float, eps: float) -> float:
+    """The allowed turn that lays the edge along the wall, or NaN if there is none."""
+    turn: float = wall["heading"] - edge["heading"]
+    if step == 0:
+        return turn
+    nearest = step * np.rint(turn / step)
+    close = abs(turn - nearest) * min(edge["length"], wall["length"]) <= eps
+    return nearest if close else math.nan
 
 
 @tight_kernel
 def pose_edges(edges: Array, seat: int, x: float, y: float, turn: float, out: Array) -> Box:
-    """Turn a piece by `turn` radians, put the start of edge `seat` at (x, y), and give its box."""
+    """Turn a fragment by `turn` radians, start its edge `seat` at (x, y), and give its box."""
     cos, sin = math.cos(turn), math.sin(turn)
     from_x, from_y = edges[seat]["x"], edges[seat]["y"]
     left, bottom, right, top = x, y, x, y
@@ -75,21 +87,22 @@ def pose_edges(edges: Array, seat: int, x: float, y: float, turn: float, out: Ar
 
 
 @tight_kernel
-def crosses(frontier: Array, piece: Array, box: Box, eps: float) -> bool:
-    """Whether the piece covers a line drawn just outside the frontier."""
-    allowed = 0.3 * math.sqrt(eps)  # That line sticks out of the tip of a thin wedge.
+def crosses(frontier: Array, fragment: Array, box: Box, eps: float) -> bool:
+    """Whether the fragment covers a line drawn just outside the frontier."""
+    allowed = tuning.WEDGE_TIP * math.sqrt(eps)
+    ends, outside = tuning.JOIN * eps, tuning.OUTSIDE * eps
     for i in range(len(frontier)):
         wall = frontier[i]
-        if wall["length"] < 6 * eps or not _meets(wall, box, 0.0):
+        if wall["length"] < 2 * ends or not _meets(wall, box, 0.0):
             continue
         covered = 0.0
-        for j in range(len(piece)):
-            along, across = _relative(wall, piece[j]["x"], piece[j]["y"])
-            end_along, end_across = _relative(wall, piece[j]["end_x"], piece[j]["end_y"])
-            across, end_across = across + 1.37 * eps, end_across + 1.37 * eps
+        for j in range(len(fragment)):
+            along, across = _relative(wall, fragment[j]["x"], fragment[j]["y"])
+            end_along, end_across = _relative(wall, fragment[j]["end_x"], fragment[j]["end_y"])
+            across, end_across = across + outside, end_across + outside
             if (across < 0) != (end_across < 0):
                 at = along + (end_along - along) * across / (across - end_across)
-                at = min(max(at, 3 * eps), wall["length"] - 3 * eps)
+                at = min(max(at, ends), wall["length"] - ends)
                 covered += at if across < 0 else -at
         allowed -= abs(covered)
         if allowed < 0:
@@ -98,29 +111,31 @@ def crosses(frontier: Array, piece: Array, box: Box, eps: float) -> bool:
 
 
 @tight_kernel
-def subtract(frontier: Array, piece: Array, box: Box, eps: float, work: Array, out: Array) -> int:
-    """Write the frontier less the piece, and return its size.
+def subtract(
+    frontier: Array, fragment: Array, box: Box, eps: float, work: Array, out: Array
+) -> int:
+    """Write the frontier less the fragment, and return its size.
 
-    `work` needs room for the frontier, and `out` for twice the frontier and the piece.
+    `work` needs room for the frontier, and `out` for twice the frontier and the fragment.
     """
-    reach, near, count = 4 * _JOIN * eps, 0, 0
+    reach, near, count = 4 * tuning.JOIN * eps, 0, 0
     for i in range(len(frontier)):
         if _meets(frontier[i], box, reach):
             work[near] = frontier[i]
             near += 1
     for i in range(near):
-        count = _add_unshared(work[i], piece, eps, out, count)
+        count = _add_unshared(work[i], fragment, eps, out, count)
     first_new = count
-    for i in range(len(piece)):
-        count = _add_unshared(piece[i], work[:near], eps, out, count)
+    for i in range(len(fragment)):
+        count = _add_unshared(fragment[i], work[:near], eps, out, count)
     for i in range(first_new, count):
         _reverse(out[i])
-    reach = 2 * _JOIN * eps
+    reach = 2 * tuning.JOIN * eps
     count = _join(
         out[:count], (box[0] - reach, box[1] - reach, box[2] + reach, box[3] + reach), eps
     )
     for i in range(len(frontier)):
-        if not _meets(frontier[i], box, 4 * _JOIN * eps):
+        if not _meets(frontier[i], box, 4 * tuning.JOIN * eps):
             out[count] = frontier[i]
             count += 1
     return count
@@ -136,7 +151,11 @@ def _join(edges: Array, box: Box, eps: float) -> int:
         first = edges[max(before, 0)]
         length = first["length"] + edge["length"]
         bend = abs(angle - math.pi)
-        if before < 0 or bend > 0.1 or 2 * bend * first["length"] * edge["length"] > eps * length:
+        if (
+            before < 0
+            or bend > tuning.MOST_STRAIGHT_BEND
+            or 2 * bend * first["length"] * edge["length"] > eps * length
+        ):
             i += 1
             continue
         if edge["length"] > first["length"]:
@@ -165,7 +184,7 @@ def _predecessor(edges: Array, index: int, box: Box, eps: float) -> tuple[int, f
     if _holds(box, edge["x"], edge["y"]):
         for i in range(len(edges)):
             apart = max(abs(edges[i]["end_x"] - edge["x"]), abs(edges[i]["end_y"] - edge["y"]))
-            if apart <= _JOIN * eps and i != index:
+            if apart <= tuning.JOIN * eps and i != index:
                 angle = edges[i]["heading"] + math.pi - edge["heading"]
                 angle -= 2 * math.pi * math.floor(angle / (2 * math.pi))
                 if angle < least:
@@ -177,14 +196,14 @@ def _predecessor(edges: Array, index: int, box: Box, eps: float) -> tuple[int, f
 def _add_unshared(edge: Record, others: Array, eps: float, out: Array, count: int) -> int:
     """Add the stretches of `edge` that no other edge runs along."""
     at, x, y = 0.0, edge["x"], edge["y"]
-    while edge["length"] - at > 2 * eps:
+    while edge["length"] - at > tuning.SPECK * eps:
         found, start, stop = -1, edge["length"], edge["length"]
         for i in range(len(others)):
-            if edge["dx"] * others[i]["dx"] + edge["dy"] * others[i]["dy"] > 0.9:
+            if edge["dx"] * others[i]["dx"] + edge["dy"] * others[i]["dy"] > tuning.PARALLEL:
                 low, high = _shared_stretch(edge, others[i], eps)
                 if high > at + eps and high - low > eps and low < start:
                     found, start, stop = i, low, high
-        if start - at > 2 * eps:
+        if start - at > tuning.SPECK * eps:
             out[count] = edge
             stretch = out[count]
             stretch["x"], stretch["y"], stretch["length"] = x, y, start - at

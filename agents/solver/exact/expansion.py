@@ -7,8 +7,9 @@ import numpy as np
 from shape_assembly_env.arrays import Array, Flags, Ints, Record
 from shape_assembly_env.compiling import kernel, tight_kernel
 
-from .frontier import EDGE, Box, crosses, pose_edges, subtract
-from .seats import Pieces, new_scratch, tightest_corner, turn_onto
+from . import tuning
+from .frontier import EDGE, Box, crosses, pose_edges, subtract, turn_onto
+from .seats import Seats, new_scratch, tightest_corner
 
 MOVE = np.dtype(
     [
@@ -18,28 +19,28 @@ MOVE = np.dtype(
         ("y", float),
         ("turn", float),
         ("size", np.int64),  # of the frontier that it leaves
-        ("cost", float),  # the edges still to cancel, on the frontier and on loose pieces
-        ("key", np.int64),  # the same for the same frontier and loose pieces
+        ("cost", float),  # the edges still to cancel, on the frontier and on loose fragments
+        ("key", np.int64),  # the same for the same frontier and loose fragments
     ]
 )
-_MIX = 0x2545F4914F6CDD1D
+_MIX = 0x2545F4914F6CDD1D  # The multiplier of the xorshift* generator.
 
 
 class Level(NamedTuple):
-    """Room for W positions with the same number of pieces placed."""
+    """Room for W positions with the same number of fragments placed."""
 
     moves: Array  # (W,) of MOVE: the one that led to each
     frontiers: Array  # (W, F) of EDGE
-    used: Flags  # (W, pieces)
+    used: Flags  # (W, table)
 
 
 @kernel
 def expand(
-    pieces: Pieces, parents: Level, moves: Array, level: Level, filled: int
+    table: Seats, parents: Level, moves: Array, level: Level, filled: int
 ) -> tuple[int, int, Array]:
     """Play moves until the level is full. Returns how many, its new fill, and the moves next."""
     room = 2 * (
-        max(level.frontiers.shape[1], parents.frontiers.shape[1]) + 2 * _largest(pieces.starts)
+        max(level.frontiers.shape[1], parents.frontiers.shape[1]) + 2 * _largest(table.starts)
     )
     posed, work, frontier, after = (
         np.empty(room, EDGE),
@@ -47,13 +48,13 @@ def expand(
         np.empty(room, EDGE),
         np.empty(room, EDGE),
     )
-    scratch, seats = new_scratch(pieces), np.empty(len(pieces.edges) + 1, np.int64)
+    scratch, seats = new_scratch(table), np.empty(len(table.edges) + 1, np.int64)
     children, count, played = np.empty(64, MOVE), 0, 0
     while played < len(moves) and filled < len(level.moves):
         move, used = moves[played], level.used[filled]
         played += 1
-        size = _play(pieces, parents, move, used, posed, work, frontier)
-        corner, options = tightest_corner(pieces, frontier[:size], used, scratch, seats)
+        size = _play(table, parents, move, used, posed, work, frontier)
+        corner, options = tightest_corner(table, frontier[:size], used, scratch, seats)
         while count + options > len(children):
             children = np.concatenate((children, children))
         first = count
@@ -65,14 +66,14 @@ def expand(
                 wall["x"],
                 wall["y"],
             )
-            child["turn"] = turn_onto(pieces.edges[seat], wall, pieces.step, pieces.eps)
-            edges, box = _pose(pieces, child, posed)
-            if not crosses(frontier[:size], posed[:edges], box, pieces.eps):
+            child["turn"] = turn_onto(table.edges[seat], wall, table.step, table.eps)
+            edges, box = _pose(table, child, posed)
+            if not crosses(frontier[:size], posed[:edges], box, table.eps):
                 child["size"] = subtract(
-                    frontier[:size], posed[:edges], box, pieces.eps, work, after
+                    frontier[:size], posed[:edges], box, table.eps, work, after
                 )
                 child["cost"] = move["cost"] + child["size"] - size - edges
-                child["key"] = _key(pieces, after[: child["size"]], used, pieces.piece[seat])
+                child["key"] = _key(table, after[: child["size"]], used, table.fragment[seat])
                 count += 1
         if count > first:
             level.moves[filled] = move
@@ -84,39 +85,39 @@ def expand(
 
 @tight_kernel
 def _play(
-    pieces: Pieces, parents: Level, move: Record, used: Flags, posed: Array, work: Array, out: Array
+    table: Seats, parents: Level, move: Record, used: Flags, posed: Array, work: Array, out: Array
 ) -> int:
     parent = move["parent"]
     before = parents.frontiers[parent, : parents.moves[parent]["size"]]
-    for piece in range(len(used)):
-        used[piece] = parents.used[parent, piece]
+    for fragment in range(len(used)):
+        used[fragment] = parents.used[parent, fragment]
     if move["seat"] < 0:
         for i in range(len(before)):
             out[i] = before[i]
         return len(before)
-    used[pieces.piece[move["seat"]]] = True
-    edges, box = _pose(pieces, move, posed)
-    return subtract(before, posed[:edges], box, pieces.eps, work, out)
+    used[table.fragment[move["seat"]]] = True
+    edges, box = _pose(table, move, posed)
+    return subtract(before, posed[:edges], box, table.eps, work, out)
 
 
 @tight_kernel
-def _pose(pieces: Pieces, move: Record, out: Array) -> tuple[int, Box]:
-    outline = pieces.outline[move["seat"]]
-    start, stop = pieces.starts[outline], pieces.starts[outline + 1]
-    seat, edges = move["seat"] - start, pieces.edges[start:stop]
+def _pose(table: Seats, move: Record, out: Array) -> tuple[int, Box]:
+    outline = table.outline[move["seat"]]
+    start, stop = table.starts[outline], table.starts[outline + 1]
+    seat, edges = move["seat"] - start, table.edges[start:stop]
     return stop - start, pose_edges(edges, seat, move["x"], move["y"], move["turn"], out)
 
 
 @tight_kernel
-def _key(pieces: Pieces, frontier: Array, used: Flags, newest: int) -> int:
-    key, grid = 0, 0.137 / pieces.eps
-    for piece in range(len(used)):
-        if used[piece] or piece == newest:
-            key += _mixed(_mixed(piece + 1))
+def _key(table: Seats, frontier: Array, used: Flags, newest: int) -> int:
+    key, grid = 0, tuning.KEY_CELLS / table.eps
+    for fragment in range(len(used)):
+        if used[fragment] or fragment == newest:
+            key += _mixed(_mixed(fragment + 1))
     for i in range(len(frontier)):
         edge, mixed = frontier[i], 0
         for value in (edge["x"], edge["y"], edge["end_x"], edge["end_y"]):
-            mixed = _mixed(mixed + int((value + 100.123) * grid))
+            mixed = _mixed(mixed + int((value + tuning.KEY_ORIGIN) * grid))
         key += mixed
     return key
 

@@ -1,0 +1,1 @@
+"""The exact search: for fragments that fill a known target, edge against edge."""

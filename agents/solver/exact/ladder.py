@@ -1,0 +1,68 @@
+"""The exact search at each tolerance in turn, since nobody says how precise a file is."""
+
+from collections.abc import Iterator
+
+import shapely
+
+from shape_assembly_env import Answer, Assembly, Puzzle
+
+from ..budget import Budget
+from . import tuning
+from .answers import answer_of
+from .problem import as_problem
+from .search import ExactSearch
+
+
+class Ladder:
+    """The searches of one puzzle with a target."""
+
+    def __init__(self, puzzle: Puzzle, budget: Budget) -> None:
+        self._puzzle, self._budget = puzzle, budget
+        self._searches: list[ExactSearch] = []
+        self._undecided: list[tuple[ExactSearch, Iterator[float]]] = []
+
+    def try_briefly(self) -> Iterator[Answer]:
+        """Each solution that some tolerance finds while it goes on placing more fragments."""
+        problem = as_problem(self._puzzle)
+        # Areas that differ by this much cannot come from outlines that agree more closely.
+        least = max(0.0, 1 - problem.area) / shapely.length(problem.fragments).sum()
+        for eps in tuning.TOLERANCES:
+            self._budget.check()
+            if eps > tuning.AREA_MARGIN * least:
+                search = ExactSearch(problem, eps, self._budget)
+                allowance = tuning.FIRST_TRY if self._searches else tuning.FIRST_TRY_TIGHTEST
+                self._searches.append(search)
+                steps, depth, ended = search.steps(), -1, False
+                while not ended and search.deepest > depth:
+                    depth, ended = search.deepest, self._advance(steps, allowance)
+                if not ended:
+                    self._undecided.append((search, steps))
+                elif search.solved:
+                    yield self._answer(search)
+
+    def go_on(self) -> Iterator[Answer]:
+        """Each solution of the searches that have not ended, the tightest getting half the work."""
+        while self._undecided:
+            for search, steps in list(self._undecided):
+                shares = len(self._undecided) if search is self._undecided[0][0] else 1
+                if self._advance(steps, shares * tuning.FIRST_TRY):
+                    self._undecided.remove((search, steps))
+                    if search.solved:
+                        yield self._answer(search)
+
+    def deepest(self) -> Iterator[Answer]:
+        """The unfinished assembly with the most fragments, if a search has begun."""
+        if self._searches:
+            yield self._answer(max(self._searches, key=lambda search: search.deepest))
+
+    def _answer(self, search: ExactSearch) -> Answer:
+        return answer_of(Assembly(self._puzzle, search.poses()), search.solved)
+
+    def _advance(self, steps: Iterator[float], allowance: float) -> bool:
+        """Whether the search came to its end."""
+        until = self._budget.spent + allowance
+        for evaluations in steps:
+            self._budget.spend(evaluations)
+            if self._budget.spent >= until:
+                return False
+        return True

@@ -1,0 +1,129 @@
+"""A search for fragments that fit to within `eps`.
+
+Each position fills its most constrained corner. Of the positions with k table, those that have
+cancelled the most edges go on, in a beam that widens with each failure. At the widest that memory
+allows, it backtracks to the positions that it passed over, so it tries everything in the end.
+"""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from shape_assembly_env import Pose
+from shape_assembly_env.arrays import Array
+
+from ..budget import Budget
+from . import tuning
+from .expansion import MOVE, Level, expand
+from .frontier import EDGE
+from .problem import Problem
+from .seats import Seats, outline_edges, seats_of
+
+
+@dataclass
+class _Frame:
+    level: Level
+    waiting: Array  # the moves out of it that are not played yet, best first
+
+    @property
+    def bytes(self) -> int:
+        return sum(array.nbytes for array in (*self.level, self.waiting))
+
+
+class ExactSearch:
+    """`steps()` yields the evaluations made between pauses, and ends once it has the answer."""
+
+    def __init__(self, problem: Problem, eps: float, budget: Budget) -> None:
+        self.problem, self.eps, self._budget = problem, eps, budget
+        self.solved = False
+        self.deepest = 0
+
+    def steps(self) -> Iterator[float]:
+        shapes = shapely.simplify(
+            [self.problem.target, *self.problem.fragments], self.eps / 2, preserve_topology=False
+        )
+        vertices = shapely.get_num_coordinates(shapes)
+        move_work = vertices.max() * vertices.sum()
+        if vertices.max() > tuning.MOST_VERTICES or move_work > tuning.MOST_MOVE_WORK:
+            return
+        table = seats_of(self.problem, self.eps, self._budget)
+        frontier = outline_edges(self.problem.target, self.eps)
+        if min(len(frontier), np.diff(table.starts).min()) < 3:
+            return  # Some shape is thinner than the tolerance.
+        start = np.zeros(1, MOVE)
+        start["seat"], start["size"] = -1, len(frontier)
+        root = Level(start, frontier[None], np.zeros((1, len(table.twin)), bool))
+        width, widest = 1, False
+        while True:
+            stack = [_Frame(root, start)]
+            yield from self._descend(table, stack, width, backtrack=widest)
+            if self.solved or not any(len(frame.waiting) for frame in stack):
+                return
+            per_level = max(frame.bytes for frame in stack)
+            widest = (
+                tuning.BEAM_GROWTH * per_level * (len(table.twin) + len(stack)) / 2 > tuning.MEMORY
+            )
+            width *= 1 if widest else tuning.BEAM_GROWTH
+
+    def _descend(
+        self, table: Seats, stack: list[_Frame], width: int, backtrack: bool
+    ) -> Iterator[float]:
+        while stack:
+            frame = yield from _next_frame(table, stack[-1], width)
+            if len(frame.waiting):
+                stack.append(frame)
+                none_left = len(stack) > len(table.twin)
+                finished = frame.waiting[(frame.waiting["size"] == 0) | none_left]
+                if len(finished) or len(stack) > self.deepest:
+                    self.deepest, self.solved = len(stack), len(finished) > 0
+                    self._line = (
+                        [each.level.moves for each in stack[2:]],
+                        [*finished, *frame.waiting[:1]][0],
+                        table,
+                    )
+                if self.solved:
+                    return
+            elif backtrack:
+                stack.pop()
+            else:
+                return
+
+    def poses(self) -> list[Pose | None]:
+        """The solution, or else the position with the most fragments so far."""
+        poses: list[Pose | None] = [None] * len(self.problem.fragments)
+        if self.deepest:
+            levels, move, table = self._line
+            moves = [move]
+            for level in reversed(levels):
+                moves.append(level[moves[-1]["parent"]])
+            for move in moves:
+                fragment, flip = divmod(table.outline[move["seat"]], self.problem.sides)
+                seat, turn = table.edges[move["seat"]], move["turn"]
+                to_seat = complex(seat["x"], seat["y"]) * np.exp(1j * turn)
+                place = complex(move["x"], move["y"]) - to_seat
+                poses[fragment] = self.problem.scaling.pose(fragment, place, turn, bool(flip))
+        return poses
+
+
+def _next_frame(table: Seats, frame: _Frame, width: int) -> Generator[float, None, _Frame]:
+    """Play the frame's best moves until `width` of them have led somewhere."""
+    room, size = min(width, len(frame.waiting)), int(frame.waiting["size"].max(initial=1))
+    level = Level(
+        np.empty(room, MOVE), np.empty((room, size), EDGE), np.empty((room, len(table.twin)), bool)
+    )
+    at_once, filled, found = (
+        1 + int(tuning.CALL_WORK / (size * len(table.edges))),
+        0,
+        [frame.waiting[:0]],
+    )
+    while filled < room and len(frame.waiting):
+        played, filled, moves = expand(table, frame.level, frame.waiting[:at_once], level, filled)
+        frame.waiting = frame.waiting[played:]
+        found.append(moves)
+        work = size * len(table.edges) / tuning.EVALUATION_WORK
+        yield played * max(work, tuning.LEAST_POSITION_COST)
+    moves = np.concatenate(found, dtype=MOVE)
+    distinct = np.unique(moves["key"], return_index=True)[1]
+    return _Frame(level, moves[distinct[moves["cost"][distinct].argsort(kind="stable")]])

@@ -1,0 +1,58 @@
+"""How sure each seam is."""
+
+import numpy as np
+from scipy.special import expit
+
+from shape_assembly_env.arrays import Flags, Floats
+
+from . import tuning
+from .groups import Groups
+from .loops import firmest_paths, loop_strengths
+
+
+def confidences(groups: Groups) -> Floats:
+    """From 0 to 1. Two fragments are as sure as the weakest seam on the best path between them."""
+    seams, chance = groups.seams, _chance_evidence(groups)
+    alone = np.minimum(seams["lead"], seams["evidence"] - chance)
+    supports = np.maximum(alone, _loop_supports(groups, np.maximum(chance, groups.cost)))
+    firmness = firmest_paths(seams, supports, len(groups.table.group))
+    return np.asarray(expit(firmness - tuning.EVEN_ODDS))
+
+
+def unfounded(groups: Groups) -> Flags:
+    """The seams that fit no better than wrong ones do, and that no loop bears out."""
+    chance = _chance_evidence(groups)
+    return np.asarray(
+        np.maximum(groups.seams["evidence"] - chance, _loop_supports(groups, chance)) <= 0
+    )
+
+
+def _loop_supports(groups: Groups, chance: Floats) -> Floats:
+    strengths = loop_strengths(groups.seams, len(groups.table.group))
+    return np.where(strengths > 0, strengths - tuning.LOOP_DISCOUNT * chance, -np.inf)
+
+
+def _chance_evidence(groups: Groups) -> Floats:
+    """For each seam, what its fragments reach with wrong partners: the lower of their best."""
+    candidates, table, seams = groups.candidates, groups.table, groups.seams
+    first, second = candidates["first"], candidates["second"]
+    (shift, turn, side), (own_shift, own_turn, _) = table.poses[second].T, table.poses[first].T
+    to_shift, to_turn = candidates["motion"].T[:2]
+    # Where each candidate would put its first body, against where that lies.
+    shift = shift + turn * np.where(side.real > 0, to_shift, -to_shift.conj())
+    turn = turn * np.where(side.real > 0, to_turn, to_turn.conj())
+    apart = np.abs(shift - own_shift) + np.abs(turn - own_turn)
+    wrong = (table.group[first] != table.group[second]) | (apart > tuning.SAME_JOIN)
+    wrong &= second != groups.outlines.target  # Whose symmetries are no rivals.
+    best = np.zeros(len(table.group))
+    for ends in (first, second):
+        np.maximum.at(best, ends[wrong], candidates["evidence"][wrong])
+    on_target = seams["second"] == groups.outlines.target
+    of_second = np.where(on_target, np.inf, best[seams["second"]])
+    return np.asarray(np.minimum(best[seams["first"]], of_second))
+
+
+def is_complete(groups: Groups) -> bool:
+    """Whether all is in one group, and every seam is sure."""
+    touching = groups.seams["length"] > 0
+    return groups.count == 1 and bool((confidences(groups)[touching] >= tuning.SURE).all())

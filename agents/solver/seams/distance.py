@@ -1,0 +1,143 @@
+"""The exact distance from a point to an outline, through a table of each cell's nearest edge."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from shape_assembly_env.arrays import Array, Record
+from shape_assembly_env.compiling import tight_kernel
+
+from .motions import dot, squared
+from .tuning import POLYGON_VERTICES
+
+EDGE = np.dtype(
+    [
+        ("start", complex),
+        ("way", complex),  # of unit length, with the inside on its left
+        ("bisector", complex),  # outwards, at its start
+        ("length", float),
+        ("before", np.int64),  # the neighbouring edges of its ring
+        ("after", np.int64),
+    ],
+    align=True,
+)
+CELL = np.dtype([("edge", np.int32), ("gap", np.float32)])
+GRID = np.dtype(
+    [
+        ("origin", complex),
+        ("cell", float),
+        ("beyond", float),  # the gap of any point off the grid
+        *((name, np.int64) for name in ("width", "height", "first_cell", "first_edge", "edges")),
+    ]
+)
+
+
+class Distances(NamedTuple):
+    grids: Array  # (bodies,) of GRID
+    edges: Array  # of EDGE, body after body
+    cells: Array  # of CELL, body after body and row after row
+
+
+@tight_kernel
+def gap_at(distances: Distances, body: int, point: complex, reach: float) -> tuple[float, complex]:
+    """How far outside the body a point is, and the outward normal of the outline nearest to it.
+
+    Beyond `reach`, on either side, the gap is only rough and the normal is 0.
+    """
+    grid, edges = distances.grids[body], distances.edges
+    column = (point.real - grid["origin"].real) / grid["cell"]
+    row = (point.imag - grid["origin"].imag) / grid["cell"]
+    if not (0 <= column < grid["width"] and 0 <= row < grid["height"]):
+        return grid["beyond"], 0j
+    cell = distances.cells[grid["first_cell"] + int(row) * grid["width"] + int(column)]
+    if abs(cell["gap"]) > reach + 0.75 * grid["cell"]:
+        return float(cell["gap"]), 0j
+    if grid["edges"] <= POLYGON_VERTICES:  # A polygon may be thinner than a cell.
+        return _signed_gap(edges, _nearest_of_all(edges, grid, point), point)
+    return _signed_gap(edges, _nearest_from(edges, np.int64(cell["edge"]), point), point)  # type: ignore[arg-type]
+
+
+@tight_kernel
+def fill_cells(distances: Distances, body: int) -> None:
+    """Mark the cells that each edge crosses, then pass edges on to the others in two sweeps."""
+    grid, edges = distances.grids[body], distances.edges
+    width, height = grid["width"], grid["height"]
+    cells = distances.cells[grid["first_cell"] : grid["first_cell"] + width * height]
+    for index in range(len(cells)):
+        cells[index]["edge"], cells[index]["gap"] = grid["first_edge"], math.inf
+    for edge in range(grid["first_edge"], grid["first_edge"] + grid["edges"]):
+        for step in range(1 + int(2 * edges[edge]["length"] / grid["cell"])):
+            point = edges[edge]["start"] + edges[edge]["way"] * (step * grid["cell"] / 2)
+            place = (point - grid["origin"]) * (1 / grid["cell"])
+            _offer(grid, cells, edges, int(place.imag), int(place.real), edge)
+    for way in (1, -1):
+        for row in range(height) if way > 0 else range(height - 1, -1, -1):
+            for column in range(width) if way > 0 else range(width - 1, -1, -1):
+                for up, across in ((0, -way), (-way, -1), (-way, 0), (-way, 1)):
+                    if 0 <= row + up < height and 0 <= column + across < width:
+                        edge = cells[(row + up) * width + column + across]["edge"]
+                        _offer(grid, cells, edges, row, column, edge)
+    for index in range(len(cells)):
+        cells[index]["gap"] = 0  # So that `gap_at` takes no short cut.
+        centre = _centre(grid, index // width, index % width)
+        cells[index]["gap"] = gap_at(distances, body, centre, math.inf)[0]
+
+
+@tight_kernel
+def _nearest_of_all(edges: Array, grid: Record, point: complex) -> int:
+    nearest, least = 0, math.inf
+    for edge in range(grid["first_edge"], grid["first_edge"] + grid["edges"]):
+        distance = _squared_distance(edges[edge], point)
+        if distance < least:
+            nearest, least = edge, distance
+    return nearest
+
+
+@tight_kernel
+def _nearest_from(edges: Array, nearest: int, point: complex) -> int:
+    """Walk along the ring, either way, while that comes nearer."""
+    least = _squared_distance(edges[nearest], point)
+    for forwards in (True, False):
+        while True:
+            edge = edges[nearest]["after"] if forwards else edges[nearest]["before"]
+            distance = _squared_distance(edges[edge], point)
+            if distance >= least:
+                break
+            nearest, least = edge, distance
+    return nearest
+
+
+@tight_kernel
+def _offer(grid: Record, cells: Array, edges: Array, row: int, column: int, edge: int) -> None:
+    cell = cells[row * grid["width"] + column]
+    distance = _squared_distance(edges[edge], _centre(grid, row, column))
+    if distance < cell["gap"]:
+        cell["edge"], cell["gap"] = edge, distance
+
+
+@tight_kernel
+def _centre(grid: Record, row: int, column: int) -> complex:
+    return complex(grid["origin"] + complex(column + 0.5, row + 0.5) * grid["cell"])
+
+
+@tight_kernel
+def _squared_distance(edge: Record, point: complex) -> float:
+    offset = point - edge["start"]
+    along = min(max(dot(offset, edge["way"]), 0.0), edge["length"])
+    return squared(
+        complex(offset.real - along * edge["way"].real, offset.imag - along * edge["way"].imag)
+    )
+
+
+@tight_kernel
+def _signed_gap(edges: Array, nearest: int, point: complex) -> tuple[float, complex]:
+    edge = edges[nearest]
+    along = dot(point - edge["start"], edge["way"])
+    if 0 <= along <= edge["length"]:
+        normal = complex(edge["way"].imag, -edge["way"].real)
+        return dot(point - edge["start"], normal), normal
+    vertex = edge if along < 0 else edges[edge["after"]]
+    offset = point - vertex["start"]
+    gap = math.copysign(math.sqrt(squared(offset)), dot(offset, vertex["bisector"]))
+    return gap, offset * (1 / gap) if abs(gap) > 1e-12 else vertex["bisector"]

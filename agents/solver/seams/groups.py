@@ -1,0 +1,232 @@
+"""Fragments joined into groups, and taken apart again."""
+
+import copy
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from shape_assembly_env.arrays import Array, Flags, Floats, Ints
+
+from ..budget import Budget
+from . import tuning
+from .candidates import CANDIDATE
+from .contact import Noise
+from .joining import (
+    IMPOSSIBLE,
+    SEAM,
+    Table,
+    best_join,
+    move_group,
+    new_workspace,
+    try_join,
+    weigh_joins,
+)
+from .motions import still
+from .noise import join_cost
+from .outlines import Outlines
+from .relaxation import measure_again, relax
+
+_AT_ONCE = 200
+
+
+class Groups:
+    """The state of the search. At first every body is a group of one."""
+
+    def __init__(self, outlines: Outlines, noise: Noise, budget: Budget) -> None:
+        self.outlines, self.noise, self._budget = outlines, noise, budget
+        self.cost, count = join_cost(outlines, noise), len(outlines.bodies)
+        self.fragments = count - (outlines.target >= 0)
+        self.seams = np.zeros(0, SEAM)
+        self._work = new_workspace(count)
+        self._relaxed_at = np.ones(count, np.int64)  # each group's size then
+        self._arrange(np.arange(count), still(count))
+        self.use(np.zeros(0, CANDIDATE))
+
+    @property
+    def worth(self) -> float:
+        """The evidence of all seams, less the cost of all joins: what the search maximises."""
+        joins = len(self.table.group) - self.count
+        return float(
+            self.seams["evidence"].sum() - self.cost * joins - tuning.LOOSE_COST * self.loose.sum()
+        )
+
+    @property
+    def loose(self) -> Flags:
+        """The fragments that are not in the target. With no target, none is loose."""
+        group, target = self.table.group, self.outlines.target
+        return np.asarray((group[: self.fragments] != group[target]) & (target >= 0))
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.table.starts)
+
+    @property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.sizes))
+
+    def copy(self) -> "Groups":
+        twin = copy.copy(self)
+        twin.table = self.table._replace(poses=self.table.poses.copy())
+        for name in ("seams", "_evidence", "_stale", "_relaxed_at"):
+            setattr(twin, name, getattr(self, name).copy())
+        return twin
+
+    def under(self, noise: Noise) -> "Groups":
+        """The same arrangement, measured and relaxed under other noise. It has no candidates."""
+        other = Groups(self.outlines, noise, self._budget)
+        group, poses = self.table.group, self.table.poses.copy()
+        radii = self.outlines.bodies["radius"] + max(0.0, noise.gap)
+        near = np.abs(poses[:, None, 0] - poses[:, 0]) < radii[:, None] + radii
+        pairs = np.nonzero(np.triu(near & (group[:, None] == group), 1))
+        seams, keys = np.zeros(len(pairs[0]), SEAM), pairs[0] * len(group) + pairs[1]
+        seams["first"], seams["second"] = pairs
+        known = np.intersect1d(
+            keys, self.seams["first"] * len(group) + self.seams["second"], return_indices=True
+        )
+        seams[known[1]] = self.seams[known[2]]
+        measure_again(self.outlines, noise, poses, seams)
+        counts = (seams["length"] > 0) | (seams["evidence"] < 0)
+        other.seams = seams[counts]
+        other._arrange(group, poses)
+        other.relax(np.ones(len(group), bool))
+        other._arrange(group, poses)
+        other._relaxed_at = other.sizes.clip(1)
+        return other
+
+    def use(self, candidates: Array) -> None:
+        self.candidates = candidates
+        self._ends = np.array([candidates["first"], candidates["second"]])
+        order = self._ends.ravel().argsort(kind="stable")
+        starts = np.searchsorted(self._ends.ravel()[order], np.arange(len(self.table.group) + 1))
+        self._of_body = order % max(1, len(candidates)), starts
+        self._evidence = candidates["evidence"].copy()
+        self._stale = (self.sizes[self.table.group[self._ends]] > 1).any(0)
+
+    def grow(
+        self,
+        handicaps: Floats | float = 0.0,
+        weak: bool = False,
+        joined: Callable[["Groups"], object] | None = None,
+    ) -> None:
+        """Make the best join again and again, while any gains something.
+
+        `handicaps` are taken off the candidates' gains. With `weak`, any evidence is gain enough.
+        `joined` is told of each join.
+        """
+        # With a target, every fragment belongs somewhere, and a weak join is better than none.
+        least = -self.cost if weak or self.outlines.target >= 0 else 0.0
+        while True:
+            self._weigh(np.flatnonzero(self._stale))
+            gains = self._evidence - (self.cost + least) - handicaps
+            open_ = np.flatnonzero(gains > 0)
+            if not len(open_):
+                return
+            if len(open_) > tuning.SHORTLIST:
+                open_ = open_[np.argpartition(-gains[open_], tuning.SHORTLIST)[: tuning.SHORTLIST]]
+            shortlist = open_[np.argsort(-gains[open_], kind="stable")]
+            index, lead = best_join(
+                self.outlines, self.table, self.candidates, self._of_body, gains, shortlist
+            )
+            self._budget.spend((1) * tuning.FIT_COST)
+            evidence, moving, motion, count = try_join(
+                self.outlines, self.noise, self.table, self.candidates[index], self._work
+            )
+            # Something far away may have changed it since it was weighed.
+            as_expected = evidence > self._evidence[index] - tuning.LEAST_PROGRESS
+            self._evidence[index] = evidence
+            if as_expected:
+                seams = self._work.seams[:count].copy()
+                seams["lead"] = min(lead, evidence - self.cost)
+                self._join(int(index), moving, motion, seams)
+                if joined:
+                    joined(self)
+
+    def cut(self, seams: Flags) -> Array:
+        """Cut these seams, and part the groups that only they held. Returns those parted."""
+        count, before = len(self.table.group), self.table.group
+        holding = self.seams[~seams & (self.seams["length"] > 0)]
+        links = sparse.coo_array(
+            (np.ones(len(holding)), (holding["first"], holding["second"])), (count, count)
+        )
+        group = connected_components(links, directed=False)[1].astype(np.int64)
+        parted = group[self.seams["first"]] != group[self.seams["second"]]
+        ends = np.concatenate([self.seams["first"][parted], self.seams["second"][parted]])
+        lost, self.seams = self.seams[parted], self.seams[~parted]
+        self._arrange(group, self.table.poses)
+        self._relaxed_at = self.sizes.clip(1)
+        changed = self._around(ends, before) | (self.sizes[group] <= tuning.SMALL_GROUP) & np.isin(
+            before, before[ends]
+        )
+        self._stale |= changed[self._ends].any(0)
+        return lost  # type: ignore[no-any-return]
+
+    def relax(self, bodies: Flags, steps: int = 2) -> None:
+        """Let these bodies move against all their seams, and measure those again."""
+        own = bodies[self.seams["first"]] | bodies[self.seams["second"]]
+        seams, free = self.seams[own], np.flatnonzero(bodies)
+        free = free[free != self.outlines.target]
+        for step in range(steps if len(free) else 0):
+            self._budget.spend((len(seams)) * tuning.FIT_COST)
+            reach = self.noise.tolerance * (tuning.JOIN_REACH if step == 0 else tuning.RELAX_REACH)
+            relax(self.outlines, self.noise, self.table.poses, seams, free, reach)
+        measure_again(self.outlines, self.noise, self.table.poses, seams)
+        self.seams[own] = seams
+
+    def _weigh(self, chosen: Ints) -> None:
+        for start in range(0, len(chosen), _AT_ONCE):
+            part = chosen[start : start + _AT_ONCE]
+            weigh_joins(
+                self.outlines,
+                self.noise,
+                self.table,
+                self.candidates,
+                part,
+                self._evidence,
+                self._work,
+            )
+            self._stale[part] = False
+            self._budget.spend((int(np.isfinite(self._evidence[part]).sum())) * tuning.FIT_COST)
+
+    def _join(
+        self, index: int, moving: int, motion: tuple[complex, complex, float], seams: Array
+    ) -> None:
+        group = self.table.group
+        fixed = int(group[self._ends[:, index]].sum() - moving)
+        movers = group == moving
+        move_group(self.table, moving, motion)
+        self.seams = np.concatenate([self.seams, seams])
+        self._arrange(np.where(movers, fixed, group), self.table.poses)
+        members, size = self.table.group == fixed, self.sizes[fixed]
+        ends = np.concatenate([seams["first"], seams["second"]])
+        changed = (
+            members if size <= tuning.SMALL_GROUP else movers | self._around(ends, self.table.group)
+        )
+        if len(seams) > 1:
+            whole = (
+                size <= tuning.SMALL_GROUP or size > tuning.RELAX_GROWTH * self._relaxed_at[fixed]
+            )
+            self.relax(members if whole else changed, 2 if whole else 1)
+            self._relaxed_at[fixed] = size if whole else self._relaxed_at[fixed]
+        self._evidence[self.table.group[self._ends[0]] == self.table.group[self._ends[1]]] = (
+            IMPOSSIBLE
+        )
+        self._stale |= changed[self._ends].any(0) & (self._evidence > IMPOSSIBLE)
+
+    def _around(self, bodies: Ints, group: Ints) -> Flags:
+        """The fragments of the same group that one new neighbour could touch with one of these."""
+        bodies = np.unique(bodies[bodies != self.outlines.target])
+        centres, radii = self.table.poses[:, 0], self.outlines.bodies["radius"]
+        near = np.abs(centres[bodies, None] - centres) < radii[bodies, None] + radii
+        around = (near & (group[bodies, None] == group)).any(0)
+        if self.outlines.target >= 0:
+            around[self.outlines.target] = (group[bodies] == group[self.outlines.target]).any()
+        return np.asarray(around)
+
+    def _arrange(self, group: Ints, poses: Array) -> None:
+        used = np.zeros(len(group), np.int64)
+        for end in ("first", "second"):
+            np.bitwise_or.at(used, self.seams[end], self.seams[f"{end}_sectors"])
+        starts = np.append(0, np.bincount(group, minlength=len(group)).cumsum())
+        self.table = Table(group, poses, used, group.argsort(kind="stable"), starts)

@@ -1,0 +1,63 @@
+"""How firmly a seam is held: one that closes a loop of good seams is seldom there by chance."""
+
+import numpy as np
+
+from shape_assembly_env.arrays import Array, Floats, Ints
+from shape_assembly_env.compiling import kernel, tight_kernel
+
+
+@kernel
+def loop_strengths(seams: Array, bodies: int) -> Floats:
+    """For each seam, the least evidence on the best loop through it; 0 if it is on none."""
+    strengths, order = np.zeros(len(seams)), np.argsort(-seams["evidence"])
+    # A forest of the strongest seams: each body's parent, and the seam that leads there.
+    parent, upwards = np.full(bodies, -1), np.full(bodies, -1)
+    for index in order:
+        first, second, evidence = (
+            seams[index]["first"],
+            seams[index]["second"],
+            seams[index]["evidence"],
+        )
+        if evidence <= 0:
+            break
+        _make_root(parent, upwards, first)
+        if _root(parent, second) != first:
+            parent[first], upwards[first] = second, index
+            continue
+        strengths[index], body = evidence, second
+        while body != first:
+            strengths[upwards[body]] = max(strengths[upwards[body]], evidence)
+            body = parent[body]
+    return strengths
+
+
+@kernel
+def firmest_paths(seams: Array, supports: Floats, bodies: int) -> Floats:
+    """For each seam, the least support on the best path between its bodies, which may be itself."""
+    firmness, parent, upwards = supports.copy(), np.full(bodies, -1), np.full(bodies, -1)
+    for index in np.argsort(-supports):
+        first, body = seams[index]["first"], seams[index]["second"]
+        _make_root(parent, upwards, first)
+        if _root(parent, body) != first:
+            parent[first], upwards[first] = body, index
+            continue
+        firmness[index] = np.inf
+        while body != first:
+            firmness[index], body = min(firmness[index], supports[upwards[body]]), parent[body]
+    return firmness
+
+
+@tight_kernel
+def _root(parent: Ints, body: int) -> int:
+    while parent[body] >= 0:
+        body = parent[body]
+    return body
+
+
+@tight_kernel
+def _make_root(parent: Ints, upwards: Ints, body: int) -> None:
+    below, seam = -1, -1
+    while body >= 0:
+        above, next_seam = parent[body], upwards[body]
+        parent[body], upwards[body] = below, seam
+        below, seam, body = body, next_seam, above

@@ -1,0 +1,83 @@
+"""Taking wrong joins back: cut where the assembly is doubtful, regrow, and keep what is better."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from shape_assembly_env.arrays import Flags, Floats
+
+from ..budget import Budget
+from . import tuning
+from .confidence import is_complete
+from .groups import Groups
+from .loops import loop_strengths
+
+
+def improvements(groups: Groups, rng: np.random.Generator, budget: Budget) -> Iterator[Groups]:
+    """Ever better assemblies, until many tries in a row have found none."""
+    improved_at, failures = budget.spent, 0
+    complete = is_complete(groups)
+    while len(groups.seams) and failures < (
+        tuning.LEAST_FAILURES if complete else tuning.MOST_FAILURES
+    ):
+        if failures >= tuning.LEAST_FAILURES and budget.spent - improved_at > tuning.PATIENCE:
+            return
+        trial = _regrown(groups, rng)
+        budget.spend(tuning.TRIAL_COST)
+        failures += 1
+        if trial.worth > groups.worth + tuning.LEAST_PROGRESS:
+            improved_at, failures = budget.spent, 0
+        if trial.worth > groups.worth:
+            groups, complete = trial, is_complete(trial)
+            yield groups
+
+
+def _regrown(groups: Groups, rng: np.random.Generator) -> Groups:
+    candidates, trial = groups.candidates, groups.copy()
+    cut = (_weakly_held if rng.random() < tuning.WEAK_CUTS else _around_trouble)(groups, rng)
+    parted = trial.cut(cut)
+    handicaps = tuning.SHAKE * rng.random() * groups.cost * rng.gumbel(size=len(candidates))
+    if len(parted):  # Or it would go straight back to where it was.
+        weakest_first = parted[parted["evidence"].argsort()]
+        banned = weakest_first[int(rng.random() ** 2 * len(parted))]
+        again = (candidates["first"] == banned["first"]) & (
+            candidates["second"] == banned["second"]
+        )
+        handicaps[again] = np.inf
+    trial.grow(handicaps)
+    trial.grow()
+    return trial
+
+
+def _weakly_held(groups: Groups, rng: np.random.Generator) -> Flags:
+    """The seams on no loop, and a random share of those on the weakest."""
+    strengths = loop_strengths(groups.seams, len(groups.table.group))
+    share = rng.random() ** 2 * min(1.0, tuning.MOST_CUT / len(strengths))
+    return np.asarray(
+        strengths <= np.quantile(strengths[strengths > 0] if strengths.any() else 0, share)
+    )
+
+
+def _around_trouble(groups: Groups, rng: np.random.Generator) -> Flags:
+    """All the seams of a fragment that fits badly, and of some of its nearest neighbours."""
+    chances = _trouble(groups) ** 2
+    body = rng.choice(len(chances), p=chances / chances.sum())
+    group, centres = groups.table.group[: len(chances)], groups.table.poses[: len(chances), 0]
+    distances = np.where(group == group[body], np.abs(centres - centres[body]), np.inf)
+    nearest = distances.argsort()[: rng.integers(1, 1 + tuning.MOST_LIFTED)]
+    lifted = np.isin(np.arange(len(groups.table.group)), nearest[np.isfinite(distances[nearest])])
+    ends = lifted[groups.seams["first"]], lifted[groups.seams["second"]]
+    return np.asarray(ends[0] ^ ends[1] if rng.random() < tuning.KEPT_WHOLE else ends[0] | ends[1])
+
+
+def _trouble(groups: Groups) -> Floats:
+    """For each fragment, how much less evidence its outline has than most fragments' do."""
+    seams, bodies = groups.seams, groups.outlines.bodies
+    evidence = sum(
+        np.bincount(seams[end], seams["evidence"], len(bodies)) for end in ("first", "second")
+    )
+    samples = groups.outlines.samples
+    trusted = samples["weight"] * np.where(samples["straight"], groups.noise.straight_trust, 1)
+    rates = (evidence / np.add.reduceat(trusted, bodies["first_sample"]))[: groups.fragments]
+    usual = max(np.quantile(rates, tuning.USUAL_QUANTILE), 1e-9)
+    return np.asarray(np.clip(1 - rates / usual, tuning.LEAST_TROUBLE, 1))

@@ -1,0 +1,143 @@
+"""The seam search from start to end."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+import shapely
+
+from shape_assembly_env import Answer, Puzzle
+from shape_assembly_env.arrays import Array
+
+from ..budget import Budget
+from ..scaling import Scaling, turn_step
+from . import tuning
+from .answers import answer_of
+from .candidates import ranked, shortlisted, weighed
+from .confidence import confidences, is_complete, unfounded
+from .contact import Noise
+from .groups import Groups
+from .noise import climbed, join_cost, least_tolerance, likeliest_noise, straight_trust, worn_noises
+from .outlines import outlines_of
+from .proposals import propose
+from .repair import improvements
+
+
+class SeamSearch:
+    """`run` may be stopped at any point, and `answer` then gives the best so far."""
+
+    def __init__(self, puzzle: Puzzle, budget: Budget, progress: Callable[[int], None]) -> None:
+        self._puzzle, self._budget, self._progress = puzzle, budget, progress
+        self._scaling = Scaling(puzzle, float(np.sqrt(shapely.area(puzzle.fragments)).mean()))
+        self._rng = np.random.default_rng(0)
+        self._best: Groups | None = None
+        self._finished = False
+
+    def run(self) -> None:
+        self._prepare()
+        proposals = self._proposals()
+        groups = self._repaired(self._first_assembly(proposals))
+        for _ in range(tuning.ROUNDS):
+            if is_complete(groups):
+                break
+            groups = self._refitted(groups, proposals)
+            before = groups.worth
+            groups.grow()
+            groups = self._repaired(groups)
+            if groups.worth < before + tuning.LEAST_PROGRESS:
+                break
+        self._take_in_the_rest(groups)
+        self._finished = True
+
+    def answer(self) -> Answer:
+        return answer_of(self._best, self._scaling, self._finished)
+
+    def _prepare(self) -> None:
+        puzzle, budget, fragments = self._puzzle, self._budget, []
+        for fragment in puzzle.fragments:
+            budget.check()
+            fragments.append(self._scaling.centred(fragment))
+        target = None if puzzle.target is None else self._scaling.centred(puzzle.target)
+        self._outlines, self._rings = outlines_of(fragments, target, turn_step(puzzle), budget)
+        self._trust = straight_trust(self._outlines)
+        lack = 0.0 if target is None else target.area - shapely.area(fragments).sum()
+        self._gap_from_area = 2 * lack / shapely.length(fragments).sum()
+
+    def _first_assembly(self, proposals: Array) -> Groups:
+        noise = likeliest_noise(self._outlines, proposals, self._trust, self._budget)
+        if len(proposals) > tuning.DRAFT_PROPOSALS:  # Something to show, should time run out.
+            self._grown(proposals[: int(tuning.DRAFT_SHARE * len(proposals))], noise)
+        best = self._keep(self._grown(proposals, noise))
+        fits_exactly = noise.tolerance < tuning.EXACT and is_complete(best)
+        if self._trust == 1 and len(proposals) < tuning.FEW_PROPOSALS and not fits_exactly:
+            for other in worn_noises(noise, self._gap_from_area):
+                groups = self._grown(proposals, other)
+                if groups.worth > best.worth:
+                    best = self._keep(groups)
+        return best
+
+    def _grown(self, proposals: Array, noise: Noise) -> Groups:
+        groups = Groups(self._outlines, noise, self._budget)
+        groups.use(self._candidates(proposals, noise))
+        groups.grow(joined=self._keep if self._best is None else None)
+        return groups
+
+    def _repaired(self, groups: Groups) -> Groups:
+        self._keep(groups)
+        for better in improvements(groups, self._rng, self._budget):
+            groups = self._keep(better)
+        return groups
+
+    def _refitted(self, groups: Groups, proposals: Array) -> Groups:
+        """The seams so far tell the noise better, and what is still free now has fewer rivals."""
+        under, least = cache(groups.under), least_tolerance(self._outlines)
+        refitted = under(climbed(groups.noise, lambda noise: under(noise).worth, least))
+        if len(proposals) < tuning.FEW_PROPOSALS:
+            refitted.use(self._candidates(proposals, refitted.noise))
+        else:
+            fresh = self._candidates(self._proposals(refitted), refitted.noise)
+            refitted.use(ranked(self._outlines, np.concatenate([fresh, groups.candidates])))
+        return refitted
+
+    def _take_in_the_rest(self, groups: Groups) -> None:
+        """Join what is left by weak seams, and then under ever more noise, as damage calls for."""
+        groups, has_target = groups.copy(), self._puzzle.target is not None
+        groups.grow(weak=True)
+        if not has_target:
+            groups.cut(unfounded(groups))
+        self._keep(groups)
+        tolerance = max(tuning.FIRST_LOOSE, tuning.LOOSENING * groups.noise.tolerance)
+        while groups.count > 1 and tolerance < tuning.LOOSEST:
+            looser = groups.under(Noise(tolerance, groups.noise.gap, self._trust))
+            looser.use(self._candidates(self._proposals(groups), looser.noise))
+            looser.grow()
+            if not has_target:  # With none, nothing says that the rest belongs here at all.
+                before = groups.table.group
+                is_new = before[looser.seams["first"]] != before[looser.seams["second"]]
+                looser.cut(is_new & (confidences(looser) < tuning.SURE))
+            if looser.count < groups.count:
+                joined = looser.under(groups.noise)
+                joined.use(groups.candidates)
+                groups = self._keep(joined)
+            tolerance *= tuning.LOOSENING
+
+    def _proposals(self, groups: Groups | None = None) -> Array:
+        """For all of every outline, or for what the groups leave free."""
+        used = np.zeros(len(self._rings), np.int64) if groups is None else groups.table.used
+        corners = self._trust > tuning.LEAST_STRAIGHT_TRUST or self._puzzle.target is not None
+        return propose(self._outlines, self._rings, used, self._puzzle.flips, corners, self._budget)
+
+    def _candidates(self, proposals: Array, noise: Noise) -> Array:
+        outlines = self._outlines
+        candidates = weighed(outlines, noise, proposals, self._budget)
+        if noise.tolerance < tuning.EXACT:  # Then a true seam repeats more than its pose explains.
+            least = join_cost(outlines, noise) - tuning.CHOICE_COST
+            candidates = candidates[candidates["evidence"] > least]
+        each = np.clip(tuning.CANDIDATES // len(outlines.bodies), *tuning.CANDIDATES_EACH)
+        return shortlisted(outlines, candidates, int(each))
+
+    def _keep(self, groups: Groups) -> Groups:
+        self._best = groups
+        sizes = np.bincount(groups.table.group[: groups.fragments])
+        self._progress(int(sizes[sizes > 1].sum()))
+        return groups

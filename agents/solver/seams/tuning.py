@@ -1,0 +1,177 @@
+"""Every constant of the seam search.
+
+Lengths are in sizes of a typical fragment, a size being the root of an area. "Own sizes" are those
+of the fragment in hand, if it is smaller. Evidence is the natural logarithm of how much likelier a
+fit is on a true seam than by chance. A tolerance is the noise's: how much a true seam's gap varies.
+"""
+
+# Outlines
+
+# Vertices that stand out by less than this, in own sizes, are dropped: no scanner sees them, and a
+# finely drawn outline then costs no more than a coarse one.
+DETAIL = 4e-4
+# A feature is a stretch of outline that is straight to within this, in own sizes.
+FEATURE_FLATNESS = 0.01
+# A feature this long, in own sizes, is a straight edge. Those round a jigsaw's knob are shorter.
+STRAIGHT_LENGTH = 0.45
+# A ring is a polygon if it has no more vertices than this. All its edges are then straight edges.
+POLYGON_VERTICES = 16
+# The least turn, in radians, at a corner that is not a polygon's. Slighter ones are too vague.
+CORNER_TURN = 0.2
+# The distance between the points at which contact is measured, on curves and on straight edges,
+CURVE_SPACING, STRAIGHT_SPACING = 1 / 25, 1 / 8
+# and the least number of them on a small fragment.
+LEAST_SAMPLES = 32
+# The side of a cell in an outline's table of nearest edges, in own sizes; its least; and the most
+# cells that a table has along a side.
+CELL, LEAST_CELL, MOST_CELLS = 1 / 25, 1 / 100, 640
+# Outlines further apart than this do not see each other.
+SIGHT = 0.2
+# Points deep inside each fragment, which find gross overlap quickly.
+CORES = 6
+# Islands and holes with less than this share of a fragment's area take no part in the search.
+LEAST_ISLAND = 2e-3
+
+# Evidence
+
+# By chance, a feature misses another by about this share of its length,
+CURVE_CHANCE, STRAIGHT_CHANCE = 0.15, 0.25
+# a corner misses another by this share of the longer edge,
+CORNER_CHANCE = 0.3
+# but by no more than this, or any two long edges would seem to match,
+MOST_CHANCE, MOST_CORNER_CHANCE = 0.15, 0.3
+# and two angles miss a straight line by this many radians.
+ANGLE_CHANCE = 0.7
+# Outlines touch where their gap is within this many tolerances of the usual one.
+TOUCHING = 4
+# What a curve's feature costs if it misses by less than the second: no fragment fills such a gap.
+NEAR_MISS, NARROW = 2.0, 0.1
+# The least cosine between the normals of curves that face each other, and of straight edges.
+FACING, PARALLEL = 0.5, 0.85
+# However short two edges are, they form no seam if the sine between them is above this.
+MOST_SKEW = 0.5
+# A gap may be this many tolerances less than usual. Overlap beyond that costs the second for each
+# unit of its length, and more the deeper it is.
+FREE_DEPTH, OVERLAP_COST = 2.0, 10.0
+# A core this deep in another fragment, beyond the noise, rules a join out.
+FATAL_DEPTH = 0.05
+# Corners are worn more than edges: their tolerance is this many times as wide.
+CORNER_WEAR = 1.3
+# How often a straight seam ends where two corners meet and the outline runs straight on: in a
+# puzzle of any kind, and in one whose cuts all cross it from side to side.
+IRREGULAR, REGULAR = 0.5, 0.98
+# Where less than the first share of all outline is straight, straight edges are the puzzle's rim,
+# and fit each other by chance. From the second share on, they are seams like any other.
+STRAIGHT_SHARES, LEAST_STRAIGHT_TRUST = (0.3, 0.6), 0.1
+# Two fragments share a seam if this share of the smaller one's size touches.
+LEAST_CONTACT = 0.06
+# A contact is straight if its mean normal is this long. Two lie on one line if the product of their
+# normals is above the second.
+ONE_LINE, SAME_LINE = 0.995, 0.985
+# A join is the best of very many, so it needs this much evidence more than its pose explains.
+CHOICE_COST = 3.0
+# With a target, each fragment that is not in it costs this much evidence.
+LOOSE_COST = 3.0
+
+# Settling
+
+# Arcs are first drawn together from this far, then from ever less, by the factor.
+FIRST_REACH, REACH_FACTOR = 0.05, 0.5
+# That is first done roughly: with this share of the reach as tolerance, on every so many samples.
+ROUGHNESS, ROUGH_STRIDE = 1 / 8, 3
+# A join is settled from this many tolerances away, in at most this many steps.
+JOIN_REACH, JOIN_STEPS = 6.0, 4
+# After its first step, a group is relaxed from this many tolerances away.
+RELAX_REACH = 3.0
+# Keeps a fragment from sliding along a straight seam.
+DAMPING = 1e-3
+
+# Proposals
+
+# Arcs start this far apart, and at least so many times within their own length.
+ARC_STEP, LEAST_ARC_STEPS = 1 / 40, 16
+# Arcs of these lengths are matched, as far down the list as the budget of arcs goes. The first two
+# span a jigsaw's side and its knob; the others serve very small and very large fragments.
+ARC_LENGTHS, ARC_BUDGET = (1.1, 0.6, 0.3, 2.2, 0.15), 250_000
+# An arc is this many points, which vary in about this many ways.
+ARC_POINTS, ARC_DIMENSIONS = 12, 8
+# An arc's partners may be this share further off than the nearest, which is much quicker to find.
+NEAREST_SLACK = 1.0
+# An arc that strays from a line by less than this share of its length would match anywhere.
+LEAST_BEND = 0.012
+# Each arc or corner gets as many partners as the budget of pairs allows, within the bounds.
+ARC_PAIRS, ARC_PARTNERS = 150_000, (5, 24)
+CORNER_PAIRS, CORNER_PARTNERS = 20_000, (8, 64)
+# Proposals are one if they agree to within this many own sizes, and radians.
+SAME_PLACE, SAME_ANGLE = 0.1, 0.15
+# Where turns come in steps, a proposal may be this many radians off one.
+OFF_STEP = 0.15
+# Each stretch of outline keeps as many candidates as this budget allows, within the bounds.
+CANDIDATES, CANDIDATES_EACH = 4000, (8, 40)
+# Fewer proposals than this can be weighed again and again, under each noise that comes to mind.
+FEW_PROPOSALS = 12_000
+# Of more than this, the likeliest share is first assembled by itself.
+DRAFT_PROPOSALS, DRAFT_SHARE = 100_000, 0.1
+
+# Noise
+
+# From a float's rounding to heavy wear.
+TOLERANCES = (1e-7, 1e-5, 1e-4, 4e-4, 1e-3, 2e-3, 3.5e-3, 6e-3, 0.01, 0.016, 0.025, 0.04, 0.06)
+# Polygons that fit more closely than this are unworn. Worn ones fit within the bounds below.
+EXACT, WORN = 1e-4, (3e-3, 0.04)
+# The noise is measured on so many fragments, by the best few seams of their likeliest proposals.
+PROBED_FRAGMENTS, PROBED_SEAMS, PROBES_EACH = 24, 3, 24
+# It is then refined in steps of this factor.
+NOISE_FACTOR = 0.75
+# Wear only takes away, so worn straight edges lie about this many tolerances apart.
+WEAR_GAP = 1.5
+# Inset edges keep their directions, to this tolerance. Their gaps vary by one of these shares:
+# little if all fragments are inset, and much if only some are.
+INSET_TOLERANCE, INSET_SPREADS = 1e-4, (0.25, 0.7)
+# For what is left over, the tolerance widens by the factor, between these bounds.
+FIRST_LOOSE, LOOSEST, LOOSENING = 2e-3, 0.1, 2.5
+
+# Joining
+
+# Joins are made in order of their lead over their best rival, plus this share of their own gain.
+GAIN_SHARE = 0.25
+# So many of the strongest joins are compared by that.
+SHORTLIST = 48
+# Two candidates make the same join if their shifts and turns differ by less than this together.
+SAME_JOIN = 0.3
+# Room for this many near neighbours of each body, in one join.
+NEAR_PAIRS_EACH = 40
+# In a group of up to this many, any change may matter to every member.
+SMALL_GROUP = 24
+# A larger group is relaxed as a whole each time it has grown by this factor.
+RELAX_GROWTH = 1.08
+
+# Repair
+
+# The noise is fitted again, and more is proposed, at most this many times.
+ROUNDS = 3
+# A change in evidence of less than this is no news.
+LEAST_PROGRESS = 0.5
+# Repair ends after this many vain tries in a row: the first number if all seams are sure or the
+# patience, in evaluations, is spent; and otherwise the second.
+LEAST_FAILURES, MOST_FAILURES, PATIENCE = 12, 150, 400
+# This share of the tries cuts the weakest seams everywhere, up to about so many.
+WEAK_CUTS, MOST_CUT = 0.35, 200
+# The others lift up to so many fragments around one that fits badly; this share of them as a whole.
+MOST_LIFTED, KEPT_WHOLE = 8, 0.25
+# A fragment fits badly by how far it falls short of this quantile, and any has the second's chance.
+USUAL_QUANTILE, LEAST_TROUBLE = 0.75, 0.03
+# While it regrows, each candidate's gain is shaken by up to this share of a join's cost.
+SHAKE = 0.2
+# The evaluations that it counts to fit one pair of outlines, and to begin one try.
+FIT_COST, TRIAL_COST = 0.02, 2.0
+
+# The answer
+
+# A seam with this much evidence beyond its rivals' is as likely right as wrong.
+EVEN_ODDS = 1.0
+# Wrong seams seldom close a loop, so one that does need beat only this share of chance.
+LOOP_DISCOUNT = 0.5
+SURE = 0.9
+# Groups are laid this far apart, so that nobody takes them for joined.
+GROUP_SPACING = 0.8

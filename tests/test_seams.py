@@ -1,0 +1,185 @@
+"""The seam search, on fragments whose true places are known."""
+
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+import pytest
+import shapely
+from helpers import STAR, shapely_iou, solution_of
+from shapely.ops import split
+
+from shape_assembly_agents import solve
+from shape_assembly_agents.solver import budget
+from shape_assembly_agents.solver.seams.distance import gap_at
+from shape_assembly_agents.solver.seams.joining import SEAM
+from shape_assembly_agents.solver.seams.loops import firmest_paths, loop_strengths
+from shape_assembly_agents.solver.seams.outlines import outlines_of
+from shape_assembly_env import Assembly, Pose, Puzzle, load_puzzles, neighbours, score
+from shape_assembly_env.generation.scramble import scramble_puzzle
+
+PLENTY = 50_000  # evaluations
+
+
+def loose(in_place, target=None, rotations="free", flips=False):
+    return scramble_puzzle(Puzzle(target, in_place, rotations, flips), rotations, 1)
+
+
+def scanned(shapes, fatness=0.0):
+    """Each outline wavers by itself, by about 0.3% of its size, and is a little fat or thin."""
+    size = np.mean(shapely.area(shapes)) ** 0.5
+
+    def wavering(phase):
+        return lambda xy: xy + 0.003 * size * np.sin(xy[:, ::-1] * 9 / size + phase)
+
+    grown = shapely.segmentize(shapely.buffer(shapes, fatness * size), size / 50)
+    return [shapely.transform(shape, wavering(2.3 * k)) for k, shape in enumerate(grown)]
+
+
+def jigsaw():
+    return load_puzzles("jigsaw").solutions[0].placed
+
+
+def torn(number=7, seed=0):
+    """Voronoi cells of the unit square, under a warp that makes their seams rough."""
+    rng = np.random.default_rng(seed)
+    waves, phases = rng.normal(0, 25, (2, 24)), rng.uniform(0, 7, 24)
+    heights = rng.normal(0, 0.0025, (24, 2))
+    cells = solution_of(seed, cuts="voronoi", num_fragments=number).placed
+    dense = shapely.segmentize(cells, 0.004)
+    return list(shapely.transform(dense, lambda xy: xy + np.sin(xy @ waves + phases) @ heights))
+
+
+def assert_right(truth, least=1.0):
+    answer = solve(truth.puzzle, evaluations=PLENTY)
+    assert score(answer, truth).recall >= least and not answer.out_of_time
+    assert sorted(sum(answer.groups, ())) == list(range(len(truth.poses)))
+    return answer
+
+
+@pytest.mark.parametrize("fatness", [-0.006, 0.004])
+def test_a_scanned_jigsaw_needs_no_outline_and_ends_upright(fatness):
+    truth = loose(scanned(jigsaw(), fatness))
+    answer = assert_right(truth)
+    assert len(answer.groups) == 1
+    sure = {seam.fragments for seam in answer.seams if seam.confidence >= 0.9}
+    assert sure >= set(neighbours(truth))
+    whole = shapely.GeometryCollection(answer.placed).convex_hull
+    assert whole.area > 0.97 * whole.envelope.area
+
+
+@pytest.mark.parametrize(
+    ("rotations", "flips"), [("free", True), (4, False), (3, True), (1, False)]
+)
+def test_torn_fragments_keep_to_the_allowed_turns(rotations, flips):
+    answer = assert_right(loose(torn(), None, rotations, flips))
+    for pose in answer.poses:
+        assert flips or not pose.flip
+        assert rotations == "free" or pose.angle * rotations % 360 == 0
+
+
+def test_two_puzzles_in_one_box_come_apart_and_a_stranger_stays_alone():
+    first = scanned(jigsaw()[1:])
+    scale = (np.mean(shapely.area(first)) * 7) ** 0.5
+    second = scanned([shapely.transform(shape, lambda xy: (xy + 3) * scale) for shape in torn()])
+    stranger = shapely.transform(torn(seed=1)[0], lambda xy: (xy - 3) * scale)
+    truth = loose([*first, *second, stranger])
+    answer = assert_right(truth)
+    assert [len(group) for group in answer.groups] == [len(first), 7, 1]
+    assert score(answer, truth).precision == 1
+    hulls = [shapely.MultiPolygon([answer.placed[i] for i in g]).convex_hull for g in answer.groups]
+    assert shapely.union_all(hulls).area == pytest.approx(shapely.area(hulls).sum())
+
+
+def test_a_damaged_fragment_is_still_taken_in():
+    shapes = scanned(jigsaw())
+    bite = shapes[5].exterior.interpolate(0.4, normalized=True).buffer(0.2 * shapes[5].area ** 0.5)
+    shapes[5] = max(shapely.get_parts(shapes[5].difference(bite)), key=shapely.area)
+    assert len(assert_right(loose(shapes)).groups) == 1
+
+
+def test_a_finely_drawn_outline_gives_the_answer_of_a_coarse_one():
+    coarse = loose(torn(4))
+    fine = replace(coarse.puzzle, fragments=shapely.segmentize(coarse.puzzle.fragments, 2e-4))
+    assert shapely.get_num_coordinates(fine.fragments).max() > 10_000
+    answers = [solve(puzzle, evaluations=PLENTY) for puzzle in (coarse.puzzle, fine)]
+    assert answers[0].groups == answers[1].groups == ((0, 1, 2, 3),)
+    assert score(Assembly(coarse.puzzle, answers[1].poses), answers[0]).overlap > 0.999
+
+
+def test_the_iou_of_a_dense_assembly_is_exact():
+    truth = solution_of(target=STAR, num_fragments=4)
+    dense = replace(truth.puzzle, fragments=shapely.segmentize(truth.puzzle.fragments, 0.004))
+    poses = [pose.followed_by(Pose(0.3 * k, 0, k)) for k, pose in enumerate(truth.poses)]
+    coarse, fine = Assembly(truth.puzzle, poses), Assembly(dense, poses)
+    assert (fine.iou, fine.coverage) == pytest.approx((coarse.iou, coarse.coverage), abs=1e-9)
+
+
+@pytest.mark.parametrize("known", [False, True])
+def test_worn_crossing_cuts_are_put_back(known):
+    rng, target = np.random.default_rng(0), shapely.Polygon([(0, 0), (9, 1), (10, 8), (1, 10)])
+    cells = [target]
+    for line in ([(-1, 3), (11, 6)], [(2, -1), (5, 11)], [(8, -1), (6.5, 11)]):
+        cells = [part for cell in cells for part in split(cell, shapely.LineString(line)).geoms]
+    corners = [shapely.get_coordinates(c.buffer(-0.04, join_style="mitre"))[:-1] for c in cells]
+    worn = [shapely.Polygon(each + rng.uniform(-0.03, 0.03, each.shape)) for each in corners]
+    assert_right(loose(worn, target if known else None))
+
+
+@pytest.mark.parametrize(
+    ("scenario", "known"),
+    [
+        ({"num_fragments": 64, "missing": 1}, True),
+        ({"num_fragments": 12, "eroded": 12, "damage": 0.05}, True),
+        ({"num_fragments": 16, "cuts": "voronoi"}, False),
+    ],
+)
+def test_polygons_are_put_back_where_the_exact_search_cannot_work(scenario, known):
+    cut = solution_of(**scenario)
+    answer = assert_right(loose(cut.placed, cut.puzzle.target if known else None))
+    assert not known or shapely_iou(cut.puzzle.target, answer.placed) > cut.iou - 1e-3
+
+
+def test_one_fragment_is_a_group_of_one():
+    answer = solve(Puzzle(None, [shapely.box(0, 0, 2, 1)], "free"))
+    assert (answer.groups, answer.seams, answer.exact) == (((0,),), (), False) and all(answer.poses)
+
+
+def test_the_clock_and_ctrl_c_both_end_it_with_the_best_so_far(monkeypatch):
+    puzzle, ticks, joined = loose(scanned(jigsaw())).puzzle, count(), {}
+    solve(puzzle, evaluations=1)
+    clock = type("Clock", (), {"perf_counter": lambda: next(ticks)})
+    monkeypatch.setattr(budget, "time", clock)
+    solve(puzzle, 1e6, progress=lambda number: joined.setdefault(number, next(ticks)))
+    halfway = joined[min(number for number in joined if number >= len(puzzle.fragments) / 2)]
+
+    ticks = count()
+    answer = solve(puzzle, halfway)
+    assert next(ticks) < halfway + 10 and answer.out_of_time and not answer.interrupted
+    assert 1 < len(answer.groups) < len(puzzle.fragments) and all(answer.poses)
+
+    def impatient(number):
+        if number == len(puzzle.fragments):
+            raise KeyboardInterrupt
+
+    answer = solve(puzzle, 1e6, progress=impatient)
+    assert answer.interrupted and not answer.out_of_time and answer.seams
+
+
+def test_gaps_equal_shapelys_distances():
+    shape = shapely.transform(torn(3)[0], lambda xy: 2 * xy)
+    distances = outlines_of([shape], None, 0.0, budget.Budget(np.inf))[0].distances
+    points = np.random.default_rng(0).uniform(-0.1, 2.1, (3000, 2))
+    expected = shapely.distance(shapely.points(points), shape.boundary)
+    expected *= np.where(shapely.contains_xy(shape, *points.T), -1, 1)
+    near = np.abs(expected) < 0.03
+    found = [gap_at(distances, 0, complex(*point), 0.1)[0] for point in points[near]]
+    assert near.sum() > 100 and found == pytest.approx(expected[near], abs=2e-3)
+
+
+def test_a_loop_is_as_strong_as_its_weakest_seam():
+    seams = np.zeros(5, SEAM)
+    seams["first"], seams["second"] = [0, 1, 0, 2, 0], [1, 2, 2, 3, 3]
+    seams["evidence"] = [9, 7, 5, 8, -1]
+    assert loop_strengths(seams, 4).tolist() == [5, 5, 5, 0, 0]
+    assert firmest_paths(seams, seams["evidence"].copy(), 4).tolist() == [9, 7, 7, 8, 7]
