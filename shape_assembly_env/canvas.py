@@ -138,8 +138,10 @@ def rotation_steps(puzzle: Puzzle) -> int:
 
 def side_for(shape: Shape, rotations: int) -> float:
     """The side of a square that holds the shape, or any fragment of it, in every orientation."""
-    if 4 % rotations == 0:
-        return longer_side(shape)
+    return longer_side(shape) if 4 % rotations == 0 else diameter(shape)
+
+
+def diameter(shape: Shape) -> float:
     hull = shapely.get_coordinates(shape.convex_hull)
     # One vertex at a time, since a curved outline's table of distances could fill the memory.
     return float(max(np.hypot(*(hull - vertex).T).max() for vertex in hull))

@@ -46,9 +46,14 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """Begin a new puzzle, or the one in `options["puzzle"]`."""
+        """Begin a new puzzle, or the one in `options["puzzle"]`.
+
+        `options["num_fragments"]` holds until a later reset gives another, or gives a seed.
+        """
         episodes = self._episodes
         entry = episodes.source.chosen(options)
+        if seed is not None or (options and "num_fragments" in options):
+            episodes.set_counts([self._board], options)
         if seed is not None:
             super().reset(seed=seed)
             self._np_random = episodes.source.seeded(seed)

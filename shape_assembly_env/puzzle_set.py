@@ -38,7 +38,9 @@ class PuzzleSet(Sequence[Puzzle]):
         )
         self.notes: Sequence[str] = tuple(notes) or ("",) * len(self._puzzles)
         if not all(isinstance(puzzle, Puzzle) for puzzle in self._puzzles):
-            raise ValueError("puzzles must be a file's path or a sequence of Puzzle objects.")
+            raise ValueError(
+                "puzzles must be a file's path or a sequence of Puzzle or Assembly objects."
+            )
         if len(self.solutions) != len(self._puzzles):
             raise ValueError("Give one solution, or None, for each puzzle.")
 

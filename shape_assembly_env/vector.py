@@ -87,13 +87,16 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
-        """Board i gets `seed + i`. The options are `reset_mask` and `puzzle`."""
+        """Board i gets `seed + i`. The options are `reset_mask`, `puzzle` and `num_fragments`."""
         options = dict(options or {})
         mask = self._checked_mask(options.pop("reset_mask", None))
         entry, seeds = self._episodes.source.chosen(options), self._seeds(seed)
+        chosen = np.flatnonzero(mask).tolist()
+        anew = [board for board in chosen if seeds[board] is not None or "num_fragments" in options]
+        self._episodes.set_counts(anew, options)
         if isinstance(seed, int):
             super().reset(seed=seed)
-        for board in np.flatnonzero(mask).tolist():
+        for board in chosen:
             if seeds[board] is not None:
                 self._streams[board] = self._episodes.source.seeded(seeds[board])
             if entry is not None:
@@ -168,7 +171,10 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         episodes = self._episodes
         for board in np.flatnonzero(restarting).tolist():
             episodes.draw(board, self._streams[board])
-        if episodes.source.recipe is None:  # Cut in Python, and the arrays may have to grow.
+        if (
+            episodes.source.recipe is None
+            or (episodes.counts < episodes.source.num_fragments).any()
+        ):  # Cut in Python, and the arrays may have to grow.
             episodes.start(np.flatnonzero(restarting))
             restarting = np.zeros_like(restarting)
         views = episodes.views(slice(None))

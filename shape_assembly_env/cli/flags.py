@@ -49,10 +49,10 @@ class ScenarioFlags:
 
     target: str | None = None
     """square, pentagon, hexagon, octagon, l-shape or a file; several, with commas."""
-    num_fragments: int | None = None
-    """How many fragments to cut; 8 unless given."""
+    num_fragments: int | tuple[int, int] | None = None
+    """How many fragments to cut; 8 unless given. Two numbers are the least and the most."""
     cuts: str | None = None
-    """bsp (the paper's), mondrian or voronoi."""
+    """bsp (the paper's), mondrian, voronoi, crossing, fracture, jigsaw, or module:function."""
     rotations: int | Literal["free"] | None = None
     """Fragments turn by multiples of 360 degrees / ROTATIONS; or by any angle, if free."""
     flips: bool = False
@@ -65,6 +65,10 @@ class ScenarioFlags:
     """How many have a corner pulled in."""
     damage: float | None = None
     """The share of its area that a damaged fragment loses; 0.1 unless given."""
+    noise: float | None = None
+    """Every fragment is worn unevenly, by up to this share of the target's diameter."""
+    max_vertices: int | None = None
+    """Room for so many vertices a shape; what the cuts or puzzles need, unless given."""
     split: str | None = None
     """train, validation or test."""
     puzzles: Path | None = None

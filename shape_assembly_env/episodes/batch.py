@@ -1,6 +1,8 @@
 """A batch of episodes: the kernels' arrays, and the puzzles that they stand for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +15,7 @@ from ..continuous_canvas import (
     continuous_size,
     decode_continuous,
 )
+from ..generation.settings import Counts
 from ..geometry import box_centre, ring_of
 from ..kernels import resetting, rules
 from ..kernels.actions import play_actions
@@ -20,7 +23,7 @@ from ..kernels.rings import write_padded
 from ..limits import MAX_BATCH_BYTES, MAX_OBSERVATION_BYTES
 from ..puzzle import Assembly, Pose, kernel_shapes, shapes_of
 from ..puzzle_set import PuzzleEntry
-from .source import PuzzleSource
+from .source import PuzzleSource, counts_of
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class State:
     _origin: Floats | PuzzleEntry
     _placements: Floats
     _scenario: str
+    _count: int | None = None
 
 
 class Episodes:
@@ -57,17 +61,29 @@ class Episodes:
         self.continuous_size = continuous_size(source.num_fragments, source.rotations, source.flips)
         self.boards = _new_boards(source, count)
         self.draws = np.zeros((count, source.draw_size))
+        self.counts = np.full(count, source.num_fragments)
+        self.ranges: list[Counts] = [counts_of(source)] * count
         self._entries: list[PuzzleEntry | None] = [None] * count
         self._canvases: list[Canvas | None] = [None] * count
+
+    def set_counts(self, boards: Sequence[int], options: dict[str, Any] | None) -> None:
+        """Keep a reset's `num_fragments` for later ones too, or drop it if there is none."""
+        counts = counts_of(self.source, (options or {}).get("num_fragments"))
+        for board in boards:
+            self.ranges[board] = counts
 
     def draw(self, board: int, rng: np.random.Generator) -> None:
         """Choose the board's next puzzle. `start` must follow."""
         rng.random(out=self.draws[board])
+        self.counts[board] = self.ranges[board].drawn(self.draws[board, 0])
         self._entries[board] = self._canvases[board] = None
 
     def start(self, chosen: Ints) -> None:
         """Begin the drawn puzzles. With a recipe, threads may share out the boards."""
-        if self.source.recipe is not None:
+        if (
+            self.source.recipe is not None
+            and (self.counts[chosen] == self.source.num_fragments).all()
+        ):
             resetting.reset_boards(self.boards, self.rules, self.source.recipe, chosen, self.draws)
         else:
             for board in chosen.tolist():
@@ -136,7 +152,7 @@ class Episodes:
 
     def entry(self, board: int) -> PuzzleEntry:
         entry = self._entries[board] = self._entries[board] or self.source.entry_for(
-            self.draws[board]
+            self.draws[board], int(self.counts[board])
         )
         return entry
 
@@ -156,7 +172,7 @@ class Episodes:
     def state(self, board: int) -> State:
         loaded = np.isnan(self.draws[board, 0])
         origin = self.entry(board) if loaded else self.draws[board].copy()
-        return State(origin, self._played(board).copy(), self._scenario())
+        return State(origin, self._played(board).copy(), self._scenario(), int(self.counts[board]))
 
     def restore(self, board: int, state: State) -> None:
         """Replay a state. That keeps states small, and costs a few microseconds a placement."""
@@ -168,8 +184,9 @@ class Episodes:
         if isinstance(state._origin, PuzzleEntry):
             self.load(board, state._origin)
         else:
-            if not np.array_equal(self.draws[board], state._origin):
-                self.draws[board] = state._origin
+            count = state._count or self.source.num_fragments
+            if count != self.counts[board] or not np.array_equal(self.draws[board], state._origin):
+                self.draws[board], self.counts[board] = state._origin, count
                 self._entries[board] = self._canvases[board] = None
             self.start(chosen)
         repeated = chosen.repeat(len(state._placements))

@@ -3,20 +3,21 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..checks import check_choice, check_positive
+from ..checks import check_choice, check_count, check_positive
 from ..generation.settings import GeneratorSettings
-from ..limits import check_resolution
+from ..limits import MAX_VERTICES, check_resolution
 
 SPLITS = ("train", "validation", "test")
 OBS_TYPES = ("pixels", "vertices")
 RENDER_MODES = ("rgb_array", "human")
-_FOR_GENERATION = ("target", "cuts", "missing", "eroded", "distorted")
+_FOR_GENERATION = ("target", "cuts", "missing", "eroded", "distorted", "noise")
 
 
 @dataclass(frozen=True)
 class Settings(GeneratorSettings):
     split: str = "train"
     puzzles: Any = None
+    max_vertices: int | None = None
     resolution: int = 128
     obs_type: str = "pixels"
     reward_type: str = "dense"
@@ -27,13 +28,19 @@ class Settings(GeneratorSettings):
         super().__post_init__()
         check_positive("success_iou", self.success_iou, 1)
         check_resolution(self.resolution)
+        if self.max_vertices is not None:
+            check_count("max_vertices", self.max_vertices, 3, MAX_VERTICES)
         check_choice("split", self.split, SPLITS)
         check_choice("obs_type", self.obs_type, OBS_TYPES)
         check_choice("reward_type", self.reward_type, ("dense", "sparse"))
         check_choice("render_mode", self.render_mode, (None, *RENDER_MODES))
         if self.puzzles is not None:
+            if isinstance(self.num_fragments, tuple | list):
+                raise ValueError(
+                    "Given puzzles keep their fragments, so num_fragments is no range."
+                )
             for name in _FOR_GENERATION:
-                if str(getattr(self, name)) != str(getattr(Settings, name)):
+                if str(getattr(self, name) or 0) != str(getattr(Settings, name) or 0):
                     raise ValueError(
                         f"Given puzzles are played as they are, so {name} cannot apply. "
                         f"Leave out {name} or puzzles."

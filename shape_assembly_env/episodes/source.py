@@ -15,16 +15,20 @@ from ..canvas import FREE_ROTATION_STEPS, rotation_steps
 from ..checks import check_choice, check_count
 from ..files import load_puzzles
 from ..generation.generator import Generator
+from ..generation.own_cuts import name_of
+from ..generation.settings import Counts, checked_counts
 from ..generation.targets import read_targets
 from ..geometry import is_plain
 from ..limits import MAX_ROTATIONS
-from ..puzzle import Puzzle, puzzle_digest, required_target, shapes_of
+from ..puzzle import Assembly, Puzzle, puzzle_digest, required_target, shapes_of
 from ..puzzle_set import PuzzleEntry, PuzzleSet, most_demanding, most_vertices, solution_in
 from .settings import SPLITS, Settings
 
 _NOT_PLAIN = (
     'obs_type="vertices" cannot show shapes with holes or in several parts. Use obs_type="pixels".'
 )
+# Described only where they are set, so that runs stored without them still match.
+_DESCRIBED_IF_SET = ("noise", "max_vertices")
 
 
 class PuzzleSource:
@@ -42,9 +46,11 @@ class PuzzleSource:
         self._origin: Generator | PuzzleSet
         if settings.puzzles is None:
             self._origin = generator = Generator(settings)
-            self.num_fragments, self.max_vertices = generator.num_fragments, generator.max_vertices
+            self.num_fragments = generator.num_fragments
+            self.max_vertices = _room_for_vertices(generator, settings.max_vertices)
             self.rotations, self.flips = generator.rotations, generator.flips
             self.draw_size, self.recipe = generator.draw_size, generator.recipe
+            self._counts = generator.counts
             if settings.obs_type == "vertices" and not generator.plain:
                 raise ValueError(_NOT_PLAIN)
         else:
@@ -52,8 +58,11 @@ class PuzzleSource:
                 warn_of_unused_split()
             self._origin = as_puzzle_set(settings.puzzles)
             puzzles = most_demanding(self._origin)
-            self.num_fragments = settings.num_fragments or max(len(p.fragments) for p in puzzles)
-            self.max_vertices = max(map(most_vertices, puzzles))
+            self._counts = checked_counts(
+                settings.num_fragments or max(len(puzzle.fragments) for puzzle in puzzles)
+            )
+            self.num_fragments = self._counts.most
+            self.max_vertices = settings.max_vertices or max(map(most_vertices, puzzles))
             steps = FREE_ROTATION_STEPS if self.free else settings.rotations
             if steps is None:
                 steps = math.lcm(*map(rotation_steps, puzzles))
@@ -71,10 +80,12 @@ class PuzzleSource:
         split = SPLITS.index(self.settings.split)
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(split,)))
 
-    def entry_for(self, draw: Floats) -> PuzzleEntry:
-        """The puzzle that a row of `draw_size` uniforms stands for."""
+    def entry_for(self, draw: Floats, count: int | None = None) -> PuzzleEntry:
+        """The puzzle that a row of `draw_size` uniforms stands for; `count` sets its size."""
         if isinstance(self._origin, Generator):
-            solution = self._origin.generate(draw)
+            solution = self._origin.generate(draw, count or self._counts.drawn(draw[0]))
+            if self._origin.own:
+                self._check_fit(solution.puzzle)
             return PuzzleEntry(solution.puzzle, solution)
         entry = self._origin.entry(int(draw[0] * len(self._origin)))
         if self.settings.obs_type == "vertices":  # Mending may add to what a large set's text says.
@@ -90,6 +101,16 @@ class PuzzleSource:
         settings = self.settings
         described = {field.name: getattr(settings, field.name) for field in fields(Settings)}
         del described["obs_type"], described["render_mode"]
+        for name in _DESCRIBED_IF_SET:
+            if not described[name]:
+                del described[name]
+        if isinstance(self._origin, Generator) and self._origin.own:
+            # The function's name would not tell that it was edited, but one of its puzzles does.
+            sample = self._origin.generate(
+                self.seeded(0).random(self.draw_size), self.num_fragments
+            )
+            described["cuts"] = name_of(self._origin.own)
+            described["cuts_digest"] = puzzle_digest(sample.puzzle).hex()[:16]
         targets = [settings.target] if isinstance(settings.target, str) else settings.target
         if not isinstance(targets, list | tuple) or not all(isinstance(t, str) for t in targets):
             described["target"] = [target.wkt for target in read_targets(settings.target)]
@@ -99,14 +120,19 @@ class PuzzleSource:
         return dict(json.loads(json.dumps(described, default=lambda number: number.item())))
 
     def chosen(self, options: dict[str, Any] | None) -> PuzzleEntry | None:
-        """The puzzle in a reset's options, with its solution if it is one of the given set."""
-        if not options:
+        """The puzzle in a reset's options, with its solution if that is given or in the set."""
+        for name in options or ():
+            check_choice("reset option", name, ("puzzle", "num_fragments"))
+        if not options or "puzzle" not in options:
             return None
-        for name in options:
-            check_choice("reset option", name, ("puzzle",))
         puzzle = options["puzzle"]
+        if isinstance(puzzle, Assembly):
+            self._check_fit(puzzle.puzzle)
+            return PuzzleEntry(puzzle.puzzle, puzzle)
         if not isinstance(puzzle, Puzzle):
-            raise ValueError(f"The option puzzle must be a Puzzle, not {type(puzzle).__name__}.")
+            raise ValueError(
+                f"The option puzzle must be a Puzzle or an Assembly, not {type(puzzle).__name__}."
+            )
         self._check_fit(puzzle)
         if isinstance(self._origin, PuzzleSet):
             return PuzzleEntry(puzzle, solution_in(self._origin, puzzle))
@@ -126,13 +152,37 @@ class PuzzleSource:
             if not all(map(is_plain, shapes_of(puzzle))):
                 raise ValueError(_NOT_PLAIN)
             if most_vertices(puzzle) > self.max_vertices:
-                needs.append(f"room for {most_vertices(puzzle)} vertices a shape")
+                needs.append(f"max_vertices={most_vertices(puzzle)}")
         if needs:
             raise ValueError(
                 f"The puzzle{f' {puzzle.name!r}' if puzzle.name else ''} does not fit this "
                 f"environment's spaces: it needs {' and '.join(needs)}. "
                 "An environment made with puzzles=... alone sizes itself to them."
             )
+
+
+def counts_of(source: PuzzleSource, chosen: object = None) -> Counts:
+    """How many fragments the source's puzzles have: as a reset has `chosen`, or as it was made."""
+    if chosen is None:
+        return source._counts
+    if not isinstance(source._origin, Generator):
+        raise ValueError("Given puzzles keep their fragments. Leave out the option num_fragments.")
+    counts = source._origin.checked_counts(chosen)
+    if counts.most > source.num_fragments:
+        raise ValueError(
+            f"The spaces hold {source.num_fragments} fragments, not {counts.most}. "
+            f"Make the environment with num_fragments={counts.most}."
+        )
+    return counts
+
+
+def _room_for_vertices(generator: Generator, given: int | None) -> int:
+    if given is not None and given < generator.max_vertices and not generator.own:
+        raise ValueError(
+            f"These cuts can give a shape {generator.max_vertices} vertices, so max_vertices "
+            f"cannot be {given}. Raise it, or leave it out."
+        )
+    return int(given or generator.max_vertices)
 
 
 def warn_of_unused_split() -> None:
@@ -144,11 +194,14 @@ def warn_of_unused_split() -> None:
 
 
 def as_puzzle_set(puzzles: Any) -> PuzzleSet:
-    """From a path, a sequence of puzzles, or one puzzle."""
+    """From a path, a sequence of puzzles or of their solutions, or one of either."""
     if isinstance(puzzles, str | os.PathLike):
         return load_puzzles(puzzles)
     if not isinstance(puzzles, PuzzleSet):
-        puzzles = PuzzleSet(puzzles if np.iterable(puzzles) else [puzzles])
+        given = list(puzzles) if np.iterable(puzzles) else [puzzles]
+        solutions = [each if isinstance(each, Assembly) else None for each in given]
+        unsolved = [each.puzzle if isinstance(each, Assembly) else each for each in given]
+        puzzles = PuzzleSet(unsolved, solutions)
     if not puzzles:
         raise ValueError("puzzles is empty. Give at least one.")
     return puzzles  # type: ignore[no-any-return]

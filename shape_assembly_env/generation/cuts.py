@@ -1,4 +1,4 @@
-"""Cutting any target into fragments. Targets here are about one unit across."""
+"""Cutting any target into fragments, with shapely. Targets here are about one unit across."""
 
 import numpy as np
 import shapely
@@ -7,29 +7,18 @@ from shapely import LineString, Polygon
 from ..arrays import Floats
 from ..geometry import Shape, is_convex, is_plain, polygonal, polygons_of, ring_of
 from ..kernels.cutting import UNIFORMS_PER_CUT, choose_chord
-
-LEAST_SHARE = 0.2
-_CHORD_TRIES = 200
+from .compiled.chords import AREA_DECIMALS, CHORD_TRIES, LEAST_SHARE, PAPER_SIDES
+from .compiled.voronoi import POINTS_PER_SITE
 
 
 def follows_paper(shape: Shape, cuts: str) -> bool:
     """Whether the paper's rule can cut the shape, and so every fragment of it."""
-    if cuts == "voronoi" or not is_convex(shape):
+    if cuts not in ("bsp", "mondrian") or not is_convex(shape):
         return False
     sides = shapely.get_num_coordinates(shape) - 1
     if cuts == "mondrian":
         return bool(sides == 4 and shape.envelope.area <= shape.area * (1 + 1e-13))
-    return bool(4 <= sides <= 8)
-
-
-def most_vertices(target: Shape, cuts: str, count: int) -> int:
-    """The most that the target or one of `count` fragments of it can have."""
-    sides = int(shapely.get_num_coordinates(target)) - 1
-    if follows_paper(target, cuts):
-        return sides
-    if cuts == "voronoi":
-        return sides + (count - 1) * (1 if is_convex(target) else 2)
-    return sides + (count - 1).bit_length()  # A chord adds one at most, in each round.
+    return bool(PAPER_SIDES[0] <= sides <= PAPER_SIDES[1])
 
 
 def cut_by_chords(
@@ -38,7 +27,7 @@ def cut_by_chords(
     """Halve every fragment in every round; a last, partial round takes the largest first."""
     fragments = [target]
     while len(fragments) < count:
-        fragments.sort(key=lambda fragment: -round(fragment.area, 12))
+        fragments.sort(key=lambda fragment: -round(fragment.area, AREA_DECIMALS))
         halved = min(len(fragments), count - len(fragments))
         halves = [
             half for fragment in fragments[:halved] for half in _halve(fragment, rng, mondrian)
@@ -54,7 +43,7 @@ def cut_voronoi(target: Shape, count: int, rng: np.random.Generator) -> list[Sha
     low, high = np.reshape(target.bounds, (2, 2))
     sites = np.empty((0, 2))
     while len(sites) < count:
-        points = low + (high - low) * rng.random((4 * count, 2))
+        points = low + (high - low) * rng.random((POINTS_PER_SITE * count, 2))
         sites = np.concatenate([sites, points[shapely.contains_xy(target, *points.T)]])
     cells = shapely.voronoi_polygons(
         shapely.MultiPoint(sites[:count]), extend_to=target.envelope.buffer(1), ordered=True
@@ -82,7 +71,7 @@ def _halve(fragment: Shape, rng: np.random.Generator, mondrian: bool) -> list[Sh
         return _split_ring(ring, chord[0] + chord[1], chord[2] + chord[3])
     # No single chord can part a ring-shaped or scattered fragment, but a whole line does.
     for split in [_split_by_chord, _split_by_line] if is_plain(fragment) else [_split_by_line]:
-        for _ in range(_CHORD_TRIES):
+        for _ in range(CHORD_TRIES):
             halves = split(fragment, rng, mondrian)
             if halves and min(half.area for half in halves) >= LEAST_SHARE * fragment.area:
                 return halves

@@ -1,10 +1,15 @@
-"""Ways for a fragment to lose a given share of its area."""
+"""Ways for a fragment to lose some of its area, with shapely."""
 
 import numpy as np
+import shapely
 from shapely import MultiPolygon, Polygon
 
 from ..arrays import Floats
 from ..geometry import Shape, longer_side, polygonal, polygons_of, ring_of
+from .compiled.damage import CORNER_TRIES
+from .compiled.outlines import Rings
+from .compiled.streams import lent
+from .compiled.wear import worn
 
 
 def erode(fragment: Shape, share: float) -> Shape:
@@ -26,7 +31,7 @@ def distort(fragment: Shape, share: float, rng: np.random.Generator) -> Shape | 
     main, *others = sorted(polygons_of(fragment), key=lambda part: -part.area)
     ring = ring_of(main)
     wanted = Polygon(ring).area - share * fragment.area
-    corners = rng.random(len(ring)).argsort()[:32]
+    corners = rng.random(len(ring)).argsort()[:CORNER_TRIES]
     reach = 1
     while 2 * reach < len(ring):
         for corner in corners:
@@ -37,6 +42,17 @@ def distort(fragment: Shape, share: float, rng: np.random.Generator) -> Shape | 
                     return polygonal(MultiPolygon([result, *others]))
         reach += (reach + 1) // 2
     return None
+
+
+def wear(fragment: Shape, depth: float, rng: np.random.Generator) -> Shape:
+    """Wear the outer outline of each of its parts unevenly, by up to `depth`."""
+    parts: list[Polygon] = []
+    for part in polygons_of(fragment):
+        ring = ring_of(shapely.remove_repeated_points(part))
+        with lent(rng) as stream:
+            shell = Polygon(worn(Rings(ring, np.array([0, len(ring)])), depth, stream).points)
+        parts += polygons_of(shell.intersection(part)) if part.interiors else [shell]
+    return polygonal(MultiPolygon(parts))
 
 
 def _pull(ring: Floats, reach: int, wanted: float) -> Polygon | None:

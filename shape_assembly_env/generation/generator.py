@@ -1,23 +1,23 @@
-"""New puzzles for a scenario, each a pure function of one row of uniforms."""
+"""New puzzles for a scenario, each a pure function of a row of uniforms and a number of fragments.
+
+The row has one uniform for the target, N to shuffle, N to orient, then those of the cuts. A puzzle
+of fewer fragments reads only the row's beginning.
+"""
 
 import numpy as np
-import shapely
-from shapely import Polygon
 
 from ..arrays import Floats
 from ..canvas import FREE_ROTATION_STEPS, side_for
-from ..geometry import Shape, box_centre, is_plain, longer_side, ring_of
-from ..kernels.cutting import UNIFORMS_PER_CUT, cut_target, new_cut_rings
-from ..kernels.resetting import Recipe, read_draw
+from ..geometry import box_centre, is_plain, ring_of
+from ..kernels.cutting import UNIFORMS_PER_CUT
+from ..kernels.resetting import Recipe
 from ..puzzle import Assembly, Puzzle, Rotations
-from .cuts import cut_by_chords, cut_voronoi, follows_paper, most_vertices
-from .damage import distort, erode
+from .cutter import Cutter
 from .scramble import scramble
-from .settings import GeneratorSettings
+from .settings import Counts, GeneratorSettings, checked_counts
 from .targets import read_targets
 
 DEFAULT_FRAGMENTS = 8
-_TRIES = 100
 
 
 class Generator:
@@ -25,96 +25,63 @@ class Generator:
 
     def __init__(self, settings: GeneratorSettings) -> None:
         self._settings = settings
-        self._targets = read_targets(settings.target)
-        self.num_fragments = count = int(settings.num_fragments or DEFAULT_FRAGMENTS)
-        self._turns: Rotations = (
-            "free" if settings.rotations == "free" else int(settings.rotations or 1)
-        )
-        self.rotations = FREE_ROTATION_STEPS if self._turns == "free" else self._turns
+        self.cutters = [Cutter(target, settings) for target in read_targets(settings.target)]
+        self.counts = self.checked_counts(settings.num_fragments or DEFAULT_FRAGMENTS)
+        self.num_fragments = self.counts.most
+        free = settings.rotations == "free"
+        self.rotations = FREE_ROTATION_STEPS if free else int(settings.rotations or 1)
+        self._turns: Rotations = "free" if free else self.rotations
         self.flips = bool(settings.flips)
-        damaged = settings.missing + settings.eroded + settings.distorted
-        if settings.missing >= count or damaged > count:
-            raise ValueError(
-                f"missing, eroded and distorted add up to {damaged} of {count} fragments. A "
-                "fragment takes one kind of damage, and one must remain: raise num_fragments."
-            )
-        self.plain = all(map(is_plain, self._targets))
-        self.max_vertices = max(most_vertices(t, settings.cuts, count) for t in self._targets)
-        # The last uniform seeds whatever needs an open-ended number of them.
-        self.draw_size = 1 + 2 * count + UNIFORMS_PER_CUT * (count - 1) + 1
+        self.plain = all(is_plain(cutter.target) for cutter in self.cutters)
+        self.own = self.cutters[0].own
+        self.max_vertices = self._most_vertices(self.num_fragments)
+        self.draw_size = draw_size(self.num_fragments)
         self.recipe = self._recipe()
 
-    def generate(self, draw: Floats) -> Assembly:
-        """The solution, and within it the puzzle, that `draw_size` uniforms stand for."""
-        for_target, for_scrambling, for_cuts = read_draw(draw, self.num_fragments)
-        target = self._targets[int(for_target * len(self._targets))]
-        middle, size = box_centre(target), longer_side(target)
-        fragments = self._fragments(
-            shapely.transform(target, lambda p: (p - middle) / size), for_cuts
-        )
-        fragments = [
-            shapely.transform(fragment, lambda p: p * size + middle) for fragment in fragments
-        ]
+    def checked_counts(self, given: object) -> Counts:
+        """The range of a `num_fragments`, if even its least has room for the damage."""
+        settings, counts = self._settings, checked_counts(given)
+        damaged = settings.missing + settings.eroded + settings.distorted
+        if settings.missing >= counts.least or damaged > counts.least:
+            raise ValueError(
+                f"missing, eroded and distorted add up to {damaged} of {counts.least} fragments. A "
+                "fragment takes one kind of damage, and one must remain: raise num_fragments."
+            )
+        return counts
+
+    def generate(self, draw: Floats, count: int) -> Assembly:
+        """The solution, and within it the puzzle, that the uniforms stand for."""
+        cutter, for_scrambling, for_cuts = self.read(draw, count)
+        room = self._most_vertices(count) if self.plain and not self.own else None
+        fragments = cutter.fragments(count, for_cuts, room)
         scrambled = scramble(fragments, self._turns, self.flips, for_scrambling)
-        if self._settings.eroded or self._settings.distorted:
+        if cutter.damages:
             scrambled = [each for each in scrambled if each.origin >= self._settings.missing]
-        kept = scrambled[: self.num_fragments - self._settings.missing]
-        puzzle = Puzzle(target, [each.shape for each in kept], self._turns, self.flips)
+        kept = scrambled[: count - self._settings.missing]
+        puzzle = Puzzle(cutter.target, [each.shape for each in kept], self._turns, self.flips)
         return Assembly(puzzle, [each.pose for each in kept])
 
-    def _fragments(self, target: Shape, uniforms: Floats) -> list[Shape]:
-        rng = np.random.default_rng(int(uniforms[-1] * 2**53))
-        for _ in range(_TRIES):
-            fragments = self._damage(self._cut(target, uniforms, rng), rng)
-            if fragments and (not self.plain or all(map(self._fits_spaces, fragments))):
-                return fragments
-            uniforms = rng.random(len(uniforms))
-        raise ValueError(
-            f"{_TRIES} tries gave no puzzle with whole fragments. "
-            "Try a plainer target, other cuts or less damage."
-        )
+    def read(self, draw: Floats, count: int) -> tuple[Cutter, Floats, Floats]:
+        """The cutter of the draw's target, and the uniforms for scrambling and for cutting."""
+        cutter, cuts_start = self.cutters[int(draw[0] * len(self.cutters))], 1 + 2 * count
+        return cutter, draw[1:cuts_start], draw[cuts_start : draw_size(count)]
 
-    def _fits_spaces(self, fragment: Shape) -> bool:
-        return (
-            is_plain(fragment)
-            and int(shapely.get_num_coordinates(fragment)) - 1 <= self.max_vertices
-        )
-
-    def _cut(self, target: Shape, uniforms: Floats, rng: np.random.Generator) -> list[Shape]:
-        cuts = self._settings.cuts
-        if follows_paper(target, cuts):
-            ring = ring_of(target)
-            cut = new_cut_rings(self.num_fragments, len(ring))
-            cut_target(ring, cuts == "mondrian", uniforms, cut)
-            return [Polygon(cut.rings[i, :size]) for i, size in enumerate(cut.sizes)]
-        if cuts == "voronoi":
-            return cut_voronoi(target, self.num_fragments, rng)
-        return cut_by_chords(target, self.num_fragments, rng, cuts == "mondrian")
-
-    def _damage(self, fragments: list[Shape], rng: np.random.Generator) -> list[Shape]:
-        """Shuffled so that the missing come first, then the eroded and the distorted."""
-        settings = self._settings
-        if not (settings.eroded or settings.distorted):
-            return fragments
-        fragments = [fragments[index] for index in rng.random(len(fragments)).argsort()]
-        first_distorted = settings.missing + settings.eroded
-        for index in range(settings.missing, first_distorted):
-            fragments[index] = erode(fragments[index], settings.damage)
-        for index in range(first_distorted, first_distorted + settings.distorted):
-            dented = distort(fragments[index], settings.damage, rng)
-            if dented is None:
-                return []
-            fragments[index] = dented
-        return fragments
+    def _most_vertices(self, count: int) -> int:
+        return max(cutter.most_vertices(count) for cutter in self.cutters)
 
     def _recipe(self) -> Recipe | None:
-        settings = self._settings
-        compiled = all(follows_paper(target, settings.cuts) for target in self._targets)
-        if not compiled or self._turns == "free" or settings.eroded or settings.distorted:
+        settings, targets = self._settings, [cutter.target for cutter in self.cutters]
+        compiled = all(cutter.follows_paper and not cutter.damages for cutter in self.cutters)
+        if not compiled or settings.noise or self._turns == "free":
             return None
-        rings = [(ring_of(t) - box_centre(t)) / side_for(t, self.rotations) for t in self._targets]
+        rings = [(ring_of(t) - box_centre(t)) / side_for(t, self.rotations) for t in targets]
         padded = np.zeros((len(rings), self.max_vertices, 2))
         for row, ring in zip(padded, rings, strict=True):
             row[: len(ring)] = ring
         sizes = np.array([len(ring) for ring in rings])
         return Recipe(padded, sizes, settings.cuts == "mondrian", int(settings.missing))
+
+
+def draw_size(count: int) -> int:
+    # The last uniform seeds whatever needs an open-ended number of them.
+    return 1 + 2 * count + UNIFORMS_PER_CUT * (count - 1) + 1

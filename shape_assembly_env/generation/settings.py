@@ -1,34 +1,61 @@
 """The environment's arguments that decide how new puzzles are made."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..checks import check_choice, check_count, check_positive
 from ..limits import MAX_FRAGMENTS, MAX_ROTATIONS
 from ..puzzle import Rotations
 
-CUTS = ("bsp", "mondrian", "voronoi")
+CUTS = ("bsp", "mondrian", "voronoi", "crossing", "fracture", "jigsaw")
+# Deeper wear than this share of the target would leave little to recognise.
+MAX_NOISE = 0.1
+
+
+class Counts(NamedTuple):
+    """The fewest and the most fragments that a puzzle may have."""
+
+    least: int
+    most: int
+
+    def drawn(self, uniform: float) -> int:
+        """A count, from digits of the uniform so far down that it can choose the target too."""
+        return self.least + int(uniform * 2**24 % 1 * (self.most - self.least + 1))
+
+
+def checked_counts(given: object) -> Counts:
+    """From a number of fragments, or a pair of the least and the most."""
+    if not isinstance(given, tuple | list):
+        given = [check_count("num_fragments", given, 1, MAX_FRAGMENTS)] * 2
+    if len(given) != 2:
+        raise ValueError(f"num_fragments must be a number or (least, most), not {given!r}.")
+    least = check_count("The least of num_fragments", given[0], 1, MAX_FRAGMENTS)
+    return Counts(least, check_count("The most of num_fragments", given[1], least, MAX_FRAGMENTS))
 
 
 @dataclass(frozen=True)
 class GeneratorSettings:
     target: Any = "square"
-    num_fragments: int | None = None
-    cuts: str = "bsp"
+    num_fragments: int | tuple[int, int] | None = None
+    cuts: Any = "bsp"
     rotations: Rotations | None = None
     flips: bool | None = None
     missing: int = 0
     eroded: int = 0
     distorted: int = 0
     damage: float = 0.1
+    noise: float = 0.0
 
     def __post_init__(self) -> None:
         if self.num_fragments is not None:
-            check_count("num_fragments", self.num_fragments, 1, MAX_FRAGMENTS)
+            checked_counts(self.num_fragments)
         if self.rotations not in (None, "free"):
             check_count('rotations, unless "free",', self.rotations, 1, MAX_ROTATIONS)
         for name in ("missing", "eroded", "distorted"):
             check_count(name, getattr(self, name), 0)
         check_positive("damage", self.damage, 0.5)
-        check_choice("cuts", self.cuts, CUTS)
+        if self.noise != 0:
+            check_positive("noise, unless 0,", self.noise, MAX_NOISE)
+        if not callable(self.cuts) and not (isinstance(self.cuts, str) and ":" in self.cuts):
+            check_choice("cuts", self.cuts, (*CUTS, "or module:function"))
         check_choice("flips", self.flips, (None, False, True))

@@ -1,0 +1,203 @@
+"""Jigsaw cuts: a grid whose junctions are shaken, with a round tab on every seam that has room."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, Flags, Floats, Ints
+from ...compiling import kernel, tight_kernel
+from ...kernels.rings import ring_area
+from .grid import grid_cells
+from .outlines import (
+    Point,
+    Rings,
+    after,
+    distance,
+    distance_to_edge,
+    distances_along,
+    no_rings,
+    vertex_at,
+)
+from .streams import between, seeded_stream, uniform
+from .tracing import MARK, traced
+
+# Junctions nearer than this are one.
+_SAME = 1e-7
+# Lengths below are shares of a seam's room: the width of the narrowest cell beside it, but at
+# most so many times its own length.
+_MOST_ROOM = 1.4
+_SHAKE = 0.06
+_HEAD_RADII, _NECK_RADII = (0.10, 0.13), (0.05, 0.075)
+# In radians, how far past upright a neck leans before it meets the head. This makes the tab hold.
+_OVERHANGS = (0.5, 0.8)
+_OFF_CENTRE, _LEAN, _BOW = 0.07, 0.18, 0.045
+# A seam shorter than this share of its cells' width stays straight.
+_SHORTEST_WITH_TAB = 0.4
+# Points on the true curve. Tracing steps through them evenly, so bends get more vertices.
+_SHOULDER_POINTS, _NECK_POINTS, _HEAD_POINTS = 12, 16, 44
+_SEAM_POINTS = 2 * (_SHOULDER_POINTS + _NECK_POINTS) + _HEAD_POINTS
+# In a cramped target tabs run into each other, so each try makes them smaller.
+_TRIES, _SHRINKING = 40, 0.93
+
+
+class Junctions(NamedTuple):
+    points: Floats  # (J, 2)
+    widths: Floats  # (J,) of the narrowest cell that meets there
+    on_rim: Flags  # (J,)
+
+
+@kernel
+def cut_jigsaw(target: Floats, count: int, stream: Array) -> Rings:
+    cells = grid_cells(target, count)
+    if len(cells) != count:
+        return no_rings()
+    junctions = _junctions(cells, target)
+    cycles = [_cycle(cell, junctions) for cell in cells]
+    scale = 1.0
+    for _ in range(_TRIES):
+        shaken, seed = _shaken(junctions, scale, stream), int(uniform(stream) * 2**53)
+        fine = [_outline(cycle, shaken, target, scale, seed) for cycle in cycles]
+        rings = traced(fine, len(target), stream)
+        if len(rings.points):
+            return rings
+        scale *= _SHRINKING
+    return no_rings()
+
+
+@kernel
+def _junctions(cells: list[Floats], target: Floats) -> Junctions:
+    """The target's corners come first, so that they stay exactly where they are."""
+    most = len(target)
+    for cell in cells:
+        most += len(cell)
+    points, widths = np.empty((most, 2)), np.empty(most)
+    on_rim, count = np.empty(most, np.bool_), 0
+    for index in range(-1, len(cells)):
+        ring = cells[index] if index >= 0 else target
+        for vertex in range(len(ring)):
+            point, known = vertex_at(ring, vertex), count - 1
+            while known >= 0 and distance(point, vertex_at(points, known)) > _SAME:
+                known -= 1
+            if known < 0:
+                points[count, 0], points[count, 1] = point
+                widths[count], on_rim[count] = math.inf, _on_rim(point, target)
+                count += 1
+    return Junctions(points[:count], widths[:count], on_rim[:count])
+
+
+@tight_kernel
+def _on_rim(point: Point, target: Floats) -> bool:
+    for edge in range(len(target)):
+        start, end = vertex_at(target, edge), vertex_at(target, after(target, edge))
+        if distance_to_edge(point, start, end) < _SAME:
+            return True
+    return False
+
+
+@kernel
+def _cycle(cell: Floats, junctions: Junctions) -> Ints:
+    """The junctions round a cell, with those of its neighbours. It notes its width at each."""
+    cycle, keys = np.empty(len(junctions.points), np.int64), np.empty(len(junctions.points))
+    # The shorter side of the rectangle that has the cell's area and perimeter, if there is one.
+    quarter, count = distances_along(cell)[-1] / 4, 0
+    width = quarter - math.sqrt(max(0.0, quarter * quarter - ring_area(cell)))
+    for edge in range(len(cell)):
+        start, end, first = vertex_at(cell, edge), vertex_at(cell, after(cell, edge)), count
+        for junction in range(len(junctions.points)):
+            point = vertex_at(junctions.points, junction)
+            on_edge = distance(point, end) > _SAME and distance_to_edge(point, start, end) < _SAME
+            if on_edge and count < len(cycle):
+                key, slot = distance(start, point), count
+                while slot > first and keys[slot - 1] > key:
+                    cycle[slot], keys[slot] = cycle[slot - 1], keys[slot - 1]
+                    slot -= 1
+                cycle[slot], keys[slot] = junction, key
+                junctions.widths[junction] = min(junctions.widths[junction], width)
+                count += 1
+    return cycle[:count].copy()
+
+
+@kernel
+def _shaken(junctions: Junctions, scale: float, stream: Array) -> Junctions:
+    points = junctions.points.copy()
+    for junction in range(len(points)):
+        if not junctions.on_rim[junction]:
+            room = _SHAKE * scale * junctions.widths[junction]
+            points[junction, 0] += between(stream, -room, room)
+            points[junction, 1] += between(stream, -room, room)
+    return Junctions(points, junctions.widths, junctions.on_rim)
+
+
+@kernel
+def _outline(cycle: Ints, junctions: Junctions, target: Floats, scale: float, seed: int) -> Floats:
+    """A cell's fine ring."""
+    fine, size = np.empty((len(cycle) * (_SEAM_POINTS + 1), MARK + 1)), 0
+    for i in range(len(cycle)):
+        here, there = cycle[i], cycle[(i + 1) % len(cycle)]
+        fine[size, 0], fine[size, 1] = vertex_at(junctions.points, here)
+        fine[size, MARK] = 1.0
+        size += 1
+        # Both of a seam's cells draw it from the same end, with the same stream.
+        first, second = min(here, there), max(here, there)
+        start, end = vertex_at(junctions.points, first), vertex_at(junctions.points, second)
+        width = min(junctions.widths[first], junctions.widths[second])
+        middle = ((start[0] + end[0]) / 2, (start[1] + end[1]) / 2)
+        if distance(start, end) < _SHORTEST_WITH_TAB * width or _on_rim(middle, target):
+            continue
+        stream = seeded_stream(seed + first * len(junctions.points) + second)
+        seam = _seam(start, end, scale * min(width, _MOST_ROOM * distance(start, end)), stream)
+        for k in range(_SEAM_POINTS):
+            fine[size, 0], fine[size, 1] = vertex_at(seam, k if here == first else -1 - k)
+            fine[size, MARK] = 0.0
+            size += 1
+    return fine[:size]
+
+
+@kernel
+def _seam(start: Point, end: Point, room: float, stream: Array) -> Floats:
+    """The points between `start` and `end` of a bowed line with a tab on a random side."""
+    length = distance(start, end)
+    x, y = (end[0] - start[0]) / length, (end[1] - start[1]) / length
+    seam = _tab(length, room, stream)
+    side = 1.0 if uniform(stream) < 0.5 else -1.0
+    lean, twist = between(stream, -_LEAN, _LEAN), between(stream, -_BOW, _BOW) / 2
+    bow = between(stream, -_BOW, _BOW / 3)  # Mostly away from the tab, which leaves it more room.
+    for i in range(_SEAM_POINTS):
+        share = seam[i, 0] / length
+        arch = 4 * share * (1 - share)
+        along = seam[i, 0] + lean * seam[i, 1]
+        aside = side * (seam[i, 1] + room * arch * (bow + twist * (4 * share - 2)))
+        seam[i, 0], seam[i, 1] = start[0] + along * x - aside * y, start[1] + along * y + aside * x
+    return seam
+
+
+@kernel
+def _tab(length: float, room: float, stream: Array) -> Floats:
+    """Along the x axis: a shoulder, a neck's arc and half a round head, then their mirror image."""
+    head = room * between(stream, _HEAD_RADII[0], _HEAD_RADII[1])
+    neck = room * between(stream, _NECK_RADII[0], _NECK_RADII[1])
+    sweep = math.pi / 2 + between(stream, _OVERHANGS[0], _OVERHANGS[1])
+    middle = length / 2 + room * between(stream, -_OFF_CENTRE, _OFF_CENTRE)
+    foot, head_height = (head + neck) * math.sin(sweep), neck - (head + neck) * math.cos(sweep)
+    tab = np.empty((_SEAM_POINTS, 2))
+    for i in range(_SEAM_POINTS // 2):
+        mirrored = _SEAM_POINTS - 1 - i
+        if i < _SHOULDER_POINTS:
+            share = (i + 1) / _SHOULDER_POINTS
+            tab[i, 0], tab[i, 1] = share * (middle - foot), 0.0
+            tab[mirrored, 0], tab[mirrored, 1] = length - share * (length - middle - foot), 0.0
+            continue
+        if i < _SHOULDER_POINTS + _NECK_POINTS:
+            angle = sweep * (i + 1 - _SHOULDER_POINTS) / _NECK_POINTS
+            out, up = foot - neck * math.sin(angle), neck * (1 - math.cos(angle))
+        else:
+            angle = sweep * (_SEAM_POINTS - 1 - 2 * i) / (_HEAD_POINTS + 1)
+            out, up = head * math.sin(angle), head_height + head * math.cos(angle)
+        tab[i, 0], tab[i, 1], tab[mirrored, 0], tab[mirrored, 1] = (
+            middle - out,
+            up,
+            middle + out,
+            up,
+        )
+    return tab

@@ -1,0 +1,187 @@
+"""One target's fragments, cut, damaged and worn, as they lie in it.
+
+Kernels do the work wherever they can. shapely does the rest, such as targets with holes, and takes
+over any puzzle that the kernels give up on. Both make the same puzzle from the same uniforms.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import shapely
+from shapely import Polygon
+
+from ..arrays import Array, Floats
+from ..canvas import diameter
+from ..geometry import Shape, box_centre, is_convex, is_plain, longer_side, ring_of
+from .compiled import chords, voronoi
+from .compiled.crossing import CROSSING_VERTICES, cut_crossing
+from .compiled.damage import Damage, damaged
+from .compiled.fracture import cut_fracture
+from .compiled.jigsaw import cut_jigsaw
+from .compiled.outlines import Rings
+from .compiled.streams import lent, seeded_stream
+from .compiled.tracing import TRACED_VERTICES
+from .compiled.wear import worn
+from .cuts import cut_by_chords, cut_voronoi, follows_paper
+from .damage import distort, erode, wear
+from .own_cuts import checked_cut, cut_function
+from .settings import CUTS, GeneratorSettings
+
+_Kernel = Callable[[Floats, int, Array], Rings]
+# The cuts that only kernels make, each with the most vertices that it adds to the target's.
+_KERNEL_CUTS: dict[object, tuple[_Kernel, int]] = {
+    "crossing": (cut_crossing, CROSSING_VERTICES),
+    "fracture": (cut_fracture, TRACED_VERTICES),
+    "jigsaw": (cut_jigsaw, TRACED_VERTICES),
+}
+# Nobody knows how many a user's own function adds. `max_vertices` can give it more room.
+_OWN_CUT_VERTICES = 32
+_TRIES = 100
+
+
+class Cutter:
+    """Cuts `unit`, which is the target centred and scaled so that its longer side is 1.
+
+    The `uniforms` of its methods are those of the paper's cuts, then one that seeds all the rest.
+    """
+
+    def __init__(self, target: Shape, settings: GeneratorSettings) -> None:
+        self.target, self._settings = target, settings
+        self.middle, self.size = box_centre(target), longer_side(target)
+        self.unit = self._to_unit(target)
+        self.own = None if settings.cuts in CUTS else cut_function(settings.cuts)
+        self._name = cuts = "" if self.own else str(settings.cuts)
+        if cuts in _KERNEL_CUTS and not is_plain(target):
+            raise ValueError(
+                f'cuts="{cuts}" needs a target of one outline with no holes. '
+                'Use "bsp" or "voronoi", or your own function.'
+            )
+        self.follows_paper = follows_paper(self.unit, cuts)
+        self._kernel = self._chosen_kernel()
+        self._depth = float(settings.noise) * diameter(self.unit) if settings.noise else 0.0
+        self._damage = Damage(
+            int(settings.missing),
+            int(settings.eroded),
+            int(settings.distorted),
+            float(settings.damage),
+        )
+        self.damages = bool(settings.eroded or settings.distorted)
+
+    @cached_property
+    def ring(self) -> Floats:
+        return ring_of(self.unit)
+
+    def most_vertices(self, count: int) -> int:
+        """The most that the target or one of `count` fragments of it can have."""
+        sides = int(shapely.get_num_coordinates(self.target)) - 1
+        if self.own:
+            return sides + _OWN_CUT_VERTICES
+        if self._name in _KERNEL_CUTS:
+            return sides + _KERNEL_CUTS[self._name][1]
+        if self.follows_paper:
+            return sides
+        if self._name == "voronoi":
+            return sides + (count - 1) * (1 if is_convex(self.target) else 2)
+        return sides + (count - 1).bit_length()  # A chord adds one at most, in each round.
+
+    def rings(self, count: int, uniforms: Floats) -> Rings | None:
+        """The fragments of `unit`, if the kernels can make them."""
+        if not (self._kernel or self.follows_paper):
+            return None
+        if self.follows_paper and not (self.damages or self._depth):
+            return self._cut_as_paper(count, uniforms)
+        stream = seeded_stream(int(uniforms[-1] * 2**53))
+        if self._kernel:
+            rings = self._cut_by_kernel(self._kernel, count, stream)
+        else:
+            rings = self._cut_as_paper(count, uniforms)
+        if self.damages and len(rings.points):
+            rings = damaged(rings, self._damage, stream)
+        if not len(rings.points):
+            return None
+        return worn(rings, self._depth, stream) if self._depth else rings
+
+    def fragments(self, count: int, uniforms: Floats, room: int | None) -> list[Shape]:
+        """In the target's own units. If `room` is given, each is a ring of no more vertices."""
+        rings = self.rings(count, uniforms)
+        shapes = _polygons(rings) if rings else self.by_shapely(count, uniforms, room)
+        return [self._from_unit(shape) for shape in shapes]
+
+    def by_shapely(self, count: int, uniforms: Floats, room: int | None) -> list[Shape]:
+        """The fragments of `unit`."""
+        rng = np.random.default_rng(int(uniforms[-1] * 2**53))
+        for _ in range(_TRIES):
+            fragments = self._damaged(self._cut(count, uniforms, rng), rng)
+            if fragments and (room is None or all(_fits(each, room) for each in fragments)):
+                if self._depth:
+                    return [wear(each, self._depth, rng) for each in fragments]
+                return fragments
+            uniforms = rng.random(len(uniforms))
+        raise ValueError(
+            f"{_TRIES} tries gave no puzzle with whole fragments. "
+            "Try a plainer target, other cuts or less damage."
+        )
+
+    def _chosen_kernel(self) -> _Kernel | None:
+        if self._name in _KERNEL_CUTS:
+            return _KERNEL_CUTS[self._name][0]
+        if self._name == "voronoi" and is_convex(self.unit):
+            return voronoi.cut_voronoi
+        if self._name == "bsp" and is_plain(self.unit) and not self.follows_paper:
+            return chords.cut_by_chords
+        return None
+
+    def _cut_as_paper(self, count: int, uniforms: Floats) -> Rings:
+        return chords.cut_as_paper(self.ring, count, self._name == "mondrian", uniforms)
+
+    def _cut_by_kernel(self, cut: _Kernel, count: int, stream: Array) -> Rings:
+        for _ in range(_TRIES):
+            rings = cut(self.ring, count, stream)
+            if len(rings.points) or self._name not in _KERNEL_CUTS:
+                return rings
+        raise ValueError(
+            f'{_TRIES} tries with cuts="{self._name}" did not give {count} whole fragments. '
+            "Try a plainer target, or another number."
+        )
+
+    def _cut(self, count: int, uniforms: Floats, rng: np.random.Generator) -> list[Shape]:
+        if self.own:
+            return [self._to_unit(each) for each in checked_cut(self.own, self.target, count, rng)]
+        if self._name in _KERNEL_CUTS:
+            with lent(rng) as stream:
+                return _polygons(self._cut_by_kernel(_KERNEL_CUTS[self._name][0], count, stream))
+        if self.follows_paper:
+            return _polygons(self._cut_as_paper(count, uniforms))
+        if self._name == "voronoi":
+            return cut_voronoi(self.unit, count, rng)
+        return cut_by_chords(self.unit, count, rng, self._name == "mondrian")
+
+    def _damaged(self, fragments: list[Shape], rng: np.random.Generator) -> list[Shape]:
+        """Shuffled so that the missing come first, then the eroded and the distorted."""
+        if not self.damages:
+            return fragments
+        missing, eroded, distorted, share = self._damage
+        fragments = [fragments[index] for index in rng.random(len(fragments)).argsort()]
+        for index in range(missing, missing + eroded):
+            fragments[index] = erode(fragments[index], share)
+        for index in range(missing + eroded, missing + eroded + distorted):
+            dented = distort(fragments[index], share, rng)
+            if dented is None:
+                return []
+            fragments[index] = dented
+        return fragments
+
+    def _to_unit(self, shape: Shape) -> Shape:
+        return shapely.transform(shape, lambda points: (points - self.middle) / self.size)
+
+    def _from_unit(self, shape: Shape) -> Shape:
+        return shapely.transform(shape, lambda points: points * self.size + self.middle)
+
+
+def _polygons(rings: Rings) -> list[Shape]:
+    return [Polygon(ring) for ring in np.split(rings.points, rings.starts[1:-1])]
+
+
+def _fits(fragment: Shape, room: int) -> bool:
+    return is_plain(fragment) and int(shapely.get_num_coordinates(fragment)) - 1 <= room
