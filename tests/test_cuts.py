@@ -197,7 +197,7 @@ def test_bad_arguments_name_their_cause(arguments, cause):
 
 
 def test_the_flags_reach_the_generator():
-    command("generate --cuts crossing --noise 0.01 --num-fragments 3 6 --count 8 --out set.jsonl")
+    command("generate --cuts crossing --noise 0.01 --num-fragments 3-6 --count 8 --out set.jsonl")
     puzzles = load_puzzles(Path("set.jsonl"))
     assert len({len(puzzle.fragments) for puzzle in puzzles} & {3, 4, 5, 6}) > 1
     assert all(0.9 < solution.iou < 0.995 for solution in puzzles.solutions)

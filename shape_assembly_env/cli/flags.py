@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import tyro
 
@@ -15,6 +15,16 @@ from ..puzzle import Rotations
 
 Options = TypeVar("Options")
 _MOST_NOTES = 3
+# One word, so that a file's name may follow it.
+_NUMBER_OR_RANGE: Any = tyro.constructors.PrimitiveConstructorSpec(
+    nargs=1,
+    metavar="INT[-INT]",
+    instance_from_str=lambda words: (
+        tuple(map(int, words[0].split("-"))) if "-" in words[0][1:] else int(words[0])
+    ),
+    is_instance=lambda value: isinstance(value, int | tuple | None),
+    str_from_instance=lambda value: [str(value)],
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +59,8 @@ class ScenarioFlags:
 
     target: str | None = None
     """square, pentagon, hexagon, octagon, l-shape or a file; several, with commas."""
-    num_fragments: int | tuple[int, int] | None = None
-    """How many fragments to cut; 8 unless given. Two numbers are the least and the most."""
+    num_fragments: Annotated[int | tuple[int, ...] | None, _NUMBER_OR_RANGE] = None
+    """How many fragments to cut; 8 unless given. A range such as 4-12 varies it by puzzle."""
     cuts: str | None = None
     """bsp (the paper's), mondrian, voronoi, crossing, fracture, jigsaw, or module:function."""
     rotations: int | Literal["free"] | None = None
