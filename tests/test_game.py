@@ -9,11 +9,14 @@ import pygame
 import pytest
 from helpers import STORED, command, complaint
 
+from shape_assembly_env import Pose
 from shape_assembly_env.cli.play import games_of
 from shape_assembly_env.evaluation.games import human_results, load_games
 from shape_assembly_env.evaluation.scenario import Scenario
 from shape_assembly_env.game.app import App
+from shape_assembly_env.game.position import Held, moved_to
 from shape_assembly_env.game.session import Session
+from shape_assembly_env.game.state import Board
 from shape_assembly_env.geometry import box_centre
 
 
@@ -26,6 +29,11 @@ class Stalling:
     def act(self, obs, assembly):
         self.released.wait(30)
         raise RuntimeError("no idea")
+
+
+class Knowing:
+    def assemble(self, puzzle, rng):
+        return self.poses
 
 
 class Player:
@@ -136,10 +144,66 @@ def test_the_wheel_turns_and_the_right_button_mirrors():
     player = Player(rotations=8, flips=True)
     player.click(player.cell(0))
     player.send(pygame.MOUSEWHEEL, y=1)
-    before = player.board.canvas.picture(0, player.board.held.orientation)
+    assert player.board.canvas.orientation(player.board.held.pose) == 1
     player.send(pygame.MOUSEBUTTONDOWN, pos=player.home(0), button=3)
-    after = player.board.canvas.picture(0, player.board.held.orientation)
-    assert np.array_equal(after, before[:, ::-1]) and player.board.held.orientation == 15
+    assert player.board.canvas.orientation(player.board.held.pose) == 15
+
+
+@pytest.mark.parametrize(
+    ("scenario", "angles"),
+    [
+        ({"rotations": 72}, [30, 35, 40]),
+        ({"rotations": 4}, [90, 180, 270]),
+        ({"rotations": "free", "continuous": True}, [30, 35, 35.5]),
+    ],
+)
+def test_shift_turns_coarsely_and_ctrl_finely(scenario, angles):
+    player, seen = Player(**scenario), []
+    player.keys("s", "TAB")
+    for modifier in (pygame.KMOD_SHIFT, 0, pygame.KMOD_CTRL):
+        player.send(pygame.KEYUP, key=pygame.K_LSHIFT, mod=modifier)
+        player.send(pygame.MOUSEWHEEL, x=0, y=1)
+        seen.append(player.board.held.pose.angle)
+    assert seen == pytest.approx(angles, abs=1e-3)
+
+
+def iou_of_drops(scenario, snap, miss=0.0):
+    """From the outside in, each up to `miss` pixels and twice as many degrees from its place."""
+    board, rng = Board(next(games_of(Scenario("", scenario)))), np.random.default_rng(0)
+    canvas, truth = board.canvas, board.game.entry.solution
+    from_middle = [np.hypot(*(box_centre(shape) - canvas.centre)) for shape in truth.placed]
+    for fragment in np.argsort(from_middle)[::-1].tolist():
+        pose, (down, right, turn) = truth.poses[fragment], rng.uniform(-miss, miss, 3)
+        place = canvas.exact_pixel(fragment, pose) + np.array([down, right])
+        aim = moved_to(canvas, Held(fragment, pose.followed_by(Pose(0, 0, 2 * turn))), place)
+        unsnapped = canvas.score(board.assembly, canvas.action(*aim))[0]
+        board.take(aim, snap)
+        board.place()
+        assert board.iou > unsnapped - 1e-6
+    return board.iou
+
+
+@pytest.mark.parametrize("scenario", [{"puzzles": "jigsaw"}, {"num_fragments": 16}])
+def test_snapping_does_not_spoil_perfect_drops(scenario):
+    assert iou_of_drops(scenario, snap=True) >= iou_of_drops(scenario, snap=False) > 0.975
+
+
+@pytest.mark.parametrize(("continuous", "least"), [(False, 0.97), (True, 0.999)])
+def test_snapping_seats_curved_fragments(continuous, least):
+    scenario = {"puzzles": "jigsaw", "continuous": continuous}
+    assert iou_of_drops(scenario, snap=True, miss=2.5) > least
+
+
+def test_a_continuous_game_is_recorded_unrounded_and_takes_one_shot_hints():
+    player = Player(["test_game:Knowing"], rotations="free", flips=True, continuous=True)
+    Knowing.poses = player.truth.poses
+    for _ in range(4):
+        player.keys("h")
+        player.wait(lambda: player.session.hint)
+        player.keys("SPACE")
+    (result,) = human_results(load_games(Path("games.jsonl")))
+    assert result.iou > 0.9999 and result.settings["continuous"]
+    assert player.session.rivals["test_game:Knowing"].result(60).iou > 0.9999
 
 
 def test_hints_are_drawn_and_mark_the_game():

@@ -16,6 +16,7 @@ from ..evaluation.registry import split_agents
 from ..evaluation.scenario import Scenario
 from ..game.app import play
 from ..game.session import Session
+from ..puzzle import Rotations
 from .flags import ScenarioFlags, parse
 
 
@@ -36,6 +37,8 @@ class Play:
     """Those that give hints, and whose scores stand beside yours at the end."""
     record: Path | None = None
     """Add each finished game to this file, for `compare --games`."""
+    continuous: bool = False
+    """Play ShapeAssemblyContinuous-v0, where poses are not rounded to pixels."""
     scenario: ScenarioFlags
 
 
@@ -49,7 +52,7 @@ def run(words: Sequence[str]) -> None:
         load_games(options.record)  # So that games are never added to some other file.
     flags = replace(options.scenario, puzzles=options.file or options.scenario.puzzles)
     seed = secrets.randbelow(10**6) if options.seed is None else options.seed
-    scenario = Scenario("", flags.arguments(seed), None, seed)
+    scenario = Scenario("", flags.arguments(seed) | {"continuous": options.continuous}, None, seed)
     agents = list(dict.fromkeys(filter(None, [options.agent, *split_agents(options.agents)])))
     if not agents:
         raise ValueError("Name at least one agent, such as greedy.")
@@ -74,9 +77,9 @@ def games_of(scenario: Scenario) -> Iterator[Game]:
             assert entry.solution is not None
             puzzle = replace(entry.puzzle, name=f"seed {scenario.seed + index}")
             entry = replace(entry, puzzle=puzzle, solution=replace(entry.solution, puzzle=puzzle))
-        yield Game(
-            entry,
-            GameSettings(
-                source.resolution, source.rotations, source.flips, source.settings.success_iou
-            ),
-        )
+        continuous = scenario.conditions.continuous
+        # A file's free turns are played in steps where actions are pixels. The flag is refused.
+        free = source.free if continuous else source.settings.rotations == "free"
+        rotations: Rotations = "free" if free else source.rotations
+        rules = (source.resolution, rotations, source.flips, source.settings.success_iou)
+        yield Game(entry, GameSettings(*rules, continuous))

@@ -3,22 +3,28 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import ArrayLike
+
+from ..canvas import Canvas
 from ..checks import check_choice, check_positive
-from ..env import ShapeAssemblyEnv
+from ..env import ShapeAssemblyContinuousEnv, ShapeAssemblyEnv
 from ..files import geojson
 from ..files.reading import stated_puzzle
+from ..puzzle import Pose, Rotations
 from ..puzzle_set import PuzzleEntry, PuzzleSet
 from ..storage import append_line, check_format, read_records
 from .match import with_true_scores
 from .result import Result
 from .scenario import Scenario
 
-FORMAT = 1
-Action = tuple[int, ...]
+FORMAT = 2
+_PIXEL_FORMAT = 1  # Games that are not continuous need no more, and so open in earlier releases.
+# The environment's own action or, in a continuous game, a fragment and the fields of its pose.
+Action = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -26,9 +32,10 @@ class GameSettings:
     """The environment's arguments that still matter once the puzzle is given."""
 
     resolution: int
-    rotations: int
+    rotations: Rotations
     flips: bool
     success_iou: float
+    continuous: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,17 +49,32 @@ class Game:
     def replay(self, obs_type: str = "pixels") -> tuple[ShapeAssemblyEnv, Any, dict[str, Any]]:
         """The environment, observation and info after the game's actions."""
         puzzles = PuzzleSet([self.entry.puzzle], [self.entry.solution])
-        env = ShapeAssemblyEnv(puzzles=puzzles, obs_type=obs_type, **asdict(self.settings))
+        arguments = asdict(self.settings)
+        kind = ShapeAssemblyContinuousEnv if arguments.pop("continuous") else ShapeAssemblyEnv
+        env = kind(puzzles=puzzles, obs_type=obs_type, **arguments)
         obs, info = env.reset(seed=0)
         for action in self.actions:
-            obs, _, _, _, info = env.step(action)
+            obs, _, _, _, info = env.step(as_played(env.canvas, action))
         return env, obs, info
 
 
+def as_recorded(canvas: Canvas, fragment: int, pose: Pose) -> Action:
+    if canvas.continuous:
+        return (fragment, *astuple(pose))
+    return tuple(canvas.action(fragment, pose).tolist())
+
+
+def as_played(canvas: Canvas, action: Action) -> ArrayLike:
+    return canvas.action(action[0], Pose(*action[1:])) if canvas.continuous else action
+
+
 def append_game(path: Path, game: Game) -> None:
+    terms = asdict(game.settings)
+    if not game.settings.continuous:
+        del terms["continuous"]
     record = {
-        "format": FORMAT,
-        "terms": asdict(game.settings),
+        "format": FORMAT if game.settings.continuous else _PIXEL_FORMAT,
+        "terms": terms,
         "actions": game.actions,
         "hinted": game.hinted,
         "seconds": game.seconds,
@@ -78,6 +100,8 @@ def _game(record: dict[str, Any]) -> Game:
     seconds = check_positive("seconds", record["seconds"])
     game = Game(entry, GameSettings(**record["terms"]), actions, record["hinted"], seconds)
     game.replay()  # So that a bad action is reported with its line.
+    if len({action[0] for action in actions}) < len(actions) and game.settings.continuous:
+        raise ValueError("The game places a fragment twice.")
     return game
 
 

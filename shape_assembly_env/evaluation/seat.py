@@ -81,18 +81,22 @@ def assembled(
         puzzle = traced_puzzle(canvas)
     rng = _generator_for(puzzle)
     with clock.running():
-        answer = agent.assemble(puzzle, rng)
-        poses = answer.poses if isinstance(answer, Assembly) else answer
-        if not isinstance(poses, Iterable):
-            raise ValueError(f"assemble must return a Pose for each fragment, not {answer!r}.")
-        poses = tuple(poses)  # On the clock, since a generator does its work here.
-    for index, pose in enumerate(Assembly(puzzle, poses).poses):
+        poses = poses_in(agent.assemble(puzzle, rng), puzzle)  # A generator does its work here.
+    for index, pose in enumerate(poses):
         if pose and pose.flip and not canvas.flips:
             raise ValueError(f"It mirrored fragment {index}, which this puzzle does not allow.")
         turned = pose and abs((pose.angle + 180) % 360 - 180) > _NO_TURN
         if turned and canvas.rotations == 1 and puzzle.target is not None:
             raise ValueError(f"It turned fragment {index}, which this puzzle does not allow.")
     return poses
+
+
+def poses_in(answer: object, puzzle: Puzzle) -> tuple[Pose | None, ...]:
+    """What `assemble` returned, as one pose or `None` for each fragment."""
+    poses = answer.poses if isinstance(answer, Assembly) else answer
+    if not isinstance(poses, Iterable):
+        raise ValueError(f"assemble must return a Pose for each fragment, not {answer!r}.")
+    return tuple(Assembly(puzzle, tuple(poses)).poses)
 
 
 def without_outline(puzzle: Puzzle) -> Puzzle:

@@ -5,22 +5,43 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from queue import SimpleQueue
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from ..evaluation.agent import Explanation
+from ..arrays import Array, Observation
+from ..canvas import Canvas
+from ..evaluation.agent import Agent, Explanation, NotApplicable
 from ..evaluation.games import Game, scenarios_of
 from ..evaluation.match import play_match, ready_agent
 from ..evaluation.result import Result
 from ..evaluation.runner import plan_matches
-from ..evaluation.seat import SteppingSeat
-from .state import Held
+from ..evaluation.seat import SteppingSeat, poses_in
+from ..puzzle import Assembly, Puzzle
+from .position import Held
 
 
 class Hint(NamedTuple):
     held: Held
     explanation: Explanation | None
+
+
+class _OneAtATime:
+    """A one-shot agent's answer as hints. It is blind to what the player has placed."""
+
+    obs_type, continuous = "pixels", True
+
+    def __init__(self, agent: Any) -> None:
+        self._agent = agent
+
+    def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
+        self._canvas, self._poses = canvas, poses_in(self._agent.assemble(puzzle, rng), puzzle)
+
+    def act(self, obs: Observation, assembly: Assembly) -> Array:
+        for fragment, pose in enumerate(self._poses):
+            if pose and not assembly.poses[fragment]:
+                return self._canvas.action(fragment, pose)
+        raise NotApplicable("It leaves the other fragments out.")
 
 
 class Adviser:
@@ -47,17 +68,20 @@ class Adviser:
         self._thread.join(5)
 
     def _hint(self, name: str, game: Game) -> Hint:
-        agent: Any = ready_agent(name, "")
-        env, obs, _ = game.replay(agent.obs_type)
+        agent = ready_agent(name, "")
+        stepping = cast(Agent, agent if hasattr(agent, "act") else _OneAtATime(agent))
+        env, obs, _ = game.replay(stepping.obs_type)
         if self._introduced != (name, game.entry):  # Otherwise it may go on with its plan.
             self._introduced = None
-            self._seat = SteppingSeat(agent, env)
+            self._seat = SteppingSeat(stepping, env)
             self._introduced = name, game.entry
-        action = np.asarray(self._seat.action(obs, env.assembly))
-        if env.step(action)[4]["invalid_action"]:
+        before = env.assembly
+        if env.step(self._seat.action(obs, before))[4]["invalid_action"]:
             raise ValueError("It chose a fragment that is placed already.")
+        poses = enumerate(env.assembly.poses)
+        (held,) = (Held(i, pose) for i, pose in poses if pose and not before.poses[i])
         explanation = Explanation(*agent.explain()) if hasattr(agent, "explain") else None
-        return Hint(Held(*env.canvas.unpack(action)), explanation)
+        return Hint(held, explanation)
 
     def _result(self, name: str, game: Game) -> Result:
         self._introduced = None

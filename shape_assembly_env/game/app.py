@@ -1,6 +1,7 @@
 """The event loop: what each key and click does to the session."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pygame
@@ -14,6 +15,8 @@ from .view import View
 FIRST_SIZE = (1120, 720)
 _FPS = 60
 _DRAG_PIXELS = 6
+# Degrees for a notch of the wheel or a key: as usual, with Shift, and with Ctrl.
+_TURN, _COARSE_TURN, _FINE_TURN = 5, 30, 0.5
 _SHIFT_NUDGE = 8  # Pixels, as the help says.
 _ARROWS = {
     pygame.K_UP: (-1, 0),
@@ -42,10 +45,14 @@ class App:
         self.layout = ScreenLayout(size, session.board.canvas)
         self._mouse, self._over_tray = (0, 0), False
         self._pressed_at: tuple[int, int] | None = None
+        self._modifiers = 0
         self._grip = np.zeros(2)  # from the mouse to the held fragment's centre
 
     def frame(self, screen: Surface, events: list[Event]) -> None:
-        for event in events:
+        for event, following in pairwise([*events, None]):
+            assert event is not None
+            if following and event.type == following.type == pygame.MOUSEMOTION:
+                continue  # A mouse sends many for each frame, and snapping each would lag.
             self._fit(screen)
             self._handle(event)
             self.session.update()
@@ -60,6 +67,8 @@ class App:
 
     def _handle(self, event: Event) -> None:
         board = self.session.board
+        if event.type in (pygame.KEYDOWN, pygame.KEYUP):
+            self._modifiers = event.mod  # The wheel's events do not carry them.
         if self.session.helping:
             closes = event.type == pygame.MOUSEBUTTONDOWN or (
                 event.type == pygame.KEYDOWN and event.key not in (pygame.K_LSHIFT, pygame.K_RSHIFT)
@@ -70,7 +79,8 @@ class App:
         elif event.type == pygame.MOUSEMOTION:
             self._follow(event.pos)
         elif event.type == pygame.MOUSEWHEEL:
-            board.turn(event.y)
+            # With Shift, macOS reports the wheel as a sideways one.
+            board.turn(self._degrees(event.y or event.x))
             self._follow(self._mouse)
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_RIGHT:
             board.turn(mirror=True)
@@ -90,9 +100,9 @@ class App:
         elif key in _ARROWS and board.held:
             self._over_tray = False
             down, right = np.multiply(_ARROWS[key], _SHIFT_NUDGE if shift else 1)
-            board.move_to(board.held.row + down, board.held.column + right)
+            board.nudge(down, right)
         elif key in _TURNS or key == pygame.K_f:
-            board.turn(_TURNS.get(key, 0), mirror=key == pygame.K_f)
+            board.turn(self._degrees(_TURNS.get(key, 0)), mirror=key == pygame.K_f)
         elif key in (pygame.K_TAB, pygame.K_l):
             placed = [action[0] for action in board.game.actions]
             in_tray = [index for index in range(len(board.puzzle.fragments)) if index not in placed]
@@ -107,6 +117,16 @@ class App:
             board.let_go()
         elif key in (pygame.K_DELETE, pygame.K_BACKSPACE):
             board.put_away()
+
+    def _degrees(self, notches: int) -> float:
+        """At least a step for each notch, where steps are large."""
+        settings = self.session.board.game.settings
+        shift, ctrl = self._modifiers & pygame.KMOD_SHIFT, self._modifiers & pygame.KMOD_CTRL
+        degrees = _COARSE_TURN if shift else _FINE_TURN if ctrl else _TURN
+        if settings.rotations == "free":
+            return notches * degrees
+        step = 360 / settings.rotations
+        return notches * step * max(1, round(degrees / step))
 
     def _press(self, button: str) -> None:
         session, board = self.session, self.session.board
@@ -144,15 +164,15 @@ class App:
         if fragment is not None and (on_board or fragment in board.loose):
             board.hold(fragment)
             assert board.held is not None
-            self._grip = board.held[1:3] - layout.pixel_at(point) if on_board else np.zeros(2)
+            middle = board.canvas.exact_pixel(*board.held)
+            self._grip = middle - layout.pixel_at(point) if on_board else np.zeros(2)
             self._mouse, self._pressed_at, self._over_tray = point, point, not on_board
         return None
 
     def _follow(self, point: tuple[int, int]) -> None:
         board, self._mouse = self.session.board, point
         self._over_tray = bool(board.held) and point[0] >= self.layout.tray.left
-        row, column = self.layout.pixel_at(point) + self._grip
-        board.move_to(row, column, self.session.snapping)
+        board.move_to(self.layout.pixel_at(point) + self._grip, self.session.snapping)
 
     def _drop(self) -> None:
         board = self.session.board

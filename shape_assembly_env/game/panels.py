@@ -8,22 +8,23 @@ from pygame import Rect, Surface
 from ..evaluation.result import Result
 from ..plotting import palette
 from . import pen
+from .position import Held
 from .screen_layout import ScreenLayout
 from .session import Session
-from .state import Held
 
 HELP = (
     ("Drag, or click and click", "move a fragment, placed or not"),
     ("Tab, Shift+Tab", "choose a fragment from the tray"),
     ("L, Shift+L", "lift a placed fragment"),
     ("Arrows", "nudge by a pixel; by 8 with Shift"),
-    ("Wheel, or Q and E", "turn"),
+    ("Wheel, or Q and E", "turn; by about 30° with Shift"),
+    ("Ctrl with those", "turn by the least that the puzzle allows"),
     ("Right click, or F", "mirror"),
     ("Enter or Space", "place, or play the hint"),
     ("Esc, Delete", "let go; put back in the tray"),
     ("Z, Y", "undo, redo"),
     ("H, A", "ask for a hint; ask another agent"),
-    ("S", "snap to corners, or do not"),
+    ("S", "snap to neighbours, or do not"),
     ("R, N", "restart; next puzzle"),
     ("F1 or ?", "show or hide this help"),
 )

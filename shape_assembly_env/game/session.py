@@ -55,7 +55,7 @@ class Session:
     def confirm(self) -> None:
         """Place what is held, or else play the hint."""
         if self.hint and not self.board.held:
-            self.board.held = self.hint.held
+            self.board.take(self.hint.held)
         self.board.place()
 
     def update(self) -> None:

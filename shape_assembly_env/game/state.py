@@ -4,31 +4,23 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from ..arrays import Floats
-from ..evaluation.games import Action, Game
+from ..evaluation.games import Action, Game, as_played, as_recorded
 from ..geometry import Shape
 from ..puzzle import Assembly, Pose
-
-# Vertices that stand out from an outline by less than this many pixels are not worth snapping to.
-_CORNER_PIXELS = 1.5
-_SNAP_PIXELS = 4
-_MOST_SNAP_MOVES = 64  # Each is compared with every other, in every frame.
-
-
-class Held(NamedTuple):
-    fragment: int
-    row: int
-    column: int
-    orientation: int = 0
+from .position import Held, Landed, Position, moved_to, playable
 
 
 class Board:
-    """Every score comes from replaying `game.actions` through the environment."""
+    """Every score comes from replaying `game.actions` through the environment.
+
+    `held` is where the fragment in hand would land. The player's own aim is kept apart from it, so
+    that neither rounding nor snapping adds up from one move to the next.
+    """
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -36,13 +28,16 @@ class Board:
         self._past: list[tuple[Action, ...]] = []
         self._future: list[tuple[Action, ...]] = []
         self._began = time.monotonic()
-        self._env = replace(game, actions=()).replay()[0]
-        self._empty = self._env.get_state()
+        self._env, _, self._info = replace(game, actions=()).replay()
+        self._empty, self._empty_info = self._env.get_state(), self._info
         self.puzzle, self.canvas = self._env.puzzle, self._env.canvas
-        self._landed = lru_cache(2 * len(self.puzzle.fragments))(self._pose_and_shape)
+        self._landed = lru_cache(2 * len(self.puzzle.fragments))(self._land)
         self.shown: tuple[Action, ...] = ()
-        self.iou = 0.0
         self._show(game.actions)
+
+    @property
+    def iou(self) -> float:
+        return self._position.iou
 
     @property
     def loose(self) -> list[int]:
@@ -55,11 +50,18 @@ class Board:
     def hold(self, fragment: int) -> None:
         """Take a fragment from the tray, or lift it from where it lies."""
         self.let_go()
-        middle = self.canvas.resolution // 2
-        lying = [action for action in self.game.actions if action[0] == fragment]
-        self.held = Held(*lying[0]) if lying else Held(fragment, middle, middle)
+        lying = self.assembly.poses[fragment]
         if lying:
             self._show(self._without(fragment))
+            self.take(Held(fragment, lying))
+        else:
+            middle = np.full(2, self.canvas.resolution // 2)
+            self.take(moved_to(self.canvas, Held(fragment, Pose(0, 0)), middle))
+
+    def take(self, aim: Held, snap: bool = False) -> None:
+        """Hold a loose fragment in a pose."""
+        self._aim = aim
+        self.held = self._position.snapped(aim) if snap else playable(self.canvas, aim)
 
     def hold_next(self, fragments: Sequence[int], direction: int) -> None:
         """Among `fragments`, the one after the held one, or before it if `direction` is -1."""
@@ -82,24 +84,28 @@ class Board:
         if self.held:
             self._commit(self.shown)
 
-    def move_to(self, row: float, column: float, snap: bool = False) -> None:
+    def move_to(self, place: Floats, snap: bool = False) -> None:
+        """`place` is a row and a column."""
         if self.held:
-            place = np.array([row, column])
-            place = np.rint(place + (self._snapping(place) if snap else 0))
-            row, column = place.clip(0, self.canvas.resolution - 1).astype(int).tolist()
-            self.held = self.held._replace(row=int(row), column=int(column))
+            self.take(moved_to(self.canvas, self._aim, place.clip(0, self.canvas.resolution)), snap)
 
-    def turn(self, steps: int = 0, mirror: bool = False) -> None:
-        """Counter-clockwise steps, or a mirroring left to right, as the player sees it."""
+    def nudge(self, down: float, right: float) -> None:
+        """From where it would land, so that a key always moves it."""
         if self.held:
-            turning = self.canvas.turning(self.held.orientation)
-            change = Pose(0, 0, steps * 360 / self.canvas.rotations, mirror and self.canvas.flips)
-            orientation = self.canvas.orientation(turning.followed_by(change))
-            self.held = self.held._replace(orientation=orientation)
+            self._aim = self.held
+            self.move_to(self.canvas.exact_pixel(*self.held) + np.array([down, right]))
+
+    def turn(self, degrees: float = 0, mirror: bool = False) -> None:
+        """Counter-clockwise, or a mirroring left to right, as the player sees it."""
+        if self.held:
+            canvas, aim = self.canvas, self._aim
+            change = Pose(0, 0, degrees, mirror and canvas.flips)
+            turned = aim._replace(pose=aim.pose.followed_by(change))
+            self.take(moved_to(canvas, turned, canvas.exact_pixel(*aim)))
 
     def place(self) -> None:
         if self.held:
-            self._commit((*self.shown, tuple(self.canvas.pack(*self.held).tolist())))
+            self._commit((*self.shown, as_recorded(self.canvas, *self.held)))
 
     def restart(self) -> None:
         self._commit(())
@@ -115,10 +121,10 @@ class Board:
 
     def landing(self, held: Held) -> Shape:
         """Where the fragment would lie."""
-        return self._pose_and_shape(tuple(self.canvas.pack(*held)))[1]
+        return Landed(self.canvas, held).shape
 
     def iou_if_placed(self, held: Held) -> float:
-        return float(self.canvas.score(self.assembly, self.canvas.pack(*held))[0])
+        return self._position.iou_with(held)
 
     def fragment_at(self, x: float, y: float) -> int | None:
         """The topmost placed fragment at a point, in the puzzle's units."""
@@ -146,38 +152,17 @@ class Board:
         """`shown` is the game's actions, less a lifted fragment's. `shapes` goes with it."""
         if actions[: len(self.shown)] != self.shown:
             self._env.set_state(self._empty)
-            self.shown, self.iou = (), 0.0
+            self.shown, self._info = (), self._empty_info
         for action in actions[len(self.shown) :]:
-            self.iou = self._env.step(action)[4]["iou"]
+            self._info = self._env.step(as_played(self.canvas, action))[4]
         landed = [self._landed(action) for action in actions]
-        poses = {action[0]: pose for action, (pose, _) in zip(actions, landed, strict=True)}
-        self.shown, self.shapes = actions, [shape for _, shape in landed]
+        poses = dict(each.held for each in landed)
+        self.shown, self.shapes = actions, [each.shape for each in landed]
         self.assembly = Assembly(
             self.puzzle, [poses.get(i) for i in range(len(self.puzzle.fragments))]
         )
-        self._anchors = self._corners([self.canvas.target, *self.shapes])
+        self._position = Position(self.canvas, landed, self._info["iou"], self._info["coverage"])
 
-    def _pose_and_shape(self, action: Action) -> tuple[Pose, Shape]:
-        pose = self.canvas.pose(action)
-        return pose, pose.apply(self.puzzle.fragments[action[0]])
-
-    def _corners(self, shapes: Sequence[Shape]) -> Floats:
-        """(K, 2) rows and columns."""
-        pixel = self.canvas.side / self.canvas.resolution
-        points = shapely.get_coordinates(shapely.simplify(shapes, _CORNER_PIXELS * pixel))
-        x, y = ((points - self.canvas.centre) / pixel).T
-        return np.asarray(np.column_stack([-y, x]) + self.canvas.resolution / 2)
-
-    def _snapping(self, place: Floats) -> Floats:
-        """The short move that brings the most corners of the held fragment onto other corners."""
-        assert self.held is not None
-        corners = self._corners([self.landing(self.held)]) + place - self.held[1:3]
-        moves = (self._anchors[:, None] - corners[1:]).reshape(-1, 2)  # A ring repeats its first.
-        lengths = np.hypot(*moves.T)
-        short = min(_MOST_SNAP_MOVES, int((lengths < _SNAP_PIXELS).sum()))
-        if not short:
-            return np.zeros(2)
-        moves = moves[lengths.argsort()[:short]]
-        within_a_pixel = np.abs(moves[:, None] - moves).max(-1) < 1
-        most_agreed = within_a_pixel.sum(1).argmax()
-        return np.asarray(moves[within_a_pixel[most_agreed]].mean(0))
+    def _land(self, action: Action) -> Landed:
+        pose = self.canvas.pose(as_played(self.canvas, action))
+        return Landed(self.canvas, Held(action[0], pose))

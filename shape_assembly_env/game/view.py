@@ -10,9 +10,10 @@ from ..geometry import box_centre
 from ..plotting import palette
 from ..plotting.faults import faults_of
 from . import panels, pen
+from .position import Held
 from .screen_layout import Placing, ScreenLayout
 from .session import Session
-from .state import Board, Held
+from .state import Board
 
 _HEAT = (255, 110, 0)
 _FAINTEST = 1e-3
