@@ -79,6 +79,30 @@ def test_an_explanation_is_two_distributions_that_favour_the_action(name):
     assert selection[fragment] >= 1 / 16 and placement[row, column] == placement.max()
 
 
+def test_every_agent_plays_with_continuous_actions():
+    agents = {name: QUICK.get(name, name) for name in AGENTS}
+    comparison = evaluate(agents, episodes=1, continuous=True, split="validation")
+    ious = {result.agent: result.iou for result in comparison.results if result.status == "played"}
+    assert min(ious.pop("solver"), ious.pop("oracle")) > 0.9999
+    assert ious.pop("random") < min(ious.values()) and len(ious) == len(AGENTS) - 3
+
+
+def test_the_solver_takes_over_a_continuous_episode_unrounded():
+    env = make(continuous=True, rotations="free").unwrapped
+    env.reset(seed=0)
+    obs = env.step(env.canvas.action(3, env.solution.poses[3]))[0]
+    seat = SteppingSeat(make_agent(QUICK["solver"]), env)
+    for _ in range(7):
+        obs, _, _, _, info = env.step(seat.action(obs, env.assembly))
+    assert info["iou"] > 0.999
+
+
+def test_the_solver_plays_with_the_outline_hidden():
+    scenario = {"puzzles": "jigsaw", "hide_outline": True}
+    (row,) = evaluate("solver(evaluations=5000)", **scenario).summary
+    assert (row.reads, row.recall) == ("fragments only", 1)
+
+
 def test_the_solver_rounds_at_least_as_well_as_the_oracle():
     solver, oracle = evaluate("solver,oracle", episodes=8, **TARGETS).summary
     assert solver.iou > oracle.iou

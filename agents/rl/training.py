@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env import VecMonitor
+from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
 from shape_assembly_env import PAPER_TARGETS
 from shape_assembly_env.checks import check_count, check_positive
@@ -18,6 +18,7 @@ from ..training.curriculum import Curriculum
 from ..weights.store import load_tensors, restore
 from .agent import PpoAgent
 from .network import SMALL_FRN, ActorCritic
+from .pixel_actions import PixelActions
 from .policy import FragmentPolicy
 from .vec_env import Sb3VecEnv
 
@@ -60,9 +61,12 @@ class PpoLearner:
             shape = FrnConfig(**record["network"])
             check_resolution(record["agent"], shape.resolution, curriculum.resolution)
         self._steps = config.num_envs * source.num_fragments
+        env: VecEnv = Sb3VecEnv(
+            config.num_envs, continuous=curriculum.continuous, threads=1, **curriculum.scenarios[0]
+        )
         self.model = PPO(
             FragmentPolicy,  # type: ignore[arg-type]
-            VecMonitor(Sb3VecEnv(config.num_envs, threads=1, **curriculum.scenarios[0])),
+            VecMonitor(PixelActions(env, source) if curriculum.continuous else env),
             n_steps=source.num_fragments,
             batch_size=_largest_divisor(self._steps, config.batch_size),
             n_epochs=config.epochs,

@@ -1,4 +1,4 @@
-"""`solver` at play: solve first, then round each pose to the pixel that scores best."""
+"""`solver` at play: solve first, and where actions are pixels, round each pose to the best one."""
 
 import time
 from itertools import product
@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from shape_assembly_env import Assembly, Canvas, Pose, Puzzle
-from shape_assembly_env.arrays import Ints, Observation
+from shape_assembly_env.arrays import Array, Observation
 from shape_assembly_env.checks import check_count, check_positive
 from shape_assembly_env.geometry import polygonal, united
 
@@ -24,6 +24,7 @@ class SolverAgent:
 
     obs_type = "pixels"
     reads = "polygons"
+    continuous = True
 
     def __init__(self, time_limit: float = 2.0, evaluations: int | None = None) -> None:
         self._seconds = check_positive("time_limit", time_limit, MAX_SECONDS)
@@ -32,16 +33,21 @@ class SolverAgent:
         )
         compile_searches()
 
+    def assemble(self, puzzle: Puzzle, rng: np.random.Generator) -> Assembly:
+        return self._solve(puzzle)
+
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
         self._canvas = canvas
-        self._plan: list[Ints] = []
+        self._plan: list[tuple[int, Array]] = []
         self._expected: list[Pose | None] = []
 
-    def act(self, obs: Observation, assembly: Assembly) -> Ints:
+    def act(self, obs: Observation, assembly: Assembly) -> Array:
         if list(assembly.poses) != self._expected:
-            self._plan = self._rounded(assembly, self._completed(assembly))
-        action, self._expected = self._plan.pop(0), list(assembly.poses)
-        self._expected[action[0]] = self._canvas.pose(action)
+            plan = self._actions(assembly, self._completed(assembly))
+            plan = plan if self._canvas.continuous else self._nudged(assembly, plan)
+            self._plan = list(plan.items())
+        (fragment, action), self._expected = self._plan.pop(0), list(assembly.poses)
+        self._expected[fragment] = self._canvas.pose(action)
         return action
 
     def _solve(self, puzzle: Puzzle) -> Assembly:
@@ -67,17 +73,21 @@ class SolverAgent:
         other = Assembly(puzzle, [pose or next(rest) for pose in start.poses])
         return max(joined, other, key=lambda assembly: assembly.iou)
 
-    def _rounded(self, start: Assembly, goal: Assembly) -> list[Ints]:
-        """Nudge one fragment at a time, with all the others in place, while that gains IoU."""
+    def _actions(self, start: Assembly, goal: Assembly) -> dict[int, Array]:
+        """For each loose fragment. Each must be placed, so one with no pose goes to the middle."""
         canvas, middle = self._canvas, self._canvas.resolution // 2
-        deadline = time.perf_counter() + (np.inf if self._evaluations else self._seconds / 2)
-        plan = {
+        return {
             fragment: canvas.action(fragment, pose)
             if pose
             else canvas.pack(fragment, middle, middle)
             for fragment, pose in enumerate(goal.poses)
             if start.poses[fragment] is None
         }
+
+    def _nudged(self, start: Assembly, plan: dict[int, Array]) -> dict[int, Array]:
+        """Nudge one fragment at a time, with all the others in place, while that gains IoU."""
+        canvas = self._canvas
+        deadline = time.perf_counter() + (np.inf if self._evaluations else self._seconds / 2)
         poses = [pose or canvas.pose(plan[i]) for i, pose in enumerate(start.poses)]
         settled = 0
         for fragment in list(plan) * _PASSES:
@@ -89,4 +99,4 @@ class SolverAgent:
             best = canvas.score(others, tried).round(12).argmax()
             plan[fragment], poses[fragment] = tried[best], canvas.pose(tried[best])
             settled = 1 if best else settled + 1
-        return list(plan.values())
+        return plan

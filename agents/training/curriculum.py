@@ -17,11 +17,19 @@ class Curriculum:
     `given` are the environment's arguments. If none of them chooses puzzles, they are added to each
     of the `defaults`. The outcome is `scenarios`, a list of such arguments, with a `PuzzleSource`
     for each in `sources`. Of a file's puzzles, the last tenth is held out for validation.
+
+    `given` may also hold `continuous=True`, which is kept as the attribute `continuous`. Validation
+    is then in `ShapeAssemblyContinuous-v0`, and rotations may be free.
     """
 
     def __init__(self, given: Arguments, defaults: Sequence[Arguments] = ({},)) -> None:
         if given.get("split", "train") != "train":
             raise ValueError("Training draws from the train split alone. Leave out split.")
+        given = dict(given)
+        self.continuous = bool(given.pop("continuous", False))
+        if given.get("rotations") == "free" and not self.continuous:
+            raise ValueError("Free rotations need continuous actions. Add --continuous.")
+        self._conditions = {"continuous": True} if self.continuous else {}
         self._held_out: PuzzleSet | None = None
         if given.get("puzzles") is not None:
             puzzles = given["puzzles"]
@@ -56,12 +64,12 @@ class Curriculum:
                 )
 
     def validation(self) -> list[Arguments]:
-        """The environment's arguments for each scenario's validation puzzles."""
+        """`evaluate`'s arguments for each scenario's validation puzzles."""
         held_out = (
             {"split": "validation"} if self._held_out is None else {"puzzles": self._held_out}
         )
-        return [arguments | held_out for arguments in self.scenarios]
+        return [arguments | held_out | self._conditions for arguments in self.scenarios]
 
     def describe(self) -> list[Arguments]:
         """Every argument of each scenario, as JSON, for the weights' record."""
-        return [source.describe() for source in self.sources]
+        return [source.describe() | self._conditions for source in self.sources]

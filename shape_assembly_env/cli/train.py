@@ -3,7 +3,7 @@
 import pkgutil
 import shlex
 from collections.abc import Sequence
-from dataclasses import make_dataclass
+from dataclasses import dataclass, make_dataclass
 from typing import Any
 
 from ..checks import check_choice
@@ -11,6 +11,14 @@ from ..evaluation.registry import TRAINERS, TRAINING_LOOP
 from .flags import ScenarioFlags, parse
 
 _EXAMPLE = "Example: shape-assembly train {} --minutes 10 --target hexagon --out runs/hexagon"
+
+
+@dataclass(frozen=True)
+class _Actions:
+    """Which environment to train for."""
+
+    continuous: bool = False
+    """Train and validate for ShapeAssemblyContinuous-v0, which allows --rotations free."""
 
 
 def run(words: Sequence[str]) -> None:
@@ -21,10 +29,12 @@ def run(words: Sequence[str]) -> None:
     name = words[0]
     check_choice("learned agent", name, tuple(TRAINERS))
     training = pkgutil.resolve_name(TRAINERS[name])
-    both = make_dataclass("Options", [("training", training), ("scenario", ScenarioFlags)])
+    groups = [("training", training), ("actions", _Actions), ("scenario", ScenarioFlags)]
     description = f"{training.__doc__}\n\n{_EXAMPLE.format(name)}"
-    options: Any = parse(both, f"train {name}", words[1:], description=description)
+    options: Any = parse(make_dataclass("Options", groups), f"train {name}", words[1:], description=description)
     command = shlex.join(["shape-assembly", "train", *words])
     train = pkgutil.resolve_name(TRAINING_LOOP)
-    weights = train(options.training, options.scenario.arguments(), command)
-    print(f'Try it: shape-assembly compare --agents "greedy,{name}(weights={weights})"')
+    arguments = options.scenario.arguments() | {"continuous": options.actions.continuous}
+    weights = train(options.training, arguments, command)
+    flag = " --continuous" if options.actions.continuous else ""
+    print(f'Try it: shape-assembly compare{flag} --agents "greedy,{name}(weights={weights})"')
