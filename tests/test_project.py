@@ -24,6 +24,7 @@ PACKAGES = {
 
 # The range of the IoU that each example prints. Random play gets up to about 0.55.
 EXAMPLES = {
+    "language_model": (r"Final IoU (\S+)", 0.7, 1),
     "own_agent": (r"BigFirst.*? (0\.\d+) ±", 0.7, 1),
     "own_learner": (r"IoU (\S+)", 0.7, 1),
     "own_target": (r"IoU ([\d.]+)", 0.9, 1),

@@ -56,6 +56,15 @@ def test_an_interrupted_run_resumes_to_the_same_weights(name, monkeypatch):
     assert record["format"] == 1 and record["commit"] and 0 < record["score"]["iou"] <= 1
 
 
+@pytest.mark.parametrize("name", TRAINERS)
+def test_every_trainer_takes_continuous_actions(name, capsys):
+    turns = "" if name == "vgan" else "--rotations free --resolution 32"
+    command(f"train {name} {SMALL[name]} {BRIEFLY} --updates 1 --continuous {turns} --out run")
+    (trained_on,) = load_tensors(Path("run/weights.safetensors"))[1]["trained_on"]
+    assert trained_on["continuous"] and "compare --continuous" in capsys.readouterr().out
+    assert "Add --continuous" in complaint(f"train {name} --rotations free")
+
+
 VGAN = (
     "train vgan --examples 8 --num-fragments 2 --updates 4 --validations 1 --validation-puzzles 2"
 )

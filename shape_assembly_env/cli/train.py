@@ -31,7 +31,9 @@ def run(words: Sequence[str]) -> None:
     training = pkgutil.resolve_name(TRAINERS[name])
     groups = [("training", training), ("actions", _Actions), ("scenario", ScenarioFlags)]
     description = f"{training.__doc__}\n\n{_EXAMPLE.format(name)}"
-    options: Any = parse(make_dataclass("Options", groups), f"train {name}", words[1:], description=description)
+    options: Any = parse(
+        make_dataclass("Options", groups), f"train {name}", words[1:], description=description
+    )
     command = shlex.join(["shape-assembly", "train", *words])
     train = pkgutil.resolve_name(TRAINING_LOOP)
     arguments = options.scenario.arguments() | {"continuous": options.actions.continuous}

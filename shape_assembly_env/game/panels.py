@@ -18,7 +18,7 @@ HELP = (
     ("L, Shift+L", "lift a placed fragment"),
     ("Arrows", "nudge by a pixel; by 8 with Shift"),
     ("Wheel, or Q and E", "turn; by about 30° with Shift"),
-    ("Ctrl with those", "turn by the least that the puzzle allows"),
+    ("Ctrl with those", "turn by half a degree, if turns are free"),
     ("Right click, or F", "mirror"),
     ("Enter or Space", "place, or play the hint"),
     ("Esc, Delete", "let go; put back in the tray"),

@@ -1,0 +1,63 @@
+"""The text that goes with the picture. Each one stands alone, so a model needs no memory."""
+
+import shapely
+
+from ..canvas import Canvas
+from ..geometry import Shape, polygons_of, ring_of
+from ..puzzle import Assembly
+from .board import SIDE, about_its_dot, on_board
+
+# In the board's units. It keeps a curve to some dozens of corners, and is less than a pixel.
+_DETAIL = 0.25
+
+
+def describe(canvas: Canvas, assembly: Assembly, coordinates: bool) -> str:
+    """With `coordinates`, it also lists the corners of every shape."""
+    loose = [index for index, pose in enumerate(assembly.poses) if pose is None]
+    lines = [
+        "Cover the target with the numbered fragments, without gaps, overlap or overhang.",
+        f"The picture shows the board on the left. Its x and y run from 0 to {SIDE}, with y up. "
+        "The part of the target that is still uncovered is white, overlap is red and overhang is "
+        "black. The loose fragments are on the right, at the same scale, each with a dot.",
+    ]
+    if coordinates:
+        lines.append(f"The target's corners: {_corners(on_board(canvas, canvas.target))}")
+        for index, shape in enumerate(assembly.placed):
+            if shape is not None:
+                lines.append(f"Fragment {index} is placed: {_corners(on_board(canvas, shape))}")
+        for index in loose:
+            corners = _corners(about_its_dot(canvas, index))
+            lines.append(f"Fragment {index} is loose. Its corners, from its dot: {corners}")
+    lines.append(f"The IoU is {assembly.iou:.3f}, and 1 is perfect.")
+    if loose:
+        lines += [
+            f"Loose fragments: {', '.join(map(str, loose))}.",
+            _how_to_reply(canvas, loose[0]),
+        ]
+    return "\n".join(lines)
+
+
+def _how_to_reply(canvas: Canvas, fragment: int) -> str:
+    members, meanings = [f'"fragment": {fragment}, "x": 50, "y": 50'], []
+    if canvas.flips:
+        members.append('"flip": false')
+        meanings.append("If flip is true, it is first mirrored left to right about its dot.")
+    if canvas.rotations > 1:
+        members.append('"angle": 0')
+        free = getattr(canvas, "free", False)
+        steps = "" if free else f", which must be a multiple of {360 / canvas.rotations:g}"
+        meanings.append(f"It is turned counter-clockwise about its dot by angle degrees{steps}.")
+    example = "{" + ", ".join(members) + "}"
+    request = f"Place one; it cannot be moved again. End your reply with JSON like {example}."
+    return " ".join([request, *meanings, "Its dot goes to x and y."])
+
+
+def _corners(shape: Shape) -> str:
+    parts = []
+    for part in polygons_of(shapely.simplify(shape, _DETAIL)):
+        outer, *holes = (
+            " ".join(f"({x:z.1f}, {y:z.1f})" for x, y in ring_of(ring))
+            for ring in shapely.get_rings(part)
+        )
+        parts.append(", with the hole ".join([outer, *holes]))
+    return ", and the part ".join(parts)

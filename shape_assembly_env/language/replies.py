@@ -1,0 +1,85 @@
+"""From a model's reply to an action, or to a message that tells the model what was wrong."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from ..arrays import Array
+from ..canvas import Canvas
+from ..puzzle import Assembly, Pose
+from .board import SIDE, pose_for
+
+_MEMBERS = ("fragment", "x", "y", "angle", "flip")
+# An action holds no other object, so braces in the prose around it do not matter.
+_FLAT_OBJECT = re.compile(r"\{[^{}]*\}")
+# In degrees: a step such as 360 / 7 can only be written roughly.
+_ANGLE_SLACK = 0.5
+_LARGEST_ANGLE = 720
+_LONGEST_QUOTE = 40
+
+
+class BadReply(ValueError):
+    """Its message is written for the model."""
+
+    def added_to(self, description: str) -> str:
+        return f"{description}\nYour last reply placed nothing. {self} Try again."
+
+
+def action_in(reply: object, canvas: Canvas, assembly: Assembly) -> Array:
+    """The action of the last JSON object in the reply, which may reason before it answers."""
+    if not isinstance(reply, str):
+        raise TypeError(f"A reply must be text, not {type(reply).__name__}.")
+    members = _last_object(reply)
+    for name in members.keys() - _MEMBERS:
+        raise BadReply(f"{_quoted(name)} is unknown. The members are {', '.join(_MEMBERS)}.")
+    fragment = _number(members, "fragment", 0, len(assembly.poses) - 1)
+    if fragment % 1:
+        raise BadReply(f"fragment must be a whole number, not {fragment}.")
+    if assembly.poses[int(fragment)]:
+        raise BadReply(f"Fragment {fragment:g} is placed already.")
+    x, y = (_number(members, name, 0, SIDE) for name in "xy")
+    wanted = Pose(x, y, _angle(members, canvas), _flip(members, canvas))
+    return canvas.action(int(fragment), pose_for(canvas, int(fragment), wanted))
+
+
+def _last_object(reply: str) -> dict[str, Any]:
+    for text in reversed(_FLAT_OBJECT.findall(reply)):
+        with suppress(ValueError, RecursionError):
+            return dict(json.loads(text))
+    raise BadReply("It holds no valid JSON object. Names need double quotes.")
+
+
+def _number(members: dict[str, Any], name: str, least: float, most: float) -> float:
+    if name not in members:
+        raise BadReply(f"It lacks {name}.")
+    value = members[name]
+    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
+        raise BadReply(f"{name} must be a number from {least} to {most}, not {_quoted(value)}.")
+    return value
+
+
+def _angle(members: dict[str, Any], canvas: Canvas) -> float:
+    angle = _number({"angle": 0} | members, "angle", -_LARGEST_ANGLE, _LARGEST_ANGLE)
+    if getattr(canvas, "free", False):
+        return angle
+    step = 360 / canvas.rotations
+    nearest = step * round(angle / step)
+    if abs(angle - nearest) > _ANGLE_SLACK:
+        rule = f"be a multiple of {step:g}" if canvas.rotations > 1 else "be 0: nothing turns here"
+        raise BadReply(f"angle must {rule}.")
+    return nearest
+
+
+def _flip(members: dict[str, Any], canvas: Canvas) -> bool:
+    flip = members.get("flip", False)
+    if not isinstance(flip, bool):
+        raise BadReply(f"flip must be true or false, not {_quoted(flip)}.")
+    if flip and not canvas.flips:
+        raise BadReply("flip must be false: nothing is mirrored here.")
+    return flip
+
+
+def _quoted(value: object) -> str:
+    """Short and in ASCII, whatever the model wrote."""
+    return json.dumps(value)[:_LONGEST_QUOTE]
