@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 from .arrays import Array, Floats, Ints, Picture
 from .checks import check_count
 from .geometry import Shape, box_centre, longer_side
-from .kernels.actions import decode_actions, decode_orientation, encode_orientation
+from .kernels.actions import decode_each, decode_orientation, encode_orientation
+from .kernels.boards import PLACEMENT_FIELDS, Rules
 from .kernels.raster import draw_centred
 from .kernels.scoring import measure
 from .kernels.shapes import TARGET, shape_points
@@ -93,11 +94,11 @@ class Canvas:
         """(R, R) uint8, centred. An action shifts it by (row - R/2, column - R/2)."""
         self._check(fragment, orientation)
         degrees, flip = decode_orientation(int(orientation), self.rotations)
-        return draw_centred(self._shapes, int(fragment) + 1, degrees, flip, self.resolution)
+        return self._drawn(int(fragment) + 1, degrees, flip)
 
     def target_picture(self) -> Picture:
         """(R, R) uint8: what the observation's `remaining` shows before any placement."""
-        return draw_centred(self._shapes, TARGET, 0.0, False, self.resolution)
+        return self._drawn(TARGET, 0.0, False)
 
     def score(self, assembly: Assembly, actions: ArrayLike) -> Floats:
         """The IoU that each row of `actions` alone would give `assembly`."""
@@ -121,7 +122,29 @@ class Canvas:
     def _placements(self, actions: Array) -> Floats:
         sizes = action_sizes(len(self.puzzle.fragments), self.resolution, self.orientations)
         actions = checked_actions(actions, sizes, len(actions))
-        return decode_actions(actions, np.arange(len(actions)), self.resolution, self.rotations)
+        return self._decoded(actions, np.ones(len(self.puzzle.fragments), np.int8), free=False)
+
+    def _decoded(self, actions: Array, available: Array, free: bool) -> Floats:
+        rules = Rules(
+            resolution=self.resolution,
+            rotations=self.rotations,
+            flips=bool(self.flips),
+            sparse=False,
+            success_iou=1.0,
+            pixels=False,
+            continuous=self.continuous,
+            free=free,
+        )
+        placements = np.empty((len(actions), PLACEMENT_FIELDS))
+        decode_each(np.ascontiguousarray(actions, float), available, rules, placements)
+        return placements
+
+    def _drawn(self, shape: int, degrees: float, flip: bool) -> Picture:
+        picture = np.zeros((self.resolution, self.resolution), np.uint8)
+        draw_centred(
+            self._shapes, shape, degrees, flip, np.empty_like(self._shapes.points), picture
+        )
+        return picture
 
 
 def pose_of_placement(canvas: Canvas, placement: Floats) -> Pose:

@@ -16,11 +16,18 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.registry import CPUDispatcher
+
+from .linking import LinkedKernel
 
 __all__ = ["kernel", "plain_interrupts", "tight_kernel", "view_kernel"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_SHARED_SOURCES = (Path(__file__), *sorted(Path(__file__).with_name("kernels").glob("*.py")))
+_SHARED_SOURCES = (
+    Path(__file__),
+    Path(__file__).with_name("linking.py"),
+    *sorted(Path(__file__).with_name("kernels").glob("*.py")),
+)
 _KEY_PREFIX = "_sources_"
 
 
@@ -62,14 +69,17 @@ def plain_interrupts() -> Iterator[None]:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy"}
+    options |= {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
     # numba names its cache files after the function. With the key in their names, stale files are
     # never opened: even their index can hold a record type that no longer exists.
     function.__qualname__ += _cache_key(Path(inspect.getfile(function)).parent)
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # No cache folder is writable.
-        return cast(Function, numba.njit(**options)(function))
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return function
+    kind = CPUDispatcher if "inline" in options else LinkedKernel
+    compiled = kind(function, targetoptions={"nopython": True, **options})
+    with suppress(RuntimeError):  # No cache folder is writable.
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 @cache

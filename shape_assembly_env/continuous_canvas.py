@@ -5,9 +5,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array, Flags, Floats
+from .arrays import Array, Floats
 from .canvas import Canvas, pose_of_placement
-from .kernels.rules import PLACEMENT_FIELDS
 from .puzzle import Assembly, Pose, Puzzle
 
 
@@ -93,28 +92,11 @@ class ContinuousCanvas(Canvas):
         if available is not None:
             given = np.asarray(available, bool)
             mask[: len(given)] &= given
-        masks = np.tile(mask, (len(actions), 1))
-        return decode_continuous(actions, masks, self.rotations, self.flips, self.free)
+        return self._decoded(actions, mask.astype(np.int8), bool(self.free))
 
 
 def continuous_size(slots: int, rotations: int, flips: bool) -> int:
     return slots + 2 + (rotations > 1) + flips
-
-
-def decode_continuous(
-    actions: Floats, available: Flags, rotations: int, flips: bool, free: bool
-) -> Floats:
-    slots = available.shape[1]
-    placements = np.zeros((len(actions), PLACEMENT_FIELDS))
-    placements[:, 0] = np.where(available, actions[:, :slots], -2).argmax(1)
-    placements[:, 1:3] = actions[:, slots : slots + 2] / 2
-    if rotations > 1:
-        turns = actions[:, slots + 2] / 2
-        steps = np.rint(turns * rotations) % rotations
-        placements[:, 3] = turns * 360 % 360 if free else steps * 360 / rotations
-    if flips:
-        placements[:, 4] = actions[:, -1] > 0
-    return placements
 
 
 def checked_continuous(actions: ArrayLike, size: int, count: int) -> Floats:

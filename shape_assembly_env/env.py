@@ -1,6 +1,5 @@
 """`ShapeAssembly-v0` and its continuous twin: Gymnasium's interface over one board."""
 
-from operator import lt
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 from .arrays import Flags, Observation, Picture
 from .canvas import Canvas
 from .episodes.batch import Episodes, State
+from .episodes.copying import Copier
 from .episodes.settings import RENDER_MODES
 from .episodes.source import PuzzleSource
 from .episodes.spaces import action_space, observation_space
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from .display.window import Window
 
 RENDER_FPS = 4
-_ONLY_BOARD = np.array([0])
 
 
 class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
@@ -37,6 +36,7 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
     def __init__(self, **arguments: Any) -> None:
         source = PuzzleSource(**arguments)
         self._episodes = Episodes(source, 1, self.continuous)
+        self._copy = Copier()
         self._begun = self._running = False
         self._window: Window | None = None
         self.render_mode = source.settings.render_mode
@@ -58,8 +58,7 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
             super().reset(seed=seed)
             self._np_random = episodes.source.seeded(seed)
         if entry is None:
-            episodes.draw(self._board, self.np_random)
-            episodes.start(np.array([self._board]))
+            episodes.restart_from(self._board, self.np_random)
         else:
             episodes.load(self._board, entry)
         self._begun = True
@@ -71,13 +70,7 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
         if not self._running:
             cause = "The episode is over" if self._begun else "No episode has begun"
             raise ResetNeeded(f"{cause}. Call reset() before step().")
-        sizes = self._episodes.action_sizes
-        batch = np.array([action])
-        # numpy's general check costs as much as the step, so the usual case goes round it.
-        usual = not self.continuous and batch.dtype == np.int64 and batch.shape == (1, len(sizes))
-        if not (usual and min(values := batch[0].tolist()) >= 0 and all(map(lt, values, sizes))):
-            batch = self._episodes.checked(batch, 1)
-        self._episodes.step(_ONLY_BOARD, batch)
+        self._episodes.step(np.array([action]))
         return self._outcome()
 
     def render(self) -> Picture | None:
@@ -147,7 +140,7 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
         tally = self._episodes.boards.tally.item(self._board)
         iou, coverage, reward, is_success, invalid_action, terminated, truncated = tally[:7]
         self._running = not (terminated or truncated)
-        obs = {name: view.copy() for name, view in self._episodes.views(self._board).items()}
+        obs = {name: self._copy(view) for name, view in self._episodes.views(self._board).items()}
         info = {
             "iou": iou,
             "coverage": coverage,

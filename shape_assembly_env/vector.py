@@ -1,10 +1,7 @@
 """`gym.make_vec("ShapeAssembly-v0", n)`: many boards at once, in compiled code, on threads."""
 
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
-from itertools import pairwise
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import joblib
@@ -18,12 +15,14 @@ from .arrays import Array, Flags, Observation, Picture
 from .checks import check_choice, check_count
 from .env import RENDER_FPS, ShapeAssemblyEnv
 from .episodes.batch import Episodes, State
+from .episodes.copying import Copier
 from .episodes.source import PuzzleSource
 from .episodes.spaces import action_space, observation_space
+from .kernels.streams import generator_of, stream_of
 from .puzzle import scene_of
 
-_INFO = ("iou", "coverage", "is_success", "invalid_action")
-# Waking a thread costs about as much as stepping this many boards, or copying this many bytes.
+_INFO = [(name, f"_{name}") for name in ("iou", "coverage", "is_success", "invalid_action")]
+# A thread pays for itself with this many boards to step, or this many bytes of pictures to draw.
 _BOARDS_PER_THREAD = 96
 _BYTES_PER_THREAD = 2**21
 _NO_STEP_LIMIT = -1  # As `gym.make` spells it.
@@ -32,7 +31,9 @@ _NO_STEP_LIMIT = -1  # As `gym.make` spells it.
 class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
     """Equal, step for step, to a `SyncVectorEnv` of single environments with the same arguments.
 
-    `threads` defaults to as many cores as the batch can keep busy. `max_episode_steps` truncates
+    `threads` defaults to as many cores as the batch can keep busy. With `copy=False`, observations
+    are read-only views that the next step or reset overwrites.
+    `max_episode_steps` truncates
     episodes as it does in `gym.make`. `disable_env_checker` is accepted for the same calls' sake,
     and changes nothing.
     """
@@ -46,6 +47,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int | None = None,
         *,
+        copy: bool = True,
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,
         **arguments: Any,
@@ -57,7 +59,13 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         settings = source.settings
         check_choice("render_mode for a batch", settings.render_mode, (None, "rgb_array"))
         self.num_envs = check_count("num_envs", num_envs, 1, 2**20)
-        self._episodes = Episodes(source, self.num_envs, self.continuous)
+        if threads is None:
+            pictures = self.num_envs * (source.num_fragments + 1) * source.resolution**2
+            drawing = pictures // _BYTES_PER_THREAD if settings.obs_type == "pixels" else 0
+            threads = min(joblib.cpu_count(), max(1, self.num_envs // _BOARDS_PER_THREAD, drawing))
+        threads = min(self.num_envs, check_count("threads", threads, 1))
+        self._episodes = Episodes(source, self.num_envs, self.continuous, threads)
+        self.copy, self._copy = bool(copy), Copier(threads)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.render_mode = settings.render_mode
         self.metadata = {
@@ -70,14 +78,9 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
-        if threads is None:
-            pixels = self._episodes.boards.pictures.size
-            useful = max(1, self.num_envs // _BOARDS_PER_THREAD, pixels // _BYTES_PER_THREAD)
-            threads = min(joblib.cpu_count(), useful)
-        shares = min(self.num_envs, check_count("threads", threads, 1))
-        edges = np.linspace(0, self.num_envs, shares + 1).astype(int).tolist()
-        self._shares = [slice(*pair) for pair in pairwise(edges)]
-        self._streams = [np.random.default_rng() for _ in range(self.num_envs)]
+        for board in range(self.num_envs):
+            self._episodes.streams[board] = stream_of(np.random.default_rng())
+        self._everyone = np.ones(self.num_envs, bool)
         self._over = np.zeros(self.num_envs, bool)
         self._begun = False
 
@@ -98,14 +101,16 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
             super().reset(seed=seed)
         for board in chosen:
             if seeds[board] is not None:
-                self._streams[board] = self._episodes.source.seeded(seeds[board])
+                self._episodes.streams[board] = stream_of(
+                    self._episodes.source.seeded(seeds[board])
+                )
             if entry is not None:
                 self._episodes.load(board, entry)
-        nobody = np.zeros_like(mask)
-        obs = self._advance(mask if entry is None else nobody, nobody, np.empty((0, 0), np.int64))
+        if entry is None:
+            self._episodes.restart(mask)
         self._over &= ~mask
         self._begun = True
-        return obs, self._infos(mask)
+        return self._observe(), self._infos(mask)
 
     def step(self, actions: ArrayLike) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
         """Place one fragment on each board. If any action is outside the space, none is played."""
@@ -116,19 +121,17 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
                 f"Environment {self._over.argmax()} is over, and autoreset is disabled. "
                 'Call reset(options={"reset_mask": terminated | truncated}).'
             )
-        batch = self._episodes.checked(actions, self.num_envs)
-        obs = self._advance(self._over, ~self._over, batch)
-        tally, everyone = self._episodes.boards.tally, np.ones(self.num_envs, bool)
-        rewards, terminated, truncated = (
-            tally[name].copy() for name in ("reward", "terminated", "truncated")
-        )
+        self._episodes.step(actions, self._over)
+        tally = self._episodes.boards.tally
+        rewards, terminated = tally["reward"].copy(), tally["terminated"].copy()
+        truncated = tally["truncated"].copy()
         if self._step_limit is not None:
             truncated |= tally["steps"] >= self._step_limit
         self._over = terminated | truncated
         finals = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._over.any():
-            finals = self._restart_finished(obs)
-        return obs, rewards, terminated, truncated, finals | self._infos(everyone)
+            finals = self._restart_finished()
+        return self._observe(), rewards, terminated, truncated, finals | self._infos()
 
     def action_masks(self) -> Flags:
         """(num_envs, sum of the action's sizes): each board's masks, joined."""
@@ -166,48 +169,31 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
 
         return tuple(draw_frame(scene_of(self._episodes.assembly(i))) for i in range(self.num_envs))
 
-    def _advance(self, restarting: Flags, stepping: Flags, actions: Array) -> Observation:
-        """Restart some boards, step others, and observe all."""
-        episodes = self._episodes
-        for board in np.flatnonzero(restarting).tolist():
-            episodes.draw(board, self._streams[board])
-        if (
-            episodes.source.recipe is None
-            or (episodes.counts < episodes.source.num_fragments).any()
-        ):  # Cut in Python, and the arrays may have to grow.
-            episodes.start(np.flatnonzero(restarting))
-            restarting = np.zeros_like(restarting)
-        views = episodes.views(slice(None))
-        obs = {name: np.empty(view.shape, view.dtype) for name, view in views.items()}
-
-        def work(share: slice) -> None:
-            if len(chosen := restarting[share].nonzero()[0]):
-                episodes.start(chosen + share.start)
-            if len(chosen := stepping[share].nonzero()[0]):
-                episodes.step(chosen + share.start, actions)
-            for name, view in views.items():
-                obs[name][share] = view[share]
-
-        _share_out(work, self._shares)
+    def _observe(self) -> Observation:
+        obs = self._episodes.views(slice(None))
+        for name, view in obs.items():
+            if self.copy or name == "available":  # The rules read that one.
+                obs[name] = self._copy(view)
+            else:
+                view.flags.writeable = False
         return obs
 
-    def _restart_finished(self, obs: Observation) -> dict[str, Any]:
+    def _restart_finished(self) -> dict[str, Any]:
         over, self._over = self._over, np.zeros_like(self._over)
         finals = {"final_info": self._infos(over), "_final_info": over, "_final_obs": over.copy()}
         finals["final_obs"] = final_obs = np.full(self.num_envs, None)
-        chosen = np.flatnonzero(over)
-        for board in chosen.tolist():
-            final_obs[board] = {name: values[board].copy() for name, values in obs.items()}
-            self._episodes.draw(board, self._streams[board])
-        self._episodes.start(chosen)
-        for name, view in self._episodes.views(slice(None)).items():
-            obs[name][chosen] = view[chosen]
+        views = self._episodes.views(slice(None))
+        for board in np.flatnonzero(over).tolist():
+            final_obs[board] = {name: values[board].copy() for name, values in views.items()}
+        self._episodes.restart(over)
         return finals
 
-    def _infos(self, mask: Flags) -> dict[str, Any]:
-        infos = {}
-        for name in _INFO:
-            infos[name], infos[f"_{name}"] = self._episodes.boards.tally[name] * mask, mask.copy()
+    def _infos(self, mask: Flags | None = None) -> dict[str, Any]:
+        """Of the boards in `mask`, or of all."""
+        infos, tally = {}, self._episodes.boards.tally
+        for name, has_name in _INFO:
+            infos[name] = tally[name].copy() if mask is None else tally[name] * mask
+            infos[has_name] = (self._everyone if mask is None else mask).copy()
         return infos
 
     def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
@@ -239,7 +225,7 @@ class _BatchMember(ShapeAssemblyEnv):
 
     def __init__(self, batch: ShapeAssemblyVectorEnv, board: int) -> None:
         self._batch, self._episodes, self._board = batch, batch._episodes, board
-        self._window, self.continuous = None, batch.continuous
+        self._window, self.continuous, self._copy = None, batch.continuous, batch._copy
         self.render_mode, self.spec = batch.render_mode, batch.spec
         self.observation_space = batch.single_observation_space
         self.action_space = batch.single_action_space
@@ -248,9 +234,9 @@ class _BatchMember(ShapeAssemblyEnv):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         self._begun_episodes()
-        self._np_random = self._batch._streams[self._board]
+        self._np_random = generator_of(self._episodes.streams[self._board])
         outcome = super().reset(seed=seed, options=options)
-        self._batch._streams[self._board] = self._np_random
+        self._episodes.streams[self._board] = stream_of(self.np_random)
         self._batch._over[self._board] = False
         return outcome
 
@@ -266,16 +252,3 @@ class _BatchMember(ShapeAssemblyEnv):
     def _begun_episodes(self) -> Episodes:
         self._begun = self._batch._begun
         return super()._begun_episodes()
-
-
-def _share_out(work: Callable[[slice], None], shares: Sequence[slice]) -> None:
-    others = [_pool(os.getpid()).submit(work, share) for share in shares[1:]]
-    work(shares[0])
-    for other in others:
-        other.result()
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One for each process, since a fork leaves its parent's threads behind."""
-    return ThreadPoolExecutor(thread_name_prefix="shape-assembly")

@@ -26,6 +26,11 @@ SCENARIOS = [
     {"missing": 1, "eroded": 2, "distorted": 2},
     {"puzzles": "tangram"},
 ]
+REAL_CUTS = [
+    {"cuts": "crossing", "noise": 0.005, "num_fragments": (5, 9), "rotations": 4},
+    {"cuts": "fracture", "target": "pentagon", "num_fragments": 5, "flips": True},
+    {"cuts": "jigsaw", "num_fragments": 6, "noise": 0.002},
+]
 IDS = ("ShapeAssembly-v0", "ShapeAssemblyContinuous-v0")
 CONTINUOUS = [
     {**scenario, "continuous": True}
@@ -33,6 +38,7 @@ CONTINUOUS = [
         *SCENARIOS,
         {"rotations": "free", "flips": True, "missing": 1},
         {"target": STAR, "rotations": "free"},
+        *REAL_CUTS,
     )
 ]
 

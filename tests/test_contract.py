@@ -16,10 +16,8 @@ from shapely import Polygon
 from stable_baselines3.common.env_checker import check_env as check_for_sb3
 
 from shape_assembly_baselines.fit.pictures import erased
-from shape_assembly_env import Puzzle, PuzzleSource
-from shape_assembly_env.episodes.batch import Episodes
+from shape_assembly_env import Puzzle
 from shape_assembly_env.geometry import box_centre
-from shape_assembly_env.kernels import rules
 
 
 @pytest.mark.parametrize("obs_type", ["pixels", "vertices"])
@@ -221,25 +219,6 @@ def test_a_puzzle_with_no_target_is_refused_with_a_way_out():
     with pytest.raises(ValueError, match="needs a target"):
         make().reset(options={"puzzle": puzzle})
     assert puzzle._repr_png_().startswith(b"\x89PNG")
-
-
-@pytest.mark.parametrize("obs_type", ["pixels", "vertices"])
-def test_the_rules_take_placements_between_pixels_and_at_any_angle(obs_type):
-    episodes = Episodes(PuzzleSource(obs_type=obs_type, resolution=50), 1)
-    board, rng = np.array([0]), np.random.default_rng(0)
-    episodes.draw(0, rng)
-    episodes.start(board)
-    for fragment in range(4):
-        placement = [fragment, *rng.uniform(-0.4, 0.4, 2), rng.uniform(0, 360), fragment % 2]
-        rules.step(episodes.boards, episodes.rules, board, np.array([placement]))
-    placed = episodes.assembly(0).placed
-    assert box_centre(placed[3]) == pytest.approx(np.add(placement[1:3], 0.5))
-    reference = shapely_iou(shapely.box(0, 0, 1, 1), placed)
-    assert episodes.boards.tally["iou"][0] == pytest.approx(reference, abs=1e-9)
-    if obs_type == "pixels":
-        x, y = np.meshgrid(np.arange(0.01, 1, 0.02), np.arange(0.99, 0, -0.02))
-        covered = shapely.contains_xy(shapely.union_all(placed), x, y)
-        assert np.array_equal(episodes.views(0)["remaining"][0] == 0, covered)
 
 
 def test_the_environment_imports_neither_torch_nor_pygame():

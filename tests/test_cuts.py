@@ -13,10 +13,10 @@ from scipy.spatial import KDTree
 
 from shape_assembly_env import PuzzleSource, load_puzzles
 from shape_assembly_env.canvas import diameter
-from shape_assembly_env.generation.compiled import streams
 from shape_assembly_env.generation.generator import Generator
 from shape_assembly_env.generation.settings import GeneratorSettings
 from shape_assembly_env.geometry import ring_of
+from shape_assembly_env.kernels import streams
 
 TEE = [(1, 0), (2, 0), (2, 2), (3, 2), (3, 3), (0, 3), (0, 2), (1, 2)]
 

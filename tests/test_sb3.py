@@ -7,7 +7,7 @@ import torch
 from gymnasium.utils.env_checker import data_equivalence
 from helpers import make
 from sb3_contrib import MaskablePPO
-from stable_baselines3 import DQN, PPO
+from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor, VecNormalize
 
@@ -83,6 +83,21 @@ def test_stock_ppo_learns_the_tiny_configuration():
     before, _ = evaluate_policy(model, env, 200, deterministic=False)
     after, _ = evaluate_policy(model.learn(30_000), env, 200)
     assert before < 0.5 and after > 0.65
+
+
+def test_stock_ppo_learns_the_tiny_configuration_with_continuous_actions():
+    env = VecMonitor(Sb3VecEnv(32, continuous=True, **TINY))
+    options = {"n_steps": 32, "batch_size": 256, "policy_kwargs": {"log_std_init": -1}}
+    model = PPO("MultiInputPolicy", env, 2e-3, gamma=1, seed=0, **options)
+    before, _ = evaluate_policy(model, env, 200)
+    after, _ = evaluate_policy(model.learn(30_000), env, 200)
+    assert before < 0.65 and after > 0.8
+
+
+def test_stock_sac_runs_with_continuous_actions():
+    env = make(continuous=True, rotations="free", flips=True, **TINY)
+    model = SAC("MultiInputPolicy", env, buffer_size=100, learning_starts=20, batch_size=8, seed=0)
+    assert_updates(model, 30)
 
 
 @pytest.mark.parametrize("turning", [{}, {"rotations": 4, "flips": True}])

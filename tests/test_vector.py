@@ -1,3 +1,5 @@
+import copy
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -31,7 +33,7 @@ def assert_in_step(ours, theirs, steps):
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize(("number", "scenario"), list(enumerate(SCENARIOS + CONTINUOUS[-4:])))
+@pytest.mark.parametrize(("number", "scenario"), list(enumerate(SCENARIOS + CONTINUOUS[-5:])))
 def test_equal_to_the_sync_vector_env(number, scenario, mode):
     arguments = {
         **scenario,
@@ -101,6 +103,37 @@ def test_vector_wrappers_equal_the_single_ones(name, obs_type, mode):
         theirs.action_space,
     )
     assert_in_step(ours, theirs, 10)
+
+
+@pytest.mark.parametrize("scenario", [{}, {"cuts": "jigsaw", "num_fragments": 2}])
+def test_threads_and_views_change_nothing(scenario):
+    arguments = {"obs_type": "vertices", "continuous": True, **scenario}
+    ours, theirs = (
+        native(70, threads=3, copy=False, **arguments),
+        native(70, threads=1, **arguments),
+    )
+    assert_in_step(ours, theirs, 20)
+    ours.reset(seed=1)
+    twin, actions = copy.deepcopy(ours), ours.action_space.sample()
+    assert data_equivalence(ours.step(actions), twin.step(actions))
+
+
+def test_without_copies_observations_are_read_only_views():
+    envs = native(2, copy=False)
+    first = envs.reset(seed=0)[0]["remaining"]
+    assert first.all() and not first.flags.writeable
+    envs.step([[0, 64, 64]] * 2)
+    assert not first.all()
+
+
+def test_a_large_observation_is_not_overwritten_while_any_view_of_it_is_kept():
+    envs = native(40, threads=2)
+    kept = envs.reset(seed=0)[0]["fragments"][-1, :3]
+    expected = kept.copy()
+    for fragment in range(6):
+        obs = envs.step([[fragment, 64, 64]] * 40)[0]
+        assert obs["fragments"].any((2, 3)).tolist() == obs["available"].astype(bool).tolist()
+    assert expected.any() and np.array_equal(kept, expected)
 
 
 def test_a_batch_renders_each_board():

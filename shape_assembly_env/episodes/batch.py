@@ -1,29 +1,30 @@
 """A batch of episodes: the kernels' arrays, and the puzzles that they stand for."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Floats, Ints, Observation
+from ..arrays import Flags, Floats, Ints, Observation
 from ..canvas import Canvas, action_sizes, checked_actions, pose_of_placement
-from ..continuous_canvas import (
-    ContinuousCanvas,
-    checked_continuous,
-    continuous_size,
-    decode_continuous,
-)
+from ..continuous_canvas import ContinuousCanvas, checked_continuous, continuous_size
+from ..generation.compiled.dealing import stock_board
 from ..generation.settings import Counts
-from ..geometry import box_centre, ring_of
-from ..kernels import resetting, rules
-from ..kernels.actions import play_actions
-from ..kernels.rings import write_padded
-from ..limits import MAX_BATCH_BYTES, MAX_OBSERVATION_BYTES
-from ..puzzle import Assembly, Pose, kernel_shapes, shapes_of
+from ..kernels.boards import Rules
+from ..kernels.orders import BEGIN, DEAL, DRAW, PLAY, RECORD, Job
+from ..kernels.resetting import Recipe
+from ..kernels.streams import STREAM_WORDS
+from ..puzzle import Assembly, Pose
 from ..puzzle_set import PuzzleEntry
-from .source import PuzzleSource, counts_of
+from .crew import Crew
+from .source import PuzzleSource, counts_of, dealt_rings, given_index
+from .stocking import Stock, new_boards, put_stock, stock_of, with_room
+
+_NO_RECIPE = Recipe(np.zeros((0, 0, 2)), np.zeros(0, np.int64), False, 0)
+_STEP = RECORD | PLAY
 
 
 @dataclass(frozen=True)
@@ -36,93 +37,107 @@ class State:
     _count: int | None = None
 
 
-class Episodes:
-    """`count` boards. Polygons are made only when asked for, which keeps resets cheap."""
+@dataclass
+class _Known:
+    """The polygons of a board's puzzle, which hold for as long as it is the `drawn`-th."""
 
-    def __init__(self, source: PuzzleSource, count: int, continuous: bool = False) -> None:
+    drawn: int
+    entry: PuzzleEntry
+    canvas: Canvas | None = None
+
+
+class Episodes:
+    """`count` boards. Polygons are made only when asked for, which keeps resets cheap.
+
+    Each board of a vector environment has a random stream in `streams`.
+    """
+
+    def __init__(
+        self, source: PuzzleSource, count: int, continuous: bool = False, threads: int = 1
+    ) -> None:
         settings = source.settings
         if settings.rotations == "free" and not continuous:
             raise ValueError(
                 'rotations="free" needs continuous actions. Use ShapeAssemblyContinuous-v0, or '
                 "--continuous, or give a number of rotations."
             )
-        self.source, self.continuous = source, continuous
-        self.rules = rules.Rules(
+        self.source, self.continuous, self._threads = source, continuous, threads
+        self.rules = Rules(
             int(settings.resolution),
             source.rotations,
             source.flips,
             settings.reward_type == "sparse",
             float(settings.success_iou),
             settings.obs_type == "pixels",
+            continuous,
+            continuous and source.free,
         )
-        self.action_sizes = action_sizes(
-            source.num_fragments, settings.resolution, source.orientations
+        slots = source.num_fragments
+        self.action_sizes = action_sizes(slots, settings.resolution, source.orientations)
+        self.action_length = len(self.action_sizes)
+        if continuous:
+            self.action_length = continuous_size(slots, source.rotations, source.flips)
+        self.boards = new_boards(source, count)
+        self.streams = np.zeros((count, STREAM_WORDS), np.uint64)
+        self._orders = np.zeros(count, np.int8)
+        self._actions = np.zeros((count, self.action_length))
+        self._draws = np.zeros((count, source.draw_size))
+        self._known: list[_Known | None] = [None] * count
+        self._given_stocks: dict[int, Stock] = {}
+        self._crew = self._new_crew()
+        # Indexed by whether a board restarts.
+        self._step_orders = np.array(
+            [_STEP, DRAW | (DEAL | BEGIN if source.recipe else 0)], np.int8
         )
-        self.continuous_size = continuous_size(source.num_fragments, source.rotations, source.flips)
-        self.boards = _new_boards(source, count)
-        self.draws = np.zeros((count, source.draw_size))
-        self.counts = np.full(count, source.num_fragments)
-        self.ranges: list[Counts] = [counts_of(source)] * count
-        self._entries: list[PuzzleEntry | None] = [None] * count
-        self._canvases: list[Canvas | None] = [None] * count
+        self.set_counts(range(count), None)
 
     def set_counts(self, boards: Sequence[int], options: dict[str, Any] | None) -> None:
         """Keep a reset's `num_fragments` for later ones too, or drop it if there is none."""
-        counts = counts_of(self.source, (options or {}).get("num_fragments"))
-        for board in boards:
-            self.ranges[board] = counts
+        least, most = counts_of(self.source, (options or {}).get("num_fragments"))
+        self.boards.tally["least"][boards], self.boards.tally["most"][boards] = least, most
 
-    def draw(self, board: int, rng: np.random.Generator) -> None:
-        """Choose the board's next puzzle. `start` must follow."""
-        rng.random(out=self.draws[board])
-        self.counts[board] = self.ranges[board].drawn(self.draws[board, 0])
-        self._entries[board] = self._canvases[board] = None
+    def restart(self, chosen: Flags) -> None:
+        """Begin the next puzzle of each chosen board's stream."""
+        np.multiply(chosen, self._step_orders[1], out=self._orders)
+        self._crew.carry_out()
+        self._begin_drawn(chosen)
 
-    def start(self, chosen: Ints) -> None:
-        """Begin the drawn puzzles. With a recipe, threads may share out the boards."""
-        if (
-            self.source.recipe is not None
-            and (self.counts[chosen] == self.source.num_fragments).all()
-        ):
-            resetting.reset_boards(self.boards, self.rules, self.source.recipe, chosen, self.draws)
-        else:
-            for board in chosen.tolist():
-                self.load(board, self.entry(board))
+    def restart_from(self, board: int, rng: np.random.Generator) -> None:
+        """Begin the next puzzle of another stream than the board's own."""
+        draw, tally = rng.random(out=self._draws[board]), self.boards.tally[board]
+        tally["cut_into"] = Counts(tally["least"], tally["most"]).drawn(draw[0])
+        tally["drawn"] += 1
+        self._begin(board)
 
     def load(self, board: int, entry: PuzzleEntry) -> None:
         """Begin a puzzle that fits the spaces."""
-        if entry is not self._entries[board]:
-            self._entries[board], self._canvases[board] = entry, None
-        puzzle, side = entry.puzzle, self.canvas(board).side
-        shapes = kernel_shapes(puzzle, side)
-        self._make_room(len(shapes.points), len(shapes.part_starts) - 1)
-        boards = self.boards
-        boards.points[board, : len(shapes.points)] = shapes.points
-        boards.part_starts[board, : len(shapes.part_starts)] = shapes.part_starts
-        boards.shape_starts[board, : len(shapes.shape_starts)] = shapes.shape_starts
-        if not self.rules.pixels:
-            boards.outlines[board] = 0
-            for index, shape in enumerate(shapes_of(puzzle)):
-                ring = (ring_of(shape) - box_centre(shape)) / side
-                write_padded(ring, boards.outlines[board, index])
-        rules.begin(boards, self.rules, board, len(puzzle.fragments))
-        self.draws[board] = np.nan
+        known = self._known_now(board)
+        if known is None or known.entry is not entry:
+            self.boards.tally["drawn"][board] += 1
+            self._known[board] = _Known(self.boards.tally["drawn"][board], entry)
+        self._draws[board] = np.nan
+        self._begin(board)
 
-    def checked(self, actions: ArrayLike, count: int) -> Array:
-        """The actions of `count` boards, or an error that says which is outside the space."""
-        if self.continuous:
-            return checked_continuous(actions, self.continuous_size, count)
-        return checked_actions(actions, self.action_sizes, count)
-
-    def step(self, chosen: Ints, actions: Array) -> None:
-        if self.continuous:
-            source, available = self.source, self.boards.available[chosen] != 0
-            placements = decode_continuous(
-                actions[chosen], available, source.rotations, source.flips, source.free
-            )
-            rules.step(self.boards, self.rules, chosen, placements)
+    def step(self, actions: ArrayLike, restarting: Flags | None = None) -> None:
+        """Play each board's action, or restart it. An action outside the space changes nothing."""
+        batch = np.asarray(actions)
+        if batch.shape != self._actions.shape or batch.dtype.kind not in "iuf":
+            self._refuse(batch)
+        self._actions[:] = batch
+        if restarting is None:
+            self._orders.fill(_STEP)
         else:
-            play_actions(self.boards, self.rules, chosen, actions)
+            self._step_orders.take(restarting, out=self._orders)
+        if not self._crew.carry_out():
+            self._refuse(batch)
+        if restarting is not None:
+            self._begin_drawn(restarting)
+
+    def step_only(self, actions: Ints, chosen: Flags) -> None:
+        """Play on the chosen boards alone. All the actions must lie in the space."""
+        self._actions[:] = actions
+        np.multiply(chosen, np.int8(_STEP), out=self._orders)
+        self._crew.carry_out()
 
     def views(self, index: int | slice) -> Observation:
         """The observation of one board or of several, sharing the boards' memory."""
@@ -141,7 +156,7 @@ class Episodes:
             "vertices": boards.outlines[index, 1:].reshape(flat),
         }
 
-    def action_masks(self, index: int | slice) -> np.typing.NDArray[np.bool_]:
+    def action_masks(self, index: int | slice) -> Flags:
         """(..., sum of the action's sizes): one mask per axis, joined, of one board or several."""
         available = self.boards.available[index]
         if self.continuous:
@@ -151,14 +166,18 @@ class Episodes:
         return masks
 
     def entry(self, board: int) -> PuzzleEntry:
-        entry = self._entries[board] = self._entries[board] or self.source.entry_for(
-            self.draws[board], int(self.counts[board])
-        )
-        return entry
+        return self._polygons(board).entry
 
     def canvas(self, board: int) -> Canvas:
-        canvas = self._canvases[board] = self._canvases[board] or self._new_canvas(board)
-        return canvas
+        known, source = self._polygons(board), self.source
+        if known.canvas is None:
+            square = (known.entry.puzzle, source.resolution, source.rotations, source.flips)
+            if self.continuous:
+                slots = source.num_fragments
+                known.canvas = ContinuousCanvas(*square, free=source.free, slots=slots)
+            else:
+                known.canvas = Canvas(*square)
+        return known.canvas
 
     def assembly(self, board: int) -> Assembly:
         canvas = self.canvas(board)
@@ -170,34 +189,112 @@ class Episodes:
         return Assembly(canvas.puzzle, poses)
 
     def state(self, board: int) -> State:
-        loaded = np.isnan(self.draws[board, 0])
-        origin = self.entry(board) if loaded else self.draws[board].copy()
-        return State(origin, self._played(board).copy(), self._scenario(), int(self.counts[board]))
+        origin = self.entry(board) if self._is_loaded(board) else self._draws[board].copy()
+        count = int(self.boards.tally["cut_into"][board])
+        return State(origin, self._played(board).copy(), self._scenario(), count)
 
     def restore(self, board: int, state: State) -> None:
-        """Replay a state. That keeps states small, and costs a few microseconds a placement."""
+        """Replay a state. That keeps states small, and costs about a microsecond a placement."""
         if not isinstance(state, State) or state._scenario != self._scenario():
             raise ValueError(
                 "set_state takes what get_state gave, in an environment with the same arguments."
             )
-        chosen = np.array([board])
+        tally, count = self.boards.tally[board], state._count or self.source.num_fragments
         if isinstance(state._origin, PuzzleEntry):
             self.load(board, state._origin)
+        elif count == tally["cut_into"] and np.array_equal(self._draws[board], state._origin):
+            self._order(board, BEGIN)
         else:
-            count = state._count or self.source.num_fragments
-            if count != self.counts[board] or not np.array_equal(self.draws[board], state._origin):
-                self.draws[board], self.counts[board] = state._origin, count
-                self._entries[board] = self._canvases[board] = None
-            self.start(chosen)
-        repeated = chosen.repeat(len(state._placements))
-        rules.step(self.boards, self.rules, repeated, state._placements)
+            self._draws[board], tally["cut_into"] = state._origin, count
+            tally["drawn"] += 1
+            self._begin(board)
+        self.boards.history[board, : len(state._placements)] = state._placements
+        tally["recorded"] = len(state._placements)
+        self._order(board, PLAY)
 
-    def _new_canvas(self, board: int) -> Canvas:
-        source = self.source
-        square = (self.entry(board).puzzle, source.resolution, source.rotations, source.flips)
+    def _begin(self, board: int) -> None:
+        if self.source.recipe and not self._is_loaded(board):
+            self._order(board, DEAL | BEGIN)
+        else:
+            self._stock(board)
+            self._order(board, BEGIN)
+
+    def _begin_drawn(self, chosen: Flags) -> None:
+        """Where there is no recipe, the kernel has only drawn the boards' uniforms."""
+        if self.source.recipe is None and chosen.any():
+            for board in np.flatnonzero(chosen).tolist():
+                self._stock(board)
+            np.multiply(chosen, np.int8(BEGIN), out=self._orders)
+            self._crew.carry_out()
+
+    def _order(self, board: int, order: int) -> None:
+        self._orders[board] = order
+        self._crew.carry_out()
+
+    def _stock(self, board: int) -> None:
+        """Put the shapes of the board's puzzle on it, by the quickest way that there is."""
+        tally, draw = self.boards.tally, self._draws[board]
+        if self._is_loaded(board):
+            stock = self._stock_of_polygons(board)
+        elif (index := given_index(self.source, draw)) is not None:
+            if index not in self._given_stocks:
+                self._given_stocks[index] = self._stock_of_polygons(board)
+            stock = self._given_stocks[index]
+        elif self._stocked_by_kernels(board):
+            return
+        else:
+            stock = self._stock_of_polygons(board)
+        self._make_room(len(stock.shapes.points), len(stock.shapes.part_starts) - 1)
+        put_stock(stock, self.boards, board)
+        tally["fragments"][board] = len(stock.shapes.shape_starts) - 2
+
+    def _stocked_by_kernels(self, board: int) -> bool:
+        tally = self.boards.tally
+        dealt = dealt_rings(self.source, self._draws[board], int(tally["cut_into"][board]))
+        if dealt is None:
+            return False
+        self._make_room(3 * len(dealt.rings.points), len(dealt.rings.points))
+        tally["fragments"][board], boards = len(dealt.placements), self.boards
+        arrays = (boards.points, boards.part_starts, boards.shape_starts, boards.outlines)
+        return stock_board(dealt.rings, board, *arrays)
+
+    def _stock_of_polygons(self, board: int) -> Stock:
+        return stock_of(self.entry(board).puzzle, self.canvas(board).side, self.boards)
+
+    def _make_room(self, points: int, parts: int) -> None:
+        roomy = with_room(self.boards, points, parts)
+        if roomy is not self.boards:
+            self.boards = roomy
+            self._crew = self._new_crew()
+
+    def _new_crew(self) -> Crew:
+        job = Job(self._orders, self._actions, self.streams, self._draws, np.empty(0, int), 1, 1)
+        return Crew(self.boards, self.rules, self.source.recipe or _NO_RECIPE, job, self._threads)
+
+    def _refuse(self, batch: ArrayLike) -> NoReturn:
+        self._actions.fill(0)
+        self._orders.fill(0)
         if self.continuous:
-            return ContinuousCanvas(*square, free=source.free, slots=source.num_fragments)
-        return Canvas(*square)
+            checked_continuous(batch, self.action_length, len(self._actions))
+        else:
+            checked_actions(batch, self.action_sizes, len(self._actions))
+        raise AssertionError("The kernel refused actions that lie in the space.")
+
+    def _is_loaded(self, board: int) -> bool:
+        """Whether its puzzle was given at a reset, and so has no draw."""
+        return math.isnan(self._draws[board, 0])
+
+    def _known_now(self, board: int) -> _Known | None:
+        known = self._known[board]
+        return known if known and known.drawn == self.boards.tally["drawn"][board] else None
+
+    def _polygons(self, board: int) -> _Known:
+        known = self._known_now(board)
+        if known is None:
+            tally = self.boards.tally[board]
+            entry = self.source.entry_for(self._draws[board], int(tally["cut_into"]))
+            known = self._known[board] = _Known(tally["drawn"], entry)
+        return known
 
     def _scenario(self) -> str:
         """What must agree for a replay to give the same episode."""
@@ -209,41 +306,3 @@ class Episodes:
     def _played(self, board: int) -> Floats:
         steps = self.boards.tally[board]["steps"]
         return self.boards.history[board, :steps]
-
-    def _make_room(self, points: int, parts: int) -> None:
-        needed = {"points": points, "laid": points, "part_starts": parts + 1, "part_boxes": parts}
-        for name, length in needed.items():
-            array = getattr(self.boards, name)
-            if array.shape[1] < length:
-                padding = [(0, 0), (0, 2 * length - array.shape[1])] + [(0, 0)] * (array.ndim - 2)
-                self.boards = self.boards._replace(**{name: np.pad(array, padding)})
-
-
-def _new_boards(source: PuzzleSource, count: int) -> rules.Boards:
-    fragments, shapes = source.num_fragments, source.num_fragments + 1
-    pixels = source.settings.obs_type == "pixels"
-    side, vertices = (source.settings.resolution, 0) if pixels else (0, source.max_vertices)
-    size = shapes * (side * side + vertices * 8)
-    if size > MAX_OBSERVATION_BYTES or size * count > MAX_BATCH_BYTES:
-        raise ValueError(
-            f"Observations would take {size * count / 2**20:,.0f} MiB a step; the limit is "
-            f"{MAX_OBSERVATION_BYTES // 2**20} MiB for one environment and "
-            f"{MAX_BATCH_BYTES // 2**20:,} MiB for a batch. "
-            "Lower the resolution, or the number of fragments or environments."
-        )
-    points = shapes * source.max_vertices if source.recipe else 0
-    return rules.Boards(
-        points=np.zeros((count, points, 2)),
-        laid=np.zeros((count, points, 2)),
-        part_starts=np.zeros((count, shapes + 1), np.int64),
-        shape_starts=np.zeros((count, shapes + 1), np.int64),
-        shape_boxes=np.zeros((count, shapes, 4)),
-        part_boxes=np.zeros((count, shapes, 4)),
-        placed=np.zeros((count, shapes), bool),
-        history=np.zeros((count, 2 * fragments, rules.PLACEMENT_FIELDS)),
-        tally=np.zeros(count, rules.TALLY),
-        available=np.zeros((count, fragments), np.int8),
-        pictures=np.zeros((count, shapes, side, side), np.uint8),
-        outlines=np.zeros((count, shapes, vertices, 2), np.float32),
-        poses=np.zeros((count, fragments, 0 if pixels else 5), np.float32),
-    )

@@ -14,6 +14,7 @@ from ..arrays import Floats
 from ..canvas import FREE_ROTATION_STEPS, rotation_steps
 from ..checks import check_choice, check_count
 from ..files import load_puzzles
+from ..generation.compiled.dealing import Dealt
 from ..generation.generator import Generator
 from ..generation.own_cuts import name_of
 from ..generation.settings import Counts, checked_counts
@@ -174,6 +175,16 @@ def counts_of(source: PuzzleSource, chosen: object = None) -> Counts:
             f"Make the environment with num_fragments={counts.most}."
         )
     return counts
+
+
+def dealt_rings(source: PuzzleSource, draw: Floats, count: int) -> Dealt | None:
+    """The draw's puzzle as rings, if it is generated and the kernels can make it."""
+    return source._origin.dealt(draw, count) if isinstance(source._origin, Generator) else None
+
+
+def given_index(source: PuzzleSource, draw: Floats) -> int | None:
+    """Which of the given puzzles the draw stands for, if puzzles are given."""
+    return None if isinstance(source._origin, Generator) else int(draw[0] * len(source._origin))
 
 
 def _room_for_vertices(generator: Generator, given: int | None) -> int:

@@ -10,7 +10,7 @@ from .batch import Episodes
 
 def action_space(episodes: Episodes) -> spaces.Space[Any]:
     if episodes.continuous:
-        return spaces.Box(-1, 1, (episodes.continuous_size,), np.float32)
+        return spaces.Box(-1, 1, (episodes.action_length,), np.float32)
     return spaces.MultiDiscrete(list(episodes.action_sizes))
 
 

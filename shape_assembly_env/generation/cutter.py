@@ -14,13 +14,13 @@ from shapely import Polygon
 from ..arrays import Array, Floats
 from ..canvas import diameter
 from ..geometry import Shape, box_centre, is_convex, is_plain, longer_side, ring_of
+from ..kernels.streams import lent, seeded_stream
 from .compiled import chords, voronoi
 from .compiled.crossing import CROSSING_VERTICES, cut_crossing
 from .compiled.damage import Damage, damaged
 from .compiled.fracture import cut_fracture
 from .compiled.jigsaw import cut_jigsaw
 from .compiled.outlines import Rings
-from .compiled.streams import lent, seeded_stream
 from .compiled.tracing import TRACED_VERTICES
 from .compiled.wear import worn
 from .cuts import cut_by_chords, cut_voronoi, follows_paper

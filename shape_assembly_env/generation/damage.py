@@ -6,9 +6,9 @@ from shapely import MultiPolygon, Polygon
 
 from ..arrays import Floats
 from ..geometry import Shape, longer_side, polygonal, polygons_of, ring_of
+from ..kernels.streams import lent
 from .compiled.damage import CORNER_TRIES
 from .compiled.outlines import Rings
-from .compiled.streams import lent
 from .compiled.wear import worn
 
 

@@ -12,6 +12,7 @@ from ..geometry import box_centre, is_plain, ring_of
 from ..kernels.cutting import UNIFORMS_PER_CUT
 from ..kernels.resetting import Recipe
 from ..puzzle import Assembly, Puzzle, Rotations
+from .compiled.dealing import Dealt, Scrambling, dealt
 from .cutter import Cutter
 from .scramble import scramble
 from .settings import Counts, GeneratorSettings, checked_counts
@@ -37,6 +38,12 @@ class Generator:
         self.max_vertices = self._most_vertices(self.num_fragments)
         self.draw_size = draw_size(self.num_fragments)
         self.recipe = self._recipe()
+        missing_first = self.cutters[0].damages
+        self._how = Scrambling(
+            self.rotations, self.flips, free, int(settings.missing), missing_first
+        )
+        # From a target's longer side to its canvas's.
+        self._scales = {each: 1 / side_for(each.unit, self.rotations) for each in self.cutters}
 
     def checked_counts(self, given: object) -> Counts:
         """The range of a `num_fragments`, if even its least has room for the damage."""
@@ -61,6 +68,12 @@ class Generator:
         puzzle = Puzzle(cutter.target, [each.shape for each in kept], self._turns, self.flips)
         return Assembly(puzzle, [each.pose for each in kept])
 
+    def dealt(self, draw: Floats, count: int) -> Dealt | None:
+        """The same puzzle as rings, if the kernels can make it."""
+        cutter, for_scrambling, for_cuts = self.read(draw, count)
+        cut = cutter.rings(count, for_cuts)
+        return cut and dealt(cutter.ring, cut, self._scales[cutter], self._how, for_scrambling)
+
     def read(self, draw: Floats, count: int) -> tuple[Cutter, Floats, Floats]:
         """The cutter of the draw's target, and the uniforms for scrambling and for cutting."""
         cutter, cuts_start = self.cutters[int(draw[0] * len(self.cutters))], 1 + 2 * count
@@ -72,7 +85,7 @@ class Generator:
     def _recipe(self) -> Recipe | None:
         settings, targets = self._settings, [cutter.target for cutter in self.cutters]
         compiled = all(cutter.follows_paper and not cutter.damages for cutter in self.cutters)
-        if not compiled or settings.noise or self._turns == "free":
+        if not compiled or settings.noise:
             return None
         rings = [(ring_of(t) - box_centre(t)) / side_for(t, self.rotations) for t in targets]
         padded = np.zeros((len(rings), self.max_vertices, 2))

@@ -8,8 +8,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..geometry import Shape, box_centre, in_standard_order
-from ..kernels.actions import decode_orientation
-from ..kernels.cutting import shuffle
+from ..kernels.scrambling import drawn_turning, shuffle
 from ..puzzle import Assembly, Pose, Puzzle, Rotations
 
 
@@ -25,9 +24,9 @@ def scramble(
     """Shuffle, turn and centre N fragments by 2 N uniforms."""
     order = np.zeros(len(in_place), np.int64)
     shuffle(uniforms, order)
-    scrambled = []
+    scrambled, steps = [], 1 if rotations == "free" else int(rotations)
     for origin, uniform in zip(order.tolist(), uniforms[len(in_place) :], strict=True):
-        angle, flip = _drawn_orientation(uniform, rotations, flips)
+        angle, flip = drawn_turning(uniform, steps, bool(flips), rotations == "free")
         # The inverse of the orientation; a mirroring with a turn is its own.
         turned = Pose(0, 0, angle if flip else -angle, flip).apply(in_place[origin])
         middle = box_centre(turned)
@@ -48,11 +47,3 @@ def scramble_puzzle(assembled: Puzzle, rotations: Rotations, seed: int) -> Assem
         properties=[of_target, *(of_fragments[each.origin] for each in scrambled)],
     )
     return Assembly(puzzle, [each.pose for each in scrambled])
-
-
-def _drawn_orientation(uniform: float, rotations: Rotations, flips: bool) -> tuple[float, bool]:
-    sides = 2 if flips else 1
-    if rotations == "free":
-        flip, angle = divmod(uniform * (360 * sides), 360)
-        return angle, bool(flip)
-    return decode_orientation(int(uniform * rotations * sides), rotations)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..checks import check_choice, check_count, check_positive
+from ..kernels.resetting import drawn_count
 from ..limits import MAX_FRAGMENTS, MAX_ROTATIONS
 from ..puzzle import Rotations
 
@@ -19,8 +20,8 @@ class Counts(NamedTuple):
     most: int
 
     def drawn(self, uniform: float) -> int:
-        """A count, from digits of the uniform so far down that it can choose the target too."""
-        return self.least + int(uniform * 2**24 % 1 * (self.most - self.least + 1))
+        """The count of a draw that begins with this uniform."""
+        return self.most if self.least == self.most else drawn_count(uniform, *self)
 
 
 def checked_counts(given: object) -> Counts:

@@ -1,20 +1,22 @@
-"""What a pixel action means. Nothing else in the project decodes one.
+"""What an action means. Nothing else in the project decodes one.
 
-An action is fragment, row, column and, where there are several, an orientation. The rules know only
-placements: rows of fragment, x, y, degrees and flip.
+A pixel action is fragment, row, column and, where there are several, an orientation. A continuous
+one is a score for each fragment, x, y and, where they are allowed, an angle and a mirroring. Both
+are rows of floats here. The rules know only placements.
 """
 
-import numpy as np
+import math
 
-from ..arrays import Floats, Ints
-from ..compiling import kernel, tight_kernel
-from .rules import PLACEMENT_FIELDS, Boards, Rules, step
+from ..arrays import Array, Floats
+from ..compiling import tight_kernel
+from .boards import Rules
 
 
 @tight_kernel
 def decode_orientation(orientation: int, rotations: int) -> tuple[float, bool]:
     """The counter-clockwise angle in degrees, and whether the fragment is mirrored before that."""
-    return orientation % rotations * 360 / rotations, orientation >= rotations
+    flip = orientation >= rotations
+    return (orientation - rotations * flip) * 360 / rotations, flip
 
 
 def encode_orientation(degrees: float, flip: bool, rotations: int) -> int:
@@ -22,20 +24,55 @@ def encode_orientation(degrees: float, flip: bool, rotations: int) -> int:
     return round(degrees / 360 * rotations) % rotations + rotations * flip
 
 
-@kernel
-def decode_actions(actions: Ints, chosen: Ints, resolution: int, rotations: int) -> Floats:
-    """The placements of the chosen rows of `actions`."""
-    placements = np.empty((len(chosen), PLACEMENT_FIELDS))
-    for i in range(len(chosen)):
-        action, placement = actions[chosen[i]], placements[i]
-        degrees, flip = decode_orientation(action[3] if len(action) > 3 else 0, rotations)
+@tight_kernel
+def all_in_space(actions: Floats, slots: int, rules: Rules) -> bool:
+    inside, orientations = True, rules.rotations * (1 + rules.flips)
+    for row in range(len(actions)):
+        for axis in range(actions.shape[1]):
+            value = actions[row, axis]
+            if rules.continuous:
+                inside &= abs(value) <= 1
+            else:
+                size = slots if axis == 0 else orientations if axis == 3 else rules.resolution
+                inside &= 0 <= value < size and value == int(value)
+    return inside
+
+
+@tight_kernel
+def decode(action: Floats, available: Array, rules: Rules, placement: Floats) -> None:
+    """Write the placement of an action that lies in its space."""
+    slots = len(available)
+    if rules.continuous:
+        placement[0] = _highest(action, available)
+        placement[1], placement[2] = action[slots] / 2, action[slots + 1] / 2
+        placement[3] = _degrees(action[slots + 2], rules) if rules.rotations > 1 else 0.0
+        placement[4] = rules.flips and action[len(action) - 1] > 0
+    else:
         placement[0] = action[0]
-        placement[1], placement[2] = action[2] / resolution - 0.5, 0.5 - action[1] / resolution
-        placement[3], placement[4] = degrees, flip
-    return placements
+        placement[1] = action[2] / rules.resolution - 0.5
+        placement[2] = 0.5 - action[1] / rules.resolution
+        orientation = int(action[3]) if len(action) > 3 else 0
+        placement[3], placement[4] = decode_orientation(orientation, rules.rotations)
 
 
-@kernel
-def play_actions(boards: Boards, rules: Rules, chosen: Ints, actions: Ints) -> None:
-    """Play `actions[board]`, which must lie in the action space, on each chosen board."""
-    step(boards, rules, chosen, decode_actions(actions, chosen, rules.resolution, rules.rotations))
+@tight_kernel
+def decode_each(actions: Floats, available: Array, rules: Rules, placements: Floats) -> None:
+    for row in range(len(actions)):
+        decode(actions[row], available, rules, placements[row])
+
+
+@tight_kernel
+def _highest(scores: Floats, available: Array) -> int:
+    best, highest = 0, -math.inf
+    for fragment in range(len(available)):
+        score = scores[fragment] if available[fragment] else -math.inf
+        best, highest = (fragment, score) if score > highest else (best, highest)
+    return best
+
+
+@tight_kernel
+def _degrees(half_turns: float, rules: Rules) -> float:
+    if rules.free:
+        return 180 * half_turns + (360 if half_turns < 0 else 0)
+    steps = round(half_turns / 2 * rules.rotations)
+    return (steps + (rules.rotations if steps < 0 else 0)) * 360 / rules.rotations

@@ -5,17 +5,19 @@ already, and the cells that none of them covers are clipped to the target. Nothi
 shapes is kept between calls, so neither rounding errors nor cells pile up over an episode.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
-from ..compiling import kernel, tight_kernel
+from ..compiling import tight_kernel, view_kernel
+from .intrinsics import rows
 from .rings import bounds, copy_points, ring_area
-from .shapes import TARGET, Shapes, part_ring, parts_of, shape_points
+from .shapes import TARGET, Shapes, part_ring, parts_of
 
 OUT_OF_ROOM = -1.0
-FIRST_ROOM = 128
+FIRST_ROOM, GROWTH = 256, 4
 # Rounding decides the direction of an edge this short, so it must not cut.
 _SHORT_EDGE = 1e-11
 # A vertex this close to a line is on it, which keeps shared edges from shedding slivers.
@@ -26,6 +28,7 @@ class PlacedShapes(NamedTuple):
     """The shapes where they lie."""
 
     shapes: Shapes
+    lines: Floats  # (P, 3) of the edge from each point on, as `_edge_line` gives it
     shape_boxes: Floats  # (shapes, 4) left, bottom, right, top
     part_boxes: Floats  # (parts, 4)
     placed: Flags  # (shapes,) false for the target
@@ -39,7 +42,6 @@ class Workspace(NamedTuple):
     spare: Floats  # (room, 2)
 
 
-@kernel
 def new_workspace(room: int) -> Workspace:
     rings = np.empty((3, room, 2))
     return Workspace(
@@ -48,10 +50,24 @@ def new_workspace(room: int) -> Workspace:
 
 
 @tight_kernel
-def update_boxes(table: PlacedShapes, shape: int) -> None:
-    _store(bounds(shape_points(table.shapes, shape)), table.shape_boxes[shape])
+def measure_shape(table: PlacedShapes, shape: int) -> None:
+    """Note the boxes and lines of a shape where it now lies."""
+    left = bottom = math.inf
+    right = top = -math.inf
     for part in parts_of(table.shapes, shape):
-        _store(bounds(part_ring(table.shapes, part)), table.part_boxes[part])
+        ring, lines = part_ring(table.shapes, part), _part_lines(table, part)
+        box = bounds(ring)
+        _store(box, table.part_boxes[part])
+        left, bottom = min(left, box[0]), min(bottom, box[1])
+        right, top = max(right, box[2]), max(top, box[3])
+        for edge in range(len(ring)):
+            lines[edge, 0], lines[edge, 1], lines[edge, 2] = _edge_line(ring, edge)
+    _store((left, bottom, right, top), table.shape_boxes[shape])
+
+
+@view_kernel
+def _part_lines(table: PlacedShapes, part: int) -> Floats:
+    return rows(table.lines, table.shapes.part_starts[part], table.shapes.part_starts[part + 1])
 
 
 @tight_kernel
@@ -92,27 +108,29 @@ def _uncovered_cells(table: PlacedShapes, part: int, work: Workspace) -> tuple[f
         size, first = work.waiting[cells, 0], work.waiting[cells, 1]
         top -= size
         cell, spare = work.cell, work.spare
-        copy_points(work.stack[top : top + size], cell)
-        hit = _first_hit(table, cell[:size], work.obstacles[:obstacles], first)
+        copy_points(rows(work.stack, top, top + size), cell)
+        hit = _first_hit(table, rows(cell, 0, size), rows(work.obstacles, 0, obstacles), first)
         if hit == obstacles:
-            area = _area_on_target(table, work.stack[top : top + size], work)
+            area = _area_on_target(table, rows(work.stack, top, top + size), work)
             if area == OUT_OF_ROOM:
                 return OUT_OF_ROOM, OUT_OF_ROOM
             inside += area
-            covered += max(0.0, ring_area(work.stack[top : top + size]))
+            covered += max(0.0, ring_area(rows(work.stack, top, top + size)))
             continue
-        obstacle = part_ring(table.shapes, work.obstacles[hit])
+        obstacle = _part_lines(table, work.obstacles[hit])
         for edge in range(len(obstacle)):
             if top + 2 * size > room:
                 return OUT_OF_ROOM, OUT_OF_ROOM
-            line = _edge_line(obstacle, edge)
-            if _depths(cell[:size], line)[0] >= -_ON_LINE:
+            line = _line_at(obstacle, edge)
+            if _depths(rows(cell, 0, size), line)[0] >= -_ON_LINE:
                 continue
-            outside = _clip(cell[:size], (-line[0], -line[1], -line[2]), work.stack[top:])
+            outside = _clip(
+                rows(cell, 0, size), (-line[0], -line[1], -line[2]), rows(work.stack, top, room)
+            )
             if outside >= 3:
                 work.waiting[cells, 0], work.waiting[cells, 1] = outside, hit + 1
                 cells, top = cells + 1, top + outside
-            size = _clip(cell[:size], line, spare)
+            size = _clip(rows(cell, 0, size), line, spare)
             cell, spare = spare, cell
             if size < 3:
                 break
@@ -138,7 +156,7 @@ def _first_hit(table: PlacedShapes, cell: Floats, obstacles: Ints, first: int) -
     box = bounds(cell)
     for i in range(first, len(obstacles)):
         near = _boxes_meet(box, table.part_boxes[obstacles[i]])
-        if near and not _separated(cell, part_ring(table.shapes, obstacles[i])):
+        if near and not _separated(cell, _part_lines(table, obstacles[i])):
             return i
     return len(obstacles)
 
@@ -150,15 +168,15 @@ def _area_on_target(table: PlacedShapes, ring: Floats, work: Workspace) -> float
     for part in parts_of(table.shapes, TARGET):
         if not _boxes_meet(box, table.part_boxes[part]):
             continue
-        window = part_ring(table.shapes, part)
+        window = _part_lines(table, part)
         cell, out, spare = ring, work.cell, work.spare
         for edge in range(len(window)):
-            line = _edge_line(window, edge)
+            line = _line_at(window, edge)
             if _depths(cell, line)[0] >= -_ON_LINE:
                 continue
             if 2 * len(cell) > len(out):
                 return OUT_OF_ROOM
-            cell = out[: _clip(cell, line, out)]
+            cell = rows(out, 0, _clip(cell, line, out))
             out, spare = spare, out
             if len(cell) < 3:
                 break
@@ -171,9 +189,14 @@ def _area_on_target(table: PlacedShapes, ring: Floats, work: Workspace) -> float
 def _separated(cell: Floats, obstacle: Floats) -> bool:
     """Whether the cell lies wholly outside one of the obstacle's edges."""
     for edge in range(len(obstacle)):
-        if _depths(cell, _edge_line(obstacle, edge))[1] <= _ON_LINE:
+        if _depths(cell, _line_at(obstacle, edge))[1] <= _ON_LINE:
             return True
     return False
+
+
+@tight_kernel
+def _line_at(lines: Floats, edge: int) -> tuple[float, float, float]:
+    return lines[edge, 0], lines[edge, 1], lines[edge, 2]
 
 
 @tight_kernel

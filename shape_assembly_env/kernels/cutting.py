@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..compiling import kernel, tight_kernel
+from ..compiling import tight_kernel
+from .intrinsics import rows
 from .rings import copy_points, ring_area
 
 UNIFORMS_PER_CUT = 4
@@ -19,25 +20,26 @@ class CutRings(NamedTuple):
     areas: Floats  # (N,)
 
 
-@kernel
 def new_cut_rings(count: int, vertices: int) -> CutRings:
     return CutRings(np.empty((count + 1, vertices, 2)), np.empty(count, np.int64), np.empty(count))
 
 
 @tight_kernel
-def cut_target(target: Floats, mondrian: bool, uniforms: Floats, cut: CutRings) -> None:
+def cut_target(
+    target: Floats, wanted: int, mondrian: bool, uniforms: Floats, cut: CutRings
+) -> None:
     """Halve every fragment in every round; a last, partial round takes the largest first."""
-    wanted = len(cut.sizes)
     copy_points(target, cut.rings[0])
     cut.sizes[0] = len(target)
     count = 1
     while count < wanted:
         before = count
         for fragment in range(before):
-            cut.areas[fragment] = ring_area(cut.rings[fragment, : cut.sizes[fragment]])
+            cut.areas[fragment] = ring_area(rows(cut.rings[fragment], 0, cut.sizes[fragment]))
         for turn in range(min(before, wanted - before)):
-            fragment = turn if 2 * before <= wanted else _take_largest(cut.areas[:before])
-            _halve(cut, fragment, count, mondrian, uniforms[UNIFORMS_PER_CUT * (count - 1) :])
+            fragment = turn if 2 * before <= wanted else _take_largest(rows(cut.areas, 0, before))
+            own = rows(uniforms, UNIFORMS_PER_CUT * (count - 1), UNIFORMS_PER_CUT * count)
+            _halve(cut, fragment, count, mondrian, own)
             count += 1
 
 
@@ -45,19 +47,11 @@ def cut_target(target: Floats, mondrian: bool, uniforms: Floats, cut: CutRings) 
 def choose_chord(sides: int, mondrian: bool, uniforms: Floats) -> tuple[int, float, int, float]:
     """Two edges that are not neighbours, each with a share along it from its middle half."""
     first = int(uniforms[0] * sides)
-    second = (first + 2 + int(uniforms[1] * (sides - 3))) % sides
+    second = first + 2 + int(uniforms[1] * (sides - 3))
+    second -= sides if second >= sides else 0
     along_first = 0.25 + uniforms[2] / 2
     along_second = 1 - along_first if mondrian else 0.25 + uniforms[3] / 2
     return first, along_first, second, along_second
-
-
-@tight_kernel
-def shuffle(uniforms: Floats, order: Ints) -> None:
-    """Fisher and Yates's permutation."""
-    for i in range(len(order)):
-        other = int(uniforms[i] * (i + 1))
-        order[i] = order[other]
-        order[other] = i
 
 
 @tight_kernel
@@ -72,8 +66,8 @@ def _take_largest(areas: Floats) -> int:
 
 @tight_kernel
 def _halve(cut: CutRings, fragment: int, new: int, mondrian: bool, uniforms: Floats) -> None:
-    ring = cut.rings[len(cut.sizes), : cut.sizes[fragment]]
-    copy_points(cut.rings[fragment, : len(ring)], ring)
+    ring = rows(cut.rings[len(cut.sizes)], 0, cut.sizes[fragment])
+    copy_points(rows(cut.rings[fragment], 0, len(ring)), ring)
     first, along_first, second, along_second = choose_chord(len(ring), mondrian, uniforms)
     start, end = _along(ring, first, along_first), _along(ring, second, along_second)
     if mondrian:  # Exactly axis-aligned, whatever the rounding.
@@ -85,7 +79,7 @@ def _halve(cut: CutRings, fragment: int, new: int, mondrian: bool, uniforms: Flo
 
 @tight_kernel
 def _along(ring: Floats, edge: int, share: float) -> tuple[float, float]:
-    end = (edge + 1) % len(ring)
+    end = edge + 1 if edge + 1 < len(ring) else 0
     return (
         ring[edge, 0] + share * (ring[end, 0] - ring[edge, 0]),
         ring[edge, 1] + share * (ring[end, 1] - ring[edge, 1]),

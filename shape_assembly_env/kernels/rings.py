@@ -12,6 +12,8 @@ _LEVEL = 1e-9
 @tight_kernel
 def turn(degrees: float) -> tuple[float, float]:
     """Cosine and sine, exact at right angles so that axis-aligned edges stay so."""
+    if degrees == 0:
+        return 1.0, 0.0
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     if degrees % 90 == 0:
         return float(round(cos)), float(round(sin))

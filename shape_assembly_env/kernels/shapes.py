@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ..arrays import Floats, Ints
 from ..compiling import tight_kernel, view_kernel
+from .intrinsics import rows
 from .rings import orient_ring, ring_area
 
 TARGET = 0
@@ -24,13 +25,13 @@ def parts_of(shapes: Shapes, shape: int) -> range:
 
 @view_kernel
 def part_ring(shapes: Shapes, part: int) -> Floats:
-    return shapes.points[shapes.part_starts[part] : shapes.part_starts[part + 1]]
+    return rows(shapes.points, shapes.part_starts[part], shapes.part_starts[part + 1])
 
 
 @view_kernel
 def shape_points(shapes: Shapes, shape: int) -> Floats:
     first, last = shapes.shape_starts[shape], shapes.shape_starts[shape + 1]
-    return shapes.points[shapes.part_starts[first] : shapes.part_starts[last]]
+    return rows(shapes.points, shapes.part_starts[first], shapes.part_starts[last])
 
 
 @tight_kernel

@@ -4,8 +4,9 @@ import numpy as np
 
 from ...arrays import Array, Floats
 from ...compiling import kernel, tight_kernel
-from ...kernels.cutting import UNIFORMS_PER_CUT, choose_chord, cut_target, new_cut_rings
+from ...kernels.cutting import UNIFORMS_PER_CUT, CutRings, choose_chord, cut_target
 from ...kernels.rings import ring_area
+from ...kernels.streams import fill_uniforms, uniform
 from .outlines import (
     Rings,
     after,
@@ -23,7 +24,6 @@ from .outlines import (
     side_of,
     vertex_at,
 )
-from .streams import fill_uniforms, uniform
 
 PAPER_SIDES = (4, 8)
 LEAST_SHARE = 0.2
@@ -36,8 +36,10 @@ _GRAZING = 1e-12
 
 @kernel
 def cut_as_paper(target: Floats, count: int, mondrian: bool, uniforms: Floats) -> Rings:
-    cut = new_cut_rings(count, len(target))
-    cut_target(target, mondrian, uniforms, cut)
+    cut = CutRings(
+        np.empty((count + 1, len(target), 2)), np.empty(count, np.int64), np.empty(count)
+    )
+    cut_target(target, count, mondrian, uniforms, cut)
     return packed([cut.rings[i, : cut.sizes[i]] for i in range(count)])
 
 

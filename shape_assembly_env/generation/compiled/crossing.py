@@ -7,6 +7,7 @@ import numpy as np
 from ...arrays import Array, Floats
 from ...compiling import kernel, tight_kernel
 from ...kernels.rings import ring_area
+from ...kernels.streams import between, uniform
 from .outlines import (
     Line,
     Rings,
@@ -19,7 +20,6 @@ from .outlines import (
     point_at,
     vertex_at,
 )
-from .streams import between, uniform
 
 # No line may leave a fragment under this share of the mean area. A long line through many
 # fragments is sure to leave small ones, so each line that is refused lowers the bar.

@@ -7,6 +7,7 @@ import numpy as np
 from ...arrays import Array, Floats
 from ...compiling import kernel, tight_kernel
 from ...kernels.rings import ring_area
+from ...kernels.streams import fill_uniforms
 from .outlines import (
     Point,
     Rings,
@@ -28,7 +29,6 @@ from .outlines import (
     ring_at,
     vertex_at,
 )
-from .streams import fill_uniforms
 
 CORNER_TRIES = 32
 # shapely ignores a corner that juts out by under a hundredth of the inset. Those are left to it.

@@ -11,6 +11,7 @@ import numpy as np
 from ...arrays import Array, Floats
 from ...compiling import kernel, tight_kernel
 from ...kernels.rings import bounds, ring_area
+from ...kernels.streams import between, uniform
 from .outlines import (
     Point,
     Rings,
@@ -27,7 +28,6 @@ from .outlines import (
     side_of,
     vertex_at,
 )
-from .streams import between, uniform
 from .tracing import MARK, traced
 
 # Lengths are in sizes: the square root of a fragment's mean area.

@@ -8,6 +8,7 @@ import numpy as np
 from ...arrays import Array, Flags, Floats, Ints
 from ...compiling import kernel, tight_kernel
 from ...kernels.rings import ring_area
+from ...kernels.streams import between, seeded_stream, uniform
 from .grid import grid_cells
 from .outlines import (
     Point,
@@ -19,7 +20,6 @@ from .outlines import (
     no_rings,
     vertex_at,
 )
-from .streams import between, seeded_stream, uniform
 from .tracing import MARK, traced
 
 # Junctions nearer than this are one.

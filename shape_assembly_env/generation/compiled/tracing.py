@@ -11,8 +11,8 @@ import numpy as np
 from ...arrays import Array, Floats
 from ...compiling import kernel
 from ...kernels.rings import ring_area
+from ...kernels.streams import between
 from .outlines import Rings, crosses_itself, no_rings, packed, point_at, vertex_at
-from .streams import between
 
 MARK = 2
 # The most vertices that a traced fragment has beyond the target's number.

@@ -5,8 +5,8 @@ import numpy as np
 from ...arrays import Array, Floats
 from ...compiling import kernel
 from ...kernels.rings import bounds
+from ...kernels.streams import between
 from .outlines import Rings, clipped, in_convex_ring, packed, vertex_at
-from .streams import between
 
 # Points are drawn over the bounding box in batches of so many for each site.
 POINTS_PER_SITE = 4

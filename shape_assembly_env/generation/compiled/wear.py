@@ -7,6 +7,7 @@ import numpy as np
 from ...arrays import Array, Floats
 from ...compiling import kernel, tight_kernel
 from ...kernels.rings import copy_points, ring_area
+from ...kernels.streams import fill_uniforms
 from .outlines import (
     Point,
     Rings,
@@ -22,7 +23,6 @@ from .outlines import (
     ring_at,
     vertex_at,
 )
-from .streams import fill_uniforms
 
 # Depths and slants are drawn at so many points round an outline, and blend between them.
 _KNOTS = 16

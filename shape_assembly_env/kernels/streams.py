@@ -13,8 +13,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from ...arrays import Array, Floats
-from ...compiling import kernel, tight_kernel
+from ..arrays import Array, Floats
+from ..compiling import kernel, tight_kernel
 
 STREAM_WORDS = 4
 _MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645

@@ -1,0 +1,107 @@
+"""The arrays in which a batch of episodes is played."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Flags, Floats, Ints, Picture, Record
+from ..compiling import view_kernel
+from .coverage import PlacedShapes
+from .shapes import Shapes
+
+# A placement is a row of fragment, x, y, degrees and flip. It mirrors and turns the fragment, and
+# puts the middle of its new bounding box at (x, y).
+PLACEMENT_FIELDS = 5
+
+TALLY = np.dtype(
+    [
+        ("iou", float),
+        ("coverage", float),
+        ("reward", float),
+        ("is_success", bool),
+        ("invalid_action", bool),
+        ("terminated", bool),
+        ("truncated", bool),
+        ("steps", np.int64),  # the placements played
+        ("recorded", np.int64),  # those in the history, which may have yet to be played
+        ("fragments", np.int64),
+        ("left", np.int64),
+        ("target_area", float),
+        ("success_at", float),
+        ("inside", float),
+        ("covered", float),
+        ("cut_into", np.int64),  # counting the fragments that then went missing
+        ("least", np.int64),  # the range from which later puzzles draw that number
+        ("most", np.int64),
+        ("drawn", np.int64),  # how many puzzles the board has had
+    ],
+    align=True,
+)
+
+
+class Rules(NamedTuple):
+    resolution: int
+    rotations: int
+    flips: bool
+    sparse: bool
+    success_iou: float
+    pixels: bool  # whether observations are pictures, or else vertices
+    continuous: bool  # whether actions are real numbers, or else pixels
+    free: bool  # whether fragments turn by any angle, whatever `rotations` says
+
+
+class Boards(NamedTuple):
+    """B boards of N fragments. The arrays of the observation type not in use are empty."""
+
+    points: Floats  # (B, P, 2) centred, as given
+    laid: Floats  # (B, P, 2) where they lie
+    lines: Floats  # (B, P, 3)
+    part_starts: Ints  # (B, parts + 1)
+    shape_starts: Ints  # (B, N + 2)
+    shape_boxes: Floats  # (B, N + 1, 4)
+    part_boxes: Floats  # (B, parts, 4)
+    placed: Flags  # (B, N + 1) by shape
+    history: Floats  # (B, 2 N, 5) placements
+    tally: Array  # (B,) of TALLY
+    available: Array  # (B, N) int8
+    pictures: Picture  # (B, N + 1, R, R) by shape; the target's shows what remains of it
+    inked: Ints  # (B, N + 1) how many rows above and below its middle a picture may have ink
+    outlines: Array  # (B, N + 1, V, 2) float32, by shape
+    poses: Array  # (B, N, 5) float32
+
+
+class Board(NamedTuple):
+    """One board's part of those arrays."""
+
+    loose: Shapes
+    table: PlacedShapes
+    history: Floats
+    tally: Record
+    available: Array
+    pictures: Picture
+    inked: Ints
+    outlines: Array
+    poses: Array
+
+
+@view_kernel
+def board_at(boards: Boards, index: int) -> Board:
+    part_starts, shape_starts = boards.part_starts[index], boards.shape_starts[index]
+    table = PlacedShapes(
+        Shapes(boards.laid[index], part_starts, shape_starts),
+        boards.lines[index],
+        boards.shape_boxes[index],
+        boards.part_boxes[index],
+        boards.placed[index],
+    )
+    return Board(
+        Shapes(boards.points[index], part_starts, shape_starts),
+        table,
+        boards.history[index],
+        boards.tally[index],
+        boards.available[index],
+        boards.pictures[index],
+        boards.inked[index],
+        boards.outlines[index],
+        boards.poses[index],
+    )

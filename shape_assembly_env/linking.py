@@ -1,0 +1,98 @@
+"""Calls from one kernel to another, compiled at a fraction of numba's usual cost.
+
+numba treats every function as if Python might call it: it wraps it, optimises it and turns it into
+machine code, and then does the same again for each caller, with a copy inside. Here a callee is
+only translated for LLVM. The kernel that Python calls is then optimised once, as a whole.
+"""
+
+import gc
+import inspect
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from numba import types
+from numba.core import compiler
+from numba.core.codegen import JITCodeLibrary
+from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.typing.templates import AbstractTemplate
+from numba.extending import lower_builtin
+
+_DEFAULT_FLAGS: dict[str, Any] = compiler.Flags().values()
+
+
+class LinkedKernel(CPUDispatcher):
+    """From Python it is numba's usual function. Other kernels link its code in."""
+
+    def compile(self, signature: Any) -> Any:
+        """Compiling makes millions of objects that all stay alive, so collecting only costs."""
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile(signature)
+        finally:
+            if collecting:
+                gc.enable()
+
+    @property
+    def _numba_type_(self) -> Any:
+        function = self.py_func
+        if function.__name__ in function.__code__.co_names:  # Only numba's own way can recurse.
+            return super()._numba_type_
+        return _callee_type(function, self.targetoptions["_nrt"])
+
+
+class _Flags(compiler.Flags):
+    """numba hashes and compares its flags for every operator that it types. This is quicker."""
+
+    def values(self) -> dict[str, Any]:
+        return _DEFAULT_FLAGS | self._values
+
+
+class _Unfinished(JITCodeLibrary):
+    """Code that is only ever linked into other code."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()  # type: ignore[no-untyped-call]
+        self._finalized = True
+
+
+@cache
+def _callee_type(function: Callable[..., Any], allocates: bool) -> Any:
+    python_signature = inspect.signature(function)
+
+    @cache
+    def translated(arguments: tuple[Any, ...]) -> Any:
+        flags: Any = _Flags()  # type: ignore[no-untyped-call]
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+        flags.nrt, flags.error_model = allocates, "numpy"
+        # A record of arrays is passed as dozens of numbers, which can cost more than the work.
+        records = any(isinstance(each, types.BaseNamedTuple) for each in arguments)
+        flags.forceinline = records and not allocates
+        target = cpu_target.target_context
+        library = _Unfinished(target.codegen(), function.__qualname__)  # type: ignore[no-untyped-call]
+        return compiler.compile_extra(
+            cpu_target.typing_context, target, function, arguments, None, flags, {}, library
+        )
+
+    class Call(AbstractTemplate):
+        key = staticmethod(function)
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            bound = python_signature.bind(*arguments, **keywords)
+            bound.apply_defaults()
+            # A constant counts as its type, or each one would have the function compiled anew.
+            given = (a if isinstance(a, types.Type) else types.Omitted(a) for a in bound.args)
+            result = translated(tuple(map(types.unliteral, given)))
+            return result.signature.replace(pysig=python_signature)
+
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = translated(signature.args)
+        context.add_linking_libs([result.library])
+        return context.call_internal(builder, result.fndesc, signature, arguments)
+
+    lower_builtin(function, types.VarArg(types.Any))(call)
+    return types.Function(Call)
