@@ -5,6 +5,7 @@ import gymnasium
 from .answer import Answer, Seam
 from .canvas import Canvas
 from .continuous_canvas import ContinuousCanvas
+from .data import PuzzleData
 from .env import ShapeAssemblyContinuousEnv, ShapeAssemblyEnv
 from .episodes.batch import State
 from .episodes.source import PuzzleSource
@@ -36,6 +37,7 @@ __all__ = [
     "OneShotAgent",
     "Pose",
     "Puzzle",
+    "PuzzleData",
     "PuzzleEntry",
     "PuzzleSet",
     "PuzzleSource",
