@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
@@ -79,7 +79,7 @@ def _rows(typing: Any, array: Any, start: Any, stop: Any) -> Any:
     return (array(array, types.int64, types.int64), generate) if array.layout == "C" else None
 
 
-rows: Callable[[Array, int, int], Array] = intrinsic(_rows)
+rows = cast(Callable[[Array, int, int], Array], intrinsic(_rows))
 yield_core: Any = intrinsic(_yield_core)
 atomic_load: Any = intrinsic(_load)
 atomic_add = _changing("add")
