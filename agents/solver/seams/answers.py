@@ -41,8 +41,10 @@ def answer_of(groups: Groups | None, scaling: Scaling, finished: bool) -> Answer
     seams = []
     if groups is not None:
         for seam, confidence in zip(groups.seams, confidences(groups).tolist(), strict=True):
-            if seam["length"] > 0 and seam["second"] < count and placed[seam["first"]]:
-                seams.append(Seam((int(seam["first"]), int(seam["second"])), confidence))
+            pair = int(seam["first"]), int(seam["second"])
+            least = tuning.LEAST_SEAM * groups.outlines.bodies["size"][list(pair)].min()
+            if seam["length"] > least and pair[1] < count and placed[pair[0]]:
+                seams.append(Seam(pair, confidence))
     held = [bodies.tolist() for bodies in members if placed[bodies[0]]]
     held += [[body] for body in np.flatnonzero(~placed).tolist()]
     return Answer(puzzle, poses, groups=tuple(map(tuple, held)), seams=tuple(sorted(seams)))

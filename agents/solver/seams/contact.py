@@ -66,15 +66,16 @@ def contact_of(
         )
     other = _side(outlines, noise, second, first, undone(motion), 1)
     straight = (own.straight + other.straight) / 2
-    on_line = _if_straight(own, straight * noise.straight_trust)
+    on_line = _if_straight(own, straight)
+    trust = noise.straight_trust if on_line > max(0.0, own.curved) else 1.0
     if own.length > 0:
         straight += _corner_evidence(
             outlines, noise, first, second, motion, min(own.length, other.length)
         )
     evidence = (own.curved + other.curved) / 2 - own.overlap - other.overlap
-    evidence += straight * noise.straight_trust
+    evidence += straight * trust
     length = (own.length + other.length) / 2
-    return Contact(evidence, length, own.sectors, other.sectors, own.middle, on_line, own.normal)
+    return Contact(evidence, length, own.sectors, other.sectors, own.middle, on_line * trust, own.normal)
 
 
 @tight_kernel

@@ -124,7 +124,9 @@ class SeamSearch:
     def _proposals(self, groups: Groups | None = None) -> Array:
         """For all of every outline, or for what the groups leave free."""
         used = np.zeros(len(self._rings), np.int64) if groups is None else groups.table.used
-        corners = self._trust > tuning.LEAST_STRAIGHT_TRUST or self._puzzle.target is not None
+        # Among curves, arcs find nearly every seam, and corners are left for those that remain.
+        corners = groups is not None or self._trust > tuning.LEAST_STRAIGHT_TRUST
+        corners |= self._puzzle.target is not None
         return propose(self._outlines, self._rings, used, self._puzzle.flips, corners, self._budget)
 
     def _candidates(self, proposals: Array, noise: Noise) -> Array:

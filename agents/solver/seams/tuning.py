@@ -18,6 +18,8 @@ STRAIGHT_LENGTH = 0.45
 POLYGON_VERTICES = 16
 # The least turn, in radians, at a corner that is not a polygon's. Slighter ones are too vague.
 CORNER_TURN = 0.2
+# Between two curves, it must turn outwards by this many radians within this reach either way.
+SHARP_TURN, SHARP_REACH = 0.7, 0.025
 # The distance between the points at which contact is measured, on curves and on straight edges,
 CURVE_SPACING, STRAIGHT_SPACING = 1 / 25, 1 / 8
 # and the least number of them on a small fragment.
@@ -173,5 +175,7 @@ EVEN_ODDS = 1.0
 # Wrong seams seldom close a loop, so one that does need beat only this share of chance.
 LOOP_DISCOUNT = 0.5
 SURE = 0.9
+# A contact of less than this share of the smaller one's size is a corner's, and is not reported.
+LEAST_SEAM = 0.15
 # Groups are laid this far apart, so that nobody takes them for joined.
 GROUP_SPACING = 0.8
