@@ -11,12 +11,15 @@ from .loops import firmest_paths, loop_strengths
 
 
 def confidences(groups: Groups) -> Floats:
-    """From 0 to 1. Two fragments are as sure as the weakest seam on the best path between them."""
-    seams, chance = groups.seams, _chance_evidence(groups)
-    alone = np.minimum(seams["lead"], seams["evidence"] - chance)
-    supports = np.maximum(alone, _loop_supports(groups, np.maximum(chance, groups.cost)))
-    firmness = firmest_paths(seams, supports, len(groups.table.group))
-    return np.asarray(expit(firmness - tuning.EVEN_ODDS))
+    """From 0 to 1. One for each seam."""
+    seams, firmness = groups.seams, _firmness(groups)
+    # A seam or a fragment that is not much larger than the noise has no sure pose in any case.
+    sizes = groups.outlines.bodies["size"]
+    spans = np.minimum(seams["length"], np.minimum(sizes[seams["first"]], sizes[seams["second"]]))
+    precision = tuning.SPAN_WEIGHT * np.log(
+        1e-9 + spans / (tuning.EVEN_SPAN * groups.noise.tolerance)
+    )
+    return np.asarray(expit(np.minimum(firmness - tuning.EVEN_ODDS, precision)))
 
 
 def unfounded(groups: Groups) -> Flags:
@@ -25,6 +28,14 @@ def unfounded(groups: Groups) -> Flags:
     return np.asarray(
         np.maximum(groups.seams["evidence"] - chance, _loop_supports(groups, chance)) <= 0
     )
+
+
+def _firmness(groups: Groups) -> Floats:
+    """Two fragments are held as firmly as the weakest seam on the best path between them."""
+    seams, chance = groups.seams, _chance_evidence(groups)
+    alone = np.minimum(seams["lead"], seams["evidence"] - chance)
+    supports = np.maximum(alone, _loop_supports(groups, np.maximum(chance, groups.cost)))
+    return firmest_paths(seams, supports, len(groups.table.group))
 
 
 def _loop_supports(groups: Groups, chance: Floats) -> Floats:
@@ -55,4 +66,6 @@ def _chance_evidence(groups: Groups) -> Floats:
 def is_complete(groups: Groups) -> bool:
     """Whether all is in one group, and every seam is sure."""
     touching = groups.seams["length"] > 0
-    return groups.count == 1 and bool((confidences(groups)[touching] >= tuning.SURE).all())
+    return groups.count == 1 and bool(
+        (expit(_firmness(groups) - tuning.EVEN_ODDS)[touching] >= tuning.SURE).all()
+    )

@@ -75,7 +75,9 @@ def contact_of(
     evidence = (own.curved + other.curved) / 2 - own.overlap - other.overlap
     evidence += straight * trust
     length = (own.length + other.length) / 2
-    return Contact(evidence, length, own.sectors, other.sectors, own.middle, on_line * trust, own.normal)
+    return Contact(
+        evidence, length, own.sectors, other.sectors, own.middle, on_line * trust, own.normal
+    )
 
 
 @tight_kernel
@@ -234,7 +236,9 @@ def _corner_evidence(
             way, length = meeting_edge(own, other, motion, noise)
             if length == 0:
                 continue
-            chance = min(tuning.CORNER_CHANCE * length, tuning.MOST_CORNER_CHANCE)
+            # One end can always be made to meet. That the other does too says that lengths agree.
+            chance = tuning.CORNER_CHANCE * length
+            chance = chance if ends else min(chance, tuning.MOST_CHANCE)
             position = _fit(
                 corner_miss(own, other, point - other["point"], way, noise), tolerance, chance
             )

@@ -211,7 +211,9 @@ def _corners(ring: Ring, ends: Array, straight: Array, least_turn: float) -> Arr
     corners["ahead_sector"] = ring.sector_at(along + lengths / 4)
     corners["behind_sector"] = ring.sector_at(along - lengths[before] / 4)
     # Between two curves, a corner differs from a tight bend by turning all at once.
-    ahead, behind = (ring.at(along + way * tuning.SHARP_REACH) - corners["point"] for way in (1, -1))
+    ahead, behind = (
+        ring.at(along + way * tuning.SHARP_REACH) - corners["point"] for way in (1, -1)
+    )
     sharp = np.angle(-ahead * behind.conj()) > tuning.SHARP_TURN
     return corners[(np.abs(turns) > least_turn) & (straight | straight[before] | sharp)]
 

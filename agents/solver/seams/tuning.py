@@ -39,9 +39,9 @@ LEAST_ISLAND = 2e-3
 # By chance, a feature misses another by about this share of its length,
 CURVE_CHANCE, STRAIGHT_CHANCE = 0.15, 0.25
 # a corner misses another by this share of the longer edge,
-CORNER_CHANCE = 0.3
+CORNER_CHANCE = 0.6
 # but by no more than this, or any two long edges would seem to match,
-MOST_CHANCE, MOST_CORNER_CHANCE = 0.15, 0.3
+MOST_CHANCE = 0.15
 # and two angles miss a straight line by this many radians.
 ANGLE_CHANCE = 0.7
 # Outlines touch where their gap is within this many tolerances of the usual one.
@@ -71,7 +71,7 @@ LEAST_CONTACT = 0.06
 # normals is above the second.
 ONE_LINE, SAME_LINE = 0.995, 0.985
 # A join is the best of very many, so it needs this much evidence more than its pose explains.
-CHOICE_COST = 3.0
+CHOICE_COST = 1.0
 # With a target, each fragment that is not in it costs this much evidence.
 LOOSE_COST = 3.0
 
@@ -171,9 +171,12 @@ FIT_COST, TRIAL_COST = 0.02, 2.0
 # The answer
 
 # A seam with this much evidence beyond its rivals' is as likely right as wrong.
-EVEN_ODDS = 1.0
+EVEN_ODDS = 2.0
+# So is one that spans this many tolerances; the odds grow with this power of its span.
+EVEN_SPAN, SPAN_WEIGHT = 13, 4
 # Wrong seams seldom close a loop, so one that does need beat only this share of chance.
 LOOP_DISCOUNT = 0.5
+# A seam of this confidence needs no more work.
 SURE = 0.9
 # A contact of less than this share of the smaller one's size is a corner's, and is not reported.
 LEAST_SEAM = 0.15
