@@ -1,6 +1,6 @@
 """The solver on generated and public puzzles, beside sparrow where PyPI's spyrrow is installed.
 
-Example: python benchmarks/solver.py FOLDER. docs/puzzles.md lists the public files; those that are
+Example: python benchmarks/solver.py FOLDER. docs/solver.md lists the public files; those that are
 not somewhere under FOLDER are skipped.
 """
 
@@ -14,9 +14,10 @@ import numpy as np
 from recording import record
 
 from shape_assembly_agents import solve
+from shape_assembly_agents.solver.warm_up import compile_searches
 from shape_assembly_env import Assembly, Pose, Puzzle, load_puzzles
 from shape_assembly_env.evaluation.scenario import Scenario
-from shape_assembly_env.generation.scramble import scramble
+from shape_assembly_env.generation.scramble import scramble_puzzle
 from shape_assembly_env.generation.targets import PAPER_TARGETS
 
 PAPER = {"target": list(PAPER_TARGETS)}
@@ -77,10 +78,8 @@ SPARROW_SECONDS, SPARROW_PUZZLES = 5, 3
 
 
 def turned_freely(solution):
-    """The same pieces at any angles, not just the steps that the environment plays."""
-    uniforms = np.random.default_rng(0).random(2 * len(solution.poses))
-    _, fragments, poses = zip(*scramble(solution.placed, "free", False, uniforms), strict=True)
-    return Assembly(Puzzle(solution.puzzle.target, fragments, "free"), poses)
+    """The same fragments at any angles, not just the steps that the environment plays."""
+    return scramble_puzzle(Puzzle(solution.puzzle.target, solution.placed, "free"), "free", 0)
 
 
 def cases(folder):
@@ -155,7 +154,7 @@ def row(name, seconds, puzzles, solutions):
 
 
 if __name__ == "__main__":
-    solve(load_puzzles("tangram")[0])  # Compiling is not solving.
+    compile_searches()  # Compiling is not solving.
     rows = [row(*case) for case in cases(Path(sys.argv[1]) if sys.argv[1:] else None)]
     heading = (
         "Puzzles",

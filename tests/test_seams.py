@@ -177,6 +177,16 @@ def test_gaps_equal_shapelys_distances():
     assert near.sum() > 100 and found == pytest.approx(expected[near], abs=2e-3)
 
 
+def test_a_hairline_spike_has_the_outside_on_both_its_sides():
+    disc = shapely.Point(0, 0).buffer(0.5)
+    spiked = disc.union(shapely.Polygon([(0, 0), (2, 0.3), (0, 1e-9)]))
+    distances = outlines_of([spiked], None, 0.0, budget.Budget(np.inf))[0].distances
+    for side in (1, -1):
+        assert gap_at(distances, 0, (1.2 + side * 0.1j) * np.exp(1j * np.arctan(0.15)), 0.2)[
+            0
+        ] == pytest.approx(0.1)
+
+
 def test_a_loop_is_as_strong_as_its_weakest_seam():
     seams = np.zeros(5, SEAM)
     seams["first"], seams["second"] = [0, 1, 0, 2, 0], [1, 2, 2, 3, 3]

@@ -18,7 +18,7 @@ from shape_assembly_agents.solver.exact.search import ExactSearch
 from shape_assembly_agents.solver.exact.seats import seats_of
 from shape_assembly_env import Pose, Puzzle, load_puzzles, neighbours
 from shape_assembly_env.files import SHIPPED
-from shape_assembly_env.generation.scramble import scramble
+from shape_assembly_env.generation.scramble import scramble_puzzle
 
 UNLIMITED = budget.Budget(np.inf)
 TWO_PARTS = shapely.MultiPolygon([shapely.box(0, 0, 2, 1), shapely.box(3, 0, 4, 2)])
@@ -39,10 +39,7 @@ PENTOMINOES = [
 
 
 def freely_turned(target, pieces, flips=False):
-    uniforms = np.random.default_rng(0).random(2 * len(pieces))
-    return Puzzle(
-        target, [f for _, f, _ in scramble(pieces, "free", flips, uniforms)], "free", flips
-    )
+    return scramble_puzzle(Puzzle(target, pieces, "free", flips), "free", 0).puzzle
 
 
 def assert_solved(puzzle, least=0.999, evaluations=3000):

@@ -8,40 +8,51 @@ import shapely
 
 from shape_assembly_baselines.fit.maps import Footprint, Surface
 from shape_assembly_baselines.fit.pictures import erased
-from shape_assembly_env import Answer, Assembly, Canvas
+from shape_assembly_env import Answer, Assembly, Canvas, Puzzle
 from shape_assembly_env.arrays import Picture
+from shape_assembly_env.geometry import longer_side
 
 from .budget import Budget
 
 # The picture of the target has about this many pixels across a fragment, within these bounds.
 _FRAGMENT_PIXELS, _RESOLUTIONS = 24, (128, 512)
 _MOST_TURNS = 24
+# Fragments with more than this share of the target's area cannot all belong to it.
+_SURPLUS = 1.01
 
 
-def packed(assembly: Answer, budget: Budget) -> Answer:
-    """The largest loose fragment first. One that would lower the IoU is surplus, and stays out."""
-    puzzle, poses = assembly.puzzle, list(assembly.poses)
-    resolution = 2 * int(np.clip(_FRAGMENT_PIXELS * len(poses) ** 0.5, *_RESOLUTIONS) / 2)
-    turns = _MOST_TURNS if puzzle.rotations == "free" else puzzle.rotations
-    canvas = Canvas(
-        puzzle, resolution, turns if turns <= _MOST_TURNS else math.gcd(turns, _MOST_TURNS)
-    )
-    free = _free_pixels(assembly, canvas, budget)
+def packed(answer: Answer, budget: Budget) -> Answer:
+    """The largest loose fragment first. Of a surplus, those that would lower the IoU stay out."""
+    puzzle, poses = answer.puzzle, list(answer.poses)
+    canvas = _coarse_canvas(puzzle)
+    target, free = canvas.target_picture(), _free_pixels(answer, canvas, budget)
+    has_surplus = shapely.area(puzzle.fragments).sum() > _SURPLUS * canvas.target.area
     loose = [index for index, pose in enumerate(poses) if pose is None]
     for fragment in sorted(loose, key=lambda index: -puzzle.fragments[index].area):
         budget.check()
-        pictures = [canvas.picture(fragment, each) for each in range(canvas.orientations)]
-        footprints = [Footprint(picture) for picture in pictures]
+        footprints = [Footprint(canvas.picture(fragment, k)) for k in range(canvas.orientations)]
         places = Surface(free).best_places(footprints, np.ones(1, bool), 1, 1)
         orientation, (row, column) = places.footprints[0], places.pixels[0]
-        action = canvas.pack(fragment, row, column, orientation)
-        if canvas.score(assembly, [action])[0] > assembly.iou:
-            poses[fragment] = canvas.pose(action)
-            assembly, free = (
-                replace(assembly, poses=poses),
-                erased(free, pictures[orientation], row, column),
-            )
-    return assembly
+        picture = footprints[orientation].picture
+        gained, inside = (
+            np.count_nonzero(each != erased(each, picture, row, column)) for each in (free, target)
+        )
+        if not has_surplus or gained > np.count_nonzero(picture) - inside:
+            poses[fragment] = canvas.pose(canvas.pack(fragment, row, column, orientation))
+            free = erased(free, picture, row, column)
+    return replace(answer, poses=poses)
+
+
+def _coarse_canvas(puzzle: Puzzle) -> Canvas:
+    """Over outlines with no detail finer than the pixels show."""
+    assert puzzle.target is not None
+    wanted = np.clip(_FRAGMENT_PIXELS * len(puzzle.fragments) ** 0.5, *_RESOLUTIONS)
+    resolution = 2 * int(wanted / 2)
+    turns = _MOST_TURNS if puzzle.rotations == "free" else puzzle.rotations
+    turns = turns if turns <= _MOST_TURNS else math.gcd(turns, _MOST_TURNS)
+    quarter_pixel = longer_side(puzzle.target) / resolution / 4
+    target, *fragments = shapely.simplify([puzzle.target, *puzzle.fragments], quarter_pixel)
+    return Canvas(Puzzle(target, fragments, turns, puzzle.flips), resolution)
 
 
 def _free_pixels(assembly: Assembly, canvas: Canvas, budget: Budget) -> Picture:

@@ -99,7 +99,7 @@ def _solve(reading: Reading, options: Solve, flips: bool | None) -> tuple[Answer
         _remark(f"{reading.note} Pieces {turning}, and {mirroring} be mirrored.")
     limit = _default_limit(puzzle) if options.time_limit is None else options.time_limit
     began = time.perf_counter()
-    with waiting(name, limit):
+    with waiting(f"{name} (a first run also compiles)", limit):
         answer = pkgutil.resolve_name(SOLVER)(
             puzzle, limit, progress=_JoinedSoFar(len(puzzle.fragments))
         )

@@ -26,19 +26,24 @@ class Ladder:
         problem = as_problem(self._puzzle)
         # Areas that differ by this much cannot come from outlines that agree more closely.
         least = max(0.0, 1 - problem.area) / shapely.length(problem.fragments).sum()
-        for eps in tuning.TOLERANCES:
-            self._budget.check()
-            if eps > tuning.AREA_MARGIN * least:
-                search = ExactSearch(problem, eps, self._budget)
-                allowance = tuning.FIRST_TRY if self._searches else tuning.FIRST_TRY_TIGHTEST
-                self._searches.append(search)
-                steps, depth, ended = search.steps(), -1, False
-                while not ended and search.deepest > depth:
+        vertices = shapely.get_num_coordinates([problem.target, *problem.fragments])
+        one_pass = len(vertices) * vertices.max() * vertices.sum() / tuning.EVALUATION_WORK
+        until = self._budget.spent + tuning.ALL_FIRST_TRIES
+        for eps in (eps for eps in tuning.TOLERANCES if eps > tuning.AREA_MARGIN * least):
+            search, is_tightest = ExactSearch(problem, eps, self._budget), not self._searches
+            self._searches.append(search)
+            steps, depth, ended = search.steps(), -1, False
+            if one_pass < tuning.SHORT_PASS:
+                allowance = tuning.FIRST_TRY_TIGHTEST if is_tightest else tuning.FIRST_TRY
+                while not ended and search.deepest > depth and self._budget.spent < until:
                     depth, ended = search.deepest, self._advance(steps, allowance)
-                if not ended:
-                    self._undecided.append((search, steps))
-                elif search.solved:
-                    yield self._answer(search)
+            elif one_pass < tuning.LONG_PASS and is_tightest:
+                while not ended and not search.failed_passes:
+                    ended = self._advance(steps, tuning.FIRST_TRY)
+            if not ended:
+                self._undecided.append((search, steps))
+            elif search.solved:
+                yield self._answer(search)
 
     def go_on(self) -> Iterator[Answer]:
         """Each solution of the searches that have not ended, the tightest getting half the work."""

@@ -39,6 +39,7 @@ class ExactSearch:
         self.problem, self.eps, self._budget = problem, eps, budget
         self.solved = False
         self.deepest = 0
+        self.failed_passes = 0
 
     def steps(self) -> Iterator[float]:
         shapes = shapely.simplify(
@@ -61,6 +62,7 @@ class ExactSearch:
             yield from self._descend(table, stack, width, backtrack=widest)
             if self.solved or not any(len(frame.waiting) for frame in stack):
                 return
+            self.failed_passes += 1
             per_level = max(frame.bytes for frame in stack)
             widest = (
                 tuning.BEAM_GROWTH * per_level * (len(table.twin) + len(stack)) / 2 > tuning.MEMORY

@@ -49,8 +49,8 @@ def outline_edges(shape: Shape, eps: float) -> Array:
 def seats_of(problem: Problem, eps: float, budget: Budget) -> Seats:
     outlines = []
     for shape in problem.outlines():
-        budget.check()
         outlines.append(outline_edges(shape, eps))
+        budget.spend(tuning.OUTLINE_COST + len(outlines[-1]) ** 2 / tuning.EVALUATION_WORK)
     sizes = np.array([len(edges) for edges in outlines])
     edges, starts = np.concatenate(outlines, dtype=EDGE), np.append(0, sizes.cumsum())
     outline, areas = np.arange(len(sizes)).repeat(sizes), shapely.area(problem.fragments)

@@ -13,15 +13,21 @@ MOST_VERTICES = 2500
 MOST_MOVE_WORK = 1e8
 # About as many comparisons of two edges as a kernel call makes before the clock is read again,
 CALL_WORK = 3e6
-# and as many as make one evaluation. A position counts as at least the share of one below.
+# and as many as make one evaluation.
 EVALUATION_WORK = 3e5
-LEAST_POSITION_COST = 0.01
+# The least evaluations that it counts to try a position, and to prepare an outline.
+LEAST_POSITION_COST, OUTLINE_COST = 0.01, 0.1
 # The beam widens by this factor with each failure, until it would need more bytes than this.
 BEAM_GROWTH = 4
 MEMORY = 350 * 2**20
 # At first, each tolerance gets this many evaluations, and as many again while it places more.
 # The tightest gets more, since most puzzles that are exact at all are exact to it.
 FIRST_TRY, FIRST_TRY_TIGHTEST = 15, 300
+# All of those together get this many.
+ALL_FIRST_TRIES = 1500
+# That is if placing each fragment once takes fewer evaluations than the first of these. Up to the
+# second, the tightest gets one such pass. Beyond it, the seam search is surely quicker.
+SHORT_PASS, LONG_PASS = 1000, 20_000
 # The search for edges that add up to a wall's length gives up after this many steps.
 SUM_STEPS = 1500
 # Irregular fragments that fill a target seldom do so in a second way. A dead end proves little.

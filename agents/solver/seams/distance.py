@@ -31,6 +31,7 @@ GRID = np.dtype(
         *((name, np.int64) for name in ("width", "height", "first_cell", "first_edge", "edges")),
     ]
 )
+_HALF_DIAGONAL = math.sqrt(0.5)
 
 
 class Distances(NamedTuple):
@@ -51,11 +52,16 @@ def gap_at(distances: Distances, body: int, point: complex, reach: float) -> tup
     if not (0 <= column < grid["width"] and 0 <= row < grid["height"]):
         return grid["beyond"], 0j
     cell = distances.cells[grid["first_cell"] + int(row) * grid["width"] + int(column)]
-    if abs(cell["gap"]) > reach + 0.75 * grid["cell"]:
+    clearance = abs(cell["gap"]) - _HALF_DIAGONAL * grid["cell"]
+    if clearance > reach:
         return float(cell["gap"]), 0j
     if grid["edges"] <= POLYGON_VERTICES:  # A polygon may be thinner than a cell.
-        return _signed_gap(edges, _nearest_of_all(edges, grid, point), point)
-    return _signed_gap(edges, _nearest_from(edges, np.int64(cell["edge"]), point), point)  # type: ignore[arg-type]
+        nearest = _nearest_of_all(edges, grid, point)
+    else:
+        nearest = _nearest_from(edges, np.int64(cell["edge"]), point)  # type: ignore[arg-type]
+    gap, normal = _signed_gap(edges, nearest, point)
+    # Beside a hairline spike, the nearest edge may be the one that faces away.
+    return (-gap, -normal) if clearance > 0 and gap * cell["gap"] < 0 else (gap, normal)
 
 
 @tight_kernel
@@ -78,10 +84,23 @@ def fill_cells(distances: Distances, body: int) -> None:
                     if 0 <= row + up < height and 0 <= column + across < width:
                         edge = cells[(row + up) * width + column + across]["edge"]
                         _offer(grid, cells, edges, row, column, edge)
+    outside = math.copysign(1.0, grid["beyond"])
     for index in range(len(cells)):
-        cells[index]["gap"] = 0  # So that `gap_at` takes no short cut.
-        centre = _centre(grid, index // width, index % width)
-        cells[index]["gap"] = gap_at(distances, body, centre, math.inf)[0]
+        cells[index]["gap"] = outside * math.sqrt(cells[index]["gap"])
+    for edge in range(grid["first_edge"], grid["first_edge"] + grid["edges"]):
+        _flip_right_of(grid, cells, edges[edge]["start"], edges[edges[edge]["after"]]["start"])
+
+
+@tight_kernel
+def _flip_right_of(grid: Record, cells: Array, start: complex, end: complex) -> None:
+    """Change the sign of the cells to the right of an edge. Inside is after an odd number."""
+    start, end = (start - grid["origin"]) / grid["cell"], (end - grid["origin"]) / grid["cell"]
+    low, high = min(start.imag, end.imag), max(start.imag, end.imag)
+    for row in range(math.ceil(low - 0.5), math.ceil(high - 0.5)):
+        share = (row + 0.5 - start.imag) / (end.imag - start.imag)
+        first = math.ceil(start.real + share * (end.real - start.real) - 0.5)
+        for index in range(row * grid["width"] + first, (row + 1) * grid["width"]):
+            cells[index]["gap"] = -cells[index]["gap"]
 
 
 @tight_kernel

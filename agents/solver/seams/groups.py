@@ -66,6 +66,12 @@ class Groups:
     def count(self) -> int:
         return int(np.count_nonzero(self.sizes))
 
+    @property
+    def main(self) -> Flags:
+        """The bodies of the target's group, or else of the largest."""
+        group, target = self.table.group, self.outlines.target
+        return np.asarray(group == (group[target] if target >= 0 else self.sizes.argmax()))
+
     def copy(self) -> "Groups":
         twin = copy.copy(self)
         twin.table = self.table._replace(poses=self.table.poses.copy())
@@ -107,19 +113,24 @@ class Groups:
     def grow(
         self,
         handicaps: Floats | float = 0.0,
+        *,
         weak: bool = False,
+        main_only: bool = False,
         joined: Callable[["Groups"], object] | None = None,
     ) -> None:
         """Make the best join again and again, while any gains something.
 
-        `handicaps` are taken off the candidates' gains. With `weak`, any evidence is gain enough.
-        `joined` is told of each join.
+        `handicaps` are taken off the candidates' gains. With `weak`, any evidence is gain enough, as
+        it always is for entering the target. `main_only` lets only the main group grow. `joined` is
+        told of each join.
         """
-        # With a target, every fragment belongs somewhere, and a weak join is better than none.
-        least = -self.cost if weak or self.outlines.target >= 0 else 0.0
         while True:
             self._weigh(np.flatnonzero(self._stale))
-            gains = self._evidence - (self.cost + least) - handicaps
+            gains = self._evidence - handicaps - (0.0 if weak else self.cost)
+            if main_only or self.outlines.target >= 0:
+                to_main = self.main[self._ends].any(0)
+                gains += self.cost * (to_main & (self.outlines.target >= 0 and not weak))
+                gains[~to_main & main_only] = IMPOSSIBLE
             open_ = np.flatnonzero(gains > 0)
             if not len(open_):
                 return

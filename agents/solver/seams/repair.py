@@ -34,17 +34,22 @@ def improvements(groups: Groups, rng: np.random.Generator, budget: Budget) -> It
 
 def _regrown(groups: Groups, rng: np.random.Generator) -> Groups:
     candidates, trial = groups.candidates, groups.copy()
-    cut = (_weakly_held if rng.random() < tuning.WEAK_CUTS else _around_trouble)(groups, rng)
+    outside_main = ~groups.main[groups.seams["first"]]
+    dissolving = bool(outside_main.any()) and rng.random() < tuning.DISSOLVINGS
+    if dissolving:  # A group with one wrong join in it may fit nowhere, though its fragments do.
+        cut = outside_main
+    else:
+        cut = (_weakly_held if rng.random() < tuning.WEAK_CUTS else _around_trouble)(groups, rng)
     parted = trial.cut(cut)
     handicaps = tuning.SHAKE * rng.random() * groups.cost * rng.gumbel(size=len(candidates))
-    if len(parted):  # Or it would go straight back to where it was.
+    if len(parted) and not dissolving:  # Or it would go straight back to where it was.
         weakest_first = parted[parted["evidence"].argsort()]
         banned = weakest_first[int(rng.random() ** 2 * len(parted))]
         again = (candidates["first"] == banned["first"]) & (
             candidates["second"] == banned["second"]
         )
         handicaps[again] = np.inf
-    trial.grow(handicaps)
+    trial.grow(handicaps, main_only=dissolving)
     trial.grow()
     return trial
 

@@ -102,8 +102,8 @@ class SeamSearch:
     def _take_in_the_rest(self, groups: Groups) -> None:
         """Join what is left by weak seams, and then under ever more noise, as damage calls for."""
         groups, has_target = groups.copy(), self._puzzle.target is not None
-        groups.grow(weak=True)
         if not has_target:
+            groups.grow(weak=True)
             groups.cut(unfounded(groups))
         self._keep(groups)
         tolerance = max(tuning.FIRST_LOOSE, tuning.LOOSENING * groups.noise.tolerance)

@@ -157,7 +157,9 @@ LEAST_PROGRESS = 0.5
 # Repair ends after this many vain tries in a row: the first number if all seams are sure or the
 # patience, in evaluations, is spent; and otherwise the second.
 LEAST_FAILURES, MOST_FAILURES, PATIENCE = 12, 150, 400
-# This share of the tries cuts the weakest seams everywhere, up to about so many.
+# This share of the tries takes apart all groups but the main one, if there are any.
+DISSOLVINGS = 0.2
+# Of the rest, this share cuts the weakest seams everywhere, up to about so many.
 WEAK_CUTS, MOST_CUT = 0.35, 200
 # The others lift up to so many fragments around one that fits badly; this share of them as a whole.
 MOST_LIFTED, KEPT_WHOLE = 8, 0.25

@@ -1,0 +1,183 @@
+"""The solver on scans, worn polygons, drawings and maps that we did not make.
+
+Example: python benchmarks/real_pieces.py FOLDER. docs/solver.md lists the public files; those that
+are not somewhere under FOLDER are skipped. It takes about 12 minutes on one core.
+"""
+
+import resource
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from recording import record
+from solver import turned_freely
+
+from shape_assembly_agents import solve
+from shape_assembly_agents.solver.warm_up import compile_searches
+from shape_assembly_env import (
+    PAPER_TARGETS,
+    Assembly,
+    Pose,
+    Puzzle,
+    PuzzleSource,
+    load_puzzles,
+    neighbours,
+    score,
+)
+
+NO_TRUTH = {
+    "torn-9": 5,
+    "jigsaw-12": 5,
+    "jigsaw-49": 5,
+    "colour-32.png": 5,
+    "baffler-69.csv": 5,
+    "jigsaw-208": 60,
+}
+DRAWINGS = {
+    "generator-150.svg": 10,
+    "generator-hex-91.svg": 10,
+    "fractal.svg": 10,
+    "jigsaw-150.svg": 10,
+    "generator-1000.svg": 60,
+    "usa-map.svg": 20,
+    "german-states.geo.json": 20,
+    "map-with-uneven-borders.svg": 20,
+    "portland.dxf": 20,
+}
+GROWTH = (100, 200, 400, 700, 1000)
+SHORT_LIMITS = (1, 3, 10)
+SURE = 0.9
+
+
+class Run(NamedTuple):
+    answer: Assembly
+    seconds: float
+
+
+def timed(puzzle, limit):
+    began = time.perf_counter()
+    return Run(solve(puzzle, limit), time.perf_counter() - began)
+
+
+def some_of(truth, kept):
+    puzzle = Puzzle(None, [truth.puzzle.fragments[i] for i in kept], "free")
+    return Assembly(puzzle, [truth.poses[i] for i in kept])
+
+
+def white_truth(path):
+    puzzle = load_puzzles(path)[0]
+    rows = np.loadtxt(path.with_name("white-1000-truth.csv"), delimiter=",", skiprows=1)
+    poses = {int(name): Pose(x, y, angle) for name, x, y, angle in rows}
+    return Assembly(puzzle, [poses[int(each["id"])] for each in puzzle.properties[1:]])
+
+
+def sure_seams(answer, truth):
+    """Whether each sure seam joins true neighbours in their true relative pose."""
+    true_pairs, right = set(neighbours(truth)), []
+    for pair in (seam.fragments for seam in answer.seams if seam.confidence >= SURE):
+        both = some_of(truth, pair)
+        found = Assembly(both.puzzle, [answer.poses[i] for i in pair])
+        right.append(pair in true_pairs and score(found, both).recall == 1)
+    return right
+
+
+def row_with_truth(name, limit, truths, hide=False):
+    runs = [timed(replace(t.puzzle, target=None) if hide else t.puzzle, limit) for t in truths]
+    pairs = [(run.answer, truth) for run, truth in zip(runs, truths, strict=True)]
+    scores = [score(*pair) for pair in pairs]
+    sure = [right for pair in pairs for right in sure_seams(*pair)]
+    known = runs[0].answer.puzzle.target is not None
+    ious = [f"{np.mean([each.iou for each in side]):.4f}" for side in zip(*pairs, strict=True)]
+    seconds = [run.seconds for run in runs]
+    return (
+        name,
+        "known" if known else "unknown",
+        f"{np.mean([each.recall for each in scores]):.1%}",
+        f"{np.mean([each.precision for each in scores]):.1%}",
+        f"{ious[0]} ({ious[1]})" if known else "",
+        f"{sum(sure):,} of {len(sure):,}",
+        limit,
+        f"{np.median(seconds):.1f}",
+        f"{max(seconds):.1f}",
+    )
+
+
+def row_without_truth(name, limit, puzzle, sources=None):
+    """`sources` says which box each fragment came from, if there were several."""
+    answer, seconds = timed(puzzle, limit)
+    fills, overlaps = [], []
+    for group in answer.groups:
+        shapes = shapely.make_valid([answer.placed[i] for i in group])
+        union = shapely.union_all(shapes)
+        fills.append(f"{union.area / union.convex_hull.area:.3f}")
+        overlaps.append(1 - union.area / shapely.area(shapes).sum())
+    sizes = " + ".join(str(len(group)) for group in answer.groups)
+    if sources is not None:
+        pure = all(len({sources[i] for i in group}) == 1 for group in answer.groups)
+        sizes += ", unmixed" if pure else ", mixed"
+    doubtful = f"{sum(seam.confidence < SURE for seam in answer.seams)} of {len(answer.seams)}"
+    return name, sizes, ", ".join(fills), f"{max(overlaps):.1%}", doubtful, limit, f"{seconds:.1f}"
+
+
+def rows_without_truth(find):
+    puzzles = {name: load_puzzles(path)[0] for name in NO_TRUTH for path in find(name)}
+    for name, puzzle in puzzles.items():
+        yield row_without_truth(name, NO_TRUTH[name], puzzle)
+    boxes = [puzzles[n].fragments for n in ("jigsaw-49", "baffler-69.csv") if n in puzzles]
+    if len(boxes) == 2:
+        mixed = [
+            (shapely.transform(shape, lambda xy, b=box: xy / np.median(shapely.area(b)) ** 0.5), k)
+            for k, box in enumerate(boxes)
+            for shape in box
+        ]
+        fragments, sources = zip(*np.random.default_rng(0).permutation(mixed), strict=True)
+        name = "jigsaw-49 mixed with baffler-69"
+        yield row_without_truth(name, 60, Puzzle(None, fragments, "free"), sources)
+
+
+def rows_with_truth(find):
+    for truth in map(white_truth, find("white-1000.csv")):
+        yield row_with_truth("white-1000.csv", 60, [truth])
+        kept = np.sort(np.random.default_rng(0).permutation(1000)[:900])
+        yield row_with_truth("white-1000.csv, less a tenth", 60, [some_of(truth, kept)])
+    for name in ("crossing-light.jsonl", "crossing-heavy.jsonl"):
+        for path in find(name):
+            for hide in (True, False):
+                yield row_with_truth(name, 2, list(load_puzzles(path).solutions), hide)
+    for name, limit in DRAWINGS.items():
+        for path in find(name):
+            yield row_with_truth(name, limit, [turned_freely(load_puzzles(path).solutions[0])])
+    source = PuzzleSource(target=list(PAPER_TARGETS), num_fragments=256, missing=1, split="test")
+    truths = [source.next_entry(source.seeded(seed)).solution for seed in range(10)]
+    yield row_with_truth("Ours: 256 of the paper's fragments, 1 missing", 10, truths)
+
+
+def growth_rows(truth):
+    """Ever larger patches from a corner of the 1,000, and then all of it with too little time."""
+    centres = shapely.get_coordinates(shapely.centroid(truth.placed))
+    order = (centres - centres.min(0)).max(1).argsort()
+    for count, limit in [*((n, 60) for n in GROWTH), *((1000, limit) for limit in SHORT_LIMITS)]:
+        patch = some_of(truth, np.sort(order[:count]))
+        answer, seconds = timed(patch.puzzle, limit)
+        began = time.perf_counter()
+        recall = score(answer, patch).recall
+        yield count, limit, f"{seconds:.1f}", f"{recall:.1%}", f"{time.perf_counter() - began:.2f}"
+
+
+if __name__ == "__main__":
+    find = Path(sys.argv[1]).rglob
+    compile_searches()
+    heading = ("Pieces", "Groups", "Share of hull filled", "Overlap", "Doubtful seams")
+    record("real_scans", (*heading, "Limit, s", "Seconds"), list(rows_without_truth(find)))
+    heading = ("Pieces", "Outline", "Recall", "Precision", "IoU (true)", "Sure seams right")
+    record(
+        "real_truth", (*heading, "Limit, s", "Median, s", "Most, s"), list(rows_with_truth(find))
+    )
+    for truth in map(white_truth, find("white-1000.csv")):
+        heading = ("Pieces", "Limit, s", "Seconds", "Recall", "Seconds for `score`")
+        record("real_growth", heading, list(growth_rows(truth)))
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB")
