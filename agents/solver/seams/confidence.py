@@ -22,8 +22,18 @@ def confidences(groups: Groups) -> Floats:
     return np.asarray(expit(np.minimum(firmness - tuning.EVEN_ODDS, precision)))
 
 
-def unfounded(groups: Groups) -> Flags:
-    """The seams that fit no better than wrong ones do, and that no loop bears out."""
+def pruned(groups: Groups) -> Groups:
+    """Without the joins that are better not made, where no target says that all belongs together."""
+    groups = groups.copy()
+    while len(groups.cut(_unfounded(groups))):
+        pass  # What was cut is now a rival, and may cast doubt on more.
+    return groups
+
+
+def _unfounded(groups: Groups) -> Flags:
+    if groups.noise.straight_trust < 1:  # Even a stranger's best fit beats its second best.
+        return np.asarray(_firmness(groups) < tuning.EVEN_ODDS)
+    # A small polygon has little evidence to give, and the best place that is left is usually right.
     chance = _chance_evidence(groups)
     return np.asarray(
         np.maximum(groups.seams["evidence"] - chance, _loop_supports(groups, chance)) <= 0
@@ -33,7 +43,10 @@ def unfounded(groups: Groups) -> Flags:
 def _firmness(groups: Groups) -> Floats:
     """Two fragments are held as firmly as the weakest seam on the best path between them."""
     seams, chance = groups.seams, _chance_evidence(groups)
-    alone = np.minimum(seams["lead"], seams["evidence"] - chance)
+    # A join that made several seams is borne out by all of them.
+    together = np.bincount(seams["join"], seams["evidence"], 1)[seams["join"]]
+    alone = np.minimum(seams["lead"], np.where(seams["join"] > 0, together, 0) - chance)
+    alone[seams["length"] == 0] = -np.inf
     supports = np.maximum(alone, _loop_supports(groups, np.maximum(chance, groups.cost)))
     return firmest_paths(seams, supports, len(groups.table.group))
 

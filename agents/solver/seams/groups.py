@@ -120,9 +120,9 @@ class Groups:
     ) -> None:
         """Make the best join again and again, while any gains something.
 
-        `handicaps` are taken off the candidates' gains. With `weak`, any evidence is gain enough, as
-        it always is for entering the target. `main_only` lets only the main group grow. `joined` is
-        told of each join.
+        `handicaps` are taken off the candidates' gains. With `weak`, any evidence is gain enough,
+        as it always is for entering the target. `main_only` lets only the main group grow. `joined`
+        is told of each join.
         """
         while True:
             self._weigh(np.flatnonzero(self._stale))
@@ -149,6 +149,7 @@ class Groups:
             self._evidence[index] = evidence
             if as_expected:
                 seams = self._work.seams[:count].copy()
+                seams["join"] = 1 + self.seams["join"].max(initial=0)
                 seams["lead"] = min(lead, evidence - self.cost)
                 self._join(int(index), moving, motion, seams)
                 if joined:

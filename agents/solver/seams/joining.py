@@ -26,7 +26,8 @@ SEAM = np.dtype(
         ("second_sectors", np.int64),
         ("on_line", float),  # as in `Contact`
         ("normal", complex),
-        ("lead", float),  # of the join that made it, over its best rival
+        ("join", np.int64),  # the number of the join that made it; 0 if it was found later
+        ("lead", float),  # of that join, over its best rival
     ]
 )
 

@@ -215,7 +215,7 @@ def _corners(ring: Ring, ends: Array, straight: Array, least_turn: float) -> Arr
         ring.at(along + way * tuning.SHARP_REACH) - corners["point"] for way in (1, -1)
     )
     sharp = np.angle(-ahead * behind.conj()) > tuning.SHARP_TURN
-    return corners[(np.abs(turns) > least_turn) & (straight | straight[before] | sharp)]
+    return np.asarray(corners[(np.abs(turns) > least_turn) & (straight | straight[before] | sharp)])
 
 
 def _edges(rings: list[Ring]) -> Array:

@@ -14,7 +14,7 @@ from ..scaling import Scaling, turn_step
 from . import tuning
 from .answers import answer_of
 from .candidates import ranked, shortlisted, weighed
-from .confidence import confidences, is_complete, unfounded
+from .confidence import confidences, is_complete, pruned
 from .contact import Noise
 from .groups import Groups
 from .noise import climbed, join_cost, least_tolerance, likeliest_noise, straight_trust, worn_noises
@@ -50,7 +50,10 @@ class SeamSearch:
         self._finished = True
 
     def answer(self) -> Answer:
-        return answer_of(self._best, self._scaling, self._finished)
+        best = self._best
+        if best is not None and self._puzzle.target is None:
+            best = pruned(best)
+        return answer_of(best, self._scaling, self._finished)
 
     def _prepare(self) -> None:
         puzzle, budget, fragments = self._puzzle, self._budget, []
@@ -101,24 +104,24 @@ class SeamSearch:
 
     def _take_in_the_rest(self, groups: Groups) -> None:
         """Join what is left by weak seams, and then under ever more noise, as damage calls for."""
-        groups, has_target = groups.copy(), self._puzzle.target is not None
+        has_target = self._puzzle.target is not None
         if not has_target:
             groups.grow(weak=True)
-            groups.cut(unfounded(groups))
-        self._keep(groups)
+            groups = self._keep(pruned(groups))
         tolerance = max(tuning.FIRST_LOOSE, tuning.LOOSENING * groups.noise.tolerance)
         while groups.count > 1 and tolerance < tuning.LOOSEST:
             looser = groups.under(Noise(tolerance, groups.noise.gap, self._trust))
             looser.use(self._candidates(self._proposals(groups), looser.noise))
             looser.grow()
-            if not has_target:  # With none, nothing says that the rest belongs here at all.
-                before = groups.table.group
-                is_new = before[looser.seams["first"]] != before[looser.seams["second"]]
-                looser.cut(is_new & (confidences(looser) < tuning.SURE))
             if looser.count < groups.count:
                 joined = looser.under(groups.noise)
                 joined.use(groups.candidates)
-                groups = self._keep(joined)
+                if not has_target:  # With none, nothing says that the rest belongs here at all.
+                    before = groups.table.group
+                    is_new = before[joined.seams["first"]] != before[joined.seams["second"]]
+                    joined.cut(is_new & (confidences(joined) < tuning.SURE))
+                if joined.count < groups.count:
+                    groups = self._keep(joined)
             tolerance *= tuning.LOOSENING
 
     def _proposals(self, groups: Groups | None = None) -> Array:
