@@ -18,7 +18,8 @@ _EVEN_ODDS = 0.5
 
 def with_standard_shapes_doubted(answer: Answer) -> Answer:
     """A seam between two such shapes has even odds at best, however exactly it fits."""
-    standard = [_is_standard(fragment) for fragment in answer.puzzle.fragments]
+    joined = {fragment for seam in answer.seams for fragment in seam.fragments}
+    standard = {index: _is_standard(answer.puzzle.fragments[index]) for index in joined}
     seams = [
         Seam(pair, min(confidence, _EVEN_ODDS) if all(standard[i] for i in pair) else confidence)
         for pair, confidence in answer.seams

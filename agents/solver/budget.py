@@ -34,9 +34,10 @@ class Budget:
         yield
         self._deadline += time.perf_counter() - began
 
-    def check(self) -> None:
+    def check(self, ahead: float = 0.0) -> None:
+        """Raise OutOfTime if it is over, or would be after `ahead` seconds of unbroken work."""
         if self._evaluations is None:
-            if time.perf_counter() > self._deadline:
+            if time.perf_counter() + ahead > self._deadline:
                 raise OutOfTime
         elif self.spent > self._evaluations:
             raise OutOfTime

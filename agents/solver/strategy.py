@@ -22,6 +22,8 @@ MAX_SECONDS = 1e7
 _NEARLY = 0.995
 # Fragments whose area is the target's to within this share were surely cut from it.
 _SAME_AREA = 1e-6
+# Neither making an answer nor measuring its IoU can stop halfway, so time is set aside for them.
+_SECONDS_PER_POSE, _SECONDS_PER_VERTEX = 1e-4, 5e-6
 
 
 def solve(
@@ -44,7 +46,9 @@ def solve(
     check_positive("time_limit", time_limit, MAX_SECONDS)
     if evaluations is not None:
         check_count("evaluations", evaluations, 1)
-    attempt = _Attempt(puzzle, Budget(time_limit, evaluations), progress or (lambda _: None))
+    to_answer = min(time_limit / 2, _SECONDS_PER_POSE * len(puzzle.fragments))
+    budget = Budget(time_limit - to_answer, evaluations)
+    attempt = _Attempt(puzzle, budget, progress or (lambda _: None))
     try:
         with plain_interrupts():
             attempt.run()
@@ -92,7 +96,11 @@ class _Attempt:
         self._seams.run()
 
     def _offer(self, answer: Answer) -> Answer:
-        if self._best is None or answer.iou > self._best.iou:
+        """Keep the answer if its IoU is the best so far, and return the best."""
+        self._best = self._best or answer
+        vertices = shapely.get_num_coordinates(self._puzzle.fragments).sum()
+        self._budget.check(ahead=_SECONDS_PER_VERTEX * vertices)
+        if answer.iou > self._best.iou:
             self._best = answer
         return self._best
 

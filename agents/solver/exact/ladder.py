@@ -35,7 +35,8 @@ class Ladder:
             steps, depth, ended = search.steps(), -1, False
             if one_pass < tuning.SHORT_PASS:
                 allowance = tuning.FIRST_TRY_TIGHTEST if is_tightest else tuning.FIRST_TRY
-                while not ended and search.deepest > depth and self._budget.spent < until:
+                in_time = is_tightest or self._budget.spent < until
+                while in_time and not ended and search.deepest > depth:
                     depth, ended = search.deepest, self._advance(steps, allowance)
             elif one_pass < tuning.LONG_PASS and is_tightest:
                 while not ended and not search.failed_passes:

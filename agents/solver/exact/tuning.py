@@ -16,14 +16,14 @@ CALL_WORK = 3e6
 # and as many as make one evaluation.
 EVALUATION_WORK = 3e5
 # The least evaluations that it counts to try a position, and to prepare an outline.
-LEAST_POSITION_COST, OUTLINE_COST = 0.01, 0.1
+LEAST_POSITION_COST, OUTLINE_COST = 0.01, 0.3
 # The beam widens by this factor with each failure, until it would need more bytes than this.
 BEAM_GROWTH = 4
 MEMORY = 350 * 2**20
 # At first, each tolerance gets this many evaluations, and as many again while it places more.
 # The tightest gets more, since most puzzles that are exact at all are exact to it.
 FIRST_TRY, FIRST_TRY_TIGHTEST = 15, 300
-# All of those together get this many.
+# No looser tolerance is tried once this many are spent.
 ALL_FIRST_TRIES = 1500
 # That is if placing each fragment once takes fewer evaluations than the first of these. Up to the
 # second, the tightest gets one such pass. Beyond it, the seam search is surely quicker.

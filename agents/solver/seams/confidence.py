@@ -23,7 +23,7 @@ def confidences(groups: Groups) -> Floats:
 
 
 def pruned(groups: Groups) -> Groups:
-    """Without the joins that are better not made, where no target says that all belongs together."""
+    """Without the joins that are better not made if no target says that all belongs together."""
     groups = groups.copy()
     while len(groups.cut(_unfounded(groups))):
         pass  # What was cut is now a rival, and may cast doubt on more.
