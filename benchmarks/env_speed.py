@@ -1,7 +1,5 @@
-"""The single environment's speed, memory and start-up. Takes about a minute."""
+"""The single environment's speed, memory and growth. Takes under a minute."""
 
-import subprocess
-import sys
 import time
 
 import gymnasium as gym
@@ -10,11 +8,6 @@ from recording import record
 from timing import rates, resident_mib, stepper, valid_actions
 
 import shape_assembly_env  # noqa: F401
-
-FIRST_STEP = (
-    "import gymnasium, shape_assembly_env; env = gymnasium.make('ShapeAssembly-v0'); "
-    "env.reset(); env.step([0, 1, 1])"
-)
 
 
 def ours(fragments=8, **arguments):
@@ -32,10 +25,15 @@ def memory_growth():
     return peaks[1] - peaks[0]
 
 
-def start_up():
-    began = time.perf_counter()
-    subprocess.run([sys.executable, "-c", FIRST_STEP], check=True)
-    return time.perf_counter() - began
+def pixel_episode(fragments):
+    """Its seconds, and the bytes of all its observations."""
+    env = gym.make("ShapeAssembly-v0", num_fragments=fragments)
+    began, size = time.perf_counter(), 0
+    env.reset(seed=0)
+    for action in valid_actions(fragments, 1):
+        obs = env.step(action)[0]
+        size += sum(array.nbytes for array in obs.values())
+    return time.perf_counter() - began, size
 
 
 if __name__ == "__main__":
@@ -49,6 +47,7 @@ if __name__ == "__main__":
             "plain": stepper(PlainEnv(), valid_actions(8, 64)),
         }
     )
+    small, large = pixel_episode(1000), pixel_episode(2048)
     rows = [
         ("Steps a second, pixels", f"{rate['pixels']:,.0f}"),
         ("Steps a second, vertices", f"{rate['vertices']:,.0f}"),
@@ -56,9 +55,8 @@ if __name__ == "__main__":
         ("Pixels against plain shapely and Pillow", f"{rate['pixels'] / rate['plain']:.1f} times"),
         ("Cost of a step with 64 fragments against 8", f"{rate['pixels'] / rate['64']:.1f} times"),
         ("Memory gained over a million steps", f"{growth:.1f} MiB"),
-        (
-            "Import to first step, compiled already",
-            f"{sorted(start_up() for _ in range(3))[1]:.2f} s",
-        ),
+        ("A pixel episode of 2,048 fragments", f"{large[0]:.1f} s"),
+        ("Its time against one of 1,000", f"{large[0] / small[0]:.1f} times"),
+        ("Its observations against those of 1,000", f"{large[1] / small[1]:.1f} times"),
     ]
     record("env_speed", ("Measure", "Figure"), rows)

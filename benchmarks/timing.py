@@ -5,6 +5,7 @@ import time
 from itertools import cycle
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 
 
@@ -41,6 +42,28 @@ def stepper(env, actions=None):
             if terminated or truncated:
                 env.reset()
         return 64
+
+    return work
+
+
+def batch_stepper(count, name="ShapeAssembly-v0", **arguments):
+    """A worker that plays whole episodes of 8 fragments in a vector environment, at random.
+
+    The step that only resets is timed, but not counted.
+    """
+    envs = gym.make_vec(f"shape_assembly_env:{name}", count, **arguments)
+    envs.reset(seed=0)
+    envs.action_space.seed(0)
+    if envs.unwrapped.continuous:
+        episodes = cycle([[envs.action_space.sample() for _ in range(8)] for _ in range(8)])
+    else:
+        episodes = cycle(valid_actions(8, 8, (count,)).reshape(8, 8, count, 3))
+
+    def work():
+        actions = next(episodes)
+        for action in (*actions, actions[0]):
+            envs.step(action)
+        return 8 * count
 
     return work
 

@@ -1,40 +1,13 @@
 """The vector environment's speed and growth, beside other environments where they are installed."""
 
 import importlib.util
-from itertools import cycle
 
 import gymnasium as gym
 import numpy as np
 from recording import record
-from timing import rates, resident_mib, stepper, valid_actions
-
-import shape_assembly_env  # noqa: F401
+from timing import batch_stepper, rates, resident_mib, stepper
 
 OTHERS = {"minigrid": "MiniGrid-Empty-8x8-v0", "gym_pusht": "gym_pusht/PushT-v0"}
-
-
-def batch(count, **arguments):
-    """A worker that plays whole episodes. The step that only resets is timed, but not counted."""
-    envs = gym.make_vec("ShapeAssembly-v0", count, **arguments)
-    obs, _ = envs.reset(seed=0)
-    episodes = cycle(valid_actions(8, 8, (count,)).reshape(8, 8, count, 3))
-
-    def work():
-        actions = next(episodes)
-        for action in (*actions, actions[0]):
-            envs.step(action)
-        return 8 * count
-
-    return work, obs
-
-
-def copier(obs):
-    def work():
-        for array in obs.values():
-            array.copy()
-        return len(obs["available"])
-
-    return work
 
 
 def flat_pack():
@@ -61,24 +34,22 @@ def growth():
     for obs_type in ("vertices", "pixels"):
         for count in (256, 640, 2560):
             before = resident_mib()
-            work, _obs = batch(count, obs_type=obs_type)
+            work = batch_stepper(count, obs_type=obs_type)
             rate = rates({"": work}, rounds=3)[""]
             each = (resident_mib() - before) * 1024 / count
             rows.append((obs_type, count, f"{1e6 / rate:.2f}", f"{each:.0f}"))
-            del work, _obs
+            del work
     return rows
 
 
 if __name__ == "__main__":
-    batch(2, obs_type="vertices")[0]()  # So that loading the kernels is not counted as memory.
+    batch_stepper(2, obs_type="vertices")()  # So that loading the kernels is not counted as memory.
     heading = ("Observation", "Environments", "µs per step of one", "KiB per environment")
     record("vector_growth", heading, growth())
-    pixels, obs = batch(256)
     workers = {
         "CartPole-v1, one": stepper(gym.make("CartPole-v1")),
-        "Ours, 256, vertices": batch(256, obs_type="vertices")[0],
-        "Ours, 256, pixels": pixels,
-        "numpy, copying those pixels": copier(obs),
+        "Ours, 256, vertices": batch_stepper(256, obs_type="vertices"),
+        "Ours, 256, pixels": batch_stepper(256),
     }
     for module, name in OTHERS.items():
         if importlib.util.find_spec(module):

@@ -129,7 +129,7 @@ class PuzzleData:
         played = (draws[:, -1] * 2**_USED_BITS % 1 * present.sum(1)).astype(int)
         for step in range(played.max()):
             episodes.step_only(actions[boards, order[:, step]], step < played)
-        obs = {name: view.copy() for name, view in views.items()}
+        obs = episodes.observation(slice(None))
         return {**obs, "action": actions[boards, order[boards, played]], "actions": actions}
 
     def _nearest_actions(self, placements: Floats) -> Ints:

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from .arrays import Flags, Observation, Picture
 from .canvas import Canvas
 from .episodes.batch import Episodes, State
-from .episodes.copying import Copier
 from .episodes.settings import RENDER_MODES
 from .episodes.source import PuzzleSource
 from .episodes.spaces import action_space, observation_space
@@ -36,7 +35,6 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
     def __init__(self, **arguments: Any) -> None:
         source = PuzzleSource(**arguments)
         self._episodes = Episodes(source, 1, self.continuous)
-        self._copy = Copier()
         self._begun = self._running = False
         self._window: Window | None = None
         self.render_mode = source.settings.render_mode
@@ -60,7 +58,7 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
         if entry is None:
             episodes.restart_from(self._board, self.np_random)
         else:
-            episodes.load(self._board, entry)
+            episodes.load([self._board], entry)
         self._begun = True
         obs, _, _, _, info = self._outcome()
         return obs, info
@@ -140,7 +138,7 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
         tally = self._episodes.boards.tally.item(self._board)
         iou, coverage, reward, is_success, invalid_action, terminated, truncated = tally[:7]
         self._running = not (terminated or truncated)
-        obs = {name: self._copy(view) for name, view in self._episodes.views(self._board).items()}
+        obs = self._episodes.observation(self._board)
         info = {
             "iou": iou,
             "coverage": coverage,

@@ -15,7 +15,6 @@ from .arrays import Array, Flags, Observation, Picture
 from .checks import check_choice, check_count
 from .env import RENDER_FPS, ShapeAssemblyEnv
 from .episodes.batch import Episodes, State
-from .episodes.copying import Copier
 from .episodes.source import PuzzleSource
 from .episodes.spaces import action_space, observation_space
 from .kernels.streams import generator_of, stream_of
@@ -65,7 +64,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
             threads = min(joblib.cpu_count(), max(1, self.num_envs // _BOARDS_PER_THREAD, drawing))
         threads = min(self.num_envs, check_count("threads", threads, 1))
         self._episodes = Episodes(source, self.num_envs, self.continuous, threads)
-        self.copy, self._copy = bool(copy), Copier(threads)
+        self.copy = bool(copy)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.render_mode = settings.render_mode
         self.metadata = {
@@ -104,10 +103,10 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
                 self._episodes.streams[board] = stream_of(
                     self._episodes.source.seeded(seeds[board])
                 )
-            if entry is not None:
-                self._episodes.load(board, entry)
         if entry is None:
             self._episodes.restart(mask)
+        else:
+            self._episodes.load(chosen, entry)
         self._over &= ~mask
         self._begun = True
         return self._observe(), self._infos(mask)
@@ -170,13 +169,12 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         return tuple(draw_frame(scene_of(self._episodes.assembly(i))) for i in range(self.num_envs))
 
     def _observe(self) -> Observation:
-        obs = self._episodes.views(slice(None))
-        for name, view in obs.items():
-            if self.copy or name == "available":  # The rules read that one.
-                obs[name] = self._copy(view)
-            else:
-                view.flags.writeable = False
-        return obs
+        if self.copy:
+            return self._episodes.observation(slice(None))
+        views = self._episodes.views(slice(None))
+        for view in views.values():
+            view.flags.writeable = False  # The next step builds on them.
+        return views
 
     def _restart_finished(self) -> dict[str, Any]:
         over, self._over = self._over, np.zeros_like(self._over)
@@ -225,7 +223,7 @@ class _BatchMember(ShapeAssemblyEnv):
 
     def __init__(self, batch: ShapeAssemblyVectorEnv, board: int) -> None:
         self._batch, self._episodes, self._board = batch, batch._episodes, board
-        self._window, self.continuous, self._copy = None, batch.continuous, batch._copy
+        self._window, self.continuous = None, batch.continuous
         self.render_mode, self.spec = batch.render_mode, batch.spec
         self.observation_space = batch.single_observation_space
         self.action_space = batch.single_action_space

@@ -143,6 +143,21 @@ def test_v0_gives_the_recorded_trajectories(number):
     assert trajectory(SCENARIOS[number]) == pytest.approx(recorded, abs=1e-9)
 
 
+def continuous_trajectory(scenario):
+    env = make(**scenario, obs_type="vertices")
+    obs, _ = env.reset(seed=7)
+    actions = 2 * np.random.default_rng(0).random((4, *env.action_space.shape)) - 1
+    lengths = [fragment.length for fragment in env.unwrapped.puzzle.fragments]
+    return [*lengths, *obs["vertices"][:8].tolist(), *(env.step(each)[1] for each in actions)]
+
+
+@pytest.mark.parametrize("number", range(len(CONTINUOUS)))
+def test_continuous_v0_gives_the_recorded_trajectories(number):
+    """If this fails, the change needs a new environment id. Do not record them again."""
+    recorded = json.loads((STORED / "trajectories-continuous-v0.json").read_text())[number]
+    assert continuous_trajectory(CONTINUOUS[number]) == pytest.approx(recorded, abs=1e-7)
+
+
 def test_an_unavailable_fragment_pays_nothing_until_truncation():
     env = make(num_fragments=2, reward_type="sparse")
     env.reset(seed=0)

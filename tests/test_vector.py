@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
-from helpers import CONTINUOUS, IDS, SCENARIOS, make
+from helpers import CONTINUOUS, IDS, SCENARIOS, make, solution_of
 
 from shape_assembly_env import wrappers
 from shape_assembly_env.wrappers import vector as vector_wrappers
@@ -126,14 +126,28 @@ def test_without_copies_observations_are_read_only_views():
     assert not first.all()
 
 
-def test_a_large_observation_is_not_overwritten_while_any_view_of_it_is_kept():
-    envs = native(40, threads=2)
+@pytest.mark.parametrize(("count", "fragments"), [(40, 8), (2, 400)])
+def test_large_observations_are_whole_and_stay_so_while_any_view_is_kept(count, fragments):
+    envs, viewed = (
+        native(count, num_fragments=fragments, threads=2, copy=c) for c in (True, False)
+    )
+    viewed.reset(seed=0)
     kept = envs.reset(seed=0)[0]["fragments"][-1, :3]
     expected = kept.copy()
     for fragment in range(6):
-        obs = envs.step([[fragment, 64, 64]] * 40)[0]
-        assert obs["fragments"].any((2, 3)).tolist() == obs["available"].astype(bool).tolist()
+        obs, seen = (each.step([[fragment, 64, 64]] * count)[0] for each in (envs, viewed))
+        assert all(np.array_equal(obs[name], seen[name]) for name in seen)
+        obs["fragments"].fill(1)  # A later copy goes into this memory.
     assert expected.any() and np.array_equal(kept, expected)
+
+
+def test_a_batch_plays_a_given_puzzle_and_then_its_own_again():
+    ours, theirs = native(3, resolution=16), SyncVectorEnv([lambda: make(resolution=16)] * 3)
+    options = {"puzzle": solution_of(cuts="jigsaw", num_fragments=2).puzzle}
+    assert data_equivalence(*(envs.reset(seed=0, options=options) for envs in (ours, theirs)))
+    for fragment in (0, 1, 0, 5):
+        assert data_equivalence(*(envs.step([[fragment, 7, 9]] * 3) for envs in (ours, theirs)))
+    assert ours.get_attr("puzzle") == theirs.get_attr("puzzle") != (options["puzzle"],) * 3
 
 
 def test_a_batch_renders_each_board():

@@ -1,6 +1,5 @@
 """A batch of episodes: the kernels' arrays, and the puzzles that they stand for."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -19,6 +18,7 @@ from ..kernels.resetting import Recipe
 from ..kernels.streams import STREAM_WORDS
 from ..puzzle import Assembly, Pose
 from ..puzzle_set import PuzzleEntry
+from .copying import Copier
 from .crew import Crew
 from .source import PuzzleSource, counts_of, dealt_rings, given_index
 from .stocking import Stock, new_boards, put_stock, stock_of, with_room
@@ -84,7 +84,7 @@ class Episodes:
         self._draws = np.zeros((count, source.draw_size))
         self._known: list[_Known | None] = [None] * count
         self._given_stocks: dict[int, Stock] = {}
-        self._crew = self._new_crew()
+        self._crew, self._copy = self._new_crew(), Copier(threads)
         # Indexed by whether a board restarts.
         self._step_orders = np.array(
             [_STEP, DRAW | (DEAL | BEGIN if source.recipe else 0)], np.int8
@@ -109,14 +109,19 @@ class Episodes:
         tally["drawn"] += 1
         self._begin(board)
 
-    def load(self, board: int, entry: PuzzleEntry) -> None:
-        """Begin a puzzle that fits the spaces."""
-        known = self._known_now(board)
-        if known is None or known.entry is not entry:
-            self.boards.tally["drawn"][board] += 1
-            self._known[board] = _Known(self.boards.tally["drawn"][board], entry)
-        self._draws[board] = np.nan
-        self._begin(board)
+    def load(self, boards: Sequence[int], entry: PuzzleEntry) -> None:
+        """Begin a puzzle that fits the spaces, on each of the boards."""
+        drawn, stock = self.boards.tally["drawn"], None
+        for board in boards:
+            known = self._known_now(board)
+            if known is None or known.entry is not entry:
+                drawn[board] += 1
+                self._known[board] = _Known(drawn[board], entry)
+            self._draws[board] = np.nan  # It has none, and so its states keep the polygons.
+            stock = stock or self._stock_of_polygons(board)
+            self._put(stock, board)
+        self._orders[boards] = BEGIN
+        self._crew.carry_out()
 
     def step(self, actions: ArrayLike, restarting: Flags | None = None) -> None:
         """Play each board's action, or restart it. An action outside the space changes nothing."""
@@ -156,6 +161,14 @@ class Episodes:
             "vertices": boards.outlines[index, 1:].reshape(flat),
         }
 
+    def observation(self, index: int | slice) -> Observation:
+        """A copy of the views."""
+        obs = self.views(index)
+        for name, view in obs.items():
+            inked = self.boards.inked[index, 1:] if name == "fragments" else None
+            obs[name] = self._copy(view, inked)
+        return obs
+
     def action_masks(self, index: int | slice) -> Flags:
         """(..., sum of the action's sizes): one mask per axis, joined, of one board or several."""
         available = self.boards.available[index]
@@ -189,7 +202,8 @@ class Episodes:
         return Assembly(canvas.puzzle, poses)
 
     def state(self, board: int) -> State:
-        origin = self.entry(board) if self._is_loaded(board) else self._draws[board].copy()
+        loaded = np.isnan(self._draws[board, 0])
+        origin = self.entry(board) if loaded else self._draws[board].copy()
         count = int(self.boards.tally["cut_into"][board])
         return State(origin, self._played(board).copy(), self._scenario(), count)
 
@@ -201,7 +215,7 @@ class Episodes:
             )
         tally, count = self.boards.tally[board], state._count or self.source.num_fragments
         if isinstance(state._origin, PuzzleEntry):
-            self.load(board, state._origin)
+            self.load([board], state._origin)
         elif count == tally["cut_into"] and np.array_equal(self._draws[board], state._origin):
             self._order(board, BEGIN)
         else:
@@ -213,7 +227,7 @@ class Episodes:
         self._order(board, PLAY)
 
     def _begin(self, board: int) -> None:
-        if self.source.recipe and not self._is_loaded(board):
+        if self.source.recipe:
             self._order(board, DEAL | BEGIN)
         else:
             self._stock(board)
@@ -233,20 +247,17 @@ class Episodes:
 
     def _stock(self, board: int) -> None:
         """Put the shapes of the board's puzzle on it, by the quickest way that there is."""
-        tally, draw = self.boards.tally, self._draws[board]
-        if self._is_loaded(board):
-            stock = self._stock_of_polygons(board)
-        elif (index := given_index(self.source, draw)) is not None:
+        index = given_index(self.source, self._draws[board])
+        if index is not None:
             if index not in self._given_stocks:
                 self._given_stocks[index] = self._stock_of_polygons(board)
-            stock = self._given_stocks[index]
-        elif self._stocked_by_kernels(board):
-            return
-        else:
-            stock = self._stock_of_polygons(board)
+            self._put(self._given_stocks[index], board)
+        elif not self._stocked_by_kernels(board):
+            self._put(self._stock_of_polygons(board), board)
+
+    def _put(self, stock: Stock, board: int) -> None:
         self._make_room(len(stock.shapes.points), len(stock.shapes.part_starts) - 1)
         put_stock(stock, self.boards, board)
-        tally["fragments"][board] = len(stock.shapes.shape_starts) - 2
 
     def _stocked_by_kernels(self, board: int) -> bool:
         tally = self.boards.tally
@@ -279,10 +290,6 @@ class Episodes:
         else:
             checked_actions(batch, self.action_sizes, len(self._actions))
         raise AssertionError("The kernel refused actions that lie in the space.")
-
-    def _is_loaded(self, board: int) -> bool:
-        """Whether its puzzle was given at a reset, and so has no draw."""
-        return math.isnan(self._draws[board, 0])
 
     def _known_now(self, board: int) -> _Known | None:
         known = self._known[board]

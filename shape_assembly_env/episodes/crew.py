@@ -2,10 +2,12 @@
 
 import os
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
+import numba
 import numpy as np
 
 from ..arrays import Ints
@@ -39,7 +41,7 @@ class Crew:
         while True:
             if len(self._tools) > 1:
                 self._wake_others()
-            outcome = orders.carry_out(*self._shared, self._tools[0], orders.CALLER, _PATIENCE)
+            outcome = self._kernel(*self._arguments(orders.CALLER))
             if outcome == orders.OTHERS_BUSY:
                 outcome = self._await_others()
             if outcome != orders.CRAMPED:
@@ -47,7 +49,15 @@ class Crew:
             self._equip(GROWTH * len(self._tools[0].work.stack))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_others": [None] * len(self._others)}
+        kept = {name: value for name, value in self.__dict__.items() if name != "_kernel"}
+        return {**kept, "_others": [None] * len(self._others)}
+
+    @cached_property
+    def _kernel(self) -> Callable[..., int]:
+        return _compiled_for(orders.carry_out, *self._arguments(orders.CALLER))
+
+    def _arguments(self, thread: int) -> tuple[Any, ...]:
+        return (*self._shared, self._tools[thread], thread, _PATIENCE)
 
     def _equip(self, room: int) -> None:
         boards, rules, recipe, job = self._shared
@@ -63,9 +73,8 @@ class Crew:
     def _wake_others(self) -> None:
         for thread, running in enumerate(self._others, 1):
             if running is None or running.done():
-                self._others[thread - 1] = thread_pool().submit(
-                    orders.carry_out, *self._shared, self._tools[thread], thread, _PATIENCE
-                )
+                arguments = self._arguments(thread)
+                self._others[thread - 1] = thread_pool().submit(self._kernel, *arguments)
 
     def _await_others(self) -> int:
         """Their chunks are slow, or they have lost their cores, perhaps to this very thread."""
@@ -73,6 +82,14 @@ class Crew:
         while counters[orders.UNFINISHED]:
             time.sleep(1e-5)
         return orders.CRAMPED if counters[orders.CRAMPED_BOARDS] else orders.DONE
+
+
+def _compiled_for(kernel: Any, *arguments: Any) -> Callable[..., int]:
+    """The kernel's code for arguments of just these types, which it then takes on trust.
+
+    Telling the types of dozens of arrays at every call would take longer than a step.
+    """
+    return kernel.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[no-any-return]
 
 
 def thread_pool() -> ThreadPoolExecutor:

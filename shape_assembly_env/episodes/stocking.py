@@ -87,3 +87,4 @@ def put_stock(stock: Stock, boards: Boards, board: int) -> None:
     boards.part_starts[board, : len(part_starts)] = part_starts
     boards.shape_starts[board, : len(shape_starts)] = shape_starts
     boards.outlines[board] = stock.outlines
+    boards.tally["fragments"][board] = len(shape_starts) - 2
