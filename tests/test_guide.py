@@ -34,7 +34,7 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 @pytest.fixture(scope="module")
 def scan():
-    return read_scan([MAKER["SHEET"]])
+    return read_scan(MAKER["SHEET"])
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,7 @@ def test_the_picture_of_a_scan_shows_its_doubts_and_is_not_read_as_a_scan(scan):
     assert 1 < pixels_of(png, DOUBT) / (scan.outlines[0].length / MM) < 4
     Path("seen.png").write_bytes(png)
     with pytest.raises(ValueError, match="holds no pictures"):
-        read_scan([Path()])
+        read_scan(Path())
 
 
 def test_fragments_with_no_scan_are_flat_and_those_with_no_pose_lie_below():

@@ -53,7 +53,7 @@ def painted(shapes=PIECES, face=CARD, ground=BLACK, shadow=0, blur=0.6, noise=1.
 
 def read(image, name="sheet.png", **options):
     image.save(name, **options)
-    return read_scan([Path(name)])
+    return read_scan(Path(name))
 
 
 def assert_outlines(scan, shapes=PIECES, pixel=1, within=0.15):
@@ -148,7 +148,7 @@ def test_a_folder_is_read_in_natural_order_and_on_one_scale():
     painted(PIECES[2:]).save("page11.png")
     for stray in ("notes.txt", "._page2.png"):
         Path(stray).write_text("no picture")
-    scan = read_scan([Path(), Path("page2.png")])
+    scan = read_scan(Path(), Path("page2.png"))
     assert_outlines(scan, pixel=0.254)
     assert [sheet.name for sheet in scan.sheets] == ["page2.png", "Page10.png", "page11.png"]
     assert "No resolution is given in page11.png" in scan.notes[-1]
@@ -164,7 +164,7 @@ def test_sheets_on_different_scales_are_pointed_out():
     for name, side in (("far.png", 30), ("near.png", 45)):
         corners = [(20 + 70 * i, 30 + 80 * j) for i in range(4) for j in range(2)]
         painted([shapely.box(x, y, x + side, y + side) for x, y in corners]).save(name)
-    assert "near.png are 1.5 times as wide as those on far.png" in read_scan([Path()]).notes[-1]
+    assert "near.png are 1.5 times as wide as those on far.png" in read_scan(Path()).notes[-1]
 
 
 def test_dust_writing_and_the_scanners_rim_are_set_aside():
@@ -236,7 +236,7 @@ def test_bad_pictures_are_refused_by_name_with_the_cause(monkeypatch):
         "empty": "holds no pictures",
     }.items():
         with pytest.raises(ValueError, match=cause) as refusal:
-            read_scan([Path(name)])
+            read_scan(Path(name))
         assert name in str(refusal.value)
 
 

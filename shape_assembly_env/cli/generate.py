@@ -9,7 +9,7 @@ import tyro
 
 from ..checks import check_count
 from ..evaluation.scenario import Scenario
-from ..files import geojson
+from ..files.geojson_output import as_line, puzzle_document
 from ..files.saving import check_puzzle_path, save_puzzles
 from ..limits import MAX_FILE_BYTES
 from ..progress import waiting
@@ -43,7 +43,7 @@ def run(words: Sequence[str]) -> None:
     scenario = Scenario("", arguments, count, options.seed, default_split="train")
     with waiting("Cutting; the first time, the kernels are compiled"):
         first = scenario.entry(0)
-    line = geojson.as_line(geojson.puzzle_document(first.puzzle, first.solution))
+    line = as_line(puzzle_document(first.puzzle, first.solution))
     if 1.1 * len(line) * scenario.episodes > MAX_FILE_BYTES:  # Before the work, not after it.
         raise ValueError(
             f"The file would pass the limit of {MAX_FILE_BYTES // 2**20} MiB. Lower --count."

@@ -7,7 +7,7 @@ from PIL import Image
 
 from ..plotting import palette
 from ..puzzle import Puzzle
-from .numbered import _SET_ASIDE, _as_png, _captioned, _number
+from .numbered import SET_ASIDE, as_png, captioned, write_numbers
 from .painting import fill, stroke
 from .panel import Panel, numbers_of
 from .view import view_of
@@ -26,12 +26,12 @@ def reading_png(puzzle: Puzzle, set_aside: Sequence[shapely.Geometry]) -> bytes:
     for index, shape in shapes.items():
         fill(image, shape, palette.fragment_colour(index))
     for drawn in shapely.transform(list(set_aside), view.to_pixels):
-        stroke(image, drawn.boundary if drawn.area else drawn, _SET_ASIDE, 3)
+        stroke(image, drawn.boundary if drawn.area else drawn, SET_ASIDE, 3)
     for shape in shapes.values():
         stroke(image, shape.boundary, palette.INK, 1)
     if puzzle.target is not None:
         stroke(image, view.shape(puzzle.target).boundary, _TARGET, 3)
-    _number(Panel("", image, shapes), numbers_of(puzzle))
+    write_numbers(Panel("", image, shapes), numbers_of(puzzle))
     target = "No target" if puzzle.target is None else "Blue: the target"
     aside = f"Orange: {len(set_aside):,} set aside" if set_aside else "Nothing is set aside"
-    return _as_png(_captioned(image, f"{len(shapes):,} pieces. {target}. {aside}."))
+    return as_png(captioned(image, f"{len(shapes):,} pieces. {target}. {aside}."))

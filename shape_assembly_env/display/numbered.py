@@ -15,7 +15,7 @@ from .result_panel import result_panel
 from .sheet_panels import sheet_panels
 
 _READ = "#00c853"
-_SET_ASIDE = "#ff9100"
+SET_ASIDE = "#ff9100"
 _KEY = "Green: read. Red: doubtful. Orange: set aside."
 # A caption's height as a share of its picture's width, and its least; then its band's, in heights.
 _CAPTION_SHARE = 0.016
@@ -32,8 +32,8 @@ def answer_png(answer: Answer, scan: Scan | None = None) -> bytes:
         stroke(panel.image, remark.lines, "white", panel.number_size / 2.5)
     for remark in panel.remarks:
         stroke(panel.image, remark.lines, DOUBT, panel.number_size / 4.5)
-    _number(panel, numbers_of(answer.puzzle))
-    return _as_png(_captioned(panel.image, panel.title))
+    write_numbers(panel, numbers_of(answer.puzzle))
+    return as_png(captioned(panel.image, panel.title))
 
 
 def scan_png(scan: Scan) -> bytes:
@@ -42,22 +42,22 @@ def scan_png(scan: Scan) -> bytes:
     images = []
     for panel in sheet_panels(scan):
         for remark in panel.remarks:
-            stroke(panel.image, remark.lines, _SET_ASIDE, 2)
+            stroke(panel.image, remark.lines, SET_ASIDE, 2)
         for index, shape in panel.shapes.items():
             doubtful = "doubt" in scan.properties[index]
             stroke(panel.image, shape.boundary, DOUBT if doubtful else _READ, 3 if doubtful else 2)
-        _number(panel, numbers)
-        images.append(_captioned(panel.image, panel.title))
-    return _as_png(_captioned(_tiled(images), f"{scan.notes[0]} {_KEY}"))
+        write_numbers(panel, numbers)
+        images.append(captioned(panel.image, panel.title))
+    return as_png(captioned(_tiled(images), f"{scan.notes[0]} {_KEY}"))
 
 
-def _number(panel: Panel, numbers: Sequence[str]) -> None:
+def write_numbers(panel: Panel, numbers: Sequence[str]) -> None:
     size = panel.number_size
     for index, shape in panel.shapes.items():
         write(panel.image, numbers[index], number_spot(shape), size, palette.INK, halo="white")
 
 
-def _captioned(image: Image.Image, text: str) -> Image.Image:
+def captioned(image: Image.Image, text: str) -> Image.Image:
     size = max(_LEAST_CAPTION, _CAPTION_SHARE * image.width)
     band = round(_BAND * size)
     line = " ".join(text.split())
@@ -86,7 +86,7 @@ def _tiled(images: Sequence[Image.Image]) -> Image.Image:
     return whole
 
 
-def _as_png(image: Image.Image) -> bytes:
+def as_png(image: Image.Image) -> bytes:
     buffer, tags = io.BytesIO(), PngInfo()
     tags.add_text("Software", DRAWN_BY)
     image.save(buffer, "PNG", pnginfo=tags, compress_level=3)

@@ -93,7 +93,7 @@ def _drawings(given: Paths) -> Sequence[Drawing]:
 
 
 def _scanned(paths: Sequence[Path]) -> Drawing:
-    scan = pictures.read_scan(paths)
+    scan = pictures.read_scan(*paths)
     figures = [
         Figure(outline, Source(str(properties["number"])), dict(properties))
         for outline, properties in zip(scan.outlines, scan.properties, strict=True)

@@ -9,8 +9,9 @@ from ..budget import Budget
 from . import tuning
 from .contact import Noise, collides, contact_of, glance, with_tolerance
 from .motions import load, store
-from .outlines import SECTORS, Outlines
+from .outlines import Outlines
 from .proposals import distinct
+from .rings import SECTORS
 from .settling import settled_pair
 
 CANDIDATE = np.dtype(
@@ -24,6 +25,7 @@ CANDIDATE = np.dtype(
         ("middle", complex),  # of the contact, in the second body's frame
     ]
 )
+# Proposals that are settled between two readings of the clock.
 _AT_ONCE = 500
 
 
@@ -32,7 +34,7 @@ def weighed(outlines: Outlines, noise: Noise, proposals: Array, budget: Budget) 
     candidates = np.zeros(len(proposals), CANDIDATE)
     for start in range(0, len(proposals), _AT_ONCE):
         part = slice(start, start + _AT_ONCE)
-        budget.spend((len(proposals[part])) * tuning.FIT_COST)
+        budget.spend(len(proposals[part]) * tuning.FIT_COST)
         _settle_and_weigh(outlines, noise, proposals[part], candidates[part])
     return ranked(outlines, candidates[candidates["evidence"] > 0])
 

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Record
+from shape_assembly_env.arrays import Array, Floats, Record
 from shape_assembly_env.compiling import tight_kernel
 
+from ..budget import Budget
+from . import tuning
 from .motions import dot, squared
-from .tuning import POLYGON_VERTICES
+from .rings import Ring
 
 EDGE = np.dtype(
     [
@@ -40,6 +42,32 @@ class Distances(NamedTuple):
     cells: Array  # of CELL, body after body and row after row
 
 
+def distances_of(rings: list[list[Ring]], sizes: Floats, target: int, budget: Budget) -> Distances:
+    """From each body's rings and own size. The body `target` is inside out."""
+    grids, edges = np.zeros(len(rings), GRID), []
+    for grid, own_rings, size in zip(grids, rings, sizes, strict=True):
+        budget.check()
+        edges.append(_edges(own_rings))
+        points, margin = edges[-1]["start"], tuning.SIGHT * (1 + 1j)
+        low = complex(points.real.min(), points.imag.min()) - margin
+        extent = complex(points.real.max(), points.imag.max()) + margin - low
+        longer_side = max(extent.real, extent.imag)
+        cell = max(tuning.CELL * size, tuning.LEAST_CELL, longer_side / tuning.MOST_CELLS)
+        grid["origin"], grid["cell"], grid["edges"] = low, cell, len(points)
+        grid["width"], grid["height"] = 1 + int(extent.real / cell), 1 + int(extent.imag / cell)
+    cells = grids["width"] * grids["height"]
+    grids["beyond"] = np.where(np.arange(len(grids)) == target, -1.0, 1.0)
+    grids["first_cell"] = cells.cumsum() - cells
+    grids["first_edge"] = grids["edges"].cumsum() - grids["edges"]
+    distances = Distances(grids, np.concatenate(edges, dtype=EDGE), np.empty(cells.sum(), CELL))
+    for link in ("before", "after"):
+        distances.edges[link] += grids["first_edge"].repeat(grids["edges"])
+    for body in range(len(grids)):
+        budget.check()
+        _fill_cells(distances, body)
+    return distances
+
+
 @tight_kernel
 def gap_at(distances: Distances, body: int, point: complex, reach: float) -> tuple[float, complex]:
     """How far outside the body a point is, and the outward normal of the outline nearest to it.
@@ -55,7 +83,7 @@ def gap_at(distances: Distances, body: int, point: complex, reach: float) -> tup
     clearance = abs(cell["gap"]) - _HALF_DIAGONAL * grid["cell"]
     if clearance > reach:
         return float(cell["gap"]), 0j
-    if grid["edges"] <= POLYGON_VERTICES:  # A polygon may be thinner than a cell.
+    if grid["edges"] <= tuning.POLYGON_VERTICES:  # A polygon may be thinner than a cell.
         nearest = _nearest_of_all(edges, grid, point)
     else:
         nearest = _nearest_from(edges, np.int64(cell["edge"]), point)  # type: ignore[arg-type]
@@ -64,8 +92,21 @@ def gap_at(distances: Distances, body: int, point: complex, reach: float) -> tup
     return (-gap, -normal) if clearance > 0 and gap * cell["gap"] < 0 else (gap, normal)
 
 
+def _edges(rings: list[Ring]) -> Array:
+    edges, first = np.zeros(sum(len(ring.points) - 1 for ring in rings), EDGE), 0
+    for ring in rings:
+        lengths = np.diff(ring.along)
+        own, index = edges[first : first + len(lengths)], np.arange(len(lengths))
+        own["start"], own["length"] = ring.points[:-1], lengths
+        own["way"] = ways = np.diff(ring.points) / lengths
+        own["bisector"] = -1j * np.exp(1j * np.angle(ways + ways[index - 1]))
+        own["before"], own["after"] = first + (index - 1) % len(own), first + (index + 1) % len(own)
+        first += len(own)
+    return edges
+
+
 @tight_kernel
-def fill_cells(distances: Distances, body: int) -> None:
+def _fill_cells(distances: Distances, body: int) -> None:
     """Mark the cells that each edge crosses, then pass edges on to the others in two sweeps."""
     grid, edges = distances.grids[body], distances.edges
     width, height = grid["width"], grid["height"]

@@ -23,11 +23,12 @@ from .joining import (
     try_join,
     weigh_joins,
 )
-from .motions import still
+from .motions import Motion, still
 from .noise import join_cost
 from .outlines import Outlines
 from .relaxation import measure_again, relax
 
+# Joins that are weighed between two readings of the clock.
 _AT_ONCE = 200
 
 
@@ -85,23 +86,22 @@ class Groups:
         group, poses = self.table.group, self.table.poses.copy()
         radii = self.outlines.bodies["radius"] + max(0.0, noise.gap)
         near = np.abs(poses[:, None, 0] - poses[:, 0]) < radii[:, None] + radii
-        pairs = np.nonzero(np.triu(near & (group[:, None] == group), 1))
-        seams, keys = np.zeros(len(pairs[0]), SEAM), pairs[0] * len(group) + pairs[1]
-        seams["first"], seams["second"] = pairs
-        known = np.intersect1d(
-            keys, self.seams["first"] * len(group) + self.seams["second"], return_indices=True
-        )
-        seams[known[1]] = self.seams[known[2]]
+        unknown = np.triu(near & (group[:, None] == group), 1)
+        unknown[self.seams["first"], self.seams["second"]] = False
+        possible = np.zeros(unknown.sum(), SEAM)
+        possible["first"], possible["second"] = np.nonzero(unknown)
+        seams = np.concatenate([self.seams, possible])
         measure_again(self.outlines, noise, poses, seams)
         counts = (seams["length"] > 0) | (seams["evidence"] < 0)
         other.seams = seams[counts]
         other._arrange(group, poses)
         other.relax(np.ones(len(group), bool))
-        other._arrange(group, poses)
+        other._arrange(group, poses)  # Relaxing changes the sectors that are used.
         other._relaxed_at = other.sizes.clip(1)
         return other
 
     def use(self, candidates: Array) -> None:
+        """From now on, join by these candidates."""
         self.candidates = candidates
         self._ends = np.array([candidates["first"], candidates["second"]])
         order = self._ends.ravel().argsort(kind="stable")
@@ -126,21 +126,14 @@ class Groups:
         """
         while True:
             self._weigh(np.flatnonzero(self._stale))
-            gains = self._evidence - handicaps - (0.0 if weak else self.cost)
-            if main_only or self.outlines.target >= 0:
-                to_main = self.main[self._ends].any(0)
-                gains += self.cost * (to_main & (self.outlines.target >= 0 and not weak))
-                gains[~to_main & main_only] = IMPOSSIBLE
-            open_ = np.flatnonzero(gains > 0)
-            if not len(open_):
+            gains = self._gains(handicaps, weak, main_only)
+            shortlist = _strongest(gains)
+            if not len(shortlist):
                 return
-            if len(open_) > tuning.SHORTLIST:
-                open_ = open_[np.argpartition(-gains[open_], tuning.SHORTLIST)[: tuning.SHORTLIST]]
-            shortlist = open_[np.argsort(-gains[open_], kind="stable")]
             index, lead = best_join(
                 self.outlines, self.table, self.candidates, self._of_body, gains, shortlist
             )
-            self._budget.spend((1) * tuning.FIT_COST)
+            self._budget.spend(tuning.FIT_COST)
             evidence, moving, motion, count = try_join(
                 self.outlines, self.noise, self.table, self.candidates[index], self._work
             )
@@ -156,7 +149,7 @@ class Groups:
                     joined(self)
 
     def cut(self, seams: Flags) -> Array:
-        """Cut these seams, and part the groups that only they held. Returns those parted."""
+        """Cut these seams, and part the groups that only they held. Returns the seams lost."""
         count, before = len(self.table.group), self.table.group
         holding = self.seams[~seams & (self.seams["length"] > 0)]
         links = sparse.coo_array(
@@ -168,9 +161,8 @@ class Groups:
         lost, self.seams = self.seams[parted], self.seams[~parted]
         self._arrange(group, self.table.poses)
         self._relaxed_at = self.sizes.clip(1)
-        changed = self._around(ends, before) | (self.sizes[group] <= tuning.SMALL_GROUP) & np.isin(
-            before, before[ends]
-        )
+        in_small_part = (self.sizes[group] <= tuning.SMALL_GROUP) & np.isin(before, before[ends])
+        changed = self._around(ends, before) | in_small_part
         self._stale |= changed[self._ends].any(0)
         return lost  # type: ignore[no-any-return]
 
@@ -180,30 +172,32 @@ class Groups:
         seams, free = self.seams[own], np.flatnonzero(bodies)
         free = free[free != self.outlines.target]
         for step in range(steps if len(free) else 0):
-            self._budget.spend((len(seams)) * tuning.FIT_COST)
+            self._budget.spend(len(seams) * tuning.FIT_COST)
             reach = self.noise.tolerance * (tuning.JOIN_REACH if step == 0 else tuning.RELAX_REACH)
             relax(self.outlines, self.noise, self.table.poses, seams, free, reach)
         measure_again(self.outlines, self.noise, self.table.poses, seams)
         self.seams[own] = seams
 
     def _weigh(self, chosen: Ints) -> None:
+        state = self.outlines, self.noise, self.table, self.candidates
         for start in range(0, len(chosen), _AT_ONCE):
             part = chosen[start : start + _AT_ONCE]
-            weigh_joins(
-                self.outlines,
-                self.noise,
-                self.table,
-                self.candidates,
-                part,
-                self._evidence,
-                self._work,
-            )
+            weigh_joins(*state, part, self._evidence, self._work)
             self._stale[part] = False
-            self._budget.spend((int(np.isfinite(self._evidence[part]).sum())) * tuning.FIT_COST)
+            self._budget.spend(np.isfinite(self._evidence[part]).sum() * tuning.FIT_COST)
 
-    def _join(
-        self, index: int, moving: int, motion: tuple[complex, complex, float], seams: Array
-    ) -> None:
+    def _gains(self, handicaps: Floats | float, weak: bool, main_only: bool) -> Floats:
+        gains = self._evidence - handicaps - (0.0 if weak else self.cost)
+        has_target = self.outlines.target >= 0
+        if main_only or has_target:
+            to_main = self.main[self._ends].any(0)
+            if has_target and not weak:
+                gains[to_main] += self.cost
+            if main_only:
+                gains[~to_main] = IMPOSSIBLE
+        return np.asarray(gains)
+
+    def _join(self, index: int, moving: int, motion: Motion, seams: Array) -> None:
         group = self.table.group
         fixed = int(group[self._ends[:, index]].sum() - moving)
         movers = group == moving
@@ -212,18 +206,16 @@ class Groups:
         self._arrange(np.where(movers, fixed, group), self.table.poses)
         members, size = self.table.group == fixed, self.sizes[fixed]
         ends = np.concatenate([seams["first"], seams["second"]])
-        changed = (
-            members if size <= tuning.SMALL_GROUP else movers | self._around(ends, self.table.group)
-        )
-        if len(seams) > 1:
-            whole = (
-                size <= tuning.SMALL_GROUP or size > tuning.RELAX_GROWTH * self._relaxed_at[fixed]
-            )
-            self.relax(members if whole else changed, 2 if whole else 1)
-            self._relaxed_at[fixed] = size if whole else self._relaxed_at[fixed]
-        self._evidence[self.table.group[self._ends[0]] == self.table.group[self._ends[1]]] = (
-            IMPOSSIBLE
-        )
+        is_small = size <= tuning.SMALL_GROUP
+        changed = members if is_small else movers | self._around(ends, self.table.group)
+        closes_a_loop = len(seams) > 1
+        if closes_a_loop and (is_small or size > tuning.RELAX_GROWTH * self._relaxed_at[fixed]):
+            self.relax(members)
+            self._relaxed_at[fixed] = size
+        elif closes_a_loop:
+            self.relax(changed, steps=1)
+        first_group, second_group = self.table.group[self._ends]
+        self._evidence[first_group == second_group] = IMPOSSIBLE
         self._stale |= changed[self._ends].any(0) & (self._evidence > IMPOSSIBLE)
 
     def _around(self, bodies: Ints, group: Ints) -> Flags:
@@ -242,3 +234,11 @@ class Groups:
             np.bitwise_or.at(used, self.seams[end], self.seams[f"{end}_sectors"])
         starts = np.append(0, np.bincount(group, minlength=len(group)).cumsum())
         self.table = Table(group, poses, used, group.argsort(kind="stable"), starts)
+
+
+def _strongest(gains: Floats) -> Ints:
+    """The shortlist of the candidates that gain something, strongest first."""
+    gaining = np.flatnonzero(gains > 0)
+    if len(gaining) > tuning.SHORTLIST:
+        gaining = gaining[np.argpartition(-gains[gaining], tuning.SHORTLIST)[: tuning.SHORTLIST]]
+    return gaining[np.argsort(-gains[gaining], kind="stable")]

@@ -13,13 +13,15 @@ from ..budget import Budget
 from ..scaling import Scaling, turn_step
 from . import tuning
 from .answers import answer_of
+from .arcs import from_arcs
 from .candidates import ranked, shortlisted, weighed
 from .confidence import confidences, is_complete, pruned
 from .contact import Noise
+from .corners import from_corners
 from .groups import Groups
 from .noise import climbed, join_cost, least_tolerance, likeliest_noise, straight_trust, worn_noises
 from .outlines import outlines_of
-from .proposals import propose
+from .proposals import PROPOSAL, distinct
 from .repair import improvements
 
 
@@ -128,9 +130,14 @@ class SeamSearch:
         """For all of every outline, or for what the groups leave free."""
         used = np.zeros(len(self._rings), np.int64) if groups is None else groups.table.used
         # Among curves, arcs find nearly every seam, and corners are left for those that remain.
-        corners = groups is not None or self._trust > tuning.LEAST_STRAIGHT_TRUST
-        corners |= self._puzzle.target is not None
-        return propose(self._outlines, self._rings, used, self._puzzle.flips, corners, self._budget)
+        by_corners = groups is not None or self._trust > tuning.LEAST_STRAIGHT_TRUST
+        found = [np.empty(0, PROPOSAL)]
+        for side in (1, -1) if self._puzzle.flips else (1,):
+            found += from_arcs(self._outlines, self._rings, used, side, self._budget)
+            if by_corners or self._puzzle.target is not None:
+                found += from_corners(self._outlines, used, side, self._budget)
+        self._budget.check()
+        return distinct(np.concatenate(found), self._outlines)
 
     def _candidates(self, proposals: Array, noise: Noise) -> Array:
         outlines = self._outlines

@@ -6,7 +6,7 @@ outline to a fraction of a pixel. `finding` drives these for one page. `reading`
 with `sorting` to set aside what is no piece and `notes` to report.
 """
 
-from collections.abc import Sequence
+import os
 from pathlib import Path
 
 from ...scan import Scan
@@ -14,9 +14,9 @@ from ...scan import Scan
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 
 
-def read_scan(paths: Sequence[Path]) -> Scan:
+def read_scan(*paths: str | os.PathLike[str]) -> Scan:
     """The pieces in some pictures, or folders of pictures, as outlines on one scale."""
     from .folders import pictures_in
     from .reading import read_pictures  # OpenCV is slow to import.
 
-    return read_pictures(pictures_in(paths, SUFFIXES))
+    return read_pictures(pictures_in([Path(path) for path in paths], SUFFIXES))
