@@ -8,6 +8,7 @@ from .puzzle import Assembly
 __all__ = ["EXACT_IOU", "Answer", "Seam"]
 
 EXACT_IOU = 0.999
+"""The IoU from which an answer counts as exact."""
 # Seams of less confidence than this are shown as doubtful.
 SURE_CONFIDENCE = 0.9
 
