@@ -120,17 +120,19 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
                 f"Environment {self._over.argmax()} is over, and autoreset is disabled. "
                 'Call reset(options={"reset_mask": terminated | truncated}).'
             )
-        self._episodes.step(actions, self._over)
-        tally = self._episodes.boards.tally
-        rewards, terminated = tally["reward"].copy(), tally["terminated"].copy()
-        truncated = tally["truncated"].copy()
+        infos, *vertices = self._episodes.step_and_copy(actions, self._over)
+        rewards, terminated = infos.pop("reward"), infos.pop("terminated")
+        truncated = infos.pop("truncated")
         if self._step_limit is not None:
-            truncated |= tally["steps"] >= self._step_limit
+            truncated |= self._episodes.boards.tally["steps"] >= self._step_limit
         self._over = terminated | truncated
-        finals = {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._over.any():
-            finals = self._restart_finished()
-        return self._observe(), rewards, terminated, truncated, finals | self._infos()
+            infos, vertices = self._restart_finished() | self._infos(self._everyone), []
+        else:
+            for _, has_name in _INFO:
+                infos[has_name] = self._everyone.copy()
+        obs = vertices[0] if vertices and self.copy else self._observe()
+        return obs, rewards, terminated, truncated, infos
 
     def action_masks(self) -> Flags:
         """(num_envs, sum of the action's sizes): each board's masks, joined."""
@@ -186,12 +188,10 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         self._episodes.restart(over)
         return finals
 
-    def _infos(self, mask: Flags | None = None) -> dict[str, Any]:
-        """Of the boards in `mask`, or of all."""
-        infos, tally = {}, self._episodes.boards.tally
+    def _infos(self, mask: Flags) -> dict[str, Any]:
+        infos = {}
         for name, has_name in _INFO:
-            infos[name] = tally[name].copy() if mask is None else tally[name] * mask
-            infos[has_name] = (self._everyone if mask is None else mask).copy()
+            infos[name], infos[has_name] = self._episodes.boards.tally[name] * mask, mask.copy()
         return infos
 
     def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:

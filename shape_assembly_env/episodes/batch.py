@@ -20,11 +20,13 @@ from ..puzzle import Assembly, Pose
 from ..puzzle_set import PuzzleEntry
 from .copying import Copier
 from .crew import Crew
+from .handover import Handover
 from .source import PuzzleSource, counts_of, dealt_rings, given_index
 from .stocking import Stock, new_boards, put_stock, stock_of, with_room
 
 _NO_RECIPE = Recipe(np.zeros((0, 0, 2)), np.zeros(0, np.int64), False, 0)
 _STEP = RECORD | PLAY
+_RESULTS = ("reward", "terminated", "truncated", "iou", "coverage", "is_success", "invalid_action")
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,8 @@ class Episodes:
         self._draws = np.zeros((count, source.draw_size))
         self._known: list[_Known | None] = [None] * count
         self._given_stocks: dict[int, Stock] = {}
-        self._crew, self._copy = self._new_crew(), Copier(threads)
+        self._copy = Copier(threads)
+        self._equip()
         # Indexed by whether a board restarts.
         self._step_orders = np.array(
             [_STEP, DRAW | (DEAL | BEGIN if source.recipe else 0)], np.int8
@@ -137,6 +140,15 @@ class Episodes:
             self._refuse(batch)
         if restarting is not None:
             self._begin_drawn(restarting)
+
+    def step_and_copy(self, actions: ArrayLike, restarting: Flags) -> list[Observation]:
+        """Step, and return copies of the tally's results and then, if it is vertices, the views."""
+        self._handover.open()
+        try:
+            self.step(actions, restarting)
+        finally:
+            copies = self._handover.close()
+        return copies
 
     def step_only(self, actions: Ints, chosen: Flags) -> None:
         """Play on the chosen boards alone. All the actions must lie in the space."""
@@ -279,8 +291,25 @@ class Episodes:
             self._crew = self._new_crew()
 
     def _new_crew(self) -> Crew:
-        job = Job(self._orders, self._actions, self.streams, self._draws, np.empty(0, int), 1, 1)
+        arrays = (self._orders, self._actions, self.streams, self._draws)
+        copies, blocks = self._handover.copies, self._handover.addresses
+        job = Job(*arrays, copies, blocks, counters=np.empty(0, np.int64), threads=1, chunks=1)
         return Crew(self.boards, self.rules, self.source.recipe or _NO_RECIPE, job, self._threads)
+
+    def _equip(self) -> None:
+        groups = [{name: self.boards.tally[name] for name in _RESULTS}]
+        if not self.rules.pixels:  # Pictures are large enough to need the copier's care.
+            groups.append(self.views(slice(None)))
+        self._handover = Handover(groups)
+        self._crew = self._new_crew()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """These two hold threads, and addresses that mean nothing in a copy."""
+        return {**self.__dict__, "_crew": None, "_handover": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._equip()
 
     def _refuse(self, batch: ArrayLike) -> NoReturn:
         self._actions.fill(0)

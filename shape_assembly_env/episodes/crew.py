@@ -10,11 +10,11 @@ from typing import Any
 import numba
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Array, Ints
 from ..kernels import orders
 from ..kernels.boards import Boards, Rules
-from ..kernels.coverage import FIRST_ROOM, GROWTH, new_workspace
-from ..kernels.cutting import new_cut_rings
+from ..kernels.coverage import FIRST_ROOM, GROWTH, Workspace, new_workspace
+from ..kernels.cutting import CutRings, new_cut_rings
 from ..kernels.orders import Job, Tools
 from ..kernels.resetting import Recipe
 
@@ -23,6 +23,8 @@ from ..kernels.resetting import Recipe
 _PATIENCE = 100_000
 # Enough for the threads to finish together, and few enough that taking one costs nothing.
 _CHUNKS_PER_THREAD = 16
+# Numbers enough to fill two cache lines, which processors fetch together.
+_MARGIN = 16
 
 
 class Crew:
@@ -48,10 +50,6 @@ class Crew:
                 return outcome == orders.DONE
             self._equip(GROWTH * len(self._tools[0].work.stack))
 
-    def __getstate__(self) -> dict[str, Any]:
-        kept = {name: value for name, value in self.__dict__.items() if name != "_kernel"}
-        return {**kept, "_others": [None] * len(self._others)}
-
     @cached_property
     def _kernel(self) -> Callable[..., int]:
         return _compiled_for(orders.carry_out, *self._arguments(orders.CALLER))
@@ -63,7 +61,11 @@ class Crew:
         boards, rules, recipe, job = self._shared
         slots, vertices = boards.available.shape[1], recipe.targets.shape[1]
         self._tools = [
-            Tools(new_workspace(room), new_cut_rings(slots, vertices), np.zeros(slots, np.int64))
+            Tools(
+                Workspace(*map(_set_apart, new_workspace(room))),
+                CutRings(*map(_set_apart, new_cut_rings(slots, vertices))),
+                _set_apart(np.zeros(slots, np.int64)),
+            )
             for _ in range(job.threads)
         ]
         # Threads that still hold the old tools watch the old counters, and so find no more work.
@@ -100,6 +102,11 @@ def thread_pool() -> ThreadPoolExecutor:
 def _pool_of(process: int) -> ThreadPoolExecutor:
     """One for each process, since a fork leaves its parent's threads behind."""
     return ThreadPoolExecutor(thread_name_prefix="shape-assembly")
+
+
+def _set_apart(array: Array) -> Array:
+    """Zeros like it, which share no cache line with what another thread writes."""
+    return np.zeros(array.size + 2 * _MARGIN, array.dtype)[_MARGIN:-_MARGIN].reshape(array.shape)
 
 
 def _new_counters(threads: int) -> Ints:

@@ -1,4 +1,4 @@
-"""What numba lacks, written for LLVM: counters that threads share, and slices with no checks."""
+"""What numba lacks, written for LLVM: shared counters, and slices and copies with no checks."""
 
 import os
 from collections.abc import Callable
@@ -53,6 +53,17 @@ def _yield_core(typing: Any) -> Any:
     return types.none(), generate
 
 
+def _copy_bytes(typing: Any, destination: Any, source: Any, count: Any) -> Any:
+    """From one address to another."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        to, origin = [builder.inttoptr(address, cgutils.voidptr_t) for address in arguments[:2]]
+        cgutils.raw_memcpy(builder, to, origin, arguments[2], 1)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, types.int64, types.int64), generate
+
+
 def _rows(typing: Any, array: Any, start: Any, stop: Any) -> Any:
     """array[start:stop], for 0 <= start <= stop <= len(array).
 
@@ -80,6 +91,7 @@ def _rows(typing: Any, array: Any, start: Any, stop: Any) -> Any:
 
 
 rows = cast(Callable[[Array, int, int], Array], intrinsic(_rows))
+copy_bytes: Any = intrinsic(_copy_bytes)
 yield_core: Any = intrinsic(_yield_core)
 atomic_load: Any = intrinsic(_load)
 atomic_add = _changing("add")

@@ -7,13 +7,15 @@ never waits for a thread that is slow to wake.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ..arrays import Array, Floats, Ints
 from ..compiling import tight_kernel
 from .actions import all_in_space, decode
 from .boards import Boards, Rules, board_at
 from .coverage import Workspace
 from .cutting import CutRings
-from .intrinsics import atomic_add, atomic_load, atomic_swap, yield_core
+from .intrinsics import atomic_add, atomic_load, atomic_swap, copy_bytes, yield_core
 from .resetting import Recipe, deal, drawn_count
 from .rules import begin, play_recorded
 from .streams import fill_uniforms
@@ -35,12 +37,18 @@ UNFINISHED, CRAMPED_BOARDS, FIRST_SHARE = 0, 1, COUNTER_SPACING
 # A thread that waits may be on the very core that the one it waits for needs.
 _LOOKS_BETWEEN_YIELDS = 512
 
+# An array to copy out: where board 0's row is, the bytes from row to row and in one, and which
+# block takes the rows, from what offset.
+COPY = np.dtype([(name, np.int64) for name in ("source", "stride", "size", "block", "offset")])
+
 
 class Job(NamedTuple):
     orders: Array  # (B,) int8
     actions: Floats  # (B, the action's length)
     streams: Array  # (B, 4) uint64
     draws: Floats  # (B, uniforms)
+    copies: Array  # of COPY
+    blocks: Ints  # their addresses, or 0 while nothing is to be copied
     counters: Ints
     threads: int
     chunks: int  # in each thread's share
@@ -67,15 +75,19 @@ def carry_out(
         if not all_in_space(job.actions, boards.available.shape[1], rules):
             return OUTSIDE_SPACE
         _open_round(counters, job.threads, job.chunks)
-    idle, chunks = 0, job.threads * job.chunks
+    idle, finished, chunks = 0, 0, job.threads * job.chunks
     while idle < patience:
         chunk = _take_chunk(counters, thread, job.threads, job.chunks)
         if chunk >= 0:
-            for index in range(chunk * count // chunks, (chunk + 1) * count // chunks):
+            first, stop = chunk * count // chunks, (chunk + 1) * count // chunks
+            for index in range(first, stop):
                 if job.orders[index] and not _obey(boards, rules, recipe, job, tools, index):
                     atomic_add(counters, CRAMPED_BOARDS, 1)
-            atomic_add(counters, UNFINISHED, -1)
-            idle = 0
+            _copy_out(job.copies, job.blocks, first, stop)
+            idle, finished = 0, finished + 1
+        elif finished:  # Told only now, since every change of a shared counter stalls the others.
+            atomic_add(counters, UNFINISHED, -finished)
+            finished = 0
         elif thread == CALLER and atomic_load(counters, UNFINISHED) == 0:
             return CRAMPED if atomic_load(counters, CRAMPED_BOARDS) else DONE
         else:
@@ -105,6 +117,16 @@ def _take_chunk(counters: Ints, thread: int, threads: int, chunks: int) -> int:
             if untaken > 0:
                 return (share + 1) * chunks - untaken
     return -1
+
+
+@tight_kernel
+def _copy_out(copies: Array, blocks: Ints, first: int, stop: int) -> None:
+    for i in range(len(copies)):
+        copy = copies[i]
+        block, size = blocks[copy["block"]], copy["size"]
+        for index in range(first, stop if block else first):
+            source = copy["source"] + index * copy["stride"]
+            copy_bytes(block + copy["offset"] + index * size, source, size)
 
 
 @tight_kernel
