@@ -6,8 +6,14 @@ import re
 from dataclasses import fields
 from pathlib import Path
 
+from shape_assembly_env.evaluation.open_tasks import TASKS
 from shape_assembly_env.evaluation.summary import Summary
-from shape_assembly_env.evaluation.table import ONLY_PUBLISHED, as_markdown, with_margin
+from shape_assembly_env.evaluation.table import (
+    ONLY_PUBLISHED,
+    as_markdown,
+    for_markdown,
+    with_margin,
+)
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks" / "results"
@@ -38,8 +44,8 @@ def suite(name):
     return summary, published
 
 
-def markdown(heading, *rows):
-    lines = [heading, [":--", *["--:"] * (len(heading) - 1)], *rows]
+def markdown(heading, *rows, text_columns=1):
+    lines = [heading, [":--"] * text_columns + ["--:"] * (len(heading) - text_columns), *rows]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
@@ -65,8 +71,34 @@ def hard():
     return markdown(["Scenario", "FAN, published", *agents.values()], *rows.values())
 
 
+def open_tasks():
+    rows = []
+    for name, (arguments, _) in TASKS.items():
+        given = "pixels" if arguments.get("pixels_only") else "polygons"
+        given += ", no outline" if arguments.get("hide_outline") else ""
+        figures = (arguments["num_fragments"], arguments.get("noise", 0), arguments["rotations"])
+        rows.append([f"`{name}`", given, arguments.get("cuts", "bsp"), *map(str, figures)])
+    heading = ["Task", "Given", "`cuts`", "`num_fragments`", "`noise`", "`rotations`"]
+    return markdown(heading, *rows, text_columns=3)
+
+
+def open_ranking():
+    rows = []
+    for task in TASKS:
+        played = [row for row in suite("open")[0] if row.scenario == task]
+        for rank, row in enumerate(sorted(played, key=lambda row: (-row.recall, -row.in_place))):
+            names = ["" if rank else f"`{task}`", *map(for_markdown, (row.agent, row.reads))]
+            iou = "" if math.isnan(row.iou) else f"{row.iou:.3f}"
+            recall = with_margin(row.recall, row.recall_margin)
+            figures = [recall, f"{row.in_place:.0%}", iou, f"{row.seconds:.1f}", str(row.failed)]
+            rows.append(names + figures)
+    heading = ["Task", "Agent", "Reads", "Recall", "In place", "IoU", "Seconds", "Failed"]
+    return markdown(heading, *rows, text_columns=3)
+
+
 def table(name):
-    special = {"headline": headline, "hard": hard, "paper": lambda: as_markdown(*suite("paper"))}
+    special = {"open": open_ranking, "open_tasks": open_tasks}
+    special |= {"headline": headline, "hard": hard, "paper": lambda: as_markdown(*suite("paper"))}
     return special[name]() if name in special else markdown(*stored(name))
 
 

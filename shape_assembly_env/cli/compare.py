@@ -14,10 +14,10 @@ from ..evaluation.comparison import Comparison
 from ..evaluation.conditions import Conditions
 from ..evaluation.games import human_results, load_games, scenarios_of
 from ..evaluation.match import Match
-from ..evaluation.registry import split_agents
 from ..evaluation.runner import plan_matches, play_matches
 from ..evaluation.scenario import Scenario
-from ..evaluation.suites import SUITES, Published
+from ..evaluation.suites import SUITES, Published, Suite
+from ..evaluation.summary import ranked_by_recall
 from ..generation.targets import PAPER_TARGETS
 from ..progress import waiting
 from ..report import write_report
@@ -37,8 +37,8 @@ class Compare:
 
     agents: str | None = None
     """Names or module:Class, with commas; random,greedy,frn,oracle unless given."""
-    suite: Literal["paper", "hard"] | None = None
-    """A standard set of scenarios and agents, shown beside the published figures."""
+    suite: Literal["paper", "hard", "open"] | None = None
+    """A standard set of scenarios and agents. open has the tasks that ours do not solve."""
     games: Path | None = None
     """Games recorded by `play`. The agents play their puzzles, beside a human row."""
     episodes: int | None = None
@@ -64,34 +64,52 @@ def run(words: Sequence[str]) -> None:
         raise ValueError(
             "--suite, --games and the scenario flags each choose the puzzles. Give one."
         )
-    conditions = options.conditions
-    if options.games and conditions.given():
+    if options.games and options.conditions.given():
         raise ValueError("Agents play --games on the terms that the person had. Give no others.")
-    default = _ONE_SHOT_AGENTS if conditions.hide_outline else _DEFAULT_AGENTS
-    agents, most_episodes, results = split_agents(options.agents or default), None, []
-    published: Published = {}
-    if options.suite:
-        suite = SUITES[options.suite]
-        agents, published = agents if options.agents else list(suite.agents), suite.published
-        most_episodes = None if options.episodes else suite.agents
-        episodes = options.episodes or max(suite.agents.values())
-        scenarios = [
-            Scenario(name, {**arguments, **conditions.given()}, episodes, options.seed)
-            for name, arguments in suite.scenarios.items()
-        ]
+    suite, results = SUITES[options.suite] if options.suite else None, []
+    if suite:
+        scenarios = _suite_scenarios(suite, options)
     elif options.games:
         games = load_games(options.games)[: options.episodes]
         scenarios, results = scenarios_of(games), human_results(games)
     else:
         scenarios = _flagged_scenarios(options)
     with waiting("Loading the agents; the first time, they are compiled"):
-        matches = plan_matches(agents, scenarios, True, most_episodes)
+        matches = _matches(scenarios, suite, options)
     out = options.out or _default_folder(matches)
     with locked(out):
         results += play_matches(matches, options.jobs, options.ray, out, True, options.remeasure)
+        by_recall = bool(suite and suite.frozen)
+        results = ranked_by_recall(results) if by_recall else results
         order = [scenario.name for scenario in scenarios]
         results.sort(key=lambda result: order.index(result.scenario))
-        _report(Comparison(results, scenarios), out, published)
+        _report(Comparison(results, scenarios, by_recall), out, suite.published if suite else {})
+
+
+def _matches(scenarios: Sequence[Scenario], suite: Suite | None, options: Compare) -> list[Match]:
+    most_episodes = suite.agents if suite and not options.episodes else None
+    if options.agents or not suite:
+        default = _ONE_SHOT_AGENTS if options.conditions.hide_outline else _DEFAULT_AGENTS
+        return plan_matches(options.agents or default, scenarios, True, most_episodes)
+    matches = []
+    for scenario in scenarios:
+        agents = list(suite.lineups.get(scenario.name, suite.agents))
+        matches += plan_matches(agents, [scenario], True, most_episodes)
+    return matches
+
+
+def _suite_scenarios(suite: Suite, options: Compare) -> list[Scenario]:
+    conditions = options.conditions.given()
+    if suite.frozen and (conditions or options.seed):
+        raise ValueError(
+            f"The {options.suite} suite fixes its own seed, actions, inputs and time limit. "
+            "Leave those flags out, or give a task's scenario flags instead of --suite."
+        )
+    episodes = options.episodes or max(suite.agents.values())
+    return [
+        Scenario(name, {**arguments, **conditions}, episodes, options.seed)
+        for name, arguments in suite.scenarios.items()
+    ]
 
 
 def _report(comparison: Comparison, out: Path, published: Published) -> None:

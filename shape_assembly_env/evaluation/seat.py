@@ -72,13 +72,10 @@ def assembled(
     clock: Clock,
 ) -> tuple[Pose | None, ...]:
     """The agent's poses for the canvas's puzzle, once they are known to follow its rules."""
-    puzzle = canvas.puzzle
     if is_oracle(agent):
-        agent.solution = solution  # type: ignore[attr-defined]
-    elif conditions.hide_outline:
-        puzzle = without_outline(puzzle)
-    elif conditions.pixels_only:
-        puzzle = traced_puzzle(canvas)
+        agent.solution, puzzle = solution, canvas.puzzle  # type: ignore[attr-defined]
+    else:
+        puzzle = given_puzzle(canvas, conditions)
     rng = _generator_for(puzzle)
     with clock.running():
         poses = poses_in(agent.assemble(puzzle, rng), puzzle)  # A generator does its work here.
@@ -97,6 +94,12 @@ def poses_in(answer: object, puzzle: Puzzle) -> tuple[Pose | None, ...]:
     if not isinstance(poses, Iterable):
         raise ValueError(f"assemble must return a Pose for each fragment, not {answer!r}.")
     return tuple(Assembly(puzzle, tuple(poses)).poses)
+
+
+def given_puzzle(canvas: Canvas, conditions: Conditions) -> Puzzle:
+    if conditions.hide_outline:
+        return without_outline(canvas.puzzle)
+    return traced_puzzle(canvas) if conditions.pixels_only else canvas.puzzle
 
 
 def without_outline(puzzle: Puzzle) -> Puzzle:

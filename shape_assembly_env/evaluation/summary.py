@@ -45,6 +45,13 @@ def grouped(results: Sequence[Result]) -> dict[tuple[str, str], list[Result]]:
     return dict(groups)
 
 
+def ranked_by_recall(results: Sequence[Result]) -> list[Result]:
+    """Those of the agent with the highest mean first, and of agents that could not play last."""
+    groups = grouped(results).values()
+    ranked = sorted(groups, key=lambda group: -np.nan_to_num(summarise(group).recall, nan=-1))
+    return [result for group in ranked for result in group]
+
+
 def scored(results: Sequence[Result]) -> list[Result]:
     """Those of the puzzles that the agent could play, whether it failed or not."""
     return [result for result in results if result.status != "not applicable"]

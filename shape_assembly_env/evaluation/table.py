@@ -89,9 +89,9 @@ def as_rich(summary: Sequence[Summary], published: Published | None = None) -> T
 def as_markdown(summary: Sequence[Summary], published: Published | None = None) -> str:
     heading, *rows = cells(summary, published)
     rule = [":--" if name in TEXT_COLUMNS else "--:" for name in heading]
-    table = [heading, rule, *([_for_markdown(text) for text in row] for row in rows)]
+    table = [heading, rule, *([for_markdown(text) for text in row] for row in rows)]
     lines = [f"| {' | '.join(row)} |\n" for row in table]
-    remarks = [f"- {_for_markdown(note)}\n" for note in notes(summary)]
+    remarks = [f"- {for_markdown(note)}\n" for note in notes(summary)]
     return "".join([*lines, "\n", *remarks] if remarks else lines)
 
 
@@ -142,7 +142,7 @@ def _one_line(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def _for_markdown(text: str) -> str:
+def for_markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", text)
 
 

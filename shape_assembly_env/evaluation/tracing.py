@@ -9,6 +9,9 @@ from ..canvas import Canvas
 from ..geometry import box_centre, polygons_of
 from ..puzzle import Puzzle
 
+# In pixels: a straight edge's stairs stand out by less. Left in, they mislead a search for seams.
+_STAIR = 0.7
+
 
 class TracedCanvas(Canvas):
     """The true canvas's pictures, over the puzzle that is traced from them."""
@@ -48,11 +51,12 @@ def _traced(picture: Picture, centre: Floats, pixel: float) -> Polygon:
     patches = polygons_of(shapely.union_all(runs)) or [shapely.box(-0.5, -0.5, 0.5, 0.5)]
     patch = max(patches, key=lambda each: each.area)
     outer, *holes = (centre + pixel * _smoothed(ring) for ring in shapely.get_rings(patch))
-    return Polygon(outer, holes)
+    traced = Polygon(outer, holes)
+    return traced if traced.is_valid else Polygon(outer)
 
 
 def _smoothed(staircase: shapely.LinearRing) -> Floats:
-    """Through the middle of each pixel's edge, as marching squares draws it."""
+    """Through the middle of each pixel's edge, as marching squares draws it, and simplified."""
     corners = shapely.get_coordinates(shapely.segmentize(staircase, 1))
     middles = shapely.LinearRing(np.round(corners[:-1] + corners[1:]) / 2)
-    return shapely.get_coordinates(shapely.simplify(middles, 0))
+    return shapely.get_coordinates(shapely.simplify(middles, _STAIR))
