@@ -62,7 +62,7 @@ def test_loose_fragments_are_drawn_at_the_scale_of_the_board():
     after = env.step(scripted_truth(env, 2))[0]
     colour = ImageColor.getrgb(palette.fragment_colour(2))
     loose, placed = ((obs["picture"] == colour).all(2).nonzero() for obs in (before, after))
-    assert len(loose[0]) == pytest.approx(len(placed[0]), rel=0.02)
+    assert np.ptp(loose, axis=1) == pytest.approx(np.ptp(placed, axis=1), abs=4)
     assert loose[1].min() > placed[1].max() and "(" not in before["text"]
 
 
