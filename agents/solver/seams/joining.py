@@ -76,7 +76,12 @@ def try_join(
     first, second = candidate["first"], candidate["second"]
     moving, fixed, motion = table.group[first], table.group[second], _motion_of(table, candidate)
     taken = _shares(candidate["first_sectors"], table.used[first])
-    if moving == fixed or taken or _shares(candidate["second_sectors"], table.used[second]):
+    taken |= _shares(candidate["second_sectors"], table.used[second])
+    # A loose sliver may belong inside what seems to be a seam already.
+    for body in (first, second):
+        is_loose = table.starts[table.group[body] + 1] - table.starts[table.group[body]] == 1
+        taken &= not (is_loose and outlines.bodies[body]["width"] < tuning.SLIVER * noise.tolerance)
+    if moving == fixed or taken:
         return IMPOSSIBLE, moving, motion, 0
     anchor = moved(load(table.poses[second]), candidate["middle"])
     if _stays(outlines, table, moving, fixed):

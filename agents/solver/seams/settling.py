@@ -2,7 +2,7 @@
 
 import math
 
-from shape_assembly_env.arrays import Floats
+from shape_assembly_env.arrays import Floats, Record
 from shape_assembly_env.compiling import tight_kernel
 
 from . import tuning
@@ -66,6 +66,15 @@ def add_pull(
                     weight = noise.straight_trust * _attraction(miss, reach) / tuning.CORNER_WEAR**2
                     arm = moved(other_pose, point) - centre
                     _add(equations, arm, turned(other_pose, way), -sign * miss, weight)
+                    if noise.regularity == tuning.REGULAR:
+                        far, across, wanted, share = _straight_on(
+                            outlines.corners[i], outlines.corners[j], motion, way
+                        )
+                        arm, weight = (
+                            moved(other_pose, far) - centre,
+                            share * weight * _attraction(wanted, reach),
+                        )
+                        _add(equations, arm, turned(other_pose, across), sign * wanted, weight)
 
 
 @tight_kernel
@@ -106,6 +115,32 @@ def settled_pair(
         if reach <= reaches[1]:
             return motion
         reach = max(reaches[1], reach * tuning.REACH_FACTOR)
+
+
+@tight_kernel
+def _straight_on(
+    own: Record, other: Record, motion: Motion, seam: complex
+) -> tuple[complex, complex, float, float]:
+    """Where cuts cross, the outline runs straight on past a seam's end. So the shorter of the two
+    edges there ends on the longer one's line. Returns that end, the way and the distance that `own`
+    should move there, and a weight."""
+    own_way, own_length = _free_edge(own, turned(undone(motion), seam))
+    other_way, other_length = _free_edge(other, seam)
+    own_way, own_point = turned(motion, own_way), moved(motion, own["point"])
+    ratio = min(own_length, other_length) / max(own_length, other_length)
+    if own_length < other_length:
+        far, across = own_point + own_way * own_length, other_way * 1j
+        return far, across, dot(other["point"] - far, across), 1 / (1 + ratio) ** 2
+    far, across = other["point"] + other_way * other_length, own_way * 1j
+    return far, across, dot(far - own_point, across), 1 / (1 + ratio) ** 2
+
+
+@tight_kernel
+def _free_edge(corner: Record, seam: complex) -> tuple[complex, float]:
+    """The way and length of the corner's edge that is not on the seam."""
+    if dot(corner["ahead"], seam) > dot(corner["behind"], seam):
+        return corner["behind"], corner["behind_length"]
+    return corner["ahead"], corner["ahead_length"]
 
 
 @tight_kernel

@@ -141,6 +141,8 @@ GAIN_SHARE = 0.25
 SHORTLIST = 48
 # Two candidates make the same join if their shifts and turns differ by less than this together.
 SAME_JOIN = 0.3
+# A fragment this many tolerances wide could lie unnoticed in another two's seam.
+SLIVER = 6
 # Room for this many near neighbours of each body, in one join.
 NEAR_PAIRS_EACH = 40
 # In a group of up to this many, any change may matter to every member.
