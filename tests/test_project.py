@@ -28,6 +28,7 @@ EXAMPLES = {
     "own_agent": (r"BigFirst.*? (0\.\d+) ±", 0.7, 1),
     "own_learner": (r"IoU (\S+)", 0.7, 1),
     "own_target": (r"IoU ([\d.]+)", 0.9, 1),
+    "pose_network": (r"PoseAgent.*? (0\.\d+) ±", 0.75, 1),
     "random_rollout": (r"IoU (\S+)", 0.3, 0.6),
     "train_sb3": (r"IoU (\S+)", 0.7, 1),
     "tree_search": (r"IoU (\S+)", 0.8, 1),

@@ -13,6 +13,7 @@ from ..canvas import Canvas
 from ..checks import check_choice, check_positive
 from ..env import ShapeAssemblyContinuousEnv, ShapeAssemblyEnv
 from ..files import geojson
+from ..files.geojson_output import puzzle_document
 from ..files.reading import stated_puzzle
 from ..puzzle import Pose, Rotations
 from ..puzzle_set import PuzzleEntry, PuzzleSet
@@ -78,7 +79,7 @@ def append_game(path: Path, game: Game) -> None:
         "actions": game.actions,
         "hinted": game.hinted,
         "seconds": game.seconds,
-        "puzzle": geojson.puzzle_document(game.entry.puzzle, game.entry.solution),
+        "puzzle": puzzle_document(game.entry.puzzle, game.entry.solution),
     }
     append_line(path, json.dumps(record))
 

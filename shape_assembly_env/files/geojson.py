@@ -19,7 +19,6 @@ from ..puzzle import Pose
 from ..storage import check_format, located, read_bytes
 from .drawing import ROLES, Drawing, Figure, Line, Source, capitalised, counted
 from .geojson_output import FEATURE_ID, FORMAT
-from .geojson_output import puzzle_document as puzzle_document
 
 # Properties by which a feature can be chosen, as GIS tools and CAD converters write them.
 _ALIASES = ("id", "name", "layer", "group", "fill", "stroke")

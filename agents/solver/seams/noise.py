@@ -34,8 +34,10 @@ def join_cost(outlines: Outlines, noise: Noise) -> float:
     """
     samples = outlines.samples[:: 1 + len(outlines.samples) // 5000]
     levels = np.log1p(samples["chance"] / noise.tolerance)
+    is_worn_polygon = noise.straight_trust == 1 and noise.tolerance > tuning.EXACT
+    choice = tuning.CHOICE_COST - tuning.POLYGON_REBATE * is_worn_polygon
     numbers = 2 if outlines.step else 3
-    return numbers * float(np.average(levels, weights=samples["weight"])) + tuning.CHOICE_COST
+    return numbers * float(np.average(levels, weights=samples["weight"])) + choice
 
 
 def likeliest_noise(outlines: Outlines, proposals: Array, trust: float, budget: Budget) -> Noise:

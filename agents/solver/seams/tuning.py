@@ -72,6 +72,9 @@ LEAST_CONTACT = 0.06
 ONE_LINE, SAME_LINE = 0.995, 0.985
 # A join is the best of very many, so it needs this much evidence more than its pose explains.
 CHOICE_COST = 1.0
+# Worn polygons pay this much less. Their small ones have little evidence to give, and would never
+# take part in the repair. Joins that are left unfounded are cut at the end.
+POLYGON_REBATE = 3.0
 # With a target, each fragment that is not in it costs this much evidence.
 LOOSE_COST = 3.0
 
