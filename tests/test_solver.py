@@ -93,6 +93,14 @@ def test_it_finds_the_files_precision_itself(digits):
     assert_solved(replace(puzzle, fragments=rounded))
 
 
+def test_a_large_rounded_file_is_solved_by_the_exact_search_alone():
+    solution = solution_of(num_fragments=100, cuts="voronoi")
+    puzzle = freely_turned(solution.puzzle.target, solution.placed)
+    rounded = shapely.transform(puzzle.fragments, lambda points: points.round(7))
+    answer = assert_solved(replace(puzzle, fragments=rounded))
+    assert {seam.confidence for seam in answer.seams} == {tuning.FINISHED_CONFIDENCE}
+
+
 def test_pieces_may_have_holes_several_parts_and_hairline_spikes():
     spiked = shapely.Polygon(
         [(1, 1), (2, 1), (2, 1.5), (2.4, 1.5 + 1e-9), (2, 1.5 + 2e-9), (2, 2), (1, 2)]

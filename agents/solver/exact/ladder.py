@@ -33,12 +33,12 @@ class Ladder:
             search, is_tightest = ExactSearch(problem, eps, self._budget), not self._searches
             self._searches.append(search)
             steps, depth, ended = search.steps(), -1, False
+            in_time = is_tightest or self._budget.spent < until
             if one_pass < tuning.SHORT_PASS:
                 allowance = tuning.FIRST_TRY_TIGHTEST if is_tightest else tuning.FIRST_TRY
-                in_time = is_tightest or self._budget.spent < until
                 while in_time and not ended and search.deepest > depth:
                     depth, ended = search.deepest, self._advance(steps, allowance)
-            elif one_pass < tuning.LONG_PASS and is_tightest:
+            elif one_pass < tuning.LONG_PASS and in_time and eps <= tuning.ROUNDING:
                 while not ended and not search.failed_passes:
                     ended = self._advance(steps, tuning.FIRST_TRY)
             if not ended:
@@ -65,10 +65,10 @@ class Ladder:
         return answer_of(Assembly(self._puzzle, search.poses()), search.solved)
 
     def _advance(self, steps: Iterator[float], allowance: float) -> bool:
-        """Whether the search came to its end."""
-        until = self._budget.spent + allowance
+        """Whether the search came to its end. Preparing it takes nothing from the allowance."""
         for evaluations in steps:
             self._budget.spend(evaluations)
-            if self._budget.spent >= until:
+            allowance -= evaluations
+            if allowance <= 0:
                 return False
         return True

@@ -26,8 +26,9 @@ FIRST_TRY, FIRST_TRY_TIGHTEST = 15, 300
 # No looser tolerance is tried once this many are spent.
 ALL_FIRST_TRIES = 1500
 # That is if placing each fragment once takes fewer evaluations than the first of these. Up to the
-# second, the tightest gets one such pass. Beyond it, the seam search is surely quicker.
-SHORT_PASS, LONG_PASS = 1000, 20_000
+# second, each tolerance of a file's mere rounding gets one such pass. Beyond it, the seam search is
+# surely quicker.
+SHORT_PASS, LONG_PASS, ROUNDING = 1000, 20_000, 1e-6
 # The search for edges that add up to a wall's length gives up after this many steps.
 SUM_STEPS = 1500
 # Irregular fragments that fill a target seldom do so in a second way. A dead end proves little.
