@@ -1,5 +1,6 @@
 """Between a puzzle's own coordinates and a search's, in which each shape is centred."""
 
+import cmath
 import math
 from dataclasses import dataclass
 
@@ -28,6 +29,13 @@ class Scaling:
         x, y = (0, 0) if puzzle.target is None else box_centre(puzzle.target)
         placing = Pose(x + self.unit * place.real, y + self.unit * place.imag, angle, flip)
         return Pose(*-box_centre(puzzle.fragments[fragment])).followed_by(placing)
+
+    def motion(self, fragment: int, pose: Pose) -> tuple[complex, complex, float]:
+        """Where the pose puts the fragment's centre, its turn, and -1 if it mirrors."""
+        assert self.puzzle.target is not None
+        centre = pose.move(box_centre(self.puzzle.fragments[fragment]))
+        place = complex(*(centre - box_centre(self.puzzle.target))) / self.unit
+        return place, cmath.rect(1, math.radians(pose.angle)), -1.0 if pose.flip else 1.0
 
 
 def turn_step(puzzle: Puzzle) -> float:

@@ -74,7 +74,7 @@ class _Attempt:
         area = shapely.area(self._puzzle.fragments).sum() / self._puzzle.target.area
         with self._budget.paused():
             compile_exact_search()
-        if any(self._offer(answer).exact for answer in self._exact.try_briefly()):
+        if any(map(self._is_exact, self._exact.try_briefly())):
             return
         self._search_seams()
         answer = self._offer(self._seams.answer())
@@ -82,13 +82,23 @@ class _Attempt:
             with self._budget.paused():
                 compile_packing()
             answer = self._offer(packed(self._seams.answer(), self._budget))
-        if abs(area - 1) < _SAME_AREA or (area > EXACT_IOU and answer.iou < _NEARLY):
-            while not answer.exact and (later := next(self._exact.go_on(), None)):
-                answer = self._offer(later)
+        could_be_exact = abs(area - 1) < _SAME_AREA or (area > EXACT_IOU and answer.iou < _NEARLY)
+        if could_be_exact and not answer.exact:
+            for later in self._exact.go_on():
+                if self._is_exact(later):
+                    return
 
     def answer(self) -> Answer:
         """The best that was finished, or else the unfinished one that has placed most."""
         return self._best or max([self._seams.answer(), *self._exact.deepest()], key=_covered_area)
+
+    def _is_exact(self, tiling: Answer) -> bool:
+        """Under a loose tolerance, small errors add up along a tiling, until it is tightened."""
+        if self._offer(tiling).exact:
+            return True
+        with self._budget.paused():
+            compile_seam_search()
+        return self._offer(self._seams.tightened(tiling)).exact
 
     def _search_seams(self) -> None:
         with self._budget.paused():

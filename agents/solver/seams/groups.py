@@ -42,7 +42,7 @@ class Groups:
         self.seams = np.zeros(0, SEAM)
         self._work = new_workspace(count)
         self._relaxed_at = np.ones(count, np.int64)  # each group's size then
-        self._arrange(np.arange(count), still(count))
+        self.arrange(np.arange(count), still(count))
         self.use(np.zeros(0, CANDIDATE))
 
     @property
@@ -94,11 +94,19 @@ class Groups:
         measure_again(self.outlines, noise, poses, seams)
         counts = (seams["length"] > 0) | (seams["evidence"] < 0)
         other.seams = seams[counts]
-        other._arrange(group, poses)
+        other.arrange(group, poses)
         other.relax(np.ones(len(group), bool))
-        other._arrange(group, poses)  # Relaxing changes the sectors that are used.
+        other.arrange(group, poses)  # Relaxing changes the sectors that are used.
         other._relaxed_at = other.sizes.clip(1)
         return other
+
+    def arrange(self, group: Ints, poses: Array) -> None:
+        """Put each body in a group and a pose."""
+        used = np.zeros(len(group), np.int64)
+        for end in ("first", "second"):
+            np.bitwise_or.at(used, self.seams[end], self.seams[f"{end}_sectors"])
+        starts = np.append(0, np.bincount(group, minlength=len(group)).cumsum())
+        self.table = Table(group, poses, used, group.argsort(kind="stable"), starts)
 
     def use(self, candidates: Array) -> None:
         """From now on, join by these candidates."""
@@ -159,7 +167,7 @@ class Groups:
         parted = group[self.seams["first"]] != group[self.seams["second"]]
         ends = np.concatenate([self.seams["first"][parted], self.seams["second"][parted]])
         lost, self.seams = self.seams[parted], self.seams[~parted]
-        self._arrange(group, self.table.poses)
+        self.arrange(group, self.table.poses)
         self._relaxed_at = self.sizes.clip(1)
         in_small_part = (self.sizes[group] <= tuning.SMALL_GROUP) & np.isin(before, before[ends])
         changed = self._around(ends, before) | in_small_part
@@ -203,7 +211,7 @@ class Groups:
         movers = group == moving
         move_group(self.table, moving, motion)
         self.seams = np.concatenate([self.seams, seams])
-        self._arrange(np.where(movers, fixed, group), self.table.poses)
+        self.arrange(np.where(movers, fixed, group), self.table.poses)
         members, size = self.table.group == fixed, self.sizes[fixed]
         ends = np.concatenate([seams["first"], seams["second"]])
         is_small = size <= tuning.SMALL_GROUP
@@ -227,13 +235,6 @@ class Groups:
         if self.outlines.target >= 0:
             around[self.outlines.target] = (group[bodies] == group[self.outlines.target]).any()
         return np.asarray(around)
-
-    def _arrange(self, group: Ints, poses: Array) -> None:
-        used = np.zeros(len(group), np.int64)
-        for end in ("first", "second"):
-            np.bitwise_or.at(used, self.seams[end], self.seams[f"{end}_sectors"])
-        starts = np.append(0, np.bincount(group, minlength=len(group)).cumsum())
-        self.table = Table(group, poses, used, group.argsort(kind="stable"), starts)
 
 
 def _strongest(gains: Floats) -> Ints:

@@ -1,6 +1,7 @@
 """The seam search from start to end."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -19,6 +20,7 @@ from .confidence import confidences, is_complete, pruned
 from .contact import Noise
 from .corners import from_corners
 from .groups import Groups
+from .motions import still
 from .noise import climbed, join_cost, least_tolerance, likeliest_noise, straight_trust, worn_noises
 from .outlines import outlines_of
 from .proposals import PROPOSAL, distinct
@@ -57,6 +59,21 @@ class SeamSearch:
             best = pruned(best)
         return answer_of(best, self._scaling, self._finished)
 
+    def tightened(self, answer: Answer) -> Answer:
+        """Another search's answer in a target, relaxed so that its seams share out their misfit."""
+        self._prepare()
+        motions = still(len(self._outlines.bodies))
+        group = np.full(len(motions), self._outlines.target)
+        for fragment, pose in enumerate(answer.poses):
+            if pose is None:
+                group[fragment] = fragment
+            else:
+                motions[fragment] = self._scaling.motion(fragment, pose)
+        groups = Groups(self._outlines, Noise(tuning.FIRST_LOOSE, 0.0, self._trust), self._budget)
+        groups.arrange(group, motions)
+        groups = groups.under(groups.noise)
+        return replace(answer, poses=answer_of(groups, self._scaling, True).poses)
+
     def _prepare(self) -> None:
         puzzle, budget, fragments = self._puzzle, self._budget, []
         for fragment in puzzle.fragments:
@@ -73,8 +90,8 @@ class SeamSearch:
         if len(proposals) > tuning.DRAFT_PROPOSALS:  # Something to show, should time run out.
             self._grown(proposals[: int(tuning.DRAFT_SHARE * len(proposals))], noise)
         best = self._keep(self._grown(proposals, noise))
-        fits_exactly = noise.tolerance < tuning.EXACT and is_complete(best)
-        if self._trust == 1 and len(proposals) < tuning.FEW_PROPOSALS and not fits_exactly:
+        fits_closely = noise.tolerance <= tuning.CLOSE and is_complete(best)
+        if self._trust == 1 and len(proposals) < tuning.FEW_PROPOSALS and not fits_closely:
             for other in worn_noises(noise, self._gap_from_area):
                 groups = self._grown(proposals, other)
                 if groups.worth > best.worth:

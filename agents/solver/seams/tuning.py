@@ -124,6 +124,8 @@ DRAFT_PROPOSALS, DRAFT_SHARE = 100_000, 0.1
 TOLERANCES = (1e-7, 1e-5, 1e-4, 4e-4, 1e-3, 2e-3, 3.5e-3, 6e-3, 0.01, 0.016, 0.025, 0.04, 0.06)
 # Polygons that fit more closely than this are unworn. Worn ones fit within the bounds below.
 EXACT, WORN = 1e-4, (3e-3, 0.04)
+# If all of them fit this closely, with every seam sure, that is no chance and no wear is tried.
+CLOSE = 1e-3
 # The noise is measured on so many fragments, by the best few seams of their likeliest proposals.
 PROBED_FRAGMENTS, PROBED_SEAMS, PROBES_EACH = 24, 3, 24
 # It is then refined in steps of this factor.
