@@ -11,6 +11,7 @@ from shapely.ops import split
 
 from shape_assembly_agents import solve
 from shape_assembly_agents.solver import budget
+from shape_assembly_agents.solver.seams.confidence import join_evidence
 from shape_assembly_agents.solver.seams.distance import gap_at
 from shape_assembly_agents.solver.seams.joining import SEAM
 from shape_assembly_agents.solver.seams.loops import firmest_paths, loop_strengths
@@ -193,3 +194,10 @@ def test_a_loop_is_as_strong_as_its_weakest_seam():
     seams["evidence"] = [9, 7, 5, 8, -1]
     assert loop_strengths(seams, 4).tolist() == [5, 5, 5, 0, 0]
     assert firmest_paths(seams, seams["evidence"].copy(), 4).tolist() == [9, 7, 7, 8, 7]
+
+
+def test_a_weak_seam_does_not_borrow_the_evidence_of_the_join_that_made_it():
+    seams = np.zeros(6, SEAM)
+    seams["join"] = [1, 1, 1, 2, 2, 0]
+    seams["evidence"] = [60, 50, 8, 5, -4, 30]
+    assert join_evidence(seams).tolist() == [118, 50, 8, 1, -4, 0]

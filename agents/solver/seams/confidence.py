@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from shape_assembly_env.arrays import Flags, Floats
+from shape_assembly_env.arrays import Array, Flags, Floats
 
 from . import tuning
 from .groups import Groups
@@ -43,12 +43,23 @@ def _unfounded(groups: Groups) -> Flags:
 def _firmness(groups: Groups) -> Floats:
     """Two fragments are held as firmly as the weakest seam on the best path between them."""
     seams, chance = groups.seams, _chance_evidence(groups)
-    # A join that made several seams is borne out by all of them.
-    together = np.bincount(seams["join"], seams["evidence"], 1)[seams["join"]]
-    alone = np.minimum(seams["lead"], np.where(seams["join"] > 0, together, 0) - chance)
+    alone = np.minimum(seams["lead"], join_evidence(seams) - chance)
     alone[seams["length"] == 0] = -np.inf
     supports = np.maximum(alone, _loop_supports(groups, np.maximum(chance, groups.cost)))
     return firmest_paths(seams, supports, len(groups.table.group))
+
+
+def join_evidence(seams: Array) -> Floats:
+    """A join's strongest seam is borne out by all that the join made, and any other by itself.
+
+    The others may touch a part that was only loosely attached, and came along for the ride.
+    """
+    join, evidence = seams["join"], seams["evidence"]
+    together = np.bincount(join, evidence, 1)
+    strongest = np.full(len(together), -np.inf)
+    np.maximum.at(strongest, join, evidence)
+    own = np.minimum(evidence, together[join])
+    return np.where(join > 0, np.where(evidence == strongest[join], together[join], own), 0)
 
 
 def _loop_supports(groups: Groups, chance: Floats) -> Floats:
