@@ -16,13 +16,15 @@ from .network import Frn, FrnConfig
 class FrnAgent(ArgmaxAgent):
     """The likeliest fragment at its likeliest pixel. `weights` defaults to the shipped ones."""
 
+    name = "frn"
+
     def __init__(self, weights: WeightsPath | Frn = None) -> None:
-        self.network = load_network("frn", weights, lambda config: Frn(FrnConfig(**config)))
+        self.network = load_network(self.name, weights, lambda config: Frn(FrnConfig(**config)))
         if self.network is not weights:
             _fold_norms(self.network)
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
-        check_resolution("frn", self.network.config.resolution, canvas.resolution)
+        check_resolution(self.name, self.network.config.resolution, canvas.resolution)
         self._canvas = canvas
         with playing():
             pictures = tensor_for(self.network, all_pictures(canvas))
@@ -37,6 +39,12 @@ class FrnAgent(ArgmaxAgent):
             selection = network.select(relations)
             placement = network.locate(relations, selection.argmax(1))
         return self._likeliest(selection, placement)
+
+
+class FrnPaperAgent(FrnAgent):
+    """The same play, with the weights that the paper's method trained."""
+
+    name = "frn-paper"
 
 
 def _fold_norms(network: Frn) -> None:

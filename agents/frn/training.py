@@ -1,4 +1,4 @@
-"""Supervised training of FRN, in our recipe or the paper's."""
+"""Supervised training of FRN: `frn`, `frn-paper`, and the paper's own settings for a GPU."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -27,37 +27,66 @@ PAPER_NETWORK = FrnConfig(
 PAPER_TRAINING_PUZZLES = 3200  # 64% of 5,000
 PAPER_EPISODES = 4  # 32 states
 PAPER_RATES = (5e-4, 2e-3)  # selection, placement
-_SELECTION_WEIGHT = 5
-_JITTER = 1.0  # Pixels by which earlier placements may stray, as they do in play.
-_FIRST_BLUR, _LAST_BLUR = 0.9, 0.5  # Pixels of blur in the position labels.
+_LAST_BLUR = 0.5
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A network with a corner pointer is taught in the order of corners, others in the paper's."""
+
+    network: FrnConfig
+    selection_weight: float = 1.0
+    jitter: float = 0.0  # Pixels by which earlier placements may stray, as they do in play.
+    first_blur: float = 0.0  # Pixels of blur in the position labels.
+
+
+_WITH_CORNERS = Recipe(FrnConfig(), selection_weight=5, jitter=1.0, first_blur=0.9)
+# Without the pointer, the first guesses are far out, and only a wide label draws them nearer.
+_WITHOUT_CORNERS = Recipe(
+    FrnConfig(channels=(24, 48, 64), corners=False), selection_weight=2, jitter=1.5, first_blur=2.6
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class FrnTraining(Training):
-    """Train the Fragment Relation Network on solved puzzles."""
+class FrnPaperTraining(Training):
+    """Train the Fragment Relation Network by the paper's method, at a size that suits a CPU."""
 
-    name = "frn"
+    name = "frn-paper"
     default_scenarios = tuple({"target": target} for target in PAPER_TARGETS)
     distributes = True
 
-    preset: Literal["default", "paper"] = "default"
-    """paper: its widths, 3,200 fixed puzzles, its order, one-hot labels and alternating Adam."""
     aggregation: Literal["fram", "mean", "max", "none"] = "fram"
     """How fragments learn of each other."""
     episodes: int = 10
-    """Whole episodes in a batch; the paper preset has its own."""
-    mistakes: int = 0
-    """How many of those episodes go on from the network's own likeliest mistake."""
+    """Whole episodes in a batch."""
     learning_rate: float = 3e-3
-    """The peak rate; the paper preset has its own."""
+    """The peak rate."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("episodes", self.episodes, 1)
+        check_positive("learning_rate", self.learning_rate)
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "FrnLearner":
-        check_count("episodes", self.episodes, 1)
+        return FrnLearner(self, _WITHOUT_CORNERS, curriculum, device)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrnTraining(FrnPaperTraining):
+    """Train the Fragment Relation Network with a corner pointer, on solved puzzles."""
+
+    name = "frn"
+
+    preset: Literal["default", "paper"] = "default"
+    """paper: no pointer, and the paper's widths, 3,200 puzzles, labels, batches and rates."""
+    mistakes: int = 0
+    """How many of a batch's episodes go on from the network's own likeliest mistake."""
+
+    def learner(self, curriculum: Curriculum, device: torch.device) -> "FrnLearner":
         check_count("mistakes", self.mistakes, 0, self.episodes)
-        check_positive("learning_rate", self.learning_rate)
-        curriculum.check_solved()
-        kind = PaperLearner if self.preset == "paper" else FrnLearner
-        return kind(self, curriculum, device)
+        if self.preset == "paper":
+            return PaperLearner(self, Recipe(PAPER_NETWORK), curriculum, device)
+        return FrnLearner(self, _WITH_CORNERS, curriculum, device, self.mistakes)
 
 
 class Losses(nn.Module):
@@ -93,16 +122,23 @@ class Losses(nn.Module):
 class FrnLearner:
     """Fresh puzzles in every batch, and labels that sharpen as it goes."""
 
-    shape = FrnConfig()
-
-    def __init__(self, config: FrnTraining, curriculum: Curriculum, device: torch.device) -> None:
-        self.config, self.curriculum, self.device = config, curriculum, device
+    def __init__(
+        self,
+        config: FrnPaperTraining,
+        recipe: Recipe,
+        curriculum: Curriculum,
+        device: torch.device,
+        mistakes: int = 0,
+    ) -> None:
+        curriculum.check_solved()
+        self.config, self.recipe, self.mistakes = config, recipe, mistakes
+        self.curriculum, self.device = curriculum, device
         shape = replace(
-            self.shape, resolution=curriculum.resolution, aggregation=config.aggregation
+            recipe.network, resolution=curriculum.resolution, aggregation=config.aggregation
         )
         self.network = self.trained = Frn(shape)
         if config.start_from:
-            restore(self.network, load_tensors(config.start_from, "frn")[0])
+            restore(self.network, load_tensors(config.start_from, config.name)[0])
         self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.losses: nn.Module = Losses(self.network)
         if torch.distributed.is_initialized():
@@ -113,14 +149,15 @@ class FrnLearner:
         return FrnAgent(self.network)
 
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
-        episodes = [taught(*self.curriculum.example(rng)) for _ in range(self.config.episodes)]
-        for index in range(self.config.mistakes):
+        recipe = self.recipe
+        examples = [self.curriculum.example(rng) for _ in range(self.config.episodes)]
+        episodes = [taught(*example, by_corners=recipe.network.corners) for example in examples]
+        for index in range(self.mistakes):
             episodes[index] = with_mistake(self.network, episodes[index], rng)
-        lessons = make_lessons(episodes, _JITTER, rng).to(self.device)
-        selection, placement = self.losses(
-            lessons, _FIRST_BLUR + (_LAST_BLUR - _FIRST_BLUR) * progress
-        )
-        self._optimiser.step(_SELECTION_WEIGHT * selection + placement, progress)
+        lessons = make_lessons(episodes, recipe.jitter, rng).to(self.device)
+        blur = recipe.first_blur + (_LAST_BLUR - recipe.first_blur) * progress
+        selection, placement = self.losses(lessons, blur)
+        self._optimiser.step(recipe.selection_weight * selection + placement, progress)
         return {"selection_loss": selection.item(), "placement_loss": placement.item()}
 
     def _make_optimisers(self) -> list[torch.optim.Optimizer]:
@@ -130,8 +167,6 @@ class FrnLearner:
 
 class PaperLearner(FrnLearner):
     """Appendix C: a fixed set of puzzles, and one Adam update for each loss in turn."""
-
-    shape = PAPER_NETWORK
 
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
         numbers = rng.integers(PAPER_TRAINING_PUZZLES, size=PAPER_EPISODES).tolist()

@@ -18,6 +18,7 @@ AGENTS = {
     "sa": "shape_assembly_baselines.annealing:Annealing",
     "bo": "shape_assembly_baselines.bayesian:BayesianOptimisation",
     "vgan": "shape_assembly_agents.vgan.agent:VganAgent",
+    "frn-paper": "shape_assembly_agents.frn.agent:FrnPaperAgent",
     "frn": "shape_assembly_agents.frn.agent:FrnAgent",
     "frn-fit": "shape_assembly_agents.frn_fit.agent:FitAgent",
     "ppo": "shape_assembly_agents.rl.agent:PpoAgent",
@@ -32,6 +33,7 @@ SOLVER_WARM_UP = "shape_assembly_agents.solver.warm_up:compile_exact_search"
 TRAINING_LOOP = "shape_assembly_agents.training.loop:train"
 TRAINERS = {
     "vgan": "shape_assembly_agents.vgan.training:VganTraining",
+    "frn-paper": "shape_assembly_agents.frn.training:FrnPaperTraining",
     "frn": "shape_assembly_agents.frn.training:FrnTraining",
     "frn-fit": "shape_assembly_agents.frn_fit.training:FitTraining",
     "ppo": "shape_assembly_agents.rl.training:PpoTraining",
