@@ -26,6 +26,11 @@ def tensor_for(network: nn.Module, array: Array) -> Tensor:
     return torch.tensor(array, device=next(network.parameters()).device)
 
 
+def tensors_for(network: nn.Module, arrays: Observation) -> dict[str, Tensor]:
+    device = next(network.parameters()).device
+    return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
+
+
 def check_resolution(agent: str, trained_at: int, resolution: int) -> None:
     if resolution != trained_at:
         raise NotApplicable(

@@ -9,8 +9,10 @@ from shape_assembly_env import Assembly, Canvas, Puzzle
 from shape_assembly_env.arrays import Ints, Observation
 
 from ..inference import ArgmaxAgent, check_resolution, playing, tensor_for
-from ..weights.store import WeightsPath, load_network
+from ..weights.store import WeightsPath, load_weights
 from .network import Frn, FrnConfig
+
+FRN_AGENTS = ("frn", "frn-paper")
 
 
 class FrnAgent(ArgmaxAgent):
@@ -19,7 +21,9 @@ class FrnAgent(ArgmaxAgent):
     name = "frn"
 
     def __init__(self, weights: WeightsPath | Frn = None) -> None:
-        self.network = load_network(self.name, weights, lambda config: Frn(FrnConfig(**config)))
+        self.network = load_weights(
+            weights, lambda sizes: Frn(FrnConfig(**sizes)), self.name, *FRN_AGENTS
+        )
         if self.network is not weights:
             _fold_norms(self.network)
 

@@ -43,6 +43,17 @@ class Fram(nn.Module):
             summary = torch.zeros_like(tokens[:, 0])
         return tokens, self.pool_norm(summary)
 
+    def attention(self, tokens: Tensor, present: Tensor) -> Tensor:
+        """(B, layers, heads, N, N) how much each token, a row, attends to each other one."""
+        if self.aggregation != "fram":
+            raise ValueError(f"The aggregation {self.aggregation!r} has no attention.")
+        weights = []
+        for layer in self.layers:
+            assert isinstance(layer, _Layer)
+            weights.append(layer.weights(tokens, present))
+            tokens = layer(tokens, present)
+        return torch.stack(weights, 1)
+
 
 class _Layer(nn.Module):
     def __init__(self, width: int, hidden: int, heads: int, attends: bool) -> None:
@@ -57,6 +68,13 @@ class _Layer(nn.Module):
             tokens = tokens + self.attention(normed, normed, normed, ~present, False)[0]
         updated: Tensor = tokens + self.perceptron(tokens)
         return updated
+
+    def weights(self, tokens: Tensor, present: Tensor) -> Tensor:
+        assert self.attention is not None
+        normed = self.attention_norm(tokens)
+        weights: Tensor
+        _, weights = self.attention(normed, normed, normed, ~present, average_attn_weights=False)
+        return weights
 
 
 def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:

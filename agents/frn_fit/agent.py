@@ -12,7 +12,7 @@ from shape_assembly_env import Assembly, Canvas, Explanation, Puzzle
 from shape_assembly_env.arrays import Ints, Observation
 
 from ..inference import playing
-from ..weights.store import WeightsPath, load_network
+from ..weights.store import WeightsPath, load_weights
 from .features import Describer
 from .network import FitConfig, FitNetwork, moved_pixels
 
@@ -27,7 +27,7 @@ class FitAgent:
 
     def __init__(self, weights: WeightsPath | FitNetwork = None, beam: int = DEFAULT_BEAM) -> None:
         self._beam = check_beam(beam)
-        self.network = load_network("frn-fit", weights, lambda c: FitNetwork(FitConfig(**c)))
+        self.network = load_weights(weights, lambda c: FitNetwork(FitConfig(**c)), "frn-fit")
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
         self._canvas = canvas

@@ -8,7 +8,7 @@ from shape_assembly_env.arrays import Ints, Observation
 
 from ..frn.network import FrnConfig
 from ..inference import ArgmaxAgent, check_resolution, playing
-from ..weights.store import WeightsPath, load_network
+from ..weights.store import WeightsPath, load_weights
 from .network import ActorCritic
 
 
@@ -16,7 +16,7 @@ class PpoAgent(ArgmaxAgent):
     """The policy's likeliest fragment at its likeliest pixel."""
 
     def __init__(self, weights: WeightsPath | ActorCritic = None) -> None:
-        self.network = load_network("ppo", weights, lambda c: ActorCritic(FrnConfig(**c)))
+        self.network = load_weights(weights, lambda sizes: ActorCritic(FrnConfig(**sizes)), "ppo")
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
         check_resolution("ppo", self.network.config.resolution, canvas.resolution)

@@ -16,6 +16,7 @@ from shape_assembly_env.canvas import decode_orientation
 
 from ..frn.network import FrnConfig
 from .network import SMALL_FRN, ActorCritic, PolicyOutputs
+from .sampling import at, pick
 
 # Below SB3's usual 1e-5, which would damp the small gradients of a near-uniform policy.
 _ADAM_EPSILON = 1e-7
@@ -66,14 +67,14 @@ class FragmentPolicy(BasePolicy):
         """Actions, values and log-probabilities."""
         outputs = self._outputs_for(obs)
         selection = outputs.selection.log_softmax(1)
-        chosen = _pick(selection, deterministic)
+        chosen = pick(selection, deterministic)
         placement = self.network.placement(outputs, chosen).log_softmax(1)
-        pixels = _pick(placement, deterministic)
+        pixels = pick(placement, deterministic)
         fragments, orientations = chosen // self._orientations, chosen % self._orientations
         actions = torch.stack(
             [fragments, pixels // self._side, pixels % self._side, orientations], 1
         )
-        log_chances = _at(selection, chosen) + _at(placement, pixels)
+        log_chances = at(selection, chosen) + at(placement, pixels)
         return actions[:, : self._axes], outputs.values[:, None], log_chances
 
     def evaluate_actions(self, obs: PyTorchObs, actions: Tensor) -> tuple[Tensor, Tensor, None]:
@@ -82,7 +83,7 @@ class FragmentPolicy(BasePolicy):
         chosen = actions[:, 0] * self._orientations + actions[:, 3:].sum(1)
         placement = self.network.placement(outputs, chosen).log_softmax(1)
         pixels = actions[:, 1] * self._side + actions[:, 2]
-        log_chances = _at(outputs.selection.log_softmax(1), chosen) + _at(placement, pixels)
+        log_chances = at(outputs.selection.log_softmax(1), chosen) + at(placement, pixels)
         return outputs.values[:, None], log_chances, None
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
@@ -123,15 +124,3 @@ class FragmentPolicy(BasePolicy):
             left, top = (left + right - self._side) // 2, (top + bottom - self._side) // 2
             turned.append(np.asarray(image.crop((left, top, left + self._side, top + self._side))))
         return turned
-
-
-def _pick(log_chances: Tensor, likeliest: bool) -> Tensor:
-    if likeliest:
-        return log_chances.argmax(1)
-    # Inverting the running sum needs one random number a row, where multinomial needs one a pixel.
-    sums = log_chances.exp().cumsum(1)
-    return torch.searchsorted(sums, (1 - torch.rand_like(sums[:, -1:])) * sums[:, -1:])[:, 0]
-
-
-def _at(values: Tensor, indices: Tensor) -> Tensor:
-    return values.gather(1, indices[:, None])[:, 0]

@@ -11,6 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from shape_assembly_env import PAPER_TARGETS
 from shape_assembly_env.checks import check_count, check_positive
 
+from ..frn.agent import FRN_AGENTS
 from ..frn.network import FrnConfig
 from ..inference import check_resolution
 from ..training.config import Training
@@ -20,6 +21,7 @@ from .agent import PpoAgent
 from .network import SMALL_FRN, ActorCritic
 from .pixel_actions import PixelActions
 from .policy import FragmentPolicy
+from .rollouts import largest_divisor, learn_once
 from .vec_env import Sb3VecEnv
 
 
@@ -55,12 +57,9 @@ class PpoLearner:
         source = curriculum.sources[0]
         shape = replace(SMALL_FRN, resolution=curriculum.resolution)
         if config.start_from:
-            tensors, record = load_tensors(config.start_from)
-            if record["agent"] not in ("frn", "ppo"):
-                raise ValueError(f"ppo starts from frn or ppo weights, not {record['agent']}'s.")
+            tensors, record = load_tensors(config.start_from, "ppo", *FRN_AGENTS)
             shape = FrnConfig(**record["network"])
             check_resolution(record["agent"], shape.resolution, curriculum.resolution)
-        self._steps = config.num_envs * source.num_fragments
         env: VecEnv = Sb3VecEnv(
             config.num_envs, continuous=curriculum.continuous, threads=1, **curriculum.scenarios[0]
         )
@@ -68,7 +67,7 @@ class PpoLearner:
             FragmentPolicy,  # type: ignore[arg-type]
             VecMonitor(PixelActions(env, source) if curriculum.continuous else env),
             n_steps=source.num_fragments,
-            batch_size=_largest_divisor(self._steps, config.batch_size),
+            batch_size=largest_divisor(config.num_envs * source.num_fragments, config.batch_size),
             n_epochs=config.epochs,
             gamma=1.0,
             gae_lambda=1.0,
@@ -82,25 +81,10 @@ class PpoLearner:
         self.trained = self.network
         self.optimisers = [self.model.policy.optimizer]
         if config.start_from:
-            restore(self.network.frn if record["agent"] == "frn" else self.network, tensors)
+            restore(self.network if record["agent"] == "ppo" else self.network.frn, tensors)
 
     def agent(self) -> PpoAgent:
         return PpoAgent(self.network)
 
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
-        """One rollout of whole episodes, and PPO's passes over it."""
-        model = self.model
-        model.lr_schedule = lambda _: self.config.learning_rate * (1 - progress)
-        model.set_random_seed(int(rng.integers(2**31)))
-        model.learn(self._steps, log_interval=None)  # type: ignore[arg-type]
-        logged = model.logger.name_to_value
-        return {
-            "episode_iou": float(np.mean([episode["r"] for episode in model.ep_info_buffer or ()])),
-            **{name: float(logged[f"train/{name}"]) for name in ("approx_kl", "value_loss")},
-            "entropy": -float(logged["train/entropy_loss"]),
-        }
-
-
-def _largest_divisor(number: int, at_most: int) -> int:
-    """SB3 wants batches that divide the rollout."""
-    return max((size for size in range(2, at_most + 1) if number % size == 0), default=2)
+        return learn_once(self.model, self.config.learning_rate * (1 - progress), rng)

@@ -63,7 +63,7 @@ class Training:
     resume: bool = False
     """Go on from the folder's checkpoint."""
     start_from: Path | None = None
-    """Weights to begin with, instead of random ones."""
+    """Weights to begin with, instead of random ones: a file, or an agent's name for its own."""
     seed: int = 0
     """Decides the first weights and the puzzles."""
     device: str = "cpu"

@@ -19,7 +19,8 @@ class Curriculum:
     for each in `sources`. Of a file's puzzles, the last tenth is held out for validation.
 
     `given` may also hold `continuous=True`, which is kept as the attribute `continuous`. Validation
-    is then in `ShapeAssemblyContinuous-v0`, and rotations may be free.
+    is then in `ShapeAssemblyContinuous-v0`, and rotations may be free. Defaults with free
+    rotations need no such flag.
     """
 
     def __init__(self, given: Arguments, defaults: Sequence[Arguments] = ({},)) -> None:
@@ -27,6 +28,9 @@ class Curriculum:
             raise ValueError("Training draws from the train split alone. Leave out split.")
         given = dict(given)
         self.continuous = bool(given.pop("continuous", False))
+        rules_only = set(given) <= {"resolution", "reward_type", "success_iou", "split"}
+        if rules_only and any(default.get("rotations") == "free" for default in defaults):
+            self.continuous = True
         if given.get("rotations") == "free" and not self.continuous:
             raise ValueError("Free rotations need continuous actions. Add --continuous.")
         self._conditions = {"continuous": True} if self.continuous else {}
@@ -40,18 +44,18 @@ class Curriculum:
                 raise ValueError("Training needs two puzzles or more: one is kept for validation.")
             cut = len(puzzles) - max(1, len(puzzles) // 10)
             given, self._held_out = given | {"puzzles": puzzles[:cut]}, puzzles[cut:]
-        rules_only = set(given) <= {"resolution", "reward_type", "success_iou", "split"}
         self.scenarios = [default | given for default in defaults] if rules_only else [given]
         self.sources = [PuzzleSource(**scenario) for scenario in self.scenarios]
         self.resolution = self.sources[0].resolution
 
+    def solution(self, rng: np.random.Generator) -> Assembly:
+        """The solution of a random training puzzle."""
+        return self._drawn(rng)[0]
+
     def example(self, rng: np.random.Generator) -> tuple[Assembly, Canvas]:
         """The solution of a random training puzzle, and its canvas."""
-        source = self.sources[rng.integers(len(self.sources))]
-        entry = source.next_entry(rng)
-        if entry.solution is None:
-            raise ValueError("An example needs a solution, and a training puzzle has none.")
-        return entry.solution, Canvas(entry.puzzle, self.resolution, source.rotations, source.flips)
+        solution, source = self._drawn(rng)
+        return solution, Canvas(solution.puzzle, self.resolution, source.rotations, source.flips)
 
     def check_solved(self) -> None:
         """Refuse given puzzles that lack a solution, before any time is spent on training."""
@@ -73,3 +77,10 @@ class Curriculum:
     def describe(self) -> list[Arguments]:
         """Every argument of each scenario, as JSON, for the weights' record."""
         return [source.describe() | self._conditions for source in self.sources]
+
+    def _drawn(self, rng: np.random.Generator) -> tuple[Assembly, PuzzleSource]:
+        source = self.sources[rng.integers(len(self.sources))]
+        solution = source.next_entry(rng).solution
+        if solution is None:
+            raise ValueError("An example needs a solution, and a training puzzle has none.")
+        return solution, source

@@ -5,7 +5,7 @@ import signal
 import sys
 import time
 from contextlib import ExitStack
-from dataclasses import asdict, is_dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from shape_assembly_env.compiling import plain_interrupts
 from shape_assembly_env.progress import progress_bar, waiting
 from shape_assembly_env.storage import locked
 
-from ..weights.store import load_tensors, save_tensors
+from ..weights.store import load_tensors, save_tensors, sizes_of
 from .checkpoint import RunState, load_checkpoint, save_checkpoint
 from .config import Learner, Training
 from .curriculum import Curriculum
@@ -201,11 +201,10 @@ class _Run:
         iou = float(np.mean([row.iou for row in summary]))
         if iou > state.best_iou:
             state.best_iou = iou
-            sizes: Any = getattr(network, "config", None)
             record = {
                 **self.origin,
                 "agent": self.config.name,
-                "network": asdict(sizes) if is_dataclass(type(sizes)) else {},
+                "network": sizes_of(network),
                 "trained_on": self.settings["trained_on"],
                 "seed": self.config.seed,
                 "updates": state.updates,

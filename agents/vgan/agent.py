@@ -6,7 +6,7 @@ from shape_assembly_env import Assembly, Canvas, NotApplicable, Puzzle
 from shape_assembly_env.arrays import Ints, Observation
 
 from ..inference import playing, tensor_for
-from ..weights.store import WeightsPath, load_network
+from ..weights.store import WeightsPath, load_weights
 from .network import Generator, VganConfig
 
 
@@ -17,7 +17,7 @@ class VganAgent:
     reads = "polygons"
 
     def __init__(self, weights: WeightsPath | Generator = None) -> None:
-        self.network = load_network("vgan", weights, lambda c: Generator(VganConfig(**c)))
+        self.network = load_weights(weights, lambda sizes: Generator(VganConfig(**sizes)), "vgan")
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
         if canvas.orientations > 1:

@@ -22,6 +22,8 @@ AGENTS = {
     "frn": "shape_assembly_agents.frn.agent:FrnAgent",
     "frn-fit": "shape_assembly_agents.frn_fit.agent:FitAgent",
     "ppo": "shape_assembly_agents.rl.agent:PpoAgent",
+    "frn-vertex": "shape_assembly_agents.frn_vertex.agent:FrnVertexAgent",
+    "ppo-vertex": "shape_assembly_agents.frn_vertex.agent:PpoVertexAgent",
     "solver": "shape_assembly_agents.solver.agent:SolverAgent",
 }
 # Stored results are reused only for the same revision of an agent. Raise an agent's here whenever
@@ -37,6 +39,8 @@ TRAINERS = {
     "frn": "shape_assembly_agents.frn.training:FrnTraining",
     "frn-fit": "shape_assembly_agents.frn_fit.training:FitTraining",
     "ppo": "shape_assembly_agents.rl.training:PpoTraining",
+    "frn-vertex": "shape_assembly_agents.frn_vertex.training:FrnVertexTraining",
+    "ppo-vertex": "shape_assembly_agents.ppo_vertex.training:PpoVertexTraining",
 }
 
 

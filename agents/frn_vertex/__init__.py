@@ -1,0 +1,1 @@
+"""The relation network over corners, and `frn-vertex`, which is taught from solutions."""

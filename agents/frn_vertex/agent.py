@@ -1,0 +1,82 @@
+"""The corner network at play, in either environment."""
+
+import numpy as np
+
+from shape_assembly_env import Assembly, Canvas, Explanation, Pose, Puzzle
+from shape_assembly_env.arrays import Array, Observation
+
+from ..inference import playing, tensors_for
+from ..weights.store import WeightsPath, load_weights
+from .board import Board, Move, padded
+from .network import CornerConfig, CornerNetwork
+
+CORNER_AGENTS = ("frn-vertex", "ppo-vertex")
+
+
+class FrnVertexAgent:
+    """Plays the likeliest move. `weights` defaults to the shipped ones.
+
+    Where actions are pixels, it goes on from the poses that it meant, so roundings do not add up.
+    """
+
+    name = "frn-vertex"
+    obs_type = "pixels"  # It reads the puzzle itself, and vertices could not show holes.
+    reads = "polygons"
+    continuous = True
+
+    def __init__(self, weights: WeightsPath | CornerNetwork = None) -> None:
+        self.network = load_weights(
+            weights, lambda sizes: CornerNetwork(CornerConfig(**sizes)), self.name, *CORNER_AGENTS
+        )
+
+    def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
+        self._canvas, self._board = canvas, Board(puzzle)
+        self._expected: list[Pose | None] = [None] * len(puzzle.fragments)
+        self._last: tuple[int, Pose, Array] | None = None
+
+    def act(self, obs: Observation, assembly: Assembly) -> Array:
+        self._catch_up(assembly)
+        with playing():
+            batch = tensors_for(self.network, padded([self._board.observation()]))
+            self._logits = self.network(batch).logits[0].cpu().numpy()
+        fragment, pose = self._board.pose(self._likeliest())
+        action = self._canvas.action(fragment, pose)
+        self._last = fragment, pose, action
+        return action
+
+    def explain(self) -> Explanation:
+        board, canvas = self._board, self._canvas
+        assert self._last is not None
+        count, side = len(board.puzzle.fragments), canvas.resolution
+        chances = np.exp(self._logits.astype(float) - self._logits.max())
+        owners = board.loose.owners % count
+        selection = np.bincount(owners, chances.sum((1, 2)), count)
+        placement = np.zeros((side, side))
+        for corner, *rest in np.argwhere(chances * (owners == self._last[0])[:, None, None]):
+            pixel = canvas.exact_pixel(*board.pose(Move(corner, *rest)))
+            row, column = np.rint(pixel).clip(0, side - 1).astype(int)
+            placement[row, column] += chances[corner, *rest]
+        return Explanation(selection / selection.sum(), placement / placement.sum())
+
+    def _likeliest(self) -> Move:
+        return Move(*map(int, np.unravel_index(self._logits.argmax(), self._logits.shape)))
+
+    def _catch_up(self, assembly: Assembly) -> None:
+        """Make the board show the assembly, whoever has played since the last action."""
+        if self._last is not None:
+            (fragment, meant, action), self._last = self._last, None
+            if assembly.poses[fragment] == self._canvas.pose(action):
+                self._board.place(fragment, meant)
+                self._expected[fragment] = assembly.poses[fragment]
+        if list(assembly.poses) != self._expected:
+            pixel = self._canvas.side / self._canvas.resolution
+            self._board, self._expected = Board(self._board.puzzle, pixel), list(assembly.poses)
+            for fragment, pose in enumerate(assembly.poses):
+                if pose is not None:
+                    self._board.place(fragment, pose)
+
+
+class PpoVertexAgent(FrnVertexAgent):
+    """The same play, with the weights that the reward alone trained."""
+
+    name = "ppo-vertex"

@@ -1,0 +1,151 @@
+"""A puzzle as corners: those of the loose fragments, and those of the gap that they must fill.
+
+A move lays a fragment's corner into a corner of the gap, with one of their two edges together.
+So the pose comes from the geometry, and is exact at any angle.
+
+The gap is kept shrunk by a tolerance, and grown back when it is looked at. That closes the hairline
+cracks between placed fragments, whose corners would otherwise crowd out the real ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from shape_assembly_env import NotApplicable, Pose, Puzzle
+from shape_assembly_env.arrays import Array, Floats, Observation
+from shape_assembly_env.geometry import box_centre
+
+from .corners import COLUMNS, HEADING, LENGTHS, Corners, convex_corners
+
+MAX_FRAGMENT_CORNERS = 2048
+MAX_GAP_CORNERS = 48
+SIDES = 2  # The edges that leave the two corners lie together, or those that arrive.
+FACTS = 4  # the step of the allowed turns, the tolerance, and the loose and the gap's area
+# Lengths are in sizes of a mean fragment, the square root of its area.
+LEAST_TOLERANCE = 2e-5  # Files often hold only six digits.
+_TOLERANCE_PER_WEAR = 1.5
+_MOST_WEAR = 0.02  # Beyond this, the lack of area is more likely a lost fragment.
+_MITRE_LIMIT = 30  # Tips sharper than 4 degrees come back blunt.
+_MIRRORING = Pose(0, 0, 0, True)
+
+
+class Move(NamedTuple):
+    corner: int  # of the loose fragments
+    gap_corner: int
+    side: int
+
+
+class Board:
+    """`slack` is how far placed fragments may lie from where they fit, in the puzzle's units."""
+
+    def __init__(self, puzzle: Puzzle, slack: float = 0.0) -> None:
+        if puzzle.target is None:
+            raise NotApplicable("The corner network needs the target's outline.")
+        self.puzzle = puzzle
+        self._unit = float(np.sqrt(shapely.area(puzzle.fragments).mean()))
+        self._centres = np.array([box_centre(each) for each in (*puzzle.fragments, puzzle.target)])
+        self.step = 0.0 if puzzle.rotations == "free" else 2 * np.pi / puzzle.rotations
+
+        shapes = self._scaled([*puzzle.fragments, puzzle.target])
+        fragments, self.target = shapes[:-1], shapes[-1]
+        self._areas = shapely.area(fragments)
+        # Worn fragments are grown to fill the target, or the slack would add up from one to the next.
+        lack = max(0.0, self.target.area - self._areas.sum())
+        wear = min(lack / shapely.length(fragments).sum(), _MOST_WEAR)
+        self.tolerance = max(LEAST_TOLERANCE, _TOLERANCE_PER_WEAR * wear, slack / self._unit)
+        if wear > LEAST_TOLERANCE:
+            fragments = _grown(fragments, wear)
+        if puzzle.flips:
+            fragments = np.append(fragments, shapely.transform(fragments, _MIRRORING.move))
+
+        self.loose = convex_corners(shapely.simplify(fragments, LEAST_TOLERANCE))
+        if len(self.loose.places) > MAX_FRAGMENT_CORNERS:
+            raise NotApplicable(
+                f"The corner network reads up to {MAX_FRAGMENT_CORNERS:,} convex corners, and "
+                f"these fragments have {len(self.loose.places):,}."
+            )
+        self._covers = _grown(fragments, self.tolerance)
+        self._shrunk_gap = _grown(self.target, -self.tolerance)
+        self._placed = np.zeros(len(puzzle.fragments), bool)
+        self._look()
+
+    def observation(self) -> Observation:
+        """What the network reads: a row for each corner, and a few facts of the whole."""
+        shares = np.array([self._areas[~self._placed].sum(), self._gap_area]) / self.target.area
+        return {
+            "fragment_corners": self.loose.descriptions.astype(np.float32),
+            "gap_corners": self.gap.descriptions.astype(np.float32),
+            "facts": np.array([self.step, self.tolerance, *shares], np.float32),
+        }
+
+    def angles(self, corners: Array | int, gap_corners: Array | int) -> Floats:
+        """(..., SIDES) the allowed turn, in radians, that best lays each side's edges together."""
+        own, gap = self.loose.descriptions[corners], self.gap.descriptions[gap_corners]
+        leaving = gap[..., HEADING] - own[..., HEADING]
+        angles = np.stack([leaving, leaving - gap[..., 0] + own[..., 0]], -1)
+        return np.rint(angles / self.step) * self.step if self.step else angles
+
+    def pose(self, move: Move) -> tuple[int, Pose]:
+        """The fragment that a move places, and its pose in the puzzle's units."""
+        flip, fragment = divmod(int(self.loose.owners[move.corner]), len(self._placed))
+        degrees = np.degrees(self.angles(move.corner, move.gap_corner)[move.side]) % 360
+        corner = Pose(0, 0, degrees).move(self.loose.places[move.corner])
+        centre = Pose(0, 0, degrees, bool(flip)).move(self._centres[fragment])
+        x, y = (self.gap.places[move.gap_corner] - corner) * self._unit + self._centres[-1] - centre
+        return fragment, Pose(x, y, degrees, bool(flip))
+
+    def scaled_pose(self, fragment: int, pose: Pose) -> Pose:
+        """A pose of the puzzle, as one of the board's own centred, scaled and mirrored shapes."""
+        x, y = (pose.move(self._centres[fragment]) - self._centres[-1]) / self._unit
+        return Pose(x, y, pose.angle)
+
+    def place(self, fragment: int, pose: Pose) -> None:
+        count = len(self._placed)
+        cover = self.scaled_pose(fragment, pose).apply(self._covers[fragment + count * pose.flip])
+        self._placed[fragment] = True
+        self.loose = self.loose.only(self.loose.owners % count != fragment)
+        if not self._placed.all():
+            self._shrunk_gap = _less(self._shrunk_gap, cover)
+            self._look()
+
+    def _look(self) -> None:
+        gap = shapely.simplify(_grown(self._shrunk_gap, self.tolerance), self.tolerance)
+        self._gap_area = gap.area
+        # Every fragment must go somewhere, even if no room is left.
+        self.gap = _with_longest_edges(convex_corners([self.target if gap.is_empty else gap]))
+
+    def _scaled(self, shapes: list[shapely.Geometry]) -> Array:
+        centres = self._centres.repeat(shapely.get_num_coordinates(shapes), axis=0)
+        return np.asarray(shapely.transform(shapes, lambda xy: (xy - centres) / self._unit))
+
+
+def padded(observations: list[Observation], sizes: dict[str, int] | None = None) -> Observation:
+    """One batch. Rows of zeros fill the corners up to `sizes`, or to the most that any has."""
+    batch = {"facts": np.array([each["facts"] for each in observations])}
+    for name in ("fragment_corners", "gap_corners"):
+        size = sizes[name] if sizes else max(len(each[name]) for each in observations)
+        batch[name] = np.zeros((len(observations), size, COLUMNS), np.float32)
+        for rows, each in zip(batch[name], observations, strict=True):
+            rows[: len(each[name])] = each[name]
+    return batch
+
+
+def _grown(shapes: Array | shapely.Geometry, distance: float) -> Array:
+    return np.asarray(
+        shapely.buffer(shapes, distance, join_style="mitre", mitre_limit=_MITRE_LIMIT)
+    )[()]
+
+
+def _less(gap: shapely.Geometry, cover: shapely.Geometry) -> shapely.Geometry:
+    try:
+        return gap.difference(cover)
+    except shapely.errors.GEOSException:  # Moving a shape can make it cross itself by a rounding.
+        return gap.difference(cover.buffer(0))
+
+
+def _with_longest_edges(corners: Corners) -> Corners:
+    if len(corners.places) <= MAX_GAP_CORNERS:
+        return corners
+    shorter = corners.descriptions[:, LENGTHS][:, :2].min(1)
+    return corners.only(np.argsort(-shorter, kind="stable")[:MAX_GAP_CORNERS])

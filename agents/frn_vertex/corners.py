@@ -1,0 +1,59 @@
+"""The convex corners of polygons, each described by the outline around it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from shape_assembly_env.arrays import Array, Floats, Ints
+
+REACH = 3  # Edges described on each side of a corner.
+# The columns of a description. Turns are in radians, to the left. Those at the corner come first.
+TURNS = slice(0, 2 * REACH - 1)
+LENGTHS = slice(TURNS.stop, TURNS.stop + 2 * REACH)
+SIZE = LENGTHS.stop  # the square root of the polygon's area
+HEADING = SIZE + 1  # the direction of the edge that leaves the corner, in radians
+COLUMNS = HEADING + 1
+_TURN_STEPS = np.array([0, *(sign * step for step in range(1, REACH) for sign in (1, -1))])
+_EDGE_STEPS = np.array([edge for step in range(REACH) for edge in (step, -1 - step)])
+
+
+class Corners(NamedTuple):
+    """K corners. Outlines run with the inside on their left."""
+
+    places: Floats  # (K, 2)
+    descriptions: Floats  # (K, COLUMNS)
+    owners: Ints  # (K,) the index of each one's shape
+
+    def only(self, chosen: Array) -> "Corners":
+        return Corners(*(column[chosen] for column in self))
+
+
+def convex_corners(shapes: Array | list[shapely.Geometry]) -> Corners:
+    """Shapes may have holes and several parts."""
+    polygons, owner_of_polygon = shapely.get_parts(shapes, return_index=True)
+    rings, polygon_of_ring = shapely.get_rings(shapely.orient_polygons(polygons), return_index=True)
+    points, ring_of_point = shapely.get_coordinates(rings, return_index=True)
+
+    is_edge = ring_of_point[1:] == ring_of_point[:-1]
+    places, ring = points[:-1][is_edge], ring_of_point[:-1][is_edge]
+    dx, dy = (points[1:][is_edge] - places).T
+    sizes = np.bincount(ring)[ring, None]
+    starts = np.searchsorted(ring, ring)[:, None]
+    positions = np.arange(len(ring))[:, None] - starts
+
+    def along(steps: Ints) -> Ints:
+        return starts + (positions + steps) % sizes  # type: ignore[no-any-return]
+
+    edges, headings = along(_EDGE_STEPS), np.arctan2(dy, dx)
+    turns = (headings - headings[edges[:, 1]] + np.pi) % (2 * np.pi) - np.pi
+    polygon = polygon_of_ring[ring]
+    descriptions = np.column_stack(
+        [
+            turns[along(_TURN_STEPS)],
+            np.hypot(dx, dy)[edges],
+            np.sqrt(shapely.area(polygons))[polygon],
+            headings,
+        ]
+    )
+    return Corners(places, descriptions, owner_of_polygon[polygon]).only(turns > 0)

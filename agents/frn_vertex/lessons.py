@@ -1,0 +1,118 @@
+"""Teaching episodes, in which the network chooses among the moves that the solution calls right."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+import torch
+from torch import Tensor
+
+from shape_assembly_env import Assembly, Pose
+from shape_assembly_env.arrays import Floats, Observation
+
+from ..inference import tensors_for
+from .board import SIDES, Board, Move, padded
+from .corners import SIZE
+from .network import CornerNetwork
+
+# A move's rightness is the log of a weight, which falls by e for each so many tolerances of error.
+_TOLERANCES = 2.0
+_LEAST_SCALE = 1e-3
+_WRONG = -30.0
+
+
+class Teacher:
+    """Knows the solution, and its turned copies where the target is symmetric."""
+
+    def __init__(self, solution: Assembly) -> None:
+        if None in solution.poses:
+            raise ValueError("A lesson needs a solution in which every fragment is placed.")
+        self.board = board = Board(solution.puzzle)
+        poses = [pose for pose in solution.poses if pose]
+        scaled = [board.scaled_pose(*each) for each in enumerate(poses)]
+        turns, centre = _symmetries(board.target, board.step)
+        self._flips = np.array([pose.flip for pose in poses])
+        # (symmetries, fragments). Points are complex numbers, so that turning is multiplying.
+        self._turns = np.outer(turns, [np.exp(1j * np.radians(pose.angle)) for pose in scaled])
+        offsets = [complex(pose.x, pose.y) - centre for pose in scaled]
+        self._places = centre + np.outer(turns, offsets)
+
+    def rightness(self) -> Floats:
+        """(F, G, 2) from 0, for the move nearest to the solution, downwards."""
+        self._errors = self._errors_of_moves()
+        errors = self._errors.min(0)
+        scale = max(_TOLERANCES * self.board.tolerance, _LEAST_SCALE)
+        return np.maximum((errors.min() - errors) / scale, _WRONG)  # type: ignore[no-any-return]
+
+    def play(self, move: Move) -> None:
+        """After `rightness`. The first move settles which copy of the solution is being built."""
+        copy = [self._errors[:, *move].argmin()]
+        self._turns, self._places = self._turns[copy], self._places[copy]
+        self.board.place(*self.board.pose(move))
+
+    def _errors_of_moves(self) -> Floats:
+        """(symmetries, F, G, 2) about how far each move leaves its fragment from its true place."""
+        loose, gap = self.board.loose, self.board.gap
+        flips, fragments = np.divmod(loose.owners, len(self._flips))
+        corners, gap_corners = loose.places @ (1, 1j), gap.places @ (1, 1j)
+        indices = np.arange(len(corners))[:, None], np.arange(len(gap_corners))
+        turns = np.exp(1j * self.board.angles(*indices))
+        places = gap_corners[:, None] - turns * corners[:, None, None]
+        moved = np.abs(places - self._places[:, fragments, None, None])
+        turned = np.abs(turns - self._turns[:, fragments, None, None])
+        errors = moved + turned * loose.descriptions[:, SIZE, None, None] / 2
+        return errors + (flips != self._flips[fragments])[:, None, None]  # type: ignore[no-any-return]
+
+
+def _symmetries(target: shapely.Geometry, step: float) -> tuple[list[complex], complex]:
+    """The allowed turns that lay the target on itself, and the point that they turn about."""
+    x, y = shapely.get_coordinates(target.centroid)[0]
+    centred = Pose(-x, -y).apply(target)
+    hull = shapely.get_coordinates(centred.convex_hull)[:-1] @ (1, 1j)
+    angles = np.angle(hull / hull[0])
+    allowed = np.unique(np.rint(angles / step) * step % (2 * np.pi)) if step else angles
+    turns = [
+        np.exp(1j * angle)
+        for angle in allowed
+        if centred.hausdorff_distance(Pose(0, 0, np.degrees(angle)).apply(centred)) < _LEAST_SCALE
+    ]
+    return turns, complex(x, y)
+
+
+def taught_states(
+    network: CornerNetwork, solutions: Sequence[Assembly], rng: np.random.Generator
+) -> list[Observation]:
+    """Every state of an episode of each solution, with the `rightness` of its moves."""
+    teachers, states = [Teacher(solution) for solution in solutions], []
+    while teachers := [each for each in teachers if len(each.board.loose.owners)]:
+        observations = [teacher.board.observation() for teacher in teachers]
+        with torch.no_grad():
+            batch = network(tensors_for(network, padded(observations))).logits.cpu().numpy()
+        for teacher, obs, logits in zip(teachers, observations, batch, strict=True):
+            rightness = teacher.rightness()
+            rows, columns, _ = rightness.shape
+            odds = np.where(rightness > _WRONG, logits[:rows, :columns] + rightness, -np.inf)
+            drawn = (odds + rng.gumbel(size=odds.shape)).argmax()
+            teacher.play(Move(*map(int, np.unravel_index(drawn, odds.shape))))
+            states.append(obs | {"rightness": rightness})
+    return states
+
+
+def lessons_of(network: CornerNetwork, states: list[Observation]) -> dict[str, Tensor]:
+    batch = padded(states)
+    sizes = (batch[name].shape[1] for name in ("fragment_corners", "gap_corners"))
+    batch["rightness"] = np.full((len(states), *sizes, SIDES), _WRONG, np.float32)
+    for table, state in zip(batch["rightness"], states, strict=True):
+        rows, columns, _ = state["rightness"].shape
+        table[:rows, :columns] = state["rightness"]
+    return tensors_for(network, batch)
+
+
+def corner_lessons(
+    network: CornerNetwork, solutions: Sequence[Assembly], rng: np.random.Generator
+) -> dict[str, Tensor]:
+    """A batch for `CornerNetwork.loss`, of every state of one episode of each solution.
+
+    In the episodes, `network` chooses among the right moves, so it meets the states that it would.
+    """
+    return lessons_of(network, taught_states(network, solutions, rng))

@@ -1,0 +1,138 @@
+"""The relation network over corners.
+
+It compares each corner of a loose fragment with each corner of the gap. Every corner gathers what
+its comparisons found, FRAM relates all the corners, and each pair is then scored again.
+
+B counts states, F the fragments' corners, G the gap's, P the pairs of all states, D the width.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from ..frn.fram import Fram, perceptron
+from .board import FACTS, LEAST_TOLERANCE, SIDES
+from .corners import HEADING, TURNS
+
+_DIFFERENCES = HEADING + SIDES
+_NO_MOVE = -1e9  # Finite, so that a softmax over padding alone is no NaN.
+
+
+@dataclass(frozen=True)
+class CornerConfig:
+    """The sizes of a `CornerNetwork`. `aggregation` is "fram", "mean", "max" or "none"."""
+
+    width: int = 48
+    hidden: int = 96
+    heads: int = 2
+    layers: int = 1
+    aggregation: str = "fram"
+
+
+class CornerOutputs(NamedTuple):
+    """`logits` is (B, F, G, 2), for each move. `values` (B,) is the IoU that is still to gain.
+
+    `attention` is (B, layers, heads, F + G, F + G), if it was asked for.
+    """
+
+    logits: Tensor
+    values: Tensor
+    attention: Tensor | None
+
+
+class CornerNetwork(nn.Module):
+    """The network of `frn-vertex` and `ppo-vertex`. It reads turns, edge lengths and areas."""
+
+    def __init__(self, config: CornerConfig = CornerConfig()) -> None:  # noqa: B008
+        super().__init__()
+        self.config = config
+        width = config.width
+        self.fragment_encoder = perceptron(HEADING + FACTS, width, width)
+        self.gap_encoder = perceptron(HEADING + FACTS, width, width)
+        self.differences = nn.Linear(3 * _DIFFERENCES, width)
+        self.comparer = nn.Sequential(nn.ReLU(), nn.Linear(width, width), nn.ReLU())
+        self.first_score = nn.Linear(width, 1)
+        self.fram = Fram(width, config.hidden, config.heads, config.layers, config.aggregation)
+        self.context = nn.Linear(width, width, bias=False)
+        self.rivalry = nn.Linear(width + 2, width)
+        self.second_score = nn.Sequential(nn.ReLU(), perceptron(width, width // 2, SIDES))
+        self.critic = perceptron(width + FACTS, width, 1)
+
+    def forward(self, obs: Mapping[str, Tensor], attention: bool = False) -> CornerOutputs:
+        """From a batch of `CornerActions`' observations. Rows of zeros are padding."""
+        fragments, gap = obs["fragment_corners"], obs["gap_corners"]
+        count, split, _ = fragments.shape
+        present = torch.cat([fragments, gap], 1)[..., 0] > 0
+        facts = _readable_facts(obs["facts"])
+        tokens = torch.cat(
+            [
+                self.fragment_encoder(_readable_corners(fragments, facts)),
+                self.gap_encoder(_readable_corners(gap, facts)),
+            ],
+            1,
+        ).flatten(0, 1)
+
+        is_pair = present[:, :split, None] & present[:, None, split:]
+        pair = states, corners, gap_corners = is_pair.nonzero(as_tuple=True)
+        ends = [states * present.shape[1] + end for end in (corners, split + gap_corners)]
+        differences = _differences(
+            fragments[states, corners], gap[states, gap_corners], obs["facts"][states, 0]
+        )
+        pairs = self.comparer(self.differences(differences) + _at_both(tokens, ends))
+        first = self.first_score(pairs)
+
+        # Each pair's share among its rivals: those with its fragment's corner, then its gap's.
+        table = first.new_full(is_pair.shape, _NO_MOVE).index_put(pair, first[:, 0])
+        shares = [table.softmax(axis)[pair][:, None] for axis in (2, 1)]
+        for end, share in zip(ends, shares, strict=True):
+            tokens = tokens.index_add(0, end, share * pairs)
+        tokens = tokens.view(count, present.shape[1], -1)
+        related, summary = self.fram(tokens, present)
+
+        context = _at_both(self.context(related).flatten(0, 1), ends)
+        second = self.second_score(self.rivalry(torch.cat([pairs, *shares], 1)) + context)
+        logits = first.new_full((*is_pair.shape, SIDES), _NO_MOVE).index_put(pair, first + second)
+        # The loose fragments' area is the most that they can add.
+        values = obs["facts"][:, 2] * (1 + self.critic(torch.cat([summary, facts], 1))[:, 0] / 10)
+        weights = self.fram.attention(tokens, present) if attention else None
+        return CornerOutputs(logits, values, weights)
+
+    def loss(self, lessons: Mapping[str, Tensor]) -> Tensor:
+        """Minus the log of the chance of a right move, on a batch from `corner_lessons`.
+
+        Any right move will do, so the network learns to begin where it is surest.
+        """
+        log_chances = self(lessons).logits.flatten(1).log_softmax(1)
+        loss: Tensor = -(log_chances + lessons["rightness"].flatten(1)).logsumexp(1).mean()
+        return loss
+
+
+def _at_both(tokens: Tensor, ends: list[Tensor]) -> Tensor:
+    return tokens.index_select(0, ends[0]) + tokens.index_select(0, ends[1])
+
+
+def _readable_facts(facts: Tensor) -> Tensor:
+    step, tolerance, loose, gap = facts.unbind(1)
+    return torch.stack([step / torch.pi, (tolerance / LEAST_TOLERANCE).log() / 4, loose, gap], 1)
+
+
+def _readable_corners(corners: Tensor, facts: Tensor) -> Tensor:
+    """The heading is left out, so that nothing depends on how a fragment arrives turned."""
+    turns, lengths = corners[..., TURNS], corners[..., TURNS.stop : HEADING]
+    repeated = facts[:, None].expand(-1, corners.shape[1], -1)
+    return torch.cat([turns - 1, (lengths + 0.05).log(), repeated], 2)
+
+
+def _differences(corners: Tensor, gap_corners: Tensor, steps: Tensor) -> Tensor:
+    """(P, 3 differences). Equal and nearly equal differ most, so each is shown on three scales."""
+    plain = corners - gap_corners
+    leaving = plain[:, HEADING]
+    headings, steps = torch.stack([leaving, leaving - plain[:, 0]], 1), steps[:, None]
+    # What is left between the edges' directions after the nearest allowed turn.
+    askew = torch.where(steps > 0, headings - (headings / steps).round() * steps, 0)
+    plain = torch.cat([plain[:, :HEADING], askew], 1)
+    logarithm = (plain.abs() + LEAST_TOLERANCE).log()
+    return torch.cat([plain.clamp(-2, 2) / 2, (10 * plain).tanh(), logarithm / 3 + 0.5], 1)

@@ -1,0 +1,76 @@
+"""Either environment, seen and played as corners."""
+
+from typing import Any, SupportsFloat, cast
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from shape_assembly_env import ShapeAssemblyEnv
+from shape_assembly_env.arrays import Observation
+from shape_assembly_env.checks import check_count
+
+from ..frn_vertex.board import (
+    FACTS,
+    MAX_FRAGMENT_CORNERS,
+    MAX_GAP_CORNERS,
+    SIDES,
+    Board,
+    Move,
+    padded,
+)
+from ..frn_vertex.corners import COLUMNS
+
+
+class CornerActions(
+    gym.Wrapper[Observation, ArrayLike, Observation, ArrayLike], gym.utils.RecordConstructorArgs
+):
+    """An action is a fragment's corner, a corner of the gap, and which of their edges lie together.
+
+    The observation has `max_corners` rows of `fragment_corners` and 48 of `gap_corners`, of which
+    the spare ones are zeros, and four `facts`. An index past the last corner counts on from the
+    first, so every action is a move. The reward is the environment's own.
+    """
+
+    def __init__(self, env: gym.Env[Observation, ArrayLike], max_corners: int = 256) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self, max_corners=max_corners)
+        super().__init__(env)
+        check_count("max_corners", max_corners, 3, MAX_FRAGMENT_CORNERS)
+        self._sizes = {"fragment_corners": max_corners, "gap_corners": MAX_GAP_CORNERS}
+        shapes = {name: (size, COLUMNS) for name, size in self._sizes.items()} | {"facts": (FACTS,)}
+        most = np.finfo(np.float32).max
+        self.observation_space = spaces.Dict(
+            {name: spaces.Box(-most, most, shape) for name, shape in shapes.items()}
+        )
+        self.action_space = spaces.MultiDiscrete([*self._sizes.values(), SIDES])
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Begin an episode, or say that its puzzle has too many corners."""
+        _, info = self.env.reset(seed=seed, options=options)
+        self._canvas = cast(ShapeAssemblyEnv, self.unwrapped).canvas
+        self._board = Board(self._canvas.puzzle)
+        if (corners := len(self._board.loose.owners)) > self._sizes["fragment_corners"]:
+            raise ValueError(f"This puzzle has {corners} convex corners. Raise max_corners.")
+        return self._observation(), info
+
+    def step(
+        self, action: ArrayLike
+    ) -> tuple[Observation, SupportsFloat, bool, bool, dict[str, Any]]:
+        """Play the environment's action that is nearest to the move."""
+        if np.asarray(action) not in self.action_space:
+            raise ValueError(f"An action lies in {self.action_space}, and {action!r} does not.")
+        board = self._board
+        counts = len(board.loose.owners), len(board.gap.owners), SIDES
+        if not counts[0]:
+            raise gym.error.ResetNeeded("The episode is over. Call reset().")
+        fragment, pose = board.pose(Move(*np.mod(action, counts)))
+        _, reward, terminated, truncated, info = self.env.step(self._canvas.action(fragment, pose))
+        board.place(fragment, pose)
+        return self._observation(), reward, terminated, truncated, info
+
+    def _observation(self) -> Observation:
+        batch = padded([self._board.observation()], self._sizes)
+        return {name: values[0] for name, values in batch.items()}
