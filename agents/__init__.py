@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from shape_assembly_env import Answer
 
 if TYPE_CHECKING:
+    from .ppo_vertex.policy import CornerPolicy
+    from .ppo_vertex.wrapper import CornerActions
     from .rl.policy import FragmentPolicy
     from .rl.vec_env import Sb3VecEnv
     from .solver.strategy import solve
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answer",
+    "CornerActions",
+    "CornerPolicy",
     "Curriculum",
     "FragmentPolicy",
     "Learner",
@@ -24,6 +28,8 @@ __all__ = [
     "train",
 ]
 _HOMES = {
+    "CornerActions": ".ppo_vertex.wrapper",
+    "CornerPolicy": ".ppo_vertex.policy",
     "Curriculum": ".training.curriculum",
     "FragmentPolicy": ".rl.policy",
     "Learner": ".training.config",

@@ -19,6 +19,7 @@ class Annealing:
 
     obs_type = "pixels"
     reads = "polygons"
+    aids = "search"
 
     def __init__(self, evaluations: int = 8000) -> None:
         self._evaluations = check_count("evaluations", evaluations, 1)

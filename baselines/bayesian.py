@@ -25,6 +25,7 @@ class BayesianOptimisation:
 
     obs_type = "pixels"
     reads = "polygons"
+    aids = "search"
 
     def __init__(self, evaluations: int = 256) -> None:
         self._evaluations = check_count("evaluations", evaluations, 2 * _BATCH, 4096)

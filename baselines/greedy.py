@@ -26,6 +26,7 @@ class Greedy:
 
     def __init__(self, beam: int = 1) -> None:
         self._beam = check_beam(beam)
+        self.aids = "maps, search" if beam > 1 else "maps"
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
         self._player = Player(canvas, _scorer, self._beam)

@@ -11,6 +11,7 @@ class Oracle:
 
     obs_type = "pixels"
     reads = "the solution"
+    aids = "none"
     continuous = True
 
     def __init__(self, solution: Assembly | None = None) -> None:

@@ -11,6 +11,7 @@ class RandomAgent:
 
     obs_type = "pixels"
     reads = "pixels"
+    aids = "none"
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
         self._canvas, self._rng = canvas, rng

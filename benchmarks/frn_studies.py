@@ -1,17 +1,20 @@
-"""FRN's aggregations at an equal, short budget, and how one trained on Square generalises.
+"""`frn-paper`'s aggregations at an equal, short budget, and how training on Square generalises.
 
-Takes about 20 minutes on one core. The runs stay in runs/studies, and are not trained twice.
+Takes about 40 minutes on one core. The runs stay in runs/studies, and are not trained twice.
 """
 
 from pathlib import Path
 
+import numpy as np
 from recording import record
+from runs import trained
 
 from shape_assembly_env import evaluate
-from shape_assembly_env.cli import main
+from shape_assembly_env.evaluation.summary import margin
 from shape_assembly_env.evaluation.table import with_margin
 
-UPDATES = 700
+UPDATES = 500
+SEEDS = range(3)
 PUZZLES = 200
 PUBLISHED = {"fram": 0.882, "mean": 0.863, "max": 0.856, "none": 0.863}
 ELSEWHERE = {
@@ -23,26 +26,39 @@ ELSEWHERE = {
 }
 
 
-def trained_on_square(aggregation):
-    out = Path("runs", "studies", aggregation)
-    if not (out / "weights.safetensors").exists():
-        options = f"--aggregation {aggregation} --updates {UPDATES} --validations 1 --out {out}"
-        resume = ["--resume"] * (out / "checkpoint.safetensors").exists()
-        main(["train", "frn", "--target", "square", *options.split(), *resume])
-    return f"frn(weights={out / 'weights.safetensors'})"
+def trained_on_square(aggregation, seed):
+    options = f"--target square --aggregation {aggregation} --updates {UPDATES} --seed {seed}"
+    options += " --validations 1 --validation-puzzles 1"  # The last network is kept, unchosen.
+    return trained("frn-paper", options, Path("runs", "studies", f"{aggregation}-{seed}"))
 
 
-def score(agent, **scenario):
-    (row,) = evaluate([agent], episodes=PUZZLES, **scenario).summary
-    return with_margin(row.iou, row.iou_margin)
+def summary(agent, **scenario):
+    return evaluate([agent], episodes=PUZZLES, **scenario).summary[0]
+
+
+def mean_over_seeds(values):
+    return with_margin(np.mean(values), margin(values))
+
+
+def aggregation_rows():
+    ious = {
+        name: np.array([summary(trained_on_square(name, seed)).iou for seed in SEEDS])
+        for name in PUBLISHED
+    }
+    for name, own in ious.items():
+        lead = "" if name == "fram" else mean_over_seeds(ious["fram"] - own)
+        each = ", ".join(f"{iou:.3f}" for iou in own)
+        yield name, each, mean_over_seeds(own), lead, PUBLISHED[name]
+
+
+def generalisation_rows():
+    for name, scenario in ELSEWHERE.items():
+        rows = [summary(agent, **scenario) for agent in (trained_on_square("fram", 0), "random")]
+        yield name, *(with_margin(row.iou, row.iou_margin) for row in rows)
 
 
 if __name__ == "__main__":
-    agents = {name: trained_on_square(name) for name in PUBLISHED}
-    rows = [(name, score(agent), PUBLISHED[name]) for name, agent in agents.items()]
-    record("aggregation", ("Aggregation", "IoU", "Published (follow-up paper)"), rows)
-    rows = [
-        (name, score(agents["fram"], **scenario), score("random", **scenario))
-        for name, scenario in ELSEWHERE.items()
-    ]
-    record("generalisation", ("Played on", "FRN trained on Square", "random"), rows)
+    heading = ("Aggregation", "IoU of each seed", "Mean", "FRAM's lead", "Published (follow-up)")
+    record("aggregation", heading, list(aggregation_rows()))
+    heading = ("Played on", "`frn-paper` trained on Square", "`random`")
+    record("generalisation", heading, list(generalisation_rows()))

@@ -1,8 +1,6 @@
 """FRN at play: the paper's Algorithm 1."""
 
 import numpy as np
-import torch
-from torch import nn
 
 from shape_assembly_baselines.fit.pictures import all_pictures
 from shape_assembly_env import Assembly, Canvas, Puzzle
@@ -19,13 +17,12 @@ class FrnAgent(ArgmaxAgent):
     """The likeliest fragment at its likeliest pixel. `weights` defaults to the shipped ones."""
 
     name = "frn"
+    aids = "teacher, relabelling"
 
     def __init__(self, weights: WeightsPath | Frn = None) -> None:
         self.network = load_weights(
             weights, lambda sizes: Frn(FrnConfig(**sizes)), self.name, *FRN_AGENTS
         )
-        if self.network is not weights:
-            _fold_norms(self.network)
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
         check_resolution(self.name, self.network.config.resolution, canvas.resolution)
@@ -49,11 +46,4 @@ class FrnPaperAgent(FrnAgent):
     """The same play, with the weights that the paper's method trained."""
 
     name = "frn-paper"
-
-
-def _fold_norms(network: Frn) -> None:
-    """On one state at a time, calling a layer costs about as much as its arithmetic."""
-    for block in list(network.modules()):
-        if isinstance(block, nn.Sequential) and isinstance(block[1], nn.BatchNorm2d):
-            block[0] = nn.utils.fuse_conv_bn_eval(block[0], block.pop(1))  # type: ignore[type-var, arg-type]
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    aids = "teacher"

@@ -28,9 +28,16 @@ class Fram(nn.Module):
 
     def forward(self, tokens: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         """(B, N, D) tokens and their (B, N) mask, to related tokens and a (B, D) summary."""
+        related = self.relate(tokens, present)
+        return related, self.summarise(related, present)
+
+    def relate(self, tokens: Tensor, present: Tensor) -> Tensor:
         for layer in self.layers:
             tokens = layer(tokens, present)
-        tokens = self.stack_norm(tokens)
+        related: Tensor = self.stack_norm(tokens)
+        return related
+
+    def summarise(self, tokens: Tensor, present: Tensor) -> Tensor:
         mask = present[..., None]
         if self.pool is not None:
             query = torch.ones_like(tokens[:, :1])
@@ -41,7 +48,8 @@ class Fram(nn.Module):
             summary = tokens.masked_fill(~mask, -torch.inf).amax(1)
         else:
             summary = torch.zeros_like(tokens[:, 0])
-        return tokens, self.pool_norm(summary)
+        normed: Tensor = self.pool_norm(summary)
+        return normed
 
     def attention(self, tokens: Tensor, present: Tensor) -> Tensor:
         """(B, layers, heads, N, N) how much each token, a row, attends to each other one."""

@@ -33,17 +33,23 @@ class Episode(NamedTuple):
 
 
 class Lessons(NamedTuple):
-    """S states of several episodes, which share P pictures. N is the most candidates in one."""
+    """S states of several episodes, which share P pictures. N is the most candidates in one.
 
-    pictures: Tensor  # (P, R, R) uint8
-    corners: Tensor  # (P, 6) row and column from the centre, then two edges' unit vectors
-    remaining: Tensor  # (S, R, R) uint8
-    candidates: Tensor  # (S, N) into pictures
-    present: Tensor  # (S, N)
-    chosen: Tensor  # (S,) into N
-    pixels: Tensor  # (S, 2) row and column, before rounding
+    `pictures` (P, R, R) and `remaining` (S, R, R) are uint8. `candidates` (S, N) indexes the
+    pictures, and `present` masks it. The labels are `chosen` (S,), an index below N, and `pixels`
+    (S, 2), its row and column before rounding. `corners` (P, 6) is for the corner pointer.
+    """
+
+    pictures: Tensor
+    corners: Tensor  # row and column from the centre, then two edges' unit vectors
+    remaining: Tensor
+    candidates: Tensor
+    present: Tensor
+    chosen: Tensor
+    pixels: Tensor
 
     def to(self, device: torch.device) -> "Lessons":
+        """The same batch on another device."""
         return Lessons(*(tensor.to(device) for tensor in self))
 
 

@@ -11,15 +11,25 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..training.machine import mixed_precision
 from .corner import CornerFinder, Corners, shifted
 from .fram import Fram, perceptron
+from .lessons import Lessons
+
+_LEAST_SPREAD = 0.5  # Pixels. No corner can be told more finely from a picture.
 
 
 @dataclass(frozen=True)
 class FrnConfig:
+    """The sizes of an `Frn`. `corners` adds `frn`'s corner pointer, which the paper's lacks.
+
+    Pictures are averaged down to a side of `view`, and the first convolution strides by `stem`.
+    `aggregation` is "fram", "mean", "max" or "none".
+    """
+
     resolution: int = 128
-    view: int = 64  # Pictures are averaged down to this side,
-    stem: int = 4  # and the first convolution strides by this.
+    view: int = 64
+    stem: int = 4
     channels: tuple[int, ...] = (32, 48, 64)
     width: int = 128
     hidden: int = 256
@@ -57,9 +67,23 @@ class Relations(NamedTuple):
     handles: Tensor  # (B, N, 2) the point of each candidate that the decoder places
     candidates: Tensor  # (B, N, 3 D) each one's own vector, its related one, and the summary
     present: Tensor  # (B, N)
+    tokens: Tensor  # (B, N, D) what FRAM was given
+
+
+class FrnOutputs(NamedTuple):
+    """Logits: `selection` (B, N) of the candidates, and `placement` (B, R, R) of the chosen one.
+
+    `attention` is (B, layers, heads, N, N), if it was asked for.
+    """
+
+    selection: Tensor
+    placement: Tensor
+    attention: Tensor | None
 
 
 class Frn(nn.Module):
+    """The network of `frn` and `frn-paper`. A candidate is a fragment in one orientation."""
+
     def __init__(self, config: FrnConfig) -> None:
         super().__init__()
         self.config = config
@@ -70,6 +94,52 @@ class Frn(nn.Module):
         self.fram = Fram(width, config.hidden, config.heads, config.layers, config.aggregation)
         self.selector = perceptron(3 * width, width, 1)
         self.decoder = Decoder(config)
+
+    def forward(
+        self,
+        remaining: Tensor,
+        pictures: Tensor,
+        present: Tensor,
+        chosen: Tensor | None = None,
+        attention: bool = False,
+    ) -> FrnOutputs:
+        """From uint8 remaining shapes (B, R, R), candidates (B, N, R, R) and their mask (B, N).
+
+        The placement is that of the (B,) `chosen` candidates, or else of the likeliest.
+        """
+        present = present.bool()
+        codes = self.encode(pictures.flatten(0, 1)).codes().unflatten(0, present.shape)
+        relations = self.relate(remaining, codes, present)
+        selection = self.select(relations)
+        placement = self.locate(relations, selection.argmax(1) if chosen is None else chosen)
+        weights = self.fram.attention(relations.tokens, present) if attention else None
+        return FrnOutputs(selection, placement, weights)
+
+    def losses(self, lessons: Lessons, blur: float = 0.5) -> tuple[Tensor, Tensor]:
+        """The paper's selection and placement losses, on a batch from `frn_lessons`.
+
+        `blur` is the sigma of the position label in pixels, and 0 makes it one-hot. With a corner
+        pointer, the second includes the pointer's own loss.
+        """
+        with mixed_precision(lessons.pictures.device):
+            fragments = self.encode(lessons.pictures)
+            codes = fragments.codes()[lessons.candidates]
+            relations = self.relate(lessons.remaining, codes, lessons.present)
+            selection = self.select(relations)
+            maps = self._locate_handle(relations, lessons.chosen)
+        blur, places, pointing = max(blur, 1e-3), lessons.pixels, maps.new_zeros(())
+        if fragments.corners and relations.remaining.corners:
+            corners = lessons.corners[lessons.candidates.gather(1, lessons.chosen[:, None])[:, 0]]
+            places = places + corners[:, :2]
+            on_canvas = torch.cat([places - len(maps[0]) / 2, corners[:, 2:]], 1)
+            spread = max(blur, _LEAST_SPREAD)
+            pointing = fragments.corners.loss(lessons.corners, spread) / 2
+            pointing += relations.remaining.corners.loss(on_canvas, 2 * spread) / 2
+        offsets = torch.arange(maps.shape[1], device=maps.device) - places[..., None]
+        rows, columns = (-(offsets**2) / (2 * blur**2)).softmax(-1).unbind(1)
+        log_maps = maps.flatten(1).log_softmax(1).view_as(maps)
+        placement = -(rows[:, None] @ log_maps @ columns[..., None]).mean()
+        return functional.cross_entropy(selection, lessons.chosen), placement + pointing
 
     def encode(self, pictures: Tensor) -> Encoded:
         """From (N, R, R) uint8 pictures of candidates. One call serves a whole episode."""
@@ -83,7 +153,7 @@ class Frn(nn.Module):
         tokens = self.tokeniser(torch.cat([vectors, shape.vectors[:, None].expand_as(vectors)], -1))
         related, summary = self.fram(tokens, present)
         candidates = torch.cat([vectors, related, summary[:, None].expand_as(related)], -1)
-        return Relations(shape, handles, candidates, present)
+        return Relations(shape, handles, candidates, present, tokens)
 
     def select(self, relations: Relations) -> Tensor:
         """FRN-Sel: (B, N) logits."""
@@ -92,11 +162,11 @@ class Frn(nn.Module):
 
     def locate(self, relations: Relations, chosen: Tensor) -> Tensor:
         """FRN-Loc: (B, R, R) logits for the (B,) chosen candidates."""
-        maps = self.locate_handle(relations, chosen)
+        maps = self._locate_handle(relations, chosen)
         handles = relations.handles[torch.arange(len(chosen)), chosen]
         return shifted(maps, handles) if self.config.corners else maps
 
-    def locate_handle(self, relations: Relations, chosen: Tensor) -> Tensor:
+    def _locate_handle(self, relations: Relations, chosen: Tensor) -> Tensor:
         candidate = relations.candidates[torch.arange(len(chosen)), chosen]
         logits: Tensor = self.decoder(relations.remaining.maps, candidate)
         return logits.float()

@@ -6,17 +6,15 @@ from typing import Literal
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from shape_assembly_env import PAPER_TARGETS
 from shape_assembly_env.checks import check_count, check_positive
 
 from ..training.config import Training
 from ..training.curriculum import Curriculum
-from ..training.machine import mixed_precision
 from ..training.optimiser import Optimiser
 from ..weights.store import load_tensors, restore
-from .agent import FrnAgent
+from .agent import FRN_AGENTS, FrnAgent
 from .lessons import Lessons, make_lessons, taught
 from .mistakes import with_mistake
 from .network import Frn, FrnConfig
@@ -89,34 +87,15 @@ class FrnTraining(FrnPaperTraining):
         return FrnLearner(self, _WITH_CORNERS, curriculum, device, self.mistakes)
 
 
-class Losses(nn.Module):
-    """The paper's equations 2 and 3, as one module, which DistributedDataParallel needs."""
+class _Losses(nn.Module):
+    """DistributedDataParallel shares gradients only through a module's `forward`."""
 
     def __init__(self, network: Frn) -> None:
         super().__init__()
         self.network = network
 
     def forward(self, lessons: Lessons, blur: float) -> tuple[Tensor, Tensor]:
-        """`blur` is the sigma of the position label in pixels; 0 makes it one-hot."""
-        network = self.network
-        with mixed_precision(lessons.pictures.device):
-            fragments = network.encode(lessons.pictures)
-            codes = fragments.codes()[lessons.candidates]
-            relations = network.relate(lessons.remaining, codes, lessons.present)
-            selection = network.select(relations)
-            maps = network.locate_handle(relations, lessons.chosen)
-        places, pointing = lessons.pixels, maps.new_zeros(())
-        if fragments.corners and relations.remaining.corners:
-            corners = lessons.corners[lessons.candidates.gather(1, lessons.chosen[:, None])[:, 0]]
-            places = places + corners[:, :2]
-            on_canvas = torch.cat([places - len(maps[0]) / 2, corners[:, 2:]], 1)
-            pointing = fragments.corners.loss(lessons.corners, blur) / 2
-            pointing += relations.remaining.corners.loss(on_canvas, 2 * blur) / 2
-        offsets = torch.arange(maps.shape[1], device=maps.device) - places[..., None]
-        rows, columns = (-(offsets**2) / (2 * max(blur, 1e-3) ** 2)).softmax(-1).unbind(1)
-        log_maps = maps.flatten(1).log_softmax(1).view_as(maps)
-        placement = -(rows[:, None] @ log_maps @ columns[..., None]).mean()
-        return functional.cross_entropy(selection, lessons.chosen), placement + pointing
+        return self.network.losses(lessons, blur)
 
 
 class FrnLearner:
@@ -138,9 +117,9 @@ class FrnLearner:
         )
         self.network = self.trained = Frn(shape)
         if config.start_from:
-            restore(self.network, load_tensors(config.start_from, config.name)[0])
+            restore(self.network, load_tensors(config.start_from, config.name, *FRN_AGENTS)[0])
         self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.losses: nn.Module = Losses(self.network)
+        self.losses: nn.Module = _Losses(self.network)
         if torch.distributed.is_initialized():
             self.losses = nn.parallel.DistributedDataParallel(self.losses)
         self.optimisers = self._make_optimisers()

@@ -27,6 +27,7 @@ class FitAgent:
 
     def __init__(self, weights: WeightsPath | FitNetwork = None, beam: int = DEFAULT_BEAM) -> None:
         self._beam = check_beam(beam)
+        self.aids = "maps, teacher, search" if beam > 1 else "maps, teacher"
         self.network = load_weights(weights, lambda c: FitNetwork(FitConfig(**c)), "frn-fit")
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:

@@ -22,6 +22,7 @@ class FrnVertexAgent:
     name = "frn-vertex"
     obs_type = "pixels"  # It reads the puzzle itself, and vertices could not show holes.
     reads = "polygons"
+    aids = "corner moves, teacher"
     continuous = True
 
     def __init__(self, weights: WeightsPath | CornerNetwork = None) -> None:
@@ -38,7 +39,7 @@ class FrnVertexAgent:
         self._catch_up(assembly)
         with playing():
             batch = tensors_for(self.network, padded([self._board.observation()]))
-            self._logits = self.network(batch).logits[0].cpu().numpy()
+            self._logits = self.network.logits(batch)[0].cpu().numpy()
         fragment, pose = self._board.pose(self._likeliest())
         action = self._canvas.action(fragment, pose)
         self._last = fragment, pose, action
@@ -80,3 +81,4 @@ class PpoVertexAgent(FrnVertexAgent):
     """The same play, with the weights that the reward alone trained."""
 
     name = "ppo-vertex"
+    aids = "corner moves"

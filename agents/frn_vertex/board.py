@@ -16,16 +16,17 @@ from shape_assembly_env import NotApplicable, Pose, Puzzle
 from shape_assembly_env.arrays import Array, Floats, Observation
 from shape_assembly_env.geometry import box_centre
 
-from .corners import COLUMNS, HEADING, LENGTHS, Corners, convex_corners
+from .corners import COLUMNS, HEADING, LENGTHS, Corners, convex_corners, end_stretches
 
 MAX_FRAGMENT_CORNERS = 2048
 MAX_GAP_CORNERS = 48
-SIDES = 2  # The edges that leave the two corners lie together, or those that arrive.
+# The edges that leave the two corners lie together, or those that arrive, or it is a compromise.
+SIDES = 3
 FACTS = 4  # the step of the allowed turns, the tolerance, and the loose and the gap's area
 # Lengths are in sizes of a mean fragment, the square root of its area.
 LEAST_TOLERANCE = 2e-5  # Files often hold only six digits.
 _TOLERANCE_PER_WEAR = 1.5
-_MOST_WEAR = 0.02  # Beyond this, the lack of area is more likely a lost fragment.
+_MOST_WEAR = 0.03  # Beyond this, the lack of area is more likely a lost fragment.
 _MITRE_LIMIT = 30  # Tips sharper than 4 degrees come back blunt.
 _MIRRORING = Pose(0, 0, 0, True)
 
@@ -68,6 +69,7 @@ class Board:
         self._covers = _grown(fragments, self.tolerance)
         self._shrunk_gap = _grown(self.target, -self.tolerance)
         self._placed = np.zeros(len(puzzle.fragments), bool)
+        self._placed_corners = np.empty((0, 2))
         self._look()
 
     def observation(self) -> Observation:
@@ -83,7 +85,11 @@ class Board:
         """(..., SIDES) the allowed turn, in radians, that best lays each side's edges together."""
         own, gap = self.loose.descriptions[corners], self.gap.descriptions[gap_corners]
         leaving = gap[..., HEADING] - own[..., HEADING]
-        angles = np.stack([leaving, leaving - gap[..., 0] + own[..., 0]], -1)
+        mismatch = own[..., 0] - gap[..., 0]
+        # Wear changes the direction of a long edge least.
+        weights = np.minimum(own[..., LENGTHS], gap[..., LENGTHS])[..., :2] ** 2
+        between = leaving + mismatch * weights[..., 1] / weights.sum(-1)
+        angles = np.stack([leaving, leaving + mismatch, between], -1)
         return np.rint(angles / self.step) * self.step if self.step else angles
 
     def pose(self, move: Move) -> tuple[int, Pose]:
@@ -102,11 +108,13 @@ class Board:
 
     def place(self, fragment: int, pose: Pose) -> None:
         count = len(self._placed)
-        cover = self.scaled_pose(fragment, pose).apply(self._covers[fragment + count * pose.flip])
+        shape, scaled = fragment + count * pose.flip, self.scaled_pose(fragment, pose)
+        corners = scaled.move(self.loose.places[self.loose.owners == shape])
+        self._placed_corners = np.concatenate([self._placed_corners, corners])
         self._placed[fragment] = True
         self.loose = self.loose.only(self.loose.owners % count != fragment)
         if not self._placed.all():
-            self._shrunk_gap = _less(self._shrunk_gap, cover)
+            self._shrunk_gap = _less(self._shrunk_gap, scaled.apply(self._covers[shape]))
             self._look()
 
     def _look(self) -> None:
@@ -114,6 +122,7 @@ class Board:
         self._gap_area = gap.area
         # Every fragment must go somewhere, even if no room is left.
         self.gap = _with_longest_edges(convex_corners([self.target if gap.is_empty else gap]))
+        end_stretches(self.gap, self._placed_corners, self.tolerance)
 
     def _scaled(self, shapes: list[shapely.Geometry]) -> Array:
         centres = self._centres.repeat(shapely.get_num_coordinates(shapes), axis=0)

@@ -11,7 +11,9 @@ REACH = 3  # Edges described on each side of a corner.
 # The columns of a description. Turns are in radians, to the left. Those at the corner come first.
 TURNS = slice(0, 2 * REACH - 1)
 LENGTHS = slice(TURNS.stop, TURNS.stop + 2 * REACH)
-SIZE = LENGTHS.stop  # the square root of the polygon's area
+# How far each of the corner's two edges runs before another fragment's corner lies on it.
+STRETCHES = slice(LENGTHS.stop, LENGTHS.stop + 2)
+SIZE = STRETCHES.stop  # the square root of the polygon's area
 HEADING = SIZE + 1  # the direction of the edge that leaves the corner, in radians
 COLUMNS = HEADING + 1
 _TURN_STEPS = np.array([0, *(sign * step for step in range(1, REACH) for sign in (1, -1))])
@@ -47,13 +49,25 @@ def convex_corners(shapes: Array | list[shapely.Geometry]) -> Corners:
 
     edges, headings = along(_EDGE_STEPS), np.arctan2(dy, dx)
     turns = (headings - headings[edges[:, 1]] + np.pi) % (2 * np.pi) - np.pi
-    polygon = polygon_of_ring[ring]
+    lengths, polygon = np.hypot(dx, dy)[edges], polygon_of_ring[ring]
     descriptions = np.column_stack(
         [
             turns[along(_TURN_STEPS)],
-            np.hypot(dx, dy)[edges],
+            lengths,
+            lengths[:, :2],
             np.sqrt(shapely.area(polygons))[polygon],
             headings,
         ]
     )
     return Corners(places, descriptions, owner_of_polygon[polygon]).only(turns > 0)
+
+
+def end_stretches(corners: Corners, points: Floats, tolerance: float) -> None:
+    """Shorten each edge's stretch to the first of the (P, 2) points that lies on it."""
+    leaving, turn = corners.descriptions[:, HEADING], corners.descriptions[:, 0]
+    directions = np.exp(1j * np.column_stack([leaving, leaving - turn + np.pi]))
+    offsets = (points - corners.places[:, None]) @ (1, 1j)
+    along_edges = offsets[:, None] / directions[..., None]
+    on_edge = (np.abs(along_edges.imag) < 2 * tolerance) & (along_edges.real > 4 * tolerance)
+    stretches = corners.descriptions[:, STRETCHES]
+    np.minimum(stretches, along_edges.real.min(2, initial=np.inf, where=on_edge), out=stretches)

@@ -38,7 +38,7 @@ class Teacher:
         self._places = centre + np.outer(turns, offsets)
 
     def rightness(self) -> Floats:
-        """(F, G, 2) from 0, for the move nearest to the solution, downwards."""
+        """(F, G, SIDES) from 0, for the move nearest to the solution, downwards."""
         self._errors = self._errors_of_moves()
         errors = self._errors.min(0)
         scale = max(_TOLERANCES * self.board.tolerance, _LEAST_SCALE)
@@ -51,7 +51,7 @@ class Teacher:
         self.board.place(*self.board.pose(move))
 
     def _errors_of_moves(self) -> Floats:
-        """(symmetries, F, G, 2) about how far each move leaves its fragment from its true place."""
+        """(symmetries, F, G, SIDES) about how far each move leaves its fragment from its true place."""
         loose, gap = self.board.loose, self.board.gap
         flips, fragments = np.divmod(loose.owners, len(self._flips))
         corners, gap_corners = loose.places @ (1, 1j), gap.places @ (1, 1j)
@@ -87,7 +87,7 @@ def taught_states(
     while teachers := [each for each in teachers if len(each.board.loose.owners)]:
         observations = [teacher.board.observation() for teacher in teachers]
         with torch.no_grad():
-            batch = network(tensors_for(network, padded(observations))).logits.cpu().numpy()
+            batch = network.logits(tensors_for(network, padded(observations))).cpu().numpy()
         for teacher, obs, logits in zip(teachers, observations, batch, strict=True):
             rightness = teacher.rightness()
             rows, columns, _ = rightness.shape

@@ -17,7 +17,7 @@ from ..frn.fram import Fram, perceptron
 from .board import FACTS, LEAST_TOLERANCE, SIDES
 from .corners import HEADING, TURNS
 
-_DIFFERENCES = HEADING + SIDES
+_DIFFERENCES = HEADING + 2  # The headings of both edges, which the last column and the turn give.
 _NO_MOVE = -1e9  # Finite, so that a softmax over padding alone is no NaN.
 
 
@@ -33,7 +33,7 @@ class CornerConfig:
 
 
 class CornerOutputs(NamedTuple):
-    """`logits` is (B, F, G, 2), for each move. `values` (B,) is the IoU that is still to gain.
+    """`logits` is (B, F, G, 3), for each move. `values` (B,) is the IoU that is still to gain.
 
     `attention` is (B, layers, heads, F + G, F + G), if it was asked for.
     """
@@ -41,6 +41,13 @@ class CornerOutputs(NamedTuple):
     logits: Tensor
     values: Tensor
     attention: Tensor | None
+
+
+class _Scored(NamedTuple):
+    logits: Tensor
+    tokens: Tensor  # (B, F + G, D) before FRAM,
+    related: Tensor  # and after it
+    present: Tensor  # (B, F + G)
 
 
 class CornerNetwork(nn.Module):
@@ -63,51 +70,56 @@ class CornerNetwork(nn.Module):
 
     def forward(self, obs: Mapping[str, Tensor], attention: bool = False) -> CornerOutputs:
         """From a batch of `CornerActions`' observations. Rows of zeros are padding."""
-        fragments, gap = obs["fragment_corners"], obs["gap_corners"]
-        count, split, _ = fragments.shape
-        present = torch.cat([fragments, gap], 1)[..., 0] > 0
-        facts = _readable_facts(obs["facts"])
-        tokens = torch.cat(
-            [
-                self.fragment_encoder(_readable_corners(fragments, facts)),
-                self.gap_encoder(_readable_corners(gap, facts)),
-            ],
-            1,
-        ).flatten(0, 1)
-
-        is_pair = present[:, :split, None] & present[:, None, split:]
-        pair = states, corners, gap_corners = is_pair.nonzero(as_tuple=True)
-        ends = [states * present.shape[1] + end for end in (corners, split + gap_corners)]
-        differences = _differences(
-            fragments[states, corners], gap[states, gap_corners], obs["facts"][states, 0]
-        )
-        pairs = self.comparer(self.differences(differences) + _at_both(tokens, ends))
-        first = self.first_score(pairs)
-
-        # Each pair's share among its rivals: those with its fragment's corner, then its gap's.
-        table = first.new_full(is_pair.shape, _NO_MOVE).index_put(pair, first[:, 0])
-        shares = [table.softmax(axis)[pair][:, None] for axis in (2, 1)]
-        for end, share in zip(ends, shares, strict=True):
-            tokens = tokens.index_add(0, end, share * pairs)
-        tokens = tokens.view(count, present.shape[1], -1)
-        related, summary = self.fram(tokens, present)
-
-        context = _at_both(self.context(related).flatten(0, 1), ends)
-        second = self.second_score(self.rivalry(torch.cat([pairs, *shares], 1)) + context)
-        logits = first.new_full((*is_pair.shape, SIDES), _NO_MOVE).index_put(pair, first + second)
+        logits, tokens, related, present = self._scored(obs)
+        summary = self.fram.summarise(related, present)
+        judgement = self.critic(torch.cat([summary, _readable_facts(obs["facts"])], 1))[:, 0]
         # The loose fragments' area is the most that they can add.
-        values = obs["facts"][:, 2] * (1 + self.critic(torch.cat([summary, facts], 1))[:, 0] / 10)
+        values = obs["facts"][:, 2] * (1 + judgement / 10)
         weights = self.fram.attention(tokens, present) if attention else None
         return CornerOutputs(logits, values, weights)
+
+    def logits(self, obs: Mapping[str, Tensor]) -> Tensor:
+        """The logits of `forward` alone, which is quicker."""
+        return self._scored(obs).logits
 
     def loss(self, lessons: Mapping[str, Tensor]) -> Tensor:
         """Minus the log of the chance of a right move, on a batch from `corner_lessons`.
 
         Any right move will do, so the network learns to begin where it is surest.
         """
-        log_chances = self(lessons).logits.flatten(1).log_softmax(1)
-        loss: Tensor = -(log_chances + lessons["rightness"].flatten(1)).logsumexp(1).mean()
-        return loss
+        log_chances = self.logits(lessons).flatten(1).log_softmax(1)
+        return -(log_chances + lessons["rightness"].flatten(1)).logsumexp(1).mean()
+
+    def _scored(self, obs: Mapping[str, Tensor]) -> _Scored:
+        corners = torch.cat([obs["fragment_corners"], obs["gap_corners"]], 1)
+        split, present = obs["fragment_corners"].shape[1], corners[..., 0] > 0
+        readable = _readable_corners(corners, _readable_facts(obs["facts"]))
+        tokens = torch.cat(
+            [self.fragment_encoder(readable[:, :split]), self.gap_encoder(readable[:, split:])], 1
+        ).flatten(0, 1)
+
+        is_pair = present[:, :split, None] & present[:, None, split:]
+        states, rows, columns = is_pair.nonzero(as_tuple=True)
+        starts = states * present.shape[1]
+        ends = [starts + rows, starts + split + columns]  # Each pair's two tokens.
+        own, gap = (corners.flatten(0, 1).index_select(0, end) for end in ends)
+        differences = _differences(own - gap, obs["facts"][:, :1].index_select(0, states))
+        pairs = self.comparer(self.differences(differences) + _at_both(tokens, ends))
+        first = self.first_score(pairs)
+
+        # Each pair's share among its rivals: those with its fragment's corner, then its gap's.
+        table = first.new_full(is_pair.shape, _NO_MOVE).masked_scatter(is_pair, first)
+        shares = [table.softmax(axis).masked_select(is_pair)[:, None] for axis in (2, 1)]
+        for end, share in zip(ends, shares, strict=True):
+            tokens = tokens.index_add(0, end, share * pairs)
+        tokens = tokens.unflatten(0, present.shape)
+        related = self.fram.relate(tokens, present)
+
+        context = _at_both(self.context(related).flatten(0, 1), ends)
+        second = self.second_score(self.rivalry(torch.cat([pairs, *shares], 1)) + context)
+        logits = first.new_full((*is_pair.shape, SIDES), _NO_MOVE)
+        logits[states, rows, columns] = first + second
+        return _Scored(logits, tokens, related, present)
 
 
 def _at_both(tokens: Tensor, ends: list[Tensor]) -> Tensor:
@@ -126,11 +138,10 @@ def _readable_corners(corners: Tensor, facts: Tensor) -> Tensor:
     return torch.cat([turns - 1, (lengths + 0.05).log(), repeated], 2)
 
 
-def _differences(corners: Tensor, gap_corners: Tensor, steps: Tensor) -> Tensor:
+def _differences(plain: Tensor, steps: Tensor) -> Tensor:
     """(P, 3 differences). Equal and nearly equal differ most, so each is shown on three scales."""
-    plain = corners - gap_corners
     leaving = plain[:, HEADING]
-    headings, steps = torch.stack([leaving, leaving - plain[:, 0]], 1), steps[:, None]
+    headings = torch.stack([leaving, leaving - plain[:, 0]], 1)
     # What is left between the edges' directions after the nearest allowed turn.
     askew = torch.where(steps > 0, headings - (headings / steps).round() * steps, 0)
     plain = torch.cat([plain[:, :HEADING], askew], 1)

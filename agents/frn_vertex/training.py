@@ -5,19 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from shape_assembly_env import PAPER_TARGETS
 from shape_assembly_env.checks import check_count, check_positive
 
 from ..training.config import Training
 from ..training.curriculum import Curriculum
 from ..training.optimiser import Optimiser
 from .agent import FrnVertexAgent
-from .blocks import block_cuts
+from .cuts import block_cuts, line_cuts, random_hulls
 from .lessons import lessons_of, taught_states
 from .network import CornerConfig, CornerNetwork
 
 _TARGETS = ["square", "pentagon", "hexagon", "octagon", "l-shape"]
 _FREE = {"target": _TARGETS, "rotations": "free"}
-_WORN_CROSSING = _FREE | {"cuts": "crossing", "num_fragments": (6, 24)}
+_LINES = _FREE | {"target": random_hulls(24), "cuts": line_cuts, "num_fragments": (5, 16)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,14 +27,15 @@ class FrnVertexTraining(Training):
 
     name = "frn-vertex"
     default_scenarios = (
-        _FREE | {"num_fragments": (4, 32)},
+        _FREE | {"num_fragments": (4, 24)},
+        _FREE | {"target": list(PAPER_TARGETS), "num_fragments": (16, 40)},
         {"target": _TARGETS, "num_fragments": (4, 16)},
         _FREE | {"cuts": block_cuts, "target": "square", "num_fragments": (6, 16)},
         {"cuts": block_cuts, "num_fragments": (6, 14)},
-        {"cuts": block_cuts, "num_fragments": (12, 24)},
-        _WORN_CROSSING | {"noise": 0.004},
-        _WORN_CROSSING | {"noise": 0.006},
-        _WORN_CROSSING | {"noise": 0.009},
+        {"cuts": block_cuts, "num_fragments": (8, 24)},
+        _FREE | {"cuts": "crossing", "num_fragments": (6, 20), "noise": 0.005},
+        _LINES | {"noise": 0.005},
+        _LINES | {"noise": 0.009},
     )
 
     episodes: int = 32

@@ -15,6 +15,8 @@ from .network import ActorCritic
 class PpoAgent(ArgmaxAgent):
     """The policy's likeliest fragment at its likeliest pixel."""
 
+    aids = "maps"
+
     def __init__(self, weights: WeightsPath | ActorCritic = None) -> None:
         self.network = load_weights(weights, lambda sizes: ActorCritic(FrnConfig(**sizes)), "ppo")
 

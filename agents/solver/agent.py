@@ -24,6 +24,7 @@ class SolverAgent:
 
     obs_type = "pixels"
     reads = "polygons"
+    aids = "search"
     continuous = True
 
     def __init__(self, time_limit: float = 2.0, evaluations: int | None = None) -> None:

@@ -15,6 +15,7 @@ class VganAgent:
 
     obs_type = "vertices"
     reads = "polygons"
+    aids = "teacher"
 
     def __init__(self, weights: WeightsPath | Generator = None) -> None:
         self.network = load_weights(weights, lambda sizes: Generator(VganConfig(**sizes)), "vgan")

@@ -14,11 +14,12 @@ from ..puzzle import Assembly, Pose, Puzzle
 class Agent(Protocol):
     """Anything that chooses actions. It must be able to take over an episode at any step.
 
-    Four members are optional. `reads` is "pixels" or "polygons", which tables show. `explain()`
-    returns the `Explanation` of the last action. `identity` is a text of your choice, such as
-    "big-first, version 3": stored results of the object are reused for as long as it is the same.
-    `continuous = True` says that it can also act on a `ContinuousCanvas`. Without that, it chooses
-    pixels in the continuous environment too, and its actions are converted.
+    Five members are optional. `reads` is "pixels" or "polygons", and `aids` names its help, such as
+    "maps, search": tables show both. `explain()` returns the `Explanation` of the last action.
+    `identity` is a text of your choice, such as "big-first, version 3": stored results of the
+    object are reused for as long as it is the same. `continuous = True` says that it can also act
+    on a `ContinuousCanvas`. Without that, it chooses pixels in the continuous environment too, and
+    its actions are converted.
     """
 
     @property
@@ -35,7 +36,7 @@ class Agent(Protocol):
 class OneShotAgent(Protocol):
     """Anything that gives all poses at once. They are scored as they are, not rounded to pixels.
 
-    `reads` and `identity` are optional, as for an `Agent`.
+    `reads`, `aids` and `identity` are optional, as for an `Agent`.
     """
 
     def assemble(

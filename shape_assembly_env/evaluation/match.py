@@ -37,7 +37,8 @@ class Match:
 
 def play_match(match: Match) -> Result:
     agent = ready_agent(match.agent, match.blank.agent_digest)
-    result = replace(match.blank, reads=what_it_reads(agent, match.conditions))
+    reads, aids = what_it_reads(agent, match.conditions), str(getattr(agent, "aids", "not stated"))
+    result = replace(match.blank, reads=reads, aids=aids)
     clock, reached = Clock(match.conditions.time_limit), None
     play = _at_once if plays_at_once(agent, match.conditions) else _step_by_step
     try:

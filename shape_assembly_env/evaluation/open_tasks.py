@@ -24,7 +24,7 @@ def _from_pixels(**arguments: Any) -> Task:
 
 def _from_polygons(hide_outline: bool = False, **arguments: Any) -> Task:
     terms = {"rotations": "free", "continuous": True, "time_limit": SECONDS}
-    stepping = () if hide_outline else ("greedy", "frn-fit(beam=1)")
+    stepping = () if hide_outline else ("greedy", "frn-fit(beam=1)", "frn-vertex")
     return Task(arguments | terms | {"hide_outline": hide_outline}, (*stepping, _SOLVER, "oracle"))
 
 

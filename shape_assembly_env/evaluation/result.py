@@ -10,7 +10,7 @@ from typing import Any, Literal
 from ..puzzle import Pose
 from ..storage import append_line, check_format, read_records, write_file
 
-FORMAT = 2  # Format 1 lacks `in_place` and `recall`.
+FORMAT = 3  # Format 2 lacks `aids`, and format 1 `in_place` and `recall` too.
 _PACKING_SCORES = ("iou", "coverage")  # NaN with the outline hidden, which JSON writes as null.
 ResultKey = tuple[str, str, int]
 Status = Literal["played", "failed", "not applicable"]
@@ -28,6 +28,7 @@ class Result:
     agent: str
     agent_digest: str
     reads: str = ""
+    aids: str = ""
     scenario: str
     settings: dict[str, Any]
     index: int

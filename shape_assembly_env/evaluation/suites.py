@@ -31,7 +31,7 @@ _TABLE_1 = {
     "sa": (0.8524, 0.8349, 0.8230),
     "bo": (0.8329, 0.7812, 0.7745),
     "vgan": (0.5615,),
-    "frn": (0.8938, 0.9262, 0.9323),
+    "frn-paper": (0.8938, 0.9262, 0.9323),
 }
 # Each scenario, with the IoU of FAN in "Learning to Assemble Geometric Shapes" where it gives one.
 _HARD: dict[str, tuple[dict[str, Any], float | None]] = {
@@ -54,8 +54,9 @@ _HARD: dict[str, tuple[dict[str, Any], float | None]] = {
 SUITES = {
     "paper": Suite(
         _TARGETS,
-        {"random": 1000, "vgan": 1000, "sa": 100, "bo": 50, "frn": 1000, "ppo": 200}
-        | {"greedy": 1000, "frn-fit": 200, "solver": 200, "oracle": 1000},
+        {"random": 1000, "vgan": 1000, "sa": 100, "bo": 50, "frn-paper": 500, "frn": 1000}
+        | {"ppo": 200, "greedy": 1000, "frn-fit": 200, "ppo-vertex": 500, "frn-vertex": 500}
+        | {"solver": 200, "oracle": 1000},
         {
             (target, agent): iou
             for agent, row in _TABLE_1.items()
@@ -65,7 +66,7 @@ SUITES = {
     "hard": Suite(
         {name: arguments for name, (arguments, _) in _HARD.items()},
         {"greedy": 100, "frn-fit(beam=1)": 100, "greedy(beam=8)": 100, "frn-fit": 100}
-        | {"solver": 100, "oracle": 100},
+        | {"ppo-vertex": 100, "frn-vertex": 100, "solver": 100, "oracle": 100},
         {(name, "FAN"): iou for name, (_, iou) in _HARD.items() if iou},
     ),
     "open": Suite(

@@ -35,6 +35,7 @@ class Summary:
     in_place: float = math.nan
     recall: float = math.nan
     recall_margin: float = math.nan
+    aids: str = ""
 
 
 def grouped(results: Sequence[Result]) -> dict[tuple[str, str], list[Result]]:
@@ -90,4 +91,5 @@ def summarise(group: Sequence[Result]) -> Summary:
         in_place=mean([result.in_place for result in played if result.in_place is not None]),
         recall=mean(recalls),
         recall_margin=margin(recalls),
+        aids=next((result.aids for result in group if result.aids), ""),
     )

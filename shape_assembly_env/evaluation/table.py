@@ -17,9 +17,9 @@ from .registry import AGENTS
 from .suites import Published
 from .summary import Summary
 
-TEXT_COLUMNS = ("Scenario", "Agent", "Reads")
+TEXT_COLUMNS = ("Scenario", "Agent", "Reads", "Aids")
 # Columns that were added later come last, so that the earlier ones keep their places.
-_LATER_COLUMNS = ("in_place", "recall", "recall_margin")
+_LATER_COLUMNS = ("in_place", "recall", "recall_margin", "aids")
 _CSV_COLUMNS = (
     *(field.name for field in fields(Summary) if field.name not in _LATER_COLUMNS),
     "published",
@@ -43,6 +43,7 @@ def cells(summary: Sequence[Summary], published: Published | None = None) -> lis
             "Scenario": row.scenario,
             "Agent": row.agent,
             "Reads": row.reads,
+            "Aids": row.aids,
             "Puzzles": f"{row.puzzles} ({row.failed} failed)" if row.failed else str(row.puzzles),
             "IoU": with_margin(row.iou, row.iou_margin),
             "Published": _number((published or {}).get((row.scenario, row.agent), math.nan), "g"),

@@ -1,4 +1,4 @@
-"""A cut for training. The built-in ones give no concave polygons, and few corners that are split."""
+"""Cuts for training, which give what the built-in ones do not: bends, split corners and slivers."""
 
 import numpy as np
 import shapely
@@ -8,6 +8,7 @@ from shape_assembly_env.geometry import Shape, ring_of
 
 _THROUGH_CORNER = 0.4  # How often a cut ends at a corner, not along an edge.
 _LEAST_SHARE = 0.1  # Of the area of the fragment that is cut.
+_SPECK = 2e-4  # Of the target's area.
 
 
 def block_cuts(target: Shape, count: int, rng: np.random.Generator) -> list[Shape]:
@@ -25,6 +26,28 @@ def block_cuts(target: Shape, count: int, rng: np.random.Generator) -> list[Shap
         if len(parts) == 2 and min(shapely.area(parts)) > _LEAST_SHARE * shape.area:
             fragments[index : index + 1] = shapely.simplify(parts, 1e-7 * np.sqrt(target.area))
     return fragments
+
+
+def line_cuts(target: Shape, count: int, rng: np.random.Generator) -> list[Shape]:
+    """Straight lines between random points of the outline. The last may stop short."""
+    fragments = [target]
+    while len(fragments) < count:
+        ends = shapely.line_interpolate_point(target.boundary, rng.random(2), normalized=True)
+        start, end = shapely.get_coordinates(ends)
+        line = shapely.LineString([2 * start - end, 2 * end - start])
+        for index in np.flatnonzero(shapely.intersects(fragments, line))[: count - len(fragments)]:
+            parts = shapely.ops.split(fragments[index], line).geoms
+            if len(parts) == 2 and min(part.area for part in parts) > _SPECK * target.area:
+                fragments[index] = parts[0]
+                fragments.append(parts[1])
+    return fragments
+
+
+def random_hulls(count: int) -> list[list[list[float]]]:
+    """Irregular convex targets, always the same."""
+    rng = np.random.default_rng(0)
+    clouds = [shapely.MultiPoint(rng.random((6 + each, 2)).round(3)) for each in range(count)]
+    return [ring_of(shapely.Polygon(cloud.convex_hull)).tolist() for cloud in clouds]
 
 
 def _along_an_axis(shape: Shape, rng: np.random.Generator) -> shapely.LineString:
