@@ -6,8 +6,8 @@ Takes about 40 minutes on one core. The runs stay in runs/studies, and are not t
 from pathlib import Path
 
 import numpy as np
+from kept_runs import trained
 from recording import record
-from runs import trained
 
 from shape_assembly_env import evaluate
 from shape_assembly_env.evaluation.summary import margin

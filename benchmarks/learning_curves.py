@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from kept_runs import trained
 from matplotlib.figure import Figure
 from recording import IMAGES, record
-from runs import trained
 from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecMonitor

@@ -51,7 +51,7 @@ class Board:
         shapes = self._scaled([*puzzle.fragments, puzzle.target])
         fragments, self.target = shapes[:-1], shapes[-1]
         self._areas = shapely.area(fragments)
-        # Worn fragments are grown to fill the target, or the slack would add up from one to the next.
+        # Worn fragments are grown to fill the target, or their slack would add up.
         lack = max(0.0, self.target.area - self._areas.sum())
         wear = min(lack / shapely.length(fragments).sum(), _MOST_WEAR)
         self.tolerance = max(LEAST_TOLERANCE, _TOLERANCE_PER_WEAR * wear, slack / self._unit)

@@ -46,7 +46,7 @@ def line_cuts(target: Shape, count: int, rng: np.random.Generator) -> list[Shape
 def random_hulls(count: int) -> list[list[list[float]]]:
     """Irregular convex targets, always the same."""
     rng = np.random.default_rng(0)
-    clouds = [shapely.MultiPoint(rng.random((6 + each, 2)).round(3)) for each in range(count)]
+    clouds = [shapely.MultiPoint(rng.random((6 + each // 2, 2)).round(3)) for each in range(count)]
     return [ring_of(shapely.Polygon(cloud.convex_hull)).tolist() for cloud in clouds]
 
 

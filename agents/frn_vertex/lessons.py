@@ -51,7 +51,7 @@ class Teacher:
         self.board.place(*self.board.pose(move))
 
     def _errors_of_moves(self) -> Floats:
-        """(symmetries, F, G, SIDES) about how far each move leaves its fragment from its true place."""
+        """(symmetries, F, G, SIDES) about how far each move is from the true pose."""
         loose, gap = self.board.loose, self.board.gap
         flips, fragments = np.divmod(loose.owners, len(self._flips))
         corners, gap_corners = loose.places @ (1, 1j), gap.places @ (1, 1j)

@@ -25,8 +25,8 @@ _NO_MOVE = -1e9  # Finite, so that a softmax over padding alone is no NaN.
 class CornerConfig:
     """The sizes of a `CornerNetwork`. `aggregation` is "fram", "mean", "max" or "none"."""
 
-    width: int = 48
-    hidden: int = 96
+    width: int = 64
+    hidden: int = 128
     heads: int = 2
     layers: int = 1
     aggregation: str = "fram"
@@ -53,7 +53,7 @@ class _Scored(NamedTuple):
 class CornerNetwork(nn.Module):
     """The network of `frn-vertex` and `ppo-vertex`. It reads turns, edge lengths and areas."""
 
-    def __init__(self, config: CornerConfig = CornerConfig()) -> None:  # noqa: B008
+    def __init__(self, config: CornerConfig = CornerConfig()) -> None:
         super().__init__()
         self.config = config
         width = config.width

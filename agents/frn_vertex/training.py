@@ -1,11 +1,13 @@
 """Training `frn-vertex` on solved puzzles."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import torch
 
 from shape_assembly_env import PAPER_TARGETS
+from shape_assembly_env.arrays import Ints, Observation
 from shape_assembly_env.checks import check_count, check_positive
 
 from ..training.config import Training
@@ -18,7 +20,7 @@ from .network import CornerConfig, CornerNetwork
 
 _TARGETS = ["square", "pentagon", "hexagon", "octagon", "l-shape"]
 _FREE = {"target": _TARGETS, "rotations": "free"}
-_LINES = _FREE | {"target": random_hulls(24), "cuts": line_cuts, "num_fragments": (5, 16)}
+_LINES = _FREE | {"target": random_hulls(40), "cuts": line_cuts, "num_fragments": (5, 16)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,20 +36,23 @@ class FrnVertexTraining(Training):
         {"cuts": block_cuts, "num_fragments": (6, 14)},
         {"cuts": block_cuts, "num_fragments": (8, 24)},
         _FREE | {"cuts": "crossing", "num_fragments": (6, 20), "noise": 0.005},
-        _LINES | {"noise": 0.005},
+        _LINES | {"noise": 0.004},
+        _LINES | {"noise": 0.006},
         _LINES | {"noise": 0.009},
     )
 
-    episodes: int = 32
+    episodes: int = 48
     """Episodes played for each update."""
-    batch_size: int = 48
+    batch_size: int = 64
     """States in a gradient step."""
+    epochs: int = 2
+    """Passes over each update's episodes."""
     learning_rate: float = 4e-3
     """The peak rate."""
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "FrnVertexLearner":
-        check_count("episodes", self.episodes, 1)
-        check_count("batch_size", self.batch_size, 1)
+        for name in ("episodes", "batch_size", "epochs"):
+            check_count(name, getattr(self, name), 1)
         check_positive("learning_rate", self.learning_rate)
         curriculum.check_solved()
         return FrnVertexLearner(self, curriculum, device)
@@ -74,10 +79,16 @@ class FrnVertexLearner:
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
         solutions = [self.curriculum.solution(rng) for _ in range(self.config.episodes)]
         states = taught_states(self.network, solutions, rng)
-        batches = max(1, len(states) // self.config.batch_size)
         losses = []
-        for batch in np.array_split(rng.permutation(len(states)), batches):
+        for batch in chain(*(self._batches(states, rng) for _ in range(self.config.epochs))):
             loss = self.network.loss(lessons_of(self.network, [states[each] for each in batch]))
             self._optimiser.step(loss, progress)
             losses.append(loss.item())
         return {"loss": float(np.mean(losses))}
+
+    def _batches(self, states: list[Observation], rng: np.random.Generator) -> list[Ints]:
+        """Each is of states of about one size, which saves most of the padding."""
+        sizes = [len(state["fragment_corners"]) for state in states]
+        order = np.argsort(sizes * rng.uniform(1, 2, len(states)))
+        batches = np.array_split(order, max(1, len(states) // self.config.batch_size))
+        return [batches[each] for each in rng.permutation(len(batches))]
