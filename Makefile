@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 .PHONY: demo test
 
 demo: .venv/installed
-	$(BIN)/shape-assembly compare --episodes 100
+	$(BIN)/shape-assembly compare --episodes 100 --agents random,greedy,frn-paper,frn-vertex,oracle
 
 test: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from shape_assembly_agents import Sb3VecEnv
 from shape_assembly_env import evaluate
 
-MINUTES = 6
+MINUTES = 7
 PUZZLES = 200
 FREE = {"continuous": True, "rotations": "free"}
 STEPS_PER_UPDATE = 48 * 16

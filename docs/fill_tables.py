@@ -33,11 +33,11 @@ def suite(name):
         if cells["published"]:
             published[cells["scenario"], cells["agent"]] = float(cells["published"])
         if cells["reads"] != ONLY_PUBLISHED:
-            # Only figures can be blank, or missing from the table of an earlier release.
+            # Cells can be blank, or missing from the table of an earlier release.
             values = {
                 field.name: float(cells.get(field.name) or "nan")
                 if field.type is float
-                else field.type(cells[field.name])
+                else field.type(cells.get(field.name, ""))
                 for field in fields(Summary)
             }
             summary.append(Summary(**values))
@@ -55,13 +55,14 @@ def headline():
     for row in summary:
         figure = published.get((row.scenario, row.agent))
         cell = with_margin(row.iou, float("nan")) + (f" ({figure:.3f})" if figure else "")
-        rows.setdefault(row.agent, [f"`{row.agent}`", row.reads]).append(cell)
-    return markdown(["Agent", "Reads", "Square", "Pentagon", "Hexagon"], *rows.values())
+        rows.setdefault(row.agent, [f"`{row.agent}`", row.reads, row.aids]).append(cell)
+    heading = ["Agent", "Reads", "Aids", "Square", "Pentagon", "Hexagon"]
+    return markdown(heading, *rows.values(), text_columns=3)
 
 
 def hard():
     summary, published = suite("hard")
-    agents = {row.agent: f"`{row.agent}`<br>{row.reads}, {row.puzzles} puzzles" for row in summary}
+    agents = {row.agent: f"`{row.agent}`<br>{row.reads}<br>aids: {row.aids}" for row in summary}
     figures = {scenario: f"{figure:.3f}" for (scenario, _), figure in published.items()}
     rows = {row.scenario: [row.scenario, figures.get(row.scenario, "")] for row in summary}
     for row in summary:
@@ -87,13 +88,14 @@ def open_ranking():
     for task in TASKS:
         played = [row for row in suite("open")[0] if row.scenario == task]
         for rank, row in enumerate(sorted(played, key=lambda row: (-row.recall, -row.in_place))):
-            names = ["" if rank else f"`{task}`", *map(for_markdown, (row.agent, row.reads))]
+            labels = map(for_markdown, (row.agent, row.reads, row.aids))
+            names = ["" if rank else f"`{task}`", *labels]
             iou = "" if math.isnan(row.iou) else f"{row.iou:.3f}"
             recall = with_margin(row.recall, row.recall_margin)
             figures = [recall, f"{row.in_place:.0%}", iou, f"{row.seconds:.1f}", str(row.failed)]
             rows.append(names + figures)
-    heading = ["Task", "Agent", "Reads", "Recall", "In place", "IoU", "Seconds", "Failed"]
-    return markdown(heading, *rows, text_columns=3)
+    heading = ["Task", "Agent", "Reads", "Aids", "Recall", "In place", "IoU", "Seconds", "Failed"]
+    return markdown(heading, *rows, text_columns=4)
 
 
 def table(name):

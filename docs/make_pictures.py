@@ -57,8 +57,8 @@ def game_screen():
 if __name__ == "__main__":
     os.environ["SDL_VIDEODRIVER"] = "dummy"
     episodes = [
-        played("frn", target="hexagon"),
-        played("frn-fit", num_fragments=16, rotations=4),
+        played("frn-paper", target="hexagon"),
+        played("frn-vertex", num_fragments=16, rotations=20),
         stages_of(solve(load_puzzles("jigsaw")[0])),
     ]
     (IMAGES / "assembly.gif").write_bytes(as_gif(episodes))

@@ -20,6 +20,8 @@ QUICK = {"bo": "bo(evaluations=32)", "solver": "solver(evaluations=100)"}
         ("greedy(beam=8)", 6, {}, 0.98),
         ("sa", 4, {}, 0.84),
         ("bo", 1, {}, 0.78),
+        ("frn-paper", 20, {}, 0.93),
+        ("ppo-vertex", 10, {}, 0.98),
         ("frn", 40, {}, 0.94),
         ("ppo", 20, {}, 0.95),
         ("frn-fit", 3, {"rotations": 4}, 0.975),
@@ -52,7 +54,7 @@ def test_any_agent_can_take_over_an_episode(name):
     assert iou_after_taking_over(name, 0) > by_chance
 
 
-@pytest.mark.parametrize("name", ["greedy(beam=4)", "frn", "frn-fit", "ppo"])
+@pytest.mark.parametrize("name", ["greedy(beam=4)", "frn-paper", "frn", "frn-fit", "ppo"])
 def test_pixel_agents_play_without_any_polygon(name):
     env, agent = make().unwrapped, make_agent(name)
     obs, _ = env.reset(seed=0)
@@ -68,7 +70,7 @@ def test_pixel_agents_play_without_any_polygon(name):
     assert info["iou"] > 0.85
 
 
-@pytest.mark.parametrize("name", ["frn", "frn-fit(beam=1)", "ppo"])
+@pytest.mark.parametrize("name", ["frn", "frn-fit(beam=1)", "ppo", "frn-vertex"])
 def test_an_explanation_is_two_distributions_that_favour_the_action(name):
     env, agent = make().unwrapped, make_agent(name)
     obs, _ = env.reset(seed=1)
@@ -77,6 +79,13 @@ def test_an_explanation_is_two_distributions_that_favour_the_action(name):
     selection, placement = agent.explain()
     assert [selection.sum(), placement.sum()] == pytest.approx([1, 1])
     assert selection[fragment] >= 1 / 16 and placement[row, column] == placement.max()
+
+
+def test_the_table_says_what_help_each_agent_has():
+    assert all(make_agent(name).aids for name in AGENTS)
+    comparison = evaluate("greedy,greedy(beam=2)", episodes=1, num_fragments=2)
+    assert [row.aids for row in comparison.summary] == ["maps", "maps, search"]
+    assert "maps, search" in str(comparison)
 
 
 def test_every_agent_plays_with_continuous_actions():

@@ -8,7 +8,6 @@ from shape_assembly_agents.frn.fram import AGGREGATIONS
 from shape_assembly_agents.frn.lessons import make_lessons, taught
 from shape_assembly_agents.frn.mistakes import with_mistake
 from shape_assembly_agents.frn.network import Frn, FrnConfig
-from shape_assembly_agents.frn.training import Losses
 from shape_assembly_agents.training.optimiser import Optimiser
 from shape_assembly_env import Assembly, Canvas, make_agent
 
@@ -56,7 +55,7 @@ def test_training_overfits_a_toy():
     lessons = make_lessons(episodes, 0, np.random.default_rng(0))
     optimiser = Optimiser(network.parameters(), 1e-2)
     for update in range(120):
-        optimiser.step(sum(Losses(network)(lessons, 0.5)), update / 120)
+        optimiser.step(sum(network.losses(lessons)), update / 120)
     codes = network.eval().encode(lessons.pictures).codes()[lessons.candidates]
     relations = network.relate(lessons.remaining, codes, lessons.present)
     assert torch.equal(network.select(relations).argmax(1), lessons.chosen)

@@ -45,13 +45,20 @@ def test_examples_reach_the_score_that_they_should(script, capsys, monkeypatch):
     assert least < float(re.search(pattern, capsys.readouterr().out)[1]) <= most
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
 def test_the_manuals_snippets_run_and_its_links_lead_somewhere(page):
     text = page.read_text(encoding="utf-8")
     for snippet in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(snippet, {})
-    for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
-        assert (page.parent / link).exists()
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", text):
+        linked = page.parent / link if link else page
+        assert linked.exists()
+        assert not anchor or anchor in anchors_of(linked), f"{link}#{anchor}"
 
 
 def test_the_manuals_tables_are_those_of_the_stored_results():

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -7,10 +8,10 @@ from pathlib import Path
 
 import pytest
 import torch
-from helpers import command, complaint
+from helpers import ROOT, command, complaint
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from shape_assembly_agents.frn.training import PaperLearner
+from shape_assembly_agents.frn import training as frn_training
 from shape_assembly_agents.training import loop, provenance
 from shape_assembly_agents.vgan.training import VganLearner
 from shape_assembly_agents.weights.store import load_tensors, save_tensors, shipped
@@ -20,15 +21,46 @@ from shape_assembly_env.storage import locked
 
 BRIEFLY = "--num-fragments 4 --validations 1 --validation-puzzles 2 --checkpoint-minutes 1e-9"
 SMALL = {
+    "frn-paper": "--episodes 2",
     "frn": "--episodes 2 --mistakes 1",
     "frn-fit": "--episodes 2",
     "ppo": "--num-envs 2 --resolution 32",
     "vgan": "--examples 8",
+    "frn-vertex": "--episodes 2",
+    "ppo-vertex": "--num-envs 2",
+}
+# Short runs on easy puzzles, and an IoU that lies well between before and after.
+IMPROVING = {
+    "frn-paper": ("--num-fragments 2 --resolution 32 --episodes 4 --updates 30", 0.7),
+    "frn": ("--num-fragments 2 --resolution 32 --episodes 4 --updates 20", 0.7),
+    "frn-fit": ("--num-fragments 4 --resolution 64 --episodes 2 --updates 20", 0.93),
+    "ppo": ("--num-fragments 4 --resolution 32 --num-envs 16 --updates 20", 0.6),
+    "vgan": ("--num-fragments 2 --examples 200 --learning-rate 1e-3 --updates 200", 0.75),
+    "frn-vertex": ("--num-fragments 4 --episodes 8 --batch-size 8 --updates 5", 0.85),
+    "ppo-vertex": ("--num-fragments 3 --num-envs 16 --batch-size 16 --updates 10", 0.85),
 }
 
 
 def tensors_in(folder):
     return load_tensors(Path(folder, "weights.safetensors"))[0]
+
+
+@pytest.mark.parametrize("name", TRAINERS)
+def test_training_improves_the_agent(name, monkeypatch):
+    def idle(run, rank):
+        run.state.updates += 1
+        return {}
+
+    options, between = IMPROVING[name]
+    line = f"train {name} {options} --validations 1 --validation-puzzles 12"
+    command(f"{line} --out after")
+    monkeypatch.setattr(loop._Run, "update", idle)
+    command(f"{line} --out before")
+    before, after = (
+        load_tensors(Path(out, "weights.safetensors"))[1]["score"]["iou"]
+        for out in ("before", "after")
+    )
+    assert before < between < after
 
 
 @pytest.mark.parametrize("name", TRAINERS)
@@ -130,8 +162,8 @@ def test_a_resumed_run_lets_go_of_its_checkpoint(monkeypatch):
 
 
 def test_the_paper_preset_learns(monkeypatch):
-    narrower = replace(PaperLearner.shape, width=32, hidden=96)  # The real widths take long.
-    monkeypatch.setattr(PaperLearner, "shape", narrower)
+    narrower = replace(frn_training.PAPER_NETWORK, width=32, hidden=96)  # The real ones take long.
+    monkeypatch.setattr(frn_training, "PAPER_NETWORK", narrower)
     options = "--num-fragments 1 --updates 4 --validations 1 --validation-puzzles 1"
     command(f"train frn --preset paper {options}")
     losses = [
@@ -152,10 +184,16 @@ def test_a_users_file_trains_if_it_has_solutions():
     assert "puzzle 1 has none" in complaint("train frn --puzzles own.jsonl --out other")
 
 
-def test_ppo_starts_from_supervised_weights():
-    options = "--updates 1 --num-envs 2 --learning-rate 1e-5 --validation-puzzles 6"
-    command(f"train ppo --start-from {shipped('frn')} {options}")
-    assert load_tensors(Path("runs/ppo/weights.safetensors"))[1]["score"]["iou"] > 0.9
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [("frn", "frn"), ("ppo", "frn"), ("ppo-vertex", "frn-vertex"), ("frn-vertex", "ppo-vertex")],
+)
+def test_a_run_starts_from_shipped_weights_by_name(name, start):
+    few = "--num-envs 2" if name.startswith("ppo") else "--episodes 2"
+    options = f"{few} --updates 1 --learning-rate 1e-5 --validation-puzzles 4 --target square"
+    command(f"train {name} --start-from {start} {options} --out run")
+    record = load_tensors(Path("run/weights.safetensors"))[1]
+    assert record["score"]["iou"] > 0.9 and record["started_from"]["agent"] == start
 
 
 def test_two_gloo_processes_train_one_network():
@@ -178,6 +216,14 @@ def test_shipped_weights_reach_their_recorded_score(name):
     arguments = record["trained_on"][0] | {"split": "validation"}
     (row,) = evaluate([agent], episodes=score["puzzles"], **arguments).summary
     assert row.iou == pytest.approx(score["by_scenario"][0], abs=0.004)
+
+
+@pytest.mark.parametrize("name", ["frn-paper", "frn-vertex", "ppo-vertex"])
+def test_shipped_weights_come_from_a_clean_commit_by_the_manuals_command(name):
+    record = load_tensors(shipped(name))[1]
+    assert re.fullmatch("[0-9a-f]{12}", record["commit"])
+    manual = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
+    assert f"`{record['command'].removeprefix('shape-assembly ')}`" in manual
 
 
 def test_unfit_weights_are_refused_with_the_reason():

@@ -80,8 +80,8 @@ class _Layer(nn.Module):
     def weights(self, tokens: Tensor, present: Tensor) -> Tensor:
         assert self.attention is not None
         normed = self.attention_norm(tokens)
-        weights: Tensor
-        _, weights = self.attention(normed, normed, normed, ~present, average_attn_weights=False)
+        outputs = self.attention(normed, normed, normed, ~present, average_attn_weights=False)
+        weights: Tensor = outputs[1]
         return weights
 
 

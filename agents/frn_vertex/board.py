@@ -7,14 +7,15 @@ The gap is kept shrunk by a tolerance, and grown back when it is looked at. That
 cracks between placed fragments, whose corners would otherwise crowd out the real ones.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from shape_assembly_env import NotApplicable, Pose, Puzzle
 from shape_assembly_env.arrays import Array, Floats, Observation
-from shape_assembly_env.geometry import box_centre
+from shape_assembly_env.geometry import Shape, box_centre
 
 from .corners import COLUMNS, HEADING, LENGTHS, Corners, convex_corners, end_stretches
 
@@ -29,6 +30,8 @@ _TOLERANCE_PER_WEAR = 1.5
 _MOST_WEAR = 0.03  # Beyond this, the lack of area is more likely a lost fragment.
 _MITRE_LIMIT = 30  # Tips sharper than 4 degrees come back blunt.
 _MIRRORING = Pose(0, 0, 0, True)
+
+Shapes = TypeVar("Shapes", BaseGeometry, Array)
 
 
 class Move(NamedTuple):
@@ -49,7 +52,8 @@ class Board:
         self.step = 0.0 if puzzle.rotations == "free" else 2 * np.pi / puzzle.rotations
 
         shapes = self._scaled([*puzzle.fragments, puzzle.target])
-        fragments, self.target = shapes[:-1], shapes[-1]
+        fragments = shapes[:-1]
+        self.target: Shape = shapes[-1]
         self._areas = shapely.area(fragments)
         # Worn fragments are grown to fill the target, or their slack would add up.
         lack = max(0.0, self.target.area - self._areas.sum())
@@ -67,7 +71,7 @@ class Board:
                 f"these fragments have {len(self.loose.places):,}."
             )
         self._covers = _grown(fragments, self.tolerance)
-        self._shrunk_gap = _grown(self.target, -self.tolerance)
+        self._shrunk_gap: BaseGeometry = _grown(self.target, -self.tolerance)
         self._placed = np.zeros(len(puzzle.fragments), bool)
         self._placed_corners = np.empty((0, 2))
         self._look()
@@ -114,7 +118,7 @@ class Board:
         self._placed[fragment] = True
         self.loose = self.loose.only(self.loose.owners % count != fragment)
         if not self._placed.all():
-            self._shrunk_gap = _less(self._shrunk_gap, scaled.apply(self._covers[shape]))
+            self._shrunk_gap = self._shrunk_gap.difference(scaled.apply(self._covers[shape]))
             self._look()
 
     def _look(self) -> None:
@@ -140,17 +144,9 @@ def padded(observations: list[Observation], sizes: dict[str, int] | None = None)
     return batch
 
 
-def _grown(shapes: Array | shapely.Geometry, distance: float) -> Array:
-    return np.asarray(
-        shapely.buffer(shapes, distance, join_style="mitre", mitre_limit=_MITRE_LIMIT)
-    )[()]
-
-
-def _less(gap: shapely.Geometry, cover: shapely.Geometry) -> shapely.Geometry:
-    try:
-        return gap.difference(cover)
-    except shapely.errors.GEOSException:  # Moving a shape can make it cross itself by a rounding.
-        return gap.difference(cover.buffer(0))
+def _grown(shapes: Shapes, distance: float) -> Shapes:
+    grown = shapely.buffer(shapes, distance, join_style="mitre", mitre_limit=_MITRE_LIMIT)
+    return cast(Shapes, grown)
 
 
 def _with_longest_edges(corners: Corners) -> Corners:

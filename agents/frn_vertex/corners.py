@@ -28,7 +28,7 @@ class Corners(NamedTuple):
     owners: Ints  # (K,) the index of each one's shape
 
     def only(self, chosen: Array) -> "Corners":
-        return Corners(*(column[chosen] for column in self))
+        return Corners(self.places[chosen], self.descriptions[chosen], self.owners[chosen])
 
 
 def convex_corners(shapes: Array | list[shapely.Geometry]) -> Corners:

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 import shapely.ops
 
-from shape_assembly_env.geometry import Shape, ring_of
+from shape_assembly_env.geometry import Shape, polygonal, polygons_of, ring_of
 
 _THROUGH_CORNER = 0.4  # How often a cut ends at a corner, not along an edge.
 _LEAST_SHARE = 0.1  # Of the area of the fragment that is cut.
@@ -22,7 +22,7 @@ def block_cuts(target: Shape, count: int, rng: np.random.Generator) -> list[Shap
             line = _along_an_axis(shape, rng)
         else:
             line = _across(shape, rng, bent=rng.random() < bends / 2)
-        parts = list(shapely.ops.split(shape, line).geoms)
+        parts = polygons_of(shapely.ops.split(shape, line))
         if len(parts) == 2 and min(shapely.area(parts)) > _LEAST_SHARE * shape.area:
             fragments[index : index + 1] = shapely.simplify(parts, 1e-7 * np.sqrt(target.area))
     return fragments
@@ -36,7 +36,7 @@ def line_cuts(target: Shape, count: int, rng: np.random.Generator) -> list[Shape
         start, end = shapely.get_coordinates(ends)
         line = shapely.LineString([2 * start - end, 2 * end - start])
         for index in np.flatnonzero(shapely.intersects(fragments, line))[: count - len(fragments)]:
-            parts = shapely.ops.split(fragments[index], line).geoms
+            parts = polygons_of(shapely.ops.split(fragments[index], line))
             if len(parts) == 2 and min(part.area for part in parts) > _SPECK * target.area:
                 fragments[index] = parts[0]
                 fragments.append(parts[1])
@@ -47,7 +47,7 @@ def random_hulls(count: int) -> list[list[list[float]]]:
     """Irregular convex targets, always the same."""
     rng = np.random.default_rng(0)
     clouds = [shapely.MultiPoint(rng.random((6 + each // 2, 2)).round(3)) for each in range(count)]
-    return [ring_of(shapely.Polygon(cloud.convex_hull)).tolist() for cloud in clouds]
+    return [ring_of(polygonal(cloud.convex_hull)).tolist() for cloud in clouds]
 
 
 def _along_an_axis(shape: Shape, rng: np.random.Generator) -> shapely.LineString:

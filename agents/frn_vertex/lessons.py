@@ -9,6 +9,7 @@ from torch import Tensor
 
 from shape_assembly_env import Assembly, Pose
 from shape_assembly_env.arrays import Floats, Observation
+from shape_assembly_env.geometry import Shape
 
 from ..inference import tensors_for
 from .board import SIDES, Board, Move, padded
@@ -64,7 +65,7 @@ class Teacher:
         return errors + (flips != self._flips[fragments])[:, None, None]  # type: ignore[no-any-return]
 
 
-def _symmetries(target: shapely.Geometry, step: float) -> tuple[list[complex], complex]:
+def _symmetries(target: Shape, step: float) -> tuple[list[complex], complex]:
     """The allowed turns that lay the target on itself, and the point that they turn about."""
     x, y = shapely.get_coordinates(target.centroid)[0]
     centred = Pose(-x, -y).apply(target)

@@ -14,6 +14,7 @@ from shape_assembly_env.checks import check_count, check_positive
 
 from ..frn_vertex.agent import PpoVertexAgent
 from ..frn_vertex.board import MAX_FRAGMENT_CORNERS
+from ..frn_vertex.network import CornerNetwork
 from ..frn_vertex.training import first_network
 from ..rl.rollouts import largest_divisor, learn_once
 from ..training.config import Training
@@ -81,7 +82,8 @@ class PpoVertexLearner:
         )
         self.model.set_logger(Logger(None, []))
         assert isinstance(self.model.policy, CornerPolicy)
-        self.network = self.trained = self.model.policy.network
+        self.network: CornerNetwork = self.model.policy.network
+        self.trained = self.network
         self.network.load_state_dict(start.state_dict())
         self.optimisers = [self.model.policy.optimizer]
 

@@ -40,9 +40,10 @@ class CornerActions(
         self._sizes = {"fragment_corners": max_corners, "gap_corners": MAX_GAP_CORNERS}
         shapes = {name: (size, COLUMNS) for name, size in self._sizes.items()} | {"facts": (FACTS,)}
         most = np.finfo(np.float32).max
-        self.observation_space = spaces.Dict(
-            {name: spaces.Box(-most, most, shape) for name, shape in shapes.items()}
-        )
+        boxes: dict[str, spaces.Space[Any]] = {
+            name: spaces.Box(-most, most, shape) for name, shape in shapes.items()
+        }
+        self.observation_space = cast(spaces.Space[Observation], spaces.Dict(boxes))
         self.action_space = spaces.MultiDiscrete([*self._sizes.values(), SIDES])
 
     def reset(
