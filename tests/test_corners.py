@@ -14,6 +14,7 @@ from shape_assembly_agents.frn_vertex.board import Board, Move, padded
 from shape_assembly_agents.frn_vertex.corners import LENGTHS, SIZE, STRETCHES, TURNS, convex_corners
 from shape_assembly_agents.frn_vertex.cuts import block_cuts, line_cuts, random_hulls
 from shape_assembly_agents.frn_vertex.lessons import Teacher
+from shape_assembly_agents.frn_vertex.wear import regrown
 from shape_assembly_agents.inference import tensors_for
 from shape_assembly_agents.networks import CornerNetwork
 from shape_assembly_env import Assembly, Pose, Puzzle, evaluate, make_agent, score
@@ -67,6 +68,15 @@ def taught_assembly(solution):
 def test_corner_moves_can_rebuild_a_solution_exactly(scenario):
     for seed in range(3):
         assert taught_assembly(solution_of(seed, **scenario)).iou > 0.9999
+
+
+def test_worn_fragments_get_their_area_back_and_keep_their_tips():
+    needle = shapely.Polygon([(0, 0), (9, 0), (0, 0.5)])
+    worn = np.array([RING, needle.reverse(), L_SHAPE])
+    grown = regrown(worn, 0.2)
+    assert shapely.area(grown).sum() - shapely.area(worn).sum() == pytest.approx(0.2, rel=0.01)
+    assert shapely.contains(grown, worn).all()
+    assert shapely.hausdorff_distance(grown, worn).max() < 0.01
 
 
 def test_wear_does_not_add_up_along_the_moves():

@@ -18,6 +18,7 @@ from shape_assembly_env.arrays import Array, Floats, Observation
 from shape_assembly_env.geometry import Shape, box_centre
 
 from .corners import COLUMNS, HEADING, LENGTHS, Corners, convex_corners, end_stretches
+from .wear import regrown
 
 MAX_FRAGMENT_CORNERS = 2048
 MAX_GAP_CORNERS = 48
@@ -52,19 +53,18 @@ class Board:
         self.step = 0.0 if puzzle.rotations == "free" else 2 * np.pi / puzzle.rotations
 
         shapes = self._scaled([*puzzle.fragments, puzzle.target])
-        fragments = shapes[:-1]
+        fragments = shapely.simplify(shapes[:-1], LEAST_TOLERANCE)
         self.target: Shape = shapes[-1]
-        self._areas = shapely.area(fragments)
-        # Worn fragments are grown to fill the target, or their slack would add up.
-        lack = max(0.0, self.target.area - self._areas.sum())
-        wear = min(lack / shapely.length(fragments).sum(), _MOST_WEAR)
+        self._areas = shapely.area(shapes[:-1])
+        lack, outline = self.target.area - self._areas.sum(), shapely.length(fragments).sum()
+        wear = min(lack / outline, _MOST_WEAR)
         self.tolerance = max(LEAST_TOLERANCE, _TOLERANCE_PER_WEAR * wear, slack / self._unit)
         if wear > LEAST_TOLERANCE:
-            fragments = _grown(fragments, wear)
+            fragments = regrown(fragments, wear * outline)
         if puzzle.flips:
             fragments = np.append(fragments, shapely.transform(fragments, _MIRRORING.move))
 
-        self.loose = convex_corners(shapely.simplify(fragments, LEAST_TOLERANCE))
+        self.loose = convex_corners(fragments)
         if len(self.loose.places) > MAX_FRAGMENT_CORNERS:
             raise NotApplicable(
                 f"The corner network reads up to {MAX_FRAGMENT_CORNERS:,} convex corners, and "
