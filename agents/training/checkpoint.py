@@ -35,7 +35,9 @@ def save_checkpoint(path: Path, learner: Learner, state: RunState, run: dict[str
 def load_checkpoint(path: Path, learner: Learner, run: dict[str, Any]) -> RunState:
     if not path.exists():
         raise ValueError(f"There is no checkpoint {path} to resume. Leave out --resume to begin.")
-    tensors, record = load_tensors(path, run["agent"])
+    tensors, record = load_tensors(path)
+    if "run" not in record:
+        raise ValueError(f"{path} holds weights alone. Give it as --start-from, in another --out.")
     changes = [name for name, value in record["run"].items() if run.get(name) != value]
     if changes:
         raise ValueError(
