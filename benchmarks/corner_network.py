@@ -1,4 +1,4 @@
-"""`frn-vertex` and `ppo-vertex` with continuous actions, beside an untrained network and others.
+"""`frn-vertex` and `ppo-vertex` with continuous actions, beside random moves and no training.
 
 python benchmarks/corner_network.py DATA, where DATA holds puzzles/ and real/ as for real_pieces.py.
 """
@@ -10,18 +10,34 @@ from pathlib import Path
 import torch
 from recording import record
 
+from shape_assembly_agents.frn_vertex.agent import PpoVertexAgent
+from shape_assembly_agents.frn_vertex.board import SIDES
 from shape_assembly_agents.networks import CornerNetwork
-from shape_assembly_env import evaluate, load_puzzles, make_agent
+from shape_assembly_env import evaluate, load_puzzles
 from shape_assembly_env.evaluation.table import with_margin
 
 GENERATED = {
-    "8 fragments": {"episodes": 500},
+    "8 fragments": {"episodes": 300},
     "32 fragments": {"episodes": 100, "num_fragments": 32},
-    "64 fragments": {"episodes": 50, "num_fragments": 64},
+    "64 fragments": {"episodes": 40, "num_fragments": 64},
     "Voronoi, 8 fragments": {"episodes": 100, "cuts": "voronoi"},
-    "Voronoi, 32 fragments": {"episodes": 50, "cuts": "voronoi", "num_fragments": 32},
+    "Voronoi, 32 fragments": {"episodes": 40, "cuts": "voronoi", "num_fragments": 32},
 }
 FILES = ("puzzles/terashima-concave", "puzzles/terashima-turned", "real/crossing-light")
+
+
+class Untrained(PpoVertexAgent):
+    """New random weights for each puzzle, since one set can be lucky."""
+
+    def reset(self, puzzle, canvas, rng):
+        torch.manual_seed(rng.integers(2**31))
+        self.network = CornerNetwork().eval()
+        super().reset(puzzle, canvas, rng)
+
+
+class RandomMoves(CornerNetwork):
+    def logits(self, obs):
+        return torch.rand(1, obs["fragment_corners"].shape[1], obs["gap_corners"].shape[1], SIDES)
 
 
 def scenarios(data):
@@ -41,8 +57,8 @@ def cell(row):
 if __name__ == "__main__":
     torch.manual_seed(0)
     agents = {
-        "`random`": "random",
-        "untrained": make_agent("ppo-vertex", weights=CornerNetwork().eval()),
+        "random moves": PpoVertexAgent(RandomMoves()),
+        "untrained": Untrained(),
         "`ppo-vertex`": "ppo-vertex",
         "`frn-vertex`": "frn-vertex",
     }

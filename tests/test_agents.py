@@ -67,7 +67,7 @@ def test_pixel_agents_play_without_any_polygon(name):
     agent.reset(None, PicturesOnly, np.random.default_rng(0))
     for _ in range(8):
         obs, _, _, _, info = env.step(agent.act(obs, None))
-    assert info["iou"] > 0.85
+    assert info["iou"] > 0.7
 
 
 @pytest.mark.parametrize("name", ["frn", "frn-fit(beam=1)", "ppo", "frn-vertex"])

@@ -115,13 +115,16 @@ def test_the_network_is_blind_to_order_padding_and_how_fragments_arrive_turned()
     torch.testing.assert_close(logits.flatten().sort().values, expected, atol=1e-3, rtol=0)
 
 
-def test_untrained_it_plays_near_random():
-    agents = {"random": "random"}
-    for seed in range(3):
+def test_untrained_it_plays_about_as_well_as_random_moves():
+    env, by_chance, untrained = CornerActions(make(**FREE)), [], []
+    env.action_space.seed(0)
+    for seed in range(12):
+        env.reset(seed=seed)
+        by_chance.append(sum(env.step(env.action_space.sample())[1] for _ in range(8)))
         torch.manual_seed(seed)
-        agents[f"untrained {seed}"] = make_agent("ppo-vertex", weights=CornerNetwork())
-    random, *untrained = (row.iou for row in evaluate(agents, episodes=10, **FREE).summary)
-    assert np.mean(untrained) < random + 0.15
+        agent = make_agent("ppo-vertex", weights=CornerNetwork())
+        untrained.append(evaluate([agent], episodes=1, seed=seed, **FREE).summary[0].iou)
+    assert np.mean(untrained) == pytest.approx(np.mean(by_chance), abs=0.1)
 
 
 @pytest.mark.parametrize(

@@ -222,7 +222,7 @@ def test_scores_against_the_solution_reach_every_table():
     assert rf"& 75.0\% & {100 * recall:.1f}\% &" in Path("out/table.tex").read_text()
     assert "<td>75.0%</td>" in Path("out/report.html").read_text(encoding="utf-8")
     heading, _, stray = csv.reader(io.StringIO(Path("out/table.csv").read_text()))
-    assert heading[11:] == ["note", "published", "in_place", "recall", "recall_margin"]
+    assert heading[11:] == ["note", "published", "in_place", "recall", "recall_margin", "aids"]
     assert stray[-3:-1] == ["0.75", str(recall)]
 
 
@@ -257,7 +257,7 @@ def test_compare_prints_the_table_and_writes_the_report(capsys):
     Path("mine.py").write_text("from shape_assembly_baselines.greedy import Greedy as Mine")
     command("compare --suite paper --agents vgan,mine:Mine --episodes 2 --out run")
     assert re.search(
-        r"square +vgan +polygons +2 +0\.\d+ ± [\d.]+ +0\.5615", capsys.readouterr().out
+        r"square +vgan +polygons +teacher +2 +0\.\d+ ± [\d.]+ +0\.5615", capsys.readouterr().out
     )
     assert "| pentagon | vgan | polygons | 0 | N/A |" in Path("run/table.md").read_text()
     with Image.open("run/gallery.png") as gallery:
