@@ -1,5 +1,7 @@
 """The corner network at play, in either environment."""
 
+import math
+
 import numpy as np
 
 from shape_assembly_env import Assembly, Canvas, Explanation, Pose, Puzzle
@@ -39,7 +41,7 @@ class FrnVertexAgent:
         self._catch_up(assembly)
         with playing():
             batch = tensors_for(self.network, padded([self._board.observation()]))
-            self._logits = self.network.logits(batch)[0].cpu().numpy()
+            self._logits = self.network.logits(batch).cpu().numpy()[0]
         fragment, pose = self._board.pose(self._likeliest())
         action = self._canvas.action(fragment, pose)
         self._last = fragment, pose, action
@@ -62,13 +64,20 @@ class FrnVertexAgent:
     def _likeliest(self) -> Move:
         return Move(*map(int, np.unravel_index(self._logits.argmax(), self._logits.shape)))
 
+    def _is_same(self, played: Pose, meant: Pose) -> bool:
+        """But for a continuous action's rounding to float32."""
+        moved = math.hypot(played.x - meant.x, played.y - meant.y) / self._canvas.side
+        turned = abs(math.remainder(played.angle - meant.angle, 360)) / 360
+        return played.flip == meant.flip and max(moved, turned) < 1e-6
+
     def _catch_up(self, assembly: Assembly) -> None:
         """Make the board show the assembly, whoever has played since the last action."""
         if self._last is not None:
             (fragment, meant, action), self._last = self._last, None
-            if assembly.poses[fragment] == self._canvas.pose(action):
+            played = assembly.poses[fragment]
+            if played and (self._is_same(played, meant) or played == self._canvas.pose(action)):
                 self._board.place(fragment, meant)
-                self._expected[fragment] = assembly.poses[fragment]
+                self._expected[fragment] = played
         if list(assembly.poses) != self._expected:
             pixel = self._canvas.side / self._canvas.resolution
             self._board, self._expected = Board(self._board.puzzle, pixel), list(assembly.poses)
