@@ -23,7 +23,7 @@ MINUTES = 7
 PUZZLES = 200
 FREE = {"continuous": True, "rotations": "free"}
 STEPS_PER_UPDATE = 48 * 16
-# The settings with which continuous_learning.py finds that both learn, at SB3's usual rate for SAC.
+# The settings with which both learn in continuous_learning.py, at lower rates for a longer run.
 STOCK = {
     PPO: {"learning_rate": 1e-3, "n_steps": 32, "policy_kwargs": {"log_std_init": -1}},
     SAC: {"ent_coef": 0.005, "policy_kwargs": {"net_arch": [64, 64]}},

@@ -19,7 +19,8 @@ class Task(NamedTuple):
 
 def _from_pixels(**arguments: Any) -> Task:
     terms = {"rotations": 4, "pixels_only": True, "time_limit": SECONDS}
-    return Task(arguments | terms, ("frn", "ppo", "greedy(beam=8)", "frn-fit", _SOLVER, "oracle"))
+    agents = ("frn", "ppo", "greedy(beam=8)", "frn-fit", "frn-vertex", _SOLVER, "oracle")
+    return Task(arguments | terms, agents)
 
 
 def _from_polygons(hide_outline: bool = False, **arguments: Any) -> Task:
