@@ -28,6 +28,7 @@ from shape_assembly_env import (
     neighbours,
     score,
 )
+from shape_assembly_env.geometry import united
 
 NO_TRUTH = {
     "torn-9": 5,
@@ -112,7 +113,7 @@ def row_without_truth(name, limit, puzzle, sources=None):
     fills, overlaps = [], []
     for group in answer.groups:
         shapes = shapely.make_valid([answer.placed[i] for i in group])
-        union = shapely.union_all(shapes)
+        union = united(shapes)
         fills.append(f"{union.area / union.convex_hull.area:.3f}")
         overlaps.append(1 - union.area / shapely.area(shapes).sum())
     sizes = " + ".join(str(len(group)) for group in answer.groups)

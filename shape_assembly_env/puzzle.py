@@ -60,8 +60,11 @@ class Pose:
         """A copy of (..., 2) points in this pose."""
         cos, sin = turn(self.angle)
         mirror = -1.0 if self.flip else 1.0
-        matrix: Floats = np.array([[mirror * cos, mirror * sin], [-sin, cos]])
-        return np.add(points @ matrix, (self.x, self.y))
+        # A matrix product can round a ring's first and last points differently, which opens it.
+        points = np.asarray(points, float)
+        x, y = points[..., :1], points[..., 1:]
+        moved: Floats = x * (mirror * cos, mirror * sin) + y * (-sin, cos) + (self.x, self.y)
+        return moved
 
     def followed_by(self, second: "Pose") -> "Pose":
         """The one pose that does this one and then `second`."""

@@ -223,7 +223,7 @@ def test_scores_against_the_solution_reach_every_table():
     assert "<td>75.0%</td>" in Path("out/report.html").read_text(encoding="utf-8")
     heading, _, stray = csv.reader(io.StringIO(Path("out/table.csv").read_text()))
     assert heading[11:] == ["note", "published", "in_place", "recall", "recall_margin", "aids"]
-    assert stray[-3:-1] == ["0.75", str(recall)]
+    assert stray[13:15] == ["0.75", str(recall)]
 
 
 def test_a_published_method_of_others_has_its_own_row_also_in_the_manual(monkeypatch):
@@ -259,7 +259,7 @@ def test_compare_prints_the_table_and_writes_the_report(capsys):
     assert re.search(
         r"square +vgan +polygons +teacher +2 +0\.\d+ ± [\d.]+ +0\.5615", capsys.readouterr().out
     )
-    assert "| pentagon | vgan | polygons | 0 | N/A |" in Path("run/table.md").read_text()
+    assert "| pentagon | vgan | polygons | teacher | 0 | N/A |" in Path("run/table.md").read_text()
     with Image.open("run/gallery.png") as gallery:
         assert gallery.height > 500
     page = Path("run/report.html").read_text()

@@ -48,7 +48,11 @@ def torn(number=7, seed=0):
     heights = rng.normal(0, 0.0025, (24, 2))
     cells = solution_of(seed, cuts="voronoi", num_fragments=number).placed
     dense = shapely.segmentize(cells, 0.004)
-    return list(shapely.transform(dense, lambda xy: xy + np.sin(xy @ waves + phases) @ heights))
+
+    def warp(points):  # Point by point, so that a ring's first and last are rounded alike.
+        return [point + np.sin(point @ waves + phases) @ heights for point in points]
+
+    return list(shapely.transform(dense, warp))
 
 
 def assert_right(truth, least=1.0):
