@@ -1,7 +1,7 @@
 """The solver on scans, worn polygons, drawings and maps that we did not make.
 
 Example: python benchmarks/real_pieces.py FOLDER. docs/solver.md lists the public files; those that
-are not somewhere under FOLDER are skipped. It takes about 12 minutes on one core.
+are not somewhere under FOLDER are skipped. It takes about 20 minutes on one core.
 """
 
 import resource
