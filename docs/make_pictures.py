@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from shape_assembly_agents import solve
 from shape_assembly_env import Puzzle, load_puzzles, make_agent
 from shape_assembly_env.cli.play import games_of
-from shape_assembly_env.display.animation import as_gif, stages_of
+from shape_assembly_env.drawing.animation import as_gif, stages_of
 from shape_assembly_env.evaluation.scenario import Scenario
 from shape_assembly_env.files import SHIPPED
 from shape_assembly_env.game.app import App

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from scipy.interpolate import CubicSpline
 
 from shape_assembly_env import Pose
-from shape_assembly_env.display.painting import fill_from, write
+from shape_assembly_env.drawing.painting import fill_from, write
 from shape_assembly_env.geometry import box_centre
 
 SHEET = Path(__file__).parents[1] / "shape_assembly_env" / "puzzles" / "sheet.jpg"

@@ -18,9 +18,9 @@ from .evaluation.summary import Summary
 from .files import load_puzzles
 from .files.saving import save_puzzles
 from .generation.targets import PAPER_TARGETS
+from .pages.report import write_report
 from .puzzle import Assembly, Pose, Puzzle
 from .puzzle_set import PuzzleEntry, PuzzleSet
-from .report import write_report
 from .scores import Score, neighbours, score
 from .vector import ShapeAssemblyContinuousVectorEnv, ShapeAssemblyVectorEnv
 

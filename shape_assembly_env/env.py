@@ -16,7 +16,7 @@ from .episodes.spaces import action_space, observation_space
 from .puzzle import Assembly, Puzzle, scene_of
 
 if TYPE_CHECKING:
-    from .display.window import Window
+    from .drawing.window import Window
 
 RENDER_FPS = 4
 
@@ -75,12 +75,12 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
         """A picture of the episode: returned for "rgb_array", or shown for "human"."""
         if self.render_mode is None:
             return None
-        from .plotting.frame import draw_frame
+        from .drawing.frame import draw_frame
 
         frame = draw_frame(scene_of(self.assembly))
         if self.render_mode == "rgb_array":
             return frame
-        from .display.window import Window
+        from .drawing.window import Window
 
         self._window = self._window or Window(RENDER_FPS)
         self._window.show(frame)

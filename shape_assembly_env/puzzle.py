@@ -12,6 +12,7 @@ import shapely
 
 from .arrays import Floats
 from .checks import check_choice, check_count
+from .drawing.scene import Scene
 from .geometry import (
     Shape,
     box_centre,
@@ -25,7 +26,6 @@ from .kernels.rings import turn
 from .kernels.scoring import measure
 from .kernels.shapes import Shapes
 from .limits import MAX_COORDINATE, MAX_FRAGMENTS, MAX_ROTATIONS
-from .plotting.scene import Scene
 
 Rotations = int | Literal["free"]
 Properties = Mapping[str, Any]
@@ -201,7 +201,7 @@ class Assembly:
 
     def _repr_png_(self) -> bytes:
         """For notebooks."""
-        from .plotting.frame import scene_png  # matplotlib is slow to import.
+        from .drawing.frame import scene_png  # matplotlib is slow to import.
 
         return scene_png(scene_of(self))
 

@@ -166,7 +166,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
             return None
         if not self._begun:
             raise ResetNeeded("There is no puzzle yet. Call reset() first.")
-        from .plotting.frame import draw_frame
+        from .drawing.frame import draw_frame
 
         return tuple(draw_frame(scene_of(self._episodes.assembly(i))) for i in range(self.num_envs))
 

@@ -21,9 +21,9 @@ from shape_assembly_env.evaluation.identity import agent_digest
 from shape_assembly_env.evaluation.result import load_results
 from shape_assembly_env.evaluation.suites import SUITES
 from shape_assembly_env.evaluation.summary import grouped
-from shape_assembly_env.report import write_report
-from shape_assembly_env.report.charts import paired_differences
-from shape_assembly_env.report.gallery import gallery_figure
+from shape_assembly_env.pages.report import write_report
+from shape_assembly_env.pages.report.charts import paired_differences
+from shape_assembly_env.pages.report.gallery import gallery_figure
 from shape_assembly_env.storage import locked
 
 AGENTS = ["random", "sa(evaluations=128)", "greedy"]

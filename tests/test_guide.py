@@ -19,13 +19,13 @@ from PIL import Image, ImageColor
 
 from shape_assembly_env import Pose, Puzzle
 from shape_assembly_env.answer import Answer, Seam
-from shape_assembly_env.display.numbered import answer_png, scan_png
-from shape_assembly_env.display.panel import DOUBT
-from shape_assembly_env.display.result_panel import result_panel
-from shape_assembly_env.display.sheet_panels import drawn_panel
-from shape_assembly_env.files.pictures import read_scan
-from shape_assembly_env.guide import guide_html
-from shape_assembly_env.plotting import palette
+from shape_assembly_env.drawing import palette
+from shape_assembly_env.drawing.numbered import answer_png, scan_png
+from shape_assembly_env.drawing.panel import DOUBT
+from shape_assembly_env.drawing.result_panel import result_panel
+from shape_assembly_env.drawing.sheet_panels import drawn_panel
+from shape_assembly_env.pages.guide import guide_html
+from shape_assembly_env.scans import read_scan
 
 MAKER = runpy.run_path(str(ROOT / "docs" / "make_sheet.py"))
 MM = 25.4 / MAKER["DPI"]

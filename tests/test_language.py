@@ -12,8 +12,8 @@ from helpers import make
 from PIL import ImageColor
 
 from shape_assembly_env import evaluate
+from shape_assembly_env.drawing import palette
 from shape_assembly_env.language import LanguageAgent, VisionLanguage
-from shape_assembly_env.plotting import palette
 
 GOOD = '{"fragment": 0, "x": 50, "y": 50}'
 

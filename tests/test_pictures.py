@@ -13,7 +13,7 @@ from PIL import ExifTags, Image, ImageDraw
 from scipy.ndimage import gaussian_filter
 from shapely import affinity
 
-from shape_assembly_env.files.pictures import decoding, read_scan, reading
+from shape_assembly_env.scans import decoding, read_scan, reading
 
 SIZE = WIDTH, HEIGHT = 300, 200
 SIDE = 56
@@ -241,5 +241,5 @@ def test_bad_pictures_are_refused_by_name_with_the_cause(monkeypatch):
 
 
 def test_opencv_is_imported_only_to_read_a_picture():
-    check = "import sys, shape_assembly_env.guide; sys.exit('cv2' in sys.modules)"
+    check = "import sys, shape_assembly_env.pages.guide; sys.exit('cv2' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

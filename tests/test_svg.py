@@ -10,8 +10,8 @@ import shapely
 from PIL import Image
 
 from shape_assembly_env import load_puzzles
-from shape_assembly_env.files.drawing import CSS_UNITS
-from shape_assembly_env.files.svg import read_drawing
+from shape_assembly_env.files.contents import CSS_UNITS
+from shape_assembly_env.files.formats.svg.reading import read_drawing
 
 PAGE = 'width="200" height="160"'
 FLAG = '<path d="M10 10h50l-20 15 20 15H20v30H10z"/>'

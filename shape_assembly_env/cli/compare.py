@@ -19,8 +19,8 @@ from ..evaluation.scenario import Scenario
 from ..evaluation.suites import SUITES, Published, Suite
 from ..evaluation.summary import ranked_by_recall
 from ..generation.targets import PAPER_TARGETS
+from ..pages.report import write_report
 from ..progress import waiting
-from ..report import write_report
 from ..storage import locked
 from .flags import ScenarioFlags, parse
 

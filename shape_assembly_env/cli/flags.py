@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, TypeVar
 import tyro
 
 from ..files import load_puzzles, load_readings, load_target
-from ..files.pictures import SUFFIXES
-from ..files.reading import CHECKED_AT_ONCE, Readings
+from ..files.interpretation.reading import CHECKED_AT_ONCE, Readings
 from ..puzzle import Rotations
+from ..scans import SUFFIXES
 
 Options = TypeVar("Options")
 _MOST_NOTES = 3
@@ -48,7 +48,7 @@ class FileFlags:
     def refuse_to_replace(self, out: Path) -> None:
         refuse_to_replace(out, *self.files, self.target)
         if out.is_file() and (folders := [path for path in self.files if path.is_dir()]):
-            from ..files.pictures.folders import pictures_in  # Pillow is slow to import.
+            from ..scans.folders import pictures_in  # Pillow is slow to import.
 
             refuse_to_replace(out, *pictures_in(folders, SUFFIXES).values())
 

@@ -9,7 +9,7 @@ import tyro
 
 from ..checks import check_count
 from ..evaluation.scenario import Scenario
-from ..files.geojson_output import as_line, puzzle_document
+from ..files.formats.geojson.writing import as_line, puzzle_document
 from ..files.saving import check_puzzle_path, save_puzzles
 from ..limits import MAX_FILE_BYTES
 from ..progress import waiting

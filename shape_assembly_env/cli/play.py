@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tyro
 
-from ..display.window import has_display
+from ..drawing.window import has_display
 from ..episodes.source import PuzzleSource
 from ..evaluation.games import Game, GameSettings, load_games
 from ..evaluation.match import ready_agent

@@ -8,9 +8,9 @@ from typing import Annotated
 import tyro
 
 from ..checks import check_count
-from ..display.as_read import reading_png
-from ..display.numbered import scan_png
-from ..files.reading import Reading, as_drawn
+from ..drawing.as_read import reading_png
+from ..drawing.numbered import scan_png
+from ..files.interpretation.reading import Reading, as_drawn
 from ..storage import write_file
 from .flags import FileFlags, parse, printable
 

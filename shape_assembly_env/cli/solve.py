@@ -15,12 +15,12 @@ from ..answer import SURE_CONFIDENCE, Answer
 from ..checks import check_count
 from ..compiling import plain_interrupts
 from ..evaluation.registry import SOLVER, SOLVER_WARM_UP
-from ..files.drawing import counted
-from ..files.output import check_output, write_answers
-from ..files.reading import CHECKED_AT_ONCE, Reading, as_drawn
+from ..files.contents import counted
+from ..files.interpretation.reading import CHECKED_AT_ONCE, Reading, as_drawn
 from ..progress import waiting
 from ..puzzle import Puzzle
 from .flags import FileFlags, parse, printable
+from .output import check_output, write_answers
 
 # Seconds, unless told otherwise. The longer limit lets a scan of 1,000 pieces finish.
 _SHORT_LIMIT = 10.0

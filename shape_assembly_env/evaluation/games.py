@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from ..canvas import Canvas
 from ..checks import check_choice, check_positive
 from ..env import ShapeAssemblyContinuousEnv, ShapeAssemblyEnv
-from ..files import geojson
-from ..files.geojson_output import puzzle_document
-from ..files.reading import stated_puzzle
+from ..files.formats.geojson import reading as geojson
+from ..files.formats.geojson.writing import puzzle_document
+from ..files.interpretation.reading import stated_puzzle
 from ..puzzle import Pose, Rotations
 from ..puzzle_set import PuzzleEntry, PuzzleSet
 from ..storage import append_line, check_format, read_records

@@ -4,17 +4,19 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from .. import scans as pictures
 from ..checks import check_count
 from ..generation.targets import TARGETS
 from ..geometry import Shape
 from ..puzzle import Rotations
 from ..puzzle_set import PuzzleSet
 from ..storage import located
-from . import csv_table, geojson, pictures
-from .choosing import NO_TARGET, outline_of
-from .drawing import Drawing, Figure, Source
+from .contents import Drawing, Figure, Source
+from .formats import csv_table
+from .formats.geojson import reading as geojson
+from .interpretation.choosing import NO_TARGET, outline_of
+from .interpretation.reading import Readings, Request
 from .large_set import puzzle_set
-from .reading import Readings, Request
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 SHIPPED = {path.stem: path for path in sorted((Path(__file__).parents[1] / "puzzles").glob("*.*"))}
@@ -79,11 +81,11 @@ def _drawings(given: Paths) -> Sequence[Drawing]:
     if suffix == ".csv":
         return [csv_table.read_drawing(path)]
     if suffix == ".svg":
-        from . import svg  # Its libraries are slow to import.
+        from .formats.svg import reading as svg  # Its libraries are slow to import.
 
         return [svg.read_drawing(path)]
     if suffix == ".dxf":
-        from . import dxf  # So is ezdxf.
+        from .formats.dxf import reading as dxf  # So is ezdxf.
 
         return [dxf.read_drawing(path)]
     raise ValueError(

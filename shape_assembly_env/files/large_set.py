@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, overload
 
 from ..puzzle import Assembly, Puzzle
 from ..puzzle_set import PuzzleSet, most_vertices
-from .geojson import Documents
-from .reading import CHECKED_AT_ONCE, Reading, Readings
+from .formats.geojson.reading import Documents
+from .interpretation.reading import CHECKED_AT_ONCE, Reading, Readings
 
 
 class _Sizes(NamedTuple):

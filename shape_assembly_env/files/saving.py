@@ -8,7 +8,7 @@ from ..limits import MAX_FILE_BYTES
 from ..puzzle import Assembly, Puzzle
 from ..puzzle_set import PuzzleSet
 from ..storage import write_file
-from .geojson_output import as_line, puzzle_document
+from .formats.geojson.writing import as_line, puzzle_document
 
 
 def save_puzzles(

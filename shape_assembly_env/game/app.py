@@ -7,7 +7,7 @@ import numpy as np
 import pygame
 from pygame import Event, Surface
 
-from ..display.window import open_window
+from ..drawing.window import open_window
 from .screen_layout import ScreenLayout
 from .session import Session
 from .view import View

@@ -5,8 +5,8 @@ from concurrent.futures import Future
 import pygame
 from pygame import Rect, Surface
 
+from ..drawing import palette
 from ..evaluation.result import Result
-from ..plotting import palette
 from . import pen
 from .position import Held
 from .screen_layout import ScreenLayout

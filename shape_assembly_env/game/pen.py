@@ -10,8 +10,8 @@ import pygame
 import shapely
 from pygame import Rect, Surface
 
+from ..drawing import palette
 from ..geometry import Shape
-from ..plotting import palette
 from .screen_layout import Placing
 
 ACCENT = "#2563eb"

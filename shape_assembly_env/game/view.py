@@ -4,11 +4,11 @@ import numpy as np
 import pygame
 from pygame import Surface
 
+from ..drawing import palette
+from ..drawing.faults import faults_of
 from ..evaluation.agent import Explanation
 from ..evaluation.games import Action
 from ..geometry import box_centre
-from ..plotting import palette
-from ..plotting.faults import faults_of
 from . import panels, pen
 from .position import Held
 from .screen_layout import Placing, ScreenLayout

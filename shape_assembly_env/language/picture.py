@@ -9,10 +9,10 @@ from PIL import Image
 
 from ..arrays import Floats, Picture
 from ..canvas import Canvas
-from ..display.painting import fill, stroke, write
+from ..drawing import palette
+from ..drawing.faults import faults_of
+from ..drawing.painting import fill, stroke, write
 from ..geometry import Shape
-from ..plotting import palette
-from ..plotting.faults import faults_of
 from ..puzzle import Assembly
 from .board import SIDE, about_its_dot, on_board
 

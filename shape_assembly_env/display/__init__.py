@@ -1,1 +1,0 @@
-"""Assemblies as animations, as pictures and in a window. Only `window` imports pygame."""

@@ -1,0 +1,107 @@
+"""What a file holds, before anyone has decided which shape is the target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from shapely import LineString
+
+from ..arrays import Floats
+from ..geometry import Shape
+from ..puzzle import Pose, Rotations
+from ..scans.scan import Scan
+
+ROLES = ("target", "fragment")
+CSS_UNITS = {"px": 1, "pt": 96 / 72, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4}
+PIXELS_PER_UNIT = CSS_UNITS | {"ft": 96 * 12, "m": 96 / 0.0254}
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The element of a file that something was drawn by.
+
+    `name` is its id, or else its number in the file. `aliases` are its labels, groups, layers and
+    colours. `stroke` and `fill` tell pens and paints apart, and are None where there is none.
+    `to_file` is a (3, 3) matrix that takes (x, y, 1) back to the numbers written in the file.
+    """
+
+    name: str = ""
+    aliases: frozenset[str] = frozenset()
+    role: str | None = None
+    stroke: str | None = None
+    fill: str | None = None
+    to_file: Floats | None = None
+
+    @property
+    def label(self) -> str:
+        if not self.name:
+            return "a region between lines"
+        return f"shape {self.name if self.name.replace('.', '').isdigit() else repr(self.name)}"
+
+    @property
+    def painted(self) -> bool:
+        """False in the formats that have no paint, such as GeoJSON."""
+        return self.stroke is not None or self.fill is not None
+
+    @property
+    def only_filled(self) -> bool:
+        return self.stroke is None and self.fill is not None
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """A closed shape, y up. With a `fault`, it may be set aside, but is refused as a fragment."""
+
+    shape: Shape
+    source: Source = field(default_factory=Source)
+    properties: dict[str, Any] = field(default_factory=dict)
+    solution: Pose | None = None
+    fault: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """An open line, y up."""
+
+    shape: LineString
+    source: Source
+
+
+class Unused(NamedTuple):
+    """Something visible that is no part of the puzzle, and why, in a few words."""
+
+    drawn: Figure | Line
+    reason: str
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """`rotations` and `flips` are None where the file does not say how fragments may move.
+
+    `no_target` says that every shape is a fragment and that nobody knows the outline.
+    `properties` belong to the whole, and `notes` name what the reader had to leave out or mend.
+    """
+
+    place: str
+    name: str
+    figures: Sequence[Figure]
+    lines: Sequence[Line] = ()
+    rotations: Rotations | None = None
+    flips: bool | None = None
+    no_target: bool = False
+    properties: dict[str, Any] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    scan: Scan | None = None
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(labels: Sequence[str], most: int = 3) -> str:
+    distinct = list(dict.fromkeys(labels))
+    return ", ".join(distinct[:most]) + (", ..." if len(distinct) > most else "")

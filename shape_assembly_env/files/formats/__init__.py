@@ -1,0 +1,1 @@
+"""Bytes to outlines and back: one module or folder for each format."""

@@ -1,0 +1,201 @@
+"""Reading DXF's model space, through ezdxf. Coordinates stay in the file's own unit."""
+
+import io
+import itertools
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ezdxf import colors, filemanagement, units
+from ezdxf import path as dxf_paths
+from ezdxf.document import Drawing as Document
+from ezdxf.lldxf import tagger, tags, types, validator
+from ezdxf.lldxf.const import BYBLOCK, BYLAYER, DXFError
+
+from ....arrays import Floats
+from ....geometry import check_vertex_count
+from ....limits import MAX_DXF_BYTES, MAX_DXF_ENTITIES
+from ....storage import located, read_bytes
+from ...contents import PIXELS_PER_UNIT, Drawing, Source, counted
+from ..strokes import FLATNESS, DrawnPath, Stroke, figures_and_lines
+
+# Curves are first sampled to this share of their own size, well within what is kept of them.
+_SAMPLING = FLATNESS / 4
+_CURVES = ("ARC", "CIRCLE", "ELLIPSE", "SPLINE")
+# Colour 7 is black on paper and white on a dark screen.
+_FOREGROUND = 7
+_BLACK = "#000000"
+# The group code of a subclass marker.
+_MARKER = 100
+_SUBCLASSES = {"LWPOLYLINE": "AcDbPolyline", "SPLINE": "AcDbSpline"}
+
+logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # It remarks on harmless faults.
+
+
+def read_drawing(path: Path) -> Drawing:
+    with located(path):
+        if not (data := read_bytes(path, MAX_DXF_BYTES)).strip():
+            raise ValueError("The file is empty. It should hold a DXF drawing.")
+        try:
+            document = Document.load(_with_subclasses(_tags(path, data)))
+            _check_size(document)
+            skipped: Counter[str] = Counter()
+            paths = list(_paths(document, skipped))
+        except (DXFError, OSError, StopIteration, LookupError, ArithmeticError) as error:
+            cause = str(error) or "it ends too soon"
+            raise ValueError(f"This is not valid DXF ({cause}). Export it again.") from None
+        figures, lines = figures_and_lines(paths)
+    # Units came with release 2000. ezdxf makes up a header, in metres, for a file that has none.
+    unit = units.decode(document.units) if document.dxfversion > "AC1014" else None
+    properties = {"unit": unit} if unit in PIXELS_PER_UNIT else {}
+    listing = ", ".join(counted(count, kind) for kind, count in skipped.items())
+    notes = [f"Skipped, having no outline: {listing}."] if skipped else []
+    return Drawing(str(path), path.stem, figures, lines, properties=properties, notes=notes)
+
+
+def _tags(path: Path, data: bytes) -> Iterable[Any]:
+    if validator.is_binary_dxf_file(str(path)):
+        return tagger.binary_tags_loader(data)
+    if b"SECTION" not in data:
+        raise DXFError("it has no sections")
+    text = data.decode(filemanagement.dxf_file_info(path).encoding, "replace")
+    lines = (line.rstrip() for line in io.StringIO(text, newline=None))
+    return tagger.ascii_tags_loader(io.StringIO("\n".join(lines)))
+
+
+def _with_subclasses(stream: Iterable[Any]) -> Iterator[Any]:
+    """Scripts leave out the subclass markers. Cutters do without them, but ezdxf does not."""
+    for entity in tags.group_tags(stream):
+        first, *rest = entity
+        if first.value in _SUBCLASSES and not entity.has_tag(_MARKER):
+            markers = [
+                types.DXFTag(_MARKER, name) for name in ("AcDbEntity", _SUBCLASSES[first.value])
+            ]
+            rest = [*rest, *markers, *rest]  # Where it looks depends on the file's release.
+        yield from (first, *rest)
+
+
+def _check_size(document: Any) -> None:
+    """With every block written out, and before any is."""
+
+    @cache
+    def of_block(name: str) -> int:
+        if name not in document.blocks:
+            raise ValueError(f"The block {name!r} is used, but not defined. Export it again.")
+        return size(document.blocks[name])
+
+    def size(entities: Iterable[Any]) -> int:
+        inserts = (
+            e.mcount * of_block(e.dxf.name) if e.dxftype() == "INSERT" else 0 for e in entities
+        )
+        return sum(max(1, count) for count in inserts)
+
+    try:
+        count = size(document.modelspace())
+    except RecursionError:
+        raise ValueError("Its blocks nest without end. Explode them.") from None
+    if count > MAX_DXF_ENTITIES:
+        raise ValueError(f"It has {count:,} entities; the limit is {MAX_DXF_ENTITIES:,}. Split it.")
+
+
+def _paths(document: Any, skipped: Counter[str]) -> Iterator[DrawnPath]:
+    segments, numbers = 0, itertools.count(1)
+    for entity, layer, colour, blocks in _visible(document, document.modelspace(), "0", _BLACK, ()):
+        if not (strokes := _strokes(entity)):
+            if entity.dxftype() not in ("LWPOLYLINE", *_CURVES):  # Or it has no extent.
+                skipped[entity.dxftype()] += 1
+            continue
+        segments += sum(len(stroke.segments) for stroke in strokes)
+        check_vertex_count(segments, "The drawing")
+        role = "target" if "target" in map(str.lower, (layer, *blocks)) else None
+        # Cutters tell cuts from engraving by either.
+        pen = f"{colour} on {layer}"
+        paint = (None, pen) if entity.dxftype() == "HATCH" else (pen, None)
+        source = Source(str(next(numbers)), frozenset((layer, colour, *blocks)), role, *paint)
+        yield DrawnPath(strokes, source, {"layer": layer})
+
+
+def _visible(
+    document: Any, entities: Any, outer_layer: str, outer_colour: str, blocks: tuple[str, ...]
+) -> Iterator[tuple[Any, str, str, tuple[str, ...]]]:
+    """Each entity with its layer, its colour, and the blocks that it is in."""
+    for entity in entities:
+        if not entity.dxf.is_supported("layer"):
+            continue
+        name = outer_layer if entity.dxf.layer == "0" else entity.dxf.layer
+        layer = document.layers.get(name) if name in document.layers else None
+        is_block = entity.dxftype() == "INSERT"
+        # Switching a block's layer off leaves its parts on other layers visible.
+        if entity.dxf.invisible or (
+            layer and (layer.is_frozen() or (layer.is_off() and not is_block))
+        ):
+            continue
+        colour = _colour(entity, layer, outer_colour)
+        if not is_block:
+            yield entity, name, colour, blocks
+            continue
+        for insert in entity.multi_insert() if entity.mcount > 1 else [entity]:
+            parts = insert.virtual_entities()
+            yield from _visible(document, parts, name, colour, (*blocks, entity.dxf.name))
+
+
+def _colour(entity: Any, layer: Any, of_block: str) -> str:
+    index, rgb = entity.dxf.color, entity.rgb
+    if rgb is None and index == BYBLOCK:
+        return of_block
+    if rgb is None and index == BYLAYER and layer:
+        index, rgb = layer.color, layer.rgb
+    if rgb is None and index != _FOREGROUND and BYBLOCK < index < BYLAYER:
+        rgb = colors.aci2rgb(index)
+    return _BLACK if rgb is None else "#{:02x}{:02x}{:02x}".format(*rgb)
+
+
+def _strokes(entity: Any) -> list[Stroke]:
+    kind = entity.dxftype()
+    if kind == "LINE" or kind in _CURVES:
+        points = _points(entity)
+        return [Stroke([points], False)] if len(points) > 1 else []
+    if kind == "LWPOLYLINE":
+        return _polyline(entity, entity.vertices_in_wcs())
+    if kind == "POLYLINE" and (entity.is_2d_polyline or entity.is_3d_polyline):
+        return _polyline(entity, entity.points_in_wcs())
+    if kind == "HATCH":
+        loops = [loop for loop in dxf_paths.from_hatch(entity) if len(loop)]
+        sizes = [np.ptp(_flat(loop.control_vertices()), axis=0).max() for loop in loops]
+        rings = [loop.flattening(_SAMPLING * s) for loop, s in zip(loops, sizes, strict=True) if s]
+        return [Stroke([_flat(ring)], True) for ring in rings]
+    return []
+
+
+def _polyline(entity: Any, vertices: Iterable[Any]) -> list[Stroke]:
+    corners = _flat(vertices)
+    if not entity.has_arc:
+        segments = list(np.stack([corners[:-1], corners[1:]], axis=1))
+    else:
+        segments, end = [], corners[0]
+        for points in map(_points, entity.virtual_entities()):
+            if len(points) > 1:
+                # An arc always runs counter-clockwise, whichever way the polyline does.
+                first, last = np.hypot(*(points[[0, -1]] - end).T)
+                segments.append(points if first <= last else points[::-1])
+                end = segments[-1][-1]
+    return [Stroke(segments, entity.is_closed)] if segments else []
+
+
+def _points(entity: Any) -> Floats:
+    kind = entity.dxftype()
+    if kind == "LINE":
+        return _flat([entity.dxf.start, entity.dxf.end])
+    if kind == "SPLINE":
+        size = np.ptp(_flat(entity.construction_tool().control_points), axis=0).max()
+    else:
+        size = entity.dxf.major_axis.magnitude if kind == "ELLIPSE" else abs(entity.dxf.radius)
+    return _flat(entity.flattening(_SAMPLING * size) if size > 0 else [])
+
+
+def _flat(points: Iterable[Any]) -> Floats:
+    return np.array([(point[0], point[1]) for point in points], float).reshape(-1, 2)

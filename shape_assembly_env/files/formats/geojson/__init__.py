@@ -1,0 +1,1 @@
+"""Our own puzzle format, which is GeoJSON with roles and rules."""

@@ -1,0 +1,215 @@
+"""Our puzzle format, and plain GeoJSON, which is the same without roles or rules."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+import shapely
+from shapely.errors import ShapelyError
+from shapely.geometry import shape
+
+from ....checks import check_choice
+from ....geometry import check_vertex_count, polygonal
+from ....limits import check_drawn_count, check_shape_count
+from ....puzzle import Pose
+from ....storage import check_format, located, read_bytes
+from ...contents import ROLES, Drawing, Figure, Line, Source, capitalised, counted
+from .writing import FEATURE_ID, FORMAT
+
+# Properties by which a feature can be chosen, as GIS tools and CAD converters write them.
+_ALIASES = ("id", "name", "layer", "group", "fill", "stroke")
+_START = re.compile(r"\S")
+
+
+class Documents(Sequence[Drawing]):
+    """A file's puzzles as text, each with its first line, to be parsed when it is asked for."""
+
+    def __init__(self, path: Path, texts: Sequence[tuple[int, str]]) -> None:
+        self._path, self._texts = path, texts
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    @overload
+    def __getitem__(self, index: int) -> Drawing: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Drawing]: ...
+    def __getitem__(self, index: int | slice) -> Drawing | Sequence[Drawing]:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        place, stem = f"{self._path}, line {self._texts[index][0]}", self._path.stem
+        document = self.parsed(index)
+        with located(place):
+            return as_drawing(document, place, stem if len(self) == 1 else f"{stem}-{index + 1}")
+
+    def parsed(self, index: int) -> Any:
+        line, text = self._texts[index]
+        with located(self._path):
+            try:
+                return json.loads(text)
+            except json.JSONDecodeError as error:
+                raise _not_json(line, error) from None
+
+
+def read_drawings(path: Path) -> Documents:
+    with located(path):
+        try:
+            text = read_bytes(path).decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise ValueError(f"Byte {error.start} is not UTF-8. Save the file as UTF-8.") from None
+        if not (texts := list(_documents(text))):
+            raise ValueError("The file is empty. It should hold a GeoJSON FeatureCollection.")
+    return Documents(path, texts)
+
+
+def _documents(text: str) -> Iterator[tuple[int, str]]:
+    """Each puzzle with its first line, whether they take one line each, or many, or form a list."""
+    decoder, line, passed, end = json.JSONDecoder(), 1, 0, 0
+    while found := _START.search(text, end):
+        start = found.start()
+        line, passed = line + text.count("\n", passed, start), start
+        end = text.find("\n", start) + 1 or len(text)
+        if _is_one_puzzle(rest_of_line := text[start:end].rstrip()):
+            yield line, rest_of_line
+            continue
+        try:
+            document, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise _not_json(line, error) from None
+        if isinstance(document, list):
+            yield from ((line, json.dumps(each)) for each in document)
+        else:
+            yield line, text[start:end]
+
+
+def _is_one_puzzle(line: str) -> bool:
+    """Whether it looks so, which takes a fraction of the time that parsing it would."""
+    braced = line[0] + line[-1] == "{}" and line.count("{") == line.count("}")
+    return braced and line.count('"features"') == 1
+
+
+def _not_json(line: int, error: json.JSONDecodeError) -> ValueError:
+    whole_line = "\n" not in error.doc
+    where = f"{error.msg}: column {error.colno}" if whole_line else error
+    return ValueError(
+        f"The puzzle that starts on line {line} is not valid JSON ({where}). Mend it there."
+    )
+
+
+def as_drawing(document: Any, place: str, name: str) -> Drawing:
+    rules = _object(document, "A puzzle").get("puzzle")
+    if rules is not None:
+        check_format(_object(rules, "The member puzzle")["format"], FORMAT, "puzzle")
+    features = _features(document)
+    (check_drawn_count if rules is None else check_shape_count)(len(features))
+    drawn: list[Figure | Line] = []
+    vertices = captions = 0
+    for number, feature in enumerate(features, 1):
+        found = _drawn(_object(feature, "A feature"), number, rules)
+        vertices += sum(int(shapely.get_num_coordinates(each.shape)) for each in found)
+        check_vertex_count(vertices, "The puzzle")
+        drawn += found
+        captions += not found and feature["geometry"] is not None
+    figures = [each for each in drawn if isinstance(each, Figure)]
+    lines = [each for each in drawn if isinstance(each, Line)]
+    crs = {"crs": document["crs"]} if isinstance(document.get("crs"), dict) else {}
+    notes = [f"Skipped, having no outline: {counted(captions, 'feature')}."] if captions else []
+    drawing = Drawing(place, name, figures, lines, properties=crs, notes=notes)
+    return drawing if rules is None else _with_rules(drawing, rules)
+
+
+def _features(document: dict[str, Any]) -> list[Any]:
+    features = document.get("features")
+    if document.get("type") == "Feature":
+        return [document]
+    if "coordinates" in document:
+        return [{"geometry": document}]
+    if isinstance(document.get("geometries"), list):
+        return [{"geometry": geometry} for geometry in document["geometries"]]
+    if not isinstance(features, list):
+        raise ValueError("This is no GeoJSON FeatureCollection: it needs a list named features.")
+    return features
+
+
+def _with_rules(drawing: Drawing, rules: dict[str, Any]) -> Drawing:
+    targets = sum(figure.source.role == "target" for figure in drawing.figures)
+    if targets > 1:
+        raise ValueError("Several features have the role target. Join them in one MultiPolygon.")
+    turns = rules.get("rotations", 1)
+    whole = isinstance(turns, float) and turns.is_integer()  # JSON does not tell 4 from 4.0.
+    return replace(
+        drawing,
+        name=drawing.name if rules.get("name") is None else str(rules["name"]),
+        rotations=int(turns) if whole else turns,
+        flips=rules.get("flips", False),
+        no_target=rules["format"] >= 2 and not targets,
+        properties=drawing.properties | _object(rules.get("properties", {}), "properties"),
+    )
+
+
+def _drawn(feature: dict[str, Any], number: int, rules: Any) -> list[Figure | Line]:
+    """A feature's polygons as one figure, and its lines. Points are only captions."""
+    properties = dict(_object(feature.get("properties") or {}, "properties"))
+    if (
+        feature.get("id") is not None
+        and properties.setdefault("id", feature["id"]) != feature["id"]
+    ):
+        properties[FEATURE_ID] = feature["id"]
+    marks = {key.lower(): properties.pop(key) for key in [*properties] if _is_ours(key, rules)}
+    names = {
+        k.lower(): str(v) for k, v in properties.items() if k.lower() in _ALIASES and v is not None
+    }
+    role = str(marks.get("role") or "").strip().lower() or None
+    name = names.get("id") or names.get("name") or str(number)
+    source = Source(name, frozenset(names.values()), role)
+    label = capitalised(source.label)
+    geometry = _geometry(feature, label)
+    with located(label):
+        if role is not None:
+            check_choice("role", role, ROLES)
+        given = marks.get("solution")
+        solution = None if given is None else Pose(**_object(given, "A solution"))
+    if isinstance(geometry, shapely.Polygon | shapely.MultiPolygon):
+        return [Figure(geometry, source, properties, solution)]
+    parts = _parts(geometry) if geometry else []
+    if not np.isfinite(shapely.get_coordinates(parts)).all():
+        raise ValueError(f"{label} has a coordinate that is NaN or infinite. Correct it.")
+    area = polygonal(shapely.GeometryCollection(parts))
+    if role and not area and (rules or not shapely.length(parts).any()):
+        kind = type(geometry).__name__
+        raise ValueError(f"{label} must be a Polygon or MultiPolygon, not {kind}.")
+    lines = [Line(p, source) for p in parts if isinstance(p, shapely.LineString) and p.length]
+    return [*([Figure(area, source, properties, solution)] if area else []), *lines]
+
+
+def _parts(geometry: shapely.Geometry) -> list[shapely.Geometry]:
+    if not hasattr(geometry, "geoms"):
+        return [shapely.force_2d(geometry)]
+    return [part for member in geometry.geoms for part in _parts(member)]
+
+
+def _is_ours(key: str, rules: Any) -> bool:
+    return key.lower() == "role" or (rules is not None and key in ("solution", "pose"))
+
+
+def _object(value: Any, label: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError(f"{label} must be a JSON object, not {json.dumps(value)[:40]}.")
+    return value
+
+
+def _geometry(feature: dict[str, Any], label: str) -> shapely.Geometry | None:
+    if feature["geometry"] is None:
+        return None
+    try:
+        with np.errstate(invalid="ignore"):  # A NaN gets its own message later.
+            return shape(feature["geometry"])
+    except (ShapelyError, ValueError, TypeError, LookupError, AttributeError) as error:
+        cause = "a coordinate is NaN" if "NaN" in json.dumps(feature["geometry"]) else error
+        raise ValueError(
+            f"{label} has a malformed geometry ({cause}). Mend or remove it."
+        ) from None

@@ -1,0 +1,117 @@
+"""From the paths of SVG and DXF, finely sampled, to figures and lines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+from shapely import LineString, MultiPolygon, Polygon
+
+from ...arrays import Array, Floats
+from ...geometry import Shape, check_vertex_count, polygons_of, united
+from ...limits import check_drawn_count
+from ..contents import Figure, Line, Source
+
+# Curves become straight edges that stray from them by at most this share of the drawing's size.
+FLATNESS = 5e-5
+# A stroke that ends this share of its size from its start was meant to return there.
+_ROUNDING = 1e-3
+# Neighbours in one path overlap by less than this share of their area.
+_SLIGHT_OVERLAP = 0.02
+
+
+class Stroke(NamedTuple):
+    """One subpath. Each segment is (2, 2) if it is straight, or else (N, 2) points of a curve."""
+
+    segments: list[Floats]
+    closed: bool
+
+
+@dataclass(frozen=True)
+class DrawnPath:
+    """One visible element. `nonzero` is the fill rule under which a hole must run the other way."""
+
+    strokes: Sequence[Stroke]
+    source: Source
+    properties: dict[str, Any] = field(default_factory=dict)
+    nonzero: bool = False
+
+
+def figures_and_lines(paths: Sequence[DrawnPath]) -> tuple[list[Figure], list[Line]]:
+    segments = [points for path in paths for stroke in path.strokes for points in stroke.segments]
+    if not segments:
+        raise ValueError("It has no visible shapes. Show their layer, or convert text to paths.")
+    size = np.ptp(np.concatenate(segments), axis=0).max()
+    if not np.isfinite(size):
+        raise ValueError("A coordinate is NaN or infinite. Correct it.")
+    figures: list[Figure] = []
+    lines, vertices = [], 0
+    for path in paths:
+        rings = []
+        for stroke in path.strokes:
+            points = _flattened(stroke.segments, FLATNESS * size)
+            check_vertex_count(vertices := vertices + len(points), "The drawing")
+            returns = np.abs(points[0] - points[-1]).max() <= _ROUNDING * np.ptp(points, 0).max()
+            closed = stroke.closed or returns or path.source.only_filled
+            if closed and len(np.unique(points, axis=0)) > 2:
+                rings.append(Polygon(points))
+            elif np.ptp(points, axis=0).any() and not path.source.only_filled:
+                lines.append(Line(LineString(points), path.source))
+        check_drawn_count(len(figures) + len(rings))
+        figures += [Figure(shape, path.source, path.properties) for shape in _shapes(rings, path)]
+    return figures, lines
+
+
+def _flattened(segments: list[Floats], tolerance: float) -> Floats:
+    """Each curve by itself, so that two fragments that share one get the same points on it."""
+    simple = [
+        shapely.get_coordinates(LineString(points).simplify(tolerance, preserve_topology=False))
+        if len(points) > 2
+        else points
+        for points in segments
+    ]
+    return np.concatenate([segments[0][:1], *(points[1:] for points in simple)])
+
+
+def _shapes(rings: list[Polygon], path: DrawnPath) -> list[Shape]:
+    """One path's rings as one shape with holes and parts; or each alone, if they abut."""
+    if len(rings) < 2:
+        return list(rings)
+    if not all(ring.is_valid for ring in rings):
+        # Each is mended alone later, and an island need not cost its mainland a hole.
+        sound = [ring for ring in rings if ring.is_valid]
+        return [*_shapes(sound, path), *(ring for ring in rings if not ring.is_valid)]
+    outer, inner = shapely.STRtree(rings).query(rings, "contains_properly")
+    turns = _turns(rings, path, np.bincount(inner, minlength=len(rings)))
+    outside = np.bincount(inner, turns[outer], len(rings))
+    shells, holes = outside == 0, outside + turns == 0
+    polygons = []
+    for index in np.flatnonzero(shells):
+        own = [rings[i] for i in inner[outer == index] if holes[i]]
+        direct = [h for h in own if not shapely.contains_properly(own, h).any()]
+        polygons.append(Polygon(rings[index].exterior, [hole.exterior for hole in direct]))
+    whole = polygons[0] if len(polygons) == 1 else MultiPolygon(polygons)
+    if whole.is_valid:
+        # Paint on paint shows only by its stroke.
+        covered = np.flatnonzero(~shells & ~holes & bool(path.source.stroke))
+        return [whole, *(rings[index] for index in covered)]
+    overlap = 1 - united(rings).area / shapely.area(rings).sum()
+    if path.source.only_filled and overlap > _SLIGHT_OVERLAP:
+        return _painted(rings, path)
+    return list(rings)
+
+
+def _turns(rings: list[Polygon], path: DrawnPath, depths: Array) -> Array:
+    """What each ring adds to the winding number. Without the nonzero rule, they alternate."""
+    forwards = shapely.is_ccw(shapely.get_exterior_ring(rings)) if path.nonzero else depths % 2 == 0
+    return np.where(forwards, 1, -1)
+
+
+def _painted(rings: list[Polygon], path: DrawnPath) -> list[Shape]:
+    """What the fill rule paints of rings that cross."""
+    faces = polygons_of(shapely.polygonize([shapely.union_all(shapely.boundary(rings))]))
+    face, ring = shapely.STRtree(rings).query(shapely.point_on_surface(faces), "within")
+    windings = np.bincount(face, _turns(rings, path, np.zeros(len(rings)))[ring], len(faces))
+    painted = [faces[i] for i in np.flatnonzero(windings if path.nonzero else windings % 2)]
+    return [united(painted)] if painted else []

@@ -1,0 +1,266 @@
+"""Reading SVG as a browser draws it. Coordinates come out in the page's unit, with y up."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import numpy as np
+import svgelements
+import webencodings  # type: ignore[import-untyped]
+
+from ....arrays import Floats
+from ....limits import MAX_SVG_BYTES, MAX_SVG_ELEMENTS, MAX_SVG_NUMBERS, check_drawn_count
+from ....storage import located, read_bytes
+from ... import svg_geometry as geometry
+from ...contents import CSS_UNITS, Drawing, Source, counted
+from ..strokes import DrawnPath, Stroke, figures_and_lines
+from .geometry import Measures
+from .style import EFFECTS, INITIAL, Style, declared_styles, inheriting, is_zero, paint_of
+
+_LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
+_NAMES = (_LABEL, "{http://www.serif.com/}id", "data-name", "aria-label")
+_MARKS = ("id", "role", "data-role", "class", *_NAMES)
+_GROUPS = ("svg", "g", "a", "switch", "use")
+_NO_OUTLINES = ("text", "flowRoot", "image", "foreignObject")
+_ANIMATIONS = ("animate", "animateTransform", "animateMotion", "set", "script")
+# What reaches past its viewport by less than this share of it is only rounded.
+_SPILL = 0.01
+_DECLARED_ENCODING = re.compile(
+    rb"\s*<\?xml[^>]*encoding\s*=\s*[\"'](?!(?i:utf-?16))([ -~]*?)[\"']"
+)
+
+
+@dataclass(frozen=True)
+class _Context:
+    """What an element gets from those around it."""
+
+    style: Style
+    measures: Measures
+    aliases: frozenset[str] = frozenset()
+    in_target: bool = False
+
+
+@dataclass(frozen=True)
+class _Placed:
+    """A path in its own coordinates, and the matrix that takes it to those of an ancestor."""
+
+    path: DrawnPath
+    matrix: Floats
+
+
+def read_drawing(path: Path) -> Drawing:
+    with located(path):
+        data = read_bytes(path, MAX_SVG_BYTES)
+        if not data.strip():
+            raise ValueError("The file is empty. It should hold an SVG drawing.")
+        label = _DECLARED_ENCODING.match(data)
+        encoding = webencodings.lookup(label[1].decode()) if label else None
+        try:
+            # ElementTree fetches no external entity or DTD, and expat caps entity expansion.
+            root = ElementTree.fromstring(webencodings.decode(data, encoding or "utf-8")[0].strip())
+            document = _Document(root)
+            unit, paths = document.on_page()
+        except (ElementTree.ParseError, AttributeError, IndexError, TypeError) as error:
+            raise ValueError(f"This is not valid SVG ({error}). Export it again.") from None
+        except RecursionError:
+            raise ValueError("Its groups or clones nest without end. Unlink the clones.") from None
+        except ValueError as error:
+            raise ValueError(str(error) or "A path's data is malformed. Export it again.") from None
+        figures, lines = figures_and_lines(paths)
+    properties = {"unit": unit}
+    return Drawing(
+        str(path), path.stem, figures, lines, properties=properties, notes=document.notes
+    )
+
+
+class _Document:
+    """Walks the tree as a renderer would, and keeps count of what it cannot draw."""
+
+    def __init__(self, root: Element) -> None:
+        if _tag(root) != "svg":
+            raise ValueError(f"This is not SVG: it starts with <{_tag(root)}>.")
+        self._root, self._count, self._closed = root, 0, 0
+        self._by_id = {element.get("id"): element for element in reversed(list(root.iter()))}
+        self._check_size()
+        self._skipped: Counter[str] = Counter()
+        self._ignored = {f"<{_tag(e)}>" for e in root.iter() if _tag(e) in _ANIMATIONS}
+        self._styles = declared_styles(root, self._ignored)
+
+    @property
+    def notes(self) -> list[str]:
+        skipped = ", ".join(counted(n, f"<{tag}> element") for tag, n in self._skipped.items())
+        ignored = ", ".join(sorted(self._ignored))
+        return [
+            *([f"Skipped, having no outline: {skipped}."] if skipped else []),
+            *([f"Not supported, and so ignored: {ignored}."] if ignored else []),
+        ]
+
+    def on_page(self) -> tuple[str, list[DrawnPath]]:
+        """The page's unit, and every visible path in it."""
+        style = inheriting(self._styles[self._root], INITIAL)
+        unit, size = _page(self._root, Measures(math.nan, math.nan).with_font(style))
+        fit, measures = geometry.viewport(style, size)
+        context = _Context(style, measures)
+        placed = [] if _is_hidden(style) else self._all_of(list(self._root), context)
+        to_page = fit @ np.diag([1 / CSS_UNITS[unit], -1 / CSS_UNITS[unit], 1])
+        placed = _moved(self._transformed(placed, context), to_page)
+        return unit, [_on_page(each) for each in placed if np.linalg.det(each.matrix)]
+
+    def _check_size(self) -> None:
+        """With every clone written out, and before any is."""
+
+        @cache
+        def size(element: Element) -> Floats:
+            numbers = geometry.NUMBER.subn("", element.get("d") or element.get("points") or "")[1]
+            return sum(map(size, [*element, *self._linked(element)]), np.array([1.0, numbers]))
+
+        limits = {"elements": MAX_SVG_ELEMENTS, "numbers in its paths": MAX_SVG_NUMBERS}
+        for count, (name, limit) in zip(size(self._root), limits.items(), strict=True):
+            if count > limit:
+                raise ValueError(f"It has {count:,.0f} {name}; the limit is {limit:,}. Split it.")
+
+    def _linked(self, element: Element) -> list[Element]:
+        links = [value.strip() for key, value in element.items() if key.endswith("href")]
+        known = [link[1:] for link in links if link[:1] == "#" and link[1:] in self._by_id]
+        return [self._by_id[known[0]]] if known and _tag(element) == "use" else []
+
+    def _all_of(self, elements: list[Element], context: _Context) -> list[_Placed]:
+        return [placed for element in elements for placed in self._drawn(element, context)]
+
+    def _drawn(self, element: Element, outer: _Context, use: Style | None = None) -> list[_Placed]:
+        """In the parent's coordinates. `use` is the style of the clone that shows the element."""
+        tag, style = _tag(element), inheriting(self._styles[element], outer.style)
+        if _is_hidden(style) or not _applies(element):
+            return []
+        if tag in _NO_OUTLINES:
+            self._skipped[tag] += 1
+        marks = [element.get(key, "").strip() for key in _MARKS]
+        aliases = outer.aliases | {*marks, *element.get("class", "").split()} - {""}
+        in_target = outer.in_target or "target" in map(str.lower, marks)
+        context = _Context(style, outer.measures.with_font(style), aliases, in_target)
+        if tag in geometry.SHAPES:
+            placed = self._shape(element, context)
+        elif tag == "svg" or (tag == "symbol" and use is not None):
+            placed = self._in_viewport(element, context, use or {})
+        elif tag == "use":
+            placed = self._cloned(element, context)
+        elif tag == "switch":
+            drawable = (*geometry.SHAPES, *_GROUPS, *_NO_OUTLINES)
+            offered = [child for child in element if _tag(child) in drawable and _applies(child)]
+            placed = self._all_of(offered[:1], context)
+        else:
+            placed = self._all_of(list(element), context) if tag in _GROUPS else []
+        if placed:
+            self._ignored |= {name for name in EFFECTS if style.get(name, "none") != "none"}
+        return self._transformed(placed, context)
+
+    def _cloned(self, element: Element, context: _Context) -> list[_Placed]:
+        if not (linked := self._linked(element)):
+            self._ignored.add("<use> of what is not in the file")
+            return []
+        x, y = (context.measures.of(context.style, name) for name in "xy")
+        return _moved(self._drawn(linked[0], context, context.style), geometry.translation(x, y))
+
+    def _in_viewport(self, element: Element, context: _Context, use: Style) -> list[_Placed]:
+        style, outer = context.style, context.measures
+        width, height = (
+            outer.of(use if geometry.is_given(use, side) else style, side, "100%")
+            for side in ("width", "height")
+        )
+        fit, measures = geometry.viewport(style, outer._replace(width=width, height=height))
+        placed = _moved(self._all_of(list(element), replace(context, measures=measures)), fit)
+        if placed and style.get("overflow") not in ("visible", "auto"):
+            shares = _points(placed) / (width, height)
+            if (abs(shares - 0.5) > 0.5 + _SPILL).any():
+                self._ignored.add(f"clipping at the edge of a <{_tag(element)}>")
+        return _moved(placed, geometry.translation(outer.of(style, "x"), outer.of(style, "y")))
+
+    def _shape(self, element: Element, context: _Context) -> list[_Placed]:
+        style, stroke = context.style, paint_of(context.style, "stroke")
+        fill = None if _tag(element) == "line" else paint_of(style, "fill")
+        hidden = style["visibility"].lower() in ("hidden", "collapse")
+        if hidden or not (stroke or fill or context.in_target):
+            return []
+        try:
+            strokes = list(geometry.strokes_of(_tag(element), style, context.measures))
+        except NotImplementedError as error:
+            self._ignored.add(str(error))
+            return []
+        self._count += 1
+        self._closed += sum(stroke.closed for stroke in strokes)
+        check_drawn_count(self._closed)
+        label = next((element.get(key) for key in _NAMES if key in element.attrib), None)
+        given = {"id": element.get("id"), "name": label}
+        properties = {key: value for key, value in given.items() if value is not None}
+        aliases = context.aliases | {paint for paint in (stroke, fill) if paint}
+        name, role = given["id"] or label or str(self._count), "target" * context.in_target or None
+        nonzero = fill is not None and style["fill-rule"].lower() != "evenodd"
+        path = DrawnPath(strokes, Source(name, aliases, role, stroke, fill), properties, nonzero)
+        return [_Placed(path, np.eye(3))] if strokes else []
+
+    def _transformed(self, placed: list[_Placed], context: _Context) -> list[_Placed]:
+        style, measures = context.style, context.measures
+        if not placed or style.get("transform", "none") == "none":
+            return placed
+        if re.search("3d|perspective|rotate[xyz]", style["transform"].lower()):
+            self._ignored.add("transforms in 3D")
+        box = np.array([0, 0, measures.width, measures.height])
+        if style.get("transform-box", "view-box") != "view-box":
+            points = _points(placed)
+            box = np.concatenate([points.min(axis=0), np.ptp(points, axis=0)])
+        return _moved(placed, geometry.transform_of(style, measures, box))
+
+
+def _page(root: Element, measures: Measures) -> tuple[str, Measures]:
+    """The page's unit and size. A side that is not given follows from the viewBox."""
+    sides = ("width", "height")
+    width, height = (measures.of(root.attrib, side, "100%") for side in sides)
+    units = [svgelements.Length(root.get(side, "").lower()).units for side in sides]
+    unit = units[math.isnan(width)]
+    if box := geometry.view_box(root.attrib):
+        if math.isnan(width):
+            width = box[2] if math.isnan(height) else height * box[2] / box[3]
+        height = width * box[3] / box[2] if math.isnan(height) else height
+    return unit if unit in CSS_UNITS else "px", measures._replace(width=width, height=height)
+
+
+def _tag(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _is_hidden(style: Style) -> bool:
+    return style.get("display", "").lower() == "none" or is_zero(style.get("opacity", "1"))
+
+
+def _applies(element: Element) -> bool:
+    """Whether a browser in English, with no extensions, meets the element's conditions."""
+    languages = [each.strip()[:2] for each in element.get("systemLanguage", "en").split(",")]
+    return "en" in languages and "requiredExtensions" not in element.attrib
+
+
+def _moved(placed: list[_Placed], matrix: Floats) -> list[_Placed]:
+    if placed and not np.isfinite(matrix).all():
+        raise ValueError("A position depends on the window's size. Give the drawing a viewBox.")
+    return [_Placed(each.path, each.matrix @ matrix) for each in placed]
+
+
+def _strokes(placed: _Placed) -> list[Stroke]:
+    return [
+        Stroke([geometry.moved(points, placed.matrix) for points in segments], closed)
+        for segments, closed in placed.path.strokes
+    ]
+
+
+def _points(placed: list[_Placed]) -> Floats:
+    strokes = [stroke for each in placed for stroke in _strokes(each)]
+    return np.concatenate([segment for stroke in strokes for segment in stroke.segments])
+
+
+def _on_page(placed: _Placed) -> DrawnPath:
+    source = replace(placed.path.source, to_file=np.linalg.inv(placed.matrix).astype(float))
+    return replace(placed.path, strokes=_strokes(placed), source=source)

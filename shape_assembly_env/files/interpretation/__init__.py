@@ -1,0 +1,1 @@
+"""Outlines to a puzzle, in one way for all formats. `reading` is the way in."""

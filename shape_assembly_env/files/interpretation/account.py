@@ -1,0 +1,50 @@
+"""Telling a person what became of every shape in a drawing."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ..contents import Figure, Line, Unused, counted, some_of
+from .layout import Layout
+from .roles import Roles
+
+ARTWORK = "lying across others, as artwork"
+MARK = "lying on a piece or the target"
+
+
+def unused_figures(roles: Roles, layout: Layout) -> list[Unused]:
+    holes = [hole for found in roles.holes.values() for hole in found]
+    playing = {*filter(None, [roles.target]), *roles.fragments, *roles.outlines, *holes}
+    unused = [Unused(f, ARTWORK) for f in layout.artwork if f not in playing]
+
+    def visit(figure: Figure, reason: str) -> None:
+        if figure in playing:
+            reason = MARK
+        elif playing.intersection(layout.all_on(figure)):
+            unused.append(Unused(figure, "being only the page, a frame or an outline"))
+        else:
+            unused.append(Unused(figure, reason))
+        for inner in layout.contents(figure):
+            visit(inner, reason)
+
+    for body in layout.bodies:
+        visit(body, "lying beside the puzzle")
+    return unused
+
+
+def account(roles: Roles, cuts: Sequence[Line], unused: Sequence[Unused]) -> str:
+    """So many fragments, this target, and so many set aside, with the reasons."""
+    holes = sum(hole not in roles.fragments for found in roles.holes.values() for hole in found)
+    made = [
+        *([f"with {counted(holes, 'hole')} drawn separately"] if holes else []),
+        *([f"using {counted(len(cuts), 'line')}"] if cuts else []),
+    ]
+    read = ", ".join([f"Read {counted(len(roles.fragments), 'piece')}", *made]) + "."
+    by_reason = defaultdict(list)
+    for drawn, reason in unused:
+        by_reason["line" if isinstance(drawn, Line) else "shape", reason].append(drawn.source.label)
+    listing = "; ".join(
+        f"{counted(len(labels), noun)} {reason} ({some_of(labels)})"
+        for (noun, reason), labels in by_reason.items()
+    )
+    remedy = f"Set aside: {listing}. --target and --pieces choose otherwise."
+    return " ".join(filter(None, [read, roles.why, remedy if unused else ""]))

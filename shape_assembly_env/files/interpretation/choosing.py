@@ -1,0 +1,248 @@
+"""From a drawing to its target and fragments, in the same few steps for every format.
+
+Mend the outlines, merge doubles, take compound paths apart, let the lines cut, see what lies on
+what, and weigh the readings. `target` and `pieces` narrow the choice before the lines cut.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+import shapely
+
+from ...generation.targets import TARGETS
+from ...geometry import Shape, polygonal, tidied, united
+from ..contents import PIXELS_PER_UNIT, Drawing, Figure, Line, Unused
+from .account import ARTWORK, MARK, unused_figures
+from .cleaning import taken_apart, without_doubles
+from .cut_lines import faces_between
+from .cutting import cut_up
+from .inference import MOST_TARGETS, fit_to, fragments_alone, infer
+from .layout import Layout, area_of, layout_of
+from .mending import check_sound, mended
+from .names import called, no_such_name
+from .neighbours import outline_around
+from .roles import Evidence, Roles
+
+NO_TARGET = "none"
+Drawn = TypeVar("Drawn", Figure, Line)
+# A line this share of the target's outline from it is part of that outline.
+_ON_OUTLINE = 1e-4
+
+
+class Choice(NamedTuple):
+    """The roles with their holes cut out, the lines that cut, and all that is left over."""
+
+    roles: Roles
+    cuts: Sequence[Line] = ()
+    unused: Sequence[Unused] = ()
+
+
+class _Target(NamedTuple):
+    """A target that is marked or asked for, and the things in the drawing that it is made of."""
+
+    figure: Figure | None
+    why: str
+    made_of: Sequence[Figure | Line] = ()
+
+
+def choose(drawing: Drawing, target: str | Drawing | None, pieces: str | None) -> Choice:
+    """`drawing` is mended already. `target` is a name, or the drawing in another file."""
+    listed = drawing.no_target or drawing.rotations is not None or _all_have_roles(drawing)
+    figures = list(drawing.figures)
+    doubles: list[Unused] = []
+    if not listed:
+        figures, doubles = without_doubles(figures)
+        figures = taken_apart(figures)
+    known = _known_target(drawing, figures, target)
+    taken = set(known.made_of if known else ())
+    marked = [f for f in figures if f.source.role == "target" and f not in taken]
+    unused = [Unused(figure, "marked as the target") for figure in marked]
+    figures = [f for f in figures if f not in taken and f not in marked]
+    lines = [line for line in drawing.lines if line not in taken]
+    others = list(figures)
+    if pieces is not None:
+        if drawing.scan:
+            raise ValueError("--pieces chooses among a drawing's shapes, not those of pictures.")
+        figures, lines, passed_over = _selected(figures, lines, pieces)
+        unused += [Unused(drawn, "not among --pieces") for drawn in passed_over]
+    if known and listed and not lines:
+        choice = Choice(Roles(known.figure, figures))
+    elif known:
+        as_drawn = figures if pieces else _besides(drawing.figures, [*known.made_of, *marked])
+        choice = _with_known(known, figures, lines, as_drawn, marked, pieces is not None)
+    elif pieces is not None:
+        choice = _with_selected(figures, lines, [f for f in others if f not in figures])
+        unused = [each for each in unused if each.drawn not in choice.roles.outlines]
+    else:
+        choice = _inferred(figures, lines, drawing.figures, all_count=listed)
+    roles = _finished(choice.roles, known, target)
+    unused = [*(doubles if not roles.as_drawn or pieces else ()), *unused, *choice.unused]
+    _check_faults(roles, unused)
+    return Choice(roles, choice.cuts, unused)
+
+
+def outline_of(drawing: Drawing) -> Shape:
+    """What is marked as a drawing's target, or else all its shapes together."""
+    drawing = mended(drawing)
+    marked = _marked(drawing.figures), _marked(drawing.lines)
+    figures, lines = marked if any(marked) else (drawing.figures, drawing.lines)
+    return _as_target(figures, lines, "").figure.shape  # type: ignore[union-attr]
+
+
+def _all_have_roles(drawing: Drawing) -> bool:
+    roles = [figure.source.role for figure in drawing.figures]
+    return all(roles) and "fragment" in roles
+
+
+def _marked(drawn: Sequence[Drawn]) -> list[Drawn]:
+    return [each for each in drawn if each.source.role == "target"]
+
+
+def _besides(figures: Sequence[Figure], taken: Sequence[Figure | Line]) -> list[Figure]:
+    names = {drawn.source.name for drawn in taken}
+    return [f for f in figures if f.source.name not in names and f.source.role != "target"]
+
+
+def _known_target(
+    drawing: Drawing, figures: Sequence[Figure], target: str | Drawing | None
+) -> _Target | None:
+    if isinstance(target, Drawing):
+        ours, theirs = (each.properties.get("unit") for each in (drawing, target))
+        known = all(unit in tuple(PIXELS_PER_UNIT) for unit in (ours, theirs))
+        scale = PIXELS_PER_UNIT[str(theirs)] / PIXELS_PER_UNIT[str(ours)] if known else 1
+        figure = Figure(_scaled(outline_of(target), scale))
+        return _Target(figure, f"The target comes from {target.name}.")
+    if target == NO_TARGET or (target is None and drawing.no_target):
+        return _Target(None, "")
+    if target is None:
+        marked = _marked(figures), _marked(drawing.lines)
+        why = "" if drawing.rotations else "The target is the shape marked so."
+        return _as_target(*marked, why) if any(marked) else None
+    everything: list[Figure | Line] = [*figures, *drawing.lines]
+    if not drawing.scan and (named := called(target, everything)):
+        closed = [drawn for drawn in named if isinstance(drawn, Figure)]
+        lines = [drawn for drawn in named if isinstance(drawn, Line)]
+        return _as_target(closed, lines, f"The target is {target!r}.")
+    if target in TARGETS:  # Its size follows from the fragments.
+        return _Target(None, f"The target is a {target} of the pieces' area.")
+    raise ValueError(
+        f"Unknown target {target!r}: there is no such file, and {no_such_name(everything)} "
+        f"The built-in targets are {', '.join(TARGETS)}."
+    )
+
+
+def _as_target(figures: Sequence[Figure], lines: Sequence[Line], why: str) -> _Target:
+    if len(figures) == 1:
+        check_sound(figures[0])
+        return _Target(figures[0], why, figures)
+    if figures:
+        for figure in figures:
+            check_sound(figure)
+        shape, source = united([figure.shape for figure in figures]), figures[0].source
+        return _Target(Figure(shape, source), why, figures)
+    if not lines or not (faces := faces_between([line.shape for line in lines], [], None)):
+        raise ValueError("It has no closed shape to be the target. Close its outline.")
+    shape = outline_around(faces)
+    edge = shape.boundary.buffer(_ON_OUTLINE * shape.length)
+    return _Target(Figure(shape, lines[0].source), why, [n for n in lines if edge.covers(n.shape)])
+
+
+def _selected(
+    figures: list[Figure], lines: list[Line], pieces: str
+) -> tuple[list[Figure], list[Line], list[Figure | Line]]:
+    """The figures and lines with that name, or with one of several names; and the rest."""
+    everything: list[Figure | Line] = [*figures, *lines]
+    chosen: set[Figure | Line] = set()
+    for name in [pieces] if called(pieces, everything) else pieces.split(","):
+        if not (found := called(name.strip(), everything)):
+            raise ValueError(f"Unknown pieces {name!r}: {no_such_name(everything)}")
+        chosen.update(found)
+    rest = [drawn for drawn in everything if drawn not in chosen]
+    return [f for f in figures if f in chosen], [n for n in lines if n in chosen], rest
+
+
+def _inferred(
+    figures: list[Figure], lines: list[Line], as_drawn: Sequence[Figure], all_count: bool
+) -> Choice:
+    cut = cut_up(figures, lines)
+    if not cut.figures:
+        raise ValueError("It has no closed shapes. Draw the pieces, or a border with cut lines.")
+    layout = layout_of(cut.figures)
+    roles = infer(layout, as_drawn, all_count)
+    if len(roles.fragments) < 2:
+        raise ValueError(
+            "It has one shape, and no line cuts it in two. If that is the target, give it as "
+            "--target for a file of pieces."
+        )
+    return _accounted(roles, layout, lines, cut.cuts)
+
+
+def _with_known(
+    known: _Target,
+    figures: list[Figure],
+    lines: list[Line],
+    as_drawn: Sequence[Figure],
+    marked: Sequence[Figure],
+    all_count: bool,
+) -> Choice:
+    own = known.figure if known.made_of else None
+    # A target that is passed over may still be the border that the lines cut up.
+    borders = [own] if own else marked
+    cut = cut_up([*borders, *figures], lines)
+    remaining = [figure for figure in cut.figures if figure not in marked and figure is not own]
+    if not remaining:
+        return Choice(Roles(known.figure, []))
+    layout = layout_of([own, *remaining] if own else remaining, own)
+    if known.figure is None:
+        return _accounted(fragments_alone(layout, all_count), layout, lines, cut.cuts)
+    return _accounted(fit_to(known.figure, layout, as_drawn, all_count), layout, lines, cut.cuts)
+
+
+def _with_selected(figures: list[Figure], lines: list[Line], others: list[Figure]) -> Choice:
+    """The target may be any of the other shapes whose area is right."""
+    for other in sorted(others, key=lambda figure: figure.shape.area)[-MOST_TARGETS:]:
+        known = _Target(other, "", [other])
+        choice = _with_known(known, figures, lines, figures, [], all_count=True)
+        if choice.roles.evidence == Evidence.EQUAL_AREAS and len(choice.roles.fragments) > 1:
+            why = f"The target is {other.source.label}, as it is as large as the pieces together."
+            return choice._replace(roles=replace(choice.roles, why=why, outlines=[other]))
+    return _inferred(figures, lines, figures, all_count=True)
+
+
+def _accounted(roles: Roles, layout: Layout, lines: list[Line], cuts: list[Line]) -> Choice:
+    if roles.as_drawn:
+        layout, cuts = Layout([]), []
+    cutting = set(cuts)
+    idle = [Unused(line, "cutting nothing") for line in lines if line not in cutting]
+    return Choice(roles, cuts, [*unused_figures(roles, layout), *idle])
+
+
+def _finished(roles: Roles, known: _Target | None, target: str | Drawing | None) -> Roles:
+    """With holes cut out, and a built-in target scaled to the fragments."""
+    if not roles.fragments:
+        raise ValueError("It has a target but no fragments. Add closed shapes, or cut lines.")
+
+    def holed(figure: Figure) -> Figure:
+        if figure not in roles.holes:
+            return figure
+        holes = united([hole.shape for hole in roles.holes[figure]])
+        return replace(figure, shape=tidied(polygonal(figure.shape.difference(holes))))
+
+    fragments, aim = list(map(holed, roles.fragments)), roles.target and holed(roles.target)
+    if known and aim is None and isinstance(target, str) and target in TARGETS:
+        aim = Figure(_scaled(TARGETS[target], (area_of(fragments) / TARGETS[target].area) ** 0.5))
+    return replace(roles, target=aim, fragments=fragments, why=known.why if known else roles.why)
+
+
+def _check_faults(roles: Roles, unused: Sequence[Unused]) -> None:
+    """A shape that crosses itself may be artwork, but not if it is drawn like the fragments."""
+    pens = {fragment.source.stroke for fragment in roles.fragments}
+    doubtful = [d for d, why in unused if not (d.source.only_filled and why in (ARTWORK, MARK))]
+    alike = [d for d in doubtful if isinstance(d, Figure) and d.source.stroke in pens]
+    for figure in filter(None, [roles.target, *roles.fragments, *roles.outlines, *alike]):
+        check_sound(figure)
+
+
+def _scaled(shape: Shape, scale: float) -> Shape:
+    return shapely.transform(shape, lambda points: points * scale)

@@ -1,0 +1,1 @@
+"""Pages that need no other file: the guide to an answer, and the report of a comparison."""

@@ -1,0 +1,65 @@
+"""What the page's template is filled with."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import shapely
+
+from ...answer import Answer
+from ...drawing.panel import DOUBT, Panel, number_spot, numbers_of
+from ...drawing.result_panel import doubtful_seams, result_panel
+from ...drawing.sheet_panels import drawn_panel, sheet_panels
+from ...scans.scan import Scan
+from .directions import directions_for
+
+# In pixels: outlines that are only pointed at need not be finer.
+_SLACK = 0.5
+_JPEG_QUALITY = 82
+
+
+def rendered(answer: Answer, scan: Scan | None) -> str:
+    numbers = numbers_of(answer.puzzle)
+    sheets = [drawn_panel(answer.puzzle.fragments)] if scan is None else sheet_panels(scan)
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    return templates.get_template("page.html").render(
+        name=answer.puzzle.name,
+        result=_figure(result_panel(answer, scan)),
+        sheets=[_figure(panel) for panel in sheets],
+        numbers=numbers,
+        directions=directions_for(answer, scan, numbers),
+        doubtful_seams=doubtful_seams(answer),
+        doubtful_outlines=[
+            i for i, p in enumerate(scan.properties if scan else ()) if "doubt" in p
+        ],
+        notes=scan.notes if scan else (),
+        out_of_time=answer.out_of_time,
+        interrupted=answer.interrupted,
+        doubt_colour=DOUBT,
+    )
+
+
+def _figure(panel: Panel) -> dict[str, Any]:
+    jpeg = io.BytesIO()
+    panel.image.save(jpeg, "JPEG", quality=_JPEG_QUALITY)
+    return {
+        "title": panel.title,
+        "size": panel.image.size,
+        "image": "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode(),
+        "number_size": round(panel.number_size),
+        "pieces": [
+            (index, _path(shape.boundary), *map(round, number_spot(shape)))
+            for index, shape in panel.shapes.items()
+        ],
+        "remarks": [(_path(remark.lines), remark.text) for remark in panel.remarks],
+    }
+
+
+def _path(lines: shapely.Geometry) -> str:
+    return "".join(
+        "M" + " ".join(f"{value:.1f}" for value in shapely.get_coordinates(line).ravel())
+        for line in shapely.get_parts(shapely.simplify(lines, _SLACK))
+    )

@@ -1,1 +1,0 @@
-"""Shapes drawn with matplotlib. It knows nothing of puzzles, so that they can draw themselves."""

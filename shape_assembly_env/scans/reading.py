@@ -1,0 +1,93 @@
+"""Many pages as one scan: on one scale, sorted, and numbered."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import shapely
+from shapely import Polygon, affinity
+
+from ..limits import MAX_FRAGMENTS, MAX_VERTICES
+from ..puzzle import Properties
+from .decoding import pages_of
+from .finding import Findings, findings_of
+from .notes import listed, notes_on
+from .scan import Scan, SetAside, Sheet
+from .sorting import Find, doubt_about, in_reading_order, norms_of, objection_to
+
+# Reading stops here, without waiting to learn how many of them are dust.
+_MOST_FINDS = 2 * MAX_FRAGMENTS
+# The rest is left for a target.
+_VERTEX_BUDGET = 0.8 * MAX_VERTICES
+# The first step of simplifying past that, as a share of a piece's size.
+_FIRST_SLACK = 0.001
+
+
+def read_pictures(pictures: Mapping[str, Path]) -> Scan:
+    pages = _pages(pictures)
+    known = [page.pixel_size for page in pages if page.pixel_size]
+    usual = statistics.mode(known) if known else (1.0, 1.0)
+    scales = [page.pixel_size or usual for page in pages]
+    finds = [_scaled(page.finds, scale) for page, scale in zip(pages, scales, strict=True)]
+    norms = norms_of([find for on_page in finds for find in on_page])
+
+    outlines: list[Polygon] = []
+    properties: list[Properties] = []
+    sheets = []
+    for page, on_page, (across, down) in zip(pages, finds, scales, strict=True):
+        judged = [(find, objection_to(find, norms)) for find in on_page]
+        first = len(outlines)
+        for find in in_reading_order([find for find, objection in judged if not objection]):
+            outlines.append(find.outline)
+            doubt = {"doubt": doubt} if (doubt := doubt_about(find, norms)) else {}
+            properties.append({"number": len(outlines), "sheet": page.name, **doubt})
+        aside = tuple(SetAside(find.outline, objection) for find, objection in judged if objection)
+        size = page.size[0] * across, page.size[1] * down
+        sheets.append(Sheet(page.name, size, page.jpeg, range(first, len(outlines)), aside))
+    _check_count(len(outlines), pages)
+
+    notes = list(notes_on(sheets, outlines, properties))
+    if known and (unknown := [page.name for page in pages if not page.pixel_size]):
+        notes.append(f"No resolution is given in {listed(unknown)}, so the others' is assumed.")
+    unit: Literal["mm", "px"] = "mm" if known else "px"
+    return Scan(_within_budget(outlines), tuple(properties), unit, tuple(notes), tuple(sheets))
+
+
+def _pages(pictures: Mapping[str, Path]) -> list[Findings]:
+    pages, count = [], 0
+    for name, path in pictures.items():
+        for page in pages_of(path, name):
+            pages.append(findings_of(page))
+            count += len(pages[-1].finds)
+            if count > _MOST_FINDS:
+                _check_count(count, pages)
+    return pages
+
+
+def _scaled(finds: Sequence[Find], scale: tuple[float, float]) -> list[Find]:
+    return [replace(f, outline=affinity.scale(f.outline, *scale, origin=(0, 0))) for f in finds]
+
+
+def _check_count(count: int, pages: Sequence[Findings]) -> None:
+    names = listed([page.name for page in pages])
+    if not count:
+        raise ValueError(
+            f"No whole piece was found in {names}. Lay the pieces apart on a plain background, "
+            "and leave a margin of it all round the picture."
+        )
+    if count > MAX_FRAGMENTS:
+        raise ValueError(
+            f"There are {count:,} pieces in {names}; the limit is {MAX_FRAGMENTS:,}. "
+            "Give fewer sheets."
+        )
+
+
+def _within_budget(outlines: Sequence[Polygon]) -> tuple[Polygon, ...]:
+    simple, slack = np.array(outlines), _FIRST_SLACK
+    while shapely.get_num_coordinates(simple).sum() > _VERTEX_BUDGET:
+        simple = shapely.simplify(outlines, slack * shapely.area(outlines) ** 0.5)
+        slack *= 2
+    return tuple(simple)

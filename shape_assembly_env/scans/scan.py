@@ -1,0 +1,49 @@
+"""What was read from pictures of real pieces: frozen data."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from shapely import Polygon
+
+from ..puzzle import Properties
+
+# Written into the pictures that we draw, so that one saved among the scans is not read as a scan.
+DRAWN_BY = "Shape Assembly"
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """Something on a sheet that is no fragment, and why, in a few words."""
+
+    outline: Polygon
+    reason: str
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One picture. It reaches from (0, 0), its lower left corner, to `size`, in the scan's unit.
+
+    `jpeg` is the picture, upright and no finer than its fragments need. `fragments` are their
+    indices in the scan.
+    """
+
+    name: str
+    size: tuple[float, float]
+    jpeg: bytes = field(repr=False)
+    fragments: range
+    set_aside: tuple[SetAside, ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The fragments of some sheets, in reading order, each where it lies on its own sheet, y up.
+
+    A fragment's `properties` are its "number" (its index plus 1), its "sheet" and, if its outline
+    may be wrong, its "doubt". `notes` tell a person what was found and what was left out.
+    """
+
+    outlines: tuple[Polygon, ...] = field(repr=False)
+    properties: tuple[Properties, ...] = field(repr=False)
+    unit: Literal["mm", "px"]
+    notes: tuple[str, ...]
+    sheets: tuple[Sheet, ...]
