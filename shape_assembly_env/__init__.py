@@ -15,6 +15,7 @@ from .evaluation.registry import make_agent
 from .evaluation.result import Result
 from .evaluation.runner import evaluate
 from .evaluation.summary import Summary
+from .face import Face
 from .files import load_puzzles
 from .files.saving import save_puzzles
 from .generation.targets import PAPER_TARGETS
@@ -33,6 +34,7 @@ __all__ = [
     "Comparison",
     "ContinuousCanvas",
     "Explanation",
+    "Face",
     "NotApplicable",
     "OneShotAgent",
     "Pose",

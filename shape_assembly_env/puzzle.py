@@ -13,6 +13,7 @@ import shapely
 from .arrays import Floats
 from .checks import check_choice, check_count
 from .drawing.scene import Scene
+from .face import Face
 from .geometry import (
     Shape,
     box_centre,
@@ -85,6 +86,7 @@ class Puzzle:
     `target` is `None` if nobody knows the outline. Fragments may turn by multiples of 360° /
     `rotations`, or by any angle if that is "free", and be mirrored if `flips`. `properties` holds
     what a file said of the target, then of each fragment, so that it can be written again.
+    `faces` has what is printed on each fragment, or is `None` if nothing is.
     """
 
     target: Shape | None
@@ -93,6 +95,7 @@ class Puzzle:
     flips: bool = False
     name: str = ""
     properties: Sequence[Properties] = field(default=(), kw_only=True, compare=False, repr=False)
+    faces: Sequence[Face] | None = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.fragments, Sequence | np.ndarray):
@@ -117,6 +120,8 @@ class Puzzle:
         object.__setattr__(self, "fragments", fragments)
         object.__setattr__(self, "flips", bool(self.flips))
         object.__setattr__(self, "properties", properties)
+        if self.faces is not None:
+            object.__setattr__(self, "faces", _checked_faces(self.faces, len(fragments)))
 
     def _repr_png_(self) -> bytes:
         """For notebooks."""
@@ -133,6 +138,21 @@ class Puzzle:
     @property
     def _unit(self) -> float:
         return longer_side(required_target(self, "Measuring coverage"))
+
+
+def _checked_faces(faces: Sequence[Face], count: int) -> tuple[Face, ...]:
+    if not isinstance(faces, Sequence) or not all(isinstance(face, Face) for face in faces):
+        raise ValueError("faces must be a list with a Face for each fragment.")
+    if len(faces) != count:
+        raise ValueError(f"There are {count} fragments and {len(faces)} faces. Give one for each.")
+    return tuple(faces)
+
+
+def moved_face(face: Face, pose: Pose) -> Face:
+    """The face of `pose.apply(fragment)`. Its pixel grid moves with it."""
+    origin, *ends = pose.inverse().move(np.array([[0.0, 0], [1, 0], [0, 1]]))
+    back = np.column_stack([ends[0] - origin, ends[1] - origin, origin])
+    return Face(face.image, face.transform @ np.vstack([back, [0, 0, 1]]))
 
 
 def _label(index: int, properties: Properties) -> str:
@@ -161,7 +181,10 @@ def puzzle_digest(puzzle: Puzzle) -> bytes:
     shapes = shapes_of(puzzle)
     points = shapely.get_coordinates(shapes) / shapes[0].length
     rules = f"{puzzle.rotations} {puzzle.flips}".encode()
-    return hashlib.sha256((points.round(9) + 0.0).tobytes() + rules).digest()
+    digest = hashlib.sha256((points.round(9) + 0.0).tobytes() + rules)
+    for face in puzzle.faces or ():
+        digest.update(face.image.tobytes())
+    return digest.digest()
 
 
 def kernel_shapes(puzzle: Puzzle, unit: float) -> Shapes:
