@@ -16,9 +16,9 @@ import webencodings  # type: ignore[import-untyped]
 from ....arrays import Floats
 from ....limits import MAX_SVG_BYTES, MAX_SVG_ELEMENTS, MAX_SVG_NUMBERS, check_drawn_count
 from ....storage import located, read_bytes
-from ... import svg_geometry as geometry
 from ...contents import CSS_UNITS, Drawing, Source, counted
 from ..strokes import DrawnPath, Stroke, figures_and_lines
+from . import geometry
 from .geometry import Measures
 from .style import EFFECTS, INITIAL, Style, declared_styles, inheriting, is_zero, paint_of
 
