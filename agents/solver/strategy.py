@@ -12,7 +12,7 @@ from shape_assembly_env.compiling import plain_interrupts
 
 from .ambiguity import with_standard_shapes_doubted
 from .budget import Budget, OutOfTime
-from .exact.ladder import Ladder
+from .exact.tolerances import ToleranceSweep
 from .packing import packed
 from .seams.search import SeamSearch
 from .warm_up import compile_exact_search, compile_packing, compile_seam_search
@@ -63,7 +63,10 @@ def solve(
 class _Attempt:
     def __init__(self, puzzle: Puzzle, budget: Budget, progress: Callable[[int], None]) -> None:
         self._puzzle, self._budget = puzzle, budget
-        self._exact, self._seams = Ladder(puzzle, budget), SeamSearch(puzzle, budget, progress)
+        self._exact, self._seams = (
+            ToleranceSweep(puzzle, budget),
+            SeamSearch(puzzle, budget, progress),
+        )
         self._best: Answer | None = None
 
     def run(self) -> None:

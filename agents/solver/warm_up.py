@@ -8,7 +8,7 @@ import shapely
 from shape_assembly_env import Answer, Puzzle
 
 from .budget import Budget
-from .exact.ladder import Ladder
+from .exact.tolerances import ToleranceSweep
 from .packing import packed
 from .seams.search import SeamSearch
 
@@ -21,7 +21,7 @@ def compile_searches() -> None:
 
 @cache
 def compile_exact_search() -> None:
-    answer = next(Ladder(_toy(), Budget(math.inf)).try_briefly())
+    answer = next(ToleranceSweep(_toy(), Budget(math.inf)).try_briefly())
     assert answer.exact
 
 

@@ -31,16 +31,16 @@ class Level(NamedTuple):
 
     moves: Array  # (W,) of MOVE: the one that led to each
     frontiers: Array  # (W, F) of EDGE
-    used: Flags  # (W, table)
+    used: Flags  # (W, fragments)
 
 
 @kernel
 def expand(
-    table: Seats, parents: Level, moves: Array, level: Level, filled: int
+    seats: Seats, parents: Level, moves: Array, level: Level, filled: int
 ) -> tuple[int, int, Array]:
     """Play moves until the level is full. Returns how many, its new fill, and the moves next."""
     room = 2 * (
-        max(level.frontiers.shape[1], parents.frontiers.shape[1]) + 2 * _largest(table.starts)
+        max(level.frontiers.shape[1], parents.frontiers.shape[1]) + 2 * _largest(seats.starts)
     )
     posed, work, frontier, after = (
         np.empty(room, EDGE),
@@ -48,17 +48,17 @@ def expand(
         np.empty(room, EDGE),
         np.empty(room, EDGE),
     )
-    scratch, seats = new_scratch(table), np.empty(len(table.edges) + 1, np.int64)
+    scratch, chosen = new_scratch(seats), np.empty(len(seats.edges) + 1, np.int64)
     children, count, played = np.empty(64, MOVE), 0, 0
     while played < len(moves) and filled < len(level.moves):
         move, used = moves[played], level.used[filled]
         played += 1
-        size = _play(table, parents, move, used, posed, work, frontier)
-        corner, options = tightest_corner(table, frontier[:size], used, scratch, seats)
+        size = _play(seats, parents, move, used, posed, work, frontier)
+        corner, options = tightest_corner(seats, frontier[:size], used, scratch, chosen)
         while count + options > len(children):
             children = np.concatenate((children, children))
         first = count
-        for seat in seats[:options]:
+        for seat in chosen[:options]:
             child, wall = children[count], frontier[corner]
             child["parent"], child["seat"], child["x"], child["y"] = (
                 filled,
@@ -66,14 +66,14 @@ def expand(
                 wall["x"],
                 wall["y"],
             )
-            child["turn"] = turn_onto(table.edges[seat], wall, table.step, table.eps)
-            edges, box = _pose(table, child, posed)
-            if not crosses(frontier[:size], posed[:edges], box, table.eps):
+            child["turn"] = turn_onto(seats.edges[seat], wall, seats.step, seats.eps)
+            edges, box = _pose(seats, child, posed)
+            if not crosses(frontier[:size], posed[:edges], box, seats.eps):
                 child["size"] = subtract(
-                    frontier[:size], posed[:edges], box, table.eps, work, after
+                    frontier[:size], posed[:edges], box, seats.eps, work, after
                 )
                 child["cost"] = move["cost"] + child["size"] - size - edges
-                child["key"] = _key(table, after[: child["size"]], used, table.fragment[seat])
+                child["key"] = _key(seats, after[: child["size"]], used, seats.fragment[seat])
                 count += 1
         if count > first:
             level.moves[filled] = move
@@ -85,7 +85,7 @@ def expand(
 
 @tight_kernel
 def _play(
-    table: Seats, parents: Level, move: Record, used: Flags, posed: Array, work: Array, out: Array
+    seats: Seats, parents: Level, move: Record, used: Flags, posed: Array, work: Array, out: Array
 ) -> int:
     parent = move["parent"]
     before = parents.frontiers[parent, : parents.moves[parent]["size"]]
@@ -95,22 +95,22 @@ def _play(
         for i in range(len(before)):
             out[i] = before[i]
         return len(before)
-    used[table.fragment[move["seat"]]] = True
-    edges, box = _pose(table, move, posed)
-    return subtract(before, posed[:edges], box, table.eps, work, out)
+    used[seats.fragment[move["seat"]]] = True
+    edges, box = _pose(seats, move, posed)
+    return subtract(before, posed[:edges], box, seats.eps, work, out)
 
 
 @tight_kernel
-def _pose(table: Seats, move: Record, out: Array) -> tuple[int, Box]:
-    outline = table.outline[move["seat"]]
-    start, stop = table.starts[outline], table.starts[outline + 1]
-    seat, edges = move["seat"] - start, table.edges[start:stop]
+def _pose(seats: Seats, move: Record, out: Array) -> tuple[int, Box]:
+    outline = seats.outline[move["seat"]]
+    start, stop = seats.starts[outline], seats.starts[outline + 1]
+    seat, edges = move["seat"] - start, seats.edges[start:stop]
     return stop - start, pose_edges(edges, seat, move["x"], move["y"], move["turn"], out)
 
 
 @tight_kernel
-def _key(table: Seats, frontier: Array, used: Flags, newest: int) -> int:
-    key, grid = 0, tuning.KEY_CELLS / table.eps
+def _key(seats: Seats, frontier: Array, used: Flags, newest: int) -> int:
+    key, grid = 0, tuning.KEY_CELLS / seats.eps
     for fragment in range(len(used)):
         if used[fragment] or fragment == newest:
             key += _mixed(_mixed(fragment + 1))

@@ -1,6 +1,6 @@
 """A search for fragments that fit to within `eps`.
 
-Each position fills its most constrained corner. Of the positions with k table, those that have
+Each position fills its most constrained corner. Of the positions with k fragments, those that have
 cancelled the most edges go on, in a beam that widens with each failure. At the widest that memory
 allows, it backtracks to the positions that it passed over, so it tries everything in the end.
 """
@@ -49,41 +49,41 @@ class ExactSearch:
         move_work = vertices.max() * vertices.sum()
         if vertices.max() > tuning.MOST_VERTICES or move_work > tuning.MOST_MOVE_WORK:
             return
-        table = seats_of(self.problem, self.eps, self._budget)
+        seats = seats_of(self.problem, self.eps, self._budget)
         frontier = outline_edges(self.problem.target, self.eps)
-        if min(len(frontier), np.diff(table.starts).min()) < 3:
+        if min(len(frontier), np.diff(seats.starts).min()) < 3:
             return  # Some shape is thinner than the tolerance.
         start = np.zeros(1, MOVE)
         start["seat"], start["size"] = -1, len(frontier)
-        root = Level(start, frontier[None], np.zeros((1, len(table.twin)), bool))
+        root = Level(start, frontier[None], np.zeros((1, len(seats.twin)), bool))
         width, widest = 1, False
         while True:
             stack = [_Frame(root, start)]
-            yield from self._descend(table, stack, width, backtrack=widest)
+            yield from self._descend(seats, stack, width, backtrack=widest)
             if self.solved or not any(len(frame.waiting) for frame in stack):
                 return
             self.failed_passes += 1
             per_level = max(frame.bytes for frame in stack)
             widest = (
-                tuning.BEAM_GROWTH * per_level * (len(table.twin) + len(stack)) / 2 > tuning.MEMORY
+                tuning.BEAM_GROWTH * per_level * (len(seats.twin) + len(stack)) / 2 > tuning.MEMORY
             )
             width *= 1 if widest else tuning.BEAM_GROWTH
 
     def _descend(
-        self, table: Seats, stack: list[_Frame], width: int, backtrack: bool
+        self, seats: Seats, stack: list[_Frame], width: int, backtrack: bool
     ) -> Iterator[float]:
         while stack:
-            frame = yield from _next_frame(table, stack[-1], width)
+            frame = yield from _next_frame(seats, stack[-1], width)
             if len(frame.waiting):
                 stack.append(frame)
-                none_left = len(stack) > len(table.twin)
+                none_left = len(stack) > len(seats.twin)
                 finished = frame.waiting[(frame.waiting["size"] == 0) | none_left]
                 if len(finished) or len(stack) > self.deepest:
                     self.deepest, self.solved = len(stack), len(finished) > 0
                     self._line = (
                         [each.level.moves for each in stack[2:]],
                         [*finished, *frame.waiting[:1]][0],
-                        table,
+                        seats,
                     )
                 if self.solved:
                     return
@@ -96,35 +96,35 @@ class ExactSearch:
         """The solution, or else the position with the most fragments so far."""
         poses: list[Pose | None] = [None] * len(self.problem.fragments)
         if self.deepest:
-            levels, move, table = self._line
+            levels, move, seats = self._line
             moves = [move]
             for level in reversed(levels):
                 moves.append(level[moves[-1]["parent"]])
             for move in moves:
-                fragment, flip = divmod(table.outline[move["seat"]], self.problem.sides)
-                seat, turn = table.edges[move["seat"]], move["turn"]
+                fragment, flip = divmod(seats.outline[move["seat"]], self.problem.sides)
+                seat, turn = seats.edges[move["seat"]], move["turn"]
                 to_seat = complex(seat["x"], seat["y"]) * np.exp(1j * turn)
                 place = complex(move["x"], move["y"]) - to_seat
                 poses[fragment] = self.problem.scaling.pose(fragment, place, turn, bool(flip))
         return poses
 
 
-def _next_frame(table: Seats, frame: _Frame, width: int) -> Generator[float, None, _Frame]:
+def _next_frame(seats: Seats, frame: _Frame, width: int) -> Generator[float, None, _Frame]:
     """Play the frame's best moves until `width` of them have led somewhere."""
     room, size = min(width, len(frame.waiting)), int(frame.waiting["size"].max(initial=1))
     level = Level(
-        np.empty(room, MOVE), np.empty((room, size), EDGE), np.empty((room, len(table.twin)), bool)
+        np.empty(room, MOVE), np.empty((room, size), EDGE), np.empty((room, len(seats.twin)), bool)
     )
     at_once, filled, found = (
-        1 + int(tuning.CALL_WORK / (size * len(table.edges))),
+        1 + int(tuning.CALL_WORK / (size * len(seats.edges))),
         0,
         [frame.waiting[:0]],
     )
     while filled < room and len(frame.waiting):
-        played, filled, moves = expand(table, frame.level, frame.waiting[:at_once], level, filled)
+        played, filled, moves = expand(seats, frame.level, frame.waiting[:at_once], level, filled)
         frame.waiting = frame.waiting[played:]
         found.append(moves)
-        work = size * len(table.edges) / tuning.EVALUATION_WORK
+        work = size * len(seats.edges) / tuning.EVALUATION_WORK
         yield played * max(work, tuning.LEAST_POSITION_COST)
     moves = np.concatenate(found, dtype=MOVE)
     distinct = np.unique(moves["key"], return_index=True)[1]

@@ -28,8 +28,8 @@ class Seats(NamedTuple):
     fragment: Ints  # (E,) of each edge
     by_angle: Ints  # the distinct seats at convex vertices, sharpest first
     by_length: Ints  # all distinct seats, shortest first
-    twin: Ints  # (table,) the identical fragment before it, or -1
-    convex: Flags  # (table,)
+    twin: Ints  # (fragments,) the identical fragment before it, or -1
+    convex: Flags  # (fragments,)
     step: float
     eps: float
 
@@ -39,7 +39,7 @@ class Scratch(NamedTuple):
     terms: Ints  # (E,) the seats that could lie along its wall
     path: Ints  # (E,) into terms: the sum being tried
     in_sum: Flags  # (E,) by seat
-    in_path: Ints  # (table,)
+    in_path: Ints  # (fragments,)
 
 
 def outline_edges(shape: Shape, eps: float) -> Array:
@@ -72,31 +72,31 @@ def seats_of(problem: Problem, eps: float, budget: Budget) -> Seats:
 
 
 @kernel
-def new_scratch(table: Seats) -> Scratch:
-    count = len(table.edges)
+def new_scratch(seats: Seats) -> Scratch:
+    count = len(seats.edges)
     indices = np.empty((3, count + 1), np.int64)
-    in_path = np.zeros(len(table.twin), np.int64)
+    in_path = np.zeros(len(seats.twin), np.int64)
     return Scratch(indices[0], indices[1], indices[2], np.zeros(count, np.bool_), in_path)
 
 
 @tight_kernel
 def tightest_corner(
-    table: Seats, frontier: Array, used: Flags, scratch: Scratch, seats: Ints
+    seats: Seats, frontier: Array, used: Flags, scratch: Scratch, chosen: Ints
 ) -> tuple[int, int]:
     """The corner with the fewest seats, and their number, which is 0 at a dead end."""
     sharpest = math.pi
-    for seat in table.by_angle:
-        if not used[table.fragment[seat]]:
-            sharpest = table.edges[seat]["angle"] - table.edges[seat]["slack"]
+    for seat in seats.by_angle:
+        if not used[seats.fragment[seat]]:
+            sharpest = seats.edges[seat]["angle"] - seats.edges[seat]["slack"]
             break
-    best, fewest = -1, len(table.edges) + 1
+    best, fewest = -1, len(seats.edges) + 1
     for index in range(len(frontier)):
         if is_corner(frontier[index]):
-            count = _list_seats(table, frontier[index], used, sharpest, fewest, scratch)
+            count = _list_seats(seats, frontier[index], used, sharpest, fewest, scratch)
             if count < fewest:
                 best, fewest = index, count
                 for i in range(count):
-                    seats[i] = scratch.seats[i]
+                    chosen[i] = scratch.seats[i]
                 if count == 0:
                     break
     return best, fewest if best >= 0 else 0
@@ -104,23 +104,23 @@ def tightest_corner(
 
 @tight_kernel
 def _list_seats(
-    table: Seats, wall: Record, used: Flags, sharpest: float, most: int, scratch: Scratch
+    seats: Seats, wall: Record, used: Flags, sharpest: float, most: int, scratch: Scratch
 ) -> int:
     """Those that the corner's angle and its wall's length allow; it stops counting at `most`."""
-    summed = wall["closed"] and _mark_sums(table, wall, used, scratch)
+    summed = wall["closed"] and _mark_sums(seats, wall, used, scratch)
     count = 0
-    for seat in table.by_angle:
-        edge, fragment = table.edges[seat], table.fragment[seat]
+    for seat in seats.by_angle:
+        edge, fragment = seats.edges[seat], seats.fragment[seat]
         left_over, slack = wall["angle"] - edge["angle"], wall["slack"] + edge["slack"]
         if left_over < -tuning.MOST_EXCESS_ANGLE or count == most:
             break
         if used[fragment] or left_over < -slack or slack < left_over < sharpest - slack:
             continue
-        if table.twin[fragment] >= 0 and not used[table.twin[fragment]]:
+        if seats.twin[fragment] >= 0 and not used[seats.twin[fragment]]:
             continue
-        if wall["closed"] and edge["length"] > wall["length"] + tuning.JOIN * table.eps:
+        if wall["closed"] and edge["length"] > wall["length"] + tuning.JOIN * seats.eps:
             continue
-        if math.isnan(turn_onto(edge, wall, table.step, table.eps)):
+        if math.isnan(turn_onto(edge, wall, seats.step, seats.eps)):
             continue
         if not summed or scratch.in_sum[seat]:
             scratch.seats[count] = seat
@@ -129,16 +129,16 @@ def _list_seats(
 
 
 @tight_kernel
-def _mark_sums(table: Seats, wall: Record, used: Flags, scratch: Scratch) -> bool:
+def _mark_sums(seats: Seats, wall: Record, used: Flags, scratch: Scratch) -> bool:
     """Mark the seats in any set of edges as long as the wall. False if there are too many sets."""
-    terms, path, slack, count = scratch.terms, scratch.path, tuning.JOIN * table.eps, 0
-    for seat in table.by_length:
+    terms, path, slack, count = scratch.terms, scratch.path, tuning.JOIN * seats.eps, 0
+    for seat in seats.by_length:
         scratch.in_sum[seat] = False
-        edge = table.edges[seat]
+        edge = seats.edges[seat]
         if edge["length"] > wall["length"] + slack:
             break
-        free = not used[table.fragment[seat]]
-        if free and not math.isnan(turn_onto(edge, wall, table.step, table.eps)):
+        free = not used[seats.fragment[seat]]
+        if free and not math.isnan(turn_onto(edge, wall, seats.step, seats.eps)):
             terms[count] = seat
             count += 1
             if count**2 > 4 * tuning.SUM_STEPS:
@@ -146,13 +146,13 @@ def _mark_sums(table: Seats, wall: Record, used: Flags, scratch: Scratch) -> boo
     depth, term, rest, steps = 0, 0, wall["length"], 0
     while depth or term < count:
         steps += 1
-        fits = term < count and table.edges[terms[term]]["length"] <= rest + slack
+        fits = term < count and seats.edges[terms[term]]["length"] <= rest + slack
         if fits and steps < tuning.SUM_STEPS:
-            fragment = table.fragment[terms[term]]
+            fragment = seats.fragment[terms[term]]
             # Only a concave fragment can have two edges on one line.
-            if not (scratch.in_path[fragment] and table.convex[fragment]):
+            if not (scratch.in_path[fragment] and seats.convex[fragment]):
                 path[depth] = term
-                depth, rest = depth + 1, rest - table.edges[terms[term]]["length"]
+                depth, rest = depth + 1, rest - seats.edges[terms[term]]["length"]
                 scratch.in_path[fragment] += 1
                 if rest <= slack:
                     for i in range(depth):
@@ -160,8 +160,8 @@ def _mark_sums(table: Seats, wall: Record, used: Flags, scratch: Scratch) -> boo
         elif depth:
             depth -= 1
             term = path[depth]
-            rest += table.edges[terms[term]]["length"]
-            scratch.in_path[table.fragment[terms[term]]] -= 1
+            rest += seats.edges[terms[term]]["length"]
+            scratch.in_path[seats.fragment[terms[term]]] -= 1
         else:
             break
         term += 1

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from shape_assembly_env import Answer, Pose, Seam
+from shape_assembly_env import Answer, Assembly, Pose, Seam, neighbours
 from shape_assembly_env.arrays import Array, Ints
 
 from ..scaling import Scaling
@@ -38,16 +38,21 @@ def answer_of(groups: Groups | None, scaling: Scaling, finished: bool) -> Answer
         scaling.pose(index, shift, np.angle(turn), side.real < 0) if placed[index] else None
         for index, (shift, turn, side) in enumerate(motions)
     ]
-    seams = []
-    if groups is not None:
-        for seam, confidence in zip(groups.seams, confidences(groups).tolist(), strict=True):
-            pair = int(seam["first"]), int(seam["second"])
-            least = tuning.LEAST_SEAM * groups.outlines.bodies["size"][list(pair)].min()
-            if seam["length"] > least and pair[1] < count and placed[pair[0]]:
-                seams.append(Seam(pair, confidence))
+    seams = () if groups is None else _seams_of(Assembly(puzzle, poses), groups)
     held = [bodies.tolist() for bodies in members if placed[bodies[0]]]
     held += [[body] for body in np.flatnonzero(~placed).tolist()]
-    return Answer(puzzle, poses, groups=tuple(map(tuple, held)), seams=tuple(sorted(seams)))
+    return Answer(puzzle, poses, groups=tuple(map(tuple, held)), seams=seams)
+
+
+def _seams_of(assembly: Assembly, groups: Groups) -> tuple[Seam, ...]:
+    """Every pair of neighbours within a group. One whose outlines do not fit has no confidence."""
+    pairs = groups.seams[["first", "second"]].tolist()
+    known, group = dict(zip(pairs, confidences(groups).tolist(), strict=True)), groups.table.group
+    return tuple(
+        Seam((first, second), known.get((first, second), 0.0))
+        for first, second in neighbours(assembly)
+        if group[first] == group[second]
+    )
 
 
 def _lay_side_by_side(

@@ -80,7 +80,7 @@ class Groups:
             setattr(twin, name, getattr(self, name).copy())
         return twin
 
-    def under(self, noise: Noise) -> "Groups":
+    def remeasured(self, noise: Noise) -> "Groups":
         """The same arrangement, measured and relaxed under other noise. It has no candidates."""
         other = Groups(self.outlines, noise, self._budget)
         group, poses = self.table.group, self.table.poses.copy()

@@ -72,10 +72,10 @@ def likeliest_noise(outlines: Outlines, proposals: Array, trust: float, budget: 
         return noise._replace(
             gap=tuning.WEAR_GAP * noise.tolerance * (noise.tolerance > tuning.EXACT)
         )
-    return climbed(noise, worth, least)
+    return hill_climb(noise, worth, least)
 
 
-def climbed(noise: Noise, worth: Callable[[Noise], float], least: float) -> Noise:
+def hill_climb(noise: Noise, worth: Callable[[Noise], float], least: float) -> Noise:
     """The noise that small steps in tolerance and gap lead to, while they raise its worth."""
     while True:
         tolerance, gap = noise[:2]

@@ -1,4 +1,4 @@
-"""Taking wrong joins back: cut where the assembly is doubtful, regrow, and keep what is better."""
+"""Large neighbourhood search: cut where the assembly is doubtful, regrow, keep what is better."""
 
 from collections.abc import Iterator
 

@@ -21,7 +21,14 @@ from .contact import Noise
 from .corners import from_corners
 from .groups import Groups
 from .motions import still
-from .noise import climbed, join_cost, least_tolerance, likeliest_noise, straight_trust, worn_noises
+from .noise import (
+    hill_climb,
+    join_cost,
+    least_tolerance,
+    likeliest_noise,
+    straight_trust,
+    worn_noises,
+)
 from .outlines import outlines_of
 from .proposals import PROPOSAL, distinct
 from .repair import improvements
@@ -71,7 +78,7 @@ class SeamSearch:
                 motions[fragment] = self._scaling.motion(fragment, pose)
         groups = Groups(self._outlines, Noise(tuning.FIRST_LOOSE, 0.0, self._trust), self._budget)
         groups.arrange(group, motions)
-        groups = groups.under(groups.noise)
+        groups = groups.remeasured(groups.noise)
         return replace(answer, poses=answer_of(groups, self._scaling, True).poses)
 
     def _prepare(self) -> None:
@@ -112,8 +119,10 @@ class SeamSearch:
 
     def _refitted(self, groups: Groups, proposals: Array) -> Groups:
         """The seams so far tell the noise better, and what is still free now has fewer rivals."""
-        under, least = cache(groups.under), least_tolerance(self._outlines)
-        refitted = under(climbed(groups.noise, lambda noise: under(noise).worth, least))
+        remeasured, least = cache(groups.remeasured), least_tolerance(self._outlines)
+        refitted = remeasured(
+            hill_climb(groups.noise, lambda noise: remeasured(noise).worth, least)
+        )
         if len(proposals) < tuning.FEW_PROPOSALS:
             refitted.use(self._candidates(proposals, refitted.noise))
         else:
@@ -129,11 +138,11 @@ class SeamSearch:
             groups = self._keep(pruned(groups))
         tolerance = max(tuning.FIRST_LOOSE, tuning.LOOSENING * groups.noise.tolerance)
         while groups.count > 1 and tolerance < tuning.LOOSEST:
-            looser = groups.under(Noise(tolerance, groups.noise.gap, self._trust))
+            looser = groups.remeasured(Noise(tolerance, groups.noise.gap, self._trust))
             looser.use(self._candidates(self._proposals(groups), looser.noise))
             looser.grow()
             if looser.count < groups.count:
-                joined = looser.under(groups.noise)
+                joined = looser.remeasured(groups.noise)
                 joined.use(groups.candidates)
                 if not has_target:  # With none, nothing says that the rest belongs here at all.
                     before = groups.table.group

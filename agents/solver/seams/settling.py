@@ -1,4 +1,4 @@
-"""Drawing outlines together, by Gauss-Newton steps on the gaps between them."""
+"""Drawing outlines together: point-to-plane ICP, by Gauss-Newton steps on their gaps."""
 
 import math
 

@@ -187,7 +187,5 @@ EVEN_SPAN, SPAN_WEIGHT = 13, 4
 LOOP_DISCOUNT = 0.5
 # A seam of this confidence needs no more work.
 SURE = 0.9
-# A contact of less than this share of the smaller one's size is a corner's, and is not reported.
-LEAST_SEAM = 0.15
 # Groups are laid this far apart, so that nobody takes them for joined.
 GROUP_SPACING = 0.8

@@ -13,7 +13,7 @@ from .problem import as_problem
 from .search import ExactSearch
 
 
-class Ladder:
+class ToleranceSweep:
     """The searches of one puzzle with a target."""
 
     def __init__(self, puzzle: Puzzle, budget: Budget) -> None:
