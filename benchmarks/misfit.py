@@ -6,8 +6,8 @@ IoU cannot tell: worn fragments leave room, so every packing without overlap has
 import numpy as np
 import shapely
 
-from shape_assembly_env.geometry import edges_of, points_along
-from shape_assembly_env.scores.measures import facing_outlines
+from shape_assembly_env.geometry import edges_of
+from shape_assembly_env.scores.contacts import Outlines, facing
 
 SAMPLES = 256
 
@@ -22,15 +22,13 @@ def misfit(assembly, tolerance):
     if not placed:
         return 1.0
     edges = [edges_of(shape) for shape in placed]
-    samples = np.array([points_along(each, SAMPLES) for each in edges])
-    others = placed
+    shapes = placed
     if puzzle.target is not None:
         edges.append(edges_of(puzzle.target)[:, [2, 3, 0, 1]])  # Turned inside out.
-        others = [*placed, puzzle.target]
-    pairs = shapely.STRtree(others).query(placed, "dwithin", tolerance).T
-    pairs = np.ascontiguousarray(pairs[pairs[:, 0] != pairs[:, 1]])
+        shapes = [*placed, puzzle.target]
     starts = np.cumsum([0, *map(len, edges)])
-    faced = facing_outlines(samples, np.concatenate(edges), starts, pairs, tolerance)[0] >= 0
+    outlines = Outlines(np.concatenate(edges), starts, shapely.area(shapes), shapely.length(shapes))
+    faced = facing(outlines, SAMPLES, tolerance).others[: len(placed)] >= 0
     return float(
         1 - faced.mean(1) @ shapely.length(placed) / shapely.length(puzzle.fragments).sum()
     )

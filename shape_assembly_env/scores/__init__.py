@@ -7,7 +7,8 @@ import numpy as np
 from ..puzzle import Assembly
 from .alignment import IN_PLACE_IOU, best_alignment
 from .arrangement import arrangement_of, arrangements_of
-from .pairs import neighbouring_pairs, pair_scores
+from .contacts import neighbours_among
+from .pairs import pair_scores, pairs_in
 
 
 @dataclass(frozen=True)
@@ -67,5 +68,5 @@ def neighbours(assembly: Assembly) -> list[tuple[int, int]]:
     if not any(assembly.poses):
         return []
     arrangement = arrangement_of(assembly)
-    fragments = arrangement.kinds.tolist()
-    return sorted((fragments[a], fragments[b]) for a, b in neighbouring_pairs(arrangement))
+    fragments, pairs = arrangement.kinds.tolist(), pairs_in(neighbours_among(arrangement.outlines))
+    return sorted((fragments[first], fragments[second]) for first, second in pairs)

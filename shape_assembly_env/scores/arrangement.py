@@ -1,6 +1,7 @@
 """An assembly as the scores see it: forms in poses, with no regard to which twin is which."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -9,6 +10,7 @@ from ..arrays import Array, Ints
 from ..geometry import Shape, longer_side
 from ..puzzle import Assembly, Pose
 from .congruence import Form, Kinds, iou_of, kinds_of
+from .contacts import Outlines
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,15 @@ class Arrangement:
     poses: list[Pose]  # of each one's form
     centroids: Array  # (K,) complex
     size: float  # of the whole puzzle
+
+    @cached_property
+    def outlines(self) -> Outlines:
+        edges = []
+        for form, pose in zip(self.forms, self.poses, strict=True):
+            ends = pose.move(form.coarse_edges.reshape(-1, 2, 2))
+            edges.append((ends[:, ::-1] if pose.flip else ends).reshape(-1, 4))
+        shapes, starts = [form.shape for form in self.forms], np.cumsum([0, *map(len, edges)])
+        return Outlines(np.concatenate(edges), starts, shapely.area(shapes), shapely.length(shapes))
 
 
 def arrangements_of(assembly: Assembly, solution: Assembly) -> tuple[Arrangement, Arrangement]:

@@ -8,9 +8,10 @@ import numpy as np
 import shapely
 from shapely.errors import GEOSException
 
+from ..arrays import Array, Floats
+from ..compiling import kernel
 from ..geometry import Shape, edges_of
 from ..puzzle import Pose, Rotations
-from .measures import MOMENTS, complex_moments
 
 # Shapes are congruent if some motion gives them this IoU, which allows for flattened curves.
 _CONGRUENT_IOU = 0.998
@@ -19,8 +20,12 @@ _SAME_MEASURE = 2e-3
 # A shape with no moment above this is round.
 _ROUND = 1e-4
 _ROUND_STEPS = 360
+# Outlines are simplified by this share of their size, which steadies a traced one's direction.
+_COARSENESS = 0.01
 _ON_STEP_DEGREES = 0.05
-_ORDERS = np.arange(MOMENTS + 1)
+# The highest order of symmetry that is told from a circle's.
+_MOMENTS = 24
+_ORDERS = np.arange(_MOMENTS + 1)
 
 
 def iou_of(first: Shape, second: Shape) -> float:
@@ -36,6 +41,28 @@ def turn_between(first: Pose, second: Pose) -> float:
     return abs((first.angle - second.angle + 180) % 360 - 180) if first.flip == second.flip else 180
 
 
+@kernel
+def _complex_moments(edges: Floats, radius: float) -> Array:
+    """The integrals of (z / radius) ** k over a shape, k from 0 to _MOMENTS, over its area.
+
+    `edges` is (E, 4). Turning the shape by t multiplies moment k by exp(i k t).
+    """
+    moments = np.zeros(_MOMENTS + 1, np.complex128)
+    for i in range(len(edges)):
+        start = complex(edges[i, 0] / radius, edges[i, 1] / radius)
+        end = complex(edges[i, 2] / radius, edges[i, 3] / radius)
+        twice_area = start.real * end.imag - start.imag * end.real
+        power = products = 1 + 0j
+        for k in range(_MOMENTS + 1):
+            moments[k] += twice_area * products / ((k + 1) * (k + 2))
+            power *= end
+            products = start * products + power
+    area = moments[0].real
+    for k in range(_MOMENTS + 1):
+        moments[k] /= area
+    return moments
+
+
 class Form:
     """A shape with its centroid on the origin. `rotations` and `flips` say how it may move."""
 
@@ -45,10 +72,15 @@ class Form:
         self.shape = self.centring.apply(shape)
         edges = edges_of(self.shape)
         self.area, self.radius = shape.area, float(np.hypot(edges[:, 0], edges[:, 1]).max())
-        self._moments = complex_moments(edges, self.radius)
+        self._moments = _complex_moments(edges, self.radius)
         self._strongest = 2 + int(np.abs(self._moments[2:]).argmax())
         self._round = abs(self._moments[self._strongest]) < _ROUND
         self.invariants = np.append(np.log([self.area, self.radius]), np.abs(self._moments))
+
+    @cached_property
+    def coarse_edges(self) -> Floats:
+        coarse = shapely.simplify(self.shape, _COARSENESS * self.area**0.5, preserve_topology=False)
+        return edges_of(coarse if coarse.area else self.shape)
 
     @cached_property
     def symmetries(self) -> list[Pose]:
@@ -98,7 +130,7 @@ class Kinds:
 
 def kinds_of(fragments: Sequence[Shape], rotations: Rotations, flips: bool) -> Kinds:
     kinds = Kinds([], [], [])
-    invariants = np.empty((len(fragments), MOMENTS + 3))
+    invariants = np.empty((len(fragments), _MOMENTS + 3))
     for fragment in fragments:
         form, count = Form(fragment, rotations, flips), len(kinds.forms)
         alike = np.abs(invariants[:count] - form.invariants).max(1) < _SAME_MEASURE

@@ -1,39 +1,21 @@
-"""Which fragments lie side by side, and which of those pairs are right."""
+"""Which pairs of neighbours are right."""
 
 from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 
-from ..arrays import Array, Flags, Floats, Ints
-from ..geometry import edges_of, points_along
+from ..arrays import Array, Flags, Ints
 from ..puzzle import Pose
 from .arrangement import Arrangement, exact_iou, least_iou, moved_centroids
-from .congruence import Form
-from .measures import facing_outlines
+from .contacts import MOST_REACH, SAMPLES, facing, reach_of, side_by_side, typical_size
 
 RIGHT_PAIR_IOU = 0.8
-# In sizes of a typical fragment: neighbours are at most this far apart, or three times as far as is
-# usual in the truth, whose fragments may be worn.
-_LEAST_REACH, _MOST_REACH = 0.15, 0.5
-# Neighbours face each other along this share of the smaller one's size. Less is only a corner.
-_LEAST_CONTACT = 0.1
-_SAMPLES = 96
-# Outlines are simplified by this share of their size, which is far below the reach.
-_COARSENESS = 0.01
 # The true pairs of the same kinds that are tried for one pair, nearest first.
 _TRIES = 4
 
 Pair = tuple[int, int]
-
-
-class _Contacts(NamedTuple):
-    near: Ints  # (P, 2) the ordered pairs whose boxes come within reach
-    others: Ints  # (K, samples) what faces each sample of each outline, or -1
-    gaps: Floats  # (K, samples)
-    spacings: Floats  # (K,) between samples
 
 
 class _Ways(NamedTuple):
@@ -46,82 +28,25 @@ class _Ways(NamedTuple):
 
 def pair_scores(found: Arrangement, truth: Arrangement) -> tuple[float, float]:
     """Precision and recall."""
-    size = _typical_size(truth)
-    outlines = {form: _outline(form) for form in {*truth.forms, *found.forms}}
-    true_contacts = _contacts(truth, outlines, _MOST_REACH * size)
-    reach = _reach(true_contacts, size)
-    true_pairs = _side_by_side(truth, true_contacts, reach)
+    size = typical_size(truth.outlines)
+    true_contacts = facing(truth.outlines, SAMPLES, MOST_REACH * size)
+    reach = reach_of(true_contacts, size)
+    true_pairs = pairs_in(side_by_side(truth.outlines, true_contacts, reach))
     right: set[Pair] = set()
     wrong: set[Pair] = set()
     if found.poses:
-        contacts = _contacts(found, outlines, _MOST_REACH * size)
-        nearby = {(first, second) for first, second in contacts.near.tolist() if first < second}
-        right = _matched(found, nearby, truth, true_pairs)
-        wrong = _side_by_side(found, contacts, reach) - right
+        contacts = facing(found.outlines, SAMPLES, MOST_REACH * size)
+        right = _matched(found, pairs_in(contacts.near), truth, true_pairs)
+        wrong = pairs_in(side_by_side(found.outlines, contacts, reach)) - right
         # Fragments that barely touch in the truth may touch a little more here, and are not wrong.
-        barely = {(a, b) for a, b in true_contacts.near.tolist() if a < b} - true_pairs
-        wrong -= _matched(found, wrong, truth, barely)
+        wrong -= _matched(found, wrong, truth, pairs_in(true_contacts.near) - true_pairs)
     if not true_pairs:
         return float(not wrong), 1.0
     return len(right) / max(1, len(right) + len(wrong)), len(right) / len(true_pairs)
 
 
-def neighbouring_pairs(arrangement: Arrangement) -> set[Pair]:
-    size, outlines = (
-        _typical_size(arrangement),
-        {form: _outline(form) for form in arrangement.forms},
-    )
-    contacts = _contacts(arrangement, outlines, _MOST_REACH * size)
-    return _side_by_side(arrangement, contacts, _reach(contacts, size))
-
-
-def _typical_size(arrangement: Arrangement) -> float:
-    return float(np.median([form.area for form in arrangement.forms]) ** 0.5)
-
-
-def _reach(contacts: _Contacts, size: float) -> float:
-    gaps = contacts.gaps[contacts.others >= 0]
-    return max(_LEAST_REACH * size, 3 * float(np.median(gaps)) if len(gaps) else 0)
-
-
-def _outline(form: Form) -> tuple[Floats, Floats]:
-    """Its edges, and (samples, 4) points with normals."""
-    coarse = shapely.simplify(form.shape, _COARSENESS * form.area**0.5, preserve_topology=False)
-    edges = edges_of(coarse if coarse.area else form.shape)
-    return edges, points_along(edges, _SAMPLES)
-
-
-def _contacts(
-    arrangement: Arrangement, outlines: dict[Form, tuple[Floats, Floats]], reach: float
-) -> _Contacts:
-    edges, samples, boxes = [], [], []
-    for form, pose in zip(arrangement.forms, arrangement.poses, strict=True):
-        own_edges, own_samples = outlines[form]
-        ends = pose.move(own_edges.reshape(-1, 2, 2))
-        edges.append((ends[:, ::-1] if pose.flip else ends).reshape(-1, 4))
-        points, tips = pose.move(np.stack([own_samples[:, :2], own_samples[:, 2:]]))
-        samples.append(np.hstack([points, tips - (pose.x, pose.y)]))
-        boxes.append((*ends[:, 0].min(0) - reach / 2, *ends[:, 0].max(0) + reach / 2))
-    grown = shapely.box(*np.transpose(boxes))
-    near = shapely.STRtree(grown).query(grown).T
-    near = np.ascontiguousarray(near[near[:, 0] != near[:, 1]])
-    starts = np.cumsum([0, *map(len, edges)])
-    others, gaps = facing_outlines(np.array(samples), np.concatenate(edges), starts, near, reach)
-    lengths = np.array([form.shape.length for form in arrangement.forms])
-    return _Contacts(near, others, gaps, lengths / _SAMPLES)
-
-
-def _side_by_side(arrangement: Arrangement, contacts: _Contacts, reach: float) -> set[Pair]:
-    count = len(arrangement.poses)
-    own, sample = np.nonzero((contacts.others >= 0) & (contacts.gaps < reach))
-    other = contacts.others[own, sample]
-    keys = np.minimum(own, other) * count + np.maximum(own, other)
-    pairs, which = np.unique(keys, return_inverse=True)
-    lengths = np.bincount(which, contacts.spacings[own] / 2, len(pairs))  # Both sides measure it.
-    first, second = np.divmod(pairs, count)
-    sizes = np.sqrt([form.area for form in arrangement.forms])
-    touching = lengths >= _LEAST_CONTACT * np.minimum(sizes[first], sizes[second])
-    return set(zip(first[touching].tolist(), second[touching].tolist(), strict=True))
+def pairs_in(symmetric: Flags) -> set[Pair]:
+    return {(first, second) for first, second in np.argwhere(symmetric).tolist() if first < second}
 
 
 def _matched(

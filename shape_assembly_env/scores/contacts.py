@@ -1,0 +1,169 @@
+"""The one rule for "side by side", for scores, seams and training data alike.
+
+Evenly spaced samples on each outline look straight out, or in, for the nearest outline that faces
+them. Two fragments are neighbours if enough of their samples see each other within reach.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints
+from ..compiling import kernel, tight_kernel
+from ..kernels.rings import bounds, ring_area
+
+SAMPLES = 96
+# In sizes of a typical fragment, neighbours are at most this far apart, or so many times the usual
+# gap, since fragments may be worn.
+_LEAST_REACH, MOST_REACH, _USUAL_GAPS = 0.15, 0.5, 3
+# Neighbours face each other along this share of the smaller one's size. Less is only a corner.
+_LEAST_CONTACT = 0.1
+# Two edges face each other if they are within 45 degrees of running side by side.
+_FACING = math.cos(math.pi / 4)
+
+
+class Outlines(NamedTuple):
+    """K fragments as they lie."""
+
+    edges: Floats  # (E, 4) starts and ends, with the inside on the left
+    starts: Ints  # (K + 1,) divides the edges among the fragments
+    areas: Floats  # (K,)
+    lengths: Floats  # (K,)
+
+
+class Contacts(NamedTuple):
+    near: Flags  # (K, K) whose bounding boxes are within sight of each other
+    others: Ints  # (K, samples) what faces each sample most nearly, or -1
+    gaps: Floats  # (K, samples)
+
+
+@kernel
+def ring_neighbours(points: Floats, starts: Ints) -> Flags:
+    """(K, K) which counter-clockwise rings lie side by side. `starts` divides the `points`."""
+    count, edges = len(starts) - 1, np.empty((len(points), 4))
+    areas, lengths = np.empty(count), np.empty(count)
+    for own in range(count):
+        first, stop = starts[own], starts[own + 1]
+        for i in range(first, stop):
+            after = i + 1 if i + 1 < stop else first
+            edges[i, 0], edges[i, 1] = points[i, 0], points[i, 1]
+            edges[i, 2], edges[i, 3] = points[after, 0], points[after, 1]
+        areas[own], lengths[own] = ring_area(points[first:stop]), _length(edges[first:stop])
+    return neighbours_among(Outlines(edges, starts, areas, lengths))
+
+
+@kernel
+def neighbours_among(outlines: Outlines) -> Flags:
+    size = typical_size(outlines)
+    contacts = facing(outlines, SAMPLES, MOST_REACH * size)
+    return side_by_side(outlines, contacts, reach_of(contacts, size))
+
+
+@kernel
+def typical_size(outlines: Outlines) -> float:
+    return math.sqrt(np.median(outlines.areas))
+
+
+@kernel
+def reach_of(contacts: Contacts, size: float) -> float:
+    """How far apart neighbours may be."""
+    gaps, seen, wide = np.empty(contacts.gaps.size), 0, 0
+    for own in range(len(contacts.gaps)):
+        for sample, gap in enumerate(contacts.gaps[own]):
+            gaps[seen] = gap
+            if contacts.others[own, sample] >= 0:
+                seen, wide = seen + 1, wide + (_USUAL_GAPS * gap > _LEAST_REACH * size)
+    if not seen or 2 * wide < seen:  # The usual case, which needs no median.
+        return _LEAST_REACH * size
+    return max(_LEAST_REACH * size, _USUAL_GAPS * float(np.median(gaps[:seen])))
+
+
+@kernel
+def side_by_side(outlines: Outlines, contacts: Contacts, reach: float) -> Flags:
+    """(K, K), and symmetric."""
+    count, samples = contacts.others.shape
+    seen, neighbours = np.zeros((count, count), np.float32), np.zeros((count, count), np.bool_)
+    for own in range(count):
+        for sample, other in enumerate(contacts.others[own]):
+            if other >= 0 and contacts.gaps[own, sample] < reach:
+                seen[own, other] += 1
+    for own in range(count):
+        for other in range(own):
+            if contacts.near[own, other]:
+                both = seen[own, other] * outlines.lengths[own]
+                both += seen[other, own] * outlines.lengths[other]
+                least = _LEAST_CONTACT * math.sqrt(min(outlines.areas[own], outlines.areas[other]))
+                neighbours[own, other] = neighbours[other, own] = both / samples / 2 >= least
+    return neighbours
+
+
+@kernel
+def facing(outlines: Outlines, samples: int, sight: float) -> Contacts:
+    """What faces each of so many samples on each outline, if anything does within `sight`."""
+    count, edges, starts = len(outlines.areas), outlines.edges, outlines.starts
+    boxes, near = np.empty((count, 4)), np.zeros((count, count), np.bool_)
+    for own in range(count):
+        box = boxes[own]
+        box[0], box[1], box[2], box[3] = bounds(edges[starts[own] : starts[own + 1]])
+        for other in range(own):
+            apart = _beyond(boxes[other], box[0], box[1], box[2], box[3])
+            near[own, other] = near[other, own] = apart <= sight
+    contacts = Contacts(near, np.full((count, samples), -1), np.full((count, samples), sight))
+    for own in range(count):
+        _look_round(outlines, boxes, np.flatnonzero(near[own]), own, contacts)
+    return contacts
+
+
+@tight_kernel
+def _look_round(
+    outlines: Outlines, boxes: Floats, nearby: Ints, own: int, contacts: Contacts
+) -> None:
+    edges, starts, samples = outlines.edges, outlines.starts, contacts.gaps.shape[1]
+    spacing = _length(edges[starts[own] : starts[own + 1]]) / samples
+    first, walked = 0, 0.0
+    for edge in range(starts[own], starts[own + 1]):
+        length = _length(edges[edge : edge + 1])
+        way_x = (edges[edge, 2] - edges[edge, 0]) / length
+        way_y = (edges[edge, 3] - edges[edge, 1]) / length
+        stop = min(samples, int((walked + length) / spacing + 0.5))
+        for sample in range(first, stop):
+            along = (sample + 0.5) * spacing - walked
+            x, y = edges[edge, 0] + along * way_x, edges[edge, 1] + along * way_y
+            for i in range(len(nearby)):
+                other, nearest = nearby[i], contacts.gaps[own, sample]
+                if _beyond(boxes[other], x, y, x, y) < nearest:
+                    gap = _gap(edges[starts[other] : starts[other + 1]], x, y, way_x, way_y)
+                    if gap < nearest:
+                        contacts.others[own, sample], contacts.gaps[own, sample] = other, gap
+                        # The next sample likely sees the same one, which then rules out the rest.
+                        nearby[0], nearby[i] = other, nearby[0]
+        first, walked = stop, walked + length
+
+
+@tight_kernel
+def _gap(edges: Floats, x: float, y: float, way_x: float, way_y: float) -> float:
+    """From a point, across its outline's direction, to the nearest of the edges that face it."""
+    nearest, here = math.inf, x * way_x + y * way_y
+    for i in range(len(edges)):
+        ahead = edges[i, 0] * way_x + edges[i, 1] * way_y - here
+        behind = edges[i, 2] * way_x + edges[i, 3] * way_y - here
+        if behind <= 0 <= ahead and ahead - behind > _FACING * _length(edges[i : i + 1]):
+            start = (edges[i, 0] - x) * way_y - (edges[i, 1] - y) * way_x
+            end = (edges[i, 2] - x) * way_y - (edges[i, 3] - y) * way_x
+            nearest = min(nearest, abs(start + (end - start) * ahead / (ahead - behind)))
+    return nearest
+
+
+@tight_kernel
+def _beyond(box: Floats, left: float, bottom: float, right: float, top: float) -> float:
+    """How far apart two boxes are along x or y, whichever is more. Negative if they overlap."""
+    return float(max(box[0] - right, left - box[2], box[1] - top, bottom - box[3]))
+
+
+@tight_kernel
+def _length(edges: Floats) -> float:
+    length = 0.0
+    for i in range(len(edges)):
+        length += math.sqrt((edges[i, 2] - edges[i, 0]) ** 2 + (edges[i, 3] - edges[i, 1]) ** 2)
+    return length
