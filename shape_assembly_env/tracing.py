@@ -1,13 +1,15 @@
-"""A puzzle as its pictures show it, for agents that must not see the exact polygons."""
+"""A puzzle with less in it: as its pictures show it, or without its outline."""
+
+from dataclasses import replace
 
 import numpy as np
 import shapely
 from shapely import Polygon
 
-from ..arrays import Floats, Picture
-from ..canvas import Canvas
-from ..geometry import box_centre, polygons_of
-from ..puzzle import Puzzle
+from .arrays import Floats, Picture
+from .canvas import Canvas
+from .geometry import box_centre, polygons_of
+from .puzzle import Puzzle
 
 # In pixels: a straight edge's stairs stand out by less. Left in, they mislead a search for seams.
 _STAIR = 0.7
@@ -40,7 +42,12 @@ def traced_puzzle(canvas: Canvas) -> Puzzle:
         _traced(canvas.picture(index), box_centre(fragment), pixel)
         for index, fragment in enumerate(puzzle.fragments)
     ]
-    return Puzzle(target, fragments, puzzle.rotations, puzzle.flips)
+    return Puzzle(target, fragments, puzzle.rotations, puzzle.flips, faces=puzzle.faces)
+
+
+def without_outline(puzzle: Puzzle) -> Puzzle:
+    """Its name and what a file said of its target go too, since they may describe the outline."""
+    return replace(puzzle, target=None, name="", properties=[{}, *puzzle.properties[1:]])
 
 
 def _traced(picture: Picture, centre: Floats, pixel: float) -> Polygon:

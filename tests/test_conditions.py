@@ -11,7 +11,7 @@ import shapely
 from helpers import command, complaint, make, solution_of
 
 from shape_assembly_env import Pose, PuzzleSet, evaluate, write_report
-from shape_assembly_env.evaluation.tracing import traced_puzzle
+from shape_assembly_env.tracing import traced_puzzle
 
 
 class Answering:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ..puzzle import Assembly
+from ..tracing import without_outline
 from .result import Result
 from .scenario import Scenario
-from .seat import without_outline
 from .summary import grouped, summarise
 from .table import as_markdown
 

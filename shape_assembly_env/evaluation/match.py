@@ -16,12 +16,13 @@ from ..episodes.source import PuzzleSource
 from ..puzzle import Assembly
 from ..puzzle_set import PuzzleEntry
 from ..scores import score
+from ..tracing import without_outline
 from .agent import Agent, AnyAgent, NotApplicable, OneShotAgent
 from .clock import Clock, OutOfTime
 from .conditions import Conditions
 from .registry import AGENTS, checked_agent, make_agent, parse_agent
 from .result import Result
-from .seat import SteppingSeat, assembled, plays_at_once, what_it_reads, without_outline
+from .seat import SteppingSeat, assembled, plays_at_once, what_it_reads
 
 
 @dataclass(frozen=True)

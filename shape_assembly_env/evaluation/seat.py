@@ -1,7 +1,6 @@
 """All that an agent is given of a puzzle passes through here, and all that it answers."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,11 +10,11 @@ from ..canvas import Canvas
 from ..continuous_canvas import ContinuousCanvas
 from ..env import ShapeAssemblyEnv
 from ..puzzle import Assembly, Pose, Puzzle, puzzle_digest
+from ..tracing import TracedCanvas, traced_puzzle, without_outline
 from .agent import Agent, AnyAgent, NotApplicable, OneShotAgent
 from .clock import Clock
 from .conditions import Conditions
 from .registry import agent_factory
-from .tracing import TracedCanvas, traced_puzzle
 
 # In degrees. An angle this near a whole turn is rounding, and no turn.
 _NO_TURN = 1e-6
@@ -102,11 +101,6 @@ def given_puzzle(canvas: Canvas, conditions: Conditions) -> Puzzle:
     return traced_puzzle(canvas) if conditions.pixels_only else canvas.puzzle
 
 
-def without_outline(puzzle: Puzzle) -> Puzzle:
-    """Its name and what a file said of its target go too, since they may describe the outline."""
-    return replace(puzzle, target=None, name="", properties=[{}, *puzzle.properties[1:]])
-
-
 def what_it_reads(agent: AnyAgent, conditions: Conditions) -> str:
     """For the tables: the agent's own word, unless the conditions give it less."""
     stated = str(
@@ -125,4 +119,4 @@ def is_oracle(agent: AnyAgent) -> bool:
 
 def _generator_for(puzzle: Puzzle) -> np.random.Generator:
     """Seeded by what the agent sees anyway, so that it cannot give the seed away."""
-    return np.random.default_rng(int.from_bytes(puzzle_digest(puzzle)))
+    return np.random.Generator(np.random.PCG64(int.from_bytes(puzzle_digest(puzzle))))
