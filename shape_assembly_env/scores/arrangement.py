@@ -28,7 +28,7 @@ class Arrangement:
         edges = []
         for form, pose in zip(self.forms, self.poses, strict=True):
             ends = pose.move(form.coarse_edges.reshape(-1, 2, 2))
-            edges.append((ends[:, ::-1] if pose.flip else ends).reshape(-1, 4))
+            edges.append((ends[::-1, ::-1] if pose.flip else ends).reshape(-1, 4))
         shapes, starts = [form.shape for form in self.forms], np.cumsum([0, *map(len, edges)])
         return Outlines(np.concatenate(edges), starts, shapely.area(shapes), shapely.length(shapes))
 
