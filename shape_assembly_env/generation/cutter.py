@@ -26,6 +26,7 @@ from .compiled.wear import worn
 from .cuts import cut_by_chords, cut_voronoi, follows_paper
 from .damage import distort, erode, wear
 from .own_cuts import checked_cut, cut_function
+from .seeding import seed_of, seeded_rng
 from .settings import CUTS, GeneratorSettings
 
 _Kernel = Callable[[Floats, int, Array], Rings]
@@ -91,7 +92,7 @@ class Cutter:
             return None
         if self.follows_paper and not (self.damages or self._depth):
             return self._cut_as_paper(count, uniforms)
-        stream = seeded_stream(int(uniforms[-1] * 2**53))
+        stream = seeded_stream(seed_of(uniforms))
         if self._kernel:
             rings = self._cut_by_kernel(self._kernel, count, stream)
         else:
@@ -110,7 +111,7 @@ class Cutter:
 
     def by_shapely(self, count: int, uniforms: Floats, room: int | None) -> list[Shape]:
         """The fragments of `unit`."""
-        rng = np.random.default_rng(int(uniforms[-1] * 2**53))
+        rng = seeded_rng(seed_of(uniforms))
         for _ in range(_TRIES):
             fragments = self._damaged(self._cut(count, uniforms, rng), rng)
             if fragments and (room is None or all(_fits(each, room) for each in fragments)):

@@ -12,7 +12,7 @@ from ..geometry import box_centre, is_plain, ring_of
 from ..kernels.cutting import UNIFORMS_PER_CUT
 from ..kernels.resetting import Recipe
 from ..puzzle import Assembly, Puzzle, Rotations
-from .compiled.dealing import Dealt, Scrambling, dealt
+from .compiled.scrambling import RingPuzzle, Scrambling, scrambled_rings
 from .cutter import Cutter
 from .scramble import scramble
 from .settings import Counts, GeneratorSettings, checked_counts
@@ -68,11 +68,12 @@ class Generator:
         puzzle = Puzzle(cutter.target, [each.shape for each in kept], self._turns, self.flips)
         return Assembly(puzzle, [each.pose for each in kept])
 
-    def dealt(self, draw: Floats, count: int) -> Dealt | None:
+    def ring_puzzle(self, draw: Floats, count: int) -> RingPuzzle | None:
         """The same puzzle as rings, if the kernels can make it."""
         cutter, for_scrambling, for_cuts = self.read(draw, count)
         cut = cutter.rings(count, for_cuts)
-        return cut and dealt(cutter.ring, cut, self._scales[cutter], self._how, for_scrambling)
+        scale = self._scales[cutter]
+        return cut and scrambled_rings(cutter.ring, cut, scale, self._how, for_scrambling)
 
     def read(self, draw: Floats, count: int) -> tuple[Cutter, Floats, Floats]:
         """The cutter of the draw's target, and the uniforms for scrambling and for cutting."""
