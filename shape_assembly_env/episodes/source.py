@@ -30,7 +30,7 @@ _NOT_PLAIN = (
     'obs_type="vertices" cannot show shapes with holes or in several parts. Use obs_type="pixels".'
 )
 # Described only where they are set, so that runs stored without them still match.
-_DESCRIBED_IF_SET = ("noise", "max_vertices")
+_DESCRIBED_IF_SET = ("noise", "max_vertices", "chips")
 
 
 class PuzzleSource:

@@ -12,6 +12,7 @@ from ..geometry import box_centre, is_plain, ring_of
 from ..kernels.cutting import UNIFORMS_PER_CUT
 from ..kernels.resetting import Recipe
 from ..puzzle import Assembly, Puzzle, Rotations
+from .compiled.chips import CHIPPED_VERTICES
 from .compiled.scrambling import RingPuzzle, Scrambling, scrambled_rings
 from .cutter import Cutter
 from .scramble import scramble
@@ -36,6 +37,7 @@ class Generator:
         self.plain = all(is_plain(cutter.target) for cutter in self.cutters)
         self.own = self.cutters[0].own
         self.max_vertices = self._most_vertices(self.num_fragments)
+        self.max_vertices += CHIPPED_VERTICES if settings.chips else 0
         self.draw_size = draw_size(self.num_fragments)
         self.recipe = self._recipe()
         missing_first = self.cutters[0].damages
@@ -85,8 +87,7 @@ class Generator:
 
     def _recipe(self) -> Recipe | None:
         settings, targets = self._settings, [cutter.target for cutter in self.cutters]
-        compiled = all(cutter.follows_paper and not cutter.damages for cutter in self.cutters)
-        if not compiled or settings.noise:
+        if not all(cutter.follows_paper and not cutter.wears for cutter in self.cutters):
             return None
         rings = [(ring_of(t) - box_centre(t)) / side_for(t, self.rotations) for t in targets]
         padded = np.zeros((len(rings), self.max_vertices, 2))
