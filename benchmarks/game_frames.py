@@ -27,13 +27,13 @@ def frame_times(size):
         times[kind].append(1000 * (time.perf_counter() - began))
 
     app.frame(screen, [])
-    for cell, shape in zip(app.layout.cells, session.board.game.entry.solution.placed, strict=True):
-        goal = app.layout.on_board.to_screen(box_centre(shape))
+    for cell, shape in zip(app.layout.cells, session.state.game.entry.solution.placed, strict=True):
+        goal = app.layout.on_board.to_pixels(box_centre(shape))
         frame("moving", pygame.MOUSEBUTTONDOWN, cell.center)
         for point in np.linspace(cell.center, goal, 10):
             frame("moving", pygame.MOUSEMOTION, point)
         frame("placing", pygame.MOUSEBUTTONUP, goal)
-    assert session.board.finished
+    assert session.state.finished
     return times
 
 

@@ -46,7 +46,7 @@ def before_and_after(height=420):
 def game_screen():
     session = Session(games_of(Scenario("", {"target": "pentagon"})), ["frn"], watching=True)
     app, screen = App(session, (900, 580)), pygame.Surface((900, 580))
-    while len(session.board.shown) < 3 or not session.hint:
+    while len(session.state.shown) < 3 or not session.hint:
         if session.hint:
             session.confirm()
         time.sleep(0.05)

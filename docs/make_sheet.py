@@ -96,7 +96,7 @@ def scattered():
         poses.append(Pose(x, y, turn.angle))
         across, down, origin = poses[-1].inverse().move(np.array([[1.0, 0], [0, 1], [0, 0]]))
         to_picture = np.column_stack([across - origin, down - origin, origin])
-        fill_from(sheet, poses[-1].apply(shape), picture, to_picture)
+        fill_from(sheet, poses[-1].apply(shape), np.asarray(picture), to_picture)
     write(sheet, LABEL, (sheet.width / 2, sheet.height - 30), 20, "#9aa0ab")
     return sheet.filter(ImageFilter.GaussianBlur(0.5)), shapes, poses
 

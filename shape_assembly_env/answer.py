@@ -1,7 +1,7 @@
 """What the solver returns."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .puzzle import Assembly
 
@@ -38,3 +38,14 @@ class Answer(Assembly):
     def exact(self) -> bool:
         """Whether there is a target, and the fragments fill it to an IoU of 0.999 or more."""
         return self.iou >= EXACT_IOU
+
+
+def joins_of(answer: Answer) -> dict[str, Any]:
+    """The groups and seams as JSON, by the fragments' places in the file, from 0."""
+    return {
+        "groups": [list(map(int, group)) for group in answer.groups],
+        "seams": [
+            {"fragments": list(map(int, seam.fragments)), "confidence": float(seam.confidence)}
+            for seam in answer.seams
+        ],
+    }

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +13,6 @@ import shapely
 
 from .arrays import Floats
 from .checks import check_choice, check_count
-from .drawing.scene import Scene
 from .face import Face
 from .geometry import (
     Shape,
@@ -223,10 +223,8 @@ class Assembly:
         return self._scores[1]
 
     def _repr_png_(self) -> bytes:
-        """For notebooks."""
-        from .drawing.frame import scene_png  # matplotlib is slow to import.
-
-        return scene_png(scene_of(self))
+        """For notebooks. The picture is found by name, since drawing depends on this module."""
+        return bytes(pkgutil.resolve_name("shape_assembly_env.drawing.frame:frame_png")(self))
 
     @cached_property
     def _scores(self) -> tuple[float, float]:
@@ -247,9 +245,14 @@ def _scores_by_union(target: Shape, placed: Sequence[Shape]) -> tuple[float, flo
     return min(1.0, inside / either), min(1.0, inside / target.area)
 
 
-def scene_of(assembly: Assembly) -> Scene:
-    puzzle = assembly.puzzle
-    return Scene(puzzle.target, puzzle.fragments, assembly.placed, assembly.iou)
+def scene_of(assembly: Assembly) -> Assembly:
+    return assembly
+
+
+def where_they_lie(assembly: Assembly) -> list[Shape]:
+    """Fragments that are not placed stay where they were."""
+    pairs = zip(assembly.placed, assembly.puzzle.fragments, strict=True)
+    return [moved or as_given for moved, as_given in pairs]
 
 
 def kernel_placements(assembly: Assembly, unit: float) -> Floats:

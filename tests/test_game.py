@@ -14,9 +14,9 @@ from shape_assembly_env.cli.play import games_of
 from shape_assembly_env.evaluation.games import human_results, load_games
 from shape_assembly_env.evaluation.scenario import Scenario
 from shape_assembly_env.game.app import App
-from shape_assembly_env.game.position import Held, moved_to
+from shape_assembly_env.game.position import Placement, moved_to
 from shape_assembly_env.game.session import Session
-from shape_assembly_env.game.state import Board
+from shape_assembly_env.game.state import GameState
 from shape_assembly_env.geometry import box_centre
 
 
@@ -41,11 +41,11 @@ class Player:
         games = games_of(Scenario("", {"num_fragments": 4, **scenario}))
         self.session = Session(games, agents, watching, None if watching else Path("games.jsonl"))
         self.app, self.screen = App(self.session, size), pygame.Surface(size)
-        self.truth = self.board.game.entry.solution
+        self.truth = self.state.game.entry.solution
 
     @property
-    def board(self):
-        return self.session.board
+    def state(self):
+        return self.session.state
 
     def send(self, kind, **fields):
         self.app.frame(self.screen, [pygame.Event(kind, **fields)])
@@ -68,7 +68,7 @@ class Player:
         return self.app.layout.cells[fragment].center
 
     def home(self, fragment, off=0):
-        point = self.app.layout.on_board.to_screen(box_centre(self.truth.placed[fragment]))
+        point = self.app.layout.on_board.to_pixels(box_centre(self.truth.placed[fragment]))
         return tuple(np.rint(point + off).astype(int).tolist())
 
     def wait(self, condition):
@@ -86,11 +86,11 @@ def test_a_game_by_mouse_is_recorded_replayed_and_compared(capsys):
         player.drag(player.cell(fragment), player.home(fragment))
         player.click(player.cell(fragment + 2))
         player.click(player.home(fragment + 2))
-    assert player.board.finished and player.board.iou > 0.97
+    assert player.state.finished and player.state.iou > 0.97
     player.wait(player.session.rivals["greedy"].done)
     (result,) = human_results(load_games(Path("games.jsonl")))
-    assert (result.agent, result.poses) == ("human", player.board.assembly.poses)
-    assert (result.iou, result.in_place, result.recall) == (player.board.iou, 1, 1)
+    assert (result.agent, result.poses) == ("human", player.state.assembly.poses)
+    assert (result.iou, result.in_place, result.recall) == (player.state.iou, 1, 1)
     command("compare --games games.jsonl --agents greedy")
     human, greedy = capsys.readouterr().out.splitlines()[2:4]
     assert "human" in human and f"{result.iou:.3f}" in human
@@ -100,33 +100,33 @@ def test_a_game_by_mouse_is_recorded_replayed_and_compared(capsys):
 def test_a_game_by_keyboard_alone_with_turns_and_mirrors():
     player = Player(rotations=4, flips=True, resolution=32, num_fragments=2)
     for fragment, pose in enumerate(player.truth.poses):
-        _, row, column, orientation = player.board.canvas.action(fragment, pose)
+        _, row, column, orientation = player.state.canvas.action(fragment, pose)
         player.keys("TAB", *"f" * (orientation // 4), *"q" * (orientation % 4))
         player.keys("UP", "UP", "LEFT", "LEFT", shift=True)
         player.keys(*["DOWN"] * row, *["RIGHT"] * column)
-        foreseen = player.board.iou_if_placed(player.board.held)
+        foreseen = player.state.iou_if_placed(player.state.held)
         player.keys("RETURN")
-        assert player.board.iou == pytest.approx(foreseen)
-    assert player.board.finished and player.board.iou > 0.9
+        assert player.state.iou == pytest.approx(foreseen)
+    assert player.state.finished and player.state.iou > 0.9
 
 
 def test_undo_redo_lifting_restart_and_next():
     player = Player()
     for fragment in (0, 1):
         player.drag(player.cell(fragment), player.home(fragment))
-    both = player.board.game.actions
+    both = player.state.game.actions
     player.keys("z")
-    assert player.board.loose == [1, 2, 3]
+    assert player.state.loose == [1, 2, 3]
     player.keys("y", "l", "ESCAPE")
-    assert player.board.shown == both
+    assert player.state.shown == both
     player.drag(player.home(0), player.cell(0))
-    assert player.board.loose == [0, 2, 3]
+    assert player.state.loose == [0, 2, 3]
     player.click(player.app.layout.buttons["Restart"].center)
-    assert player.board.iou == 0
+    assert player.state.iou == 0
     player.keys("z", "z")
-    assert player.board.shown == both
+    assert player.state.shown == both
     player.keys("n")
-    assert player.board.puzzle.name == "seed 1" and not player.board.shown
+    assert player.state.puzzle.name == "seed 1" and not player.state.shown
 
 
 def test_snapping_mends_a_near_miss_unless_it_is_off():
@@ -136,7 +136,7 @@ def test_snapping_mends_a_near_miss_unless_it_is_off():
         player.keys(*keys)
         for fragment in range(4):
             player.drag(player.cell(fragment), player.home(fragment, off=8))
-        scores.append(player.board.iou)
+        scores.append(player.state.iou)
     assert scores[0] > 0.97 > 0.95 > scores[1]
 
 
@@ -144,9 +144,9 @@ def test_the_wheel_turns_and_the_right_button_mirrors():
     player = Player(rotations=8, flips=True)
     player.click(player.cell(0))
     player.send(pygame.MOUSEWHEEL, y=1)
-    assert player.board.canvas.orientation(player.board.held.pose) == 1
+    assert player.state.canvas.orientation(player.state.held.pose) == 1
     player.send(pygame.MOUSEBUTTONDOWN, pos=player.home(0), button=3)
-    assert player.board.canvas.orientation(player.board.held.pose) == 15
+    assert player.state.canvas.orientation(player.state.held.pose) == 15
 
 
 @pytest.mark.parametrize(
@@ -163,24 +163,24 @@ def test_shift_turns_coarsely_and_ctrl_finely(scenario, angles):
     for modifier in (pygame.KMOD_SHIFT, 0, pygame.KMOD_CTRL):
         player.send(pygame.KEYUP, key=pygame.K_LSHIFT, mod=modifier)
         player.send(pygame.MOUSEWHEEL, x=0, y=1)
-        seen.append(player.board.held.pose.angle)
+        seen.append(player.state.held.pose.angle)
     assert seen == pytest.approx(angles, abs=1e-3)
 
 
 def iou_of_drops(scenario, snap, miss=0.0):
     """From the outside in, each up to `miss` pixels and twice as many degrees from its place."""
-    board, rng = Board(next(games_of(Scenario("", scenario)))), np.random.default_rng(0)
-    canvas, truth = board.canvas, board.game.entry.solution
+    state, rng = GameState(next(games_of(Scenario("", scenario)))), np.random.default_rng(0)
+    canvas, truth = state.canvas, state.game.entry.solution
     from_middle = [np.hypot(*(box_centre(shape) - canvas.centre)) for shape in truth.placed]
     for fragment in np.argsort(from_middle)[::-1].tolist():
         pose, (down, right, turn) = truth.poses[fragment], rng.uniform(-miss, miss, 3)
         place = canvas.exact_pixel(fragment, pose) + np.array([down, right])
-        aim = moved_to(canvas, Held(fragment, pose.followed_by(Pose(0, 0, 2 * turn))), place)
-        unsnapped = canvas.score(board.assembly, canvas.action(*aim))[0]
-        board.take(aim, snap)
-        board.place()
-        assert board.iou > unsnapped - 1e-6
-    return board.iou
+        aim = moved_to(canvas, Placement(fragment, pose.followed_by(Pose(0, 0, 2 * turn))), place)
+        unsnapped = canvas.score(state.assembly, canvas.action(*aim))[0]
+        state.take(aim, snap)
+        state.place()
+        assert state.iou > unsnapped - 1e-6
+    return state.iou
 
 
 @pytest.mark.parametrize("scenario", [{"puzzles": "jigsaw"}, {"num_fragments": 16}])
@@ -224,19 +224,19 @@ def test_hints_are_drawn_and_mark_the_game():
 def test_watching_an_agent_gives_its_own_score():
     player = Player(["greedy"], watching=True, num_fragments=64, size=(640, 420))
     assert min(player.app.layout.cells[0].size) >= 28
-    while not player.board.finished:
+    while not player.state.finished:
         player.wait(lambda: player.session.hint)
         player.keys("SPACE")
-    assert player.board.iou == pytest.approx(player.session.rivals["greedy"].result(60).iou)
+    assert player.state.iou == pytest.approx(player.session.rivals["greedy"].result(60).iou)
 
 
 def test_play_goes_on_while_an_agent_thinks_and_after_it_fails():
     player = Player(["test_game:Stalling"])
     player.keys("h", "F1", "TAB", "TAB")
-    assert player.session.thinking and player.board.held.fragment == 0
+    assert player.session.thinking and player.state.held.fragment == 0
     Stalling.released.set()
     player.wait(lambda: "no idea" in player.session.message)
-    assert not player.board.game.hinted
+    assert not player.state.game.hinted
 
 
 def test_stored_games_of_format_1_open_whole():

@@ -21,9 +21,8 @@ from shape_assembly_env import Pose, Puzzle
 from shape_assembly_env.answer import Answer, Seam
 from shape_assembly_env.drawing import palette
 from shape_assembly_env.drawing.numbered import answer_png, scan_png
-from shape_assembly_env.drawing.panel import DOUBT
-from shape_assembly_env.drawing.result_panel import result_panel
-from shape_assembly_env.drawing.sheet_panels import drawn_panel
+from shape_assembly_env.drawing.palette import DOUBT
+from shape_assembly_env.drawing.panels import answer_panel, given_panel
 from shape_assembly_env.pages.guide import guide_html
 from shape_assembly_env.scans import read_scan
 
@@ -79,7 +78,7 @@ def test_the_shipped_sheet_is_its_scripts_and_is_read_to_a_sixth_of_a_pixel(scan
 @pytest.mark.parametrize("flip", [False, True])
 def test_the_result_is_the_painting_again(scan, answer, flip):
     poses = [pose.followed_by(Pose(0, 0, flip=flip)) for pose in answer.poses]
-    panel = result_panel(replace(answer, poses=poses), scan)
+    panel = answer_panel(replace(answer, poses=poses), scan)
     box = tuple(shapely.total_bounds(list(panel.shapes.values())))
     painting = MAKER["painting"](np.random.default_rng(MAKER["SEED"]))
     drawn = np.asarray(panel.image.resize(painting.size, box=box), float)
@@ -87,7 +86,7 @@ def test_the_result_is_the_painting_again(scan, answer, flip):
 
 
 def test_only_doubtful_seams_are_red(scan, answer):
-    (remark,) = result_panel(answer, scan).remarks
+    (remark,) = answer_panel(answer, scan).remarks
     red = pixels_of(answer_png(answer, scan), DOUBT)
     assert 1500 < 5 * remark.lines.length < red < 12 * remark.lines.length
 
@@ -104,19 +103,19 @@ def test_the_picture_of_a_scan_shows_its_doubts_and_is_not_read_as_a_scan(scan):
 def test_fragments_with_no_scan_are_flat_and_those_with_no_pose_lie_below():
     framed = shapely.box(0, 0, 1, 1) - shapely.box(0.3, 0.3, 0.7, 0.7)
     puzzle = Puzzle(shapely.box(0, 0, 2, 1), [framed, shapely.box(0, 0, 1, 1)])
-    panel = result_panel(Answer(puzzle, [Pose(0, 0), None]), None)
+    panel = answer_panel(Answer(puzzle, [Pose(0, 0), None]), None)
     centres = [shape.centroid.coords[0] for shape in panel.shapes.values()]
     colours = [ImageColor.getrgb(each) for each in (palette.GAP, palette.fragment_colour(1))]
     assert [panel.image.getpixel((int(x), int(y))) for x, y in centres] == colours
     assert panel.shapes[1].bounds[1] > panel.shapes[0].bounds[3]
     assert panel.title == "2 pieces; 1 with no place, at the bottom"
-    assert shapely.disjoint(*drawn_panel(puzzle.fragments).shapes.values())
+    assert shapely.disjoint(*given_panel(puzzle).shapes.values())
 
 
 def test_a_thousand_fragments_leave_room_for_their_numbers():
     puzzle = Puzzle(None, [shapely.box(0, 0, 1e-6, 1e-6)] * 1000)
     poses = [Pose(index % 40 * 1e-6, index // 40 * 1e-6) for index in range(1000)]
-    panel = result_panel(Answer(puzzle, poses), None)
+    panel = answer_panel(Answer(puzzle, poses), None)
     assert panel.number_size >= 15 and panel.shapes[0].area ** 0.5 > 4 * panel.number_size
 
 

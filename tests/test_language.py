@@ -2,12 +2,14 @@
 
 import json
 import re
+from contextlib import closing
 
 import numpy as np
 import pytest
 import shapely
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AsyncVectorEnv
 from helpers import make
 from PIL import ImageColor
 
@@ -16,6 +18,7 @@ from shape_assembly_env.drawing import palette
 from shape_assembly_env.language import LanguageAgent, VisionLanguage
 
 GOOD = '{"fragment": 0, "x": 50, "y": 50}'
+DRAFT = 'First try {"fragment": 1, "x": 50, "y": 50}, but no. Final: '
 
 
 def scripted_truth(env, fragment):
@@ -69,7 +72,19 @@ def test_loose_fragments_are_drawn_at_the_scale_of_the_board():
 @pytest.mark.parametrize(
     ("reply", "message"),
     [
-        ("{'fragment': 1}", "no valid JSON"),
+        ("I give up. {this} {}", "no valid JSON"),
+        (None, "It was empty"),
+        (DRAFT + '{"fragment": 1, "x": 30 "y": 30}', "broken: Expecting ',' delimiter"),
+        (DRAFT + '{"fragment": 1, "x": 30, "y": 3', "not closed"),
+        (DRAFT + '{"frag', "not closed"),
+        ('{"not": {"fragment": 1, "x": 9, "y": 9}, "fragment": 1, "x"', "not closed"),
+        (DRAFT + '{"piece": 1, "x": 30, "y": 30}', '"piece" is unknown'),
+        (DRAFT + '{"x": 30}', "lacks fragment"),
+        (DRAFT + "fragment=1, x=30, y=30", "another answer"),
+        (DRAFT + r"\boxed{1, 30, 30}", "another answer"),
+        ('{"fragment": 1, "x": 1, "y": 1, "rotation": "a quarter"}', '"rotation" is unknown'),
+        pytest.param('{"a":' * 5000, "not closed", id="deep"),
+        pytest.param('{"fragment": 1' + "0" * 5000 + "}", "not Infinity", id="long"),
         (GOOD, "Fragment 0 is placed already"),
         ('{"fragment": 2, "x": 1, "y": 1}', "from 0 to 1, not 2"),
         ('{"fragment": 0.5, "x": 1, "y": 1}', "whole number"),
@@ -88,6 +103,41 @@ def test_a_bad_reply_gets_a_message_and_another_try(reply, message):
     assert message in info["error"] and info["error"] in obs["text"] and obs["text"].isascii()
     assert (reward, terminated, truncated) == (0, False, False)
     assert env.step('{"fragment": 1, "x": 50, "y": 50}')[2]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"fragment": 1, "x": 30, "y": 40,}',
+        r'\boxed{"fragment": 1, "x": 30, "y": 40}',
+        r'$\boxed{{"fragment": 1, "x": 30, "y": 40}}$',
+        r'\boxed{\{\text{"fragment"}: 1,\ "x": 30,\, "y": 40\}}',
+        r"\boxed{fragment=1, x=30, y=40}",
+        '{ // it\'s {small}\n"fragment": 1, /* here */ "x": 30., # there\n"y": +4e1}',
+        "{'fragment': 1, 'X': 30, 'Y': 40, 'flip': False, 'angle': None}",
+        "{“fragment”: 1, “x”: 30, “y”: 40}",
+        '{"fragment": 1, "x": 30, "y": 40, "reasoning": "not {\\"fragment\\": 0}\n// nor \\pi"}',
+        '{"fragment": 1, "x": 30, "y": 40, "confidence": 0.9, "not": {"fragment": 0}}',
+        '{"thought": "easy", "action": {"fragment": 1, "x": 30, "y": 40}}',
+        '{"fragment": 1, "x": 30, "y": 40}, which leaves {} of {x: x > 0}.',
+        '{"fragment": 0, "x": ... or rather {"fragment": 1, "x": 30, "y": 40}',
+    ],
+)
+def test_the_last_answer_is_played_where_its_meaning_is_plain(reply):
+    env = VisionLanguage(make(True, num_fragments=2))
+    env.reset(seed=0)
+    assert not env.step(DRAFT + reply)[4]["error"]
+    first, second = env.unwrapped.assembly.placed
+    assert first is None and second.centroid.coords[0] == pytest.approx((0.3, 0.4), abs=1e-5)
+
+
+def test_an_async_vector_env_gives_the_text_or_says_what_to_change():
+    makers = [lambda: VisionLanguage(make(num_fragments=2))]
+    with pytest.raises(ValueError, match="shared_memory=False"):
+        AsyncVectorEnv(makers)
+    with closing(AsyncVectorEnv(makers, shared_memory=False)) as envs:
+        assert envs.reset(seed=0)[0]["text"] == (makers[0]().reset(seed=0)[0]["text"],)
+        assert "Fragment 0 is placed" in envs.step([GOOD])[0]["text"][0]
 
 
 def test_only_bad_replies_in_a_row_end_the_episode():

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from PIL import Image
 
 from ..geometry import box_centre
-from ..puzzle import Assembly, scene_of
-from .frame import draw_frame
+from ..puzzle import Assembly
+from .frame import frames_of
 
 _MOST_FRAMES = 40
 _BUILD_MILLISECONDS, _REST_MILLISECONDS = 4000, 2000
@@ -27,9 +27,10 @@ def stages_of(assembly: Assembly) -> list[Assembly]:
 
 def as_gif(episodes: Sequence[Sequence[Assembly]]) -> bytes:
     """Each episode's stages in turn, with a rest on its last."""
-    frames, durations = [], []
+    frames: list[Image.Image] = []
+    durations = []
     for stages in episodes:
-        frames += [Image.fromarray(draw_frame(scene_of(stage))) for stage in stages]
+        frames += frames_of(stages)
         durations += [_BUILD_MILLISECONDS // len(stages)] * (len(stages) - 1) + [_REST_MILLISECONDS]
     buffer = io.BytesIO()
     frames[0].save(

@@ -1,45 +1,65 @@
-"""One picture of an episode: the board, and the fragments still to place."""
+"""The picture of an episode: the board, and beside it the fragments still to place."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
+from PIL import Image
 
 from ..arrays import Picture
+from ..puzzle import Assembly
 from . import palette
-from .plot import as_png, plot_assembly, plot_tray
-from .scene import Scene
+from .assembly import draw_fragment, draw_placed
+from .layout import in_rows
+from .painting import as_png, fill, paper, stroke, write
+from .view import square_view
 
 HEIGHT = 384
-_LARGEST_CAPTION = 13  # Points, in a picture 216 points high.
+# As shares of the size of what they surround.
+_BOARD_MARGIN, _TRAY_MARGIN = 0.1, 0.08
+_LEAST_CAPTION = 10
 
 
-def _figure(scene: Scene, tray: bool, height: int) -> Figure:
-    panels = 2 if tray else 1
-    figure = Figure((3 * panels, 3), dpi=height / 3, facecolor=palette.PAPER)
-    plot_assembly(figure.add_axes((0, 0, 1 / panels, 1)), scene)
-    if tray:
-        plot_tray(figure.add_axes((0.5, 0, 0.5, 1)), scene)
-    caption = "" if scene.target is None else f"IoU {scene.iou:.3f}"
-    figure.text(
-        0.5 / panels,
-        0.012,
-        caption,
-        color=palette.INK,
-        # Overhanging fragments may reach this far.
-        bbox={"facecolor": palette.PAPER, "linewidth": 0, "pad": 1},
-        ha="center",
-        # Larger in a small picture, but never so large that it reaches the target's outline.
-        size=min(_LARGEST_CAPTION, 9 * (HEIGHT / height) ** 0.7),
-    )
-    return figure
-
-
-def scene_png(scene: Scene, height: int = HEIGHT, tray: bool = True) -> bytes:
-    return as_png(_figure(scene, tray and None in scene.placed, height))
-
-
-def draw_frame(scene: Scene) -> Picture:
+def draw_frame(assembly: Assembly) -> Picture:
     """(HEIGHT, 2 HEIGHT, 3) uint8."""
-    canvas = FigureCanvasAgg(_figure(scene, True, HEIGHT))
-    canvas.draw()
-    return np.array(canvas.buffer_rgba())[..., :3].copy()
+    return np.array(next(frames_of([assembly])))
+
+
+def frame_png(assembly: Assembly, height: int = HEIGHT, tray: bool = True) -> bytes:
+    """The board alone, unless `tray` is asked for and has something in it."""
+    return as_png(next(frames_of([assembly], height, tray and None in assembly.poses)))
+
+
+def frames_of(
+    stages: Sequence[Assembly], height: int = HEIGHT, tray: bool = True, caption: bool = True
+) -> Iterator[Image.Image]:
+    """Each stage adds fragments to the one before it, and only those are drawn anew."""
+    puzzle, line = stages[0].puzzle, float(np.clip(height / 500, 0.6, 1))
+    framed = [puzzle.target] if puzzle.target else [*filter(None, stages[-1].placed)]
+    view = square_view(framed or puzzle.fragments, height, _BOARD_MARGIN)
+    board, loose = paper(height, height), paper(height, height)
+    rows = Assembly(puzzle, in_rows(puzzle.fragments))
+    tray_view = square_view([*filter(None, rows.placed)], height, _TRAY_MARGIN)
+    in_tray = {
+        index: draw_fragment(loose, tray_view, puzzle, index, pose, line)
+        for index, pose in enumerate(rows.poses)
+        if tray and pose and not stages[0].poses[index]
+    }
+    if target := puzzle.target and view.shape(puzzle.target):
+        fill(board, target, palette.PATTERNS["gap"])
+    drawn: list[int] = []
+    for stage in stages:
+        draw_placed(board, view, stage, drawn, line=line)
+        drawn = [index for index, pose in enumerate(stage.poses) if pose]
+        for index in in_tray.keys() & drawn:
+            fill(loose, in_tray.pop(index).buffer(1.5, quad_segs=2), palette.PAPER)
+        frame = Image.fromarray(np.hstack([board, loose] if tray else [board]))
+        if target:
+            stroke(frame, target.boundary, palette.INK, 2.4 * line)
+        if target and caption:
+            # Overhanging fragments may reach this far, so it has a halo.
+            at, size = (height / 2, 0.966 * height), max(_LEAST_CAPTION, 0.75 * height**0.52)
+            write(frame, f"IoU {stage.iou:.3f}", at, size, halo=palette.PAPER, bold=False)
+        yield frame
+
+
+scene_png = frame_png

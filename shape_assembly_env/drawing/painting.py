@@ -1,83 +1,112 @@
 """Shapes on a Pillow image, with smooth edges. Coordinates are pixels from its corner, y down."""
 
-import math
+import io
+from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 
-import matplotlib
 import numpy as np
 import shapely
 from PIL import Image, ImageDraw, ImageFont
+from PIL.PngImagePlugin import PngInfo
 
-from ..arrays import Floats
+from ..arrays import Floats, Picture
 from ..geometry import Shape, polygons_of
+from ..scans.scan import DRAWN_BY
+from . import palette
 
 # Pillow draws whole pixels, so masks are drawn this many times finer and then reduced.
 _FINER = 3
 _Box = tuple[int, int, int, int]
 
 
-def fill(image: Image.Image, shape: Shape, colour: str) -> None:
-    box = _box(shape, 1)
-    image.paste(colour, box, _area_mask(shape, box))
+def paper(width: float, height: float) -> Image.Image:
+    return Image.new("RGB", (max(1, round(width)), max(1, round(height))), palette.PAPER)
 
 
-def fill_from(image: Image.Image, shape: Shape, source: Image.Image, to_source: Floats) -> None:
-    """With the pixels of `source`. `to_source` (2, 3) takes (x, y, 1) there."""
-    box = left, top, right, bottom = _box(shape, 1)
-    shifted = to_source @ np.array([[1, 0, left], [0, 1, top], [0, 0, 1]])
-    size = right - left, bottom - top
-    pixels = source.transform(
-        size, Image.Transform.AFFINE, shifted.ravel().tolist(), Image.Resampling.BICUBIC
+def fill(image: Image.Image, shape: Shape, paint: palette.Paint) -> None:
+    if box := _box(shape, image.size):
+        source = paint if isinstance(paint, str) else _tiled(paint, box)
+        image.paste(source, box, _area_mask(shape, box))
+
+
+def fill_from(image: Image.Image, shape: Shape, source: Picture, to_source: Floats) -> None:
+    """With the pixels of `source` that lie inside it. `to_source` (2, 3) takes (x, y, 1) there."""
+    turn, shift = to_source[:, :2], to_source[:, 2]
+    in_source = shapely.transform(shape, lambda points: (points[:, None] * turn).sum(2) + shift)
+    box, crop = _box(shape, image.size), _box(in_source, (source.shape[1], source.shape[0]))
+    if not (box and crop):
+        return
+    # Pillow weighs pixels by their alpha, so those outside the outline do not bleed in.
+    cutout = Image.fromarray(source[crop[1] : crop[3], crop[0] : crop[2]])
+    cutout.putalpha(_area_mask(in_source, crop).point([0] * 192 + [255] * 64))
+    # A warp skips pixels as it shrinks, which shows as noise.
+    full = np.array(cutout.size)
+    size = np.ceil(full / np.hypot(*turn.T).clip(1).round(3)).astype(int)
+    cutout = cutout.resize(size.tolist(), Image.Resampling.HAMMING)
+    warp = np.column_stack([turn, turn @ box[:2] + shift - crop[:2]]) * (size / full)[:, None]
+    mask = _area_mask(shape, box)
+    warped = cutout.transform(
+        mask.size, Image.Transform.AFFINE, warp.ravel().tolist(), Image.Resampling.BILINEAR
     )
-    image.paste(pixels, box, _area_mask(shape, box))
+    image.paste(warped.convert("RGB"), box, mask)
 
 
 def stroke(image: Image.Image, lines: shapely.Geometry, colour: str, width: float) -> None:
-    box = _box(lines, width + 1)
-    mask = _fine_mask(box)
-    for line in shapely.get_parts(lines):
-        ImageDraw.Draw(mask).line(_fine_points(line, box), 255, max(1, round(width * _FINER)))
-    image.paste(colour, box, mask.reduce(_FINER))
+    if box := _box(lines, image.size, width + 1):
+        mask = _fine_mask(box)
+        for line in shapely.get_parts(lines):
+            ImageDraw.Draw(mask).line(_fine_points(line, box), 255, max(1, round(width * _FINER)))
+        image.paste(colour, box, mask.reduce(_FINER))
 
 
 def write(
     image: Image.Image,
     text: str,
-    at: tuple[float, float],
+    at: Sequence[float] | Floats,
     size: float,
-    colour: str,
+    colour: str = palette.INK,
     *,
     halo: str | None = None,
     anchor: str = "mm",
+    bold: bool = True,
 ) -> None:
     """A `halo` keeps the text legible on any picture."""
     rim = max(1, round(size / 8)) if halo else 0
     ImageDraw.Draw(image).text(
-        at, text, colour, _font(round(size)), anchor, stroke_width=rim, stroke_fill=halo
+        (at[0], at[1]), text, colour, font(size, bold), anchor, stroke_width=rim, stroke_fill=halo
     )
 
 
-def text_width(text: str, size: float) -> float:
-    return _font(round(size)).getlength(text)
-
-
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
-    # Pillow's own font lacks accents, which file names have.
-    path = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans-Bold.ttf")
-    return ImageFont.truetype(str(path), max(1, size))
+def font(size: float, bold: bool = True) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(palette.font_path(bold), max(1, round(size)))
 
 
-def _box(geometry: shapely.Geometry, margin: float) -> _Box:
-    left, top, right, bottom = shapely.bounds(geometry) + margin * np.array([-1, -1, 1, 1])
-    return math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom)
+def as_png(image: Image.Image) -> bytes:
+    buffer, tags = io.BytesIO(), PngInfo()
+    tags.add_text("Software", DRAWN_BY)
+    image.save(buffer, "PNG", pnginfo=tags, compress_level=3)
+    return buffer.getvalue()
+
+
+def _box(geometry: shapely.Geometry, size: tuple[int, int], margin: float = 1) -> _Box | None:
+    """Around the part that lies in an image of this size, if any does."""
+    low, high = shapely.bounds(geometry).reshape(2, 2)
+    low, high = np.floor(low - margin).clip(0, size), np.ceil(high + margin).clip(0, size)
+    return (int(low[0]), int(low[1]), int(high[0]), int(high[1])) if (low < high).all() else None
+
+
+def _tiled(tile: Picture, box: _Box) -> Image.Image:
+    """The pattern starts at the image's corner, so that it runs on from shape to shape."""
+    rows, columns = (np.arange(*box[axis::2]) % len(tile) for axis in (1, 0))
+    return Image.fromarray(tile[:, columns][rows])
 
 
 def _area_mask(shape: Shape, box: _Box) -> Image.Image:
     mask = _fine_mask(box)
     pen = ImageDraw.Draw(mask)
-    for polygon in polygons_of(shape):
+    # The largest first, since one part may lie in another's hole.
+    for polygon in sorted(polygons_of(shape), key=lambda part: -part.envelope.area):
         pen.polygon(_fine_points(polygon.exterior, box), 255)
         for hole in polygon.interiors:
             pen.polygon(_fine_points(hole, box), 0)

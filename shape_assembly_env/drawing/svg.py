@@ -8,11 +8,10 @@ from xml.etree.ElementTree import Element, SubElement
 
 import shapely
 
-from ..answer import Answer
-from ..files.contents import CSS_UNITS, PIXELS_PER_UNIT
-from ..files.formats.geojson.writing import joins_of, where_they_lie
+from ..answer import Answer, joins_of
 from ..geometry import Shape, polygons_of
-from ..puzzle import Properties
+from ..puzzle import Properties, where_they_lie
+from ..units import CSS_UNITS, PIXELS_PER_UNIT
 from .palette import INK, fragment_colour
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")

@@ -5,34 +5,28 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 
 from ..arrays import Floats
-from ..geometry import Shape
-from .panel import legible_scale, typical_size
-
-# Around the fragments, as a share of a typical one's size.
-_MARGIN = 0.2
+from ..geometry import Shape, box_centre, longer_side
 
 
 class View(NamedTuple):
-    corner: Floats  # the point at the image's upper left
-    stretch: Floats  # pixels per unit across, and minus those down
-    size: tuple[int, int]
+    point: Floats  # in the puzzle,
+    pixel: Floats | tuple[float, float]  # and where that is in the image
+    zoom: float  # pixels per unit
 
     def to_pixels(self, points: Floats) -> Floats:
-        return (points - self.corner) * self.stretch
+        return (points - self.point) * (self.zoom, -self.zoom) + self.pixel
 
-    def from_pixels(self, pixels: Floats) -> Floats:
-        return pixels / self.stretch + self.corner
+    def to_puzzle(self, pixels: ArrayLike) -> Floats:
+        return np.asarray(np.subtract(pixels, self.pixel) / (self.zoom, -self.zoom) + self.point)
 
     def shape(self, shape: Shape) -> Shape:
         return shapely.transform(shape, self.to_pixels)
 
 
-def view_of(fragments: Sequence[Shape], target: Shape | None = None) -> View:
-    """One that holds them all, large enough to number."""
-    margin = _MARGIN * typical_size(fragments) * np.array([-1, -1, 1, 1])
-    left, bottom, right, top = shapely.total_bounds([target, *fragments]) + margin
-    scale = legible_scale(fragments, [(right - left, top - bottom)])
-    size = max(1, round((right - left) * scale)), max(1, round((top - bottom) * scale))
-    return View(np.array([left, top]), np.array([scale, -scale]), size)
+def square_view(shapes: Sequence[Shape], side: int, margin: float) -> View:
+    """The shapes in the middle of a square image, with `margin` of their size around them."""
+    box = shapely.box(*shapely.total_bounds(shapes))
+    return View(box_centre(box), (side / 2, side / 2), side / longer_side(box) / (1 + 2 * margin))

@@ -1,1 +1,1 @@
-"""`shape-assembly play`. `state` has the rules, `view` the drawing and `app` the events."""
+"""`shape-assembly play`. `state` has the rules, `renderer` the drawing and `app` the events."""

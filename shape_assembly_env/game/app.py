@@ -8,9 +8,9 @@ import pygame
 from pygame import Event, Surface
 
 from ..drawing.window import open_window
-from .screen_layout import ScreenLayout
+from .layout import Layout
+from .renderer import Renderer
 from .session import Session
-from .view import View
 
 FIRST_SIZE = (1120, 720)
 _FPS = 60
@@ -41,8 +41,8 @@ _SHORTCUTS = {
 
 class App:
     def __init__(self, session: Session, size: tuple[int, int]) -> None:
-        self.session, self._view = session, View()
-        self.layout = ScreenLayout(size, session.board.canvas)
+        self.session, self.layout = session, Layout(size, session.state.canvas)
+        self._renderer = Renderer(self.layout)
         self._mouse, self._over_tray = (0, 0), False
         self._pressed_at: tuple[int, int] | None = None
         self._modifiers = 0
@@ -58,15 +58,16 @@ class App:
             self.session.update()
         self._fit(screen)
         self.session.update()
-        self._view.draw(screen, self.session, self.layout, self._mouse, self._over_tray)
+        self._renderer.draw(screen, self.session, self._mouse, self._over_tray)
 
     def _fit(self, screen: Surface) -> None:
-        canvas = self.session.board.canvas
+        canvas = self.session.state.canvas
         if self.layout.size != screen.size or self.layout.canvas is not canvas:
-            self.layout = ScreenLayout(screen.size, canvas)
+            self.layout = Layout(screen.size, canvas)
+            self._renderer = Renderer(self.layout)
 
     def _handle(self, event: Event) -> None:
-        board = self.session.board
+        state = self.session.state
         if event.type in (pygame.KEYDOWN, pygame.KEYUP):
             self._modifiers = event.mod  # The wheel's events do not carry them.
         if self.session.helping:
@@ -80,10 +81,10 @@ class App:
             self._follow(event.pos)
         elif event.type == pygame.MOUSEWHEEL:
             # With Shift, macOS reports the wheel as a sideways one.
-            board.turn(self._degrees(event.y or event.x))
+            state.turn(self._degrees(event.y or event.x))
             self._follow(self._mouse)
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_RIGHT:
-            board.turn(mirror=True)
+            state.turn(mirror=True)
             self._follow(event.pos)
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
             self._click(event.pos)
@@ -94,33 +95,33 @@ class App:
             self._pressed_at = None
 
     def _key(self, key: int, shift: bool) -> None:
-        board, direction = self.session.board, -1 if shift else 1
+        state, direction = self.session.state, -1 if shift else 1
         if key in _SHORTCUTS:
             self._press("Redo" if key == pygame.K_z and shift else _SHORTCUTS[key])
-        elif key in _ARROWS and board.held:
+        elif key in _ARROWS and state.held:
             self._over_tray = False
             down, right = np.multiply(_ARROWS[key], _SHIFT_NUDGE if shift else 1)
-            board.nudge(down, right)
+            state.nudge(down, right)
         elif key in _TURNS or key == pygame.K_f:
-            board.turn(self._degrees(_TURNS.get(key, 0)), mirror=key == pygame.K_f)
+            state.turn(self._degrees(_TURNS.get(key, 0)), mirror=key == pygame.K_f)
         elif key in (pygame.K_TAB, pygame.K_l):
-            placed = [action[0] for action in board.game.actions]
-            in_tray = [index for index in range(len(board.puzzle.fragments)) if index not in placed]
-            board.hold_next(placed if key == pygame.K_l else in_tray, direction)
+            placed = [action[0] for action in state.game.actions]
+            in_tray = [index for index in range(len(state.puzzle.fragments)) if index not in placed]
+            state.hold_next(placed if key == pygame.K_l else in_tray, direction)
             self._over_tray, self._grip = False, np.zeros(2)
         elif key in (pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_SPACE):
-            if board.held:
+            if state.held:
                 self._drop()
             else:
                 self.session.confirm()
         elif key == pygame.K_ESCAPE:
-            board.let_go()
+            state.let_go()
         elif key in (pygame.K_DELETE, pygame.K_BACKSPACE):
-            board.put_away()
+            state.put_away()
 
     def _degrees(self, notches: int) -> float:
         """At least a step for each notch, where steps are large."""
-        settings = self.session.board.game.settings
+        settings = self.session.state.game.settings
         shift, ctrl = self._modifiers & pygame.KMOD_SHIFT, self._modifiers & pygame.KMOD_CTRL
         degrees = _COARSE_TURN if shift else _FINE_TURN if ctrl else _TURN
         if settings.rotations == "free":
@@ -129,57 +130,57 @@ class App:
         return notches * step * max(1, round(degrees / step))
 
     def _press(self, button: str) -> None:
-        session, board = self.session, self.session.board
+        session, state = self.session, self.session.state
         if button == "Snap":
             session.snapping = not session.snapping
         elif button == "Help":
             session.helping = True
         else:
             session.message = ""
-            board.let_go()
+            state.let_go()
             commands = {
-                "Undo": board.undo,
-                "Redo": board.redo,
+                "Undo": state.undo,
+                "Redo": state.redo,
                 "Hint": session.ask,
                 "Agent": session.next_agent,
-                "Restart": board.restart,
+                "Restart": state.restart,
                 "Next": session.next_puzzle,
             }
             commands[button]()
 
     def _click(self, point: tuple[int, int]) -> None:
-        board, layout = self.session.board, self.layout
+        state, layout = self.session.state, self.layout
         for name, box in layout.buttons.items():
             if box.collidepoint(point):
                 return self._press(name)
         cell = layout.cell_at(point)
-        if board.held:
-            dropped = board.held.fragment
+        if state.held:
+            dropped = state.held.fragment
             self._follow(point)
             self._drop()
-            if cell == dropped or cell not in board.loose:
+            if cell == dropped or cell not in state.loose:
                 return None
         on_board = layout.board.collidepoint(point)
-        fragment = board.fragment_at(*layout.on_board.to_puzzle(point)) if on_board else cell
-        if fragment is not None and (on_board or fragment in board.loose):
-            board.hold(fragment)
-            assert board.held is not None
-            middle = board.canvas.exact_pixel(*board.held)
+        fragment = state.fragment_at(*layout.on_board.to_puzzle(point)) if on_board else cell
+        if fragment is not None and (on_board or fragment in state.loose):
+            state.hold(fragment)
+            assert state.held is not None
+            middle = state.canvas.exact_pixel(*state.held)
             self._grip = middle - layout.pixel_at(point) if on_board else np.zeros(2)
             self._mouse, self._pressed_at, self._over_tray = point, point, not on_board
         return None
 
     def _follow(self, point: tuple[int, int]) -> None:
-        board, self._mouse = self.session.board, point
-        self._over_tray = bool(board.held) and point[0] >= self.layout.tray.left
-        board.move_to(self.layout.pixel_at(point) + self._grip, self.session.snapping)
+        state, self._mouse = self.session.state, point
+        self._over_tray = bool(state.held) and point[0] >= self.layout.tray.left
+        state.move_to(self.layout.pixel_at(point) + self._grip, self.session.snapping)
 
     def _drop(self) -> None:
-        board = self.session.board
+        state = self.session.state
         if self._over_tray:
-            board.put_away()
+            state.put_away()
         else:
-            board.place()
+            state.place()
         self._over_tray, self._pressed_at = False, None
 
 

@@ -24,15 +24,15 @@ _EASINGS = (0, 0.01, 0.05)
 _SHARE_OF_THICKNESS, _LEAST_REACH = 0.6, 2.0
 
 
-class Held(NamedTuple):
+class Placement(NamedTuple):
     fragment: int
     pose: Pose
 
 
-class Landed:
+class PlacedFragment:
     """A fragment where an action puts it."""
 
-    def __init__(self, canvas: Canvas, held: Held) -> None:
+    def __init__(self, canvas: Canvas, held: Placement) -> None:
         self._canvas, self.held = canvas, held
         self.shape = held.pose.apply(canvas.puzzle.fragments[held.fragment])
 
@@ -41,18 +41,18 @@ class Landed:
         return Outline(self.shape, self._canvas)
 
 
-def moved_to(canvas: Canvas, held: Held, place: Floats) -> Held:
+def moved_to(canvas: Canvas, held: Placement, place: Floats) -> Placement:
     """With the middle of its bounding box at a row and column, which need not be whole."""
     down, right = (place - canvas.exact_pixel(*held)) * canvas.side / canvas.resolution
     return held._replace(pose=held.pose.followed_by(Pose(right, -down)))
 
 
-def playable(canvas: Canvas, held: Held) -> Held:
+def playable(canvas: Canvas, held: Placement) -> Placement:
     """As near as the canvas's actions allow."""
     return held._replace(pose=canvas.pose(canvas.action(*held)))
 
 
-def _partway(canvas: Canvas, start: Held, end: Held, share: float) -> Held:
+def _partway(canvas: Canvas, start: Placement, end: Placement, share: float) -> Placement:
     turn = Pose(0, 0, share * ((end.pose.angle - start.pose.angle + 180) % 360 - 180))
     place = (1 - share) * canvas.exact_pixel(*start) + share * canvas.exact_pixel(*end)
     return moved_to(canvas, start._replace(pose=start.pose.followed_by(turn)), place)
@@ -62,7 +62,7 @@ class Position:
     """`iou` and `coverage` are the environment's for the `landed` fragments."""
 
     def __init__(
-        self, canvas: Canvas, landed: Sequence[Landed], iou: float, coverage: float
+        self, canvas: Canvas, landed: Sequence[PlacedFragment], iou: float, coverage: float
     ) -> None:
         self._canvas, self._landed, self.iou = canvas, landed, iou
         self._shapes = shapely.STRtree([each.shape for each in landed])
@@ -70,15 +70,15 @@ class Position:
         # With nothing inside the target, the IoU is 0 and no longer tells the union's area.
         self._union = self._inside / iou if iou else self._area_of_union()
 
-    def iou_with(self, held: Held) -> float:
+    def iou_with(self, held: Placement) -> float:
         """From its neighbours alone. `Canvas.score` lays all fragments anew, too slowly to drag."""
-        new = shapely.make_valid(Landed(self._canvas, held).shape)
+        new = shapely.make_valid(PlacedFragment(self._canvas, held).shape)
         for neighbour in self._shapes.geometries[self._shapes.query(new)]:
             new = new.difference(shapely.make_valid(neighbour))
         inside = new.intersection(self._canvas.target).area
         return float((self._inside + inside) / (self._union + new.area - inside))
 
-    def snapped(self, aim: Held) -> Held:
+    def snapped(self, aim: Placement) -> Placement:
         """Seated against its surroundings, unless that would score less than it does as aimed."""
         as_aimed = playable(self._canvas, aim)
         seats = list(takewhile(as_aimed.__ne__, self._seats(aim)))
@@ -87,13 +87,13 @@ class Position:
         least = self.iou_with(as_aimed) - _ROUNDING
         return next((seat for seat in seats if self.iou_with(seat) >= least), as_aimed)
 
-    def _touches_more(self, seat: Held, as_aimed: Held) -> bool:
+    def _touches_more(self, seat: Placement, as_aimed: Placement) -> bool:
         """To follow neighbours for less would only add up the errors of their rounding."""
-        shapes = (Landed(self._canvas, each).shape for each in (seat, as_aimed))
+        shapes = (PlacedFragment(self._canvas, each).shape for each in (seat, as_aimed))
         seated, aimed = map(self._surroundings.contact, shapes)
         return seated > aimed + _CLEAR_GAIN
 
-    def _seats(self, aim: Held) -> list[Held]:
+    def _seats(self, aim: Placement) -> list[Placement]:
         """The playable poses at the seat, nearest first."""
         canvas, start = self._canvas, playable(self._canvas, aim)
         if 360 / canvas.rotations <= MOST_TURN:
@@ -108,8 +108,8 @@ class Position:
         nearest_first = around[np.hypot(*(around - place).T).argsort(kind="stable")]
         return [playable(canvas, moved_to(canvas, aim, pixel)) for pixel in nearest_first]
 
-    def _seated(self, aim: Held, may_turn: bool) -> Held:
-        shape = Landed(self._canvas, aim).shape
+    def _seated(self, aim: Placement, may_turn: bool) -> Placement:
+        shape = PlacedFragment(self._canvas, aim).shape
         motion = self._surroundings.seating(shape, self._reach(aim.fragment), may_turn)
         return aim._replace(pose=aim.pose.followed_by(motion))
 

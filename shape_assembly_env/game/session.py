@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..evaluation.games import Game, append_game
 from ..evaluation.result import Result
-from .advice import Adviser, Hint
-from .state import Board
+from .hints import AgentWorker, Hint
+from .state import GameState
 
 
 class Session:
@@ -21,7 +21,7 @@ class Session:
         watching: bool = False,
         record: Path | None = None,
     ) -> None:
-        self._games, self._record, self._adviser = games, record, Adviser()
+        self._games, self._record, self._worker = games, record, AgentWorker()
         self.agents, self.agent, self.watching = agents, agents[0], watching
         self.snapping, self.helping = True, False
         self.rivals: dict[str, Future[Result]] = {}
@@ -36,7 +36,7 @@ class Session:
     def next_puzzle(self) -> None:
         for rival in self.rivals.values():
             rival.cancel()
-        self.board, self.rivals, self.message = Board(next(self._games)), {}, ""
+        self.state, self.rivals, self.message = GameState(next(self._games)), {}, ""
         self._recorded: list[object] = []
         self._forget_hint()
 
@@ -46,22 +46,22 @@ class Session:
 
     def ask(self) -> None:
         """Have the agent suggest a placement."""
-        if not self.thinking and not self.board.finished:
-            self.message, self._position = "", self.board.shown
-            self._asked = self._adviser.hint(
-                self.agent, replace(self.board.game, actions=self._position)
+        if not self.thinking and not self.state.finished:
+            self.message, self._position = "", self.state.shown
+            self._asked = self._worker.hint(
+                self.agent, replace(self.state.game, actions=self._position)
             )
 
     def confirm(self) -> None:
         """Place what is held, or else play the hint."""
-        if self.hint and not self.board.held:
-            self.board.take(self.hint.held)
-        self.board.place()
+        if self.hint and not self.state.held:
+            self.state.take(self.hint.placement)
+        self.state.place()
 
     def update(self) -> None:
         """Take in what the player and the agents have done since the last frame."""
-        board = self.board
-        if board.shown != self._position:
+        state = self.state
+        if state.shown != self._position:
             self._forget_hint()
         if self._asked and self._asked.done():
             asked, self._asked = self._asked, None
@@ -69,23 +69,23 @@ class Session:
                 self.message = f"{self.agent} has no hint: {error}"
             else:
                 self.hint = asked.result()
-                board.mark_hinted()
+                state.mark_hinted()
         if self.watching and not (self.hint or self.message):
             self.ask()
-        if board.finished and sorted(board.game.actions) not in self._recorded:
-            self._recorded.append(sorted(board.game.actions))
+        if state.finished and sorted(state.game.actions) not in self._recorded:
+            self._recorded.append(sorted(state.game.actions))
             self._save()
             self.rivals = self.rivals or {
-                name: self._adviser.result(name, board.game) for name in self.agents
+                name: self._worker.result(name, state.game) for name in self.agents
             }
 
     def close(self) -> None:
-        self._adviser.close()
+        self._worker.close()
 
     def _save(self) -> None:
         if self._record:
             try:
-                append_game(self._record, self.board.game)
+                append_game(self._record, self.state.game)
                 self.message = f"Saved to {self._record}."
             except OSError as error:
                 self.message = f"The game was not saved: {error}"
@@ -93,5 +93,5 @@ class Session:
     def _forget_hint(self) -> None:
         if self._asked:
             self._asked.cancel()
-        self._asked, self._position = None, self.board.shown
+        self._asked, self._position = None, self.state.shown
         self.hint = None

@@ -10,12 +10,11 @@ import shapely
 
 from ..arrays import Floats
 from ..evaluation.games import Action, Game, as_played, as_recorded
-from ..geometry import Shape
 from ..puzzle import Assembly, Pose
-from .position import Held, Landed, Position, moved_to, playable
+from .position import PlacedFragment, Placement, Position, moved_to, playable
 
 
-class Board:
+class GameState:
     """Every score comes from replaying `game.actions` through the environment.
 
     `held` is where the fragment in hand would land. The player's own aim is kept apart from it, so
@@ -24,7 +23,7 @@ class Board:
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self.held: Held | None = None
+        self.held: Placement | None = None
         self._past: list[tuple[Action, ...]] = []
         self._future: list[tuple[Action, ...]] = []
         self._began = time.monotonic()
@@ -53,12 +52,12 @@ class Board:
         lying = self.assembly.poses[fragment]
         if lying:
             self._show(self._without(fragment))
-            self.take(Held(fragment, lying))
+            self.take(Placement(fragment, lying))
         else:
             middle = np.full(2, self.canvas.resolution // 2)
-            self.take(moved_to(self.canvas, Held(fragment, Pose(0, 0)), middle))
+            self.take(moved_to(self.canvas, Placement(fragment, Pose(0, 0)), middle))
 
-    def take(self, aim: Held, snap: bool = False) -> None:
+    def take(self, aim: Placement, snap: bool = False) -> None:
         """Hold a loose fragment in a pose."""
         self._aim = aim
         self.held = self._position.snapped(aim) if snap else playable(self.canvas, aim)
@@ -119,11 +118,7 @@ class Board:
     def mark_hinted(self) -> None:
         self.game = replace(self.game, hinted=True)
 
-    def landing(self, held: Held) -> Shape:
-        """Where the fragment would lie."""
-        return Landed(self.canvas, held).shape
-
-    def iou_if_placed(self, held: Held) -> float:
+    def iou_if_placed(self, held: Placement) -> float:
         return self._position.iou_with(held)
 
     def fragment_at(self, x: float, y: float) -> int | None:
@@ -163,6 +158,6 @@ class Board:
         )
         self._position = Position(self.canvas, landed, self._info["iou"], self._info["coverage"])
 
-    def _land(self, action: Action) -> Landed:
+    def _land(self, action: Action) -> PlacedFragment:
         pose = self.canvas.pose(as_played(self.canvas, action))
-        return Landed(self.canvas, Held(action[0], pose))
+        return PlacedFragment(self.canvas, Placement(action[0], pose))

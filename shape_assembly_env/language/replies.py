@@ -2,37 +2,30 @@
 
 import json
 import re
-from contextlib import suppress
 from typing import Any
 
 from ..arrays import Array
 from ..canvas import Canvas
 from ..puzzle import Assembly, Pose
-from .board import SIDE, pose_for
+from .coordinates import SIDE, pose_for
+from .loose_json import BadReply, last_object
 
 _MEMBERS = ("fragment", "x", "y", "angle", "flip")
-# An action holds no other object, so braces in the prose around it do not matter.
-_FLAT_OBJECT = re.compile(r"\{[^{}]*\}")
+_TURN_OR_MIRROR = re.compile(r"(rot|turn|orient|mirror|reflect|flip|angle|deg|theta)[a-z]*")
+_REMARK = re.compile("confiden|probab|score|iou|step")
 # In degrees: a step such as 360 / 7 can only be written roughly.
 _ANGLE_SLACK = 0.5
 _LARGEST_ANGLE = 720
 _LONGEST_QUOTE = 40
 
 
-class BadReply(ValueError):
-    """Its message is written for the model."""
-
-    def added_to(self, description: str) -> str:
-        return f"{description}\nYour last reply placed nothing. {self} Try again."
-
-
 def action_in(reply: object, canvas: Canvas, assembly: Assembly) -> Array:
     """The action of the last JSON object in the reply, which may reason before it answers."""
+    if reply is None:  # As a model's client gives for a refusal, or for a reply that was cut short.
+        raise BadReply("It was empty.")
     if not isinstance(reply, str):
         raise TypeError(f"A reply must be text, not {type(reply).__name__}.")
-    members = _last_object(reply)
-    for name in members.keys() - _MEMBERS:
-        raise BadReply(f"{_quoted(name)} is unknown. The members are {', '.join(_MEMBERS)}.")
+    members = _members(last_object(reply))
     fragment = _number(members, "fragment", 0, len(assembly.poses) - 1)
     if fragment % 1:
         raise BadReply(f"fragment must be a whole number, not {fragment}.")
@@ -43,11 +36,17 @@ def action_in(reply: object, canvas: Canvas, assembly: Assembly) -> Array:
     return canvas.action(int(fragment), pose_for(canvas, int(fragment), wanted))
 
 
-def _last_object(reply: str) -> dict[str, Any]:
-    for text in reversed(_FLAT_OBJECT.findall(reply)):
-        with suppress(ValueError, RecursionError):
-            return dict(json.loads(text))
-    raise BadReply("It holds no valid JSON object. Names need double quotes.")
+def _members(given: dict[str, Any]) -> dict[str, Any]:
+    """Remarks are left out, but not what may have been meant to move the fragment."""
+    members = {name.lower(): value for name, value in given.items() if value is not None}
+    inner = [each for each in members.values() if isinstance(each, dict) and "fragment" in each]
+    if "fragment" not in members and len(inner) == 1:
+        return _members(inner[0])
+    for name in sorted(members.keys() - _MEMBERS):
+        numeric = isinstance(members[name], int | float)
+        if _TURN_OR_MIRROR.fullmatch(name) or (numeric and not _REMARK.search(name)):
+            raise BadReply(f"{_quoted(name)} is unknown. The members are {', '.join(_MEMBERS)}.")
+    return members
 
 
 def _number(members: dict[str, Any], name: str, least: float, most: float) -> float:

@@ -9,9 +9,16 @@ import jinja2
 import shapely
 
 from ...answer import Answer
-from ...drawing.panel import DOUBT, Panel, number_spot, numbers_of
-from ...drawing.result_panel import doubtful_seams, result_panel
-from ...drawing.sheet_panels import drawn_panel, sheet_panels
+from ...drawing.palette import DOUBT
+from ...drawing.panels import (
+    Panel,
+    answer_panel,
+    doubtful_seams,
+    given_panel,
+    number_spot,
+    numbers_of,
+    sheet_panels,
+)
 from ...scans.scan import Scan
 from .directions import directions_for
 
@@ -22,12 +29,12 @@ _JPEG_QUALITY = 82
 
 def rendered(answer: Answer, scan: Scan | None) -> str:
     numbers = numbers_of(answer.puzzle)
-    sheets = [drawn_panel(answer.puzzle.fragments)] if scan is None else sheet_panels(scan)
+    sheets = [given_panel(answer.puzzle)] if scan is None else sheet_panels(scan)
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     return templates.get_template("page.html").render(
         name=answer.puzzle.name,
-        result=_figure(result_panel(answer, scan)),
+        result=_figure(answer_panel(answer, scan)),
         sheets=[_figure(panel) for panel in sheets],
         numbers=numbers,
         directions=directions_for(answer, scan, numbers),

@@ -1,21 +1,26 @@
 """Assemblies side by side, like the paper's Figure 4: a row for each puzzle, a column per agent."""
 
+import io
+
+import numpy as np
+import shapely
 from matplotlib.figure import Figure
+from PIL import Image
 
 from ...drawing import palette
-from ...drawing.plot import legend_handles, plot_assembly
+from ...drawing.frame import frames_of
+from ...drawing.painting import as_png, fill, paper, write
 from ...evaluation.comparison import Comparison
 from ...evaluation.result import Result
 from ...evaluation.summary import scored
-from ...puzzle import scene_of
 
-_LEAST_ROWS = 4
-_PANEL_INCHES = 1.8
-_CAPTION_INCHES = 0.26
+_LEAST_ROWS, _LEAST_COLUMNS = 4, 3
+# In pixels: a cell, the bands for the labels, and for a caption or the key.
+_CELL, _LABEL, _CAPTION = 198, 33, 28
 _LONGEST_LABEL = 25
 
 
-def gallery_figure(comparison: Comparison) -> Figure:
+def gallery_png(comparison: Comparison) -> bytes:
     """Each scenario's first puzzles, so that nothing is picked for its looks."""
     results = scored(comparison.results)
     scenarios = list(dict.fromkeys(result.scenario for result in results))
@@ -23,33 +28,32 @@ def gallery_figure(comparison: Comparison) -> Figure:
     each = max(1, _LEAST_ROWS // max(1, len(scenarios)))
     shown = [result for result in results if result.index < each]
     rows = list(dict.fromkeys((result.scenario, result.index) for result in shown))
-    width, height = max(3, len(agents)) * _PANEL_INCHES + 0.3, len(rows) * _PANEL_INCHES + 0.7
-    figure = Figure((width, height), dpi=110, facecolor=palette.PAPER)
-    left, side = (width - len(agents) * _PANEL_INCHES + 0.3) / 2, _PANEL_INCHES
-
-    def write(x: float, y: float, text: str, rotation: float = 0, size: float = 10) -> None:
-        text = text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
-        figure.text(x / width, 1 - y / height, text, ha="center", va="center", size=size,
-                    rotation=rotation, color=palette.INK, parse_math=False)  # fmt: skip
-
+    columns = max(_LEAST_COLUMNS, len(agents))
+    image = paper(columns * _CELL + _LABEL, len(rows) * _CELL + 2 * _LABEL + 11)
+    left, side = _LABEL + (columns - len(agents)) * _CELL // 2, _CELL - _CAPTION
     for result in shown:
-        x = left + side * agents.index(result.agent)
-        y = 0.3 + side * rows.index((result.scenario, result.index))
-        box = (
-            (x + _CAPTION_INCHES / 2) / width,
-            1 - (y + side - _CAPTION_INCHES) / height,
-            (side - _CAPTION_INCHES) / width,
-            (side - _CAPTION_INCHES) / height,
-        )
-        plot_assembly(figure.add_axes(box), scene_of(comparison.assembly(result)))
-        # Wholly below the panel, which overhanging fragments may fill to its edge.
-        write(x + side / 2, y + side - _CAPTION_INCHES / 2, _caption(result), size=8)
+        x = left + _CELL * agents.index(result.agent)
+        y = _LABEL + _CELL * rows.index((result.scenario, result.index))
+        (board,) = frames_of([comparison.assembly(result)], side, tray=False, caption=False)
+        image.paste(board, (x + _CAPTION // 2, y))
+        write(image, _caption(result), (x + _CELL / 2, y + side + _CAPTION / 2), 12, bold=False)
     for column, agent in enumerate(agents):
-        write(left + side * (column + 0.5), 0.18, agent)
+        image.paste(_label(agent), (left + _CELL * column, 0))
     for row, (scenario, _) in enumerate(rows):
-        write(left - 0.12, 0.3 + side * (row + 0.45), scenario, rotation=90)
-    figure.legend(handles=legend_handles(), loc="lower center", ncols=3, frameon=False)
-    return figure
+        upright = _label(scenario).transpose(Image.Transpose.ROTATE_90)
+        image.paste(upright, (left - _LABEL, _LABEL + _CELL * row - _CAPTION // 2))
+    for number, (name, pattern) in enumerate(palette.PATTERNS.items()):
+        x, y = image.width // 2 + 120 * number - 175, image.height - _CAPTION
+        fill(image, shapely.box(x, y, x + 28, y + 14), pattern)
+        write(image, name, (x + 36, y + 7), 14, anchor="lm", bold=False)
+    return as_png(image)
+
+
+def _label(name: str) -> Image.Image:
+    text = name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
+    label = paper(_CELL, _LABEL)
+    write(label, " ".join(text.split()), (_CELL / 2, _LABEL / 2), 14, bold=False)
+    return label
 
 
 def _caption(result: Result) -> str:
@@ -57,3 +61,9 @@ def _caption(result: Result) -> str:
         return "" if result.recall is None else f"recall {result.recall:.0%}"
     in_place = "" if result.in_place is None else f", {result.in_place:.0%} in place"
     return f"IoU {result.iou:.3f}{in_place}"
+
+
+def gallery_figure(comparison: Comparison) -> Figure:
+    figure = Figure()
+    figure.figimage(np.array(Image.open(io.BytesIO(gallery_png(comparison)))), resize=True)
+    return figure

@@ -1,35 +1,21 @@
 """Where everything is in a window of a given size."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from pygame import Rect
 
 from ..arrays import Floats
 from ..canvas import Canvas
-from ..geometry import longer_side
+from ..drawing.view import View
+from ..geometry import box_centre, longer_side
 
 LEAST_SIZE = (640, 420)
 BUTTONS = ("Undo", "Redo", "Hint", "Agent", "Snap", "Restart", "Next", "Help")
 _OVERHANG_ROOM = 0.07
 
 
-class Placing(NamedTuple):
-    """From a puzzle's units, y up, to the screen's pixels."""
-
-    origin: Floats  # in the puzzle,
-    centre: tuple[float, float]  # and where that is on the screen
-    zoom: float
-
-    def to_screen(self, points: Floats) -> Floats:
-        return (points - self.origin) * (self.zoom, -self.zoom) + self.centre
-
-    def to_puzzle(self, point: tuple[float, float]) -> Floats:
-        return np.asarray(np.subtract(point, self.centre) / (self.zoom, -self.zoom) + self.origin)
-
-
-class ScreenLayout:
+class Layout:
     """`em` is the height of a line of text, and everything else is measured in it."""
 
     def __init__(self, size: tuple[int, int], canvas: Canvas) -> None:
@@ -42,26 +28,20 @@ class ScreenLayout:
         side = min(body.height, 0.6 * body.width)
         self.board = Rect(body.left, body.top, side, body.height)
         self.tray = Rect(self.board.right + em, body.top, body.width - side - em, body.height)
-        self.on_board = Placing(
+        self.on_board = View(
             canvas.centre, self.board.center, side * (1 - 2 * _OVERHANG_ROOM) / canvas.side
         )
-        self.buttons = {
-            name: Rect(
-                self.header.right - 4.5 * em * (len(BUTTONS) - i) + 0.3 * em,
-                0.65 * em,
-                4.2 * em,
-                1.9 * em,
-            )
-            for i, name in enumerate(BUTTONS)
-        }
-        self.cells = _cells(self.tray.inflate(-em, -em), len(canvas.puzzle.fragments))
+        last = Rect(0, 0.65 * em, 4.2 * em, 1.9 * em).move_to(right=self.header.right)
+        self.buttons = {name: last.move(-4.5 * em * i, 0) for i, name in enumerate(BUTTONS[::-1])}
+        fragments = canvas.puzzle.fragments
+        self.cells = _cells(self.tray.inflate(-em, -em), len(fragments))
         # Fragments share a scale, unless that would leave one too small to see.
-        sides, room = (
-            np.array([*map(longer_side, canvas.puzzle.fragments)]),
-            0.88 * min(self.cells[0].size),
-        )
-        shared = np.maximum(room / sides.max(), min(2.4 * em, 0.85 * room) / sides)
-        self.tray_zooms = np.minimum(shared, self.on_board.zoom)
+        sides, room = np.array([*map(longer_side, fragments)]), 0.88 * min(self.cells[0].size)
+        zooms = np.maximum(room / sides.max(), min(2.4 * em, 0.85 * room) / sides)
+        self.in_tray = [
+            View(box_centre(fragment), cell.center, min(zoom, self.on_board.zoom))
+            for fragment, cell, zoom in zip(fragments, self.cells, zooms, strict=True)
+        ]
 
     def pixel_at(self, point: tuple[float, float]) -> Floats:
         """The canvas's row and column under a point of the screen."""

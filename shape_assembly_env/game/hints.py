@@ -18,11 +18,11 @@ from ..evaluation.result import Result
 from ..evaluation.runner import plan_matches
 from ..evaluation.seat import SteppingSeat, poses_in
 from ..puzzle import Assembly, Puzzle
-from .position import Held
+from .position import Placement
 
 
 class Hint(NamedTuple):
-    held: Held
+    placement: Placement
     explanation: Explanation | None
 
 
@@ -44,7 +44,7 @@ class _OneAtATime:
         raise NotApplicable("It leaves the other fragments out.")
 
 
-class Adviser:
+class AgentWorker:
     """Answers one request at a time, in order."""
 
     def __init__(self) -> None:
@@ -79,9 +79,9 @@ class Adviser:
         if env.step(self._seat.action(obs, before))[4]["invalid_action"]:
             raise ValueError("It chose a fragment that is placed already.")
         poses = enumerate(env.assembly.poses)
-        (held,) = (Held(i, pose) for i, pose in poses if pose and not before.poses[i])
+        (placement,) = (Placement(i, pose) for i, pose in poses if pose and not before.poses[i])
         explanation = Explanation(*agent.explain()) if hasattr(agent, "explain") else None
-        return Hint(held, explanation)
+        return Hint(placement, explanation)
 
     def _result(self, name: str, game: Game) -> Result:
         self._introduced = None

@@ -3,14 +3,16 @@
 from concurrent.futures import Future
 
 import pygame
+import shapely
 from pygame import Rect, Surface
 
 from ..drawing import palette
+from ..drawing.painting import fill
 from ..evaluation.result import Result
-from . import pen
-from .position import Held
-from .screen_layout import ScreenLayout
+from .layout import Layout
+from .position import Placement
 from .session import Session
+from .surfaces import ACCENT, MUTED, PANEL, painting, write
 
 HELP = (
     ("Drag, or click and click", "move a fragment, placed or not"),
@@ -33,70 +35,69 @@ HELP = (
 def draw_header(
     screen: Surface,
     session: Session,
-    layout: ScreenLayout,
+    layout: Layout,
     mouse: tuple[int, int],
-    held: Held | None,
+    held: Placement | None,
 ) -> None:
-    em, board = layout.em, session.board
-    score = pen.write(
-        screen, f"IoU {board.iou:.3f}", 1.25 * em, bold=True, midleft=layout.header.midleft
+    em, state = layout.em, session.state
+    score = write(
+        screen, f"IoU {state.iou:.3f}", 1.25 * em, bold=True, midleft=layout.header.midleft
     )
     if held:
-        preview = f" → {board.iou_if_placed(held):.3f}"
-        pen.write(screen, preview, 1.0 * em, pen.ACCENT, midleft=score.midright)
+        preview = f" → {state.iou_if_placed(held):.3f}"
+        write(screen, preview, 1.0 * em, ACCENT, midleft=score.midright)
     for name, box in layout.buttons.items():
         on = {"Snap": session.snapping, "Help": session.helping}.get(name, False)
-        colour = palette.INK if on else "#dcd8cd" if box.collidepoint(mouse) else pen.PANEL
+        colour = palette.INK if on else "#dcd8cd" if box.collidepoint(mouse) else PANEL
         pygame.draw.rect(screen, colour, box, border_radius=em // 3)
-        pen.write(screen, name, 0.85 * em, "white" if on else palette.INK, center=box.center)
+        write(screen, name, 0.85 * em, "white" if on else palette.INK, center=box.center)
 
 
-def draw_footer(screen: Surface, session: Session, layout: ScreenLayout) -> None:
+def draw_footer(screen: Surface, session: Session, layout: Layout) -> None:
     em, footer = layout.em, layout.footer
     right = footer.right
-    for name in ("overhang", "overlap", "gap"):
-        label = pen.write(screen, name, 0.8 * em, pen.MUTED, midright=(right, footer.centery))
+    for name, pattern in reversed(palette.PATTERNS.items()):
+        label = write(screen, name, 0.8 * em, MUTED, midright=(right, footer.centery))
         swatch = Rect(label.left - 1.5 * em, footer.centery - em / 2, 1.2 * em, em)
-        screen.blit(pen.pattern(name, screen.size), swatch, swatch)
+        with painting(screen, swatch, layout.on_board) as (image, _):
+            fill(image, shapely.box(0, 0, *swatch.size), pattern)
         right = swatch.left - em // 2 - 2
     width = right - footer.left
-    pen.write(screen, _status(session), 0.85 * em, width=width, midleft=footer.midleft)
+    write(screen, _status(session), 0.85 * em, width=width, midleft=footer.midleft)
 
 
 def _status(session: Session) -> str:
-    board = session.board
+    state = session.state
     if session.message:
         return session.message
     if session.thinking:
         return f"{session.agent} is thinking" + "." * (pygame.time.get_ticks() // 300 % 4)
     if session.hint:
         return f"{session.agent} would play this. Press Space to play it."
-    name = f"{board.puzzle.name}: " if board.puzzle.name else ""
-    count = f"{len(board.shown)} of {len(board.puzzle.fragments)}"
+    name = f"{state.puzzle.name}: " if state.puzzle.name else ""
+    count = f"{len(state.shown)} of {len(state.puzzle.fragments)}"
     return f"{name}{count} placed. Hints by {session.agent}."
 
 
-def draw_scores(screen: Surface, session: Session, layout: ScreenLayout) -> None:
+def draw_scores(screen: Surface, session: Session, layout: Layout) -> None:
     """In the tray, which is empty by now, so that the assembly stays in view."""
     em, area = layout.em, layout.tray.inflate(-2.4 * layout.em, -2.4 * layout.em)
-    game = session.board.game
+    game = session.state.game
     player = "This game" if session.watching else "You, with hints" if game.hinted else "You"
     rows = [
-        (player, session.board.iou, ""),
+        (player, session.state.iou, ""),
         *((name, *_outcome(rival)) for name, rival in session.rivals.items()),
     ]
-    pen.write(screen, "Finished", 1.6 * em, bold=True, topleft=area.topleft)
+    write(screen, "Finished", 1.6 * em, bold=True, topleft=area.topleft)
     pitch = min(3 * em, (area.height - 5.5 * em) / len(rows))
     for number, (name, iou, remark) in enumerate(sorted(rows, key=lambda row: -row[1])):
         top, yours = area.top + 3 * em + number * pitch, name is player
-        pen.write(screen, name, em, bold=yours, width=area.width - 5 * em, topleft=(area.left, top))
-        pen.write(screen, remark or f"{iou:.3f}", em, bold=yours, topright=(area.right, top))
+        write(screen, name, em, bold=yours, width=area.width - 5 * em, topleft=(area.left, top))
+        write(screen, remark or f"{iou:.3f}", em, bold=yours, topright=(area.right, top))
         bar = Rect(area.left, top + 1.4 * em, area.width, 0.4 * em)
         screen.fill("#d9d5cb", bar)
-        screen.fill(pen.ACCENT if yours else pen.MUTED, (*bar.topleft, bar.width * iou, bar.height))
-    pen.write(
-        screen, "N next    R restart    Z undo", 0.9 * em, pen.MUTED, bottomleft=area.bottomleft
-    )
+        screen.fill(ACCENT if yours else MUTED, (*bar.topleft, bar.width * iou, bar.height))
+    write(screen, "N next    R restart    Z undo", 0.9 * em, MUTED, bottomleft=area.bottomleft)
 
 
 def _outcome(rival: Future[Result]) -> tuple[float, str]:
@@ -107,18 +108,16 @@ def _outcome(rival: Future[Result]) -> tuple[float, str]:
     return rival.result().iou, "N/A" if rival.result().status == "not applicable" else ""
 
 
-def draw_help(screen: Surface, layout: ScreenLayout) -> None:
+def draw_help(screen: Surface, layout: Layout) -> None:
     em = layout.em
     screen.fill((130, 130, 135), special_flags=pygame.BLEND_RGB_MULT)
     card = Rect(0, 0, 38 * em, (7 + 1.6 * len(HELP)) * em).move_to(center=screen.get_rect().center)
     pygame.draw.rect(screen, palette.PAPER, card, border_radius=em // 2)
     left, top = card.left + 2 * em, card.top + 1.4 * em
-    pen.write(
-        screen, "Cover the target with its fragments", 1.25 * em, bold=True, topleft=(left, top)
-    )
+    write(screen, "Cover the target with its fragments", 1.25 * em, bold=True, topleft=(left, top))
     aim = "Gaps, overlap and overhang all lower the IoU. 1 is perfect."
-    pen.write(screen, aim, 0.95 * em, pen.MUTED, topleft=(left, top + 1.9 * em))
+    write(screen, aim, 0.95 * em, MUTED, topleft=(left, top + 1.9 * em))
     for number, (keys, effect) in enumerate(HELP):
         y = top + (4.2 + 1.6 * number) * em
-        pen.write(screen, keys, 0.95 * em, bold=True, topleft=(left, y))
-        pen.write(screen, effect, 0.95 * em, topleft=(left + 15.5 * em, y))
+        write(screen, keys, 0.95 * em, bold=True, topleft=(left, y))
+        write(screen, effect, 0.95 * em, topleft=(left + 15.5 * em, y))

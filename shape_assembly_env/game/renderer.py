@@ -1,0 +1,126 @@
+"""Drawing a session. The board and the tray are kept, and drawn again only where they change."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pygame
+import shapely
+from pygame import Rect, Surface
+
+from ..drawing import palette
+from ..drawing.assembly import draw_assembly, draw_fragment
+from ..drawing.view import View
+from ..evaluation.agent import Explanation
+from ..geometry import Shape, box_centre
+from ..puzzle import Assembly
+from . import hud
+from .layout import Layout
+from .position import Placement
+from .session import Session
+from .surfaces import ACCENT, PANEL, painting, write
+
+_HEAT = (255, 110, 0)
+_FAINTEST = 1e-3
+_LEAST_CHANCE = 0.005  # Anything less would read as 0%.
+_LABELLED_CHANCES = 5
+_HELD_ALPHA, _HINT_ALPHA = 215, 150
+
+
+class Renderer:
+    """For one puzzle in a window of one size."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout, self._puzzle = layout, layout.canvas.puzzle
+        self._drawn: Assembly | None = None
+        self._kept = Surface(layout.size)
+        self._kept.fill(palette.PAPER)
+        pygame.draw.rect(self._kept, PANEL, layout.tray, border_radius=layout.em // 2)
+
+    def draw(
+        self, screen: Surface, session: Session, mouse: tuple[int, int], over_tray: bool
+    ) -> None:
+        """`over_tray` shows the held fragment at the mouse, since it would land nowhere."""
+        state, hint, layout = session.state, session.hint, self._layout
+        self._update(state.assembly)
+        screen.blit(self._kept)
+        if hint:
+            self._draw_lifted(screen, hint.placement, ACCENT, _HINT_ALPHA)
+        if hint and hint.explanation:
+            _draw_explanation(screen, layout, hint.explanation)
+        if state.held:
+            at = mouse if over_tray else None
+            self._draw_lifted(screen, state.held, palette.INK, _HELD_ALPHA, at)
+        previewed = state.held or (hint.placement if hint else None)
+        hud.draw_header(screen, session, layout, mouse, None if over_tray else previewed)
+        hud.draw_footer(screen, session, layout)
+        if state.finished:
+            hud.draw_scores(screen, session, layout)
+        if session.helping:
+            hud.draw_help(screen, layout)
+
+    def _update(self, now: Assembly) -> None:
+        layout, before, self._drawn = self._layout, self._drawn, now
+        changed = [i for i, pose in enumerate(now.poses) if not before or pose != before.poses[i]]
+        for index in changed:
+            cell = self._kept.fill(PANEL, layout.cells[index])
+            if not now.poses[index]:
+                with painting(self._kept, cell, layout.in_tray[index]) as (image, view):
+                    draw_fragment(image, view, self._puzzle, index)
+        if not before:
+            self._draw_board(now, layout.board)
+        elif changed:
+            moved = [each.placed[index] for each in (before, now) for index in changed]
+            self._draw_board(now, _area_around(moved, layout.on_board).clip(layout.board))
+
+    def _draw_board(self, assembly: Assembly, area: Rect) -> None:
+        layout = self._layout
+        # So that the patterns inside the area line up with those around it.
+        corner = np.subtract(area.topleft, layout.board.topleft) // palette.TILE * palette.TILE
+        area = area.union(Rect(*corner + layout.board.topleft, 1, 1))
+        wider = area.inflate(4, 4)  # An outline reaches past its shape.
+        box = shapely.box(*layout.on_board.to_puzzle([wider.bottomleft, wider.topright]).flat)
+        near = shapely.STRtree(assembly.placed).query(box)
+        poses = [pose if index in near else None for index, pose in enumerate(assembly.poses)]
+        self._kept.fill(palette.PAPER, area)
+        with painting(self._kept, area, layout.on_board) as (image, view):
+            draw_assembly(image, view, Assembly(self._puzzle, poses))
+
+    def _draw_lifted(
+        self,
+        screen: Surface,
+        placement: Placement,
+        colour: str,
+        alpha: int,
+        at: tuple[int, int] | None = None,
+    ) -> None:
+        """See-through, where it would land or else `at` a point, and marked in the tray."""
+        layout, (index, pose) = self._layout, placement
+        pygame.draw.rect(screen, colour, layout.cells[index], 2, layout.em // 3)
+        shape = pose.apply(self._puzzle.fragments[index])
+        on_screen = View(box_centre(shape), at, layout.on_board.zoom) if at else layout.on_board
+        area = _area_around([shape], on_screen).clip(layout.board.union(layout.tray))
+        with painting(screen, area, on_screen, alpha) as (image, view):
+            draw_fragment(image, view, self._puzzle, index, pose, line=2.5, ink=colour)
+
+
+def _area_around(shapes: Sequence[Shape | None], view: View) -> Rect:
+    (left, bottom), (right, top) = view.to_pixels(shapely.total_bounds(shapes).reshape(2, 2))
+    return Rect(left, top, right - left, bottom - top).inflate(8, 8)
+
+
+def _draw_explanation(screen: Surface, layout: Layout, explanation: Explanation) -> None:
+    """A map of each pixel's chance, on a logarithmic scale, and a bar for each fragment's."""
+    resolution, side = layout.canvas.resolution, round(layout.canvas.side * layout.on_board.zoom)
+    heat = Surface((resolution, resolution), pygame.SRCALPHA)
+    heat.fill(_HEAT)
+    shares = (explanation.placement.T / explanation.placement.max()).clip(_FAINTEST)
+    pygame.surfarray.pixels_alpha(heat)[:] = 255 * (1 - np.log(shares) / np.log(_FAINTEST))
+    corner = np.array(layout.board.center) - side / 2 - side / resolution / 2
+    screen.blit(pygame.transform.smoothscale(heat, (side, side)), corner.tolist())
+    for rank, fragment in enumerate(np.argsort(-explanation.selection)):
+        cell, chance = layout.cells[fragment].inflate(-6, -6), explanation.selection[fragment]
+        if chance >= _LEAST_CHANCE:
+            bar = screen.fill(_HEAT, (cell.left, cell.bottom - 4, max(2, cell.width * chance), 4))
+            if rank < _LABELLED_CHANCES:
+                size = min(0.85 * layout.em, cell.width / 3.3)
+                write(screen, f"{chance:.0%}", size, bold=True, bottomleft=bar.topleft)
