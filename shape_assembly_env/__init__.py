@@ -22,7 +22,7 @@ from .generation.targets import PAPER_TARGETS
 from .pages.report import write_report
 from .puzzle import Assembly, Pose, Puzzle
 from .puzzle_set import PuzzleEntry, PuzzleSet
-from .scores import Score, neighbours, score
+from .scores import Score, Twin, neighbours, score, twins
 from .vector import ShapeAssemblyContinuousVectorEnv, ShapeAssemblyVectorEnv
 
 __all__ = [
@@ -52,12 +52,14 @@ __all__ = [
     "ShapeAssemblyVectorEnv",
     "State",
     "Summary",
+    "Twin",
     "evaluate",
     "load_puzzles",
     "make_agent",
     "neighbours",
     "save_puzzles",
     "score",
+    "twins",
     "write_report",
 ]
 

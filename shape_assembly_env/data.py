@@ -11,11 +11,11 @@ from .arrays import Array, Floats, Ints
 from .canvas import Canvas, pose_of_placement
 from .checks import check_count
 from .episodes.batch import Episodes
-from .episodes.source import PuzzleSource, counts_of, dealt_rings, given_index
+from .episodes.source import PuzzleSource, counts_of, given_index, ring_puzzle
 from .episodes.stocking import POSE_FIELDS, check_observation_size
-from .generation.compiled.dealing import Dealt, write_outlines
 from .generation.compiled.labelling import write_example
 from .generation.compiled.outlines import Rings
+from .generation.compiled.scrambling import RingPuzzle, write_outlines
 from .geometry import box_centre, ring_of
 from .puzzle import Pose, Puzzle, shapes_of
 
@@ -41,7 +41,7 @@ class PuzzleData:
         self.batches = check_count("batches", batches, 1)
         self.seed = check_count("seed", seed, 0)
         self.source = source = PuzzleSource(**{"obs_type": "vertices", **arguments})
-        self._given: dict[int, Dealt] = {}
+        self._given: dict[int, RingPuzzle] = {}
         self._episodes = None
         if source.settings.obs_type == "vertices":
             slots = source.num_fragments
@@ -110,7 +110,7 @@ class PuzzleData:
         poses = np.zeros((len(draws), slots, POSE_FIELDS), np.float32)
         neighbours = np.zeros((len(draws), slots, slots), bool)
         for i, draw in enumerate(draws):
-            write_example(self._dealt(draw), outlines[i], sizes[i], poses[i], neighbours[i])
+            write_example(self._rings(draw), outlines[i], sizes[i], poses[i], neighbours[i])
         return {**_with_masks(outlines, sizes), "poses": poses, "neighbours": neighbours}
 
     def _pixel_batch(self, episodes: Episodes, draws: Floats, rng: np.random.Generator) -> Batch:
@@ -119,7 +119,7 @@ class PuzzleData:
         placements = np.zeros((len(draws), source.num_fragments, 4))
         for board, draw in enumerate(draws):
             episodes.restart_from(board, rng)
-            own = self._dealt(draw).placements
+            own = self._rings(draw).placements
             placements[board, : len(own)] = own
         views, actions = episodes.views(slice(None)), self._nearest_actions(placements)
         present = views["available"] != 0
@@ -140,16 +140,16 @@ class PuzzleData:
         fragment = np.broadcast_to(np.arange(x.shape[1]), x.shape)
         return np.stack([fragment, row, column, orientation], axis=-1).astype(np.int64)
 
-    def _dealt(self, draw: Floats) -> Dealt:
+    def _rings(self, draw: Floats) -> RingPuzzle:
         index = given_index(self.source, draw)
         if index is None:
             count = counts_of(self.source).drawn(draw[0])
-            return dealt_rings(self.source, draw, count) or self._dealt_from_polygons(draw)
+            return ring_puzzle(self.source, draw, count) or self._rings_from_polygons(draw)
         if index not in self._given:
-            self._given[index] = self._dealt_from_polygons(draw)
+            self._given[index] = self._rings_from_polygons(draw)
         return self._given[index]
 
-    def _dealt_from_polygons(self, draw: Floats) -> Dealt:
+    def _rings_from_polygons(self, draw: Floats) -> RingPuzzle:
         entry = self.source.entry_for(draw)
         canvas, solution = self._canvas(entry.puzzle), entry.solution
         if solution is None or None in solution.poses:
@@ -163,7 +163,7 @@ class PuzzleData:
             if shape and pose
         ]
         rings = _rings_of(canvas) if self._episodes is None else _NO_RINGS
-        return Dealt(rings, np.array(placements))
+        return RingPuzzle(rings, np.array(placements))
 
     def _blank_outlines(self, count: int) -> tuple[Array, Ints]:
         shapes = (count, self.source.num_fragments + 1)

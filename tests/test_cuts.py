@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 from shape_assembly_env import PuzzleSource, load_puzzles
 from shape_assembly_env.canvas import diameter
 from shape_assembly_env.generation.generator import Generator
-from shape_assembly_env.generation.settings import GeneratorSettings
+from shape_assembly_env.generation.settings import CUTS, GeneratorSettings
 from shape_assembly_env.geometry import ring_of
 from shape_assembly_env.kernels import streams
 
@@ -82,6 +82,7 @@ def test_wear_is_uneven_inward_and_bounded(scenario):
         {"target": STAR},
         {"target": "octagon", "missing": 1, "eroded": 3, "distorted": 3, "damage": 0.3},
         {"cuts": "crossing", "eroded": 2, "distorted": 2, "noise": 0.01},
+        {"cuts": "voronoi", "missing": 1, "eroded": 1, "noise": 0.002, "chips": 0.02},
     ],
 )
 def test_the_kernels_cut_and_damage_as_shapely_does(scenario):
@@ -95,6 +96,53 @@ def test_the_kernels_cut_and_damage_as_shapely_does(scenario):
                 np.testing.assert_allclose(ring_of(ours), ring_of(theirs), rtol=0, atol=1e-10)
             compared += 1
     assert compared >= 8
+
+
+@pytest.mark.parametrize(
+    ("box", "count", "sides"),
+    [
+        ((0, 0, 1, 1), 9, (1 / 3, 1 / 3)),
+        ((0, 0, 1, 1), 8, (1 / 4, 1 / 2)),
+        ((0, 0, 1, 1), 7, (1 / 7, 1)),
+        ((0.1, -7, 20.1, 23), 54, (10 / 3, 10 / 3)),
+    ],
+)
+def test_tiles_are_equal_to_the_last_bit(box, count, sides):
+    solution = solution_of(cuts="tiles", target=shapely.box(*box), num_fragments=count)
+    (tile,) = set(solution.puzzle.fragments)
+    assert tile.equals(tile.envelope) and np.multiply(tile.bounds[2:], 2) == pytest.approx(sides)
+    assert shapely_iou(solution.puzzle.target, solution.placed) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("chips", [0.002, 0.02, 0.1])
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        *({"cuts": cuts} for cuts in (*CUTS, strips)),
+        {"cuts": "jigsaw", "target": STAR, "noise": 0.005, "rotations": "free", "flips": True},
+        {"cuts": "fracture", "missing": 1, "eroded": 1, "distorted": 1},
+        {"target": RING},
+    ],
+)
+def test_chips_take_from_every_fragment_of_the_same_cut(scenario, chips):
+    whole, chipped = (solution_of(**scenario, chips=each) for each in (0, chips))
+    depth, losses = chips * (whole.puzzle.target.area / 8) ** 0.5, []
+    for before, after in zip(whole.placed, chipped.placed, strict=True):
+        assert after.difference(before).area < 1e-12 and before.area / 4 < after.area < before.area
+        losses.append((before.area - after.area) / before.length / depth)
+    assert (0.1 if chips == 0.1 else 0.4) < np.median(losses) < 0.9
+    room = PuzzleSource(**scenario, chips=chips).max_vertices
+    assert shapely.get_num_coordinates(chipped.puzzle.fragments).max() <= room + 1
+
+
+def test_chips_round_corners_and_bite_edges():
+    depth, turns, bites = 0.02 / 3, [], []
+    for tile in solution_of(cuts="tiles", num_fragments=9, chips=0.02).puzzle.fragments:
+        ways = np.diff(ring_of(tile) @ (1, 1j), append=ring_of(tile)[0] @ (1, 1j))
+        turns.append(np.angle(ways / np.roll(ways, 1), deg=True).max())
+        corners = shapely.points(ring_of(tile))
+        bites.append(shapely.distance(corners, tile.convex_hull.exterior).max())
+    assert np.median(turns) < 55 and 0.8 * depth < np.median(bites) < 2.5 * depth
 
 
 @pytest.mark.parametrize("seed", [0, 7, 2**32 + 5, 2**53 - 1])
@@ -181,9 +229,11 @@ def test_given_assemblies_keep_their_solutions_and_max_vertices_makes_room():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"cuts": "torn"}, "Unknown cuts 'torn'. Choose from .*jigsaw, or module:function"),
+        ({"cuts": "torn"}, "Unknown cuts 'torn'. Choose from .*tiles, or module:function"),
         ({"cuts": "nowhere:cut"}, "Cannot load the cuts"),
         ({"cuts": "jigsaw", "target": RING}, "no holes"),
+        ({"cuts": "tiles", "target": "hexagon"}, "needs an upright rectangle"),
+        ({"chips": 0.5}, "chips, unless 0, must be .* at most 0.1"),
         ({"noise": -0.1}, "noise, unless 0, must be"),
         ({"noise": 0.01, "puzzles": "tangram"}, "noise cannot apply"),
         ({"num_fragments": (5, 3)}, "from 5 to"),

@@ -7,10 +7,10 @@ import pytest
 import shapely
 from helpers import RING, solution_of
 
-from shape_assembly_env import Assembly, Pose, Puzzle, load_puzzles, neighbours, score
+from shape_assembly_env import Assembly, Face, Pose, Puzzle, load_puzzles, neighbours, score, twins
 from shape_assembly_env.generation.scramble import scramble_puzzle
 
-PERFECT = pytest.approx((1, 1, 1, 1, 0, 0), abs=1e-6)
+PERFECT = pytest.approx((1, 1, 1, 1, 0, 0, 1, 1, 1), abs=1e-6)
 QUARTER_TURN = Pose(1, 0, 90)  # of the unit square
 
 
@@ -81,7 +81,8 @@ def test_a_perfect_packing_can_be_wrong():
     swapped = with_poses(truth, {0: Pose(2, 0), 1: Pose(-1, 0)})
     assert swapped.iou == pytest.approx(1)
     # The second strip keeps a third of its IoU, and only the last of the three seams is right.
-    expected = ((1 / 3 + 2) / 4, 0.5, 1 / 3, 1 / 3, 0.3 / 4, 0)
+    # The first two still touch, so by area (3 + 7) of the true (3 + 5 + 7) and found (3 + 4 + 7).
+    expected = ((1 / 3 + 2) / 4, 0.5, 1 / 3, 1 / 3, 0.3 / 4, 0, 1 / 3, (1 + 3) / 6, 20 / 29)
     assert astuple(score(swapped, truth)) == pytest.approx(expected)
 
 
@@ -91,14 +92,14 @@ def test_a_stray_fragment_costs_only_itself(stray, hide):
     truth = strips(1, 2, 3, 4)
     assembly = with_poses(truth, {stray: Pose(0, 20)})
     scores = score(without_target(moved(assembly, Pose(1, 2, 3))) if hide else assembly, truth)
-    assert astuple(scores) == pytest.approx((0.75, 0.75, 1, 2 / 3, 0.5, 0), abs=1e-6)
+    assert astuple(scores)[:7] == pytest.approx((0.75, 0.75, 1, 2 / 3, 0.5, 0, 2 / 3), abs=1e-6)
 
 
 def test_an_unplaced_fragment_is_wrong():
     truth = strips(1, 2, 3, 4)
     scores = score(with_poses(truth, {1: None}), truth)
-    assert astuple(scores) == pytest.approx((0.75, 0.75, 1, 1 / 3, 0.25, 45))
-    assert astuple(score(replace(truth, poses=[None] * 4), truth)) == (0, 0, 0, 0, 1, 180)
+    assert astuple(scores) == pytest.approx((0.75, 0.75, 1, 1 / 3, 0.25, 45, 1 / 3, 4 / 6, 14 / 22))
+    assert astuple(score(replace(truth, poses=[None] * 4), truth)) == (0, 0, 0, 0, 1, 180, 0, 0, 0)
 
 
 def test_fragments_that_meet_at_a_corner_are_no_neighbours():
@@ -131,3 +132,80 @@ def test_a_solution_of_other_fragments_is_refused():
         score(solution_of(0), solution_of(1))
     with pytest.raises(ValueError, match="needs a solution"):
         score(solution_of(0), None)
+
+
+def test_a_heap_earns_recall_but_is_not_assembled():
+    truth = strips(1, 2, 3, 4, 5)
+    heap = with_poses(truth, {3: Pose(-6, 0), 4: Pose(-6, 0)})  # The last pair, on the first three.
+    assert (score(heap, truth).recall, score(heap, truth).assembled) == (0.75, 0)
+
+
+@pytest.mark.parametrize(("share", "assembled"), [(0.19, 1), (0.21, 0.5)])
+def test_a_fragment_counts_while_four_fifths_of_it_are_clear_and_inside(share, assembled):
+    truth = strips(1, 2, 3)
+    shifted = moved(truth, Pose(-share, 0))
+    assert (score(shifted, truth).recall, score(shifted, truth).assembled) == (1, assembled)
+    assert score(without_target(shifted), truth).assembled == 1
+    # Two foreign fragments, which cover it only when they are taken together.
+    covers = [shapely.box(0, 0, share / 2, 1), shapely.box(0.5, 0, 0.5 + share / 2, 1)]
+    puzzle = Puzzle(truth.puzzle.target, [*truth.puzzle.fragments, *covers])
+    truth = Assembly(puzzle, [*truth.poses, None, None])
+    assert score(Assembly(puzzle, [Pose(0, 0)] * 5), truth).assembled == assembled
+
+
+def test_position_holds_the_largest_fragment_in_place_and_weighs_the_others_by_area():
+    truth = strips(1, 2, 3, 4)
+    assert score(with_poses(truth, {3: Pose(0.5, 0)}), truth).position == pytest.approx(4.5 / 6)
+    assert score(with_poses(truth, {3: None}), truth).position == pytest.approx(3 / 7)
+
+
+def tiles(picture, side=4, inset=0.0):
+    """In place, each with a face that holds the whole picture."""
+    rows, columns = (size // side for size in picture.shape[:2])
+    cells = [(x, y) for y in range(rows) for x in range(columns)]
+    shapes = [
+        shapely.box(x + inset * i, y, x + 1, y + 1 - inset * i) for i, (x, y) in enumerate(cells)
+    ]
+    faces = [Face(picture, [[side, 0, 0], [0, side, 0]])] * len(cells)
+    puzzle = Puzzle(shapely.box(0, 0, columns, rows), shapes, 4, faces=faces)
+    return Assembly(puzzle, [Pose(0, 0)] * len(cells))
+
+
+NOISE = np.random.default_rng(0).integers(256, size=(8, 12, 3), dtype=np.uint8)
+
+
+def test_tiles_change_places_freely_only_if_their_faces_agree():
+    repeating = NOISE.copy()
+    repeating[:4, 4:8] = np.rot90(NOISE[:4, :4], -1)  # Rows run up y, so counter-clockwise.
+    swap = {0: Pose(2, 0, 90), 1: Pose(0, 2, 270)}
+    for picture, in_place in ((NOISE, 4 / 6), (repeating, 1)):
+        truth = tiles(picture)
+        assert astuple(score(truth, truth)) == PERFECT
+        scores = score(with_poses(truth, swap), truth)
+        assert scores.in_place == in_place and (scores.assembled == 1) == (in_place == 1)
+    first, second, third, *_ = twins(truth.puzzle)
+    assert (first.original, second.original, third.original) == (0, 0, 2)
+    (motion,) = second.motions
+    assert astuple(motion) == pytest.approx(astuple(swap[0]))
+
+
+@pytest.mark.parametrize("inset", [0, 0.01])
+def test_a_printed_tile_must_be_turned_rightly_even_if_its_outline_fits(inset):
+    truth = tiles(NOISE, inset=inset)
+    scores = score(with_poses(truth, {1: Pose(2, -1, 90)}), truth)
+    assert (scores.in_place, scores.assembled) == pytest.approx((5 / 6, 4 / 7))
+    assert astuple(score(without_target(moved(truth, Pose(3, 1, 90))), truth)) == PERFECT
+
+
+def test_a_blank_tile_may_lie_any_way_round_whatever_is_outside_it():
+    picture = NOISE.copy()
+    picture[:4, 4:8] = 200
+    truth = tiles(picture)
+    assert astuple(score(with_poses(truth, {1: Pose(2, -1, 90)}), truth)) == PERFECT
+    assert [len(twin.motions) for twin in twins(truth.puzzle)] == [1, 4, 1, 1, 1, 1]
+
+
+def test_faces_of_one_pixel_are_compared_too():
+    colours = [Face(np.full((1, 1, 3), c, np.uint8), [[0.01, 0, 0], [0, 0.01, 0]]) for c in (9, 99)]
+    puzzle = replace(strips(1, 1, 1).puzzle, faces=[*colours, colours[0]])
+    assert [twin.original for twin in twins(puzzle)] == [0, 1, 0]

@@ -45,7 +45,7 @@ def line_cuts(target: Shape, count: int, rng: np.random.Generator) -> list[Shape
 
 def random_hulls(count: int) -> list[list[list[float]]]:
     """Irregular convex targets, always the same."""
-    rng = np.random.default_rng(0)
+    rng = np.random.Generator(np.random.PCG64(0))
     clouds = [shapely.MultiPoint(rng.random((6 + each // 2, 2)).round(3)) for each in range(count)]
     return [ring_of(polygonal(cloud.convex_hull)).tolist() for cloud in clouds]
 

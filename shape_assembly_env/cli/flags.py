@@ -62,7 +62,7 @@ class ScenarioFlags:
     num_fragments: Annotated[int | tuple[int, ...] | None, _NUMBER_OR_RANGE] = None
     """How many fragments to cut; 8 unless given. A range such as 4-12 varies it by puzzle."""
     cuts: str | None = None
-    """bsp (the paper's), mondrian, voronoi, crossing, fracture, jigsaw, or module:function."""
+    """bsp (the paper's), mondrian, voronoi, crossing, fracture, jigsaw, tiles or module:function."""
     rotations: int | Literal["free"] | None = None
     """Fragments turn by multiples of 360 degrees / ROTATIONS; or by any angle, if free."""
     flips: bool = False
@@ -77,6 +77,8 @@ class ScenarioFlags:
     """The share of its area that a damaged fragment loses; 0.1 unless given."""
     noise: float | None = None
     """Every fragment is worn unevenly, by up to this share of the target's diameter."""
+    chips: float | None = None
+    """Corners are rounded and edges bitten, by about this share of a fragment's size."""
     max_vertices: int | None = None
     """Room for so many vertices a shape; what the cuts or puzzles need, unless given."""
     split: str | None = None

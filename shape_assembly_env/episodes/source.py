@@ -14,9 +14,10 @@ from ..arrays import Floats
 from ..canvas import FREE_ROTATION_STEPS, rotation_steps
 from ..checks import check_choice, check_count
 from ..files import load_puzzles
-from ..generation.compiled.dealing import Dealt
+from ..generation.compiled.scrambling import RingPuzzle
 from ..generation.generator import Generator
 from ..generation.own_cuts import name_of
+from ..generation.seeding import seeded_rng
 from ..generation.settings import Counts, checked_counts
 from ..generation.targets import read_targets
 from ..geometry import is_plain
@@ -29,7 +30,7 @@ _NOT_PLAIN = (
     'obs_type="vertices" cannot show shapes with holes or in several parts. Use obs_type="pixels".'
 )
 # Described only where they are set, so that runs stored without them still match.
-_DESCRIBED_IF_SET = ("noise", "max_vertices")
+_DESCRIBED_IF_SET = ("noise", "max_vertices", "chips")
 
 
 class PuzzleSource:
@@ -79,7 +80,7 @@ class PuzzleSource:
     def seeded(self, seed: int | None) -> np.random.Generator:
         """The stream of draws for a seed. No seed of one split gives the stream of another."""
         split = SPLITS.index(self.settings.split)
-        return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(split,)))
+        return seeded_rng(np.random.SeedSequence(seed, spawn_key=(split,)))
 
     def entry_for(self, draw: Floats, count: int | None = None) -> PuzzleEntry:
         """The puzzle that a row of `draw_size` uniforms stands for; `count` sets its size."""
@@ -128,6 +129,7 @@ class PuzzleSource:
             return None
         puzzle = options["puzzle"]
         if isinstance(puzzle, Assembly):
+            _check_whole(puzzle)
             self._check_fit(puzzle.puzzle)
             return PuzzleEntry(puzzle.puzzle, puzzle)
         if not isinstance(puzzle, Puzzle):
@@ -177,14 +179,35 @@ def counts_of(source: PuzzleSource, chosen: object = None) -> Counts:
     return counts
 
 
-def dealt_rings(source: PuzzleSource, draw: Floats, count: int) -> Dealt | None:
+def ring_puzzle(source: PuzzleSource, draw: Floats, count: int) -> RingPuzzle | None:
     """The draw's puzzle as rings, if it is generated and the kernels can make it."""
-    return source._origin.dealt(draw, count) if isinstance(source._origin, Generator) else None
+    origin = source._origin
+    return origin.ring_puzzle(draw, count) if isinstance(origin, Generator) else None
+
+
+dealt_rings = ring_puzzle
 
 
 def given_index(source: PuzzleSource, draw: Floats) -> int | None:
     """Which of the given puzzles the draw stands for, if puzzles are given."""
     return None if isinstance(source._origin, Generator) else int(draw[0] * len(source._origin))
+
+
+def _check_whole(assembly: Assembly) -> None:
+    if None in assembly.poses:
+        placed = sum(pose is not None for pose in assembly.poses)
+        raise ValueError(
+            f"The Assembly has {placed} of {len(assembly.poses)} fragments placed. An Assembly "
+            "stands for the solution, so it cannot be partly placed. Give its .puzzle, or use "
+            "get_state and set_state to go on from a position."
+        )
+
+
+def _has_room_for_more(assembly: Assembly) -> bool:
+    """If not, what it leaves out may be foreign to the puzzle."""
+    target, fragments = assembly.puzzle.target, assembly.puzzle.fragments
+    loose = [each.area for each, pose in zip(fragments, assembly.poses, strict=True) if not pose]
+    return bool(loose and target and (1 - assembly.coverage) * target.area > min(loose) / 2)
 
 
 def _room_for_vertices(generator: Generator, given: int | None) -> int:
@@ -211,6 +234,9 @@ def as_puzzle_set(puzzles: Any) -> PuzzleSet:
     if not isinstance(puzzles, PuzzleSet):
         given = list(puzzles) if np.iterable(puzzles) else [puzzles]
         solutions = [each if isinstance(each, Assembly) else None for each in given]
+        for solution in filter(None, solutions):
+            if _has_room_for_more(solution):
+                _check_whole(solution)
         unsolved = [each.puzzle if isinstance(each, Assembly) else each for each in given]
         puzzles = PuzzleSet(unsolved, solutions)
     if not puzzles:

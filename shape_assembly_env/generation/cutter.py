@@ -4,6 +4,7 @@ Kernels do the work wherever they can. shapely does the rest, such as targets wi
 over any puzzle that the kernels give up on. Both make the same puzzle from the same uniforms.
 """
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 
@@ -14,18 +15,21 @@ from shapely import Polygon
 from ..arrays import Array, Floats
 from ..canvas import diameter
 from ..geometry import Shape, box_centre, is_convex, is_plain, longer_side, ring_of
-from ..kernels.streams import lent, seeded_stream
+from ..kernels.streams import lent, seeded_stream, stream_of
 from .compiled import chords, voronoi
+from .compiled.chips import chipped
 from .compiled.crossing import CROSSING_VERTICES, cut_crossing
 from .compiled.damage import Damage, damaged
 from .compiled.fracture import cut_fracture
 from .compiled.jigsaw import cut_jigsaw
 from .compiled.outlines import Rings
+from .compiled.tiles import cut_tiles
 from .compiled.tracing import TRACED_VERTICES
 from .compiled.wear import worn
 from .cuts import cut_by_chords, cut_voronoi, follows_paper
-from .damage import distort, erode, wear
+from .damage import distort, erode, with_outlines
 from .own_cuts import checked_cut, cut_function
+from .seeding import FOR_CHIPS, seed_of, seeded_rng
 from .settings import CUTS, GeneratorSettings
 
 _Kernel = Callable[[Floats, int, Array], Rings]
@@ -34,6 +38,7 @@ _KERNEL_CUTS: dict[object, tuple[_Kernel, int]] = {
     "crossing": (cut_crossing, CROSSING_VERTICES),
     "fracture": (cut_fracture, TRACED_VERTICES),
     "jigsaw": (cut_jigsaw, TRACED_VERTICES),
+    "tiles": (lambda target, count, _: cut_tiles(target, count), 0),
 }
 # Nobody knows how many a user's own function adds. `max_vertices` can give it more room.
 _OWN_CUT_VERTICES = 32
@@ -50,8 +55,14 @@ class Cutter:
         self.target, self._settings = target, settings
         self.middle, self.size = box_centre(target), longer_side(target)
         self.unit = self._to_unit(target)
+        self._area = self.unit.area
         self.own = None if settings.cuts in CUTS else cut_function(settings.cuts)
         self._name = cuts = "" if self.own else str(settings.cuts)
+        if cuts == "tiles" and not follows_paper(self.unit, "mondrian"):
+            raise ValueError(
+                'cuts="tiles" needs an upright rectangle as its target. For other shapes, '
+                '"mondrian" cuts along the axes, and "jigsaw" cuts in rows.'
+            )
         if cuts in _KERNEL_CUTS and not is_plain(target):
             raise ValueError(
                 f'cuts="{cuts}" needs a target of one outline with no holes. '
@@ -67,13 +78,14 @@ class Cutter:
             float(settings.damage),
         )
         self.damages = bool(settings.eroded or settings.distorted)
+        self.wears = bool(self.damages or settings.noise or settings.chips)
 
     @cached_property
     def ring(self) -> Floats:
         return ring_of(self.unit)
 
     def most_vertices(self, count: int) -> int:
-        """The most that the target or one of `count` fragments of it can have."""
+        """The most that the target or one of `count` fragments of it can have, before chips."""
         sides = int(shapely.get_num_coordinates(self.target)) - 1
         if self.own:
             return sides + _OWN_CUT_VERTICES
@@ -89,9 +101,9 @@ class Cutter:
         """The fragments of `unit`, if the kernels can make them."""
         if not (self._kernel or self.follows_paper):
             return None
-        if self.follows_paper and not (self.damages or self._depth):
+        if self.follows_paper and not self.wears:
             return self._cut_as_paper(count, uniforms)
-        stream = seeded_stream(int(uniforms[-1] * 2**53))
+        stream = seeded_stream(seed_of(uniforms))
         if self._kernel:
             rings = self._cut_by_kernel(self._kernel, count, stream)
         else:
@@ -100,28 +112,42 @@ class Cutter:
             rings = damaged(rings, self._damage, stream)
         if not len(rings.points):
             return None
-        return worn(rings, self._depth, stream) if self._depth else rings
+        return self._wear(count, stream, uniforms)(rings) if self.wears else rings
 
     def fragments(self, count: int, uniforms: Floats, room: int | None) -> list[Shape]:
         """In the target's own units. If `room` is given, each is a ring of no more vertices."""
+        if self._name == "tiles" and not self.wears:  # Scaling them would round each differently.
+            return _polygons(cut_tiles(ring_of(self.target), count))
         rings = self.rings(count, uniforms)
         shapes = _polygons(rings) if rings else self.by_shapely(count, uniforms, room)
         return [self._from_unit(shape) for shape in shapes]
 
     def by_shapely(self, count: int, uniforms: Floats, room: int | None) -> list[Shape]:
         """The fragments of `unit`."""
-        rng = np.random.default_rng(int(uniforms[-1] * 2**53))
+        rng = seeded_rng(seed_of(uniforms))
         for _ in range(_TRIES):
             fragments = self._damaged(self._cut(count, uniforms, rng), rng)
             if fragments and (room is None or all(_fits(each, room) for each in fragments)):
-                if self._depth:
-                    return [wear(each, self._depth, rng) for each in fragments]
+                if self._depth or self._settings.chips:
+                    wear = self._wear(count, stream_of(rng), uniforms)
+                    return [with_outlines(each, wear) for each in fragments]
                 return fragments
             uniforms = rng.random(len(uniforms))
         raise ValueError(
             f"{_TRIES} tries gave no puzzle with whole fragments. "
             "Try a plainer target, other cuts or less damage."
         )
+
+    def _wear(self, count: int, stream: Array, uniforms: Floats) -> Callable[[Rings], Rings]:
+        """Noise, which goes on with the cuts' `stream`, and then chips."""
+        chips, size = float(self._settings.chips), math.sqrt(self._area / count)
+        for_chips = seeded_stream(seed_of(uniforms, FOR_CHIPS))
+
+        def wear(rings: Rings) -> Rings:
+            rings = worn(rings, self._depth, stream) if self._depth else rings
+            return chipped(rings, chips, size, for_chips) if chips else rings
+
+        return wear
 
     def _chosen_kernel(self) -> _Kernel | None:
         if self._name in _KERNEL_CUTS:

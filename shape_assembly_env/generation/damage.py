@@ -1,15 +1,15 @@
 """Ways for a fragment to lose some of its area, with shapely."""
 
+from collections.abc import Callable
+
 import numpy as np
 import shapely
 from shapely import MultiPolygon, Polygon
 
 from ..arrays import Floats
 from ..geometry import Shape, longer_side, polygonal, polygons_of, ring_of
-from ..kernels.streams import lent
 from .compiled.damage import CORNER_TRIES
 from .compiled.outlines import Rings
-from .compiled.wear import worn
 
 
 def erode(fragment: Shape, share: float) -> Shape:
@@ -44,13 +44,12 @@ def distort(fragment: Shape, share: float, rng: np.random.Generator) -> Shape | 
     return None
 
 
-def wear(fragment: Shape, depth: float, rng: np.random.Generator) -> Shape:
-    """Wear the outer outline of each of its parts unevenly, by up to `depth`."""
+def with_outlines(fragment: Shape, wear: Callable[[Rings], Rings]) -> Shape:
+    """The fragment with the outer outline of each of its parts worn."""
     parts: list[Polygon] = []
     for part in polygons_of(fragment):
         ring = ring_of(shapely.remove_repeated_points(part))
-        with lent(rng) as stream:
-            shell = Polygon(worn(Rings(ring, np.array([0, len(ring)])), depth, stream).points)
+        shell = Polygon(wear(Rings(ring, np.array([0, len(ring)]))).points)
         parts += polygons_of(shell.intersection(part)) if part.interiors else [shell]
     return polygonal(MultiPolygon(parts))
 

@@ -12,7 +12,8 @@ from ..geometry import box_centre, is_plain, ring_of
 from ..kernels.cutting import UNIFORMS_PER_CUT
 from ..kernels.resetting import Recipe
 from ..puzzle import Assembly, Puzzle, Rotations
-from .compiled.dealing import Dealt, Scrambling, dealt
+from .compiled.chips import CHIPPED_VERTICES
+from .compiled.scrambling import RingPuzzle, Scrambling, scrambled_rings
 from .cutter import Cutter
 from .scramble import scramble
 from .settings import Counts, GeneratorSettings, checked_counts
@@ -36,6 +37,7 @@ class Generator:
         self.plain = all(is_plain(cutter.target) for cutter in self.cutters)
         self.own = self.cutters[0].own
         self.max_vertices = self._most_vertices(self.num_fragments)
+        self.max_vertices += CHIPPED_VERTICES if settings.chips else 0
         self.draw_size = draw_size(self.num_fragments)
         self.recipe = self._recipe()
         missing_first = self.cutters[0].damages
@@ -68,11 +70,12 @@ class Generator:
         puzzle = Puzzle(cutter.target, [each.shape for each in kept], self._turns, self.flips)
         return Assembly(puzzle, [each.pose for each in kept])
 
-    def dealt(self, draw: Floats, count: int) -> Dealt | None:
+    def ring_puzzle(self, draw: Floats, count: int) -> RingPuzzle | None:
         """The same puzzle as rings, if the kernels can make it."""
         cutter, for_scrambling, for_cuts = self.read(draw, count)
         cut = cutter.rings(count, for_cuts)
-        return cut and dealt(cutter.ring, cut, self._scales[cutter], self._how, for_scrambling)
+        scale = self._scales[cutter]
+        return cut and scrambled_rings(cutter.ring, cut, scale, self._how, for_scrambling)
 
     def read(self, draw: Floats, count: int) -> tuple[Cutter, Floats, Floats]:
         """The cutter of the draw's target, and the uniforms for scrambling and for cutting."""
@@ -84,8 +87,7 @@ class Generator:
 
     def _recipe(self) -> Recipe | None:
         settings, targets = self._settings, [cutter.target for cutter in self.cutters]
-        compiled = all(cutter.follows_paper and not cutter.damages for cutter in self.cutters)
-        if not compiled or settings.noise:
+        if not all(cutter.follows_paper and not cutter.wears for cutter in self.cutters):
             return None
         rings = [(ring_of(t) - box_centre(t)) / side_for(t, self.rotations) for t in targets]
         padded = np.zeros((len(rings), self.max_vertices, 2))

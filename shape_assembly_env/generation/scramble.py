@@ -10,6 +10,7 @@ from ..arrays import Floats
 from ..geometry import Shape, box_centre, in_standard_order
 from ..kernels.scrambling import drawn_turning, shuffle
 from ..puzzle import Assembly, Pose, Puzzle, Rotations
+from .seeding import seeded_rng
 
 
 class Scrambled(NamedTuple):
@@ -38,7 +39,7 @@ def scramble(
 
 def scramble_puzzle(assembled: Puzzle, rotations: Rotations, seed: int) -> Assembly:
     """The solution of a puzzle whose fragments lie in place, once `rotations` have turned them."""
-    uniforms = np.random.default_rng(seed).random(2 * len(assembled.fragments))
+    uniforms = seeded_rng(seed).random(2 * len(assembled.fragments))
     scrambled = scramble(assembled.fragments, rotations, assembled.flips, uniforms)
     of_target, *of_fragments = assembled.properties
     puzzle = replace(

@@ -8,9 +8,11 @@ from ..kernels.resetting import drawn_count
 from ..limits import MAX_FRAGMENTS, MAX_ROTATIONS
 from ..puzzle import Rotations
 
-CUTS = ("bsp", "mondrian", "voronoi", "crossing", "fracture", "jigsaw")
+CUTS = ("bsp", "mondrian", "voronoi", "crossing", "fracture", "jigsaw", "tiles")
 # Deeper wear than this share of the target would leave little to recognise.
 MAX_NOISE = 0.1
+# The same, as a share of a fragment.
+MAX_CHIPS = 0.1
 
 
 class Counts(NamedTuple):
@@ -46,6 +48,7 @@ class GeneratorSettings:
     distorted: int = 0
     damage: float = 0.1
     noise: float = 0.0
+    chips: float = 0.0
 
     def __post_init__(self) -> None:
         if self.num_fragments is not None:
@@ -57,6 +60,8 @@ class GeneratorSettings:
         check_positive("damage", self.damage, 0.5)
         if self.noise != 0:
             check_positive("noise, unless 0,", self.noise, MAX_NOISE)
+        if self.chips != 0:
+            check_positive("chips, unless 0,", self.chips, MAX_CHIPS)
         if not callable(self.cuts) and not (isinstance(self.cuts, str) and ":" in self.cuts):
             check_choice("cuts", self.cuts, (*CUTS, "or module:function"))
         check_choice("flips", self.flips, (None, False, True))

@@ -1,12 +1,16 @@
 """An assembly against the truth. IoU only measures packing; these measure what is right."""
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ..puzzle import Assembly
-from .alignment import IN_PLACE_IOU, best_alignment
+from ..puzzle import Assembly, Pose, Puzzle
+from .alignment import IN_PLACE_IOU, anchored_position, best_alignment
 from .arrangement import arrangement_of, arrangements_of
+from .clearance import lie_clear
+from .congruence import kinds_of
 from .contacts import neighbours_among
 from .pairs import pair_scores, pairs_in
 
@@ -26,6 +30,13 @@ class Score:
     the longer side of the target, or of the true assembly if there is no target. `rotation` is the
     mean error of its angle, in degrees. A fragment that is not placed has errors of 1 and 180, and
     one that is wrongly mirrored has a rotation error of 180.
+
+    `assembled` is `recall`, counting only fragments that lie at least four fifths clear of all
+    others and, where there is a target, at least four fifths inside it. A heap cannot earn it.
+
+    `position` and `neighbour_f1` follow the RePAIR benchmark. With the largest fragment held in its
+    true place, `position` is the share of the others' area that lies in their own. `neighbour_f1`
+    is the F1 of which fragments lie side by side, in any way, with a pair weighted by its area.
     """
 
     overlap: float
@@ -34,15 +45,19 @@ class Score:
     recall: float
     translation: float
     rotation: float
+    assembled: float = math.nan
+    position: float = math.nan
+    neighbour_f1: float = math.nan
 
 
 def score(assembly: Assembly, solution: Assembly) -> Score:
     """Score `assembly` against the true `solution` of the same fragments.
 
-    Nothing that cannot be known is punished: the target's symmetries, congruent fragments in each
-    other's places, a fragment's own symmetries and, if the assembly's puzzle has no target, any
-    rigid motion of the whole. The alignment that puts most fragments in place is taken, so a stray
+    Nothing that cannot be known is punished: the target's symmetries, `twins` in each other's
+    places, a fragment's own symmetries and, if the assembly's puzzle has no target, any rigid
+    motion of the whole. The alignment that puts most fragments in place is taken, so a stray
     fragment costs only itself. Fragments that the solution leaves out can only be wrong neighbours.
+    A fragment with a face is out of place if it is turned by more than 22.5 degrees.
     """
     if not isinstance(solution, Assembly) or not any(solution.poses):
         raise ValueError("score needs a solution: an Assembly with the fragments' true poses.")
@@ -51,12 +66,38 @@ def score(assembly: Assembly, solution: Assembly) -> Score:
     found, truth = arrangements_of(assembly, solution)
     errors = best_alignment(found, truth, assembly.puzzle.target)
     return Score(
-        float(errors.ious.mean()),
-        float(np.mean(errors.ious > IN_PLACE_IOU)),
-        *pair_scores(found, truth),
-        float(errors.translations.mean()),
-        float(errors.rotations.mean()),
+        overlap=float(errors.ious.mean()),
+        in_place=float(np.mean(errors.ious > IN_PLACE_IOU)),
+        translation=float(errors.translations.mean()),
+        rotation=float(errors.rotations.mean()),
+        position=anchored_position(found, truth),
+        **pair_scores(found, truth, lie_clear(assembly))._asdict(),
     )
+
+
+class Twin(NamedTuple):
+    """A fragment as a copy of `original`: the first that cannot be told from it, perhaps itself.
+
+    `motions` are all the allowed poses that lay the original on it. For an original they are its
+    symmetries, with the identity first.
+    """
+
+    original: int
+    motions: tuple[Pose, ...]
+
+
+def twins(puzzle: Puzzle) -> list[Twin]:
+    """Which fragments can take each other's places, and in which turns: a `Twin` for each.
+
+    Their shapes must be congruent to an IoU of 0.998, and their faces must agree to a root mean
+    square of 2 levels out of 255.
+    """
+    kinds, originals, found = kinds_of(puzzle), dict[int, int](), []
+    for index, (kind, onto) in enumerate(zip(kinds.of_fragment, kinds.to_fragment, strict=True)):
+        form = kinds.forms[kind]
+        motions = (form.centring.followed_by(turn).followed_by(onto) for turn in form.symmetries)
+        found.append(Twin(originals.setdefault(kind, index), tuple(motions)))
+    return found
 
 
 def neighbours(assembly: Assembly) -> list[tuple[int, int]]:

@@ -36,13 +36,36 @@ def best_alignment(found: Arrangement, truth: Arrangement, target: Shape | None)
         motions = list(islice(_rigid_motions(found, truth, places), _MOST_MOTIONS))
     else:
         motions = _target_symmetries(found, truth, target)
-    finalists = np.clip(_INTERSECTIONS // len(truth.poses), 1, _MOST_FINALISTS)
+    finalists = _finalists(truth)
     motions = sorted(motions or [Pose(0, 0)], key=places.rank)[:finalists]
     if target is None:
         refitted = [places.refitted(motion) for motion in motions]
         motions = sorted(dict.fromkeys(motions + refitted), key=places.rank)[:finalists]
     errors = [_errors(found, truth, motion) for motion in motions]
     return max(errors, key=lambda each: ((each.ious > IN_PLACE_IOU).sum(), each.ious.sum()))
+
+
+def anchored_position(found: Arrangement, truth: Arrangement) -> float:
+    """The share of the other fragments' area that lies in place, with the largest held in its."""
+    areas = np.array([form.area for form in truth.forms])
+    placed = np.isin(truth.kinds, found.kinds)
+    if not placed.any() or len(areas) == 1:
+        return float(placed.any())
+    # Rounded, so that the last bits do not choose among equals.
+    anchor = int((placed * areas / areas.max()).round(6).argmax())
+    motions = [
+        found.poses[twin].inverse().followed_by(symmetry).followed_by(truth.poses[anchor])
+        for twin in np.flatnonzero(found.kinds == truth.kinds[anchor])
+        for symmetry in truth.forms[anchor].symmetries
+    ]
+    areas[anchor] = 0
+    finalists = sorted(motions, key=_Places(found, truth).rank)[: _finalists(truth)]
+    ious = np.array([_errors(found, truth, motion).ious for motion in finalists])
+    return float((2 * ious / (1 + ious) @ areas).max() / areas.sum())
+
+
+def _finalists(truth: Arrangement) -> int:
+    return int(np.clip(_INTERSECTIONS // len(truth.poses), 1, _MOST_FINALISTS))
 
 
 class _Places:

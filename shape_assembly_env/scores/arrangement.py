@@ -1,6 +1,6 @@
 """An assembly as the scores see it: forms in poses, with no regard to which twin is which."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +9,12 @@ import shapely
 from ..arrays import Array, Ints
 from ..geometry import Shape, longer_side
 from ..puzzle import Assembly, Pose
-from .congruence import Form, Kinds, iou_of, kinds_of
+from .congruence import Form, Kinds, iou_of, kinds_of, turn_between
 from .contacts import Outlines
+
+# A printed fragment that is turned by more degrees than this is out of place, even if its outline
+# fits. It is half of an octagon's turn.
+_MOST_TURN = 22.5
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,9 @@ class Arrangement:
 
 
 def arrangements_of(assembly: Assembly, solution: Assembly) -> tuple[Arrangement, Arrangement]:
-    puzzle = assembly.puzzle
-    kinds = kinds_of(puzzle.fragments, puzzle.rotations, puzzle.flips)
+    faces = solution.puzzle.faces
+    same_faces = faces in (None, assembly.puzzle.faces)
+    kinds = kinds_of(assembly.puzzle if same_faces else replace(assembly.puzzle, faces=faces))
     whole: Shape = solution.puzzle.target or shapely.box(*shapely.total_bounds(solution.placed))
     size = longer_side(whole)
     return _arrangement(assembly, kinds, size), _arrangement(solution, kinds, size)
@@ -72,7 +77,9 @@ def least_iou(form: Form, error: Pose) -> float:
 
 
 def exact_iou(form: Form, error: Pose) -> float:
-    """The IoU of the form with itself moved by `error`."""
+    """The IoU of the form with itself moved by `error`, or 0 if that turns its face wrongly."""
+    if form.face and turn_between(form.nearest_symmetry(error), error) > _MOST_TURN:
+        return 0.0
     if np.hypot(error.x, error.y) > 2 * form.radius:
         return 0.0
     if least_iou(form, error) > 1 - 1e-9:

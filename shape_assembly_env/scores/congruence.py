@@ -1,6 +1,6 @@
-"""Which shapes cannot be told apart, and in which turns."""
+"""Which fragments cannot be told apart, and in which turns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,8 +10,10 @@ from shapely.errors import GEOSException
 
 from ..arrays import Array, Floats
 from ..compiling import kernel
+from ..face import Face
 from ..geometry import Shape, edges_of
-from ..puzzle import Pose, Rotations
+from ..puzzle import Pose, Puzzle, Rotations, moved_face
+from .prints import SAME_COLOUR, Print
 
 # Shapes are congruent if some motion gives them this IoU, which allows for flattened curves.
 _CONGRUENT_IOU = 0.998
@@ -64,10 +66,12 @@ def _complex_moments(edges: Floats, radius: float) -> Array:
 
 
 class Form:
-    """A shape with its centroid on the origin. `rotations` and `flips` say how it may move."""
+    """A shape and its face, centroid on the origin. `rotations` and `flips` say how it may move."""
 
-    def __init__(self, shape: Shape, rotations: Rotations, flips: bool) -> None:
-        self._rotations, self._flips = rotations, flips
+    def __init__(
+        self, shape: Shape, rotations: Rotations, flips: bool, face: Face | None = None
+    ) -> None:
+        self._rotations, self._flips, self.face = rotations, flips, face
         self.centring = Pose(*-shapely.get_coordinates(shape.centroid)[0])
         self.shape = self.centring.apply(shape)
         edges = edges_of(self.shape)
@@ -83,17 +87,24 @@ class Form:
         return edges_of(coarse if coarse.area else self.shape)
 
     @cached_property
+    def print(self) -> Print:
+        """Slow for a large face, and needed only where shapes alone cannot be told apart."""
+        assert self.face is not None
+        return Print(self.shape, moved_face(self.face, self.centring))
+
+    @cached_property
     def symmetries(self) -> list[Pose]:
         """The allowed turns and mirrorings that leave it as it is, the identity first."""
         return [Pose(0, 0), *(turn for turn in self.motions_onto(self) if turn != Pose(0, 0))]
 
     def nearest_symmetry(self, pose: Pose) -> Pose:
-        if self._round and self._rotations == "free":
+        free = self._round and self._rotations == "free"
+        if free and (self.face is None or len(self.symmetries) >= _ROUND_STEPS):
             return Pose(0, 0, pose.angle, pose.flip and self._flips)
         return min(self.symmetries, key=lambda symmetry: turn_between(symmetry, pose))
 
     def motions_onto(self, other: "Form") -> Iterator[Pose]:
-        """The allowed turns and mirrorings that make it the other shape."""
+        """The allowed turns and mirrorings that make it the other."""
         for flip in (False, True) if self._flips else (False,):
             moments = self._moments.conj() * (-1) ** _ORDERS if flip else self._moments
             if self._round:
@@ -105,8 +116,7 @@ class Form:
             turned = moments * np.exp(1j * np.radians(angles)[:, None] * _ORDERS)
             for angle in angles[np.abs(turned - other._moments).max(1) < _SAME_MEASURE]:
                 motion = Pose(0, 0, round(angle, 9) % 360, flip)
-                known = other is self and (self._round or motion == Pose(0, 0))
-                if self._allows(angle) and (known or self._covers(motion, other)):
+                if self._allows(angle) and self._becomes(other, motion):
                     yield motion
 
     def _allows(self, angle: float) -> bool:
@@ -115,28 +125,37 @@ class Form:
         step = 360 / self._rotations
         return abs(angle - step * round(angle / step)) < _ON_STEP_DEGREES
 
-    def _covers(self, motion: Pose, other: "Form") -> bool:
-        return iou_of(motion.apply(self.shape), other.shape) > _CONGRUENT_IOU
+    def _becomes(self, other: "Form", motion: Pose) -> bool:
+        if other is self and motion == Pose(0, 0):
+            return True
+        if self.face is not None and not self.print.agrees_with(other.print, motion):
+            return False
+        known = other is self and self._round
+        return known or iou_of(motion.apply(self.shape), other.shape) > _CONGRUENT_IOU
 
 
 @dataclass(frozen=True)
 class Kinds:
-    """Congruent fragments are of one kind, which has one form."""
+    """Congruent fragments whose faces agree are of one kind, which has one form."""
 
     forms: list[Form]
     of_fragment: list[int]
     to_fragment: list[Pose]  # from its kind's form to each fragment as it was given
 
 
-def kinds_of(fragments: Sequence[Shape], rotations: Rotations, flips: bool) -> Kinds:
+def kinds_of(puzzle: Puzzle) -> Kinds:
     kinds = Kinds([], [], [])
-    invariants = np.empty((len(fragments), _MOMENTS + 3))
-    for fragment in fragments:
-        form, count = Form(fragment, rotations, flips), len(kinds.forms)
-        alike = np.abs(invariants[:count] - form.invariants).max(1) < _SAME_MEASURE
+    invariants = np.empty((len(puzzle.fragments), _MOMENTS + 3))
+    for index, fragment in enumerate(puzzle.fragments):
+        face, count = puzzle.faces[index] if puzzle.faces else None, len(kinds.forms)
+        form = Form(fragment, puzzle.rotations, puzzle.flips, face)
+        alike = np.flatnonzero(np.abs(invariants[:count] - form.invariants).max(1) < _SAME_MEASURE)
+        if face and len(alike):
+            means = np.array([kinds.forms[kind].print.mean for kind in alike])
+            alike = alike[np.abs(means - form.print.mean).mean(1) <= SAME_COLOUR]
         matches = (
             (kind, motion)
-            for kind in np.flatnonzero(alike).tolist()
+            for kind in alike.tolist()
             for motion in kinds.forms[kind].motions_onto(form)
         )
         kind, motion = next(matches, (count, Pose(0, 0)))

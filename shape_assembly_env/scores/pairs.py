@@ -26,23 +26,51 @@ class _Ways(NamedTuple):
     centroids: Array
 
 
-def pair_scores(found: Arrangement, truth: Arrangement) -> tuple[float, float]:
-    """Precision and recall."""
+class PairScores(NamedTuple):
+    precision: float
+    recall: float
+    assembled: float
+    neighbour_f1: float
+
+
+def pair_scores(found: Arrangement, truth: Arrangement, clear: Flags) -> PairScores:
+    """`clear` says which of the found fragments count towards `assembled`."""
     size = typical_size(truth.outlines)
     true_contacts = facing(truth.outlines, SAMPLES, MOST_REACH * size)
     reach = reach_of(true_contacts, size)
     true_pairs = pairs_in(side_by_side(truth.outlines, true_contacts, reach))
-    right: set[Pair] = set()
-    wrong: set[Pair] = set()
+    near: set[Pair] = set()
+    pairs: set[Pair] = set()
     if found.poses:
         contacts = facing(found.outlines, SAMPLES, MOST_REACH * size)
-        right = _matched(found, pairs_in(contacts.near), truth, true_pairs)
-        wrong = pairs_in(side_by_side(found.outlines, contacts, reach)) - right
-        # Fragments that barely touch in the truth may touch a little more here, and are not wrong.
-        wrong -= _matched(found, wrong, truth, pairs_in(true_contacts.near) - true_pairs)
+        near = pairs_in(contacts.near)
+        pairs = pairs_in(side_by_side(found.outlines, contacts, reach))
+    right = _matched(found, near, truth, true_pairs)
+    # Fragments that barely touch in the truth may touch a little more here, and are not wrong.
+    barely = pairs_in(true_contacts.near) - true_pairs
+    wrong = pairs - right - _matched(found, pairs - right, truth, barely)
     if not true_pairs:
-        return float(not wrong), 1.0
-    return len(right) / max(1, len(right) + len(wrong)), len(right) / len(true_pairs)
+        all_clear = clear.sum() >= len(truth.poses)
+        return PairScores(float(not wrong), 1.0, float(all_clear), float(not pairs))
+    # Matched again, since a twin in a heap may have taken the true pair of one that lies clear.
+    in_the_clear = {pair for pair in near if clear[pair[0]] and clear[pair[1]]}
+    assembled = right if clear.all() else _matched(found, in_the_clear, truth, true_pairs)
+    ours, true = _weights(found, pairs), _weights(truth, true_pairs)
+    shared = sum(min(weight, ours[kinds]) for kinds, weight in true.items() if kinds in ours)
+    return PairScores(
+        len(right) / max(1, len(right) + len(wrong)),
+        len(right) / len(true_pairs),
+        min(len(assembled), len(right)) / len(true_pairs),
+        2 * shared / (sum(ours.values()) + sum(true.values())),
+    )
+
+
+def _weights(arrangement: Arrangement, pairs: set[Pair]) -> dict[frozenset[int], float]:
+    """The area of both fragments of the pairs, summed by their two kinds."""
+    weights: dict[frozenset[int], float] = defaultdict(float)
+    for pair in map(list, sorted(pairs)):
+        weights[frozenset(arrangement.kinds[pair])] += float(arrangement.outlines.areas[pair].sum())
+    return weights
 
 
 def pairs_in(symmetric: Flags) -> set[Pair]:

@@ -8,8 +8,8 @@ import numpy as np
 from ...arrays import Array, Flags, Floats, Ints
 from ...compiling import kernel, tight_kernel
 from ...kernels.rings import bounds, centre, orient_ring, ring_area, shift, turn
-from .dealing import Dealt, write_outlines
 from .outlines import Rings, after, distance, distances_along, ranking, ring_at, vertex_at
+from .scrambling import RingPuzzle, write_outlines
 
 # Neighbours are found as `scores.pairs` finds them, and by its numbers, but without polygons.
 # In sizes of a typical fragment, they are at most this far apart, or so many times the usual gap.
@@ -33,7 +33,7 @@ class Sightings(NamedTuple):
 
 @kernel
 def write_example(
-    puzzle: Dealt, outlines: Array, sizes: Ints, poses: Array, neighbours: Flags
+    puzzle: RingPuzzle, outlines: Array, sizes: Ints, poses: Array, neighbours: Flags
 ) -> None:
     """Fill one example's rows, which must be blank. Shape 0 of `outlines` is the target."""
     loose = puzzle.rings

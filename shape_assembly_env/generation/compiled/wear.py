@@ -25,7 +25,7 @@ from .outlines import (
 )
 
 # Depths and slants are drawn at so many points round an outline, and blend between them.
-_KNOTS = 16
+KNOTS = 16
 # A fragment loses at most this share of its thickness on each side, however deep the wear.
 _MOST_OF_THICKNESS = 0.3
 # Inwards is judged over this many depths each way, so that vertices near a corner move together.
@@ -49,25 +49,32 @@ def worn(rings: Rings, depth: float, stream: Array) -> Rings:
 
 
 @kernel
+def safe_depth(ring: Floats, depth: float) -> float:
+    """The depth, or less if the ring is too thin for it."""
+    length: float = distances_along(ring)[-1]
+    return min(depth, _MOST_OF_THICKNESS * 2 * ring_area(ring) / length)
+
+
+@kernel
 def _moves(ring: Floats, depth: float, stream: Array) -> Floats:
-    knots, moves, along = np.empty(2 * _KNOTS), np.empty((len(ring), 2)), distances_along(ring)
+    knots, moves, along = np.empty(2 * KNOTS), np.empty((len(ring), 2)), distances_along(ring)
     fill_uniforms(stream, knots)
-    depth = min(depth, _MOST_OF_THICKNESS * 2 * ring_area(ring) / along[-1])
+    depth = safe_depth(ring, depth)
     for vertex in range(len(ring)):
         behind = point_at(ring, place_at(along, along[vertex] - _SMOOTHING * depth))
         ahead = point_at(ring, place_at(along, along[vertex] + _SMOOTHING * depth))
-        phase = along[vertex] / along[-1] * _KNOTS
-        slant = 2 * _blend(knots[_KNOTS:], phase) - 1
+        phase = along[vertex] / along[-1] * KNOTS
+        slant = 2 * blend(knots[KNOTS:], phase) - 1
         x, y = _inwards(behind, vertex_at(ring, vertex), ahead, slant)
-        reach = depth * _blend(knots[:_KNOTS], phase)
+        reach = depth * blend(knots[:KNOTS], phase)
         moves[vertex, 0], moves[vertex, 1] = reach * x, reach * y
     return moves
 
 
 @tight_kernel
-def _blend(knots: Floats, phase: float) -> float:
+def blend(knots: Floats, phase: float) -> float:
     knot = int(phase)
-    first, second = knots[knot % _KNOTS], knots[(knot + 1) % _KNOTS]
+    first, second = knots[knot % KNOTS], knots[(knot + 1) % KNOTS]
     return first + (phase - knot) * (second - first)  # type: ignore[no-any-return]
 
 
