@@ -75,7 +75,8 @@ class PuzzleSet(Sequence[Puzzle]):
                 f"Shares of {shares} would leave a set empty, with only {len(self)} to divide."
             )
         # Sorting uniforms, since NumPy does not promise that its shuffles stay the same.
-        order = np.random.default_rng(check_count("seed", seed, 0)).random(len(self)).argsort()
+        rng = np.random.Generator(np.random.PCG64(check_count("seed", seed, 0)))
+        order = rng.random(len(self)).argsort()
         return tuple(self._subset(sorted(order[start:end])) for start, end in pairwise(edges))
 
     def _subset(self, indices: Sequence[int]) -> "PuzzleSet":

@@ -1,4 +1,4 @@
-from math import pi
+from math import cos, pi, sin
 from pathlib import Path
 
 import ezdxf
@@ -105,3 +105,51 @@ def test_bad_and_endless_files_are_refused():
         Path("a.dxf").write_bytes(data)
         with pytest.raises(ValueError, match="not valid DXF"):
             load_puzzles("a.dxf")
+
+
+def two_halves(**options):
+    document = ezdxf.new(**options)
+    document.modelspace().add_polyline2d(CORNERS, close=True)
+    document.modelspace().add_line((10, 0), (10, 20), dxfattribs={"layer": "côté"})
+    return document
+
+
+def test_a_polyline_that_is_fitted_to_a_spline_is_read_without_its_control_points():
+    document = ezdxf.new()
+    document.modelspace().add_polyline2d(CORNERS, close=True)
+    cut = document.modelspace().add_polyline2d([], dxfattribs={"flags": 4})
+    cut.append_vertices([(10, 0), (35, 5), (2, 15), (10, 20)], {"flags": 16})
+    cut.append_vertices([(10, 0), (20, 10), (10, 20)], {"flags": 8})
+    assert areas(load(document)) == pytest.approx([800, 300, 500])
+
+
+@pytest.mark.parametrize("repeated", [0, 1])
+def test_closed_splines_are_smooth_outlines(repeated):
+    document = ezdxf.new()
+    space = document.modelspace()
+    circle = [(10 * cos(k * pi / 6), 10 * sin(k * pi / 6)) for k in range(12)]
+    space.add_spline(circle + circle[:repeated]).closed = True
+    space.add_spline().set_closed([(x + 50, y, 0) for x, y in CORNERS])
+    bare = space.add_spline()
+    bare.control_points, bare.closed = [(x + 100, y, 0) for x, y in CORNERS], True
+    found = shapely.area(load(document, target="none")[0].fragments)
+    # A uniform cubic B-spline keeps 61 / 90 of the area of its four control points.
+    assert found == pytest.approx([100 * pi, 800 * 61 / 90, 800 * 61 / 90], rel=2e-3)
+
+
+@pytest.mark.parametrize("release", ["R2000", "R2018"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_names_the_encoding(release, encoding):
+    document = two_halves(dxfversion=release)
+    clean = load(document, pieces="côté,0")[0]
+    Path("a.dxf").write_text(Path("a.dxf").read_text(document.output_encoding), encoding)
+    assert load_puzzles("a.dxf", pieces="côté,0")[0] == clean
+
+
+def test_a_unit_that_is_unknown_or_not_kept_is_named():
+    document = two_halves()
+    for code in (25, -1):
+        document.header["$INSUNITS"] = code
+        with pytest.raises(ValueError, match=f"INSUNITS is {code}, and DXF numbers its units"):
+            load(document)
+    assert "$INSUNITS 7, is not kept" in load(two_halves(units=ezdxf.units.KM)).notes[0]

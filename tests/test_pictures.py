@@ -1,19 +1,23 @@
 """Reading pieces from pictures that are painted here, so that their true outlines are known."""
 
 import json
+import struct
 import subprocess
 import sys
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pypdfium2 as pdfium
 import pytest
 import shapely
-from PIL import ExifTags, Image, ImageDraw
+from PIL import ExifTags, Image, ImageDraw, ImageOps
 from scipy.ndimage import gaussian_filter
 from shapely import affinity
 
-from shape_assembly_env.scans import decoding, read_scan, reading
+from shape_assembly_env.scans import read_scan, reading
+from shape_assembly_env.scans.decoding import pages_of, raster
+from shape_assembly_env.scans.finding import findings, silhouettes
 
 SIZE = WIDTH, HEIGHT = 300, 200
 SIDE = 56
@@ -102,6 +106,7 @@ def test_a_straight_side_needs_few_vertices_and_too_many_are_thinned(monkeypatch
     monkeypatch.setattr(reading, "_VERTEX_BUDGET", 150)
     scan = read(painted())
     assert shapely.get_num_coordinates(scan.outlines).sum() <= 150
+    assert "limit on vertices" in scan.notes[1]
     assert_outlines(scan, within=0.3)
 
 
@@ -151,6 +156,7 @@ def test_a_folder_is_read_in_natural_order_and_on_one_scale():
     scan = read_scan(Path(), Path("page2.png"))
     assert_outlines(scan, pixel=0.254)
     assert [sheet.name for sheet in scan.sheets] == ["page2.png", "Page10.png", "page11.png"]
+    assert scan.notes[1] == "Skipped, as no scans: ._page2.png, notes.txt."
     assert "No resolution is given in page11.png" in scan.notes[-1]
 
 
@@ -158,6 +164,98 @@ def test_each_page_of_a_tiff_is_a_sheet():
     scan = read(painted(PIECES[:2]), "a.tif", save_all=True, append_images=[painted(PIECES[2:])])
     assert_outlines(scan)
     assert scan.properties[2]["sheet"] == "a.tif, page 2"
+
+
+def test_a_tiffs_thumbnail_is_no_sheet():
+    thumbnail = painted().resize((150, 100))
+    thumbnail.encoderinfo = {"tiffinfo": {254: 1}}
+    scan = read(painted(), "a.tif", save_all=True, append_images=[thumbnail])
+    assert_outlines(scan)
+    assert scan.notes == ("Found 3 pieces on a.tif.",)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.avif", "a.heic"])
+def test_every_orientation_is_set_upright_once(name, orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    stored = Image.new("L", (48, 32))
+    stored.paste(255, (0, 0, 16, 16))
+    stored.copy().save(name, exif=exif.tobytes())
+    stored.info["exif"] = exif.tobytes()
+    (page,) = raster.raster_pages(Path(name), name)
+    upright = np.asarray(ImageOps.exif_transpose(stored)) > 128
+    assert np.array_equal(np.asarray(page.image)[..., 0] > 128, upright)
+
+
+def test_odd_exif_tags_do_no_harm():
+    entries = struct.pack("<HHHIIHHI4sI", 2, 274, 3, 1, 6, 282, 2, 3, b"72", 0)
+    exif = b"Exif\0\0II*\0\x08\0\0\0" + entries
+    assert_outlines(read(painted().rotate(90, expand=True), "a.jpg", exif=exif), within=0.2)
+
+
+def test_a_jpeg_may_lack_its_end_marker_but_not_its_pixels():
+    whole = read(painted(), "a.jpg")
+    data = Path("a.jpg").read_bytes()
+    Path("a.jpg").write_bytes(data[:-2])
+    assert read_scan("a.jpg").outlines == whole.outlines
+    Path("a.jpg").write_bytes(data[: len(data) // 2])
+    with pytest.raises(ValueError, match="truncated"):
+        read_scan("a.jpg")
+
+
+@pytest.mark.parametrize(("angle", "expand"), [(2, True), (3, False), (30, True)])
+@pytest.mark.parametrize("scene", ["light on dark", "unevenly lit"])
+def test_the_transparent_corners_of_a_straightened_sheet_are_background(scene, angle, expand):
+    image = painted(**SCENES[scene]).convert("RGBA")
+    scan = read(image.rotate(angle, Image.Resampling.BICUBIC, expand))
+    assert shapely.area(scan.outlines) == pytest.approx([PIECES[0].area] * 3, rel=0.02)
+    assert scan.notes[1:] == ("The transparent margin of sheet.png is taken for background.",)
+
+
+def test_a_printed_rectangle_that_is_cut_out_is_one_piece():
+    print_ = Image.fromarray(np.uint8(np.broadcast_to(STRIPES, (HEIGHT, WIDTH, 3))))
+    (outline,) = read(print_.convert("RGBA").rotate(20, expand=True)).outlines
+    assert outline.area == pytest.approx(WIDTH * HEIGHT, rel=0.02)
+
+
+def test_what_phones_and_office_scanners_write_is_read_from_a_folder():
+    names = ["1.HEIC", "2.avif", "3.jfif", "4.pdf"]
+    for name in names:
+        painted(PIECES[:1]).save(name, quality=95)
+    Path("more").mkdir()
+    scan = read_scan(Path())
+    assert_outlines(scan, PIECES[:1] * 4, within=0.2)
+    assert scan.unit == "px" and [sheet.name for sheet in scan.sheets] == names
+    assert scan.notes[1] == "Skipped, as no scans: more/."
+
+
+def test_each_page_of_a_pdf_is_read_at_its_own_resolution_and_size():
+    painted(PIECES[:1]).save("first.pdf", resolution=100, quality=95)
+    painted(PIECES[1:2], zoom=2).rotate(90, expand=True).save("turned.pdf", resolution=200)
+    painted(PIECES[2:]).save("inner.pdf", quality=95)
+    document = pdfium.PdfDocument("first.pdf")
+    document.import_pages(pdfium.PdfDocument("turned.pdf"))
+    document[1].set_rotation(90)
+    form = pdfium.PdfDocument("inner.pdf").page_as_xobject(0, document).as_pageobject()
+    form.transform(pdfium.PdfMatrix().scale(0.72, 0.72).translate(50.3, 400))
+    page = document.new_page(595, 842)
+    page.insert_obj(form)
+    page.gen_content()
+    document.save("a.pdf")
+    sizes = [page.image.size for page in pages_of(Path("a.pdf"), "a.pdf")]
+    assert sizes == [SIZE, (2 * WIDTH, 2 * HEIGHT), SIZE]
+    scan = read_scan("a.pdf")
+    assert_outlines(scan, pixel=0.254, within=0.2)
+    assert scan.unit == "mm" and scan.properties[2]["sheet"] == "a.pdf, page 3"
+
+
+def test_every_short_cut_is_told(monkeypatch):
+    monkeypatch.setattr(silhouettes, "_MOST_UNDECIDED", 100)
+    monkeypatch.setattr(findings, "_MAX_WORKING_PIXELS", 40_000)
+    notes = " ".join(read(painted(), save_all=True, append_images=[painted([])]).notes)
+    for told in ("main one of the 2 pictures", "only 245 x 163 pixels", "too large to trace"):
+        assert told in notes
 
 
 def test_sheets_on_different_scales_are_pointed_out():
@@ -220,9 +318,13 @@ def test_bad_pictures_are_refused_by_name_with_the_cause(monkeypatch):
     Image.fromarray(clouds).resize(SIZE).save("busy.png")
     Image.new("RGB", (8, 8)).save("tiny.png")
     Path("words.png").write_text("no picture")
+    Path("words.pdf").write_text("no picture")
+    Image.new("1", (2000, 2000)).save("huge.pdf")
+    painted().save("short.heic")
+    Path("short.heic").write_bytes(Path("short.heic").read_bytes()[:-300])
     Path("short.png").write_bytes(Path("cut.png").read_bytes()[:5000])
     Image.new("1", (2000, 2000)).save("huge.png")
-    monkeypatch.setattr(decoding, "MAX_PIXELS", 1_000_000)
+    monkeypatch.setattr(raster, "MAX_PIXELS", 1_000_000)
     Path("empty").mkdir()
     for name, cause in {
         "blank.png": "No pieces were found.*plain background",
@@ -232,6 +334,9 @@ def test_bad_pictures_are_refused_by_name_with_the_cause(monkeypatch):
         "tiny.png": "only 8 x 8 pixels",
         "words.png": "not a picture",
         "short.png": "truncated",
+        "short.heic": "cannot be read",
+        "words.pdf": "cannot be read",
+        "huge.pdf": "over 1 million pixels",
         "huge.png": "over 1 million pixels",
         "empty": "holds no pictures",
     }.items():

@@ -10,8 +10,8 @@ import shapely
 from PIL import Image
 
 from shape_assembly_env import load_puzzles
-from shape_assembly_env.files.contents import CSS_UNITS
-from shape_assembly_env.files.formats.svg.reading import read_drawing
+from shape_assembly_env.files.formats import drawings_in
+from shape_assembly_env.units import CSS_UNITS
 
 PAGE = 'width="200" height="160"'
 FLAG = '<path d="M10 10h50l-20 15 20 15H20v30H10z"/>'
@@ -73,6 +73,20 @@ BODIES = {
         '<path transform="skewX(20) translate(5)" d="M20 70A40 25 30 1 1 90 90Q50 150 20 70"/>'
         '<ellipse cx="160" cy="40" rx="30" ry="15"/>'
     ),
+    "S after Q": '<path d="M20 80Q50 10 80 80S130 10 180 80V150H20z"/>',
+    "T after C": '<path d="M20 80C30 10 60 10 70 80T120 60t50 30s20 60-150 60z"/>',
+    "T after Q, S after C": '<path d="M20 80q20-6e1 40 0t40 0c9-50 30-50 40 0s30 40 40 0v70H20z"/>',
+    "points run together": '<polygon points="20.5.5 80 20 80+80 1e1,.7e2 9"/>',
+    "foreign": f'<g xmlns:x="urn:x"><x:rect width="90" height="150"/><x:g>{OTHER}</x:g></g>{FLAG}',
+    "missing paint": (
+        f'<g fill="url(#missing) none">{OTHER}</g><circle r="50" fill="url(#missing)"/>'
+        f'<g style="fill:url(#missing) red">{FLAG}</g>'
+    ),
+    "gradient": (
+        '<linearGradient id="g"><stop stop-color="red"/></linearGradient>'
+        f'<g fill="url(#g) none">{FLAG}</g>'
+    ),
+    "fault in a path": '<path d="M10 10h90v90H10z # M120 10h50v50z"/>',
     "not drawn": (
         f'<defs>{OTHER}</defs><clipPath><circle r="90"/></clipPath><pattern><circle r="80"/>'
         f"</pattern>{FLAG}"
@@ -94,7 +108,7 @@ def svg(body, page=PAGE):
 
 def read(text, encoding="utf-8"):
     Path("a.svg").write_bytes(text.encode(encoding))
-    return read_drawing(Path("a.svg"))
+    return drawings_in(Path("a.svg"))[0]
 
 
 def assert_drawn_alike(ours, theirs):
@@ -148,6 +162,7 @@ def test_what_is_not_supported_is_named():
         "<style>@import 'x.css'; @media (min-width:9px){rect{fill:none}} path{rotate:9deg}</style>"
     )
     body = f'{style}<g clip-path="url(#c)">{FLAG}</g>{OTHER}<text>7</text><use href="b.svg#a"/>'
+    body += '<path d="M0 90h9v9z ?" stroke="url(#gone)"/>'
     read(svg(f'{body}<svg x="200" width="30" height="30">{FLAG}</svg>'))
     note = load_puzzles("a.svg").notes[0]
     for name in (
@@ -157,6 +172,8 @@ def test_what_is_not_supported_is_named():
         "clip-path",
         "1 <text>",
         "<use>",
+        "a fault in a path",
+        "paint that is not",
         "edge of a <svg>",
     ):
         assert name in note

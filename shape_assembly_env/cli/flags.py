@@ -9,9 +9,8 @@ from typing import Annotated, Any, Literal, TypeVar
 import tyro
 
 from ..files import load_puzzles, load_readings, load_target
-from ..files.interpretation.reading import CHECKED_AT_ONCE, Readings
+from ..files.readings import CHECKED_AT_ONCE, Readings
 from ..puzzle import Rotations
-from ..scans import SUFFIXES
 
 Options = TypeVar("Options")
 _MOST_NOTES = 3
@@ -48,9 +47,9 @@ class FileFlags:
     def refuse_to_replace(self, out: Path) -> None:
         refuse_to_replace(out, *self.files, self.target)
         if out.is_file() and (folders := [path for path in self.files if path.is_dir()]):
-            from ..scans.folders import pictures_in  # Pillow is slow to import.
+            from ..scans.decoding import pictures_in  # Pillow is slow to import.
 
-            refuse_to_replace(out, *pictures_in(folders, SUFFIXES).values())
+            refuse_to_replace(out, *pictures_in(folders)[0].values())
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from ..files.formats.geojson.writing import as_line, puzzle_document
 from ..files.saving import check_puzzle_path, save_puzzles
 from ..limits import MAX_FILE_BYTES
 from ..progress import waiting
+from ..wording import counted
 from .flags import ScenarioFlags, parse, refuse_to_replace
 
 
@@ -55,4 +56,4 @@ def run(words: Sequence[str]) -> None:
         for seed, entry in enumerate(entries, options.seed)
     ]
     save_puzzles(out, puzzles, [entry.solution for entry in entries])
-    print(f"Wrote {len(puzzles)} puzzle{'s' * (len(puzzles) > 1)} to {out}.")
+    print(f"Wrote {counted(len(puzzles), 'puzzle')} to {out}.")

@@ -5,12 +5,11 @@ from pathlib import Path
 
 from ..answer import Answer
 from ..drawing.animation import as_gif, stages_of
-from ..drawing.frame import scene_png
+from ..drawing.frame import frame_png
 from ..drawing.numbered import answer_png
 from ..drawing.svg import answer_svg
 from ..files.formats.geojson.writing import answer_document, as_line
 from ..pages.guide import guide_html
-from ..puzzle import scene_of
 from ..scans.scan import Scan
 from ..storage import write_file
 
@@ -31,7 +30,6 @@ def check_output(path: Path, count: int) -> None:
 
 def write_answers(path: Path, answers: Sequence[Answer], scan: Scan | None = None) -> None:
     """`scan` is what the puzzle was read from, if that was pictures."""
-    check_output(path, len(answers))
     write_file(path, _content(path.suffix.lower(), answers, scan))
 
 
@@ -49,7 +47,7 @@ def _content(suffix: str, answers: Sequence[Answer], scan: Scan | None) -> str |
         case ".png" if scan or answer.puzzle.target is None:
             return answer_png(answer, scan)
         case ".png":
-            return scene_png(scene_of(answer), _PICTURE_HEIGHT)
+            return frame_png(answer, _PICTURE_HEIGHT)
         case ".gif":
             return as_gif([stages_of(answer)])
     return "".join(as_line(answer_document(each)) for each in answers)

@@ -8,8 +8,7 @@ from typing import Annotated
 import tyro
 
 from ..checks import check_count
-from ..drawing.as_read import reading_png
-from ..drawing.numbered import scan_png
+from ..drawing.numbered import reading_png, scan_png
 from ..files.interpretation.reading import Reading, as_drawn
 from ..storage import write_file
 from .flags import FileFlags, parse, printable

@@ -15,10 +15,11 @@ from ..answer import SURE_CONFIDENCE, Answer
 from ..checks import check_count
 from ..compiling import plain_interrupts
 from ..evaluation.registry import SOLVER, SOLVER_WARM_UP
-from ..files.contents import counted
-from ..files.interpretation.reading import CHECKED_AT_ONCE, Reading, as_drawn
+from ..files.interpretation.reading import Reading, as_drawn
+from ..files.readings import CHECKED_AT_ONCE
 from ..progress import waiting
 from ..puzzle import Puzzle
+from ..wording import counted
 from .flags import FileFlags, parse, printable
 from .output import check_output, write_answers
 

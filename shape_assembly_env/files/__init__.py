@@ -1,22 +1,22 @@
-"""Puzzle files. Each format's module gives `Drawing`s, and `reading` makes puzzles of them."""
+"""Puzzle files. `formats` turn bytes into `Drawing`s, and `interpretation` those into puzzles."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import scans as pictures
 from ..checks import check_count
 from ..generation.targets import TARGETS
 from ..geometry import Shape
 from ..puzzle import Rotations
 from ..puzzle_set import PuzzleSet
+from ..scans.scan import SUFFIXES
 from ..storage import located
-from .contents import Drawing, Figure, Source
-from .formats import csv_table
-from .formats.geojson import reading as geojson
+from .contents import Drawing
+from .formats import MOST_BYTES, Drawings, drawings_in
+from .formats.pictures import scanned
 from .interpretation.choosing import NO_TARGET, outline_of
-from .interpretation.reading import Readings, Request
-from .large_set import puzzle_set
+from .interpretation.reading import Request
+from .readings import Readings, puzzle_set
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 SHIPPED = {path.stem: path for path in sorted((Path(__file__).parents[1] / "puzzles").glob("*.*"))}
@@ -68,40 +68,16 @@ def load_target(path: str | os.PathLike[str]) -> Shape:
         return outline_of(drawing)
 
 
-def _drawings(given: Paths) -> Sequence[Drawing]:
+def _drawings(given: Paths) -> Drawings:
     names = [given] if isinstance(given, str | os.PathLike) else given
     paths = [Path(n) if Path(n).is_file() else SHIPPED.get(str(n), Path(n)) for n in names]
-    if all(path.is_dir() or path.suffix.lower() in pictures.SUFFIXES for path in paths):
-        return [_scanned(paths)]
+    if all(path.is_dir() or path.suffix.lower() in SUFFIXES for path in paths):
+        return [scanned(paths)]
     if len(paths) > 1:
         raise ValueError("Only pictures can be read together. Give any other file by itself.")
-    path, suffix = paths[0], paths[0].suffix.lower()
-    if suffix in (".geojson", ".json", ".jsonl"):
-        return geojson.read_drawings(path)
-    if suffix == ".csv":
-        return [csv_table.read_drawing(path)]
-    if suffix == ".svg":
-        from .formats.svg import reading as svg  # Its libraries are slow to import.
-
-        return [svg.read_drawing(path)]
-    if suffix == ".dxf":
-        from .formats.dxf import reading as dxf  # So is ezdxf.
-
-        return [dxf.read_drawing(path)]
-    raise ValueError(
-        f"Cannot read {path}. Give a .geojson, .json, .jsonl, .svg, .dxf or .csv file, pictures or "
-        f"a folder of them, or a shipped puzzle: {', '.join(SHIPPED)}."
-    )
-
-
-def _scanned(paths: Sequence[Path]) -> Drawing:
-    scan = pictures.read_scan(*paths)
-    figures = [
-        Figure(outline, Source(str(properties["number"])), dict(properties))
-        for outline, properties in zip(scan.outlines, scan.properties, strict=True)
-    ]
-    place, name = str(paths[0]), paths[0].resolve().stem
-    unit = {"unit": scan.unit}
-    return Drawing(
-        place, name, figures, no_target=True, properties=unit, notes=scan.notes, scan=scan
-    )
+    if paths[0].suffix.lower() not in MOST_BYTES:
+        raise ValueError(
+            f"Cannot read {paths[0]}. Give a file that ends in {', '.join(MOST_BYTES)}; pictures "
+            f"or a folder of them; or a shipped puzzle: {', '.join(SHIPPED)}."
+        )
+    return drawings_in(paths[0])

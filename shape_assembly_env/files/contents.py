@@ -12,8 +12,6 @@ from ..puzzle import Pose, Rotations
 from ..scans.scan import Scan
 
 ROLES = ("target", "fragment")
-CSS_UNITS = {"px": 1, "pt": 96 / 72, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4}
-PIXELS_PER_UNIT = CSS_UNITS | {"ft": 96 * 12, "m": 96 / 0.0254}
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,26 +80,13 @@ class Drawing:
     `properties` belong to the whole, and `notes` name what the reader had to leave out or mend.
     """
 
-    place: str
-    name: str
     figures: Sequence[Figure]
     lines: Sequence[Line] = ()
+    place: str = ""
+    name: str = ""
     rotations: Rotations | None = None
     flips: bool | None = None
     no_target: bool = False
     properties: dict[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
     scan: Scan | None = None
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def some_of(labels: Sequence[str], most: int = 3) -> str:
-    distinct = list(dict.fromkeys(labels))
-    return ", ".join(distinct[:most]) + (", ..." if len(distinct) > most else "")

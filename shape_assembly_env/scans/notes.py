@@ -7,6 +7,7 @@ import numpy as np
 from shapely import Polygon
 
 from ..puzzle import Properties
+from ..wording import counted, listed
 from .scan import Sheet
 from .sorting import CUT_OFF
 
@@ -18,8 +19,6 @@ _ADVICE = {
     "unusually large": "This may be several pieces that touch or overlap",
     "unusually small": "This may be only part of a piece, or no piece at all",
 }
-# Longer lists are cut short. The picture of the scan shows everything.
-_MOST_NAMED = 20
 # With this many pieces on each, sheets whose pieces differ in size by this ratio are suspect.
 _FAIR_SAMPLE = 8
 _SCALE_DRIFT = 1.15
@@ -29,7 +28,7 @@ def notes_on(
     sheets: Sequence[Sheet], outlines: Sequence[Polygon], properties: Sequence[Properties]
 ) -> Iterator[str]:
     where = sheets[0].name if len(sheets) == 1 else f"{len(sheets)} sheets"
-    yield f"Found {_counted(len(outlines), 'piece')} on {where}."
+    yield f"Found {counted(len(outlines), 'piece')} on {where}."
     yield from _set_aside(sheets)
     for doubt, advice in _ADVICE.items():
         if numbers := [str(each["number"]) for each in properties if each.get("doubt") == doubt]:
@@ -38,24 +37,15 @@ def notes_on(
     yield from _scale_drift(sheets, outlines)
 
 
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _set_aside(sheets: Sequence[Sheet]) -> Iterator[str]:
     cut = Counter(s.name for s in sheets for each in s.set_aside if each.reason == CUT_OFF)
     if cut:
         yield (
-            f"Left out {_counted(cut.total(), 'shape')} cut off by the edge of "
-            f"{listed(list(cut))}. Keep every piece wholly in the picture."
+            f"Left out {counted(cut.total(), 'shape')} cut off by the edge of "
+            f"{listed(cut)}. Keep every piece wholly in the picture."
         )
     if others := sum(len(sheet.set_aside) for sheet in sheets) - cut.total():
-        yield f"Ignored {_counted(others, 'mark')}: dust, writing, labels or the scanner's rim."
+        yield f"Ignored {counted(others, 'mark')}: dust, writing, labels or the scanner's rim."
 
 
 def _scale_drift(sheets: Sequence[Sheet], outlines: Sequence[Polygon]) -> Iterator[str]:

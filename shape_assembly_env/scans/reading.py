@@ -12,9 +12,10 @@ from shapely import Polygon, affinity
 
 from ..limits import MAX_FRAGMENTS, MAX_VERTICES
 from ..puzzle import Properties
-from .decoding import pages_of
-from .finding import Findings, findings_of
-from .notes import listed, notes_on
+from ..wording import listed
+from .decoding import pages_of, pictures_in
+from .finding.findings import Findings, findings_of
+from .notes import notes_on
 from .scan import Scan, SetAside, Sheet
 from .sorting import Find, doubt_about, in_reading_order, norms_of, objection_to
 
@@ -26,7 +27,8 @@ _VERTEX_BUDGET = 0.8 * MAX_VERTICES
 _FIRST_SLACK = 0.001
 
 
-def read_pictures(pictures: Mapping[str, Path]) -> Scan:
+def read_pictures(paths: Sequence[Path]) -> Scan:
+    pictures, skipped = pictures_in(paths)
     pages = _pages(pictures)
     known = [page.pixel_size for page in pages if page.pixel_size]
     usual = statistics.mode(known) if known else (1.0, 1.0)
@@ -49,11 +51,16 @@ def read_pictures(pictures: Mapping[str, Path]) -> Scan:
         sheets.append(Sheet(page.name, size, page.jpeg, range(first, len(outlines)), aside))
     _check_count(len(outlines), pages)
 
-    notes = list(notes_on(sheets, outlines, properties))
+    notes = [*notes_on(sheets, outlines, properties), *(n for page in pages for n in page.notes)]
+    if skipped:
+        notes.append(f"Skipped, as no scans: {listed(skipped, MAX_FRAGMENTS)}.")
+    simple, slack = _within_budget(outlines)
+    if slack:
+        notes.append(f"To keep to the limit on vertices, outlines stray by {slack:.1%} of a piece.")
     if known and (unknown := [page.name for page in pages if not page.pixel_size]):
         notes.append(f"No resolution is given in {listed(unknown)}, so the others' is assumed.")
     unit: Literal["mm", "px"] = "mm" if known else "px"
-    return Scan(_within_budget(outlines), tuple(properties), unit, tuple(notes), tuple(sheets))
+    return Scan(simple, tuple(properties), unit, tuple(notes), tuple(sheets))
 
 
 def _pages(pictures: Mapping[str, Path]) -> list[Findings]:
@@ -72,7 +79,7 @@ def _scaled(finds: Sequence[Find], scale: tuple[float, float]) -> list[Find]:
 
 
 def _check_count(count: int, pages: Sequence[Findings]) -> None:
-    names = listed([page.name for page in pages])
+    names = listed(page.name for page in pages)
     if not count:
         raise ValueError(
             f"No whole piece was found in {names}. Lay the pieces apart on a plain background, "
@@ -85,9 +92,10 @@ def _check_count(count: int, pages: Sequence[Findings]) -> None:
         )
 
 
-def _within_budget(outlines: Sequence[Polygon]) -> tuple[Polygon, ...]:
-    simple, slack = np.array(outlines), _FIRST_SLACK
+def _within_budget(outlines: Sequence[Polygon]) -> tuple[tuple[Polygon, ...], float]:
+    """The outlines, and the share of their size by which they had to be simplified."""
+    simple, slack = np.array(outlines), 0.0
     while shapely.get_num_coordinates(simple).sum() > _VERTEX_BUDGET:
+        slack = 2 * slack or _FIRST_SLACK
         simple = shapely.simplify(outlines, slack * shapely.area(outlines) ** 0.5)
-        slack *= 2
-    return tuple(simple)
+    return tuple(simple), slack

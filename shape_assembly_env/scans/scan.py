@@ -7,6 +7,10 @@ from shapely import Polygon
 
 from ..puzzle import Properties
 
+SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".webp"),
+    *(".heic", ".heif", ".hif", ".avif", ".pdf"),
+)
 # Written into the pictures that we draw, so that one saved among the scans is not read as a scan.
 DRAWN_BY = "Shape Assembly"
 

@@ -7,12 +7,12 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
-from .touching import SUSPECT
-
 CUT_OFF = "crosses the edge"
 DUST = "dust"
 MARK = "writing, a label or the scanner's rim"
 
+# Something of this many times a typical piece's area may be several pieces.
+SUSPECT = 1.6
 # Of a typical piece's area, and of its thickness: less is dust, and thinner is a mark.
 _LEAST_AREA = 0.03
 _LEAST_THICKNESS = 0.2

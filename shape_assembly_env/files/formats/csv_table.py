@@ -6,14 +6,13 @@ import itertools
 import math
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from shapely import Polygon
 
 from ...geometry import check_vertex_count
-from ...limits import MAX_CSV_BYTES, check_shape_count
-from ...storage import located, read_bytes
-from ..contents import Drawing, Figure, Source, counted
+from ...limits import check_shape_count
+from ...wording import counted
+from ..contents import Drawing, Figure, Source
 
 _COLUMNS = ("piece", "x", "y")
 _DELIMITERS = ",;\t|"
@@ -23,38 +22,31 @@ _MOST_ROWS_ABOVE = 20
 _WHOLE = re.compile(r"(-?\d{1,15})([.,]0*)?")
 
 
-def read_drawing(path: Path) -> Drawing:
-    with located(path):
-        try:
-            text = read_bytes(path, MAX_CSV_BYTES).decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise ValueError(f"Byte {error.start} is not UTF-8. Save it as CSV UTF-8.") from None
-        outlines: dict[int | str, list[tuple[float, float]]] = {}
-        first_lines: dict[int | str, int] = {}
-        marks: dict[str, int] = {}
-        for count, (line, (piece, x, y)) in enumerate(_rows(text), 1):
-            name = int(whole[1]) if (whole := _WHOLE.fullmatch(piece)) else piece
-            first_lines.setdefault(name, line)
-            point = _number(x, "x", line, marks), _number(y, "y", line, marks)
-            outlines.setdefault(name, []).append(point)
-            check_vertex_count(count, "The table")
-            check_shape_count(len(outlines))
-        if not outlines:
-            raise ValueError("It has no rows below its header. Give each vertex a row.")
-        for name, points in outlines.items():
-            if len(points) < 3:
-                raise ValueError(
-                    f"Piece {name!r}, from line {first_lines[name]}, has "
-                    f"{counted(len(points), 'row')}. It needs three or more."
-                )
+def drawing_of(text: str) -> Drawing:
+    outlines: dict[int | str, list[tuple[float, float]]] = {}
+    first_lines: dict[int | str, int] = {}
+    marks: dict[str, int] = {}
+    for count, (line, (piece, x, y)) in enumerate(_rows(text), 1):
+        name = int(whole[1]) if (whole := _WHOLE.fullmatch(piece)) else piece
+        first_lines.setdefault(name, line)
+        point = _number(x, "x", line, marks), _number(y, "y", line, marks)
+        outlines.setdefault(name, []).append(point)
+        check_vertex_count(count, "The table")
+        check_shape_count(len(outlines))
+    if not outlines:
+        raise ValueError("It has no rows below its header. Give each vertex a row.")
+    for name, points in outlines.items():
+        if len(points) < 3:
+            raise ValueError(
+                f"Piece {name!r}, from line {first_lines[name]}, has "
+                f"{counted(len(points), 'row')}. It needs three or more."
+            )
     figures = [Figure(Polygon(p), Source(str(name)), {"id": name}) for name, p in outlines.items()]
-    return Drawing(str(path), path.stem, figures, no_target=True)
+    return Drawing(figures, no_target=True)
 
 
 def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
     """Each row's line, and its piece, x and y."""
-    if not text.strip():
-        raise ValueError("The file is empty. It should have the columns piece, x and y.")
     for delimiter in _DELIMITERS:
         rows = _filled_rows(text, delimiter)
         for _, cells in itertools.islice(rows, _MOST_ROWS_ABOVE):

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ..contents import Figure, Line, Unused, counted, some_of
+from ...wording import counted, listed
+from ..contents import Figure, Line, Unused
 from .layout import Layout
 from .roles import Roles
 
@@ -43,7 +44,7 @@ def account(roles: Roles, cuts: Sequence[Line], unused: Sequence[Unused]) -> str
     for drawn, reason in unused:
         by_reason["line" if isinstance(drawn, Line) else "shape", reason].append(drawn.source.label)
     listing = "; ".join(
-        f"{counted(len(labels), noun)} {reason} ({some_of(labels)})"
+        f"{counted(len(labels), noun)} {reason} ({listed(labels, 3)})"
         for (noun, reason), labels in by_reason.items()
     )
     remedy = f"Set aside: {listing}. --target and --pieces choose otherwise."

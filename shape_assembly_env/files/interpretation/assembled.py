@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...geometry import longer_side, tidied, united
-from ..contents import Figure, capitalised
+from ...wording import capitalised
+from ..contents import Figure
 from .layout import Layout, area_of, same_pen
 from .neighbours import KERF, MARK, adjoin, clusters, extent, outline_around
 from .roles import Evidence, Roles, is_square_sided

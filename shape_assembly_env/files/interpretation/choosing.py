@@ -12,7 +12,8 @@ import shapely
 
 from ...generation.targets import TARGETS
 from ...geometry import Shape, polygonal, tidied, united
-from ..contents import PIXELS_PER_UNIT, Drawing, Figure, Line, Unused
+from ...units import PIXELS_PER_UNIT
+from ..contents import Drawing, Figure, Line, Unused
 from .account import ARTWORK, MARK, unused_figures
 from .cleaning import taken_apart, without_doubles
 from .cut_lines import faces_between
@@ -112,7 +113,7 @@ def _known_target(
         known = all(unit in tuple(PIXELS_PER_UNIT) for unit in (ours, theirs))
         scale = PIXELS_PER_UNIT[str(theirs)] / PIXELS_PER_UNIT[str(ours)] if known else 1
         figure = Figure(_scaled(outline_of(target), scale))
-        return _Target(figure, f"The target comes from {target.name}.")
+        return _Target(figure, " ".join([f"The target comes from {target.name}.", *target.notes]))
     if target == NO_TARGET or (target is None and drawing.no_target):
         return _Target(None, "")
     if target is None:

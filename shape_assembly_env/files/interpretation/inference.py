@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import shapely
 
-from ..contents import Figure, capitalised
+from ...wording import capitalised
+from ..contents import Figure
 from .assembled import as_assembled
 from .layout import FILLING, Layout, area_of
 from .loose import EQUAL, exact_fits, rough_fit, without_target
@@ -23,7 +24,9 @@ def infer(layout: Layout, as_drawn: Sequence[Figure], all_count: bool) -> Roles:
     readings = [roles for each in layout.liftings() for roles in _readings(each, all_count)]
     readings += _by_size_alone(as_drawn, layout)
     if not readings:
-        return replace(fragments_alone(layout, all_count), why=_NO_TARGET)
+        many = len(layout.bodies) > MOST_TARGETS
+        tried = f" Only the {MOST_TARGETS} largest were tried." if many else ""
+        return replace(fragments_alone(layout, all_count), why=_NO_TARGET + tried)
     evidence = min(roles.evidence for roles in readings)
     equals = [roles for roles in readings if roles.evidence == evidence]
     if evidence == Evidence.EQUAL_AREAS:

@@ -8,7 +8,8 @@ from shapely import LineString, Polygon
 
 from ...geometry import Shape, checked_shape, polygonal, polygons_of, tidied, united
 from ...limits import MAX_COORDINATE
-from ..contents import Drawing, Figure, Line, capitalised, some_of
+from ...wording import capitalised, listed
+from ..contents import Drawing, Figure, Line
 from .cut_lines import SNAP, check_crossings, faces_of
 from .neighbours import extent
 
@@ -43,9 +44,9 @@ def mended(drawing: Drawing) -> Drawing:
     figures += [Figure(tidied(_untangled(_ring(line))[0]), line.source) for line in closed]
     notes = list(drawing.notes)
     if crossed:
-        notes.append(f"A slight self-crossing is mended in {some_of(crossed)}.")
+        notes.append(f"A slight self-crossing is mended in {listed(crossed)}.")
     if closed:
-        notes.append(f"A small gap is closed in {some_of([line.source.label for line in closed])}.")
+        notes.append(f"A small gap is closed in {listed(line.source.label for line in closed)}.")
     lines = [line for line in lines if line not in closed]
     return replace(drawing, figures=figures, lines=lines, notes=notes)
 

@@ -10,7 +10,6 @@ from ...geometry import Shape
 from ...limits import check_shape_count
 from ...puzzle import Assembly, Pose, Puzzle, Rotations
 from ...scans.scan import Scan
-from ...storage import located
 from ..contents import Drawing, Unused
 from .account import account
 from .choosing import NO_TARGET, choose
@@ -22,8 +21,6 @@ Placing = TypeVar("Placing", bound=Assembly)
 # The fragments' area as a share of the target's: worth a remark, and beyond belief.
 _USUAL_AREA = (0.9, 1.1)
 _CREDIBLE_AREA = (0.3, 3.0)
-# So many puzzles take about half a second to read.
-CHECKED_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -49,33 +46,9 @@ class Reading:
     scan: Scan | None = None
 
 
-class Readings:
-    """A file's puzzles, each of which is read when it is asked for."""
-
-    def __init__(self, drawings: Sequence[Drawing], request: Request) -> None:
-        self.drawings, self.request = drawings, request
-        self._kept: dict[int, Reading] = {}
-
-    def __len__(self) -> int:
-        return len(self.drawings)
-
-    def __getitem__(self, index: int) -> Reading:
-        if index in self._kept:
-            return self._kept[index]
-        drawing = self.drawings[index]
-        with located(drawing.place):
-            # A scan's outlines are sound, and must stay as its sheets have them.
-            return _read(drawing if drawing.scan else mended(drawing), self.request)
-
-    def kept(self, index: int) -> Reading:
-        """The same object each time."""
-        return self._kept.setdefault(index, self[index])
-
-    def kept_so_far(self) -> list[Reading]:
-        return list(self._kept.values())
-
-
-def _read(drawing: Drawing, request: Request) -> Reading:
+def read(drawing: Drawing, request: Request) -> Reading:
+    # A scan's outlines are sound, and must stay as its sheets have them.
+    drawing = drawing if drawing.scan else mended(drawing)
     roles, cuts, unused = choose(drawing, request.target, request.pieces)
     check_shape_count(len(roles.fragments))
     target = roles.target.shape if roles.target else None
@@ -101,6 +74,8 @@ def _read(drawing: Drawing, request: Request) -> Reading:
     notes = [roles.why if plain else account(roles, cuts, unused), *drawing.notes]
     if target and not solved:
         notes.append(_area_remark(target, shapes))
+    if any(poses) and not solved:
+        notes.append("The file's solution is for its own target, and is left out.")
     solution = Assembly(puzzle, poses) if solved else None
     if assembled:
         # Whole steps, so that the environment can turn every fragment back.

@@ -1,34 +1,42 @@
 """Reading DXF's model space, through ezdxf. Coordinates stay in the file's own unit."""
 
+import codecs
 import io
 import itertools
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+import webencodings  # type: ignore[import-untyped]
 from ezdxf import colors, filemanagement, units
 from ezdxf import path as dxf_paths
 from ezdxf.document import Drawing as Document
-from ezdxf.lldxf import tagger, tags, types, validator
-from ezdxf.lldxf.const import BYBLOCK, BYLAYER, DXFError
+from ezdxf.lldxf import tagger, tags, types
+from ezdxf.lldxf.const import BYBLOCK, BYLAYER, VTX_SPLINE_FRAME_CONTROL_POINT, DXFError
+from ezdxf.math import closed_uniform_bspline
+from scipy.interpolate import CubicSpline
 
 from ....arrays import Floats
 from ....geometry import check_vertex_count
-from ....limits import MAX_DXF_BYTES, MAX_DXF_ENTITIES
-from ....storage import located, read_bytes
-from ...contents import PIXELS_PER_UNIT, Drawing, Source, counted
+from ....limits import MAX_DXF_ENTITIES
+from ....units import PIXELS_PER_UNIT
+from ....wording import counted
+from ...contents import Drawing, Source
 from ..strokes import FLATNESS, DrawnPath, Stroke, figures_and_lines
 
 # Curves are first sampled to this share of their own size, well within what is kept of them.
 _SAMPLING = FLATNESS / 4
+# The points taken from each span of a spline that ezdxf cannot flatten, and from all its spans.
+_SPAN_POINTS = 128
+_MOST_POINTS = 100_000
 _CURVES = ("ARC", "CIRCLE", "ELLIPSE", "SPLINE")
 # Colour 7 is black on paper and white on a dark screen.
 _FOREGROUND = 7
 _BLACK = "#000000"
+_LAST_UNIT = 24
 # The group code of a subclass marker.
 _MARKER = 100
 _SUBCLASSES = {"LWPOLYLINE": "AcDbPolyline", "SPLINE": "AcDbSpline"}
@@ -36,35 +44,42 @@ _SUBCLASSES = {"LWPOLYLINE": "AcDbPolyline", "SPLINE": "AcDbSpline"}
 logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # It remarks on harmless faults.
 
 
-def read_drawing(path: Path) -> Drawing:
-    with located(path):
-        if not (data := read_bytes(path, MAX_DXF_BYTES)).strip():
-            raise ValueError("The file is empty. It should hold a DXF drawing.")
-        try:
-            document = Document.load(_with_subclasses(_tags(path, data)))
-            _check_size(document)
-            skipped: Counter[str] = Counter()
-            paths = list(_paths(document, skipped))
-        except (DXFError, OSError, StopIteration, LookupError, ArithmeticError) as error:
-            cause = str(error) or "it ends too soon"
-            raise ValueError(f"This is not valid DXF ({cause}). Export it again.") from None
-        figures, lines = figures_and_lines(paths)
+def drawing_of(data: bytes) -> Drawing:
+    try:
+        document = Document.load(_with_subclasses(_tags(data)))
+        _check_size(document)
+        skipped: Counter[str] = Counter()
+        paths = list(_paths(document, skipped))
+    except (DXFError, OSError, StopIteration, LookupError, ArithmeticError) as error:
+        cause = str(error) or "it ends too soon"
+        raise ValueError(f"This is not valid DXF ({cause}). Export it again.") from None
     # Units came with release 2000. ezdxf makes up a header, in metres, for a file that has none.
-    unit = units.decode(document.units) if document.dxfversion > "AC1014" else None
-    properties = {"unit": unit} if unit in PIXELS_PER_UNIT else {}
+    code = document.units if document.dxfversion > "AC1014" else 0
+    if code not in range(_LAST_UNIT + 1):
+        raise ValueError(
+            f"Its $INSUNITS is {code!r}, and DXF numbers its units from 0 to {_LAST_UNIT}. "
+            "Set the drawing's unit, and export it again."
+        )
+    properties = {"unit": unit} if (unit := units.decode(code)) in PIXELS_PER_UNIT else {}
     listing = ", ".join(counted(count, kind) for kind, count in skipped.items())
     notes = [f"Skipped, having no outline: {listing}."] if skipped else []
-    return Drawing(str(path), path.stem, figures, lines, properties=properties, notes=notes)
+    notes += [f"Its unit, $INSUNITS {code}, is not kept."] if code and not properties else []
+    return Drawing(*figures_and_lines(paths), properties=properties, notes=notes)
 
 
-def _tags(path: Path, data: bytes) -> Iterable[Any]:
-    if validator.is_binary_dxf_file(str(path)):
+def _tags(data: bytes) -> Iterable[Any]:
+    if data.startswith(b"AutoCAD Binary DXF"):
         return tagger.binary_tags_loader(data)
-    if b"SECTION" not in data:
-        raise DXFError("it has no sections")
-    text = data.decode(filemanagement.dxf_file_info(path).encoding, "replace")
-    lines = (line.rstrip() for line in io.StringIO(text, newline=None))
-    return tagger.ascii_tags_loader(io.StringIO("\n".join(lines)))
+
+    def as_text(encoding: str) -> io.StringIO:
+        """In that encoding, unless a byte-order mark names another."""
+        text, _ = webencodings.decode(data, webencodings.Encoding("", codecs.lookup(encoding)))
+        if "SECTION" not in text:
+            raise DXFError("it has no sections")
+        return io.StringIO("\n".join(map(str.rstrip, io.StringIO(text, newline=None))))
+
+    header = filemanagement.dxf_stream_info(as_text("ascii"))
+    return tagger.ascii_tags_loader(as_text(header.encoding))
 
 
 def _with_subclasses(stream: Iterable[Any]) -> Iterator[Any]:
@@ -103,8 +118,8 @@ def _check_size(document: Any) -> None:
 
 
 def _paths(document: Any, skipped: Counter[str]) -> Iterator[DrawnPath]:
-    segments, numbers = 0, itertools.count(1)
-    for entity, layer, colour, blocks in _visible(document, document.modelspace(), "0", _BLACK, ()):
+    segments, numbers, space = 0, itertools.count(1), document.modelspace()
+    for entity, layer, colour, blocks in _visible(document, space, "0", _BLACK, (), skipped):
         if not (strokes := _strokes(entity)):
             if entity.dxftype() not in ("LWPOLYLINE", *_CURVES):  # Or it has no extent.
                 skipped[entity.dxftype()] += 1
@@ -120,11 +135,17 @@ def _paths(document: Any, skipped: Counter[str]) -> Iterator[DrawnPath]:
 
 
 def _visible(
-    document: Any, entities: Any, outer_layer: str, outer_colour: str, blocks: tuple[str, ...]
+    document: Any,
+    entities: Any,
+    outer_layer: str,
+    outer_colour: str,
+    blocks: tuple[str, ...],
+    skipped: Counter[str],
 ) -> Iterator[tuple[Any, str, str, tuple[str, ...]]]:
     """Each entity with its layer, its colour, and the blocks that it is in."""
     for entity in entities:
         if not entity.dxf.is_supported("layer"):
+            skipped[entity.dxftype()] += 1
             continue
         name = outer_layer if entity.dxf.layer == "0" else entity.dxf.layer
         layer = document.layers.get(name) if name in document.layers else None
@@ -139,8 +160,10 @@ def _visible(
             yield entity, name, colour, blocks
             continue
         for insert in entity.multi_insert() if entity.mcount > 1 else [entity]:
-            parts = insert.virtual_entities()
-            yield from _visible(document, parts, name, colour, (*blocks, entity.dxf.name))
+            parts = insert.virtual_entities(
+                skipped_entity_callback=lambda part, _: skipped.update([part.dxftype()])
+            )
+            yield from _visible(document, parts, name, colour, (*blocks, entity.dxf.name), skipped)
 
 
 def _colour(entity: Any, layer: Any, of_block: str) -> str:
@@ -158,10 +181,13 @@ def _strokes(entity: Any) -> list[Stroke]:
     kind = entity.dxftype()
     if kind == "LINE" or kind in _CURVES:
         points = _points(entity)
-        return [Stroke([points], False)] if len(points) > 1 else []
+        return [Stroke([points], kind == "SPLINE" and entity.closed)] if len(points) > 1 else []
     if kind == "LWPOLYLINE":
         return _polyline(entity, entity.vertices_in_wcs())
     if kind == "POLYLINE" and (entity.is_2d_polyline or entity.is_3d_polyline):
+        # One that is fitted to a spline also holds the spline's control points.
+        drawn = [v for v in entity.vertices if not v.dxf.flags & VTX_SPLINE_FRAME_CONTROL_POINT]
+        entity.vertices[:] = drawn or entity.vertices
         return _polyline(entity, entity.points_in_wcs())
     if kind == "HATCH":
         loops = [loop for loop in dxf_paths.from_hatch(entity) if len(loop)]
@@ -191,10 +217,31 @@ def _points(entity: Any) -> Floats:
     if kind == "LINE":
         return _flat([entity.dxf.start, entity.dxf.end])
     if kind == "SPLINE":
-        size = np.ptp(_flat(entity.construction_tool().control_points), axis=0).max()
-    else:
-        size = entity.dxf.major_axis.magnitude if kind == "ELLIPSE" else abs(entity.dxf.radius)
+        return _spline(entity)
+    size = entity.dxf.major_axis.magnitude if kind == "ELLIPSE" else abs(entity.dxf.radius)
     return _flat(entity.flattening(_SAMPLING * size) if size > 0 else [])
+
+
+def _spline(entity: Any) -> Floats:
+    """ezdxf heeds no closed flag, and flattens an unclamped spline far past its ends."""
+
+    def along(knots: Any) -> Any:
+        count = min(_SPAN_POINTS * len(knots), _MOST_POINTS)
+        return np.interp(np.linspace(0, len(knots) - 1, count), range(len(knots)), knots)
+
+    fit, control = _flat(entity.fit_points), _flat(entity.control_points)
+    ring = fit[(fit != np.roll(fit, 1, axis=0)).any(axis=1)]
+    if entity.closed and not len(control) and len(ring) > 2:
+        ring = np.vstack([ring[-1], ring])
+        chords = np.hypot(*np.diff(ring, axis=0, prepend=ring[:1]).T).cumsum()
+        return np.asarray(CubicSpline(chords, ring, bc_type="periodic")(along(chords)))
+    tool = entity.construction_tool()
+    if entity.closed and not len(entity.knots) and (control[:1] != control[-1:]).any():
+        tool = closed_uniform_bspline(tool.control_points, tool.order, tool.weights() or None)
+    if not tool.is_clamped:
+        return _flat(tool.points(along(tool.knots()[tool.degree : tool.count + 1])))
+    size = np.ptp(_flat(tool.control_points), axis=0).max()
+    return _flat(tool.flattening(_SAMPLING * size) if size > 0 else [])
 
 
 def _flat(points: Iterable[Any]) -> Floats:

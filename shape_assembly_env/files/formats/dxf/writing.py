@@ -6,8 +6,7 @@ import shapely
 from ezdxf import filemanagement, units
 
 from ....geometry import polygons_of
-from ....puzzle import Assembly
-from ..geojson.writing import where_they_lie
+from ....puzzle import Assembly, where_they_lie
 
 _UNITS = {"in": units.IN, "ft": units.FT, "mm": units.MM, "cm": units.CM, "m": units.M}
 _UNITLESS = 0

@@ -1,11 +1,8 @@
 """Our puzzle format, and plain GeoJSON, which is the same without roles or rules."""
 
 import json
-import re
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 import shapely
@@ -16,88 +13,13 @@ from ....checks import check_choice
 from ....geometry import check_vertex_count, polygonal
 from ....limits import check_drawn_count, check_shape_count
 from ....puzzle import Pose
-from ....storage import check_format, located, read_bytes
-from ...contents import ROLES, Drawing, Figure, Line, Source, capitalised, counted
+from ....storage import check_format, located
+from ....wording import capitalised, counted
+from ...contents import ROLES, Drawing, Figure, Line, Source
 from .writing import FEATURE_ID, FORMAT
 
 # Properties by which a feature can be chosen, as GIS tools and CAD converters write them.
 _ALIASES = ("id", "name", "layer", "group", "fill", "stroke")
-_START = re.compile(r"\S")
-
-
-class Documents(Sequence[Drawing]):
-    """A file's puzzles as text, each with its first line, to be parsed when it is asked for."""
-
-    def __init__(self, path: Path, texts: Sequence[tuple[int, str]]) -> None:
-        self._path, self._texts = path, texts
-
-    def __len__(self) -> int:
-        return len(self._texts)
-
-    @overload
-    def __getitem__(self, index: int) -> Drawing: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Drawing]: ...
-    def __getitem__(self, index: int | slice) -> Drawing | Sequence[Drawing]:
-        if isinstance(index, slice):
-            return [self[each] for each in range(len(self))[index]]
-        place, stem = f"{self._path}, line {self._texts[index][0]}", self._path.stem
-        document = self.parsed(index)
-        with located(place):
-            return as_drawing(document, place, stem if len(self) == 1 else f"{stem}-{index + 1}")
-
-    def parsed(self, index: int) -> Any:
-        line, text = self._texts[index]
-        with located(self._path):
-            try:
-                return json.loads(text)
-            except json.JSONDecodeError as error:
-                raise _not_json(line, error) from None
-
-
-def read_drawings(path: Path) -> Documents:
-    with located(path):
-        try:
-            text = read_bytes(path).decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise ValueError(f"Byte {error.start} is not UTF-8. Save the file as UTF-8.") from None
-        if not (texts := list(_documents(text))):
-            raise ValueError("The file is empty. It should hold a GeoJSON FeatureCollection.")
-    return Documents(path, texts)
-
-
-def _documents(text: str) -> Iterator[tuple[int, str]]:
-    """Each puzzle with its first line, whether they take one line each, or many, or form a list."""
-    decoder, line, passed, end = json.JSONDecoder(), 1, 0, 0
-    while found := _START.search(text, end):
-        start = found.start()
-        line, passed = line + text.count("\n", passed, start), start
-        end = text.find("\n", start) + 1 or len(text)
-        if _is_one_puzzle(rest_of_line := text[start:end].rstrip()):
-            yield line, rest_of_line
-            continue
-        try:
-            document, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise _not_json(line, error) from None
-        if isinstance(document, list):
-            yield from ((line, json.dumps(each)) for each in document)
-        else:
-            yield line, text[start:end]
-
-
-def _is_one_puzzle(line: str) -> bool:
-    """Whether it looks so, which takes a fraction of the time that parsing it would."""
-    braced = line[0] + line[-1] == "{}" and line.count("{") == line.count("}")
-    return braced and line.count('"features"') == 1
-
-
-def _not_json(line: int, error: json.JSONDecodeError) -> ValueError:
-    whole_line = "\n" not in error.doc
-    where = f"{error.msg}: column {error.colno}" if whole_line else error
-    return ValueError(
-        f"The puzzle that starts on line {line} is not valid JSON ({where}). Mend it there."
-    )
 
 
 def as_drawing(document: Any, place: str, name: str) -> Drawing:
@@ -113,12 +35,12 @@ def as_drawing(document: Any, place: str, name: str) -> Drawing:
         vertices += sum(int(shapely.get_num_coordinates(each.shape)) for each in found)
         check_vertex_count(vertices, "The puzzle")
         drawn += found
-        captions += not found and feature["geometry"] is not None
+        captions += not found
     figures = [each for each in drawn if isinstance(each, Figure)]
     lines = [each for each in drawn if isinstance(each, Line)]
     crs = {"crs": document["crs"]} if isinstance(document.get("crs"), dict) else {}
     notes = [f"Skipped, having no outline: {counted(captions, 'feature')}."] if captions else []
-    drawing = Drawing(place, name, figures, lines, properties=crs, notes=notes)
+    drawing = Drawing(figures, lines, place, name, properties=crs, notes=notes)
     return drawing if rules is None else _with_rules(drawing, rules)
 
 

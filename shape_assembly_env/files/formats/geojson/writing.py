@@ -8,9 +8,9 @@ from typing import Any
 import shapely
 from shapely.geometry import mapping
 
-from ....answer import Answer
+from ....answer import Answer, joins_of
 from ....geometry import Shape
-from ....puzzle import Assembly, Properties, Puzzle
+from ....puzzle import Assembly, Properties, Puzzle, where_they_lie
 
 # Format 2 differs in one thing: a puzzle with no target feature has no known outline, where format
 # 1 leaves it to be inferred. Puzzles with a target are written in format 1, for older releases.
@@ -30,23 +30,6 @@ def answer_document(answer: Answer) -> dict[str, Any]:
     """The fragments where they lie, each with its pose, which is null if it is not placed."""
     marks = [{"pose": pose and asdict(pose)} for pose in answer.poses]
     return _document(answer.puzzle, where_they_lie(answer), marks) | {"answer": joins_of(answer)}
-
-
-def where_they_lie(assembly: Assembly) -> list[Shape]:
-    """Fragments that are not placed stay where they were."""
-    pairs = zip(assembly.placed, assembly.puzzle.fragments, strict=True)
-    return [moved or as_given for moved, as_given in pairs]
-
-
-def joins_of(answer: Answer) -> dict[str, Any]:
-    """The groups and seams, by the fragments' places in the file, from 0."""
-    return {
-        "groups": [list(map(int, group)) for group in answer.groups],
-        "seams": [
-            {"fragments": list(map(int, seam.fragments)), "confidence": float(seam.confidence)}
-            for seam in answer.seams
-        ],
-    }
 
 
 def as_line(document: dict[str, Any]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import svgelements
 
 from ....arrays import Floats
-from ...contents import CSS_UNITS
+from ....units import CSS_UNITS
 from ..strokes import Stroke
 from .style import Style
 
@@ -18,6 +18,8 @@ NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 # A browser's default, in pixels.
 FONT_SIZE = 16.0
 _ALONG = np.linspace(0, 1, 129)
+# S mirrors only a cubic's control point, and T a quadratic's, but svgelements mirrors either.
+_OTHER_CURVE = re.compile(r"[qt][^a-df-z]*(?=s)|[cs][^a-df-z]*(?=t)", re.IGNORECASE)
 _ORIGINS = {"left": "0%", "top": "0%", "center": "50%", "right": "100%", "bottom": "100%"}
 
 
@@ -99,10 +101,10 @@ def transform_of(style: Style, measures: Measures, box: Floats) -> Floats:
     return translation(-x, -y) @ matrix @ translation(x, y)
 
 
-def strokes_of(tag: str, style: Style, measures: Measures) -> Iterator[Stroke]:
+def strokes_of(tag: str, style: Style, measures: Measures, ignored: set[str]) -> Iterator[Stroke]:
     """In the element's own coordinates, since svgelements skews arcs wrongly."""
     segments: list[Floats] = []
-    for segment in [*_segments(tag, style, measures), svgelements.Move()]:
+    for segment in [*_segments(tag, style, measures, ignored), svgelements.Move()]:
         if isinstance(segment, svgelements.Move | svgelements.Close):
             if segments:
                 yield Stroke(segments, isinstance(segment, svgelements.Close))
@@ -113,22 +115,25 @@ def strokes_of(tag: str, style: Style, measures: Measures) -> Iterator[Stroke]:
             segments.append(np.asarray(segment.npoint(_ALONG), float))
 
 
-def _segments(tag: str, style: Style, measures: Measures) -> Any:
+def _segments(tag: str, style: Style, measures: Measures, ignored: set[str]) -> Any:
     def lengths(*names: str) -> list[float]:
         found = [measures.of(style, name) for name in names]
         if not np.isfinite(found).all():
-            raise NotImplementedError("shapes whose size depends on the window")
+            ignored.add("shapes whose size depends on the window")
+            return [0] * len(names)
         return found
 
     # One radius stands for both.
     radii = [name for name in ("rx", "ry") if is_given(style, name)] or ["rx"]
     if tag == "path":
-        data = style.get("d", "none")
-        return [] if data == "none" else svgelements.Path(data).segments(transformed=False)
-    if tag == "line":
+        shape, parser = svgelements.Path(), svgelements.SVGLexicalParser()
+        parser.parse(shape, _OTHER_CURVE.sub(r"\g<0>l0 0", style.get("d", "").removesuffix("none")))
+        if parser.pos < parser.limit:  # A browser stops there too.
+            ignored.add("what follows a fault in a path's data")
+    elif tag == "line":
         x1, y1, x2, y2 = lengths("x1", "y1", "x2", "y2")
         return [svgelements.Line((x1, y1), (x2, y2))]
-    if tag == "rect":
+    elif tag == "rect":
         x, y, width, height, rx, ry = lengths("x", "y", "width", "height", radii[0], radii[-1])
         shape = svgelements.Rect(x, y, width, height, rx, ry) if min(width, height) > 0 else None
     elif tag in ("circle", "ellipse"):
@@ -137,5 +142,5 @@ def _segments(tag: str, style: Style, measures: Measures) -> Any:
         shape = svgelements.Ellipse(x, y, rx, ry) if min(rx, ry) > 0 else None
     else:
         kind = svgelements.Polygon if tag == "polygon" else svgelements.Polyline
-        shape = kind(points=style.get("points", ""))
+        shape = kind(points=" ".join(NUMBER.findall(style.get("points", ""))))
     return [] if shape is None else shape.segments(transformed=False)

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -14,15 +13,17 @@ import svgelements
 import webencodings  # type: ignore[import-untyped]
 
 from ....arrays import Floats
-from ....limits import MAX_SVG_BYTES, MAX_SVG_ELEMENTS, MAX_SVG_NUMBERS, check_drawn_count
-from ....storage import located, read_bytes
-from ...contents import CSS_UNITS, Drawing, Source, counted
+from ....limits import MAX_SVG_ELEMENTS, MAX_SVG_NUMBERS, check_drawn_count
+from ....units import CSS_UNITS
+from ....wording import counted
+from ...contents import Drawing, Source
 from ..strokes import DrawnPath, Stroke, figures_and_lines
 from . import geometry
 from .geometry import Measures
 from .style import EFFECTS, INITIAL, Style, declared_styles, inheriting, is_zero, paint_of
 
 _LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
+_XLINK = "{http://www.w3.org/1999/xlink}href"
 _NAMES = (_LABEL, "{http://www.serif.com/}id", "data-name", "aria-label")
 _MARKS = ("id", "role", "data-role", "class", *_NAMES)
 _GROUPS = ("svg", "g", "a", "switch", "use")
@@ -53,42 +54,37 @@ class _Placed:
     matrix: Floats
 
 
-def read_drawing(path: Path) -> Drawing:
-    with located(path):
-        data = read_bytes(path, MAX_SVG_BYTES)
-        if not data.strip():
-            raise ValueError("The file is empty. It should hold an SVG drawing.")
-        label = _DECLARED_ENCODING.match(data)
-        encoding = webencodings.lookup(label[1].decode()) if label else None
-        try:
-            # ElementTree fetches no external entity or DTD, and expat caps entity expansion.
-            root = ElementTree.fromstring(webencodings.decode(data, encoding or "utf-8")[0].strip())
-            document = _Document(root)
-            unit, paths = document.on_page()
-        except (ElementTree.ParseError, AttributeError, IndexError, TypeError) as error:
-            raise ValueError(f"This is not valid SVG ({error}). Export it again.") from None
-        except RecursionError:
-            raise ValueError("Its groups or clones nest without end. Unlink the clones.") from None
-        except ValueError as error:
-            raise ValueError(str(error) or "A path's data is malformed. Export it again.") from None
-        figures, lines = figures_and_lines(paths)
-    properties = {"unit": unit}
-    return Drawing(
-        str(path), path.stem, figures, lines, properties=properties, notes=document.notes
-    )
+def drawing_of(data: bytes) -> Drawing:
+    label = _DECLARED_ENCODING.match(data)
+    encoding = webencodings.lookup(label[1].decode()) if label else None
+    try:
+        # ElementTree fetches no external entity or DTD, and expat caps entity expansion.
+        root = ElementTree.fromstring(webencodings.decode(data, encoding or "utf-8")[0].strip())
+        document = _Document(root)
+        unit, paths = document.on_page()
+    except (ElementTree.ParseError, AttributeError, IndexError, TypeError) as error:
+        raise ValueError(f"This is not valid SVG ({error}). Export it again.") from None
+    except RecursionError:
+        raise ValueError("Its groups or clones nest without end. Unlink the clones.") from None
+    except ValueError as error:
+        raise ValueError(str(error) or "A path's data is malformed. Export it again.") from None
+    return Drawing(*figures_and_lines(paths), properties={"unit": unit}, notes=document.notes)
 
 
 class _Document:
     """Walks the tree as a renderer would, and keeps count of what it cannot draw."""
 
     def __init__(self, root: Element) -> None:
-        if _tag(root) != "svg":
-            raise ValueError(f"This is not SVG: it starts with <{_tag(root)}>.")
+        namespace, brace, name = root.tag.rpartition("}")
+        if name != "svg":
+            raise ValueError(f"This is not SVG: it starts with <{name}>.")
+        for element in root.iter():  # Other programs' elements keep theirs, and so draw nothing.
+            element.tag = element.tag.removeprefix(namespace + brace)
         self._root, self._count, self._closed = root, 0, 0
         self._by_id = {element.get("id"): element for element in reversed(list(root.iter()))}
         self._check_size()
         self._skipped: Counter[str] = Counter()
-        self._ignored = {f"<{_tag(e)}>" for e in root.iter() if _tag(e) in _ANIMATIONS}
+        self._ignored = {f"<{e.tag}>" for e in root.iter() if e.tag in _ANIMATIONS}
         self._styles = declared_styles(root, self._ignored)
 
     @property
@@ -125,16 +121,16 @@ class _Document:
                 raise ValueError(f"It has {count:,.0f} {name}; the limit is {limit:,}. Split it.")
 
     def _linked(self, element: Element) -> list[Element]:
-        links = [value.strip() for key, value in element.items() if key.endswith("href")]
-        known = [link[1:] for link in links if link[:1] == "#" and link[1:] in self._by_id]
-        return [self._by_id[known[0]]] if known and _tag(element) == "use" else []
+        link = element.get("href", element.get(_XLINK, "")).strip()
+        known = element.tag == "use" and link[:1] == "#" and link[1:] in self._by_id
+        return [self._by_id[link[1:]]] if known else []
 
     def _all_of(self, elements: list[Element], context: _Context) -> list[_Placed]:
         return [placed for element in elements for placed in self._drawn(element, context)]
 
     def _drawn(self, element: Element, outer: _Context, use: Style | None = None) -> list[_Placed]:
         """In the parent's coordinates. `use` is the style of the clone that shows the element."""
-        tag, style = _tag(element), inheriting(self._styles[element], outer.style)
+        tag, style = element.tag, inheriting(self._styles[element], outer.style)
         if _is_hidden(style) or not _applies(element):
             return []
         if tag in _NO_OUTLINES:
@@ -151,7 +147,7 @@ class _Document:
             placed = self._cloned(element, context)
         elif tag == "switch":
             drawable = (*geometry.SHAPES, *_GROUPS, *_NO_OUTLINES)
-            offered = [child for child in element if _tag(child) in drawable and _applies(child)]
+            offered = [child for child in element if child.tag in drawable and _applies(child)]
             placed = self._all_of(offered[:1], context)
         else:
             placed = self._all_of(list(element), context) if tag in _GROUPS else []
@@ -177,20 +173,16 @@ class _Document:
         if placed and style.get("overflow") not in ("visible", "auto"):
             shares = _points(placed) / (width, height)
             if (abs(shares - 0.5) > 0.5 + _SPILL).any():
-                self._ignored.add(f"clipping at the edge of a <{_tag(element)}>")
+                self._ignored.add(f"clipping at the edge of a <{element.tag}>")
         return _moved(placed, geometry.translation(outer.of(style, "x"), outer.of(style, "y")))
 
     def _shape(self, element: Element, context: _Context) -> list[_Placed]:
         style, stroke = context.style, paint_of(context.style, "stroke")
-        fill = None if _tag(element) == "line" else paint_of(style, "fill")
+        fill = None if element.tag == "line" else paint_of(style, "fill")
         hidden = style["visibility"].lower() in ("hidden", "collapse")
         if hidden or not (stroke or fill or context.in_target):
             return []
-        try:
-            strokes = list(geometry.strokes_of(_tag(element), style, context.measures))
-        except NotImplementedError as error:
-            self._ignored.add(str(error))
-            return []
+        strokes = list(geometry.strokes_of(element.tag, style, context.measures, self._ignored))
         self._count += 1
         self._closed += sum(stroke.closed for stroke in strokes)
         check_drawn_count(self._closed)
@@ -227,10 +219,6 @@ def _page(root: Element, measures: Measures) -> tuple[str, Measures]:
             width = box[2] if math.isnan(height) else height * box[2] / box[3]
         height = width * box[3] / box[2] if math.isnan(height) else height
     return unit if unit in CSS_UNITS else "px", measures._replace(width=width, height=height)
-
-
-def _tag(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
 
 
 def _is_hidden(style: Style) -> bool:

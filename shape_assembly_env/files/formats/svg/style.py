@@ -1,5 +1,6 @@
 """Each SVG element's style. cssselect2 and tinycss2 match the selectors and parse the values."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -7,6 +8,8 @@ from xml.etree.ElementTree import Element
 import cssselect2  # type: ignore[import-untyped]
 import tinycss2  # type: ignore[import-untyped]
 from tinycss2.color4 import parse_color  # type: ignore[import-untyped]
+
+from ...colours import hex_colour
 
 Style = Mapping[str, str]
 INITIAL: Style = {
@@ -25,13 +28,16 @@ _TRANSFORM = ("transform", "transform-origin", "transform-box")
 _READ = {*INITIAL, *EFFECTS, *_GEOMETRY, *_TRANSFORM, "display", "opacity", "font-size"}
 # These move or reshape an element, so that ignoring one must be told.
 _UNSUPPORTED = ("d", "translate", "rotate", "scale", "offset-path")
+_PAINT_SERVERS = ("linearGradient", "radialGradient", "pattern")
+# A link to a gradient or a pattern, and the paint to use if there is none such.
+_LINKED_PAINT = re.compile(r"""url\(\s*["']?(.*?)["']?\s*\)\s*(.*)""", re.IGNORECASE)
 _SCREEN = ("", "all", "screen", "only screen")
 
 
 def declared_styles(root: Element, ignored: set[str]) -> dict[Element, Style]:
     """Each element's attributes, overridden by CSS. What is not supported is added to `ignored`."""
     matcher = cssselect2.Matcher()
-    for sheet in root.iterfind(".//{*}style"):
+    for sheet in root.iterfind(".//style"):
         if sheet.get("media", "").strip().lower() in _SCREEN:
             for rule in _rules(tinycss2.parse_stylesheet(sheet.text or "", True, True), ignored):
                 try:
@@ -41,6 +47,7 @@ def declared_styles(root: Element, ignored: set[str]) -> dict[Element, Style]:
                     continue
                 for selector in selectors:
                     matcher.add_selector(selector, _declarations(rule.content))
+    servers = {f"#{e.get('id')}" for e in root.iter() if e.tag in _PAINT_SERVERS}
     styles: dict[Element, Style] = {}
     for wrapper in cssselect2.ElementWrapper.from_xml_root(root).iter_subtree():
         element = wrapper.etree_element
@@ -58,6 +65,10 @@ def declared_styles(root: Element, ignored: set[str]) -> dict[Element, Style]:
                     style[name] = value
             elif name in _READ:
                 style[name] = value
+        for kind in ("fill", "stroke"):
+            if (link := _LINKED_PAINT.match(style.get(kind, ""))) and link[1] not in servers:
+                ignored.add("paint that is not in the file")
+                style[kind] = link[2] or "none"
         styles[element] = style
     return styles
 
@@ -101,12 +112,3 @@ def paint_of(style: Style, kind: str) -> str | None:
     if colour is not None and not isinstance(colour, str) and colour.alpha == 0:
         return None
     return hex_colour(value) or value
-
-
-def hex_colour(value: str) -> str | None:
-    """A CSS colour as #rrggbb, or None if it is none that we can convert."""
-    colour = parse_color(value)
-    if colour is None or isinstance(colour, str) or colour.space not in ("srgb", "hsl", "hwb"):
-        return None
-    channels = colour.to("srgb").coordinates
-    return "#" + "".join(f"{round(255 * min(max(c or 0, 0), 1)):02x}" for c in channels)

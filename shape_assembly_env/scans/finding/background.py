@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..arrays import Array, Flags, Picture
-from .masks import (
+from ...arrays import Array, Flags, Picture
+from ..masks import (
     blurred,
     depths,
     filled,
@@ -40,6 +40,11 @@ _MAT_AREA = 0.25
 _MAT_FILL = 0.98
 _MAT_PIECES = 3
 _WRITING = 0.012
+# A sheet in a transparent margin fills this share of its rectangle, has this share of its rim in
+# one colour, and bears this many things. Anything else is a piece that was cut out.
+_SHEET_FILL = 0.8
+_SHEET_RIM = 0.7
+_SHEET_PIECES = 2
 
 
 @dataclass(frozen=True)
@@ -65,10 +70,8 @@ class Background:
 
 def background_of(picture: Picture, white: bool) -> Background:
     """That along the border, unless it is known to be `white`, or the pieces lie on a mat."""
-    height, width = picture.shape[:2]
-    scale = min(1.0, _SURVEY_SIDE / max(height, width))
-    size = max(1, round(width * scale)), max(1, round(height * scale))
-    survey = cv2.resize(picture, size, interpolation=cv2.INTER_AREA).astype(np.float32)
+    survey, scale = _survey(picture)
+    size = survey.shape[1::-1]
     seed = survey[..., 0] == survey.max() if white else _rim(np.ones(size[::-1], bool))
     light, bare, differences = _grown_from(seed, survey)
     mat = _mat(differences > _DISTINCT)
@@ -83,6 +86,30 @@ def background_of(picture: Picture, white: bool) -> Background:
     lighter = (survey - cv2.resize(light, size)).mean(axis=2)[depths(~bare) > thickness / 2 + 1]
     lift = max(0, np.quantile(lighter, _DARKEST)) if len(lighter) else 0
     return Background(light, bare, float(thickness / scale), mottle, float(lift))
+
+
+def colours_of_sheet(picture: Picture) -> Picture | None:
+    """A small copy of the background, if the opaque part of an RGBA picture is a whole sheet."""
+    survey, _ = _survey(picture)
+    sheet = _mat(survey[..., 3] > 254)
+    if not sheet.any():
+        return None
+    _, (width, height), _ = cv2.minAreaRect(np.argwhere(sheet).astype(np.int32))
+    light, _, differences = _grown_from(_rim(sheet), np.ascontiguousarray(survey[..., :3]))
+    radii, _ = _things(sheet & (differences > _DISTINCT))
+    is_sheet = (
+        sheet.sum() > _SHEET_FILL * width * height
+        and (differences[_rim(sheet)] < _DISTINCT).mean() > _SHEET_RIM
+        and (radii > _WRITING * max(sheet.shape)).sum() >= _SHEET_PIECES
+    )
+    return light.round().astype(np.uint8) if is_sheet else None
+
+
+def _survey(picture: Picture) -> tuple[Array, float]:
+    height, width = picture.shape[:2]
+    scale = min(1.0, _SURVEY_SIDE / max(height, width))
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA).astype(np.float32), scale
 
 
 def _rim(region: Flags) -> Flags:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..arrays import Array, Flags, Picture
+from ...arrays import Array, Flags, Picture
+from ..masks import blurred, dots, greatest_near, lengths, steepness
 from .background import Background
-from .masks import blurred, dots, greatest_near, lengths, steepness
 
 # Blurs, in pixels: one that evens out grain, and one that takes away an edge but not a shadow.
 _GRAIN = 0.6

@@ -9,17 +9,18 @@ import shapely
 from PIL import Image
 from shapely import Polygon
 
-from ..arrays import Flags, Picture
-from ..limits import MAX_FRAGMENTS
+from ...arrays import Flags, Picture
+from ...limits import MAX_FRAGMENTS
+from ..decoding.raster import Page
+from ..masks import Window, filled, opened, parts_of, reaches_border
+from ..sorting import Find, typical
+from ..tracing import rough_ring, traced
 from .background import Background, background_of
 from .blur import blur_of
 from .cues import Cues, cues_of
-from .decoding import Page
-from .edges import rough_ring, traced
-from .masks import Window, filled, opened, parts_of, reaches_border
 from .silhouettes import covered_pixels
-from .sorting import Find, typical
 from .touching import parted
+from .transparency import layers_of
 
 # A picture is scaled down until a piece's widest disc has this radius, so that a tenth of a pixel
 # is about 0.04% of the piece; and until its edges are this sharp, however it was taken.
@@ -32,8 +33,7 @@ _LEAST_SIZE = 16
 _LEAST_SHARE = 0.01
 # A background is not plain if it typically strays by more levels than this from its own colour.
 _MOST_MOTTLE = 12
-# Pieces on a transparent background are shown on this.
-_BACKDROP = "#d8d8d8"
+_MIN_SIDE = 32
 _ADVICE = (
     "Lay the pieces apart on a plain background that is much darker or lighter than they are, "
     "and scan at 300 dpi."
@@ -42,17 +42,20 @@ _ADVICE = (
 
 @dataclass(frozen=True)
 class Findings:
-    """A page's `finds` and `size`, in its own pixels, y up."""
+    """A page's `finds` and `size`, in its own pixels, y up. `notes` tell of short cuts."""
 
     name: str
     size: tuple[int, int]
     pixel_size: tuple[float, float] | None
     jpeg: bytes
     finds: list[Find]
+    notes: list[str]
 
 
 def findings_of(page: Page) -> Findings:
-    shown, judged = _layers(page.image)
+    if min(size := page.image.size) < _MIN_SIDE:
+        raise ValueError(f"{page.name} is only {size[0]} x {size[1]} pixels. {_ADVICE}")
+    shown, judged, has_margin = layers_of(page.image)
     background = background_of(np.asarray(judged), white=judged is not shown)
     if background.mottle > _MOST_MOTTLE:
         raise ValueError(f"{page.name} has no plain background. {_ADVICE}")
@@ -62,7 +65,10 @@ def findings_of(page: Page) -> Findings:
     picture = _working_picture(judged, background)
     height, width = picture.shape[:2]
     cues = cues_of(picture, background)
-    patches = _patches(cues, background.thickness * width / judged.width)
+    least_area = max(_LEAST_SIZE, _LEAST_SHARE * min(height, width)) ** 2
+    thickness = max(background.thickness * width / judged.width, _LEAST_SIZE / 2)
+    covered, rough = covered_pixels(cues, thickness, least_area)
+    patches = list(parts_of(opened(covered, 1), least_area))
     if not patches:
         raise nothing
     if len(patches) > MAX_FRAGMENTS:
@@ -70,21 +76,17 @@ def findings_of(page: Page) -> Findings:
             f"{page.name} seems to hold {len(patches):,} pieces; the limit is {MAX_FRAGMENTS:,}. "
             + _ADVICE
         )
-    finds = list(_finds(picture, cues, patches, judged.size))
+    finds = list(_finds(picture, cues, patches, size))
     jpeg = io.BytesIO()
     shown.resize((width, height)).save(jpeg, "JPEG", quality=92, subsampling=0)
-    return Findings(page.name, judged.size, page.pixel_size, jpeg.getvalue(), finds)
-
-
-def _layers(image: Image.Image) -> tuple[Image.Image, Image.Image]:
-    """The RGB images to show and to trace. Cut-outs are traced by opacity, as black on white."""
-    if image.mode == "RGB":
-        return image, image
-    alpha = image.getchannel("A")
-    shown = Image.new("RGB", image.size, _BACKDROP)
-    shown.paste(image, mask=alpha)
-    cut_out = np.mean(np.asarray(alpha) < 128) > _LEAST_SHARE
-    return shown, alpha.point(lambda level: 255 - level).convert("RGB") if cut_out else shown
+    notes = [page.note] if page.note else []
+    if has_margin:
+        notes.append(f"The transparent margin of {page.name} is taken for background.")
+    if width < size[0] and (width + 1) * (height + 1) > _MAX_WORKING_PIXELS:
+        notes.append(f"{page.name} is traced at only {width} x {height} pixels, the limit.")
+    if rough:
+        notes.append(f"Part of {page.name} is too large to trace with care, and may be rough.")
+    return Findings(page.name, size, page.pixel_size, jpeg.getvalue(), finds, notes)
 
 
 def _working_picture(image: Image.Image, background: Background) -> Picture:
@@ -98,12 +100,6 @@ def _working_picture(image: Image.Image, background: Background) -> Picture:
     picture = at(scale)
     blur = blur_of(picture) if background.thickness else 0
     return at(scale * _WORKING_BLUR / blur) if blur > _WORKING_BLUR else picture
-
-
-def _patches(cues: Cues, thickness: float) -> list[tuple[Window, Flags]]:
-    least_area = max(_LEAST_SIZE, _LEAST_SHARE * min(cues.edges.shape)) ** 2
-    covered = covered_pixels(cues, max(thickness, _LEAST_SIZE / 2), least_area)
-    return list(parts_of(opened(covered, 1), least_area))
 
 
 def _finds(

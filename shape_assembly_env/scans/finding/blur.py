@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from ..arrays import Picture
-from .masks import blurred, greatest_near, steepness
+from ...arrays import Picture
+from ..masks import blurred, greatest_near, steepness
 
 # The variances, in pixels squared, of two blurs that are compared, and of the slope's own filter.
 _FINE, _WIDE, _FILTER = 1.0, 9.0, 0.4

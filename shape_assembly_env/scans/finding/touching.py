@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Array, Flags
-from .masks import depths, filled, greatest_near, parts_of
+from ...arrays import Array, Flags
+from ..masks import depths, filled, greatest_near, parts_of
+from ..sorting import SUSPECT
 
-# A patch this many times a typical piece's area may be several pieces, each at least `_LEAST`.
-SUSPECT = 1.6
+# Each piece in a suspect patch has at least this share of a typical piece's area.
 _LEAST = 0.55
 # Half the width of a contact, as a share of the thickness: at most, and one that no piece has.
 _WIDEST_CONTACT = 0.4

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from ..arrays import Array, Flags
+from ...arrays import Array, Flags
+from ..masks import grown, labelled, opened, parts_of, shrunk
 from .cues import BINS, Cues
-from .masks import grown, labelled, opened, parts_of, shrunk
 from .min_cut import cheapest_region
 
 # In pixels: how far an edge's blur reaches, and half the widest gap in an edge that is bridged.
@@ -34,21 +34,30 @@ _CORE = 0.06  # it is deep, and far from the background's colour
 _LEAST_TOLL = 0.03
 # In bins: how far a colour speaks for those like it.
 _LIKENESS = 0.6
+# A larger cut would take minutes and gigabytes, so each pixel is then judged by its gain alone.
+_MOST_UNDECIDED = 600_000
 
 
-def covered_pixels(cues: Cues, thickness: float, least_area: float) -> Flags:
-    """`thickness` is a typical piece's, in pixels. Patches under `least_area` are not judged."""
+def covered_pixels(cues: Cues, thickness: float, least_area: float) -> tuple[Flags, bool]:
+    """The pixels, and whether some patch was too large to be judged with care.
+
+    `thickness` is a typical piece's, in pixels. Patches under `least_area` are not judged.
+    """
     tints = np.maximum(cues.hue, cues.glow)
     outside = _open_ground(opened(cues.flat & (tints < 1), _BLUR + 1), cues.plain)
     passable = (cues.edges < 0.5) & (cues.hue < _SHADOW_HUE) & (cues.glow < _GLARE)
     exposed = grown(_open_ground(shrunk(passable, _BLUR), cues.plain), _BLUR)
     inside = shrunk(tints > _SURE_TINT, _BLUR + 1) | shrunk(~exposed & cues.stark, 8 * _BLUR)
     gains = _gains(cues, outside, exposed, thickness) + _TINTED * (tints - 1).clip(0, 2)
-    covered = np.zeros_like(inside)
+    covered, rough = np.zeros_like(inside), False
     for window, patch in parts_of(~outside, least_area, margin=1):
         sure, tolls = patch & inside[window], 1 + _LEAST_TOLL - cues.edges[window]
-        covered[window] |= cheapest_region(sure, patch & ~sure, gains[window], tolls)
-    return covered
+        if (undecided := patch & ~sure).sum() > _MOST_UNDECIDED:
+            covered[window] |= sure | (undecided & (gains[window] > 0))
+            rough = True
+        else:
+            covered[window] |= cheapest_region(sure, undecided, gains[window], tolls)
+    return covered, rough
 
 
 def _open_ground(mask: Flags, plain: Flags) -> Flags:

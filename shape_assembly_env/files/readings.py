@@ -1,21 +1,39 @@
-"""A set too large to read at once. Each puzzle is read when it is first used."""
+"""A file's puzzles, which in a large file are each read when first used."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from operator import attrgetter
-from typing import Any, NamedTuple, overload
+from typing import Any
 
 from ..puzzle import Assembly, Puzzle
 from ..puzzle_set import PuzzleSet, most_vertices
-from .formats.geojson.reading import Documents
-from .interpretation.reading import CHECKED_AT_ONCE, Reading, Readings
+from ..storage import located
+from .formats import Drawings
+from .formats.geojson.documents import Documents
+from .interpretation.reading import Reading, Request, read
+
+# So many puzzles take about half a second to read.
+CHECKED_AT_ONCE = 100
 
 
-class _Sizes(NamedTuple):
-    """What a puzzle's text says of its needs. Reading may drop some of its `vertices`."""
+class Readings:
+    """Each is read when it is asked for. Those that are `kept` are the same object each time."""
 
-    kind: Hashable
-    fragments: int
-    vertices: int
+    def __init__(self, drawings: Drawings, request: Request) -> None:
+        self.drawings, self.request = drawings, request
+        self.known: dict[int, Reading] = {}
+
+    def __len__(self) -> int:
+        return len(self.drawings)
+
+    def __getitem__(self, index: int) -> Reading:
+        if index in self.known:
+            return self.known[index]
+        drawing = self.drawings[index]
+        with located(drawing.place):
+            return read(drawing, self.request)
+
+    def kept(self, index: int) -> Reading:
+        return self.known.setdefault(index, self[index])
 
 
 class _Column(Sequence[Any]):
@@ -27,10 +45,6 @@ class _Column(Sequence[Any]):
     def __len__(self) -> int:
         return len(self._indices)
 
-    @overload
-    def __getitem__(self, index: int) -> Any: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Any]: ...
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             return tuple(self._member(self._read(each)) for each in self._indices[index])
@@ -53,7 +67,7 @@ class LargeSet(PuzzleSet):
         return puzzle_set(self._readings, [self._indices[index] for index in indices])
 
     def _solution_of(self, puzzle: Puzzle) -> Assembly | None:
-        known = self._readings.kept_so_far()
+        known = self._readings.known.values()
         return next((reading.solution for reading in known if reading.puzzle is puzzle), None)
 
     def _most_demanding(self) -> Sequence[Puzzle]:
@@ -61,7 +75,7 @@ class LargeSet(PuzzleSet):
         drawings, request = self._readings.drawings, self._readings.request
         if not isinstance(drawings, Documents) or request.target or request.pieces:
             return self
-        stated = {i: _sizes(drawings.parsed(index)) for i, index in enumerate(self._indices)}
+        stated = {i: drawings.sizes(index) for i, index in enumerate(self._indices)}
         sizes = {i: found for i, found in stated.items() if found}
         by_fragments = sorted(sizes, key=lambda i: sizes[i].fragments)
         largest_of_each_kind = {sizes[i].kind: i for i in by_fragments}.values()
@@ -78,27 +92,5 @@ def puzzle_set(readings: Readings, indices: Sequence[int]) -> PuzzleSet:
     """A few puzzles are read at once, so that a fault in them is told at once."""
     if len(indices) > CHECKED_AT_ONCE:
         return LargeSet(readings, indices)
-    read = [readings.kept(index) for index in indices]
-    return PuzzleSet([r.puzzle for r in read], [r.solution for r in read], [r.note for r in read])
-
-
-def _sizes(document: Any) -> _Sizes | None:
-    """None unless the document is a target and its fragments, in our own format."""
-    try:
-        rules, features = document["puzzle"], document["features"]
-        roles = [feature["properties"]["role"] for feature in features]
-        if roles.count("target") != 1 or roles.count("fragment") != len(roles) - 1:
-            return None
-        shapes = [_rings(feature["geometry"]) for feature in features]
-        vertices = max(sum(len(r) + (r[0] != r[-1]) for r in rings) - 1 for rings in shapes)
-        plain = all(len(rings) == 1 for rings in shapes)
-        kind = repr([rules.get(name) for name in ("format", "rotations", "flips")]), plain
-    except (LookupError, TypeError, AttributeError):
-        return None  # Reading it will say what is wrong.
-    return _Sizes(kind, len(roles) - 1, vertices)
-
-
-def _rings(geometry: dict[str, Any]) -> list[Any]:
-    coordinates = geometry["coordinates"]
-    polygons = {"Polygon": [coordinates], "MultiPolygon": coordinates}[geometry["type"]]
-    return [ring for polygon in polygons for ring in polygon]
+    kept = [readings.kept(index) for index in indices]
+    return PuzzleSet([r.puzzle for r in kept], [r.solution for r in kept], [r.note for r in kept])

@@ -4,14 +4,12 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
-from ..arrays import Array, Flags
+from ...arrays import Array, Flags
 
 # Four of a pixel's eight neighbours, and what parting from each adds to a boundary's length.
 _NEIGHBOURS = (((0, 1), 0.4), ((1, 0), 0.4), ((1, 1), 0.3), ((1, -1), 0.3))
 # scipy's flows are whole numbers.
 _UNITS = 1000
-# A larger cut would take minutes and gigabytes, so each pixel is then judged by its gain alone.
-_MOST_UNDECIDED = 600_000
 _INSIDE, _OUTSIDE = 0, 1
 
 
@@ -21,8 +19,6 @@ def cheapest_region(inside: Flags, undecided: Flags, gains: Array, tolls: Array)
     It earns its pixels' `gains`, which may be negative, and pays `tolls` along its boundary.
     """
     count = int(undecided.sum())
-    if count > _MOST_UNDECIDED:
-        return np.asarray(inside | (undecided & (gains > 0)))
     nodes = np.where(inside, _INSIDE, _OUTSIDE).astype(np.int32)
     own = np.arange(2, count + 2, dtype=np.int32)
     nodes[undecided] = own

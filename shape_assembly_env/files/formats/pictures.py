@@ -1,0 +1,19 @@
+"""Pictures of pieces as a drawing of their outlines."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...scans import read_scan
+from ..contents import Drawing, Figure, Source
+
+
+def scanned(paths: Sequence[Path]) -> Drawing:
+    scan = read_scan(*paths)
+    figures = [
+        Figure(outline, Source(str(properties["number"])), dict(properties))
+        for outline, properties in zip(scan.outlines, scan.properties, strict=True)
+    ]
+    place, name, unit = str(paths[0]), paths[0].resolve().stem, {"unit": scan.unit}
+    return Drawing(
+        figures, (), place, name, no_target=True, properties=unit, notes=scan.notes, scan=scan
+    )

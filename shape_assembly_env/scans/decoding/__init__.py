@@ -1,0 +1,41 @@
+"""From the paths that a user gives to pages of pixels."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from natsort import natsorted, ns
+
+from ...limits import MAX_FRAGMENTS
+from ..scan import SUFFIXES
+from .pdf import pdf_pages
+from .raster import Page, is_our_drawing, raster_pages
+
+
+def pictures_in(paths: Sequence[Path]) -> tuple[dict[str, Path], list[str]]:
+    """Each picture once, by the name that people will see; and what else the folders hold."""
+    found: dict[Path, Path] = {}
+    skipped = []
+    for path in paths:
+        if not path.exists():
+            raise FileNotFoundError(f"There is no file or folder {path}. Check the path.")
+        # So that page2 precedes page10.
+        inside = natsorted(path.iterdir(), alg=ns.IGNORECASE | ns.PATH) if path.is_dir() else [path]
+        chosen = [file for file in inside if file is path or _is_picture(file)]
+        if not chosen:
+            raise ValueError(f"{path} holds no pictures. Their names end in {', '.join(SUFFIXES)}.")
+        found |= {file.resolve(): file for file in chosen}
+        skipped += [file for file in inside if file.resolve() not in found]
+    if not 0 < len(found) <= MAX_FRAGMENTS:
+        raise ValueError(f"Give from 1 to {MAX_FRAGMENTS:,} pictures, not {len(found):,}.")
+    by_name = {path.name: path for path in found.values()}
+    pictures = by_name if len(by_name) == len(found) else {str(p): p for p in found.values()}
+    return pictures, [file.name + "/" * file.is_dir() for file in skipped]
+
+
+def pages_of(path: Path, name: str) -> Iterator[Page]:
+    return (pdf_pages if path.suffix.lower() == ".pdf" else raster_pages)(path, name)
+
+
+def _is_picture(file: Path) -> bool:
+    named_so = file.suffix.lower() in SUFFIXES and not file.name.startswith(".")
+    return named_so and file.is_file() and not is_our_drawing(file)

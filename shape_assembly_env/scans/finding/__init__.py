@@ -1,0 +1,1 @@
+"""Which pixels of a page are pieces. `findings` drives the other modules."""
