@@ -74,7 +74,8 @@ def draw_placed(
 def _faults(
     shape: Shape, earlier: Sequence[Shape | None], target: Shape | None
 ) -> Iterable[tuple[str, Shape]]:
-    near = np.array(earlier, object)[shapely.STRtree(earlier).query(shape)]
+    others = shapely.STRtree(np.array(earlier, object))
+    near = others.geometries[others.query(shape)]
     # Moving a shape that touches itself can make it cross itself, by a rounding error.
     mended, least = shapely.make_valid(shape), _HAIRLINE * (target or shape).area ** 0.5
     overlap = polygons_of(shapely.intersection(mended, shapely.make_valid(near)))

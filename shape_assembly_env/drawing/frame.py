@@ -52,7 +52,8 @@ def frames_of(
         drawn = [index for index, pose in enumerate(stage.poses) if pose]
         for index in in_tray.keys() & drawn:
             fill(loose, in_tray.pop(index).buffer(1.5, quad_segs=2), palette.PAPER)
-        frame = Image.fromarray(np.hstack([board, loose] if tray else [board]))
+        frame = board.crop((0, 0, height * (1 + tray), height))
+        frame.paste(loose, (height, 0))
         if target:
             stroke(frame, target.boundary, palette.INK, 2.4 * line)
         if target and caption:

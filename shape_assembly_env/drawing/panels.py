@@ -182,5 +182,5 @@ def faces_of(scan: Scan) -> list[Face]:
             x0, y0, x1, y1 = scan.outlines[index].bounds
             left, top = int(x0 * across) - 1, int(image.height - y1 * up) - 1
             crop = image.crop((left, top, int(x1 * across) + 2, int(image.height - y0 * up) + 2))
-            faces.append(Face(crop, [[across, 0, -left], [0, -up, image.height - top]]))
+            faces.append(Face(np.array(crop), [[across, 0, -left], [0, -up, image.height - top]]))
     return faces

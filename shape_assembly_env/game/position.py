@@ -18,7 +18,7 @@ from .snapping import MOST_TURN, Outline, Surroundings
 _ROUNDING = 2e-7
 # The share of its outline by which a fragment must touch more, to be moved to another pixel.
 _CLEAR_GAIN = 0.05
-# A seat on a curve may overlap it by a hair. These shares of the way back to the aim are tried.
+# A fragment aligned with a curve may overlap it by a hair. It is eased back by these shares.
 _EASINGS = (0, 0.01, 0.05)
 # A fragment that tapers is thinner than its mean, so the reach keeps to a share of that.
 _SHARE_OF_THICKNESS, _LEAST_REACH = 0.6, 2.0
@@ -79,28 +79,28 @@ class Position:
         return float((self._inside + inside) / (self._union + new.area - inside))
 
     def snapped(self, aim: Placement) -> Placement:
-        """Seated against its surroundings, unless that would score less than it does as aimed."""
+        """Aligned with its surroundings, unless that would score less than it does as aimed."""
         as_aimed = playable(self._canvas, aim)
-        seats = list(takewhile(as_aimed.__ne__, self._seats(aim)))
-        if not seats or not (self._canvas.continuous or self._touches_more(seats[0], as_aimed)):
+        poses = list(takewhile(as_aimed.__ne__, self._snapped_poses(aim)))
+        if not poses or not (self._canvas.continuous or self._touches_more(poses[0], as_aimed)):
             return as_aimed
         least = self.iou_with(as_aimed) - _ROUNDING
-        return next((seat for seat in seats if self.iou_with(seat) >= least), as_aimed)
+        return next((each for each in poses if self.iou_with(each) >= least), as_aimed)
 
-    def _touches_more(self, seat: Placement, as_aimed: Placement) -> bool:
+    def _touches_more(self, snapped: Placement, as_aimed: Placement) -> bool:
         """To follow neighbours for less would only add up the errors of their rounding."""
-        shapes = (PlacedFragment(self._canvas, each).shape for each in (seat, as_aimed))
-        seated, aimed = map(self._surroundings.contact, shapes)
-        return seated > aimed + _CLEAR_GAIN
+        shapes = (PlacedFragment(self._canvas, each).shape for each in (snapped, as_aimed))
+        after, before = map(self._surroundings.contact, shapes)
+        return after > before + _CLEAR_GAIN
 
-    def _seats(self, aim: Placement) -> list[Placement]:
-        """The playable poses at the seat, nearest first."""
+    def _snapped_poses(self, aim: Placement) -> list[Placement]:
+        """The playable poses around the aligned one, nearest first."""
         canvas, start = self._canvas, playable(self._canvas, aim)
         if 360 / canvas.rotations <= MOST_TURN:
-            aim = self._seated(aim, may_turn=True)
+            aim = self._aligned(aim, may_turn=True)
         if not getattr(canvas, "free", False):  # Its angle is rounded, which moves its outline.
             rounded = moved_to(canvas, playable(canvas, aim), canvas.exact_pixel(*aim))
-            aim = self._seated(rounded, may_turn=False)
+            aim = self._aligned(rounded, may_turn=False)
         if canvas.continuous:
             return [playable(canvas, _partway(canvas, aim, start, share)) for share in _EASINGS]
         place = canvas.exact_pixel(*aim)
@@ -108,9 +108,9 @@ class Position:
         nearest_first = around[np.hypot(*(around - place).T).argsort(kind="stable")]
         return [playable(canvas, moved_to(canvas, aim, pixel)) for pixel in nearest_first]
 
-    def _seated(self, aim: Placement, may_turn: bool) -> Placement:
+    def _aligned(self, aim: Placement, may_turn: bool) -> Placement:
         shape = PlacedFragment(self._canvas, aim).shape
-        motion = self._surroundings.seating(shape, self._reach(aim.fragment), may_turn)
+        motion = self._surroundings.alignment(shape, self._reach(aim.fragment), may_turn)
         return aim._replace(pose=aim.pose.followed_by(motion))
 
     def _reach(self, held: int) -> float:

@@ -76,11 +76,11 @@ class Renderer:
         layout = self._layout
         # So that the patterns inside the area line up with those around it.
         corner = np.subtract(area.topleft, layout.board.topleft) // palette.TILE * palette.TILE
-        area = area.union(Rect(*corner + layout.board.topleft, 1, 1))
+        area = area.union(Rect(corner + layout.board.topleft, (1, 1)))
         wider = area.inflate(4, 4)  # An outline reaches past its shape.
         box = shapely.box(*layout.on_board.to_puzzle([wider.bottomleft, wider.topright]).flat)
-        near = shapely.STRtree(assembly.placed).query(box)
-        poses = [pose if index in near else None for index, pose in enumerate(assembly.poses)]
+        pairs = zip(assembly.poses, assembly.placed, strict=True)
+        poses = [pose if box.intersects(shape) else None for pose, shape in pairs]
         self._kept.fill(palette.PAPER, area)
         with painting(self._kept, area, layout.on_board) as (image, view):
             draw_assembly(image, view, Assembly(self._puzzle, poses))

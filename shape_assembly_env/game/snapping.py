@@ -1,4 +1,4 @@
-"""Seating a fragment against what lies around it: iterative closest points, by point to line.
+"""Aligning a fragment with what lies around it: point-to-line ICP (iterative closest points).
 
 Lengths are in the canvas's pixels. A point is matched by its normal as well as its place, so only
 outlines that face each other attract, and a knob is not drawn to the back of a neighbour.
@@ -56,7 +56,7 @@ class Surroundings:
         self._wall_tree = KDTree(_weighted(self._walls), balanced_tree=False)
         self._corner_tree = KDTree(np.concatenate([each.corners for each in (target, *placed)]))
 
-    def seating(self, shape: Shape, most_reach: float, may_turn: bool) -> Pose:
+    def alignment(self, shape: Shape, most_reach: float, may_turn: bool) -> Pose:
         """The small motion, in the puzzle's units, that lays `shape` against the walls near it."""
         outline, motion = Outline(shape, self._canvas, _HELD_POINTS), Pose(0, 0)
         for reach in np.minimum(_REACHES, most_reach):
@@ -67,7 +67,7 @@ class Surroundings:
                 break
             motion = motion.followed_by(step)
         if abs((motion.angle + 180) % 360 - 180) > MOST_TURN:
-            return self.seating(shape, most_reach, may_turn=False)
+            return self.alignment(shape, most_reach, may_turn=False)
         pixel = self._canvas.side / self._canvas.resolution
         return turn_about(self._canvas.centre, motion.angle, pixel * np.array([motion.x, motion.y]))
 
