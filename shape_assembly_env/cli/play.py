@@ -19,6 +19,9 @@ from ..game.session import Session
 from ..puzzle import Rotations
 from .flags import ScenarioFlags, parse
 
+# The others go by shape alone, and their hints would spoil the picture.
+_AGENTS_FOR_PICTURES = ("oracle", "solver")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Play:
@@ -34,7 +37,8 @@ class Play:
     agent: str | None = None
     """Watch this agent, a step at a time."""
     agents: str = "frn,greedy,frn-fit,solver,oracle"
-    """Those that give hints, and whose scores stand beside yours at the end."""
+    """Those that give hints, and whose scores stand beside yours at the end. For a puzzle with a
+    picture, they are oracle,solver unless given."""
     record: Path | None = None
     """Add each finished game to this file, for `compare --games`."""
     continuous: bool = False
@@ -53,7 +57,11 @@ def run(words: Sequence[str]) -> None:
     flags = replace(options.scenario, puzzles=options.file or options.scenario.puzzles)
     seed = secrets.randbelow(10**6) if options.seed is None else options.seed
     scenario = Scenario("", flags.arguments(seed) | {"continuous": options.continuous}, None, seed)
-    agents = list(dict.fromkeys(filter(None, [options.agent, *split_agents(options.agents)])))
+    # The default agents load later, behind the open window.
+    named = [] if options.agents == Play.agents else split_agents(options.agents)
+    printed = options.agents == Play.agents and scenario.entry(0).puzzle.faces
+    others = _AGENTS_FOR_PICTURES if printed else split_agents(options.agents)
+    agents = list(dict.fromkeys(filter(None, [options.agent, *others])))
     if not agents:
         raise ValueError("Name at least one agent, such as greedy.")
     if not has_display():
@@ -61,8 +69,6 @@ def run(words: Sequence[str]) -> None:
             "There is no display to play on. `shape-assembly solve FILE -o out.gif` and "
             "`shape-assembly compare` write pictures instead."
         )
-    # The default agents load later, behind the open window.
-    named = [] if options.agents == Play.agents else split_agents(options.agents)
     for name in filter(None, [options.agent, *named]):
         ready_agent(name, "")
     play(Session(games_of(scenario), agents, bool(options.agent), options.record))

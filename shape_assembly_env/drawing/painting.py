@@ -1,5 +1,6 @@
 """Shapes on a Pillow image, with smooth edges. Coordinates are pixels from its corner, y down."""
 
+import base64
 import io
 from collections.abc import Sequence
 from functools import cache
@@ -87,6 +88,13 @@ def as_png(image: Image.Image) -> bytes:
     tags.add_text("Software", DRAWN_BY)
     image.save(buffer, "PNG", pnginfo=tags, compress_level=3)
     return buffer.getvalue()
+
+
+def as_data_url(image: Image.Image, quality: int) -> str:
+    """A JPEG, for a page or an SVG to hold."""
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=quality)
+    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 def _box(geometry: shapely.Geometry, size: tuple[int, int], margin: float = 1) -> _Box | None:

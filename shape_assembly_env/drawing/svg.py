@@ -6,20 +6,26 @@ from dataclasses import asdict
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+import numpy as np
 import shapely
+from PIL import Image
 
 from ..answer import Answer, joins_of
+from ..face import Face
 from ..geometry import Shape, polygons_of
-from ..puzzle import Properties, where_they_lie
+from ..puzzle import Pose, Properties, moved_face, where_they_lie
 from ..units import CSS_UNITS, PIXELS_PER_UNIT
+from .painting import as_data_url
 from .palette import INK, fragment_colour
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _NAMESPACES = {
     "xmlns": "http://www.w3.org/2000/svg",
+    "xmlns:xlink": "http://www.w3.org/1999/xlink",
     "xmlns:inkscape": "http://www.inkscape.org/namespaces/inkscape",
 }
 _UNITLESS_WIDTH = 800
+_JPEG_QUALITY = 92
 
 
 def answer_svg(answer: Answer) -> str:
@@ -43,11 +49,17 @@ def answer_svg(answer: Answer) -> str:
     poses = {"poses": [pose and asdict(pose) for pose in answer.poses]}
     SubElement(root, "metadata").text = json.dumps(poses | joins_of(answer))
     taken: set[str] = set()
+    if puzzle.faces:  # In a layer of their own, so that a cutter can take the outlines alone.
+        layer = _layer(root, "faces")
+        for index, (face, pose) in enumerate(zip(puzzle.faces, answer.poses, strict=True)):
+            taken.add(name := f"face-outline-{index}")
+            _add_face(layer, shapes[index], moved_face(face, pose or Pose(0, 0)), name)
     if puzzle.target is not None:
         _add_path(_layer(root, "target"), puzzle.target, "none", puzzle.properties[0], taken)
     layer = _layer(root, "fragments")
     for index, shape in enumerate(shapes):
-        _add_path(layer, shape, fragment_colour(index), puzzle.properties[index + 1], taken)
+        fill = "none" if puzzle.faces else fragment_colour(index)
+        _add_path(layer, shape, fill, puzzle.properties[index + 1], taken)
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
 
@@ -66,14 +78,32 @@ def _layer(root: Element, name: str) -> Element:
 def _add_path(
     layer: Element, shape: Shape, fill: str, properties: Properties, taken: set[str]
 ) -> None:
-    rings = [ring for part in polygons_of(shape) for ring in (part.exterior, *part.interiors)]
-    data = [" ".join(f"{x},{-y}" for x, y in ring.coords[:-1]) for ring in rings]
-    path = SubElement(layer, "path", d=" ".join(f"M {points} Z" for points in data), fill=fill)
+    path = SubElement(layer, "path", d=_path_data(shape), fill=fill)
     if "id" in properties and (name := _text(properties["id"])) not in taken:
         taken.add(name)
         path.set("id", name)
     if "name" in properties:
         path.set("inkscape:label", _text(properties["name"]))
+
+
+def _add_face(layer: Element, shape: Shape, face: Face, name: str) -> None:
+    outline = {"d": _path_data(shape), "clip-rule": "evenodd"}
+    SubElement(SubElement(layer, "clipPath", id=name), "path", outline)
+    to_page = np.linalg.inv(np.vstack([face.transform, [0, 0, 1]]))[:2] * [[1], [-1]]
+    image = Image.fromarray(face.image)
+    placed = {
+        "width": str(image.width),
+        "height": str(image.height),
+        "transform": f"matrix({' '.join(map(str, to_page.T.flat))})",
+        "xlink:href": as_data_url(image, _JPEG_QUALITY),
+    }
+    SubElement(SubElement(layer, "g", {"clip-path": f"url(#{name})"}), "image", placed)
+
+
+def _path_data(shape: Shape) -> str:
+    rings = [ring for part in polygons_of(shape) for ring in (part.exterior, *part.interiors)]
+    data = [" ".join(f"{x},{-y}" for x, y in ring.coords[:-1]) for ring in rings]
+    return " ".join(f"M {points} Z" for points in data)
 
 
 def _text(value: object) -> str:

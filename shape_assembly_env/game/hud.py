@@ -14,6 +14,8 @@ from .position import Placement
 from .session import Session
 from .surfaces import ACCENT, MUTED, PANEL, painting, write
 
+_GOAL = "Cover the target with its fragments", "Gaps, overlap and overhang lower the IoU from 1."
+_PRINTED_GOAL = "Put the picture together", "In the end, the fragments in their true places count."
 HELP = (
     ("Drag, or click and click", "move a fragment, placed or not"),
     ("Tab, Shift+Tab", "choose a fragment from the tray"),
@@ -82,30 +84,36 @@ def _status(session: Session) -> str:
 def draw_scores(screen: Surface, session: Session, layout: Layout) -> None:
     """In the tray, which is empty by now, so that the assembly stays in view."""
     em, area = layout.em, layout.tray.inflate(-2.4 * layout.em, -2.4 * layout.em)
-    game = session.state.game
-    player = "This game" if session.watching else "You, with hints" if game.hinted else "You"
+    state = session.state
+    player = "This game" if session.watching else "You, with hints" if state.game.hinted else "You"
+    # Any order of tiles has an IoU of 1, so a picture is judged by what lies in its true place.
+    printed = state.in_place is not None
     rows = [
-        (player, session.state.iou, ""),
-        *((name, *_outcome(rival)) for name, rival in session.rivals.items()),
+        (player, state.iou if state.in_place is None else state.in_place, ""),
+        *((name, *_outcome(rival, printed)) for name, rival in session.rivals.items()),
     ]
-    write(screen, "Finished", 1.6 * em, bold=True, topleft=area.topleft)
+    title = write(screen, "Finished", 1.6 * em, bold=True, topleft=area.topleft)
+    write(screen, "in place" if printed else "IoU", em, MUTED, midright=(area.right, title.centery))
     pitch = min(3 * em, (area.height - 5.5 * em) / len(rows))
-    for number, (name, iou, remark) in enumerate(sorted(rows, key=lambda row: -row[1])):
+    for number, (name, share, remark) in enumerate(sorted(rows, key=lambda row: -row[1])):
         top, yours = area.top + 3 * em + number * pitch, name is player
+        figure = remark or format(share, ".0%" if printed else ".3f")
         write(screen, name, em, bold=yours, width=area.width - 5 * em, topleft=(area.left, top))
-        write(screen, remark or f"{iou:.3f}", em, bold=yours, topright=(area.right, top))
+        write(screen, figure, em, bold=yours, topright=(area.right, top))
         bar = Rect(area.left, top + 1.4 * em, area.width, 0.4 * em)
         screen.fill("#d9d5cb", bar)
-        screen.fill(ACCENT if yours else MUTED, (*bar.topleft, bar.width * iou, bar.height))
+        screen.fill(ACCENT if yours else MUTED, (*bar.topleft, bar.width * share, bar.height))
     write(screen, "N next    R restart    Z undo", 0.9 * em, MUTED, bottomleft=area.bottomleft)
 
 
-def _outcome(rival: Future[Result]) -> tuple[float, str]:
+def _outcome(rival: Future[Result], printed: bool) -> tuple[float, str]:
     if not rival.done():
         return 0.0, "thinking"
     if rival.exception() or rival.result().status == "failed":
         return 0.0, "failed"
-    return rival.result().iou, "N/A" if rival.result().status == "not applicable" else ""
+    result = rival.result()
+    share = (result.in_place or 0.0) if printed else result.iou
+    return share, "N/A" if result.status == "not applicable" else ""
 
 
 def draw_help(screen: Surface, layout: Layout) -> None:
@@ -114,8 +122,8 @@ def draw_help(screen: Surface, layout: Layout) -> None:
     card = Rect(0, 0, 38 * em, (7 + 1.6 * len(HELP)) * em).move_to(center=screen.get_rect().center)
     pygame.draw.rect(screen, palette.PAPER, card, border_radius=em // 2)
     left, top = card.left + 2 * em, card.top + 1.4 * em
-    write(screen, "Cover the target with its fragments", 1.25 * em, bold=True, topleft=(left, top))
-    aim = "Gaps, overlap and overhang all lower the IoU. 1 is perfect."
+    goal, aim = _PRINTED_GOAL if layout.canvas.puzzle.faces else _GOAL
+    write(screen, goal, 1.25 * em, bold=True, topleft=(left, top))
     write(screen, aim, 0.95 * em, MUTED, topleft=(left, top + 1.9 * em))
     for number, (keys, effect) in enumerate(HELP):
         y = top + (4.2 + 1.6 * number) * em

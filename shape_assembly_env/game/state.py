@@ -11,6 +11,7 @@ import shapely
 from ..arrays import Floats
 from ..evaluation.games import Action, Game, as_played, as_recorded
 from ..puzzle import Assembly, Pose
+from ..scores import score
 from .position import PlacedFragment, Placement, Position, moved_to, playable
 
 
@@ -37,6 +38,14 @@ class GameState:
     @property
     def iou(self) -> float:
         return self._position.iou
+
+    @property
+    def in_place(self) -> float | None:
+        """The share in their true places, where there is a picture to restore and a solution."""
+        solution = self.game.entry.solution
+        if self._in_place is None and self.puzzle.faces and solution and any(solution.poses):
+            self._in_place = score(self.assembly, solution).in_place
+        return self._in_place
 
     @property
     def loose(self) -> list[int]:
@@ -156,6 +165,7 @@ class GameState:
         self.assembly = Assembly(
             self.puzzle, [poses.get(i) for i in range(len(self.puzzle.fragments))]
         )
+        self._in_place: float | None = None
         self._position = Position(self.canvas, landed, self._info["iou"], self._info["coverage"])
 
     def _land(self, action: Action) -> PlacedFragment:

@@ -9,16 +9,29 @@ from .coordinates import SIDE, about_its_dot, on_board
 
 # In the board's units. It keeps a curve to some dozens of corners, and is less than a pixel.
 _DETAIL = 0.25
+# The goal, the key to the picture, and what the IoU says.
+_PLAIN = (
+    "Cover the target with the numbered fragments, without gaps, overlap or overhang.",
+    "white, overlap is red and overhang is black",
+    "and 1 is perfect",
+)
+_PRINTED = (
+    "The numbered fragments were cut from one printed image. Restore it: put each fragment back in "
+    "its own place on the target, so that the image is upright and runs on across every seam.",
+    "dotted, overlap is cross-hatched in red and overhang is striped in black",
+    "but it only measures how well the target is covered, and not whether the image is right",
+)
 
 
 def describe(canvas: Canvas, assembly: Assembly, coordinates: bool) -> str:
     """With `coordinates`, it also lists the corners of every shape."""
     loose = [index for index, pose in enumerate(assembly.poses) if pose is None]
+    goal, key, perfect = _PRINTED if assembly.puzzle.faces else _PLAIN
     lines = [
-        "Cover the target with the numbered fragments, without gaps, overlap or overhang.",
+        goal,
         f"The picture shows the board on the left. Its x and y run from 0 to {SIDE}, with y up. "
-        "The part of the target that is still uncovered is white, overlap is red and overhang is "
-        "black. The loose fragments are on the right, at the same scale, each with a dot.",
+        f"The part of the target that is still uncovered is {key}. The loose fragments are on the "
+        "right, at the same scale, each with a dot.",
     ]
     if coordinates:
         lines.append(f"The target's corners: {_corners(on_board(canvas, canvas.target))}")
@@ -28,7 +41,7 @@ def describe(canvas: Canvas, assembly: Assembly, coordinates: bool) -> str:
         for index in loose:
             corners = _corners(about_its_dot(canvas, index))
             lines.append(f"Fragment {index} is loose. Its corners, from its dot: {corners}")
-    lines.append(f"The IoU is {assembly.iou:.3f}, and 1 is perfect.")
+    lines.append(f"The IoU is {assembly.iou:.3f}, {perfect}.")
     if loose:
         lines += [
             f"Loose fragments: {', '.join(map(str, loose))}.",

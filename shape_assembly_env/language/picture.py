@@ -30,7 +30,8 @@ def draw(canvas: Canvas, assembly: Assembly) -> Picture:
     """(HEIGHT, WIDTH, 3) uint8. The scale and each fragment's spot stay the same all episode."""
     image, puzzle, (side, spots) = paper(WIDTH, HEIGHT), assembly.puzzle, _layout(canvas)
     view = View(canvas.centre, (_MARGIN + side / 2, HEIGHT / 2), side / canvas.side)
-    draw_assembly(image, view, assembly, palette.COLOURS)
+    # A flat colour could be part of a face.
+    draw_assembly(image, view, assembly, palette.PATTERNS if puzzle.faces else palette.COLOURS)
     _draw_axes(image, side)  # On top, since an overhanging fragment would hide them.
     for index, (fragment, placed) in enumerate(zip(puzzle.fragments, assembly.placed, strict=True)):
         if placed:

@@ -1,7 +1,5 @@
 """What the page's template is filled with."""
 
-import base64
-import io
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +7,7 @@ import jinja2
 import shapely
 
 from ...answer import Answer
+from ...drawing.painting import as_data_url
 from ...drawing.palette import DOUBT
 from ...drawing.panels import (
     Panel,
@@ -50,12 +49,10 @@ def rendered(answer: Answer, scan: Scan | None) -> str:
 
 
 def _figure(panel: Panel) -> dict[str, Any]:
-    jpeg = io.BytesIO()
-    panel.image.save(jpeg, "JPEG", quality=_JPEG_QUALITY)
     return {
         "title": panel.title,
         "size": panel.image.size,
-        "image": "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode(),
+        "image": as_data_url(panel.image, _JPEG_QUALITY),
         "number_size": round(panel.number_size),
         "pieces": [
             (index, _path(shape.boundary), *map(round, number_spot(shape)))
