@@ -1,5 +1,8 @@
 """2D shape assembly. Importing this package registers its environments with Gymnasium."""
 
+from . import launch  # noqa: F401
+
+# isort: split
 import gymnasium
 
 from .answer import Answer, Seam

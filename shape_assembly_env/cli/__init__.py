@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..compiling import plain_interrupts
+from ..launch import INTERRUPTED, interruptible
 
 COMMANDS = {
     "compare": "put agents through the same puzzles, and report",
@@ -39,17 +40,22 @@ def main(arguments: Sequence[str] | None = None) -> None:
     command = parser.parse_args(words[:1]).command
     sys.path.append(str(Path.cwd()))  # So that module:Class finds the user's own file.
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    run = importlib.import_module(f".{command}", __name__).run
     try:
-        with plain_interrupts(), warnings.catch_warnings():
+        with interruptible(), plain_interrupts(), warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            importlib.import_module(f".{command}", __name__).run(words[1:])
+            run(words[1:])
     except BrokenPipeError:  # Whoever read the output, such as `head`, has seen enough.
         sys.exit(1)
     except (ValueError, OSError) as error:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt as interrupt:
         print("Interrupted.", *interrupt.args, file=sys.stderr)
-        sys.exit(130)
+        sys.exit(INTERRUPTED)
+    except (ImportError, RuntimeError) as error:  # What Ctrl-C becomes while a library loads.
+        if not isinstance(error.__context__, KeyboardInterrupt):
+            raise
+        sys.exit(INTERRUPTED)
 
 
 def _escape_unprintable_characters() -> None:

@@ -5,8 +5,14 @@ an agent's large arrays as read-only memory, and an agent that wrote to its own 
 """
 
 import logging
+import multiprocessing
+import os
 import pickle
+import signal
+import threading
 from collections.abc import Iterator, Sequence
+from functools import cache
+from multiprocessing.connection import Connection
 
 import cloudpickle
 import joblib
@@ -20,7 +26,9 @@ def play_locally(matches: Sequence[Match], jobs: int) -> Iterator[Result]:
         yield from map(play_match, matches)
         return
     _check_agents_can_travel(matches)
-    parallel = joblib.Parallel(n_jobs=jobs, return_as="generator_unordered")
+    parallel = joblib.Parallel(
+        jobs, return_as="generator_unordered", initializer=_follow_parent, initargs=_lifeline()[:1]
+    )
     yield from parallel(joblib.delayed(_play_pickled)(cloudpickle.dumps(m)) for m in matches)
 
 
@@ -42,6 +50,23 @@ def play_on_ray(matches: Sequence[Match], address: str) -> Iterator[Result]:
     finally:
         if connects:
             ray.shutdown()
+
+
+@cache
+def _lifeline() -> tuple[Connection, Connection]:
+    """A pipe that nobody writes to. The system closes it however this process ends."""
+    return multiprocessing.Pipe(duplex=False)
+
+
+def _follow_parent(lifeline: Connection) -> None:
+    """Make a worker leave Ctrl-C to its parent, and end when that does."""
+
+    def end_with_it() -> None:
+        multiprocessing.connection.wait([lifeline])
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_it, daemon=True).start()
 
 
 def _play_pickled(match: bytes) -> Result:

@@ -1,0 +1,41 @@
+"""Ctrl-C while the command starts or ends, when nothing of ours is there to catch it.
+
+The command cannot begin before this package has loaded, which takes a second, so the package
+imports this module first. A program that merely imports the package keeps its own handling.
+"""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+INTERRUPTED = 130
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Ctrl-C raises KeyboardInterrupt in here, so that work can be saved."""
+    if signal.getsignal(signal.SIGINT) is not _exit_quietly:
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, _exit_quietly)
+
+
+def _exit_quietly(*_: object) -> None:
+    os._exit(INTERRUPTED)  # A library that is loading would turn an exception into another.
+
+
+def _is_the_command() -> bool:
+    if sys.argv[:1] == ["-m"]:  # So it stays until Python has imported the module's package.
+        return sys.orig_argv[-len(sys.argv)].removeprefix("-m") == __package__
+    return any(Path(program).stem == "shape-assembly" for program in sys.argv[:1])
+
+
+if _is_the_command() and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+    signal.signal(signal.SIGINT, _exit_quietly)
