@@ -1,19 +1,13 @@
 """Write the stored results of benchmarks/results between the manual's table markers."""
 
 import csv
-import math
 import re
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 from shape_assembly_env.evaluation.open_tasks import TASKS
 from shape_assembly_env.evaluation.summary import Summary
-from shape_assembly_env.evaluation.table import (
-    ONLY_PUBLISHED,
-    as_markdown,
-    for_markdown,
-    with_margin,
-)
+from shape_assembly_env.evaluation.table import ONLY_PUBLISHED, as_markdown, row_cells
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks" / "results"
@@ -33,12 +27,10 @@ def suite(name):
         if cells["published"]:
             published[cells["scenario"], cells["agent"]] = float(cells["published"])
         if cells["reads"] != ONLY_PUBLISHED:
-            # Cells can be blank, or missing from the table of an earlier release.
             values = {
-                field.name: float(cells.get(field.name) or "nan")
-                if field.type is float
-                else field.type(cells.get(field.name, ""))
+                field.name: field.type(cells[field.name] or ("nan" if field.type is float else ""))
                 for field in fields(Summary)
+                if field.name in cells
             }
             summary.append(Summary(**values))
     return summary, published
@@ -54,7 +46,7 @@ def headline():
     rows = {}
     for row in summary:
         figure = published.get((row.scenario, row.agent))
-        cell = with_margin(row.iou, float("nan")) + (f" ({figure:.3f})" if figure else "")
+        cell = row_cells(row)["IoU"] + (f" ({figure:.3f})" if figure else "")
         rows.setdefault(row.agent, [f"`{row.agent}`", row.reads, row.aids]).append(cell)
     heading = ["Agent", "Reads", "Aids", "Square", "Pentagon", "Hexagon"]
     return markdown(heading, *rows.values(), text_columns=3)
@@ -66,8 +58,8 @@ def hard():
     figures = {scenario: f"{figure:.3f}" for (scenario, _), figure in published.items()}
     rows = {row.scenario: [row.scenario, figures.get(row.scenario, "")] for row in summary}
     for row in summary:
-        truth = "" if math.isnan(row.in_place) else f"{row.in_place:.0%} / {row.recall:.0%}"
-        lines = [with_margin(row.iou, row.iou_margin), truth, f"{row.seconds:.2f} s"]
+        cells = row_cells(row)
+        lines = cells["IoU"], f"{cells['In place']} / {cells['Recall']}", f"{cells['Seconds']} s"
         rows[row.scenario].append("<br>".join(lines))
     return markdown(["Scenario", "FAN, published", *agents.values()], *rows.values())
 
@@ -84,18 +76,8 @@ def open_tasks():
 
 
 def open_ranking():
-    rows = []
-    for task in TASKS:
-        played = [row for row in suite("open")[0] if row.scenario == task]
-        for rank, row in enumerate(sorted(played, key=lambda row: (-row.recall, -row.in_place))):
-            labels = map(for_markdown, (row.agent, row.reads, row.aids))
-            names = ["" if rank else f"`{task}`", *labels]
-            iou = "" if math.isnan(row.iou) else f"{row.iou:.3f}"
-            recall = with_margin(row.recall, row.recall_margin)
-            figures = [recall, f"{row.in_place:.0%}", iou, f"{row.seconds:.1f}", str(row.failed)]
-            rows.append(names + figures)
-    heading = ["Task", "Agent", "Reads", "Aids", "Recall", "In place", "IoU", "Seconds", "Failed"]
-    return markdown(heading, *rows, text_columns=4)
+    rows = [replace(row, ranked_by="recall") for row in suite("open")[0]]
+    return as_markdown(sorted(rows, key=lambda row: (list(TASKS).index(row.scenario), -row.recall)))
 
 
 def table(name):

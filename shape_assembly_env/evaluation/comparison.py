@@ -23,7 +23,7 @@ class Comparison:
     ) -> None:
         self.results, self.by_recall = tuple(results), by_recall
         self._scenarios = {scenario.name: scenario for scenario in scenarios}
-        self.summary = tuple(summarise(group) for group in grouped(self.results).values())
+        self.summary = tuple(summarise(each, by_recall) for each in grouped(self.results).values())
 
     def assembly(self, result: Result) -> Assembly:
         """What the agent built."""

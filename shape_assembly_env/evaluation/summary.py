@@ -4,9 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from .figures import FIGURES
 from .result import Result
 
 
@@ -17,7 +19,7 @@ class Summary:
     `iou_margin` is half the width of the mean's 95% interval, and `coverage_95` is the share of
     puzzles covered to 0.95 or more. `in_place` and `recall` are means over the puzzles whose
     solution is known, and `recall_margin` is to the latter what `iou_margin` is to `iou`. With the
-    outline hidden, the scores of packing are NaN.
+    outline hidden, the scores of packing are NaN. `ranked_by` names the score that ranks agents.
     """
 
     scenario: str
@@ -36,6 +38,7 @@ class Summary:
     recall: float = math.nan
     recall_margin: float = math.nan
     aids: str = ""
+    ranked_by: str = "iou"
 
 
 def grouped(results: Sequence[Result]) -> dict[tuple[str, str], list[Result]]:
@@ -67,29 +70,21 @@ def margin(values: Sequence[float]) -> float:
     return float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / math.sqrt(len(values)))
 
 
-def summarise(group: Sequence[Result]) -> Summary:
-    played = scored(group)
-    packed = [result for result in played if not result.outline_hidden]
-    recalls = [result.recall for result in played if result.recall is not None]
-
-    def mean(values: Sequence[float]) -> float:
-        return float(np.mean(values)) if values else math.nan
-
+def summarise(group: Sequence[Result], by_recall: bool = False) -> Summary:
+    first, played, figures = group[0], scored(group), dict[str, Any]()
+    for name, figure in FIGURES.items():
+        known = [value for value in map(figure.of, played) if not math.isnan(value)]
+        figures[name] = float(np.mean(known)) if known else math.nan
+        if f"{name}_margin" in Summary.__annotations__:
+            figures[f"{name}_margin"] = margin(known)
     return Summary(
-        scenario=group[0].scenario,
-        agent=group[0].agent,
-        reads=group[0].reads,
+        first.scenario,
+        first.agent,
+        first.reads,
         puzzles=len(played),
         failed=sum(result.status == "failed" for result in played),
-        iou=mean([result.iou for result in packed]),
-        iou_margin=margin([result.iou for result in packed]),
-        coverage=mean([result.coverage for result in packed]),
-        coverage_95=mean([result.coverage >= 0.95 for result in packed]),
-        success_rate=mean([result.is_success for result in packed]),
-        seconds=mean([result.seconds for result in played]),
         note=next((result.note for result in group if result.note), ""),
-        in_place=mean([result.in_place for result in played if result.in_place is not None]),
-        recall=mean(recalls),
-        recall_margin=margin(recalls),
         aids=next((result.aids for result in group if result.aids), ""),
+        ranked_by="recall" if by_recall or first.outline_hidden else "iou",
+        **figures,
     )

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from itertools import groupby
 from typing import Any
@@ -13,18 +13,14 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from .figures import FIGURES
 from .registry import AGENTS
 from .suites import Published
 from .summary import Summary
 
 TEXT_COLUMNS = ("Scenario", "Agent", "Reads", "Aids")
-# Columns that were added later come last, so that the earlier ones keep their places.
-_LATER_COLUMNS = ("in_place", "recall", "recall_margin", "aids")
-_CSV_COLUMNS = (
-    *(field.name for field in fields(Summary) if field.name not in _LATER_COLUMNS),
-    "published",
-    *_LATER_COLUMNS,
-)
+_CSV_COLUMNS = [field.name for field in fields(Summary)]
+_CSV_COLUMNS.insert(_CSV_COLUMNS.index("in_place"), "published")
 ONLY_PUBLISHED = "not run here"
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -36,43 +32,30 @@ _LATEX = {
 
 
 def cells(summary: Sequence[Summary], published: Published | None = None) -> list[list[str]]:
-    """The heading, then a row of text for each summary."""
-    rows = []
-    for row in _with_published_rows(summary, published):
-        cell = {
-            "Scenario": row.scenario,
-            "Agent": row.agent,
-            "Reads": row.reads,
-            "Aids": row.aids,
-            "Puzzles": f"{row.puzzles} ({row.failed} failed)" if row.failed else str(row.puzzles),
-            "IoU": with_margin(row.iou, row.iou_margin),
-            "Published": _number((published or {}).get((row.scenario, row.agent), math.nan), "g"),
-            "In place": _number(row.in_place, ".1%"),
-            "Recall": _number(row.recall, ".1%"),
-            "Coverage": _number(row.coverage, ".3f"),
-            "Cov@0.95": _number(row.coverage_95, ".0%"),
-            "Success": _number(row.success_rate, ".0%"),
-            "Seconds": _number(row.seconds, ".3f"),
-        }
-        if row.puzzles and math.isnan(row.iou):  # It played, with the outline hidden.
-            cell["IoU"] = ""
-        if row.reads == ONLY_PUBLISHED:
-            cell["Puzzles"] = cell["IoU"] = ""
-        if not published:
-            del cell["Published"]
-        rows.append([_one_line(text) for text in cell.values()])
-    return [list(cell), *rows] if rows else [[]]
+    """The heading, then a row of text for each summary. A column that is all blank is left out."""
+    rows = [row_cells(row, figure) for row, figure in _beside_published(summary, published)]
+    first = rows[0] if rows else {}
+    heading = [name for name in first if name in TEXT_COLUMNS or any(row[name] for row in rows)]
+    return [heading, *([_one_line(row[name]) for name in heading] for row in rows)]
+
+
+def row_cells(row: Summary, published: float = math.nan) -> dict[str, str]:
+    """By heading. The ranking score comes first, with its interval."""
+    ranking = FIGURES[row.ranked_by]
+    score = ranking.text(getattr(row, row.ranked_by), getattr(row, f"{row.ranked_by}_margin"))
+    puzzles = f"{row.puzzles} ({row.failed} failed)" if row.failed else str(row.puzzles)
+    ran = row.reads != ONLY_PUBLISHED
+    texts = dict(zip(TEXT_COLUMNS, (row.scenario, row.agent, row.reads, row.aids), strict=True))
+    texts |= {"Puzzles": puzzles * ran, ranking.heading: (score or "N/A") * ran}
+    texts["Published"] = "" if math.isnan(published) else f"{published:g}"
+    for name, figure in FIGURES.items():
+        texts.setdefault(figure.heading, figure.text(getattr(row, name)))
+    return texts
 
 
 def notes(summary: Sequence[Summary]) -> list[str]:
     """Why a row says N/A or failed."""
     return [_one_line(f"{row.agent} on {row.scenario}: {row.note}") for row in summary if row.note]
-
-
-def with_margin(mean: float, margin: float, style: str = ".3f") -> str:
-    if math.isnan(mean):
-        return "N/A"
-    return format(mean, style) + ("" if math.isnan(margin) else f" ± {margin:.3f}")
 
 
 def as_rich(summary: Sequence[Summary], published: Published | None = None) -> Table:
@@ -90,9 +73,9 @@ def as_rich(summary: Sequence[Summary], published: Published | None = None) -> T
 def as_markdown(summary: Sequence[Summary], published: Published | None = None) -> str:
     heading, *rows = cells(summary, published)
     rule = [":--" if name in TEXT_COLUMNS else "--:" for name in heading]
-    table = [heading, rule, *([for_markdown(text) for text in row] for row in rows)]
+    table = [heading, rule, *([_for_markdown(text) for text in row] for row in rows)]
     lines = [f"| {' | '.join(row)} |\n" for row in table]
-    remarks = [f"- {for_markdown(note)}\n" for note in notes(summary)]
+    remarks = [f"- {_for_markdown(note)}\n" for note in notes(summary)]
     return "".join([*lines, "\n", *remarks] if remarks else lines)
 
 
@@ -113,37 +96,30 @@ def as_csv(summary: Sequence[Summary], published: Published | None = None) -> st
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     writer.writerow(_CSV_COLUMNS)
-    for row in _with_published_rows(summary, published):
-        figure = (published or {}).get((row.scenario, row.agent), math.nan)
+    for row, figure in _beside_published(summary, published):
         values = vars(row) | {"published": figure}
         writer.writerow(_for_spreadsheet(values[name]) for name in _CSV_COLUMNS)
     return buffer.getvalue()
 
 
-def _with_published_rows(summary: Sequence[Summary], published: Published | None) -> list[Summary]:
+def _beside_published(
+    summary: Sequence[Summary], published: Published | None
+) -> Iterator[tuple[Summary, float]]:
     """A published method that is none of our agents gets an empty row, to hold its figure."""
-    ours = {*AGENTS, *(row.agent for row in summary)}
-    no_figures: Any = {field.name: math.nan for field in fields(Summary) if field.type is float}
-    rows: list[Summary] = []
+    ours, figures = {*AGENTS, *(row.agent for row in summary)}, published or {}
+    blank: Any = {field.name: math.nan for field in fields(Summary) if field.type is float}
     for scenario, group in groupby(summary, lambda row: row.scenario):
-        rows += group
-        rows += [
-            Summary(scenario, method, ONLY_PUBLISHED, puzzles=0, failed=0, note="", **no_figures)
-            for published_on, method in published or {}
-            if published_on == scenario and method not in ours
-        ]
-    return rows
-
-
-def _number(value: float, style: str) -> str:
-    return "" if math.isnan(value) else format(value, style)
+        yield from ((row, figures.get((scenario, row.agent), math.nan)) for row in group)
+        for (published_on, method), figure in figures.items():
+            if published_on == scenario and method not in ours:
+                yield Summary(scenario, method, ONLY_PUBLISHED, 0, 0, note="", **blank), figure
 
 
 def _one_line(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def for_markdown(text: str) -> str:
+def _for_markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", text)
 
 

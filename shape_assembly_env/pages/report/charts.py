@@ -1,6 +1,7 @@
 """The report's charts of one scenario, and the paired differences between its agents."""
 
-from collections.abc import Callable, Mapping, Sequence
+import io
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,21 +9,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ...drawing import palette
+from ...evaluation.figures import FIGURES
 from ...evaluation.result import Result
 from ...evaluation.summary import margin
 
 ByAgent = Mapping[str, Sequence[Result]]
-
-
-class Measure(NamedTuple):
-    """The score that agents are ranked by."""
-
-    name: str
-    of: Callable[[Result], float]
-
-
-IOU = Measure("IoU", lambda result: result.iou)
-RECALL = Measure("recall", lambda result: result.recall or 0.0)
 
 
 class Difference(NamedTuple):
@@ -35,11 +26,10 @@ class Difference(NamedTuple):
     margin: float
 
 
-def paired_differences(by_agent: ByAgent, measure: Measure = IOU) -> list[Difference]:
+def paired_differences(by_agent: ByAgent, score: str = "iou") -> list[Difference]:
     """Each agent against the one ranked next below it."""
-    scores = {
-        agent: {r.index: measure.of(r) for r in results} for agent, results in by_agent.items()
-    }
+    of = FIGURES[score].of
+    scores = {agent: {r.index: of(r) for r in results} for agent, results in by_agent.items()}
     ranked = sorted(scores, key=lambda agent: -np.mean(list(scores[agent].values())))
     differences = []
     for first, second in pairwise(ranked):
@@ -51,10 +41,10 @@ def paired_differences(by_agent: ByAgent, measure: Measure = IOU) -> list[Differ
     return differences
 
 
-def scores_figure(by_agent: ByAgent, measure: Measure = IOU) -> Figure:
+def chart_png(by_agent: ByAgent, score: str) -> bytes:
     """The mean score against time, beside each agent's spread of scores."""
     figure = Figure((10, max(3.2, 0.34 * len(by_agent) + 0.9)), dpi=120, layout="constrained")
-    against_time, spread = figure.subplots(1, 2)
+    (against_time, spread), measure = figure.subplots(1, 2), FIGURES[score]
     for row, results in enumerate(by_agent.values()):
         values, colour = [measure.of(result) for result in results], f"C{row % 10}"
         seconds = max(1e-5, float(np.mean([result.seconds for result in results])))
@@ -63,12 +53,13 @@ def scores_figure(by_agent: ByAgent, measure: Measure = IOU) -> Figure:
         jitter = np.linspace(-0.25, 0.25, len(values) + 2)[1:-1]
         spread.scatter(values, row + jitter, s=7, color=colour, alpha=0.7, linewidths=0)
         spread.plot(np.mean(values), row, markersize=8, **style)
-    against_time.set(xscale="log", xlabel="seconds per puzzle", ylabel=f"mean {measure.name}")
+    against_time.set(xscale="log", xlabel="seconds per puzzle", ylabel=f"mean {measure.heading}")
     spread.set_yticks(range(len(by_agent)), [name[:30] for name in by_agent], parse_math=False)
     spread.set(
-        xlabel=f"{measure.name} of each puzzle, and the mean", ylim=(len(by_agent) - 0.5, -0.5)
+        xlabel=f"{measure.heading} of each puzzle, and the mean", ylim=(len(by_agent) - 0.5, -0.5)
     )
     for axes in (against_time, spread):
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
-    return figure
+    figure.savefig(buffer := io.BytesIO(), format="png")
+    return buffer.getvalue()

@@ -1,22 +1,22 @@
 """A comparison's folder: the tables, the gallery, and one page that needs no other file."""
 
 import base64
+import math
 import warnings
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from ...drawing.frame import scene_png
-from ...drawing.plot import as_png
+from ...drawing.frame import frame_png
 from ...evaluation import table
 from ...evaluation.comparison import Comparison
+from ...evaluation.figures import FIGURES, caption, with_margin
 from ...evaluation.suites import Published
 from ...evaluation.summary import grouped, scored
-from ...puzzle import scene_of
 from ...storage import write_file
-from .charts import IOU, RECALL, paired_differences, scores_figure
-from .gallery import gallery_figure
+from .charts import chart_png, paired_differences
+from .gallery import gallery_png
 
 _WORST_CASES = 3
 _TABLES = {"table.csv": table.as_csv, "table.md": table.as_markdown, "table.tex": table.as_latex}
@@ -28,41 +28,41 @@ def write_folder(comparison: Comparison, out: Path, published: Published | None 
     with warnings.catch_warnings():
         # A name in a script that the font lacks is still whole in the tables.
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        gallery = as_png(gallery_figure(comparison))
         names = dict.fromkeys(result.scenario for result in scored(comparison.results))
         sections = [_section(comparison, name) for name in names]
-    write_file(out / "gallery.png", gallery)
+    write_file(out / "gallery.png", gallery := gallery_png(comparison))
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     templates.filters["embedded"] = _embedded
     page = templates.get_template("page.html").render(
         cells=table.cells(comparison.summary, published),
         text_columns=len(table.TEXT_COLUMNS),
-        with_margin=table.with_margin,
+        with_margin=with_margin,
+        caption=caption,
         notes=table.notes(comparison.summary),
         gallery=gallery,
-        sections=sections,
+        sections=[section for section in sections if section["worst"]],
     )
     write_file(out / "report.html", page)
 
 
 def _section(comparison: Comparison, scenario: str) -> dict[str, Any]:
-    groups = grouped(scored(comparison.results))
-    by_agent = {agent: results for (name, agent), results in groups.items() if name == scenario}
-    hidden = any(results[0].outline_hidden for results in by_agent.values())
-    measure = RECALL if hidden or comparison.by_recall else IOU
+    score = next(row.ranked_by for row in comparison.summary if row.scenario == scenario)
+    measure = FIGURES[score]
+    known = [result for result in scored(comparison.results) if not math.isnan(measure.of(result))]
+    by_agent = {agent: group for (name, agent), group in grouped(known).items() if name == scenario}
     worst = {
         agent: [
-            (result, scene_png(scene_of(comparison.assembly(result)), 180, tray=False))
+            (result, frame_png(comparison.assembly(result), 180, tray=False))
             for result in sorted(results, key=measure.of)[:_WORST_CASES]
         ]
         for agent, results in by_agent.items()
     }
     return {
         "name": scenario,
-        "measure": measure.name,
-        "chart": as_png(scores_figure(by_agent, measure)),
-        "differences": paired_differences(by_agent, measure),
+        "measure": measure.heading,
+        "chart": chart_png(by_agent, score),
+        "differences": paired_differences(by_agent, score),
         "worst": worst,
     }
 
