@@ -9,6 +9,7 @@ from PIL import Image
 from ..answer import Answer
 from ..puzzle import Puzzle
 from ..scans.scan import Scan
+from ..wording import counted
 from .assembly import AS_GIVEN
 from .layout import shelved
 from .painting import as_png, font, paper, stroke, write
@@ -51,7 +52,7 @@ def reading_png(puzzle: Puzzle, set_aside: Sequence[shapely.Geometry]) -> bytes:
     count = len(puzzle.fragments)
     target = "No target" if puzzle.target is None else "Blue: the target"
     aside = f"Orange: {len(set_aside):,} set aside" if set_aside else "Nothing is set aside"
-    title = f"{count:,} pieces. {target}. {aside}."
+    title = f"{counted(count, 'piece')}. {target}. {aside}."
     panel, view = posed_panel(title, puzzle, [AS_GIVEN] * count, set_aside)
     for drawn in shapely.transform(list(set_aside), view.to_pixels):
         stroke(panel.image, drawn.boundary if drawn.area else drawn, _SET_ASIDE, 3)

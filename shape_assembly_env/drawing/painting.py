@@ -17,6 +17,8 @@ from . import palette
 
 # Pillow draws whole pixels, so masks are drawn this many times finer and then reduced.
 _FINER = 3
+# Rounding a line's joints is slow, and shows only if it is wider than this.
+_THICK = 3
 _Box = tuple[int, int, int, int]
 
 
@@ -54,9 +56,10 @@ def fill_from(image: Image.Image, shape: Shape, source: Picture, to_source: Floa
 
 def stroke(image: Image.Image, lines: shapely.Geometry, colour: str, width: float) -> None:
     if box := _box(lines, image.size, width + 1):
-        mask = _fine_mask(box)
+        mask, pixels = _fine_mask(box), max(1, round(width * _FINER))
+        joint = "curve" if width > _THICK else None
         for line in shapely.get_parts(lines):
-            ImageDraw.Draw(mask).line(_fine_points(line, box), 255, max(1, round(width * _FINER)))
+            ImageDraw.Draw(mask).line(_fine_points(line, box), 255, pixels, joint)
         image.paste(colour, box, mask.reduce(_FINER))
 
 

@@ -14,6 +14,7 @@ from ..face import Face
 from ..geometry import Shape, polygons_of
 from ..puzzle import Assembly, Pose, Puzzle
 from ..scans.scan import Scan
+from ..wording import counted
 from . import palette
 from .assembly import AS_GIVEN, draw_assembly, draw_fragment
 from .layout import in_rows, typical_size
@@ -144,7 +145,7 @@ def _legible_zoom(shapes: Sequence[Shape], sizes: Sequence[tuple[float, float]])
 
 def _summary(answer: Answer) -> str:
     count, unplaced = len(answer.poses), answer.poses.count(None)
-    summary = f"{count:,} piece{'s' * (count != 1)}"
+    summary = counted(count, "piece")
     if len(answer.groups) > 1:
         summary += f" in {len(answer.groups):,} groups"
     elif answer.groups and len(answer.groups[0]) == count > 1:
@@ -152,7 +153,7 @@ def _summary(answer: Answer) -> str:
     if unplaced:
         summary += f"; {unplaced:,} with no place, at the bottom"
     if doubtful := len(doubtful_seams(answer)):
-        summary += f"; {doubtful:,} doubtful seam{'s' * (doubtful != 1)} in red"
+        summary += f"; {counted(doubtful, 'doubtful seam')} in red"
     return summary
 
 
