@@ -78,6 +78,10 @@ class ScenarioFlags:
     """Every fragment is worn unevenly, by up to this share of the target's diameter."""
     chips: float | None = None
     """Corners are rounded and edges bitten, by about this share of a fragment's size."""
+    picture: str | None = None
+    """Printed on the target before it is cut: generated, a picture, or a folder of them."""
+    picture_size: int | None = None
+    """The print's pixels along the target; the resolution or 32 a fragment, unless given."""
     max_vertices: int | None = None
     """Room for so many vertices a shape; what the cuts or puzzles need, unless given."""
     split: str | None = None
@@ -87,7 +91,7 @@ class ScenarioFlags:
     resolution: int | None = None
     """The canvas's side in pixels; 128 unless given."""
     reward_type: str | None = None
-    """dense or sparse."""
+    """dense, sparse or in_place."""
     success_iou: float | None = None
     """The share of the best possible IoU that counts as success; 0.95 unless given."""
 

@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Picture
 from ..canvas import FREE_ROTATION_STEPS, rotation_steps
 from ..checks import check_choice, check_count
 from ..files import load_puzzles
 from ..generation.compiled.scrambling import RingPuzzle
 from ..generation.generator import Generator
-from ..generation.own_cuts import name_of
 from ..generation.seeding import seeded_rng
 from ..generation.settings import Counts, checked_counts
 from ..generation.targets import read_targets
@@ -30,7 +29,7 @@ _NOT_PLAIN = (
     'obs_type="vertices" cannot show shapes with holes or in several parts. Use obs_type="pixels".'
 )
 # Described only where they are set, so that runs stored without them still match.
-_DESCRIBED_IF_SET = ("noise", "max_vertices", "chips")
+_DESCRIBED_IF_SET = ("noise", "max_vertices", "chips", "picture", "picture_size")
 
 
 class PuzzleSource:
@@ -47,7 +46,7 @@ class PuzzleSource:
         self.free = settings.rotations == "free"
         self._origin: Generator | PuzzleSet
         if settings.puzzles is None:
-            self._origin = generator = Generator(settings)
+            self._origin = generator = Generator(settings, settings.split, settings.resolution)
             self.num_fragments = generator.num_fragments
             self.max_vertices = _room_for_vertices(generator, settings.max_vertices)
             self.rotations, self.flips = generator.rotations, generator.flips
@@ -106,13 +105,8 @@ class PuzzleSource:
         for name in _DESCRIBED_IF_SET:
             if not described[name]:
                 del described[name]
-        if isinstance(self._origin, Generator) and self._origin.own:
-            # The function's name would not tell that it was edited, but one of its puzzles does.
-            sample = self._origin.generate(
-                self.seeded(0).random(self.draw_size), self.num_fragments
-            )
-            described["cuts"] = name_of(self._origin.own)
-            described["cuts_digest"] = puzzle_digest(sample.puzzle).hex()[:16]
+        if isinstance(self._origin, Generator):
+            described |= self._origin.described(self.seeded(0).random(self.draw_size))
         targets = [settings.target] if isinstance(settings.target, str) else settings.target
         if not isinstance(targets, list | tuple) or not all(isinstance(t, str) for t in targets):
             described["target"] = [target.wkt for target in read_targets(settings.target)]
@@ -186,6 +180,14 @@ def ring_puzzle(source: PuzzleSource, draw: Floats, count: int) -> RingPuzzle | 
 
 
 dealt_rings = ring_puzzle
+
+
+def ring_faces(
+    source: PuzzleSource, draw: Floats, rings: RingPuzzle
+) -> tuple[list[Picture], Floats]:
+    """The images and (N, 2, 3) transforms of the faces of a `ring_puzzle` that has a picture."""
+    assert isinstance(source._origin, Generator)
+    return source._origin.ring_faces(draw, rings)
 
 
 def given_index(source: PuzzleSource, draw: Floats) -> int | None:

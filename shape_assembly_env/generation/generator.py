@@ -4,18 +4,23 @@ The row has one uniform for the target, N to shuffle, N to orient, then those of
 of fewer fragments reads only the row's beginning.
 """
 
+import hashlib
+
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Picture
 from ..canvas import FREE_ROTATION_STEPS, side_for
 from ..geometry import box_centre, is_plain, ring_of
 from ..kernels.cutting import UNIFORMS_PER_CUT
 from ..kernels.resetting import Recipe
-from ..puzzle import Assembly, Puzzle, Rotations
+from ..puzzle import Assembly, Puzzle, Rotations, puzzle_digest
 from .compiled.chips import CHIPPED_VERTICES
 from .compiled.scrambling import RingPuzzle, Scrambling, scrambled_rings
 from .cutter import Cutter
+from .own_cuts import name_of
+from .printing.printer import Printer
 from .scramble import scramble
+from .seeding import FOR_PICTURE, seed_of
 from .settings import Counts, GeneratorSettings, checked_counts
 from .targets import read_targets
 
@@ -25,8 +30,12 @@ DEFAULT_FRAGMENTS = 8
 class Generator:
     """Cuts the scenario's targets. `recipe` lets the kernels do it alone, where they can."""
 
-    def __init__(self, settings: GeneratorSettings) -> None:
-        self._settings = settings
+    def __init__(
+        self, settings: GeneratorSettings, split: str = "train", resolution: int = 0
+    ) -> None:
+        self._settings, self.printer = settings, None
+        if settings.picture is not None:
+            self.printer = Printer(settings.picture, split, settings.picture_size, resolution)
         self.cutters = [Cutter(target, settings) for target in read_targets(settings.target)]
         self.counts = self.checked_counts(settings.num_fragments or DEFAULT_FRAGMENTS)
         self.num_fragments = self.counts.most
@@ -67,8 +76,11 @@ class Generator:
         if cutter.damages:
             scrambled = [each for each in scrambled if each.origin >= self._settings.missing]
         kept = scrambled[: count - self._settings.missing]
-        puzzle = Puzzle(cutter.target, [each.shape for each in kept], self._turns, self.flips)
-        return Assembly(puzzle, [each.pose for each in kept])
+        shapes, poses, faces = [each.shape for each in kept], [each.pose for each in kept], None
+        if self.printer:
+            seed = seed_of(for_cuts, FOR_PICTURE)
+            faces = self.printer.faces(cutter.target, count, seed, shapes, poses)
+        return Assembly(Puzzle(cutter.target, shapes, self._turns, self.flips, faces=faces), poses)
 
     def ring_puzzle(self, draw: Floats, count: int) -> RingPuzzle | None:
         """The same puzzle as rings, if the kernels can make it."""
@@ -76,6 +88,27 @@ class Generator:
         cut = cutter.rings(count, for_cuts)
         scale = self._scales[cutter]
         return cut and scrambled_rings(cutter.ring, cut, scale, self._how, for_scrambling)
+
+    def ring_faces(self, draw: Floats, puzzle: RingPuzzle) -> tuple[list[Picture], Floats]:
+        """The images and transforms of its faces."""
+        assert self.printer
+        count = len(puzzle.placements) + self._settings.missing
+        cutter, _, for_cuts = self.read(draw, count)
+        seed = seed_of(for_cuts, FOR_PICTURE)
+        return self.printer.ring_faces(cutter.target, count, seed, puzzle, self._scales[cutter])
+
+    def described(self, draw: Floats) -> dict[str, str]:
+        """The user's functions and photos, as text that changes when they do."""
+        functions = {"cuts": self.own, "picture": self.printer and self.printer.function}
+        described = {}
+        for name, function in functions.items():
+            if function:  # Its name would not tell that it was edited, but one of its puzzles does.
+                digest = puzzle_digest(self.generate(draw, self.num_fragments).puzzle).hex()[:16]
+                described |= {name: name_of(function), f"{name}_digest": digest}
+        if self.printer and self.printer.photos:
+            digests = "".join(photo.digest for photo in self.printer.photos)
+            described["picture"] = hashlib.sha256(digests.encode()).hexdigest()[:16]
+        return described
 
     def read(self, draw: Floats, count: int) -> tuple[Cutter, Floats, Floats]:
         """The cutter of the draw's target, and the uniforms for scrambling and for cutting."""
@@ -87,7 +120,7 @@ class Generator:
 
     def _recipe(self) -> Recipe | None:
         settings, targets = self._settings, [cutter.target for cutter in self.cutters]
-        if not all(cutter.follows_paper and not cutter.wears for cutter in self.cutters):
+        if self.printer or not all(each.follows_paper and not each.wears for each in self.cutters):
             return None
         rings = [(ring_of(t) - box_centre(t)) / side_for(t, self.rotations) for t in targets]
         padded = np.zeros((len(rings), self.max_vertices, 2))

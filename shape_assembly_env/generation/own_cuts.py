@@ -29,7 +29,7 @@ def cut_function(cuts: str | CutFunction) -> CutFunction:
     return function  # type: ignore[no-any-return]
 
 
-def name_of(function: CutFunction) -> str:
+def name_of(function: Callable[..., Any]) -> str:
     named = function if hasattr(function, "__qualname__") else type(function)
     return f"{named.__module__}:{named.__qualname__}"
 

@@ -1,5 +1,6 @@
 """From fragments that lie assembled to ones that tell nothing of where they were."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,10 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..geometry import Shape, box_centre, in_standard_order
+from ..face import Face
+from ..geometry import Shape, box_centre, edges_of, in_standard_order, longer_side
 from ..kernels.scrambling import drawn_turning, shuffle
-from ..puzzle import Assembly, Pose, Puzzle, Rotations
+from ..puzzle import Assembly, Pose, Puzzle, Rotations, moved_face
+from .printing.faces import transform_of
+from .printing.resampling import face_image, packed_pixels
 from .seeding import seeded_rng
+
+_MAX_FACE_SIDE = 10_000
 
 
 class Scrambled(NamedTuple):
@@ -37,13 +43,30 @@ def scramble(
     return scrambled
 
 
+def upright_face(face: Face, shape: Shape, pose: Pose) -> Face:
+    """The face of a centred `shape`, from that of `pose.apply(shape)`, which hides the pose."""
+    to_picture = moved_face(face, pose.inverse()).transform.copy()
+    density = math.sqrt(abs(np.linalg.det(face.transform[:, :2])))
+    span = longer_side(shape) * np.abs(to_picture[:, :2]).max()
+    if span > _MAX_FACE_SIDE:
+        raise ValueError(
+            f"A fragment spans {span:,.0f} pixels of its face; the limit is {_MAX_FACE_SIDE:,}. "
+            "Check the face's transform."
+        )
+    to_picture[:, :2] /= density
+    image = face_image(packed_pixels(face.image), density * edges_of(shape), to_picture)
+    return Face(image, transform_of(image, density))
+
+
 def scramble_puzzle(assembled: Puzzle, rotations: Rotations, seed: int) -> Assembly:
     """The solution of a puzzle whose fragments lie in place, once `rotations` have turned them."""
     uniforms = seeded_rng(seed).random(2 * len(assembled.fragments))
     scrambled = scramble(assembled.fragments, rotations, assembled.flips, uniforms)
     of_target, *of_fragments = assembled.properties
+    faces = assembled.faces
     puzzle = replace(
         assembled,
+        faces=faces and [upright_face(faces[at], shape, pose) for at, shape, pose in scrambled],
         fragments=[each.shape for each in scrambled],
         properties=[of_target, *(of_fragments[each.origin] for each in scrambled)],
     )

@@ -1,5 +1,6 @@
 """The environment's arguments that decide how new puzzles are made."""
 
+import os
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ CUTS = ("bsp", "mondrian", "voronoi", "crossing", "fracture", "jigsaw", "tiles")
 MAX_NOISE = 0.1
 # The same, as a share of a fragment.
 MAX_CHIPS = 0.1
+GENERATED = "generated"
+MIN_PICTURE_SIZE, MAX_PICTURE_SIZE = 8, 2048
 
 
 class Counts(NamedTuple):
@@ -49,6 +52,8 @@ class GeneratorSettings:
     damage: float = 0.1
     noise: float = 0.0
     chips: float = 0.0
+    picture: Any = None
+    picture_size: int | None = None
 
     def __post_init__(self) -> None:
         if self.num_fragments is not None:
@@ -62,6 +67,17 @@ class GeneratorSettings:
             check_positive("noise, unless 0,", self.noise, MAX_NOISE)
         if self.chips != 0:
             check_positive("chips, unless 0,", self.chips, MAX_CHIPS)
+        if not callable(self.picture) and not isinstance(self.picture, str | os.PathLike | None):
+            raise ValueError(
+                f'picture must be "{GENERATED}", a file, a folder or a function of (size, rng), '
+                f"not {type(self.picture).__name__}."
+            )
+        if self.picture == "":
+            raise ValueError(f'picture is empty. Give "{GENERATED}" or a path, or leave it out.')
+        if self.picture_size is not None:
+            check_count("picture_size", self.picture_size, MIN_PICTURE_SIZE, MAX_PICTURE_SIZE)
+            if self.picture is None:
+                raise ValueError("picture_size needs a picture. Give one, or leave it out.")
         if not callable(self.cuts) and not (isinstance(self.cuts, str) and ":" in self.cuts):
             check_choice("cuts", self.cuts, (*CUTS, "or module:function"))
         check_choice("flips", self.flips, (None, False, True))

@@ -1,0 +1,1 @@
+"""Pictures on the target, and from them the fragments' faces."""

@@ -1,0 +1,171 @@
+"""What generated pictures are painted with. The sheet spans 0 to 1, with y down.
+
+Only arithmetic and square roots are used, which every machine rounds alike. So a seed gives the
+same pixels whatever the libraries are.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, Picture
+from ...compiling import kernel, tight_kernel
+from ...kernels.streams import between, uniform
+
+Point = tuple[float, float]
+# The fields, by their place in `Sheet.fields`.
+SMOOTH, FINE, VEINED = range(3)
+# How many waves make each of the first two.
+_WAVES = (6, 14)
+
+
+class Sheet(NamedTuple):
+    pixels: Array  # (S, S) uint32, with red in the lowest byte
+    fields: Picture  # (3, S, S) random patterns, with no favoured direction
+
+
+class Paint(NamedTuple):
+    """Two packed colours, and the field that says how much of the second each pixel gets."""
+
+    first: int
+    second: int
+    field: int
+
+
+@tight_kernel
+def sine(turns: float) -> float:
+    """To within about 0.001, from two parabolas."""
+    turns -= np.rint(turns)
+    rough = 8 * turns * (1 - 2 * abs(turns))
+    return rough * (0.775 + 0.225 * abs(rough))
+
+
+@tight_kernel
+def heading(turns: float, length: float) -> Point:
+    return length * sine(turns + 0.25), length * sine(turns)
+
+
+@tight_kernel
+def packed_colour(red: float, green: float, blue: float) -> int:
+    """From levels of 0 to 1."""
+    return _byte(255 * red) | _byte(255 * green) << 8 | _byte(255 * blue) << 16
+
+
+@tight_kernel
+def _byte(level: float) -> int:
+    return int(min(255.0, max(0.0, level)))
+
+
+@tight_kernel
+def mixed(first: int, second: int, share: int) -> int:
+    """Two packed colours, with `share` 256ths of the second."""
+    red_blue = (first & 0xFF00FF) * (256 - share) + (second & 0xFF00FF) * share
+    green = (first & 0xFF00) * (256 - share) + (second & 0xFF00) * share
+    return ((red_blue & 0xFF00FF00) | (green & 0xFF0000)) >> 8
+
+
+@kernel
+def blank_sheet(size: int, detail: float, stream: Array) -> Sheet:
+    """`detail` is about the number of fragments along a side."""
+    fields = np.empty((3, size, size), np.uint8)
+    _fill_with_waves(fields[SMOOTH], _WAVES[SMOOTH], 0.3, 0.7 * detail, stream)
+    _fill_with_waves(fields[FINE], _WAVES[FINE], detail, detail * between(stream, 4, 10), stream)
+    bands, wobble = int(between(stream, 3, 12)), int(between(stream, 10, 160))
+    for row in range(size):
+        smooth, fine, veined = fields[SMOOTH, row], fields[FINE, row], fields[VEINED, row]
+        for i in range(size):
+            phase = (smooth[i] * bands + (fine[i] * wobble >> 8)) & 511
+            veined[i] = phase if phase < 256 else 511 - phase
+    return Sheet(np.empty((size, size), np.uint32), fields)
+
+
+@kernel
+def _fill_with_waves(field: Picture, count: int, least: float, most: float, stream: Array) -> None:
+    """Plane waves of `least` to `most` cycles a side. Each is two outer products."""
+    size = len(field)
+    across, down = np.empty((2 * count, size), np.float32), np.empty((2 * count, size), np.float32)
+    for wave in range(count):
+        rank = (wave + uniform(stream)) / count
+        cycles_x, cycles_y = heading(uniform(stream), least + (most - least) * rank * rank)
+        phase, height = uniform(stream), (110 - 70 * rank) / math.sqrt(count)
+        for part in range(2):
+            _write_wave(across[2 * wave + part], cycles_x, phase + part / 4, height)
+            _write_wave(down[2 * wave + part], cycles_y, (1 - part) / 4, 1.0)
+    levels = np.empty(size, np.float32)
+    for row in range(size):
+        for i in range(size):
+            levels[i] = 128
+        for wave in range(count):
+            first, second = down[2 * wave, row], down[2 * wave + 1, row]
+            for i in range(size):
+                levels[i] += first * across[2 * wave, i] + second * across[2 * wave + 1, i]
+        for i in range(size):
+            field[row, i] = min(np.int32(255), max(np.int32(0), np.int32(levels[i])))
+
+
+@tight_kernel
+def _write_wave(levels: Array, cycles: float, phase: float, height: float) -> None:
+    step = cycles / len(levels)
+    for i in range(len(levels)):
+        levels[i] = height * sine(phase + (np.int32(i) + 0.5) * step)
+
+
+@tight_kernel
+def paint_run(sheet: Sheet, row: int, start: int, stop: int, paint: Paint) -> None:
+    for i in range(np.uint64(max(0, start)), np.uint64(max(0, min(len(sheet.pixels), stop)))):
+        sheet.pixels[row, i] = mixed(paint.first, paint.second, sheet.fields[paint.field, row, i])
+
+
+@tight_kernel
+def paint_blob(
+    sheet: Sheet, middle: Point, way: Point, ratio: float, oval: bool, paint: Paint
+) -> None:
+    """An oval or a rectangle. `way` leads from its middle to an end, and `ratio` is its width."""
+    size = len(sheet.pixels)
+    x, y = way[0] * size + 1e-9, way[1] * size + 1e-9  # Neither may be 0.
+    length = x * x + y * y
+    # In its own frame it spans -1 to 1. These are the steps there for a pixel across, and one down.
+    along, aside = (x / length, y / length), (-y / length / ratio, x / length / ratio)
+    reach = abs(y) + ratio * abs(x)
+    column, line = middle[0] * size, middle[1] * size
+    for row in range(max(0, int(line - reach)), min(size, int(line + reach) + 1)):
+        first, second = along[1] * (row + 0.5 - line), aside[1] * (row + 0.5 - line)
+        if oval:
+            square = along[0] * along[0] + aside[0] * aside[0]
+            centre = -(along[0] * first + aside[0] * second) / square
+            spare = centre * centre - (first * first + second * second - 1) / square
+            half = math.sqrt(max(0.0, spare))
+            low, high = centre - half, centre + half
+        else:
+            one, other = -first / along[0], -second / aside[0]
+            low = max(one - 1 / abs(along[0]), other - 1 / abs(aside[0]))
+            high = min(one + 1 / abs(along[0]), other + 1 / abs(aside[0]))
+        if low < high:
+            paint_run(sheet, row, int(column + low + 0.5), int(column + high + 0.5), paint)
+
+
+@tight_kernel
+def paint_line(sheet: Sheet, start: Point, end: Point, width: float, paint: Paint) -> None:
+    """With square ends, so that lines which meet leave no notch."""
+    x, y = (end[0] - start[0]) / 2, (end[1] - start[1]) / 2
+    half = math.sqrt(x * x + y * y)
+    stretch = 1 + width / 2 / half
+    middle, way = (start[0] + x, start[1] + y), (x * stretch, y * stretch)
+    paint_blob(sheet, middle, way, width / 2 / (half * stretch), False, paint)
+
+
+@tight_kernel
+def paint_wash(sheet: Sheet, level: float, slope: float, weights: Point, paint: Paint) -> None:
+    """Paint where the smooth and the fine field, times their `weights`, are high.
+
+    Paint is opaque at 256. `slope` of that is added for each side's length below `level`. So small
+    weights give clouds, and a steep slope gives a skyline.
+    """
+    size, smooth, fine = len(sheet.pixels), int(16 * weights[0]), int(16 * weights[1])
+    for row in range(size):
+        base = int(16 * slope * ((row + 0.5) / size - level)) - 128 * (smooth + fine)
+        for i in range(size):
+            cover = base + smooth * sheet.fields[SMOOTH, row, i] + fine * sheet.fields[FINE, row, i]
+            colour = mixed(paint.first, paint.second, sheet.fields[paint.field, row, i])
+            sheet.pixels[row, i] = mixed(sheet.pixels[row, i], colour, min(256, max(0, cover >> 4)))

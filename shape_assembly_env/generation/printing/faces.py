@@ -1,0 +1,51 @@
+"""The faces of fragments, from the picture that they were cut out of."""
+
+import numpy as np
+
+from ...arrays import Array, Floats, Ints, Picture
+from ...compiling import kernel
+from ...kernels.rings import bounds, lowest_vertex, orient_ring, turn
+from .resampling import face_image
+
+# A picture has so many pixels to each of a face's, so that filtering it leaves the face sharp.
+OVERSAMPLING = 2
+
+
+def transform_of(image: Picture, density: float) -> list[list[float]]:
+    """Of a face that `face_image` made, with `density` pixels to a unit of its fragment."""
+    return [[density, 0, image.shape[1] / 2], [0, -density, image.shape[0] / 2]]
+
+
+@kernel
+def posed_image(
+    picture: Array, edges: Floats, x: float, y: float, degrees: float, flip: bool
+) -> Picture:
+    """For a centred fragment and its true pose, in the face's pixels from the picture's middle."""
+    cos, sin = turn(degrees)
+    cos, sin, mirror = OVERSAMPLING * cos, OVERSAMPLING * sin, -1 if flip else 1
+    column, row = picture.shape[1] / 2 + OVERSAMPLING * x, picture.shape[0] / 2 - OVERSAMPLING * y
+    to_picture = np.empty((2, 3))
+    to_picture[0, 0], to_picture[0, 1], to_picture[0, 2] = mirror * cos, -sin, column
+    to_picture[1, 0], to_picture[1, 1], to_picture[1, 2] = -mirror * sin, -cos, row
+    return face_image(picture, edges, to_picture)
+
+
+@kernel
+def ring_images(
+    picture: Array, points: Floats, starts: Ints, placements: Floats, density: float
+) -> list[Picture]:
+    """The same for all the fragments of a `RingPuzzle`."""
+    images = []
+    for fragment in range(len(placements)):
+        ring, row = points[starts[fragment + 1] : starts[fragment + 2]], placements[fragment]
+        edges, turned, first = np.empty((len(ring), 4)), np.empty_like(ring), lowest_vertex(ring)
+        for i in range(len(ring)):
+            for end in range(2):
+                for axis in range(2):
+                    edges[i, 2 * end + axis] = density * ring[(first + i + end) % len(ring), axis]
+        cos, sin = turn(row[2])
+        orient_ring(ring, cos, sin, row[3] != 0, turned)
+        left, bottom, right, top = bounds(turned)
+        x, y = density * (row[0] - (left + right) / 2), density * (row[1] - (bottom + top) / 2)
+        images.append(posed_image(picture, edges, x, y, row[2], row[3] != 0))
+    return images

@@ -1,0 +1,110 @@
+"""A user's own pictures: one file, or a folder that is divided among the splits."""
+
+import hashlib
+import mimetypes
+import warnings
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from ...arrays import Array
+from ...scans import SUFFIXES
+from ...scans.decoding import pages_of
+from .resampling import packed_pixels
+
+# Validation and test each get about this share of a folder.
+_HELD_OUT = 0.1
+_MOST_NAMED = 5
+_KEPT_BYTES = 2**29
+_kept: dict[tuple[str, int, int], Array] = {}
+
+
+class Photo(NamedTuple):
+    digest: str  # of the file's bytes
+    path: Path
+
+
+def photos_of(path: Path, split: str) -> list[Photo]:
+    """A file itself, or the split's share of a folder and of those within it.
+
+    A photo's bytes decide its split, so that a copy or a new name cannot bring it into another, and
+    adding photos moves none. Only a split that would be empty takes the nearest photo of "train".
+    """
+    if path.is_file():
+        return [_photo(path)]
+    if not path.is_dir():
+        raise FileNotFoundError(
+            f'There is no file or folder {path}. picture is "generated", a picture, a folder of '
+            "them, or a function of (size, rng)."
+        )
+    photos = sorted(dict(map(_photo, _pictures_within(path))).items())
+    if len(photos) < 3:
+        raise ValueError(
+            f"{path} holds {len(photos)} different pictures, and a folder needs at least 3: one "
+            "for each of train, validation and test. Add more, or name a single file."
+        )
+    shares = [int(digest[:8], 16) / 16**8 for digest, _ in photos]
+    first = min(max(1, sum(share < _HELD_OUT for share in shares)), len(photos) - 2)
+    last = max(min(len(photos) - 1, sum(share < 1 - _HELD_OUT for share in shares)), first + 1)
+    own = {"test": photos[:first], "train": photos[first:last], "validation": photos[last:]}[split]
+    return [Photo(*each) for each in own]
+
+
+def fitted(image: Any, width: int, height: int) -> Array:
+    """Packed pixels of an array or a PIL image, scaled to cover that size and cropped to it."""
+    if not isinstance(image, Image.Image):
+        pixels = np.asarray(image)
+        if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
+            raise ValueError(
+                "A picture function must return (size, size, 3) uint8 RGB or a PIL image, not "
+                f"{pixels.shape} {pixels.dtype}."
+            )
+        image = Image.fromarray(pixels)
+    covering = ImageOps.fit(image.convert("RGB"), (width, height), Image.Resampling.LANCZOS)
+    return packed_pixels(np.asarray(covering))
+
+
+def decoded(photo: Photo, width: int, height: int) -> Array:
+    """The photo, fitted. It is kept, as decoding takes far longer than all else in a reset."""
+    key = (photo.digest, width, height)
+    if key not in _kept:
+        if sum(each.nbytes for each in _kept.values()) > _KEPT_BYTES:
+            _kept.clear()
+        _kept[key] = fitted(next(pages_of(photo.path, str(photo.path))).image, width, height)
+    return _kept[key]
+
+
+def _pictures_within(folder: Path) -> list[Path]:
+    files = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
+    ]
+    skipped = [
+        path.name
+        for path in files
+        if path.suffix.lower() not in SUFFIXES
+        and (mimetypes.guess_type(path.name)[0] or "").startswith("image/")
+    ]
+    if skipped:
+        warnings.warn(
+            f"{len(skipped)} pictures in {folder} are of a kind that cannot be read, and are left "
+            f"out: {', '.join(skipped[:_MOST_NAMED])}. Save them as PNG or JPEG.",
+            stacklevel=1,
+        )
+    return [path for path in files if path.suffix.lower() in SUFFIXES]
+
+
+def _photo(path: Path) -> Photo:
+    status = path.stat()
+    return Photo(_digest(path.resolve(), status.st_size, status.st_mtime_ns), path.resolve())
+
+
+@cache
+def _digest(path: Path, *version: int) -> str:
+    """A comparison makes an environment for each match, and must not read the folder each time."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
