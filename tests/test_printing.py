@@ -171,6 +171,11 @@ def test_a_photo_is_upright_and_covers_the_target(tmp_path):
     np.testing.assert_allclose(corners, [[0, 0, 200], [255, 255, 200]], atol=8)
 
 
+def test_what_is_transparent_is_printed_white():
+    clear = solution_of(picture=lambda size, rng: Image.new("RGBA", (9, 5), (200, 0, 0, 0)))
+    assert colour_of(clear.puzzle) == (255, 255, 255)
+
+
 def save_photos(folder, numbers):
     folder.mkdir(exist_ok=True)
     for number in numbers:

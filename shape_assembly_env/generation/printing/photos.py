@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from ...arrays import Array
-from ...scans import SUFFIXES
 from ...scans.decoding import pages_of
+from ...scans.scan import SUFFIXES
 from .resampling import packed_pixels
 
 # Validation and test each get about this share of a folder.
@@ -63,6 +63,8 @@ def fitted(image: Any, width: int, height: int) -> Array:
                 f"{pixels.shape} {pixels.dtype}."
             )
         image = Image.fromarray(pixels)
+    if image.has_transparency_data:  # It is printed on white.
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     covering = ImageOps.fit(image.convert("RGB"), (width, height), Image.Resampling.LANCZOS)
     return packed_pixels(np.asarray(covering))
 
