@@ -61,6 +61,3 @@ def frames_of(
             at, size = (height / 2, 0.966 * height), max(_LEAST_CAPTION, 0.75 * height**0.52)
             write(frame, f"IoU {stage.iou:.3f}", at, size, halo=palette.PAPER, bold=False)
         yield frame
-
-
-scene_png = frame_png

@@ -1,17 +1,13 @@
 """Assemblies side by side, like the paper's Figure 4: a row for each puzzle, a column per agent."""
 
-import io
-
-import numpy as np
 import shapely
-from matplotlib.figure import Figure
 from PIL import Image
 
 from ...drawing import palette
 from ...drawing.frame import frames_of
 from ...drawing.painting import as_png, fill, paper, write
 from ...evaluation.comparison import Comparison
-from ...evaluation.result import Result
+from ...evaluation.figures import caption
 from ...evaluation.summary import scored
 
 _LEAST_ROWS, _LEAST_COLUMNS = 4, 3
@@ -36,7 +32,7 @@ def gallery_png(comparison: Comparison) -> bytes:
         y = _LABEL + _CELL * rows.index((result.scenario, result.index))
         (board,) = frames_of([comparison.assembly(result)], side, tray=False, caption=False)
         image.paste(board, (x + _CAPTION // 2, y))
-        write(image, _caption(result), (x + _CELL / 2, y + side + _CAPTION / 2), 12, bold=False)
+        write(image, caption(result), (x + _CELL / 2, y + side + _CAPTION / 2), 11, bold=False)
     for column, agent in enumerate(agents):
         image.paste(_label(agent), (left + _CELL * column, 0))
     for row, (scenario, _) in enumerate(rows):
@@ -54,16 +50,3 @@ def _label(name: str) -> Image.Image:
     label = paper(_CELL, _LABEL)
     write(label, " ".join(text.split()), (_CELL / 2, _LABEL / 2), 14, bold=False)
     return label
-
-
-def _caption(result: Result) -> str:
-    if result.outline_hidden:
-        return "" if result.recall is None else f"recall {result.recall:.0%}"
-    in_place = "" if result.in_place is None else f", {result.in_place:.0%} in place"
-    return f"IoU {result.iou:.3f}{in_place}"
-
-
-def gallery_figure(comparison: Comparison) -> Figure:
-    figure = Figure()
-    figure.figimage(np.array(Image.open(io.BytesIO(gallery_png(comparison)))), resize=True)
-    return figure

@@ -1,3 +1,0 @@
-from .numbered import reading_png
-
-__all__ = ["reading_png"]
