@@ -16,6 +16,8 @@ MAX_SVG_NUMBERS = 2 * MAX_VERTICES
 MAX_DXF_BYTES = 2**24
 MAX_DXF_ENTITIES = 50_000
 MAX_CSV_BYTES = 2**26
+# Of all the faces in one file, which a few bytes of PNG could otherwise make fill the memory.
+MAX_FACE_PIXELS = 2**28
 # Of a drawing, artwork and all.
 MAX_DRAWN_SHAPES = 10_000
 MAX_CROSSINGS = 20_000
@@ -36,6 +38,14 @@ def check_drawn_count(count: int) -> None:
         raise ValueError(
             f"It has {count:,} closed shapes or more; the limit is {MAX_DRAWN_SHAPES:,}. "
             "Remove or hide its artwork."
+        )
+
+
+def check_face_pixels(count: int) -> None:
+    if count > MAX_FACE_PIXELS:
+        raise ValueError(
+            f"The faces have {count:,} pixels or more; the limit is {MAX_FACE_PIXELS:,}. "
+            "Split the puzzles, or scale the faces down."
         )
 
 

@@ -146,7 +146,7 @@ def test_an_outline_may_touch_itself():
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format": 1', '"format": 3', "line 2: .*Upgrade"),
+        ('"format": 1', '"format": 4', "line 2: .*Upgrade"),
         ("[14, 0], [10, 4]", "[14, 4], [14, 0], [10, 3]", "line 2: Shape 's1' crosses itself"),
         ("[14, 0]", "[NaN, 0]", "Shape 's1' .*NaN"),
         ("[10, 0]", "[NaN, 0]", "Shape 's1' .*NaN"),

@@ -15,7 +15,8 @@ from PIL import ExifTags, Image, ImageDraw, ImageOps
 from scipy.ndimage import gaussian_filter
 from shapely import affinity
 
-from shape_assembly_env.scans import read_scan, reading
+from shape_assembly_env import load_puzzles
+from shape_assembly_env.scans import faces, read_scan, reading
 from shape_assembly_env.scans.decoding import pages_of, raster
 from shape_assembly_env.scans.finding import findings, silhouettes
 
@@ -156,7 +157,7 @@ def test_a_folder_is_read_in_natural_order_and_on_one_scale():
     scan = read_scan(Path(), Path("page2.png"))
     assert_outlines(scan, pixel=0.254)
     assert [sheet.name for sheet in scan.sheets] == ["page2.png", "Page10.png", "page11.png"]
-    assert scan.notes[1] == "Skipped, as no scans: ._page2.png, notes.txt."
+    assert scan.notes[1] == "Skipped, as no pictures of pieces: ._page2.png, notes.txt."
     assert "No resolution is given in page11.png" in scan.notes[-1]
 
 
@@ -192,6 +193,7 @@ def test_odd_exif_tags_do_no_harm():
     entries = struct.pack("<HHHIIHHI4sI", 2, 274, 3, 1, 6, 282, 2, 3, b"72", 0)
     exif = b"Exif\0\0II*\0\x08\0\0\0" + entries
     assert_outlines(read(painted().rotate(90, expand=True), "a.jpg", exif=exif), within=0.2)
+    assert "EXIF data of sheet.png is damaged" in read(painted(), exif=b"not EXIF").notes[1]
 
 
 def test_a_jpeg_may_lack_its_end_marker_but_not_its_pixels():
@@ -227,7 +229,7 @@ def test_what_phones_and_office_scanners_write_is_read_from_a_folder():
     scan = read_scan(Path())
     assert_outlines(scan, PIECES[:1] * 4, within=0.2)
     assert scan.unit == "px" and [sheet.name for sheet in scan.sheets] == names
-    assert scan.notes[1] == "Skipped, as no scans: more/."
+    assert scan.notes[1] == "Skipped, as no pictures of pieces: more/."
 
 
 def test_each_page_of_a_pdf_is_read_at_its_own_resolution_and_size():
@@ -250,11 +252,29 @@ def test_each_page_of_a_pdf_is_read_at_its_own_resolution_and_size():
     assert scan.unit == "mm" and scan.properties[2]["sheet"] == "a.pdf, page 3"
 
 
+def test_faces_show_the_print_and_nothing_of_the_background():
+    x, y = np.meshgrid(np.arange(WIDTH) + 0.5, HEIGHT - np.arange(HEIGHT) - 0.5)
+    painted(face=np.dstack([100 + x / 2, 100 + y / 2, 0 * x + 200])).save("a.png", dpi=(127, 127))
+    puzzle = load_puzzles("a.png")[0]
+    for fragment, face in zip(puzzle.fragments, puzzle.faces, strict=True):
+        points = shapely.get_coordinates(fragment.buffer(-1))
+        assert face.colours_at(points)[:, :2] == pytest.approx(100 + 2.5 * points, abs=8)
+        # An outline cuts across the cusps beside its knob, and so takes in a few darker pixels.
+        assert (face.image[..., 2] < 180).mean() < 0.005 and len(face.image) > SIDE
+    assert load_puzzles("a.png", target="square")[0].faces == puzzle.faces
+
+
 def test_every_short_cut_is_told(monkeypatch):
     monkeypatch.setattr(silhouettes, "_MOST_UNDECIDED", 100)
     monkeypatch.setattr(findings, "_MAX_WORKING_PIXELS", 40_000)
+    monkeypatch.setattr(faces, "_MOST_PIXELS", 2000)
     notes = " ".join(read(painted(), save_all=True, append_images=[painted([])]).notes)
-    for told in ("main one of the 2 pictures", "only 245 x 163 pixels", "too large to trace"):
+    for told in (
+        "main one of the 2 pictures",
+        "only 245 x 163 pixels",
+        "too large to trace",
+        "faces keep only",
+    ):
         assert told in notes
 
 

@@ -14,16 +14,22 @@ from ..puzzle import Rotations
 
 Options = TypeVar("Options")
 _MOST_NOTES = 3
-# One word, so that a file's name may follow it.
-_NUMBER_OR_RANGE: Any = tyro.constructors.PrimitiveConstructorSpec(
-    nargs=1,
-    metavar="INT[-INT]",
-    instance_from_str=lambda words: (
-        tuple(map(int, words[0].split("-"))) if "-" in words[0][1:] else int(words[0])
-    ),
-    is_instance=lambda value: isinstance(value, int | tuple | None),
-    str_from_instance=lambda value: [str(value)],
-)
+
+
+def _numbers(metavar: str, between: str) -> Any:
+    """A whole number, or several in one word, so that a file's name may follow them."""
+    return tyro.constructors.PrimitiveConstructorSpec(
+        nargs=1,
+        metavar=metavar,
+        instance_from_str=lambda words: (
+            tuple(map(int, words[0].split(between))) if between in words[0][1:] else int(words[0])
+        ),
+        is_instance=lambda value: isinstance(value, int | tuple | None),
+        str_from_instance=lambda value: [str(value)],
+    )
+
+
+_NUMBER_OR_RANGE, _SIDE_OR_SIZE = _numbers("INT[-INT]", "-"), _numbers("INT[xINT]", "x")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,9 +46,13 @@ class FileFlags:
     """Read only this shape, group, layer or colour as pieces and cuts; several, with commas."""
     seed: int = 0
     """Scrambles a drawing that lies assembled."""
+    tile: Annotated[int | tuple[int, int] | None, _SIDE_OR_SIZE] = None
+    """Each picture is a shuffled mosaic of tiles of this many pixels: 28, or 28x32."""
 
     def readings(self, rotations: Rotations | None = None, flips: bool | None = None) -> Readings:
-        return load_readings(self.files, self.target, self.pieces, rotations, flips, self.seed)
+        return load_readings(
+            self.files, self.target, self.pieces, rotations, flips, self.seed, self.tile
+        )
 
     def refuse_to_replace(self, out: Path) -> None:
         refuse_to_replace(out, *self.files, self.target)
@@ -88,6 +98,8 @@ class ScenarioFlags:
     """train, validation or test."""
     puzzles: Path | None = None
     """A file of puzzles to use instead of cutting new ones."""
+    tile: Annotated[int | tuple[int, int] | None, _SIDE_OR_SIZE] = None
+    """--puzzles is a shuffled mosaic of tiles of this many pixels: 28, or 28x32."""
     resolution: int | None = None
     """The canvas's side in pixels; 128 unless given."""
     reward_type: str | None = None
@@ -110,11 +122,16 @@ class ScenarioFlags:
                 rotations=self.rotations,
                 flips=self.flips or None,
                 seed=seed,
+                tile=given.pop("tile", None),
             )
             for note in list(dict.fromkeys(filter(None, puzzles.notes[:CHECKED_AT_ONCE])))[
                 :_MOST_NOTES
             ]:
                 print(printable(note), file=sys.stderr)
+        elif self.tile is not None:
+            raise ValueError(
+                "--tile needs a mosaic to read. To cut new puzzles, give --cuts tiles."
+            )
         elif targets := list(self.targets().values()):
             given["target"] = targets if len(targets) > 1 else targets[0]
         return given

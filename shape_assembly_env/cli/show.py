@@ -9,7 +9,6 @@ import tyro
 
 from ..checks import check_count
 from ..drawing.numbered import reading_png, scan_png
-from ..files.interpretation.reading import Reading, as_drawn
 from ..storage import write_file
 from .flags import FileFlags, parse, printable
 
@@ -35,17 +34,13 @@ def run(words: Sequence[str]) -> None:
             raise ValueError(f"Cannot write {options.out}. Name a file that ends in .png.")
     readings = options.readings()
     reading = readings[check_count("index", options.index, 0, len(readings) - 1)]
+    puzzle, aside = reading.drawn or reading.puzzle, [each.drawn.shape for each in reading.unused]
     if options.out:
-        write_file(options.out, scan_png(reading.scan) if reading.scan else _picture(reading))
-    puzzle = reading.puzzle
+        scan = reading.scan
+        write_file(options.out, scan_png(scan) if scan else reading_png(puzzle, aside))
     target = "no target" if puzzle.target is None else f"a target of area {puzzle.target.area:.6g}"
     print(printable(f"{puzzle.name}: {len(puzzle.fragments):,} pieces, and {target}."))
     if reading.note:
         print(printable(reading.note))
     if options.out:
         print(printable(f"Wrote {options.out}."))
-
-
-def _picture(reading: Reading) -> bytes:
-    puzzle = as_drawn(reading.solution, reading).puzzle if reading.solution else reading.puzzle
-    return reading_png(puzzle, [each.drawn.shape for each in reading.unused])

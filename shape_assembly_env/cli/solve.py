@@ -45,7 +45,8 @@ class Solve(FileFlags):
     index: int | None = None
     """Solve only this puzzle of the file, counting from 0."""
     rotations: int | Literal["free"] | None = None
-    """Pieces turn by multiples of 360 degrees / ROTATIONS; as the file says, or else freely."""
+    """Pieces turn by multiples of 360 degrees / ROTATIONS; as the file says, or else freely.
+    Tiles do not turn unless told to."""
     flips: bool = False
     """Pieces may be mirrored. Where a drawing does not say, loose ones may."""
     no_flips: bool = False
@@ -95,7 +96,8 @@ def _solve(reading: Reading, options: Solve, flips: bool | None) -> tuple[Answer
     puzzle = replace(reading.puzzle, **{k: v for k, v in rules.items() if v is not None})  # type: ignore[arg-type]
     name = printable(puzzle.name)
     if reading.note:
-        turning = "turn freely" if puzzle.rotations == "free" else f"take {puzzle.rotations} turns"
+        turns = puzzle.rotations
+        turning = {"free": "turn freely", 1: "do not turn"}.get(turns, f"take {turns} turns")
         mirroring = "may" if puzzle.flips else "may not"
         _remark(f"{reading.note} Pieces {turning}, and {mirroring} be mirrored.")
     limit = _default_limit(puzzle) if options.time_limit is None else options.time_limit

@@ -19,6 +19,7 @@ from .interpretation.reading import Request
 from .readings import Readings, puzzle_set
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+Tile = int | tuple[int, int]
 SHIPPED = {path.stem: path for path in sorted((Path(__file__).parents[1] / "puzzles").glob("*.*"))}
 
 
@@ -30,10 +31,13 @@ def load_puzzles(
     rotations: Rotations | None = None,
     flips: bool | None = None,
     seed: int = 0,
+    tile: Tile | None = None,
 ) -> PuzzleSet:
     """The puzzles of a GeoJSON, JSON Lines, SVG, DXF or CSV file, or a shipped puzzle by its name.
 
-    A picture of real pieces, a list of pictures or a folder of them gives one puzzle.
+    A picture of real pieces, a list of pictures or a folder of them gives one puzzle, with faces.
+    With `tile`, which is a side or (width, height) in pixels, each picture is instead a shuffled
+    mosaic. Its tiles are the fragments, its frame is the target, and by default they do not turn.
 
     `target` and `pieces` each name a shape, a group, a layer or a colour in the file. `target` may
     also be a built-in target, another file, or "none" for a puzzle with no outline. `rotations`
@@ -41,7 +45,7 @@ def load_puzzles(
     `seed`. The result's `solutions` and `notes` give each puzzle's true assembly, if it is known,
     and how its drawing was read. In a file of over 100 puzzles, each is read when it is first used.
     """
-    readings = load_readings(path, target, pieces, rotations, flips, seed)
+    readings = load_readings(path, target, pieces, rotations, flips, seed, tile)
     return puzzle_set(readings, range(len(readings)))
 
 
@@ -52,9 +56,10 @@ def load_readings(
     rotations: Rotations | None = None,
     flips: bool | None = None,
     seed: int = 0,
+    tile: Tile | None = None,
 ) -> Readings:
     check_count("seed", seed, 0)
-    drawings = _drawings(path)
+    drawings = _drawings(path, tile)
     chosen: str | Drawing | None = None if target is None else str(target)
     if target is not None and chosen not in (*TARGETS, NO_TARGET) and Path(target).is_file():
         chosen = _drawings(target)[0]
@@ -68,11 +73,17 @@ def load_target(path: str | os.PathLike[str]) -> Shape:
         return outline_of(drawing)
 
 
-def _drawings(given: Paths) -> Drawings:
+def _drawings(given: Paths, tile: Tile | None = None) -> Drawings:
     names = [given] if isinstance(given, str | os.PathLike) else given
     paths = [Path(n) if Path(n).is_file() else SHIPPED.get(str(n), Path(n)) for n in names]
     if all(path.is_dir() or path.suffix.lower() in SUFFIXES for path in paths):
-        return [scanned(paths)]
+        if tile is None:
+            return [scanned(paths)]
+        from .formats.mosaic import mosaics  # Pillow is slow to import.
+
+        return mosaics(paths, tile)
+    if tile is not None:
+        raise ValueError("--tile cuts pictures into tiles. Leave it out for any other file.")
     if len(paths) > 1:
         raise ValueError("Only pictures can be read together. Give any other file by itself.")
     if paths[0].suffix.lower() not in MOST_BYTES:

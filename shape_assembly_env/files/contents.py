@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from shapely import LineString
 
 from ..arrays import Floats
+from ..face import Face
 from ..geometry import Shape
 from ..puzzle import Pose, Rotations
 from ..scans.scan import Scan
@@ -55,6 +56,7 @@ class Figure:
     properties: dict[str, Any] = field(default_factory=dict)
     solution: Pose | None = None
     fault: str = ""
+    face: Face | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +79,7 @@ class Drawing:
     """`rotations` and `flips` are None where the file does not say how fragments may move.
 
     `no_target` says that every shape is a fragment and that nobody knows the outline.
+    `shuffled` says that the fragments fill the target, but not in their true places.
     `properties` belong to the whole, and `notes` name what the reader had to leave out or mend.
     """
 
@@ -90,3 +93,4 @@ class Drawing:
     properties: dict[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
     scan: Scan | None = None
+    shuffled: bool = False

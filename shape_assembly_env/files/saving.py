@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..limits import MAX_FILE_BYTES
+from ..limits import MAX_FILE_BYTES, check_face_pixels
 from ..puzzle import Assembly, Puzzle
 from ..puzzle_set import PuzzleSet
 from ..storage import write_file
@@ -19,10 +19,12 @@ def save_puzzles(
     """Write a .jsonl file that `load_puzzles` reads back, or a .geojson file of one puzzle.
 
     A puzzle is saved with its solution if that is in `solutions`, if `puzzles` is a `PuzzleSet`
-    that holds it, or if the solved `Assembly` is given in place of the puzzle.
+    that holds it, or if the solved `Assembly` is given in place of the puzzle. Faces are kept
+    exactly.
     """
     path, saved = Path(path), _as_set(puzzles, solutions)
     check_puzzle_path(path, len(saved))
+    check_face_pixels(sum(face.image.size // 3 for each in saved for face in each.faces or ()))
     documents = map(puzzle_document, saved, saved.solutions)
     content = "".join(map(as_line, documents))
     if len(content) > MAX_FILE_BYTES:

@@ -37,6 +37,10 @@ def notes_on(
     yield from _scale_drift(sheets, outlines)
 
 
+def on_skipped(files: Sequence[str]) -> list[str]:
+    return [f"Skipped, as no pictures of pieces: {listed(files, len(files))}."] if files else []
+
+
 def _set_aside(sheets: Sequence[Sheet]) -> Iterator[str]:
     cut = Counter(s.name for s in sheets for each in s.set_aside if each.reason == CUT_OFF)
     if cut:

@@ -14,8 +14,9 @@ from ..limits import MAX_FRAGMENTS, MAX_VERTICES
 from ..puzzle import Properties
 from ..wording import listed
 from .decoding import pages_of, pictures_in
+from .faces import faces_of
 from .finding.findings import Findings, findings_of
-from .notes import notes_on
+from .notes import notes_on, on_skipped
 from .scan import Scan, SetAside, Sheet
 from .sorting import Find, doubt_about, in_reading_order, norms_of, objection_to
 
@@ -52,15 +53,17 @@ def read_pictures(paths: Sequence[Path]) -> Scan:
     _check_count(len(outlines), pages)
 
     notes = [*notes_on(sheets, outlines, properties), *(n for page in pages for n in page.notes)]
-    if skipped:
-        notes.append(f"Skipped, as no scans: {listed(skipped, MAX_FRAGMENTS)}.")
+    notes += on_skipped(skipped)
     simple, slack = _within_budget(outlines)
     if slack:
         notes.append(f"To keep to the limit on vertices, outlines stray by {slack:.1%} of a piece.")
+    faces, share = faces_of(sheets, simple)
+    if share < 1:
+        notes.append(f"With so many pieces, faces keep only {share:.0%} of their resolution.")
     if known and (unknown := [page.name for page in pages if not page.pixel_size]):
         notes.append(f"No resolution is given in {listed(unknown)}, so the others' is assumed.")
     unit: Literal["mm", "px"] = "mm" if known else "px"
-    return Scan(simple, tuple(properties), unit, tuple(notes), tuple(sheets))
+    return Scan(simple, tuple(properties), unit, tuple(notes), tuple(sheets), tuple(faces))
 
 
 def _pages(pictures: Mapping[str, Path]) -> list[Findings]:

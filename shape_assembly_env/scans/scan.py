@@ -5,6 +5,7 @@ from typing import Literal
 
 from shapely import Polygon
 
+from ..face import Face
 from ..puzzle import Properties
 
 SUFFIXES = (
@@ -44,6 +45,7 @@ class Scan:
 
     A fragment's `properties` are its "number" (its index plus 1), its "sheet" and, if its outline
     may be wrong, its "doubt". `notes` tell a person what was found and what was left out.
+    `faces` has what is printed on each fragment.
     """
 
     outlines: tuple[Polygon, ...] = field(repr=False)
@@ -51,3 +53,4 @@ class Scan:
     unit: Literal["mm", "px"]
     notes: tuple[str, ...]
     sheets: tuple[Sheet, ...]
+    faces: tuple[Face, ...] = field(default=(), repr=False)

@@ -10,8 +10,10 @@ from ..contents import Drawing, Figure, Source
 def scanned(paths: Sequence[Path]) -> Drawing:
     scan = read_scan(*paths)
     figures = [
-        Figure(outline, Source(str(properties["number"])), dict(properties))
-        for outline, properties in zip(scan.outlines, scan.properties, strict=True)
+        Figure(outline, Source(str(properties["number"])), dict(properties), face=face)
+        for outline, properties, face in zip(
+            scan.outlines, scan.properties, scan.faces, strict=True
+        )
     ]
     place, name, unit = str(paths[0]), paths[0].resolve().stem, {"unit": scan.unit}
     return Drawing(

@@ -118,7 +118,7 @@ def _known_target(
         return _Target(None, "")
     if target is None:
         marked = _marked(figures), _marked(drawing.lines)
-        why = "" if drawing.rotations else "The target is the shape marked so."
+        why = "" if drawing.rotations or drawing.shuffled else "The target is the shape marked so."
         return _as_target(*marked, why) if any(marked) else None
     everything: list[Figure | Line] = [*figures, *drawing.lines]
     if not drawing.scan and (named := called(target, everything)):

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+import numpy as np
+
 from ...canvas import rotation_steps
+from ...face import Face
 from ...generation.scramble import scramble_puzzle
-from ...geometry import Shape
-from ...limits import check_shape_count
-from ...puzzle import Assembly, Pose, Puzzle, Rotations
+from ...geometry import Shape, box_centre, longer_side
+from ...limits import check_face_pixels, check_shape_count
+from ...puzzle import Assembly, Pose, Puzzle, Rotations, moved_face
 from ...scans.scan import Scan
-from ..contents import Drawing, Unused
+from ...wording import listed
+from ..contents import Drawing, Figure, Unused
 from .account import account
 from .choosing import NO_TARGET, choose
 from .mending import check_sound, mended
@@ -36,14 +40,19 @@ class Request:
 
 @dataclass(frozen=True)
 class Reading:
-    """A puzzle, and how it was read. If `scrambled`, its solution is where the file drew it."""
+    """A puzzle, and how it was read.
+
+    If its fragments are not where the file has them, `drawn` is the puzzle with the file's own
+    shapes and faces, and `to_file` has the poses that take each fragment there.
+    """
 
     puzzle: Puzzle
     solution: Assembly | None
     note: str
-    scrambled: bool
     unused: Sequence[Unused] = ()
     scan: Scan | None = None
+    drawn: Puzzle | None = None
+    to_file: Sequence[Pose | None] = ()
 
 
 def read(drawing: Drawing, request: Request) -> Reading:
@@ -54,7 +63,7 @@ def read(drawing: Drawing, request: Request) -> Reading:
     target = roles.target.shape if roles.target else None
     shapes, poses = [f.shape for f in roles.fragments], [f.solution for f in roles.fragments]
     solved = any(poses) and request.target in (None, NO_TARGET)
-    if solved or drawing.no_target:
+    if solved or drawing.no_target or drawing.shuffled:
         assembled = False
     else:
         assembled = (
@@ -65,24 +74,65 @@ def read(drawing: Drawing, request: Request) -> Reading:
         (drawing.rotations, drawing.flips) if stated else (request.rotations, request.flips)
     )
     # Loose shapes may have been drawn face down. Assembled ones cannot, and real ones are not.
-    flips = not (assembled or drawing.no_target) if flips is None else flips
+    flips = not (assembled or drawing.no_target or drawing.shuffled) if flips is None else flips
     of_whole = (roles.target.properties if roles.target else {}) | drawing.properties
     properties = [of_whole, *(fragment.properties for fragment in roles.fragments)]
-    rules = "free" if rotations is None else rotations, flips
-    puzzle = Puzzle(target, shapes, *rules, drawing.name, properties=properties)
-    plain = (stated or drawing.no_target) and not unused and not cuts
+    rules = (1 if drawing.shuffled else "free") if rotations is None else rotations, flips
+    puzzle = Puzzle(
+        target, shapes, *rules, drawing.name, properties=properties, faces=_faces(roles.fragments)
+    )
+    plain = (stated or drawing.no_target or drawing.shuffled) and not unused and not cuts
     notes = [roles.why if plain else account(roles, cuts, unused), *drawing.notes]
     if target and not solved:
         notes.append(_area_remark(target, shapes))
     if any(poses) and not solved:
         notes.append("The file's solution is for its own target, and is left out.")
-    solution = Assembly(puzzle, poses) if solved else None
     if assembled:
-        # Whole steps, so that the environment can turn every fragment back.
-        solution = scramble_puzzle(puzzle, rotation_steps(puzzle), request.seed)
         notes.append(f"The pieces lie assembled, so seed {request.seed} scrambles them.")
-    played, note = solution.puzzle if solution else puzzle, " ".join(filter(None, notes))
-    return Reading(played, solution, note, assembled, unused, drawing.scan)
+    solution = Assembly(puzzle, poses) if solved else None
+    reading = Reading(puzzle, solution, " ".join(filter(None, notes)), unused, drawing.scan)
+    if assembled:
+        return _scrambled(reading, request.seed)
+    return _centred(reading) if drawing.shuffled else reading
+
+
+def _faces(fragments: Sequence[Figure]) -> list[Face] | None:
+    faces = [fragment.face for fragment in fragments if fragment.face]
+    if faces and (bare := [f.source.label for f in fragments if not f.face]):
+        raise ValueError(
+            f"Some pieces have a face, but not {listed(bare)}. Give each one, or none."
+        )
+    return faces or None
+
+
+def _scrambled(reading: Reading, seed: int) -> Reading:
+    puzzle = reading.puzzle
+    # Faces are drawn anew at their own scale, however few pixels the file has for them.
+    pairs = zip(puzzle.fragments, puzzle.faces or (), strict=False)
+    spans = (longer_side(shape) * np.abs(face.transform[:, :2]).max() for shape, face in pairs)
+    check_face_pixels(int(sum(span**2 for span in spans)))
+    numbered = replace(puzzle, properties=[{"at": at} for at in range(-1, len(puzzle.fragments))])
+    # Whole steps, so that the environment can turn every fragment back.
+    solution = scramble_puzzle(numbered, rotation_steps(puzzle), seed)
+    order = [each["at"] for each in solution.puzzle.properties[1:]]
+    properties = [puzzle.properties[at + 1] for at in (-1, *order)]
+    played = replace(solution.puzzle, properties=properties)
+    faces = puzzle.faces and [puzzle.faces[at] for at in order]
+    drawn = replace(played, fragments=[puzzle.fragments[at] for at in order], faces=faces)
+    poses = solution.poses
+    return replace(
+        reading, puzzle=played, solution=Assembly(played, poses), drawn=drawn, to_file=poses
+    )
+
+
+def _centred(reading: Reading) -> Reading:
+    """Tiles that filled their frame would be taken for assembled, once saved and read again."""
+    drawn = reading.puzzle
+    to_file = [Pose(*box_centre(tile)) for tile in drawn.fragments]
+    moves = [pose.inverse() for pose in to_file]
+    faces = drawn.faces and list(map(moved_face, drawn.faces, moves))
+    puzzle = replace(drawn, fragments=list(map(Pose.apply, moves, drawn.fragments)), faces=faces)
+    return replace(reading, puzzle=puzzle, drawn=drawn, to_file=to_file)
 
 
 def stated_puzzle(drawing: Drawing) -> tuple[Puzzle, Assembly | None]:
@@ -91,21 +141,19 @@ def stated_puzzle(drawing: Drawing) -> tuple[Puzzle, Assembly | None]:
     for figure in figures:
         check_sound(figure)
     shapes, poses = [f.shape for f in fragments], [f.solution for f in fragments]
-    puzzle = Puzzle(target.shape, shapes, drawing.rotations or 1, bool(drawing.flips), drawing.name)
+    rules = drawing.rotations or 1, bool(drawing.flips)
+    puzzle = Puzzle(target.shape, shapes, *rules, drawing.name, faces=_faces(fragments))
     return puzzle, Assembly(puzzle, poses) if any(poses) else None
 
 
 def as_drawn(assembly: Placing, reading: Reading) -> Placing:
-    """The same assembly, with poses that move the file's own shapes if those were scrambled."""
-    if reading.solution is None or not reading.scrambled:
+    """The same assembly, with the file's own shapes and faces, and poses that move those."""
+    if reading.drawn is None:
         return assembly
-    poses: list[Pose | None] = []
-    for to_drawn_place, pose in zip(reading.solution.poses, assembly.poses, strict=True):
-        assert to_drawn_place is not None
-        scrambling = to_drawn_place.inverse()
-        poses.append(None if pose is None else scrambling.followed_by(pose))
-    drawn = [shape for shape in reading.solution.placed if shape]
-    return replace(assembly, puzzle=replace(assembly.puzzle, fragments=drawn), poses=poses)
+    pairs = zip(reading.to_file, assembly.poses, strict=True)
+    poses = [to_file and pose and to_file.inverse().followed_by(pose) for to_file, pose in pairs]
+    puzzle = replace(assembly.puzzle, fragments=reading.drawn.fragments, faces=reading.drawn.faces)
+    return replace(assembly, puzzle=puzzle, poses=poses)
 
 
 def _area_remark(target: Shape, fragments: Sequence[Shape]) -> str:

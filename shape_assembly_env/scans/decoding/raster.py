@@ -116,7 +116,13 @@ def _opened(path: Path, name: str) -> Iterator[Image.Image]:
 def _decoded(image: Image.Image, name: str, note: str) -> Page:
     check_pixels(*image.size)
     across, down = map(float, image.info.get("dpi", (0, 0)))
-    exif = image.getexif()
+    try:
+        exif = image.getexif()
+    except SyntaxError:
+        exif, note = (
+            Image.Exif(),
+            f"{note} The EXIF data of {name} is damaged, and ignored.".strip(),
+        )
     if exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8):  # It lies on its side.
         across, down = down, across
     if ExifTags.Base.FocalLength in exif.get_ifd(ExifTags.IFD.Exif):

@@ -24,6 +24,8 @@ class Sizes(NamedTuple):
 class Documents:
     def __init__(self, path: Path, text: str) -> None:
         self._path, self._texts = path, list(_documents(text))
+        self._pixels: dict[int, int] = {}  # Of the faces of each puzzle that has been read.
+        self._all_pixels = 0
         if not self._texts:
             raise ValueError("The file is empty.")
 
@@ -32,9 +34,13 @@ class Documents:
 
     def __getitem__(self, index: int) -> Drawing:
         place, stem = f"{self._path}, line {self._texts[index][0]}", self._path.stem
-        document = self._parsed(index)
+        document, name = self._parsed(index), stem if len(self) == 1 else f"{stem}-{index + 1}"
+        others = self._all_pixels - self._pixels.get(index, 0)
         with located(place):
-            return as_drawing(document, place, stem if len(self) == 1 else f"{stem}-{index + 1}")
+            drawing = as_drawing(document, place, name, others)
+        self._pixels[index] = sum(f.face.image.size // 3 for f in drawing.figures if f.face)
+        self._all_pixels = others + self._pixels[index]
+        return drawing
 
     def sizes(self, index: int) -> Sizes | None:
         """None unless the puzzle is a target and its fragments, in our own format."""

@@ -11,27 +11,33 @@ from shapely.geometry import shape
 
 from ....checks import check_choice
 from ....geometry import check_vertex_count, polygonal
-from ....limits import check_drawn_count, check_shape_count
+from ....limits import check_drawn_count, check_face_pixels, check_shape_count
 from ....puzzle import Pose
 from ....storage import check_format, located
 from ....wording import capitalised, counted
 from ...contents import ROLES, Drawing, Figure, Line, Source
+from .faces import face_in, pixels_in
 from .writing import FEATURE_ID, FORMAT
 
 # Properties by which a feature can be chosen, as GIS tools and CAD converters write them.
 _ALIASES = ("id", "name", "layer", "group", "fill", "stroke")
 
 
-def as_drawing(document: Any, place: str, name: str) -> Drawing:
+def as_drawing(document: Any, place: str, name: str, other_pixels: int = 0) -> Drawing:
+    """`other_pixels` are those of the faces that have been read from the same file."""
     rules = _object(document, "A puzzle").get("puzzle")
     if rules is not None:
         check_format(_object(rules, "The member puzzle")["format"], FORMAT, "puzzle")
     features = _features(document)
     (check_drawn_count if rules is None else check_shape_count)(len(features))
+    members = _face_members(features) if rules and rules["format"] >= 3 else {}
+    for number, member in members.items():  # Before any is decoded.
+        with located(f"Feature {number}"):
+            check_face_pixels(other_pixels := other_pixels + pixels_in(member))
     drawn: list[Figure | Line] = []
     vertices = captions = 0
     for number, feature in enumerate(features, 1):
-        found = _drawn(_object(feature, "A feature"), number, rules)
+        found = _drawn(_object(feature, "A feature"), number, rules, members.get(number))
         vertices += sum(int(shapely.get_num_coordinates(each.shape)) for each in found)
         check_vertex_count(vertices, "The puzzle")
         drawn += found
@@ -57,6 +63,11 @@ def _features(document: dict[str, Any]) -> list[Any]:
     return features
 
 
+def _face_members(features: list[Any]) -> dict[int, Any]:
+    members = (_object(feature, "A feature").get("face") for feature in features)
+    return {number: member for number, member in enumerate(members, 1) if member is not None}
+
+
 def _with_rules(drawing: Drawing, rules: dict[str, Any]) -> Drawing:
     targets = sum(figure.source.role == "target" for figure in drawing.figures)
     if targets > 1:
@@ -73,7 +84,7 @@ def _with_rules(drawing: Drawing, rules: dict[str, Any]) -> Drawing:
     )
 
 
-def _drawn(feature: dict[str, Any], number: int, rules: Any) -> list[Figure | Line]:
+def _drawn(feature: dict[str, Any], number: int, rules: Any, printed: Any) -> list[Figure | Line]:
     """A feature's polygons as one figure, and its lines. Points are only captions."""
     properties = dict(_object(feature.get("properties") or {}, "properties"))
     if (
@@ -95,8 +106,9 @@ def _drawn(feature: dict[str, Any], number: int, rules: Any) -> list[Figure | Li
             check_choice("role", role, ROLES)
         given = marks.get("solution")
         solution = None if given is None else Pose(**_object(given, "A solution"))
+        face = None if printed is None else face_in(printed)
     if isinstance(geometry, shapely.Polygon | shapely.MultiPolygon):
-        return [Figure(geometry, source, properties, solution)]
+        return [Figure(geometry, source, properties, solution, face=face)]
     parts = _parts(geometry) if geometry else []
     if not np.isfinite(shapely.get_coordinates(parts)).all():
         raise ValueError(f"{label} has a coordinate that is NaN or infinite. Correct it.")
@@ -105,7 +117,7 @@ def _drawn(feature: dict[str, Any], number: int, rules: Any) -> list[Figure | Li
         kind = type(geometry).__name__
         raise ValueError(f"{label} must be a Polygon or MultiPolygon, not {kind}.")
     lines = [Line(p, source) for p in parts if isinstance(p, shapely.LineString) and p.length]
-    return [*([Figure(area, source, properties, solution)] if area else []), *lines]
+    return [*([Figure(area, source, properties, solution, face=face)] if area else []), *lines]
 
 
 def _parts(geometry: shapely.Geometry) -> list[shapely.Geometry]:

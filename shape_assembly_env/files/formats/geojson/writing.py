@@ -9,27 +9,32 @@ import shapely
 from shapely.geometry import mapping
 
 from ....answer import Answer, joins_of
+from ....face import Face
 from ....geometry import Shape
-from ....puzzle import Assembly, Properties, Puzzle, where_they_lie
+from ....puzzle import Assembly, Properties, Puzzle, moved_face, where_they_lie
+from .faces import face_member
 
-# Format 2 differs in one thing: a puzzle with no target feature has no known outline, where format
-# 1 leaves it to be inferred. Puzzles with a target are written in format 1, for older releases.
-FORMAT = 2
+# In format 2, a puzzle with no target feature has no known outline, where format 1 leaves it to be
+# inferred. Format 3 adds faces. Each puzzle is written in the lowest that holds it, for older
+# releases.
+FORMAT = 3
 # The property that keeps a feature's own id, where its properties have another.
 FEATURE_ID = "feature_id"
 
 
 def puzzle_document(puzzle: Puzzle, solution: Assembly | None = None) -> dict[str, Any]:
     poses = solution.poses if solution else [None] * len(puzzle.fragments)
-    return _document(
-        puzzle, puzzle.fragments, [{"solution": asdict(p)} if p else {} for p in poses]
-    )
+    marks = [{"solution": asdict(pose)} if pose else {} for pose in poses]
+    return _document(puzzle, puzzle.fragments, puzzle.faces, marks)
 
 
 def answer_document(answer: Answer) -> dict[str, Any]:
     """The fragments where they lie, each with its pose, which is null if it is not placed."""
     marks = [{"pose": pose and asdict(pose)} for pose in answer.poses]
-    return _document(answer.puzzle, where_they_lie(answer), marks) | {"answer": joins_of(answer)}
+    pairs = zip(answer.puzzle.faces or (), answer.poses, strict=False)
+    faces = [moved_face(face, pose) if pose else face for face, pose in pairs]
+    document = _document(answer.puzzle, where_they_lie(answer), faces, marks)
+    return document | {"answer": joins_of(answer)}
 
 
 def as_line(document: dict[str, Any]) -> str:
@@ -37,7 +42,10 @@ def as_line(document: dict[str, Any]) -> str:
 
 
 def _document(
-    puzzle: Puzzle, shapes: Sequence[Shape], marks: list[dict[str, Any]]
+    puzzle: Puzzle,
+    shapes: Sequence[Shape],
+    faces: Sequence[Face] | None,
+    marks: list[dict[str, Any]],
 ) -> dict[str, Any]:
     of_whole, *of_fragments = map(dict, puzzle.properties)
     crs = {"crs": of_whole.pop("crs")} if isinstance(of_whole.get("crs"), dict) else {}
@@ -45,8 +53,10 @@ def _document(
         _feature(shape, {**given, "role": "fragment", **mark})
         for shape, given, mark in zip(shapes, of_fragments, marks, strict=True)
     ]
-    rules = {
-        "format": FORMAT if puzzle.target is None else 1,
+    for feature, face in zip(features, faces or (), strict=False):
+        feature["face"] = face_member(face)
+    rules: dict[str, Any] = {
+        "format": 3 if faces else 2 if puzzle.target is None else 1,
         "name": puzzle.name,
         "rotations": puzzle.rotations,
         "flips": puzzle.flips,

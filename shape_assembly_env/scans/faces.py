@@ -1,0 +1,60 @@
+"""What is printed on each piece, cut out of its sheet."""
+
+import io
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+import shapely
+from PIL import Image
+from shapely import Polygon
+
+from ..arrays import Floats, Picture
+from ..face import Face
+from ..geometry import polygons_of
+from .scan import Sheet
+
+# All faces together have about this many pixels at most: 180 x 180 each, for 1,000 pieces.
+_MOST_PIXELS = 2**25
+# So many pixels along an outline are partly background, as every edge is a little blurred.
+_MIXED = 2
+
+
+def faces_of(sheets: Sequence[Sheet], outlines: Sequence[Polygon]) -> tuple[list[Face], float]:
+    """The faces, and their resolution as a share of the sheets'."""
+    boxes = shapely.area(shapely.envelope(outlines))
+    pixels = sum(
+        boxes[sheet.fragments].sum() * np.divide(_opened(sheet).size, sheet.size).prod()
+        for sheet in sheets
+    )
+    scale = min(1.0, float(_MOST_PIXELS / pixels) ** 0.5)
+    return [face for sheet in sheets for face in _faces_on(sheet, outlines, scale)], scale
+
+
+def _opened(sheet: Sheet) -> Image.Image:
+    return Image.open(io.BytesIO(sheet.jpeg))
+
+
+def _faces_on(sheet: Sheet, outlines: Sequence[Polygon], scale: float) -> Iterator[Face]:
+    image = _opened(sheet)
+    image = image.resize([max(1, round(side * scale)) for side in image.size], Image.Resampling.BOX)
+    across, up = np.divide(image.size, sheet.size)
+    for index in sheet.fragments:
+        ring = shapely.get_coordinates(outlines[index]) * (across, -up) + (0, image.height)
+        (left, top), (right, bottom) = np.floor(ring.min(axis=0)), np.ceil(ring.max(axis=0))
+        crop = np.asarray(image.crop((left, top, right, bottom)))
+        transform = [[across, 0, -left], [0, -up, image.height - top]]
+        yield Face(_from_inside(crop, ring - (left, top)), transform)
+
+
+def _from_inside(crop: Picture, ring: Floats) -> Picture:
+    """With every pixel that is not well inside the ring in the colour of the nearest that is."""
+    core = Polygon(ring).buffer(-_MIXED, quad_segs=2) or Polygon(ring)
+    # OpenCV counts from the first pixel's centre, here in 256ths.
+    rings = [256 * (shapely.get_coordinates(part.exterior) - 0.5) for part in polygons_of(core)]
+    mask = np.zeros(crop.shape[:2], np.uint8)
+    inside = cv2.fillPoly(mask, [each.astype(np.int32) for each in rings], (1,), shift=8) > 0
+    _, nearest = cv2.distanceTransformWithLabels(
+        (~inside).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return np.asarray(crop[inside].take(nearest.astype(np.intp) - 1, axis=0))
