@@ -18,6 +18,7 @@ from .generation.compiled.outlines import Rings
 from .generation.compiled.scrambling import RingPuzzle, write_outlines
 from .geometry import box_centre, ring_of
 from .puzzle import Pose, Puzzle, shapes_of
+from .scores.contacts import ring_neighbours
 
 Batch = dict[str, Array]
 # The digits of a draw's last uniform after so many bits say how far the teacher has played.
@@ -110,7 +111,9 @@ class PuzzleData:
         poses = np.zeros((len(draws), slots, POSE_FIELDS), np.float32)
         neighbours = np.zeros((len(draws), slots, slots), bool)
         for i, draw in enumerate(draws):
-            write_example(self._rings(draw), outlines[i], sizes[i], poses[i], neighbours[i])
+            placed = write_example(self._rings(draw), outlines[i], sizes[i], poses[i])
+            count = len(placed.starts) - 1
+            neighbours[i, :count, :count] = ring_neighbours(*placed)
         return {**_with_masks(outlines, sizes), "poses": poses, "neighbours": neighbours}
 
     def _pixel_batch(self, episodes: Episodes, draws: Floats, rng: np.random.Generator) -> Batch:

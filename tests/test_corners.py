@@ -10,7 +10,7 @@ from helpers import RING, STAR, make, solution_of
 from stable_baselines3 import PPO
 
 from shape_assembly_agents import CornerActions, CornerPolicy
-from shape_assembly_agents.frn_vertex.board import Board, Move, padded
+from shape_assembly_agents.frn_vertex.board import CornerBoard, Move, padded
 from shape_assembly_agents.frn_vertex.corners import LENGTHS, SIZE, STRETCHES, TURNS, convex_corners
 from shape_assembly_agents.frn_vertex.cuts import block_cuts, line_cuts, random_hulls
 from shape_assembly_agents.frn_vertex.lessons import Teacher
@@ -34,7 +34,7 @@ def test_a_corner_is_described_by_the_outline_around_it():
 
 def test_an_edge_of_the_gap_shows_where_two_placed_fragments_meet():
     blocks = [shapely.box(0, 0, 1, 1), shapely.box(1, 0, 3, 1), shapely.box(0, 1, 3, 4)]
-    board = Board(Puzzle(shapely.box(0, 0, 3, 4), blocks))
+    board = CornerBoard(Puzzle(shapely.box(0, 0, 3, 4), blocks))
     for fragment in (0, 1):
         board.place(fragment, Pose(0, 0))
     assert len(board.gap.places) == 4
@@ -97,7 +97,7 @@ def test_the_teacher_accepts_every_turn_of_a_symmetric_target():
 def test_the_network_is_blind_to_order_padding_and_how_fragments_arrive_turned():
     torch.manual_seed(0)
     network, puzzle = CornerNetwork().eval(), solution_of(rotations="free").puzzle
-    obs = Board(puzzle).observation()
+    obs = CornerBoard(puzzle).observation()
     plain = network(tensors_for(network, padded([obs])))
     assert plain.logits.std() > 1e-3
 
@@ -109,7 +109,7 @@ def test_the_network_is_blind_to_order_padding_and_how_fragments_arrive_turned()
     assert logits.flatten().softmax(0).view_as(logits)[:, :32, :4].sum() == pytest.approx(1)
 
     turned = [Pose(5, 0, 37 * k).apply(each) for k, each in enumerate(puzzle.fragments)]
-    obs = Board(Puzzle(puzzle.target, turned, "free")).observation()
+    obs = CornerBoard(Puzzle(puzzle.target, turned, "free")).observation()
     logits = network.logits(tensors_for(network, padded([obs])))
     expected = plain.logits.flatten().sort().values
     torch.testing.assert_close(logits.flatten().sort().values, expected, atol=1e-3, rtol=0)

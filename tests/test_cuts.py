@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from helpers import RING, STAR, command, make, shapely_iou, solution_of
 from scipy.spatial import KDTree
 
-from shape_assembly_env import PuzzleSource, load_puzzles
+from shape_assembly_env import Assembly, Puzzle, PuzzleSource, load_puzzles
 from shape_assembly_env.canvas import diameter
 from shape_assembly_env.generation.generator import Generator
 from shape_assembly_env.generation.settings import CUTS, GeneratorSettings
@@ -251,3 +251,22 @@ def test_the_flags_reach_the_generator():
     puzzles = load_puzzles(Path("set.jsonl"))
     assert len({len(puzzle.fragments) for puzzle in puzzles} & {3, 4, 5, 6}) > 1
     assert all(0.9 < solution.iou < 0.995 for solution in puzzles.solutions)
+
+
+def test_two_target_files_of_one_name_are_both_used():
+    for folder, width in (("a", 2), ("b", 3)):
+        Path(folder).mkdir()
+        rectangle = f'<svg><rect width="{width}" height="1"/></svg>'
+        Path(folder, "target.svg").write_text(rectangle)
+    command("generate --target a/target.svg,b/target.svg --count 8 --out set.jsonl")
+    assert len({puzzle.target for puzzle in load_puzzles("set.jsonl")}) == 2
+
+
+def test_a_partly_placed_assembly_is_no_solution_unless_the_rest_is_foreign():
+    solution = solution_of()
+    with pytest.raises(ValueError, match="7 of 8 fragments placed"):
+        make(puzzles=[Assembly(solution.puzzle, [None, *solution.poses[1:]])])
+    puzzle = Puzzle(
+        solution.puzzle.target, [*solution.puzzle.fragments, shapely.box(0, 0, 0.3, 0.3)]
+    )
+    make(puzzles=[Assembly(puzzle, [*solution.poses, None])]).reset()

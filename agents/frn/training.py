@@ -1,5 +1,6 @@
 """Supervised training of FRN: `frn`, `frn-paper`, and the paper's own settings for a GPU."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -83,6 +84,8 @@ class FrnTraining(FrnPaperTraining):
     def learner(self, curriculum: Curriculum, device: torch.device) -> "FrnLearner":
         check_count("mistakes", self.mistakes, 0, self.episodes)
         if self.preset == "paper":
+            if self.mistakes:
+                warnings.warn("mistakes has no effect with the paper's preset.", stacklevel=1)
             return PaperLearner(self, Recipe(PAPER_NETWORK), curriculum, device)
         return FrnLearner(self, _WITH_CORNERS, curriculum, device, self.mistakes)
 

@@ -9,7 +9,7 @@ from shape_assembly_env.arrays import Array, Observation
 
 from ..inference import playing, tensors_for
 from ..weights.store import WeightsPath, load_weights
-from .board import Board, Move, padded
+from .board import CornerBoard, Move, padded
 from .network import CornerConfig, CornerNetwork
 
 CORNER_AGENTS = ("frn-vertex", "ppo-vertex")
@@ -33,7 +33,7 @@ class FrnVertexAgent:
         )
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
-        self._canvas, self._board = canvas, Board(puzzle)
+        self._canvas, self._board = canvas, CornerBoard(puzzle)
         self._expected: list[Pose | None] = [None] * len(puzzle.fragments)
         self._last: tuple[int, Pose, Array] | None = None
 
@@ -80,7 +80,10 @@ class FrnVertexAgent:
                 self._expected[fragment] = played
         if list(assembly.poses) != self._expected:
             pixel = self._canvas.side / self._canvas.resolution
-            self._board, self._expected = Board(self._board.puzzle, pixel), list(assembly.poses)
+            self._board, self._expected = (
+                CornerBoard(self._board.puzzle, pixel),
+                list(assembly.poses),
+            )
             for fragment, pose in enumerate(assembly.poses):
                 if pose is not None:
                     self._board.place(fragment, pose)

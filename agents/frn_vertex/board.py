@@ -41,7 +41,7 @@ class Move(NamedTuple):
     side: int
 
 
-class Board:
+class CornerBoard:
     """`slack` is how far placed fragments may lie from where they fit, in the puzzle's units."""
 
     def __init__(self, puzzle: Puzzle, slack: float = 0.0) -> None:

@@ -12,7 +12,7 @@ from shape_assembly_env.arrays import Floats, Observation
 from shape_assembly_env.geometry import Shape
 
 from ..inference import tensors_for
-from .board import SIDES, Board, Move, padded
+from .board import SIDES, CornerBoard, Move, padded
 from .corners import SIZE
 from .network import CornerNetwork
 
@@ -28,7 +28,7 @@ class Teacher:
     def __init__(self, solution: Assembly) -> None:
         if None in solution.poses:
             raise ValueError("A lesson needs a solution in which every fragment is placed.")
-        self.board = board = Board(solution.puzzle)
+        self.board = board = CornerBoard(solution.puzzle)
         poses = [pose for pose in solution.poses if pose]
         scaled = [board.scaled_pose(*each) for each in enumerate(poses)]
         turns, centre = _symmetries(board.target, board.step)

@@ -16,7 +16,7 @@ from ..frn_vertex.board import (
     MAX_FRAGMENT_CORNERS,
     MAX_GAP_CORNERS,
     SIDES,
-    Board,
+    CornerBoard,
     Move,
     padded,
 )
@@ -52,7 +52,7 @@ class CornerActions(
         """Begin an episode, or say that its puzzle has too many corners."""
         _, info = self.env.reset(seed=seed, options=options)
         self._canvas = cast(ShapeAssemblyEnv, self.unwrapped).canvas
-        self._board = Board(self._canvas.puzzle)
+        self._board = CornerBoard(self._canvas.puzzle)
         if (corners := len(self._board.loose.owners)) > self._sizes["fragment_corners"]:
             raise ValueError(f"This puzzle has {corners} convex corners. Raise max_corners.")
         return self._observation(), info

@@ -71,7 +71,7 @@ class ScenarioFlags:
     num_fragments: Annotated[int | tuple[int, ...] | None, _NUMBER_OR_RANGE] = None
     """How many fragments to cut; 8 unless given. A range such as 4-12 varies it by puzzle."""
     cuts: str | None = None
-    """bsp (the paper's), mondrian, voronoi, crossing, fracture, jigsaw, tiles or module:function."""
+    """bsp (the paper's), mondrian, voronoi, crossing, fracture, jigsaw, tiles, module:function."""
     rotations: int | Literal["free"] | None = None
     """Fragments turn by multiples of 360 degrees / ROTATIONS; or by any angle, if free."""
     flips: bool = False
@@ -110,7 +110,11 @@ class ScenarioFlags:
     def targets(self) -> dict[str, Any]:
         """Each target by its name."""
         names = [name.strip() for name in self.target.split(",")] if self.target else []
-        return {Path(n).stem: load_target(n) if Path(n).suffix else n for n in names}
+        stems = [Path(name).stem for name in names]
+        keys = stems if len(set(stems)) == len(stems) else names
+        return {
+            k: load_target(n) if Path(n).suffix else n for k, n in zip(keys, names, strict=True)
+        }
 
     def arguments(self, seed: int = 0) -> dict[str, Any]:
         """The environment's arguments that were given. Several targets are a list to draw from."""
@@ -124,9 +128,10 @@ class ScenarioFlags:
                 seed=seed,
                 tile=given.pop("tile", None),
             )
-            for note in list(dict.fromkeys(filter(None, puzzles.notes[:CHECKED_AT_ONCE])))[
-                :_MOST_NOTES
-            ]:
+            notes = list(dict.fromkeys(filter(None, puzzles.notes[:CHECKED_AT_ONCE])))
+            if len(notes) > _MOST_NOTES + 1:
+                notes[_MOST_NOTES:] = [f"{len(notes) - _MOST_NOTES} more notes are left out."]
+            for note in notes:
                 print(printable(note), file=sys.stderr)
         elif self.tile is not None:
             raise ValueError(
