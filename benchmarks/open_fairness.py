@@ -11,12 +11,11 @@ from misfit import misfit
 from open_suite import FOLDER
 from recording import record
 
-from shape_assembly_env import Assembly, Canvas, PuzzleSource
+from shape_assembly_env import Assembly
 from shape_assembly_env.canvas import diameter
-from shape_assembly_env.evaluation.open_tasks import TASKS
 from shape_assembly_env.evaluation.result import load_results
-from shape_assembly_env.evaluation.scenario import Scenario
 from shape_assembly_env.evaluation.seat import given_puzzle
+from shape_assembly_env.evaluation.tasks import TASK_SUITES, scenario_of
 
 # An assembly with more of the true neighbours than this is the truth, give or take a fragment.
 RIGHT_RECALL = 0.9
@@ -26,24 +25,23 @@ PIXEL_TOLERANCE = 1.5
 
 def misfits(scenario, index, results):
     """The truth's and the best wrong assembly's, judged on the shapes that agents are given."""
-    solution, source = scenario.entry(index).solution, PuzzleSource(**scenario.arguments)
-    canvas = Canvas(solution.puzzle, source.resolution, source.rotations, source.flips)
+    canvas = scenario.canvas(index)
     puzzle = given_puzzle(canvas, scenario.conditions)
     # Both sides of a seam are worn.
-    tolerance = 2 * source.settings.noise * diameter(canvas.target)
+    tolerance = 2 * scenario.arguments.get("noise", 0) * diameter(canvas.target)
     if scenario.conditions.pixels_only:
         tolerance += PIXEL_TOLERANCE * canvas.side / canvas.resolution
     # With only pixels, the truth too is taken as pixel actions can play it.
     (truth,) = (result.poses for result in results if result.agent == "oracle")
     wrong = [
-        each.poses for each in results if each.agent != "oracle" and each.recall < RIGHT_RECALL
+        each.poses for each in results if each.agent not in ("oracle", "glue") and each.recall < RIGHT_RECALL
     ]
     of_truth, *of_wrong = (misfit(Assembly(puzzle, poses), tolerance) for poses in (truth, *wrong))
     return of_truth, min(of_wrong, default=np.nan)
 
 
-def row(name, results):
-    scenario, by_puzzle = Scenario(name, TASKS[name].arguments), defaultdict(list)
+def row(task, results):
+    name, scenario, by_puzzle = task.name, scenario_of(task), defaultdict(list)
     for result in results:
         if result.scenario == name and result.poses:
             by_puzzle[result.index].append(result)
@@ -56,4 +54,4 @@ def row(name, results):
 if __name__ == "__main__":
     results = load_results(FOLDER / "results.jsonl")
     heading = ("Task", "Unmatched in the truth", "In the best wrong assembly", "Truth fits better")
-    record("open_fairness", heading, [row(name, results) for name in TASKS])
+    record("open_fairness", heading, [row(task, results) for task in TASK_SUITES["open"]])

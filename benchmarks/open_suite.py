@@ -1,9 +1,12 @@
-"""Play the open suite, and put the rows in the stored table and in the manual.
+"""Play an open suite, and put the rows in the stored table and in the manual.
 
 python benchmarks/open_suite.py                    # all of our agents
 python benchmarks/open_suite.py my_module:MyAgent  # adds yours, and keeps the other rows
+
+Add `--suite open-v2` for that suite, and `--episodes N` for fewer puzzles.
 """
 
+import argparse
 import csv
 import runpy
 import sys
@@ -25,7 +28,7 @@ def rows_in(path):
 
 def add_rows(table, stored):
     """An agent's new rows replace its earlier ones. A task that it cannot play gets none."""
-    new = [row for row in rows_in(table) if int(row["puzzles"])]
+    new = [row for row in rows_in(table) if row["puzzles"] != row["not_applicable"]]
     if not new:
         sys.exit("The agent could play none of the tasks, so nothing was added.")
     agents = {row["agent"] for row in new}
@@ -37,7 +40,14 @@ def add_rows(table, stored):
 
 
 if __name__ == "__main__":
-    agents = ["--agents", ",".join(sys.argv[1:])] if sys.argv[1:] else []
-    main(["compare", "--suite", "open", "--out", str(FOLDER), "--remeasure", *agents])
-    add_rows(FOLDER / "table.csv", RESULTS / "open.csv")
+    parser = argparse.ArgumentParser()
+    parser.add_argument("agents", nargs="*")
+    parser.add_argument("--suite", default="open", choices=("open", "open-v2"))
+    parser.add_argument("--episodes")
+    options = parser.parse_args()
+    folder = FOLDER.with_name(options.suite)
+    words = ["--agents", ",".join(options.agents)] if options.agents else []
+    words += ["--episodes", options.episodes] if options.episodes else []
+    main(["compare", "--suite", options.suite, "--out", str(folder), "--remeasure", *words])
+    add_rows(folder / "table.csv", RESULTS / f"{options.suite}.csv")
     runpy.run_path(str(RESULTS.parents[1] / "docs" / "fill_tables.py"), run_name="__main__")

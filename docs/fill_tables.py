@@ -1,16 +1,18 @@
 """Write the stored results of benchmarks/results between the manual's table markers."""
 
 import csv
+import math
 import re
 from dataclasses import fields, replace
 from pathlib import Path
 
-from shape_assembly_env.evaluation.open_tasks import TASKS
 from shape_assembly_env.evaluation.summary import Summary
 from shape_assembly_env.evaluation.table import ONLY_PUBLISHED, as_markdown, row_cells
+from shape_assembly_env.evaluation.tasks import TASK_SUITES
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks" / "results"
+SHOWN = ("cuts", "num_fragments", "noise", "chips", "rotations")
 
 
 def stored(name):
@@ -64,30 +66,35 @@ def hard():
     return markdown(["Scenario", "FAN, published", *agents.values()], *rows.values())
 
 
-def open_tasks():
+def tasks():
     rows = []
-    for name, (arguments, _) in TASKS.items():
-        given = "pixels" if arguments.get("pixels_only") else "polygons"
-        given += ", no outline" if arguments.get("hide_outline") else ""
-        figures = (arguments["num_fragments"], arguments.get("noise", 0), arguments["rotations"])
-        rows.append([f"`{name}`", given, arguments.get("cuts", "bsp"), *map(str, figures)])
-    heading = ["Task", "Given", "`cuts`", "`num_fragments`", "`noise`", "`rotations`"]
-    return markdown(heading, *rows, text_columns=3)
+    for task in TASK_SUITES["open-v2"]:
+        arguments = {"cuts": "bsp", **task.arguments}
+        given = "pixels" if "pixels_only" in task.conditions else "polygons"
+        given += ", faces" * ("picture" in arguments)
+        given += ", no outline" * ("hide_outline" in task.conditions)
+        rows.append([f"`{task.name}`", given, *(str(arguments.get(name, 0)) for name in SHOWN)])
+    return markdown(["Task", "Given", *(f"`{name}`" for name in SHOWN)], *rows, text_columns=3)
 
 
-def open_ranking():
-    rows = [replace(row, ranked_by="recall") for row in suite("open")[0]]
-    return as_markdown(sorted(rows, key=lambda row: (list(TASKS).index(row.scenario), -row.recall)))
+def ranking(name):
+    """By recall, if some of the stored rows have nothing better."""
+    rows, order = suite(name)[0], [task.name for task in TASK_SUITES[name]]
+    score = "recall" if any(math.isnan(row.assembled) for row in rows) else "assembled"
+    rows.sort(key=lambda row: (order.index(row.scenario), -getattr(row, score)))
+    return as_markdown([replace(row, ranked_by=score) for row in rows])
 
 
 def table(name):
-    special = {"open": open_ranking, "open_tasks": open_tasks}
-    special |= {"headline": headline, "hard": hard, "paper": lambda: as_markdown(*suite("paper"))}
+    if name in TASK_SUITES:
+        return ranking(name)
+    special = {"tasks": tasks, "headline": headline, "hard": hard}
+    special["paper"] = lambda: as_markdown(*suite("paper"))
     return special[name]() if name in special else markdown(*stored(name))
 
 
 def filled(text):
-    markers = r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)"
+    markers = r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)"
     return re.sub(markers, lambda m: f"{m[1]}\n{table(m[2])}\n{m[3]}", text, flags=re.DOTALL)
 
 

@@ -18,6 +18,7 @@ from .evaluation.registry import make_agent
 from .evaluation.result import Result
 from .evaluation.runner import evaluate
 from .evaluation.summary import Summary
+from .evaluation.tasks import Task, get_task
 from .face import Face
 from .files import load_puzzles
 from .files.saving import save_puzzles
@@ -55,8 +56,10 @@ __all__ = [
     "ShapeAssemblyVectorEnv",
     "State",
     "Summary",
+    "Task",
     "Twin",
     "evaluate",
+    "get_task",
     "load_puzzles",
     "make_agent",
     "neighbours",

@@ -21,6 +21,8 @@ COMMANDS = {
     "play": "assemble by hand, or watch an agent",
     "train": "train a learned agent",
     "generate": "write a set of puzzles with their solutions",
+    "export": "write a task's inputs, to solve them elsewhere",
+    "score": "score a file of poses for a task",
 }
 
 

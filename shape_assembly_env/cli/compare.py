@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -14,10 +14,10 @@ from ..evaluation.comparison import Comparison
 from ..evaluation.conditions import Conditions
 from ..evaluation.games import human_results, load_games, scenarios_of
 from ..evaluation.match import Match
-from ..evaluation.runner import plan_matches, play_matches
+from ..evaluation.runner import plan_matches, play_matches, task_scenario
 from ..evaluation.scenario import Scenario
 from ..evaluation.suites import SUITES, Published, Suite
-from ..evaluation.summary import ranked_by_recall
+from ..evaluation.tasks import TASK_SUITES, get_task, our_agents
 from ..generation.targets import PAPER_TARGETS
 from ..pages.report import write_report
 from ..progress import waiting
@@ -37,12 +37,14 @@ class Compare:
 
     agents: str | None = None
     """Names or module:Class, with commas; random,greedy,frn,oracle unless given."""
-    suite: Literal["paper", "hard", "open"] | None = None
-    """A standard set of scenarios and agents. open has the tasks that ours do not solve."""
+    suite: Literal["paper", "hard", "open", "open-v2"] | None = None
+    """A standard set of scenarios and agents. open-v2 has tasks that ours do not solve."""
+    task: str | None = None
+    """A task of the open suites, such as worn-bsp-v2; several, with commas. It takes --split."""
     games: Path | None = None
     """Games recorded by `play`. The agents play their puzzles, beside a human row."""
     episodes: int | None = None
-    """Puzzles in each scenario: 100, or all of a file's, unless given."""
+    """Puzzles in each scenario: 100, a task's own or all of a file's, unless given."""
     seed: int = 0
     """The first puzzle's seed."""
     out: Path | None = None
@@ -59,60 +61,53 @@ class Compare:
 
 def run(words: Sequence[str]) -> None:
     options = parse(Compare, "compare", words)
-    given = [options.suite, options.games, options.scenario != ScenarioFlags()]
-    if sum(map(bool, given)) > 1:
+    tasks = [get_task(name.strip()) for name in options.task.split(",")] if options.task else []
+    tasks += TASK_SUITES.get(options.suite or "", [])
+    flags = replace(options.scenario, split=None) if tasks else options.scenario
+    if sum(map(bool, [options.suite, options.task, options.games, flags != ScenarioFlags()])) > 1:
         raise ValueError(
-            "--suite, --games and the scenario flags each choose the puzzles. Give one."
+            "--suite, --task, --games and the scenario flags each choose the puzzles. Give one."
         )
-    if options.games and options.conditions.given():
+    conditions, episodes, seed = options.conditions.given(), options.episodes, options.seed
+    if options.games and conditions:
         raise ValueError("Agents play --games on the terms that the person had. Give no others.")
-    suite, results = SUITES[options.suite] if options.suite else None, []
-    if suite:
-        scenarios = _suite_scenarios(suite, options)
+    suite, results = SUITES.get(options.suite or ""), []
+    if tasks:
+        given = options.scenario.arguments() | conditions
+        scenarios = [task_scenario(task, given, episodes, seed) for task in tasks]
+    elif suite:
+        scenarios = [
+            Scenario(name, {**given, **conditions}, episodes or max(suite.agents.values()), seed)
+            for name, given in suite.scenarios.items()
+        ]
     elif options.games:
-        games = load_games(options.games)[: options.episodes]
+        games = load_games(options.games)[:episodes]
         scenarios, results = scenarios_of(games), human_results(games)
     else:
         scenarios = _flagged_scenarios(options)
     with waiting("Loading the agents; the first time, they are compiled"):
-        matches = _matches(scenarios, suite, options)
+        matches = [match for each in scenarios for match in _matches(each, suite, options)]
     out = options.out or _default_folder(matches)
     with locked(out):
         results += play_matches(matches, options.jobs, options.ray, out, True, options.remeasure)
-        by_recall = bool(suite and suite.frozen)
-        results = ranked_by_recall(results) if by_recall else results
         order = [scenario.name for scenario in scenarios]
         results.sort(key=lambda result: order.index(result.scenario))
-        _report(Comparison(results, scenarios, by_recall), out, suite.published if suite else {})
+        report(Comparison(results, scenarios), out, suite.published if suite else None)
 
 
-def _matches(scenarios: Sequence[Scenario], suite: Suite | None, options: Compare) -> list[Match]:
+def _matches(scenario: Scenario, suite: Suite | None, options: Compare) -> list[Match]:
+    ours: str | list[str] = (
+        _ONE_SHOT_AGENTS if scenario.conditions.hide_outline else _DEFAULT_AGENTS
+    )
+    if scenario.task:
+        ours = our_agents(get_task(scenario.name))
+    elif suite:
+        ours = list(suite.agents)
     most_episodes = suite.agents if suite and not options.episodes else None
-    if options.agents or not suite:
-        default = _ONE_SHOT_AGENTS if options.conditions.hide_outline else _DEFAULT_AGENTS
-        return plan_matches(options.agents or default, scenarios, True, most_episodes)
-    matches = []
-    for scenario in scenarios:
-        agents = list(suite.lineups.get(scenario.name, suite.agents))
-        matches += plan_matches(agents, [scenario], True, most_episodes)
-    return matches
+    return plan_matches(options.agents or ours, [scenario], True, most_episodes)
 
 
-def _suite_scenarios(suite: Suite, options: Compare) -> list[Scenario]:
-    conditions = options.conditions.given()
-    if suite.frozen and (conditions or options.seed):
-        raise ValueError(
-            f"The {options.suite} suite fixes its own seed, actions, inputs and time limit. "
-            "Leave those flags out, or give a task's scenario flags instead of --suite."
-        )
-    episodes = options.episodes or max(suite.agents.values())
-    return [
-        Scenario(name, {**arguments, **conditions}, episodes, options.seed)
-        for name, arguments in suite.scenarios.items()
-    ]
-
-
-def _report(comparison: Comparison, out: Path, published: Published) -> None:
+def report(comparison: Comparison, out: Path, published: Published | None = None) -> None:
     # Wide enough for any table: a narrow terminal wraps lines, where rich would cut figures off.
     Console(width=1000).print(table.as_rich(comparison.summary, published))
     print("", *table.notes(comparison.summary), sep="\n", flush=True)

@@ -36,7 +36,8 @@ class Agent(Protocol):
 class OneShotAgent(Protocol):
     """Anything that gives all poses at once. They are scored as they are, not rounded to pixels.
 
-    `reads`, `aids` and `identity` are optional, as for an `Agent`.
+    `reads`, `aids` and `identity` are optional, as for an `Agent`. If `assemble` has a parameter
+    named `canvas`, it also gets the `Canvas` with the pictures, or `None` if the outline is hidden.
     """
 
     def assemble(
@@ -60,4 +61,7 @@ class Explanation(NamedTuple):
 
 
 class NotApplicable(ValueError):
-    """An agent cannot play this kind of puzzle. Tables show N/A and the message."""
+    """An agent cannot play this kind of puzzle. Tables show N/A and the message.
+
+    In a task, the puzzle counts as 0.
+    """

@@ -6,7 +6,7 @@ from ..puzzle import Assembly
 from ..tracing import without_outline
 from .result import Result
 from .scenario import Scenario
-from .summary import grouped, summarise
+from .summary import Summary, grouped, summarise
 from .table import as_markdown
 
 
@@ -14,8 +14,8 @@ class Comparison:
     """What `evaluate` returns. It prints as a Markdown table.
 
     `results` has a `Result` for each agent and puzzle, and `summary` a `Summary` for each agent and
-    scenario. With `by_recall`, its report ranks agents by neighbour recall instead of IoU, as it
-    always does where the outline was hidden.
+    scenario. Agents are ranked by `assembled` in a task or where the outline was hidden, and
+    otherwise by IoU; with `by_recall`, by recall. A task's summary has the best agent first.
     """
 
     def __init__(
@@ -23,7 +23,15 @@ class Comparison:
     ) -> None:
         self.results, self.by_recall = tuple(results), by_recall
         self._scenarios = {scenario.name: scenario for scenario in scenarios}
-        self.summary = tuple(summarise(each, by_recall) for each in grouped(self.results).values())
+        order = list(dict.fromkeys(result.scenario for result in results))
+        tasks = {result.scenario for result in results if result.in_task}
+
+        def rank(row: Summary) -> tuple[int, float]:
+            score = getattr(row, row.ranked_by) if row.scenario in tasks else 0
+            return order.index(row.scenario), -score
+
+        rows = (summarise(group, by_recall) for group in grouped(results).values())
+        self.summary = tuple(sorted(rows, key=rank))
 
     def assembly(self, result: Result) -> Assembly:
         """What the agent built."""

@@ -11,7 +11,7 @@ from typing import Any
 import joblib
 
 from .agent import AnyAgent
-from .registry import AGENTS, FIRST_REVISION, REVISIONS, agent_factory, parse_agent
+from .registry import BUILT_IN, FIRST_REVISION, REVISIONS, agent_factory, parse_agent
 
 _DIGITS = 16
 
@@ -56,7 +56,7 @@ def _parts_of_object(agent: AnyAgent) -> Iterator[bytes]:
 
 def _code_of(kind: type) -> str:
     """A built-in agent's revision, or the source of a user's class where Python has it."""
-    for name, home in AGENTS.items():
+    for name, home in BUILT_IN.items():
         if home == f"{kind.__module__}:{kind.__qualname__}":
             return REVISIONS.get(name, FIRST_REVISION)
     if not kind.__module__.startswith(("shape_assembly_", "torch.", "typing")):

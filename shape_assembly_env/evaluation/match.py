@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from typing import Any, cast
 
@@ -18,11 +18,12 @@ from ..puzzle_set import PuzzleEntry
 from ..scores import score
 from ..tracing import without_outline
 from .agent import Agent, AnyAgent, NotApplicable, OneShotAgent
-from .clock import Clock, OutOfTime
+from .clock import Clock, OutOfTime, processor
 from .conditions import Conditions
 from .registry import AGENTS, checked_agent, make_agent, parse_agent
 from .result import Result
 from .seat import SteppingSeat, assembled, plays_at_once, what_it_reads
+from .summary import scored
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Match:
 def play_match(match: Match) -> Result:
     agent = ready_agent(match.agent, match.blank.agent_digest)
     reads, aids = what_it_reads(agent, match.conditions), str(getattr(agent, "aids", "not stated"))
-    result = replace(match.blank, reads=reads, aids=aids)
+    result = replace(match.blank, reads=reads, aids=aids, processor=processor())
     clock, reached = Clock(match.conditions.time_limit), None
     play = _at_once if plays_at_once(agent, match.conditions) else _step_by_step
     try:
@@ -47,7 +48,7 @@ def play_match(match: Match) -> Result:
             for reached in play(agent, match, clock):  # noqa: B007
                 pass
     except NotApplicable as error:
-        return replace(result, status="not applicable", note=str(error))
+        return rescored(replace(result, status="not applicable", note=str(error)), match)
     except (Exception, OutOfTime) as error:  # One agent's fault must not stop the comparison.
         if reached is None:  # It is the puzzle that could not be made.
             raise
@@ -61,7 +62,8 @@ def play_match(match: Match) -> Result:
     entry, assembly, scores = reached
     played = replace(result, puzzle=entry.puzzle.name, poses=tuple(assembly.poses), **scores)
     played = replace(played, is_success=played.is_success and played.status == "played")
-    return with_true_scores(replace(played, seconds=clock.seconds), entry.solution)
+    timed = replace(played, seconds=clock.seconds, cpu_seconds=clock.cpu_seconds)
+    return with_true_scores(timed, entry.solution)
 
 
 # How far a match has come: its puzzle, the assembly, and that assembly's scores of packing.
@@ -112,8 +114,17 @@ def with_true_scores(result: Result, solution: Assembly | None) -> Result:
     if solution is None or not any(solution.poses):
         return result
     puzzle = without_outline(solution.puzzle) if result.outline_hidden else solution.puzzle
-    scores = score(Assembly(puzzle, result.poses), solution)
-    return replace(result, in_place=scores.in_place, recall=scores.recall)
+    assembly = Assembly(puzzle, result.poses or [None] * len(puzzle.fragments))
+    return replace(result, **asdict(score(assembly, solution)))
+
+
+def rescored(result: Result, match: Match) -> Result:
+    """With the scores that it lacks: from its poses, or in a task those of placing nothing."""
+    result = replace(result, in_task=match.blank.in_task)
+    if result.assembled is not None or not scored([result]):
+        return result
+    source = PuzzleSource(**match.arguments)
+    return with_true_scores(result, source.next_entry(source.seeded(match.seed)).solution)
 
 
 def ready_agent(agent: str | AnyAgent, digest: str) -> AnyAgent:

@@ -26,6 +26,9 @@ AGENTS = {
     "ppo-vertex": "shape_assembly_agents.frn_vertex.agent:PpoVertexAgent",
     "solver": "shape_assembly_agents.solver.agent:SolverAgent",
 }
+# These give all poses at once, and take no steps.
+ONE_SHOT_AGENTS = {"glue": "shape_assembly_baselines.gluing:Gluing"}
+BUILT_IN = AGENTS | ONE_SHOT_AGENTS
 # Stored results are reused only for the same revision of an agent. Raise an agent's here whenever
 # its play or its shipped weights change. The first revision is named after the first release.
 FIRST_REVISION = "0.1.0"
@@ -59,7 +62,7 @@ def make_agent(name: str, /, **options: Any) -> Any:
         known = ", ".join(signature.parameters) or "none"
         raise ValueError(f"Agent {name!r}: {error}. Its options are: {known}.") from None
     agent = checked_agent(factory(**options), name)
-    if name in AGENTS:
+    if name in BUILT_IN:
         vars(agent)["_made_with"] = options  # For its digest.
     return agent
 
@@ -75,11 +78,11 @@ def checked_agent(agent: Any, name: str) -> AnyAgent:
 
 
 def agent_factory(name: str) -> Any:
-    if name in AGENTS:
-        return pkgutil.resolve_name(AGENTS[name])
+    if name in BUILT_IN:
+        return pkgutil.resolve_name(BUILT_IN[name])
     if ":" not in name:
         raise ValueError(
-            f"Unknown agent {name!r}. Choose from {', '.join(AGENTS)}, or give module:Class."
+            f"Unknown agent {name!r}. Choose from {', '.join(BUILT_IN)}, or give module:Class."
         )
     try:
         return pkgutil.resolve_name(name)

@@ -10,8 +10,9 @@ from typing import Any, Literal
 from ..puzzle import Pose
 from ..storage import append_line, check_format, read_records, write_file
 
-FORMAT = 3  # Format 2 lacks `aids`, and format 1 `in_place` and `recall` too.
-_PACKING_SCORES = ("iou", "coverage")  # NaN with the outline hidden, which JSON writes as null.
+# Format 2 added `in_place` and `recall`, format 3 `aids`, and format 4 all that follows `recall`.
+FORMAT = 4
+_MAY_BE_NAN = ("iou", "coverage", "seconds")  # JSON writes it as null.
 ResultKey = tuple[str, str, int]
 Status = Literal["played", "failed", "not applicable"]
 
@@ -20,9 +21,11 @@ Status = Literal["played", "failed", "not applicable"]
 class Result:
     """How one agent did on puzzle number `index` of a scenario.
 
-    `in_place` and `recall` are those of `score`, or `None` where no solution is known. `settings`
-    are the environment's arguments and the seed. An agent that failed keeps the scores that it had
-    reached, and `note` says what went wrong. With the outline hidden, `iou` and `coverage` are NaN.
+    It has every field of `Score`, each `None` where no solution is known. `settings` are the
+    environment's arguments and the seed. An agent that failed keeps the scores that it had reached,
+    and `note` says what went wrong. With the outline hidden, `iou` and `coverage` are NaN.
+    `seconds` are the agent's on the wall, and `cpu_seconds` those of all its process's threads on
+    the `processor`. `in_task` says that the scenario is a task.
     """
 
     agent: str
@@ -42,6 +45,16 @@ class Result:
     poses: tuple[Pose | None, ...] = ()
     in_place: float | None = None
     recall: float | None = None
+    overlap: float | None = None
+    precision: float | None = None
+    translation: float | None = None
+    rotation: float | None = None
+    assembled: float | None = None
+    position: float | None = None
+    neighbour_f1: float | None = None
+    cpu_seconds: float | None = None
+    processor: str = ""
+    in_task: bool = False
 
     @property
     def key(self) -> ResultKey:
@@ -67,12 +80,12 @@ def load_results(path: Path) -> list[Result]:
 
 
 def _line(result: Result) -> str:
-    blank = dict.fromkeys(name for name in _PACKING_SCORES if math.isnan(getattr(result, name)))
+    blank = dict.fromkeys(name for name in _MAY_BE_NAN if math.isnan(getattr(result, name)))
     return json.dumps({"format": FORMAT, **asdict(result), **blank})
 
 
 def _result(record: dict[str, Any]) -> Result:
     check_format(record.pop("format"), FORMAT, "results")
     poses = tuple(None if pose is None else Pose(**pose) for pose in record.pop("poses"))
-    record |= {name: math.nan for name in _PACKING_SCORES if record.get(name, 0) is None}
+    record |= {name: math.nan for name in _MAY_BE_NAN if record.get(name, 0) is None}
     return Result(**record, poses=poses)

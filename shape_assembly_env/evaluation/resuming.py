@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from ..episodes.source import PuzzleSource
 from .identity import pickled_digest
-from .match import Match, with_true_scores
+from .match import Match, rescored
 from .result import Result, ResultKey, load_results, save_results
 
 
@@ -18,21 +17,21 @@ def reusable_results(
     if remeasure:
         agents = {match.blank.agent for match in matches}
         stored = [result for result in stored if result.agent not in agents]
-    _check_settings(path, stored, matches)
+    check_settings(path, stored, [match.blank for match in matches])
     _check_agents(path, stored, matches)
     if remeasure:
         save_results(path, stored)
     by_key = {result.key: result for result in stored}
     return {
-        match.blank.key: _scored(by_key[match.blank.key], match)
+        match.blank.key: rescored(by_key[match.blank.key], match)
         for match in matches
         if match.blank.key in by_key
     }
 
 
-def _check_settings(path: Path, stored: Sequence[Result], matches: Sequence[Match]) -> None:
+def check_settings(path: Path, stored: Sequence[Result], new: Sequence[Result]) -> None:
     """More agents or more puzzles may join a folder, but its puzzles and rules may not change."""
-    settings = {(m.blank.scenario, m.blank.index): m.blank.settings for m in matches}
+    settings = {(result.scenario, result.index): result.settings for result in new}
     for result in stored:
         wanted = settings.get((result.scenario, result.index), result.settings)
         names = result.settings | wanted
@@ -60,11 +59,3 @@ def _check_agents(path: Path, stored: Sequence[Result], matches: Sequence[Match]
                 f"{path} holds results of {result.agent} from other code, options or weights. "
                 "Replace them with --remeasure (remeasure=True), or choose another output folder."
             )
-
-
-def _scored(result: Result, match: Match) -> Result:
-    """Results of format 1 have no scores against the solution, but their poses give them."""
-    if result.in_place is not None or result.status == "not applicable":
-        return result
-    source = PuzzleSource(**match.arguments)
-    return with_true_scores(result, source.next_entry(source.seeded(match.seed)).solution)

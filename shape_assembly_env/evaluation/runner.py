@@ -21,6 +21,7 @@ from .registry import split_agents
 from .result import Result, append_result
 from .resuming import reusable_results
 from .scenario import Scenario
+from .tasks import Task, get_task, scenario_of, without_clock
 from .workers import play_locally, play_on_ray
 
 RESULTS_FILE = "results.jsonl"
@@ -42,6 +43,7 @@ def evaluate(
     hide_outline: bool = False,
     pixels_only: bool = False,
     time_limit: float | None = None,
+    task: str | Task | None = None,
     **arguments: Any,
 ) -> Comparison:
     """Play each agent on the same puzzles. Other keywords are the environment's arguments.
@@ -55,16 +57,35 @@ def evaluate(
     `continuous` plays `ShapeAssemblyContinuous-v0`. `hide_outline` gives one-shot agents no target,
     and `pixels_only` gives agents only pictures and outlines traced from them. `time_limit` is in
     seconds for each puzzle: what an agent has not placed by then counts as wrong.
+
+    A `task`, or its name, fixes the puzzles and the conditions. Only `split` and `episodes` may
+    then be chosen.
     """
     conditions = Conditions(continuous, hide_outline, pixels_only, time_limit)
-    target = arguments.get("target", "square")
-    name = target if isinstance(target, str) and arguments.get("puzzles") is None else "puzzles"
-    scenarios = [Scenario(name, arguments | conditions.given(), episodes, seed)]
+    arguments |= conditions.given()
+    if task is None:
+        target = arguments.get("target", "square")
+        name = target if isinstance(target, str) and arguments.get("puzzles") is None else "puzzles"
+        scenarios = [Scenario(name, arguments, episodes, seed)]
+    else:
+        scenarios = [task_scenario(task, arguments, episodes, seed)]
     matches = plan_matches(agents, scenarios, saved=out is not None)
     folder = None if out is None else Path(out)
     with locked(folder) if folder else nullcontext():
         results = play_matches(matches, jobs, ray, folder, progress, remeasure)
     return Comparison(results, scenarios)
+
+
+def task_scenario(
+    task: str | Task, arguments: Mapping[str, Any], episodes: int | None, seed: int
+) -> Scenario:
+    task = task if isinstance(task, Task) else get_task(task)
+    if fixed := [name for name in arguments if name != "split"] + ["seed"] * bool(seed):
+        raise ValueError(
+            f"The task {task.name} fixes its own puzzles and conditions. Leave out "
+            f"{', '.join(fixed)}, or give a task's arguments without its name."
+        )
+    return scenario_of(task, arguments.get("split", "test"), episodes)
 
 
 def plan_matches(
@@ -75,6 +96,8 @@ def plan_matches(
 ) -> list[Match]:
     """The matches, once every agent is known to load. `most_episodes` spares the slow ones."""
     labelled = _labelled(agents)
+    if all(scenario.task and not scenario.conditions.time_limit for scenario in scenarios):
+        labelled |= {key: without_clock(a) for key, a in labelled.items() if isinstance(a, str)}
     digests = {
         label: agent_digest(agent) if saved or isinstance(agent, str) else ""
         for label, agent in labelled.items()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..canvas import Canvas
 from ..checks import check_choice, check_count
 from ..episodes.settings import SPLITS
 from ..episodes.source import PuzzleSource, as_puzzle_set, warn_of_unused_split
@@ -26,8 +27,9 @@ class Scenario:
         episodes: int | None = None,
         seed: int = 0,
         default_split: str = "test",
+        task: bool = False,
     ) -> None:
-        self.name = name
+        self.name, self.task = name, task
         self.seed = check_count("seed", seed, 0)
         self.episodes = (
             DEFAULT_EPISODES if episodes is None else check_count("episodes", episodes, 1)
@@ -56,6 +58,10 @@ class Scenario:
             return self.puzzles.entry(index)
         return self._source.next_entry(self._source.seeded(self.seed + index))
 
+    def canvas(self, index: int) -> Canvas:
+        source = self._source_of(index)
+        return Canvas(self.entry(index).puzzle, source.resolution, source.rotations, source.flips)
+
     def setup(self, index: int) -> tuple[dict[str, Any], int]:
         """The environment's arguments and the seed that give puzzle `index`."""
         if self.puzzles is None:
@@ -64,10 +70,16 @@ class Scenario:
 
     def blank_result(self, index: int, agent: str, digest: str) -> Result:
         """With all that decides puzzle `index` and its rules, and nothing played yet."""
-        arguments, seed = self.setup(index)
-        source = self._source if self.puzzles is None else PuzzleSource(**arguments)
-        settings = {**source.describe(), "split": self.split, "seed": seed}
-        settings |= self.conditions.given()
+        settings = self._source_of(index).describe() | {"split": self.split}
+        settings |= {"seed": self.setup(index)[1], **self.conditions.given()}
         return Result(
-            agent=agent, agent_digest=digest, scenario=self.name, settings=settings, index=index
+            agent=agent,
+            agent_digest=digest,
+            scenario=self.name,
+            settings=settings,
+            index=index,
+            in_task=self.task,
         )
+
+    def _source_of(self, index: int) -> PuzzleSource:
+        return self._source if self.puzzles is None else PuzzleSource(**self.setup(index)[0])

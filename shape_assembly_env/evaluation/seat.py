@@ -1,6 +1,7 @@
 """All that an agent is given of a puzzle passes through here, and all that it answers."""
 
-from collections.abc import Iterable
+import inspect
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,7 +36,7 @@ class SteppingSeat:
         if is_oracle(agent):
             agent.solution = env.solution  # type: ignore[attr-defined]
         elif pixels_only:
-            if agent.obs_type != "pixels":
+            if agent.obs_type == "vertices":
                 raise NotApplicable("It needs the exact vertices, and only pixels are given.")
             canvas = TracedCanvas(canvas)
         if isinstance(canvas, ContinuousCanvas) and not getattr(agent, "continuous", False):
@@ -75,16 +76,32 @@ def assembled(
         agent.solution, puzzle = solution, canvas.puzzle  # type: ignore[attr-defined]
     else:
         puzzle = given_puzzle(canvas, conditions)
+    seen = TracedCanvas(canvas) if conditions.pixels_only and _takes_canvas(agent) else canvas
     rng = _generator_for(puzzle)
     with clock.running():
-        poses = poses_in(agent.assemble(puzzle, rng), puzzle)  # A generator does its work here.
+        poses = poses_of(agent, puzzle, rng, None if conditions.hide_outline else seen)
+    check_turns(poses, canvas, conditions)
+    return poses
+
+
+def check_turns(poses: Sequence[Pose | None], canvas: Canvas, conditions: Conditions) -> None:
     for index, pose in enumerate(poses):
         if pose and pose.flip and not canvas.flips:
             raise ValueError(f"It mirrored fragment {index}, which this puzzle does not allow.")
         turned = pose and abs((pose.angle + 180) % 360 - 180) > _NO_TURN
-        if turned and canvas.rotations == 1 and puzzle.target is not None:
+        if turned and canvas.rotations == 1 and not conditions.hide_outline:
             raise ValueError(f"It turned fragment {index}, which this puzzle does not allow.")
-    return poses
+
+
+def poses_of(
+    agent: OneShotAgent, puzzle: Puzzle, rng: np.random.Generator, canvas: Canvas | None
+) -> tuple[Pose | None, ...]:
+    more = {"canvas": canvas} if _takes_canvas(agent) else {}
+    return poses_in(agent.assemble(puzzle, rng, **more), puzzle)
+
+
+def _takes_canvas(agent: OneShotAgent) -> bool:
+    return "canvas" in inspect.signature(agent.assemble).parameters
 
 
 def poses_in(answer: object, puzzle: Puzzle) -> tuple[Pose | None, ...]:

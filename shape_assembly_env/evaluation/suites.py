@@ -1,28 +1,21 @@
 """The standard comparisons, and the figures that the papers published for them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from ..generation.targets import PAPER_TARGETS
-from . import open_tasks
 
 Published = Mapping[tuple[str, str], float]
 
 
 @dataclass(frozen=True)
 class Suite:
-    """`agents` maps each to the puzzles that it plays, and `published` is by scenario and agent.
-
-    A scenario in `lineups` is played only by the agents listed there. A `frozen` suite's seed and
-    conditions cannot be changed, and it ranks agents by recall.
-    """
+    """`agents` maps each to the puzzles that it plays, and `published` is by scenario and agent."""
 
     scenarios: Mapping[str, Mapping[str, Any]]
     agents: Mapping[str, int]
     published: Published
-    lineups: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    frozen: bool = False
 
 
 _TARGETS = {target: {"target": target} for target in PAPER_TARGETS}
@@ -68,12 +61,5 @@ SUITES = {
         {"greedy": 100, "frn-fit(beam=1)": 100, "greedy(beam=8)": 100, "frn-fit": 100}
         | {"ppo-vertex": 100, "frn-vertex": 100, "solver": 100, "oracle": 100},
         {(name, "FAN"): iou for name, (_, iou) in _HARD.items() if iou},
-    ),
-    "open": Suite(
-        {name: task.arguments for name, task in open_tasks.TASKS.items()},
-        {agent: open_tasks.PUZZLES for task in open_tasks.TASKS.values() for agent in task.agents},
-        {},
-        {name: task.agents for name, task in open_tasks.TASKS.items()},
-        frozen=True,
     ),
 }

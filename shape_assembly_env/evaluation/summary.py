@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .figures import FIGURES
+from .figures import FIGURES, ranking_score
 from .result import Result
 
 
@@ -16,10 +16,11 @@ from .result import Result
 class Summary:
     """Means over the `puzzles` that the agent could play, failed ones included; NaN if none.
 
-    `iou_margin` is half the width of the mean's 95% interval, and `coverage_95` is the share of
-    puzzles covered to 0.95 or more. `in_place` and `recall` are means over the puzzles whose
-    solution is known, and `recall_margin` is to the latter what `iou_margin` is to `iou`. With the
-    outline hidden, the scores of packing are NaN. `ranked_by` names the score that ranks agents.
+    In a task every puzzle counts, and `not_applicable` says how many were given 0 for that reason.
+    A margin is half the width of its mean's 95% interval, and `coverage_95` is the share of puzzles
+    covered to 0.95 or more. The scores of `Score` are means over the puzzles whose solution is
+    known. With the outline hidden, the scores of packing are NaN. `ranked_by` names the score that
+    ranks agents.
     """
 
     scenario: str
@@ -39,6 +40,12 @@ class Summary:
     recall_margin: float = math.nan
     aids: str = ""
     ranked_by: str = "iou"
+    assembled: float = math.nan
+    assembled_margin: float = math.nan
+    position: float = math.nan
+    neighbour_f1: float = math.nan
+    cpu_seconds: float = math.nan
+    not_applicable: int = 0
 
 
 def grouped(results: Sequence[Result]) -> dict[tuple[str, str], list[Result]]:
@@ -49,16 +56,9 @@ def grouped(results: Sequence[Result]) -> dict[tuple[str, str], list[Result]]:
     return dict(groups)
 
 
-def ranked_by_recall(results: Sequence[Result]) -> list[Result]:
-    """Those of the agent with the highest mean first, and of agents that could not play last."""
-    groups = grouped(results).values()
-    ranked = sorted(groups, key=lambda group: -np.nan_to_num(summarise(group).recall, nan=-1))
-    return [result for group in ranked for result in group]
-
-
 def scored(results: Sequence[Result]) -> list[Result]:
-    """Those of the puzzles that the agent could play, whether it failed or not."""
-    return [result for result in results if result.status != "not applicable"]
+    """Those that count: all in a task, and elsewhere those that the agent could play."""
+    return [result for result in results if result.in_task or result.status != "not applicable"]
 
 
 def margin(values: Sequence[float]) -> float:
@@ -85,6 +85,7 @@ def summarise(group: Sequence[Result], by_recall: bool = False) -> Summary:
         failed=sum(result.status == "failed" for result in played),
         note=next((result.note for result in group if result.note), ""),
         aids=next((result.aids for result in group if result.aids), ""),
-        ranked_by="recall" if by_recall or first.outline_hidden else "iou",
+        ranked_by="recall" if by_recall else ranking_score(first),
+        not_applicable=sum(result.status == "not applicable" for result in played),
         **figures,
     )

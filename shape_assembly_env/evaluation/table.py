@@ -13,8 +13,8 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from .figures import FIGURES
-from .registry import AGENTS
+from .figures import BESIDE_IOU, BESIDE_TRUTH, FIGURES
+from .registry import BUILT_IN
 from .suites import Published
 from .summary import Summary
 
@@ -34,22 +34,23 @@ _LATEX = {
 def cells(summary: Sequence[Summary], published: Published | None = None) -> list[list[str]]:
     """The heading, then a row of text for each summary. A column that is all blank is left out."""
     rows = [row_cells(row, figure) for row, figure in _beside_published(summary, published)]
-    first = rows[0] if rows else {}
-    heading = [name for name in first if name in TEXT_COLUMNS or any(row[name] for row in rows)]
-    return [heading, *([_one_line(row[name]) for name in heading] for row in rows)]
+    filled = {*TEXT_COLUMNS, *(name for row in rows for name, text in row.items() if text)}
+    heading = list(dict.fromkeys(name for row in rows for name in row if name in filled))
+    return [heading, *([_one_line(row.get(name, "")) for name in heading] for row in rows)]
 
 
 def row_cells(row: Summary, published: float = math.nan) -> dict[str, str]:
     """By heading. The ranking score comes first, with its interval."""
     ranking = FIGURES[row.ranked_by]
     score = ranking.text(getattr(row, row.ranked_by), getattr(row, f"{row.ranked_by}_margin"))
-    puzzles = f"{row.puzzles} ({row.failed} failed)" if row.failed else str(row.puzzles)
+    lost = {"failed": row.failed, "N/A": row.not_applicable}
+    puzzles = str(row.puzzles) + "".join(f" ({n} {why})" for why, n in lost.items() if n)
     ran = row.reads != ONLY_PUBLISHED
     texts = dict(zip(TEXT_COLUMNS, (row.scenario, row.agent, row.reads, row.aids), strict=True))
     texts |= {"Puzzles": puzzles * ran, ranking.heading: (score or "N/A") * ran}
     texts["Published"] = "" if math.isnan(published) else f"{published:g}"
-    for name, figure in FIGURES.items():
-        texts.setdefault(figure.heading, figure.text(getattr(row, name)))
+    for name in BESIDE_IOU if row.ranked_by == "iou" else BESIDE_TRUTH:
+        texts.setdefault(FIGURES[name].heading, FIGURES[name].text(getattr(row, name)))
     return texts
 
 
@@ -106,7 +107,7 @@ def _beside_published(
     summary: Sequence[Summary], published: Published | None
 ) -> Iterator[tuple[Summary, float]]:
     """A published method that is none of our agents gets an empty row, to hold its figure."""
-    ours, figures = {*AGENTS, *(row.agent for row in summary)}, published or {}
+    ours, figures = {*BUILT_IN, *(row.agent for row in summary)}, published or {}
     blank: Any = {field.name: math.nan for field in fields(Summary) if field.type is float}
     for scenario, group in groupby(summary, lambda row: row.scenario):
         yield from ((row, figures.get((scenario, row.agent), math.nan)) for row in group)

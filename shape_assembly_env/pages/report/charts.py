@@ -47,7 +47,7 @@ def chart_png(by_agent: ByAgent, score: str) -> bytes:
     (against_time, spread), measure = figure.subplots(1, 2), FIGURES[score]
     for row, results in enumerate(by_agent.values()):
         values, colour = [measure.of(result) for result in results], f"C{row % 10}"
-        seconds = max(1e-5, float(np.mean([result.seconds for result in results])))
+        seconds = np.maximum(1e-5, np.mean([result.seconds for result in results]))
         style = {"marker": "osD^vP*Xph"[row % 10], "markeredgecolor": palette.INK, "color": colour}
         against_time.errorbar(seconds, np.mean(values), margin(values), markersize=8, **style)
         jitter = np.linspace(-0.25, 0.25, len(values) + 2)[1:-1]

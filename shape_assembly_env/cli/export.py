@@ -1,0 +1,47 @@
+"""`shape-assembly export`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from ..evaluation.scenario import Scenario
+from ..evaluation.submissions import export_inputs
+from ..evaluation.tasks import get_task, scenario_of
+from ..progress import waiting
+from .flags import parse
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskFlags:
+    """Which puzzles."""
+
+    task: str
+    """The task's name, such as worn-bsp-v2."""
+    split: str = "test"
+    """train, validation or test."""
+    episodes: int | None = None
+    """Only so many puzzles; the task's own number unless given."""
+
+    def scenario(self) -> Scenario:
+        return scenario_of(get_task(self.task), self.split, self.episodes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Export(TaskFlags):
+    """Write what an agent is given of a task's puzzles, without solutions, for `score`.
+
+    Example: shape-assembly export --task worn-bsp-v2 -o inputs.jsonl
+    """
+
+    out: Annotated[Path, tyro.conf.arg(aliases=["-o"])]
+    """A .jsonl file. A pixel task's pictures go beside it, in a .npz file."""
+
+
+def run(words: Sequence[str]) -> None:
+    options = parse(Export, "export", words)
+    with waiting("Cutting the puzzles"):
+        written = export_inputs(options.scenario(), options.out)
+    print(f"Wrote {' and '.join(map(str, written))}.")

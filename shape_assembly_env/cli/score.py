@@ -1,0 +1,47 @@
+"""`shape-assembly score`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import tyro
+
+from ..evaluation.comparison import Comparison
+from ..evaluation.result import load_results, save_results
+from ..evaluation.resuming import check_settings
+from ..evaluation.runner import RESULTS_FILE
+from ..evaluation.submissions import submitted_results
+from ..progress import waiting
+from ..storage import locked
+from .compare import report
+from .export import TaskFlags
+from .flags import parse
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score(TaskFlags):
+    """Score a file of poses for the puzzles that `export` wrote, and report as `compare` does.
+
+    Example: shape-assembly score --task worn-bsp-v2 poses.jsonl
+    """
+
+    poses: tyro.conf.Positional[Path]
+    """JSON Lines, with a puzzle's name and its poses on each; or the answers of `solve`."""
+    name: str | None = None
+    """The method's name in the table; the file's unless given."""
+    out: Path | None = None
+    """The folder for results and report; one under results/ unless given."""
+
+
+def run(words: Sequence[str]) -> None:
+    options = parse(Score, "score", words)
+    scenario, label = options.scenario(), options.name or options.poses.stem
+    with waiting("Scoring"):
+        results = list(submitted_results(scenario, options.poses, label))
+    out = options.out or Path("results", f"{scenario.name}-{results[0].agent_digest[:8]}")
+    with locked(out):
+        path = out / RESULTS_FILE
+        check_settings(path, stored := load_results(path) if path.exists() else [], results)
+        results = [result for result in stored if result.agent != label] + results
+        save_results(path, results)
+        report(Comparison(results, [scenario]), out)
