@@ -34,7 +34,9 @@ def misfits(scenario, index, results):
     # With only pixels, the truth too is taken as pixel actions can play it.
     (truth,) = (result.poses for result in results if result.agent == "oracle")
     wrong = [
-        each.poses for each in results if each.agent not in ("oracle", "glue") and each.recall < RIGHT_RECALL
+        each.poses
+        for each in results
+        if each.agent not in ("oracle", "glue") and each.recall < RIGHT_RECALL
     ]
     of_truth, *of_wrong = (misfit(Assembly(puzzle, poses), tolerance) for poses in (truth, *wrong))
     return of_truth, min(of_wrong, default=np.nan)

@@ -10,7 +10,7 @@ import pytest
 import shapely
 from helpers import command, complaint, make, solution_of
 
-from shape_assembly_env import Pose, PuzzleSet, evaluate, write_report
+from shape_assembly_env import Assembly, Face, Pose, PuzzleSet, evaluate, write_report
 from shape_assembly_env.tracing import traced_puzzle
 
 
@@ -174,3 +174,31 @@ def test_compare_takes_the_conditions_as_flags(capsys):
     assert "terms that the person had" in complaint("compare --games games.jsonl --continuous")
     with pytest.raises(ValueError, match="show the outline"):
         evaluate("oracle", hide_outline=True, pixels_only=True)
+
+
+@pytest.mark.parametrize("condition", ["continuous", "hide_outline", "pixels_only"])
+def test_faces_reach_agents_under_every_condition(condition):
+    plain = solution_of(num_fragments=2)
+    faces = tuple(Face(np.full((2, 2, 3), shade, np.uint8), np.eye(2, 3)) for shade in (0, 99))
+    solution = Assembly(replace(plain.puzzle, faces=faces), plain.poses)
+    one_shot, stepping = Answering(solution.poses), InTheMiddle()
+    assert result_of(one_shot, solution, **{condition: True}).assembled == 1
+    assert one_shot.seen.faces == faces
+    if result_of(stepping, solution, **{condition: True}).status != "not applicable":
+        assert all(seen.faces == faces for seen in stepping.seen)
+
+
+def test_a_one_shot_agent_that_asks_gets_the_pictures_and_no_more_than_is_given():
+    class Looking:
+        def assemble(self, puzzle, rng, canvas):
+            self.puzzle, self.canvas = puzzle, canvas
+            return [None] * len(puzzle.fragments)
+
+    solution, agent = solution_of(), Looking()
+    assert result_of(agent, solution, pixels_only=True).status == "played"
+    obs, _ = make(puzzles=[solution.puzzle]).reset(seed=0)
+    assert np.array_equal([agent.canvas.picture(i) for i in range(8)], obs["fragments"])
+    assert np.array_equal(agent.canvas.target_picture(), obs["remaining"][0])
+    assert agent.canvas.puzzle == agent.puzzle != solution.puzzle
+    assert result_of(agent, solution, hide_outline=True).status == "played"
+    assert agent.canvas is None

@@ -1,4 +1,4 @@
-"""The open suite's frozen puzzles, its ranking, and the scripts that keep its tables."""
+"""The open suites' frozen puzzles, their ranking, and the scripts that keep their tables."""
 
 import csv
 import importlib
@@ -9,10 +9,9 @@ import pytest
 import shapely
 from helpers import ROOT, command, complaint
 
-from shape_assembly_env import Assembly, Pose, Puzzle
-from shape_assembly_env.evaluation.open_tasks import PUZZLES, SECONDS, TASKS
-from shape_assembly_env.evaluation.scenario import Scenario
+from shape_assembly_env import Assembly, Pose, Puzzle, get_task
 from shape_assembly_env.evaluation.table import as_csv
+from shape_assembly_env.evaluation.tasks import TASK_SUITES, TASKS
 
 # If one of these changes, the task needs a new version in its name. Never record one again.
 FINGERPRINTS = {
@@ -24,14 +23,25 @@ FINGERPRINTS = {
     "worn-bsp-v1": -5.26811254,
     "no-outline-fracture-v1": 9.98375985,
 }
+# The same, of the puzzles, and of the colours at points inside their fragments.
+FINGERPRINTS_V2 = {}
 
 
-def fingerprint(scenario):
+def fingerprint(numbers):
     """A number and no hash, so that a last bit that differs on another processor does not count."""
-    solutions = [scenario.entry(index).solution for index in range(PUZZLES)]
+    numbers = np.concatenate([np.ravel(each) for each in numbers])
+    return float(numbers @ np.sin(np.arange(len(numbers))))
+
+
+def of_shapes(puzzles):
+    solutions = puzzles.solutions
     shapes = [shape for each in solutions for shape in (*each.puzzle.fragments, *each.placed)]
-    coordinates = shapely.get_coordinates(shapes).ravel()
-    return coordinates @ np.sin(np.arange(len(coordinates)))
+    return fingerprint([shapely.get_coordinates(shapes)])
+
+
+def of_faces(puzzles):
+    pairs = [pair for each in puzzles for pair in zip(each.faces, each.fragments, strict=True)]
+    return fingerprint(face.colours_at(shape.point_on_surface().coords) for face, shape in pairs)
 
 
 @pytest.fixture
@@ -40,34 +50,41 @@ def benchmark_script(monkeypatch):
     return importlib.import_module
 
 
-def test_the_tasks_are_frozen():
-    found = {}
-    for name, task in TASKS.items():
-        scenario = Scenario(name, task.arguments)
-        conditions = scenario.conditions
-        assert conditions.time_limit == SECONDS == 10
-        assert conditions.pixels_only == name.startswith("pixels") != conditions.continuous
-        assert conditions.hide_outline == name.startswith("no-outline")
-        found[name] = fingerprint(scenario)
-    assert found == pytest.approx(FINGERPRINTS, abs=1e-6)
+@pytest.mark.parametrize("name", TASKS)
+def test_a_task_is_frozen(name):
+    task, first = get_task(name), name.endswith("-v1")
+    puzzles, conditions = task.puzzles(), task.conditions
+    assert (len(puzzles), conditions.get("time_limit")) == ((10, 10) if first else (100, None))
+    assert (
+        ("pixels_only" in conditions) == name.startswith("pixels") != ("continuous" in conditions)
+    )
+    assert ("hide_outline" in conditions) == ("no-outline" in name or "fracture" in name)
+    shapes, faces = (FINGERPRINTS[name], None) if first else FINGERPRINTS_V2[name]
+    assert of_shapes(puzzles) == pytest.approx(shapes, abs=1e-6)
+    assert (puzzles[0].faces and of_faces(puzzles)) == pytest.approx(faces, abs=5)
+
+
+def test_the_suites_hold_their_tasks_and_take_no_other_terms():
+    assert [task.name for task in TASK_SUITES["open"]] == list(FINGERPRINTS)
+    assert [task.name for task in TASK_SUITES["open-v2"]] == list(FINGERPRINTS_V2)
     assert "fixes its own" in complaint("compare --suite open --time-limit 60")
     assert "fixes its own" in complaint("compare --suite open --seed 1")
 
 
-def test_agents_are_ranked_by_recall_and_join_the_stored_rows(benchmark_script, monkeypatch):
+def test_agents_are_ranked_and_join_the_stored_rows(benchmark_script, monkeypatch):
     monkeypatch.setattr("shape_assembly_env.cli.compare.write_report", write_table_only)
     command("compare --suite open --agents random,oracle --episodes 1 --out run")
     script, stored = benchmark_script("open_suite"), Path("open.csv")
     rows = script.rows_in(Path("run/table.csv"))
-    assert [row["agent"] for row in rows] == ["oracle", "random"] * len(TASKS)
+    assert [row["agent"] for row in rows] == ["oracle", "random"] * len(FINGERPRINTS)
     with stored.open("w", newline="") as file:
         earlier = [rows[0].values(), (rows[0] | {"agent": "other"}).values()]
         csv.writer(file).writerows([rows[0], *earlier])
     script.add_rows(Path("run/table.csv"), stored)
     agents = [row["agent"] for row in script.rows_in(stored)]
-    with_outline = sum(not name.startswith("no-outline") for name in TASKS)
+    with_outline = sum(not name.startswith("no-outline") for name in FINGERPRINTS)
     counts = [agents.count(name) for name in ("other", "oracle", "random")]
-    assert counts == [1, len(TASKS), with_outline]
+    assert counts == [1, len(FINGERPRINTS), with_outline]
 
 
 def write_table_only(comparison, out, published):

@@ -42,7 +42,7 @@ def test_a_stored_comparison_is_reused_and_joined_by_more(folder):
     resumed = evaluate("random,oracle", episodes=3, num_fragments=4, out="run").results
     assert [r.seconds for r in resumed if r.index < 2] == [record["seconds"] for record in stored]
     anew = evaluate("random,oracle", episodes=3, num_fragments=4).results
-    for name in ("poses", "in_place", "recall"):
+    for name in ("poses", "in_place", "recall", "assembled", "position", "neighbour_f1"):
         assert [getattr(r, name) for r in resumed] == [getattr(r, name) for r in anew]
 
 

@@ -17,7 +17,7 @@ from ..puzzle_set import PuzzleSet
 from .scenario import Scenario
 
 # About as much work as the solver does in the ten seconds of a -v1 task.
-_EVALUATIONS = 20_000
+_EVALUATIONS = 15_000
 _ON_PIXELS = ("frn", "ppo", "greedy(beam=8)", "frn-fit", "frn-vertex")
 _ON_POLYGONS = ("greedy", "frn-fit(beam=1)", "frn-vertex")
 
