@@ -63,8 +63,9 @@ def _long_edges(puzzle: Puzzle) -> _Edges:
         bends = np.angle(ways / np.roll(ways, 1))
         at_both_ends = np.column_stack([bends, np.roll(bends, -1)])
         parts.append((np.full(len(ways), owner), corners + ways / 2, ways, at_both_ends))
-    edges = _Edges(*map(np.concatenate, zip(*parts, strict=True)))
-    return _Edges(*(each[np.abs(edges.ways) > _SHORTEST * size] for each in edges))
+    columns: list[Array] = [np.concatenate(each) for each in zip(*parts, strict=True)]
+    long = np.abs(_Edges(*columns).ways) > _SHORTEST * size
+    return _Edges(*(each[long] for each in columns))
 
 
 def _most_alike_first(edges: _Edges) -> Ints:
@@ -74,4 +75,5 @@ def _most_alike_first(edges: _Edges) -> Ints:
     pairs = np.vstack([np.column_stack([order[:-k], order[k:]]) for k in range(1, _RIVALS + 1)])
     first, second = pairs.T
     kinks = np.abs(edges.bends[first] + edges.bends[second, ::-1] - np.pi).sum(1)
-    return pairs[(lengths[second] - lengths[first] + _KINK * kinks).argsort(kind="stable")]
+    costs = lengths[second] - lengths[first] + _KINK * kinks
+    return np.take(pairs, costs.argsort(kind="stable"), axis=0)

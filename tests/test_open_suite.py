@@ -24,7 +24,18 @@ FINGERPRINTS = {
     "no-outline-fracture-v1": 9.98375985,
 }
 # The same, of the puzzles, and of the colours at points inside their fragments.
-FINGERPRINTS_V2 = {}
+FINGERPRINTS_V2 = {
+    "pixels-bsp-v2": (-55.65473592, None),
+    "worn-crossing-v2": (22.39274894, None),
+    "pixels-voronoi-v2": (-10.30911059, None),
+    "pixels-jigsaw-v2": (1.20007065, None),
+    "no-outline-bsp-v2": (39.48969919, None),
+    "worn-bsp-v2": (39.48969919, None),
+    "no-outline-fracture-v2": (21.12521999, None),
+    "chipped-fracture-v2": (-13.59772174, None),
+    "worn-tiles-v2": (36.19594173, -288.4),
+    "printed-fracture-v2": (-13.59772174, 1816.9),
+}
 
 
 def fingerprint(numbers):
