@@ -24,8 +24,10 @@ from shape_assembly_env import (
     save_puzzles,
 )
 from shape_assembly_env.cli.output import write_answers
+from shape_assembly_env.evaluation.games import Game, GameSettings, append_game, load_games
 from shape_assembly_env.files import load_readings
 from shape_assembly_env.files.interpretation.reading import as_drawn
+from shape_assembly_env.puzzle_set import PuzzleEntry
 
 SQUARE = shapely.box(0, 0, 4, 4)
 HALVES = [shapely.Polygon([(0, 0), (4, 0), (0, 4)]), shapely.Polygon([(4, 0), (4, 4), (0, 4)])]
@@ -83,6 +85,15 @@ def test_a_large_set_keeps_its_faces():
     save_puzzles("set.jsonl", [loose()] * 101)
     puzzles = pickle.loads(pickle.dumps(load_puzzles("set.jsonl")))
     assert puzzles[100].faces == puzzles.solutions[7].puzzle.faces == loose().puzzle.faces
+
+
+def test_a_recorded_game_keeps_its_faces():
+    entry = PuzzleEntry(loose().puzzle, loose())
+    actions = ((0, -10, 0, 0, False), (1, -20, 0, 0, False))
+    append_game(
+        Path("games.jsonl"), Game(entry, GameSettings(32, 4, False, 0.9, True), actions, False, 1)
+    )
+    assert load_games(Path("games.jsonl"))[0].entry.puzzle.faces == entry.puzzle.faces
 
 
 def test_stored_puzzles_of_format_3_open_whole():

@@ -9,9 +9,10 @@ import tyro
 
 from ..checks import check_count
 from ..evaluation.scenario import Scenario
+from ..files.formats.geojson.faces import pixels_of
 from ..files.formats.geojson.writing import as_line, puzzle_document
 from ..files.saving import check_puzzle_path, save_puzzles
-from ..limits import MAX_FILE_BYTES
+from ..limits import MAX_FILE_BYTES, check_face_pixels
 from ..progress import waiting
 from ..wording import counted
 from .flags import ScenarioFlags, parse, refuse_to_replace
@@ -49,6 +50,7 @@ def run(words: Sequence[str]) -> None:
         raise ValueError(
             f"The file would pass the limit of {MAX_FILE_BYTES // 2**20} MiB. Lower --count."
         )
+    check_face_pixels(pixels_of(first.puzzle.faces or ()) * scenario.episodes)
     with waiting("Cutting the puzzles"):
         entries = [scenario.entry(index) for index in range(scenario.episodes)]
     puzzles = [

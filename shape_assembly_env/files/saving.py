@@ -8,6 +8,7 @@ from ..limits import MAX_FILE_BYTES, check_face_pixels
 from ..puzzle import Assembly, Puzzle
 from ..puzzle_set import PuzzleSet
 from ..storage import write_file
+from .formats.geojson.faces import pixels_of
 from .formats.geojson.writing import as_line, puzzle_document
 
 
@@ -24,7 +25,7 @@ def save_puzzles(
     """
     path, saved = Path(path), _as_set(puzzles, solutions)
     check_puzzle_path(path, len(saved))
-    check_face_pixels(sum(face.image.size // 3 for each in saved for face in each.faces or ()))
+    check_face_pixels(sum(pixels_of(puzzle.faces or ()) for puzzle in saved))
     documents = map(puzzle_document, saved, saved.solutions)
     content = "".join(map(as_line, documents))
     if len(content) > MAX_FILE_BYTES:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ....storage import located
 from ...contents import Drawing
+from .faces import pixels_of
 from .reading import as_drawing
 
 _START = re.compile(r"\S")
@@ -38,7 +39,7 @@ class Documents:
         others = self._all_pixels - self._pixels.get(index, 0)
         with located(place):
             drawing = as_drawing(document, place, name, others)
-        self._pixels[index] = sum(f.face.image.size // 3 for f in drawing.figures if f.face)
+        self._pixels[index] = pixels_of(figure.face for figure in drawing.figures)
         self._all_pixels = others + self._pixels[index]
         return drawing
 

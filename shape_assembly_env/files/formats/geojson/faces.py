@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +22,10 @@ def face_member(face: Face) -> dict[str, Any]:
     Image.fromarray(face.image).save(png, "PNG")
     url = _DATA_URL + base64.b64encode(png.getvalue()).decode()
     return {"image": url, "transform": face.transform.tolist()}
+
+
+def pixels_of(faces: Iterable[Face | None]) -> int:
+    return sum(face.image.size // 3 for face in faces if face)
 
 
 def pixels_in(member: Any) -> int:
