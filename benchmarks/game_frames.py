@@ -13,9 +13,14 @@ from shape_assembly_env.game.app import FIRST_SIZE, App
 from shape_assembly_env.game.session import Session
 from shape_assembly_env.geometry import box_centre
 
+PUZZLES = {
+    "plain": {},
+    "jigsaw": {"cuts": "jigsaw", "picture": "generated", "picture_size": 720, "continuous": True},
+}
 
-def frame_times(size):
-    session = Session(games_of(Scenario("", {"num_fragments": 64})), ["random"])
+
+def frame_times(size, arguments):
+    session = Session(games_of(Scenario("", {"num_fragments": 64, **arguments})), ["random"])
     app, screen = App(session, size), pygame.display.set_mode(size)
     times = {"moving": [], "placing": []}
 
@@ -40,8 +45,9 @@ def frame_times(size):
 if __name__ == "__main__":
     os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
     rows = [
-        (f"{size[0]} x {size[1]}", kind, *(f"{np.quantile(ms, q):.1f}" for q in (0.5, 0.95)))
+        (name, f"{size[0]} x {size[1]}", kind, *(f"{np.quantile(ms, q):.1f}" for q in (0.5, 0.95)))
+        for name, arguments in PUZZLES.items()
         for size in (FIRST_SIZE, (1920, 1080))
-        for kind, ms in frame_times(size).items()
+        for kind, ms in frame_times(size, arguments).items()
     ]
-    record("game_frames", ("Window", "Frames", "Median, ms", "95th percentile, ms"), rows)
+    record("game_frames", ("Puzzle", "Window", "Frames", "Median, ms", "95th percentile, ms"), rows)

@@ -8,6 +8,7 @@ import numpy as np
 import pygame
 import pytest
 from helpers import STORED, command, complaint
+from PIL import Image
 
 from shape_assembly_env import Pose
 from shape_assembly_env.cli.play import games_of
@@ -204,6 +205,44 @@ def test_a_continuous_game_is_recorded_unrounded_and_takes_one_shot_hints():
     (result,) = human_results(load_games(Path("games.jsonl")))
     assert result.iou > 0.9999 and result.settings["continuous"]
     assert player.session.rivals["test_game:Knowing"].result(60).iou > 0.9999
+
+
+def screenshot(player):
+    return pygame.surfarray.array3d(player.screen).astype(int)
+
+
+def test_a_board_that_is_drawn_a_part_at_a_time_is_the_board_drawn_whole():
+    player = Player(cuts="jigsaw", picture="generated")
+    for fragment in range(3):
+        player.drag(player.cell(fragment), player.home(fragment, off=30 * fragment))
+    player.drag(player.home(0), player.cell(0))
+    in_parts = screenshot(player)
+    App(player.session, player.screen.size).frame(player.screen, [])
+    assert (np.abs(in_parts - screenshot(player)).max(2) > 40).mean() < 1e-3
+
+
+def test_tiles_show_their_faces_and_count_only_in_their_own_places():
+    player = Player(["oracle"], cuts="tiles", picture="generated", continuous=True)
+    for fragment, place in enumerate([1, 0, 2, 3]):
+        player.drag(player.cell(fragment), player.home(place, off=5))
+    assert player.state.iou > 0.999 and player.state.in_place == 0.5
+    puzzle = player.state.puzzle
+    inside = box_centre(puzzle.fragments[0]) + np.random.default_rng(0).uniform(-0.2, 0.2, (50, 2))
+    x, y = player.app.layout.on_board.to_pixels(player.state.assembly.poses[0].move(inside)).T
+    shown = screenshot(player)[x.astype(int), y.astype(int)]
+    assert np.median(np.abs(shown - puzzle.faces[0].colours_at(inside))) < 3
+    (game,) = load_games(Path("games.jsonl"))
+    assert game.entry.puzzle.faces == puzzle.faces and human_results([game])[0].in_place == 0.5
+
+
+def test_a_photo_is_played_sharp_unrounded_and_with_hints_that_restore_it(monkeypatch):
+    sessions = []
+    monkeypatch.setattr("shape_assembly_env.cli.play.play", sessions.append)
+    Image.radial_gradient("L").resize((800, 800)).save("photo.jpg")
+    for more in ("", "--no-continuous"):
+        command(f"play --picture photo.jpg --cuts jigsaw --num-fragments 4 {more}")
+    assert [each.state.canvas.continuous for each in sessions] == [True, False]
+    assert sessions[0].agent == "oracle" and len(sessions[0].state.puzzle.faces[0].image) > 300
 
 
 def test_hints_are_drawn_and_mark_the_game():

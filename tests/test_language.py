@@ -69,6 +69,15 @@ def test_loose_fragments_are_drawn_at_the_scale_of_the_board():
     assert loose[1].min() > placed[1].max() and "(" not in before["text"]
 
 
+def test_with_a_picture_the_text_asks_for_it_and_true_replies_are_paid():
+    tiles = {"cuts": "tiles", "num_fragments": 4, "picture": "generated", "reward_type": "in_place"}
+    env = VisionLanguage(make(True, **tiles))
+    obs, _ = env.reset(seed=0)
+    assert "Restore it" in obs["text"] and "1 is perfect" not in obs["text"]
+    assert obs in env.observation_space
+    assert sum(env.step(scripted_truth(env, i))[1] for i in range(4)) == pytest.approx(1)
+
+
 @pytest.mark.parametrize(
     ("reply", "message"),
     [

@@ -14,7 +14,7 @@ from ..evaluation.games import Game, GameSettings, load_games
 from ..evaluation.match import ready_agent
 from ..evaluation.registry import split_agents
 from ..evaluation.scenario import Scenario
-from ..game.app import play
+from ..game.app import FIRST_SIZE, play
 from ..game.session import Session
 from ..puzzle import Rotations
 from .flags import ScenarioFlags, parse
@@ -42,7 +42,7 @@ class Play:
     record: Path | None = None
     """Add each finished game to this file, for `compare --games`."""
     continuous: bool = False
-    """Play ShapeAssemblyContinuous-v0, where poses are not rounded to pixels."""
+    """Play ShapeAssemblyContinuous-v0, where poses are not rounded to pixels. --picture implies it."""
     scenario: ScenarioFlags
 
 
@@ -55,8 +55,12 @@ def run(words: Sequence[str]) -> None:
     if options.record and options.record.exists() and options.record.stat().st_size:
         load_games(options.record)  # So that games are never added to some other file.
     flags = replace(options.scenario, puzzles=options.file or options.scenario.puzzles)
+    if flags.picture and flags.picture_size is None:
+        flags = replace(flags, picture_size=FIRST_SIZE[1])
+    # Poses that are rounded to pixels would leave cracks all over a picture.
+    continuous = options.continuous or (bool(flags.picture) and "--no-continuous" not in words)
     seed = secrets.randbelow(10**6) if options.seed is None else options.seed
-    scenario = Scenario("", flags.arguments(seed) | {"continuous": options.continuous}, None, seed)
+    scenario = Scenario("", flags.arguments(seed) | {"continuous": continuous}, None, seed)
     # The default agents load later, behind the open window.
     named = [] if options.agents == Play.agents else split_agents(options.agents)
     printed = options.agents == Play.agents and scenario.entry(0).puzzle.faces
