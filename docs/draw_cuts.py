@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from matplotlib import colormaps
-from matplotlib.figure import Figure
-
 from shape_assembly_env import PuzzleSource
+from shape_assembly_env.drawing.frame import frames_of
+from shape_assembly_env.drawing.painting import paper, write
 
+SIDE, TITLE, COLUMNS = 220, 16, 5
 PANELS = {
     '"bsp"': {},
     '"mondrian"': {"cuts": "mondrian"},
@@ -14,16 +14,18 @@ PANELS = {
     '"crossing"': {"cuts": "crossing"},
     '"fracture"': {"cuts": "fracture"},
     '"jigsaw"': {"cuts": "jigsaw"},
+    '"tiles", with a picture': {"cuts": "tiles", "picture": "generated", "picture_size": SIDE},
     '"crossing", noise=0.01': {"cuts": "crossing", "noise": 0.01},
     '"fracture", noise=0.005': {"cuts": "fracture", "noise": 0.005},
+    '"fracture", chips=0.03': {"cuts": "fracture", "chips": 0.03},
 }
 
 if __name__ == "__main__":
-    figure = Figure(figsize=(10, 5.4), layout="constrained")
-    for axes, (title, arguments) in zip(figure.subplots(2, 4).flat, PANELS.items(), strict=True):
+    image = paper(COLUMNS * SIDE, 2 * (SIDE + TITLE))
+    for number, (title, arguments) in enumerate(PANELS.items()):
         source = PuzzleSource(num_fragments=12, **arguments)
-        for index, fragment in enumerate(source.next_entry(source.seeded(1)).solution.placed):
-            axes.fill(*fragment.exterior.xy, fc=colormaps["Set3"](index), ec="0.2", lw=0.6)
-        axes.set(title=title, aspect=1, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-        axes.axis("off")
-    figure.savefig(Path(__file__).with_name("images") / "cuts.png", dpi=90)
+        solution = source.next_entry(source.seeded(1)).solution
+        x, y = number % COLUMNS * SIDE, number // COLUMNS * (SIDE + TITLE) + TITLE
+        image.paste(next(frames_of([solution], SIDE, tray=False, caption=False)), (x, y))
+        write(image, title, (x + SIDE / 2, y + 2), 15, bold=False)
+    image.save(Path(__file__).with_name("images") / "cuts.png")

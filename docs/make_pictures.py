@@ -43,15 +43,22 @@ def before_and_after(height=420):
     return Image.fromarray(np.hstack(halves))
 
 
-def game_screen():
-    session = Session(games_of(Scenario("", {"target": "pentagon"})), ["frn"], watching=True)
+def game_screen(scenario, agent, placed):
+    session = Session(games_of(scenario), [agent], watching=True)
     app, screen = App(session, (900, 580)), pygame.Surface((900, 580))
-    while len(session.state.shown) < 3 or not session.hint:
+    while len(session.state.shown) < placed or not session.hint:
         if session.hint:
             session.confirm()
         time.sleep(0.05)
         app.frame(screen, [])
     return screen
+
+
+def jigsaw_screen():
+    """The oracle's first placements, and its hint for the next."""
+    jigsaw = {"cuts": "jigsaw", "num_fragments": 20, "rotations": 4, "continuous": True}
+    scenario = Scenario("", {"picture": "generated", "picture_size": 720, **jigsaw}, seed=3)
+    return game_screen(scenario, "oracle", 11)
 
 
 if __name__ == "__main__":
@@ -64,4 +71,6 @@ if __name__ == "__main__":
     (IMAGES / "assembly.gif").write_bytes(as_gif(episodes))
     (IMAGES / "episode.png").write_bytes(played("random", target="hexagon")[4]._repr_png_())
     before_and_after().save(IMAGES / "sheet.jpg", quality=88)
-    pygame.image.save(game_screen(), IMAGES / "game.png")
+    pentagon = Scenario("", {"target": "pentagon"})
+    pygame.image.save(game_screen(pentagon, "frn", 3), IMAGES / "game.png")
+    pygame.image.save(jigsaw_screen(), IMAGES / "jigsaw.jpg")
