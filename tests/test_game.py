@@ -190,9 +190,14 @@ def test_snapping_does_not_spoil_perfect_drops(scenario):
 
 
 @pytest.mark.parametrize(("continuous", "least"), [(False, 0.97), (True, 0.999)])
-def test_snapping_seats_curved_fragments(continuous, least):
+def test_snapping_aligns_curved_fragments(continuous, least):
     scenario = {"puzzles": "jigsaw", "continuous": continuous}
     assert iou_of_drops(scenario, snap=True, miss=2.5) > least
+
+
+def test_a_jigsaw_with_a_picture_clicks_together():
+    scenario = {"cuts": "jigsaw", "picture": "generated", "rotations": 4, "continuous": True}
+    assert iou_of_drops(scenario, snap=True, miss=2.5) > 0.998
 
 
 def test_a_continuous_game_is_recorded_unrounded_and_takes_one_shot_hints():
@@ -239,10 +244,10 @@ def test_a_photo_is_played_sharp_unrounded_and_with_hints_that_restore_it(monkey
     sessions = []
     monkeypatch.setattr("shape_assembly_env.cli.play.play", sessions.append)
     Image.radial_gradient("L").resize((800, 800)).save("photo.jpg")
-    for more in ("", "--no-continuous"):
-        command(f"play --picture photo.jpg --cuts jigsaw --num-fragments 4 {more}")
-    assert [each.state.canvas.continuous for each in sessions] == [True, False]
-    assert sessions[0].agent == "oracle" and len(sessions[0].state.puzzle.faces[0].image) > 300
+    command("play --picture photo.jpg --cuts jigsaw --num-fragments 4")
+    (session,) = sessions
+    assert session.agent == "oracle" and session.state.canvas.continuous
+    assert len(session.state.puzzle.faces[0].image) > 300
 
 
 def test_hints_are_drawn_and_mark_the_game():

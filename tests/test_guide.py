@@ -75,8 +75,9 @@ def test_the_shipped_sheet_is_its_scripts_and_is_read_to_a_sixth_of_a_pixel(scan
     assert MAKER["SHEET"].stat().st_size < 200_000
 
 
-@pytest.mark.parametrize("flip", [False, True])
-def test_the_result_is_the_painting_again(scan, answer, flip):
+@pytest.mark.parametrize(("flip", "with_faces"), [(False, True), (True, True), (True, False)])
+def test_the_result_is_the_painting_again(scan, answer, flip, with_faces):
+    scan = scan if with_faces else replace(scan, faces=())
     poses = [pose.followed_by(Pose(0, 0, flip=flip)) for pose in answer.poses]
     panel = answer_panel(replace(answer, poses=poses), scan)
     box = tuple(shapely.total_bounds(list(panel.shapes.values())))

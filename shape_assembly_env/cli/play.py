@@ -42,7 +42,7 @@ class Play:
     record: Path | None = None
     """Add each finished game to this file, for `compare --games`."""
     continuous: bool = False
-    """Play ShapeAssemblyContinuous-v0, where poses are not rounded to pixels. --picture implies it."""
+    """Play ShapeAssemblyContinuous-v0, which does not round poses. --picture implies it."""
     scenario: ScenarioFlags
 
 
@@ -58,7 +58,7 @@ def run(words: Sequence[str]) -> None:
     if flags.picture and flags.picture_size is None:
         flags = replace(flags, picture_size=FIRST_SIZE[1])
     # Poses that are rounded to pixels would leave cracks all over a picture.
-    continuous = options.continuous or (bool(flags.picture) and "--no-continuous" not in words)
+    continuous = options.continuous or bool(flags.picture)
     seed = secrets.randbelow(10**6) if options.seed is None else options.seed
     scenario = Scenario("", flags.arguments(seed) | {"continuous": continuous}, None, seed)
     # The default agents load later, behind the open window.

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import shapely
 from PIL import Image
+from shapely import Polygon
 
 from ..geometry import Shape, polygons_of
 from ..puzzle import Assembly, Pose, Puzzle
@@ -13,8 +14,8 @@ from .painting import fill, fill_from, stroke
 from .view import View
 
 AS_GIVEN = Pose(0, 0)
-# Thinner than this share of the target's size, a region is only rounding.
-_HAIRLINE = 1e-4
+# In pixels. A thinner overlap or overhang would be drawn far wider than it is.
+_HAIRLINE = 0.25
 
 
 def draw_fragment(
@@ -67,18 +68,18 @@ def draw_placed(
         if pose and shape and index not in earlier:
             draw_fragment(image, view, assembly.puzzle, index, pose, line)
             for name, region in _faults(shape, list(earlier.values()), assembly.puzzle.target):
-                fill(image, view.shape(region), paints[name])
+                if 2 * region.area * view.zoom > _HAIRLINE * region.length:
+                    fill(image, view.shape(region), paints[name])
             earlier[index] = shape
 
 
 def _faults(
     shape: Shape, earlier: Sequence[Shape | None], target: Shape | None
-) -> Iterable[tuple[str, Shape]]:
+) -> list[tuple[str, Polygon]]:
     others = shapely.STRtree(np.array(earlier, object))
     near = others.geometries[others.query(shape)]
     # Moving a shape that touches itself can make it cross itself, by a rounding error.
-    mended, least = shapely.make_valid(shape), _HAIRLINE * (target or shape).area ** 0.5
+    mended = shapely.make_valid(shape)
     overlap = polygons_of(shapely.intersection(mended, shapely.make_valid(near)))
     overhang = [] if target is None else polygons_of(mended.difference(target))
-    for name, parts in (("overlap", overlap), ("overhang", overhang)):
-        yield from ((name, part) for part in parts if 2 * part.area > least * part.length)
+    return [("overlap", part) for part in overlap] + [("overhang", part) for part in overhang]

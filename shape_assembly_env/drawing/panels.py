@@ -10,7 +10,6 @@ import shapely
 from PIL import Image
 
 from ..answer import SURE_CONFIDENCE, Answer, Seam
-from ..face import Face
 from ..geometry import Shape, polygons_of
 from ..puzzle import Assembly, Pose, Puzzle
 from ..scans.scan import Scan
@@ -64,7 +63,9 @@ def answer_panel(answer: Answer, scan: Scan | None) -> Panel:
                 f"The scan has {len(scan.outlines)} fragments and the answer has "
                 f"{len(puzzle.fragments)}. Give the scan that the puzzle was read from."
             )
-        puzzle = replace(puzzle, faces=faces_of(scan))
+        from ..scans.faces import faces_of  # OpenCV is slow to import.
+
+        puzzle = replace(puzzle, faces=scan.faces or faces_of(scan.sheets, scan.outlines)[0])
     panel, _ = posed_panel(_summary(answer), puzzle, _all_poses(answer))
     lines = (_seam_line(seam, panel.shapes) for seam in doubtful_seams(answer))
     return replace(panel, remarks=[Remark(line, "doubtful seam") for line in lines])
@@ -172,16 +173,3 @@ def _seam_line(seam: Seam, shapes: Mapping[int, Shape]) -> shapely.Geometry:
     reach = first.distance(second) + _SEAM_GAP * typical_size([first, second])
     near = first.boundary.intersection(second.buffer(reach, quad_segs=2))
     return shapely.shortest_line(first, second) if near.is_empty else shapely.line_merge(near)
-
-
-def faces_of(scan: Scan) -> list[Face]:
-    faces = []
-    for sheet in scan.sheets:
-        image = Image.open(io.BytesIO(sheet.jpeg))
-        across, up = np.divide(image.size, sheet.size)
-        for index in sheet.fragments:
-            x0, y0, x1, y1 = scan.outlines[index].bounds
-            left, top = int(x0 * across) - 1, int(image.height - y1 * up) - 1
-            crop = image.crop((left, top, int(x1 * across) + 2, int(image.height - y0 * up) + 2))
-            faces.append(Face(np.array(crop), [[across, 0, -left], [0, -up, image.height - top]]))
-    return faces
