@@ -16,7 +16,7 @@ from ..evaluation.games import Game, scenarios_of
 from ..evaluation.match import play_match, ready_agent
 from ..evaluation.result import Result
 from ..evaluation.runner import plan_matches
-from ..evaluation.seat import SteppingSeat, poses_in
+from ..evaluation.seat import SteppingSeat, poses_of
 from ..puzzle import Assembly, Puzzle
 from .position import Placement
 
@@ -35,7 +35,7 @@ class _OneAtATime:
         self._agent = agent
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
-        self._canvas, self._poses = canvas, poses_in(self._agent.assemble(puzzle, rng), puzzle)
+        self._canvas, self._poses = canvas, poses_of(self._agent, puzzle, rng, canvas)
 
     def act(self, obs: Observation, assembly: Assembly) -> Array:
         for fragment, pose in enumerate(self._poses):
