@@ -245,7 +245,9 @@ def test_a_photo_is_played_sharp_unrounded_and_with_hints_that_restore_it(monkey
     monkeypatch.setattr("shape_assembly_env.cli.play.play", sessions.append)
     Image.radial_gradient("L").resize((800, 800)).save("photo.jpg")
     command("play --picture photo.jpg --cuts jigsaw --num-fragments 4")
-    (session,) = sessions
+    command("play photo.jpg --tile 400")
+    session, mosaic = sessions
+    assert mosaic.agents == ["solver"] and mosaic.state.canvas.continuous
     assert session.agent == "oracle" and session.state.canvas.continuous
     assert len(session.state.puzzle.faces[0].image) > 300
 

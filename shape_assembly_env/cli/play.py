@@ -19,9 +19,6 @@ from ..game.session import Session
 from ..puzzle import Rotations
 from .flags import ScenarioFlags, parse
 
-# The others go by shape alone, and their hints would spoil the picture.
-_AGENTS_FOR_PICTURES = ("oracle", "solver")
-
 
 @dataclass(frozen=True, kw_only=True)
 class Play:
@@ -42,7 +39,7 @@ class Play:
     record: Path | None = None
     """Add each finished game to this file, for `compare --games`."""
     continuous: bool = False
-    """Play ShapeAssemblyContinuous-v0, which does not round poses. --picture implies it."""
+    """Play ShapeAssemblyContinuous-v0, which does not round poses. A picture implies it."""
     scenario: ScenarioFlags
 
 
@@ -57,14 +54,17 @@ def run(words: Sequence[str]) -> None:
     flags = replace(options.scenario, puzzles=options.file or options.scenario.puzzles)
     if flags.picture and flags.picture_size is None:
         flags = replace(flags, picture_size=FIRST_SIZE[1])
-    # Poses that are rounded to pixels would leave cracks all over a picture.
-    continuous = options.continuous or bool(flags.picture)
     seed = secrets.randbelow(10**6) if options.seed is None else options.seed
-    scenario = Scenario("", flags.arguments(seed) | {"continuous": continuous}, None, seed)
+    arguments, continuous = flags.arguments(seed), options.continuous or bool(flags.picture)
+    scenario = Scenario("", arguments | {"continuous": continuous}, None, seed)
     # The default agents load later, behind the open window.
     named = [] if options.agents == Play.agents else split_agents(options.agents)
-    printed = options.agents == Play.agents and scenario.entry(0).puzzle.faces
-    others = _AGENTS_FOR_PICTURES if printed else split_agents(options.agents)
+    others, first = split_agents(options.agents), scenario.entry(0)
+    if first.puzzle.faces:
+        # Poses that are rounded to pixels would leave cracks in the picture, and the hints of
+        # agents that pack by shape alone would spoil it.
+        scenario = Scenario("", arguments | {"continuous": True}, None, seed)
+        others = named or (["oracle", "solver"] if first.solution else ["solver"])
     agents = list(dict.fromkeys(filter(None, [options.agent, *others])))
     if not agents:
         raise ValueError("Name at least one agent, such as greedy.")
