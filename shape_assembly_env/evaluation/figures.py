@@ -55,5 +55,5 @@ def with_margin(mean: float, margin: float, style: str = ".3f") -> str:
 def caption(result: Result) -> str:
     """Two figures to put under a picture of the assembly."""
     figures = [FIGURES[ranking_score(result)], FIGURES["in_place"]]
-    texts = {figure.heading: figure.text(figure.of(result)) for figure in figures}
+    texts = {each.heading: each.text(each.of(result)).replace(".0%", "%") for each in figures}
     return ", ".join(f"{heading} {text}" for heading, text in texts.items() if text)

@@ -1,8 +1,7 @@
 """Games that people played: stored with their puzzles, and scored by playing them again."""
 
 import json
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,7 @@ from .result import Result
 from .scenario import Scenario
 
 FORMAT = 2
-_PIXEL_FORMAT = 1  # Games that are not continuous need no more, and so open in earlier releases.
+_PIXEL_FORMAT = 1  # Games that are not continuous need no more.
 # The environment's own action or, in a continuous game, a fragment and the fields of its pose.
 Action = tuple[Any, ...]
 
@@ -108,25 +107,14 @@ def _game(record: dict[str, Any]) -> Game:
 
 def scenarios_of(games: Sequence[Game]) -> list[Scenario]:
     """The games' puzzles, for agents to play: one scenario for each set of settings."""
-    by_settings = defaultdict(list)
-    for game in games:
-        by_settings[game.settings].append(game.entry)
-    scenarios = []
-    for number, (settings, entries) in enumerate(by_settings.items(), 1):
-        puzzles = PuzzleSet(
-            [entry.puzzle for entry in entries], [entry.solution for entry in entries]
-        )
-        name = "games" if number == 1 else f"games {number}"
-        scenarios.append(Scenario(name, {"puzzles": puzzles, **asdict(settings)}))
-    return scenarios
+    return [scenario for scenario, _ in _by_settings(games)]
 
 
 def human_results(games: Sequence[Game]) -> list[Result]:
     """Numbered as the puzzles of `scenarios_of(games)` are."""
     results = []
-    all_settings = dict.fromkeys(game.settings for game in games)
-    for settings, scenario in zip(all_settings, scenarios_of(games), strict=True):
-        for index, game in enumerate(game for game in games if game.settings == settings):
+    for scenario, own in _by_settings(games):
+        for index, game in enumerate(own):
             env, _, info = game.replay()
             blank = scenario.blank_result(index, "human (hinted)" if game.hinted else "human", "")
             scores = {name: info[name] for name in ("iou", "coverage", "is_success")}
@@ -134,3 +122,11 @@ def human_results(games: Sequence[Game]) -> list[Result]:
             played = replace(played, seconds=game.seconds, poses=tuple(env.assembly.poses))
             results.append(with_true_scores(played, game.entry.solution))
     return results
+
+
+def _by_settings(games: Sequence[Game]) -> Iterator[tuple[Scenario, list[Game]]]:
+    for number, settings in enumerate(dict.fromkeys(game.settings for game in games), 1):
+        own = [game for game in games if game.settings == settings]
+        puzzles = PuzzleSet([g.entry.puzzle for g in own], [g.entry.solution for g in own])
+        name = "games" if number == 1 else f"games {number}"
+        yield Scenario(name, {"puzzles": puzzles, **asdict(settings)}), own

@@ -22,7 +22,7 @@ from .clock import Clock, OutOfTime, processor
 from .conditions import Conditions
 from .registry import AGENTS, checked_agent, make_agent, parse_agent
 from .result import Result
-from .seat import SteppingSeat, assembled, plays_at_once, what_it_reads
+from .seat import SteppingSeat, plays_at_once, poses_at_once, what_it_reads
 from .summary import scored
 
 
@@ -105,7 +105,7 @@ def _at_once(agent: AnyAgent, match: Match, clock: Clock) -> Iterator[_Reached]:
         return entry, assembly, scores
 
     yield reached(Assembly(entry.puzzle, [None] * len(entry.puzzle.fragments)))
-    poses = assembled(cast(OneShotAgent, agent), canvas, entry.solution, match.conditions, clock)
+    poses = poses_at_once(cast(OneShotAgent, agent), canvas, entry.solution, match.conditions, clock)
     yield reached(Assembly(entry.puzzle, poses))
 
 

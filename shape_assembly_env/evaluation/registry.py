@@ -30,7 +30,7 @@ AGENTS = {
 ONE_SHOT_AGENTS = {"glue": "shape_assembly_baselines.gluing:Gluing"}
 BUILT_IN = AGENTS | ONE_SHOT_AGENTS
 # Stored results are reused only for the same revision of an agent. Raise an agent's here whenever
-# its play or its shipped weights change. The first revision is named after the first release.
+# its play or its shipped weights change.
 FIRST_REVISION = "0.1.0"
 REVISIONS = {"solver": "2"}
 SOLVER = "shape_assembly_agents.solver.strategy:solve"

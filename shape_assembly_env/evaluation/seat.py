@@ -64,7 +64,7 @@ def plays_at_once(agent: AnyAgent, conditions: Conditions) -> bool:
     return not hasattr(agent, "act") or conditions.continuous or conditions.hide_outline or traces
 
 
-def assembled(
+def poses_at_once(
     agent: OneShotAgent,
     canvas: Canvas,
     solution: Assembly | None,
@@ -96,20 +96,16 @@ def check_turns(poses: Sequence[Pose | None], canvas: Canvas, conditions: Condit
 def poses_of(
     agent: OneShotAgent, puzzle: Puzzle, rng: np.random.Generator, canvas: Canvas | None
 ) -> tuple[Pose | None, ...]:
-    more = {"canvas": canvas} if _takes_canvas(agent) else {}
-    return poses_in(agent.assemble(puzzle, rng, **more), puzzle)
-
-
-def _takes_canvas(agent: OneShotAgent) -> bool:
-    return "canvas" in inspect.signature(agent.assemble).parameters
-
-
-def poses_in(answer: object, puzzle: Puzzle) -> tuple[Pose | None, ...]:
-    """What `assemble` returned, as one pose or `None` for each fragment."""
+    """What `assemble` returns, as one pose or `None` for each fragment."""
+    answer = agent.assemble(puzzle, rng, **({"canvas": canvas} if _takes_canvas(agent) else {}))
     poses = answer.poses if isinstance(answer, Assembly) else answer
     if not isinstance(poses, Iterable):
         raise ValueError(f"assemble must return a Pose for each fragment, not {answer!r}.")
     return tuple(Assembly(puzzle, tuple(poses)).poses)
+
+
+def _takes_canvas(agent: OneShotAgent) -> bool:
+    return "canvas" in inspect.signature(agent.assemble).parameters
 
 
 def given_puzzle(canvas: Canvas, conditions: Conditions) -> Puzzle:

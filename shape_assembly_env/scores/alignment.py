@@ -46,7 +46,7 @@ def best_alignment(found: Arrangement, truth: Arrangement, target: Shape | None)
 
 
 def anchored_position(found: Arrangement, truth: Arrangement) -> float:
-    """The share of the other fragments' area that lies in place, with the largest held in its."""
+    """The share of the other fragments' area that lies in place, with the largest anchored."""
     areas = np.array([form.area for form in truth.forms])
     placed = np.isin(truth.kinds, found.kinds)
     if not placed.any() or len(areas) == 1:
@@ -103,7 +103,7 @@ class _Places:
         return self._ranks[motion]
 
     def refitted(self, motion: Pose) -> Pose:
-        """The motion that best fits all that is near its place, as chains of seams drift."""
+        """Iterative closest points (ICP) on the centroids, since chains of seams drift."""
         for _ in range(_REFITS):
             places, near = self.nearest(motion)
             if near.sum() < 3:

@@ -58,6 +58,7 @@ def chart_png(by_agent: ByAgent, score: str) -> bytes:
     spread.set(
         xlabel=f"{measure.heading} of each puzzle, and the mean", ylim=(len(by_agent) - 0.5, -0.5)
     )
+    against_time.set_visible(any(each[0].seconds >= 0 for each in by_agent.values()))  # Not NaN.
     for axes in (against_time, spread):
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)

@@ -47,10 +47,12 @@ def write_folder(comparison: Comparison, out: Path, published: Published | None 
 
 
 def _section(comparison: Comparison, scenario: str) -> dict[str, Any]:
-    score = next(row.ranked_by for row in comparison.summary if row.scenario == scenario)
+    rows = [row for row in comparison.summary if row.scenario == scenario]
+    score = rows[0].ranked_by
     measure = FIGURES[score]
     known = [result for result in scored(comparison.results) if not math.isnan(measure.of(result))]
-    by_agent = {agent: group for (name, agent), group in grouped(known).items() if name == scenario}
+    groups = grouped(known)
+    by_agent = {row.agent: groups[key] for row in rows if (key := (scenario, row.agent)) in groups}
     worst = {
         agent: [
             (result, frame_png(comparison.assembly(result), 180, tray=False))
