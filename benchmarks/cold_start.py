@@ -1,7 +1,4 @@
-"""How long a new installation takes to give its first results, while numba compiles.
-
-To compare with another version, give a folder from which that one's packages can be imported.
-"""
+"""How long a new installation takes to give its first results, while numba compiles."""
 
 import os
 import subprocess
@@ -23,12 +20,10 @@ STARTS = {
 }
 
 
-def cold_and_warm(code, packages=None):
+def cold_and_warm(code):
     """The seconds of a first process, with nothing compiled yet, and of a second."""
     with tempfile.TemporaryDirectory() as empty:
         variables = {**os.environ, "NUMBA_CACHE_DIR": empty}
-        if packages:
-            variables["PYTHONPATH"] = os.path.realpath(packages)
         seconds = []
         for _ in range(2):
             began = time.perf_counter()
@@ -42,6 +37,4 @@ if __name__ == "__main__":
     for name, code in STARTS.items():
         cold, warm = cold_and_warm(code)
         rows.append([name, f"{cold:.1f}", f"{warm:.1f}"])
-        for other in sys.argv[1:2]:
-            rows[-1].append(f"{cold / cold_and_warm(code, other)[0]:.2f}")
-    record("cold_start", heading + ["Against the first release"] * len(sys.argv[1:2]), rows)
+    record("cold_start", heading, rows)

@@ -125,16 +125,7 @@ class Canvas:
         return self._decoded(actions, np.ones(len(self.puzzle.fragments), np.int8), free=False)
 
     def _decoded(self, actions: Array, available: Array, free: bool) -> Floats:
-        rules = Rules(
-            resolution=self.resolution,
-            rotations=self.rotations,
-            flips=bool(self.flips),
-            sparse=False,
-            success_iou=1.0,
-            pixels=False,
-            continuous=self.continuous,
-            free=free,
-        )
+        rules = Rules(self.resolution, self.rotations, bool(self.flips), self.continuous, free)
         placements = np.empty((len(actions), PLACEMENT_FIELDS))
         decode_each(np.ascontiguousarray(actions, float), available, rules, placements)
         return placements

@@ -7,18 +7,20 @@ watches the kernel's own file. So the cache is keyed on every source file in the
 in this package's `kernels` folder. A kernel may use what is defined in those two, and nothing else.
 """
 
+import gc
 import hashlib
+import importlib
 import inspect
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.registry import CPUDispatcher
-
-from .linking import LinkedKernel
+import numpy as np
+from numpy.typing import NDArray
 
 __all__ = ["kernel", "plain_interrupts", "tight_kernel", "view_kernel"]
 
@@ -29,6 +31,14 @@ _SHARED_SOURCES = (
     *sorted(Path(__file__).with_name("kernels").glob("*.py")),
 )
 _KEY_PREFIX = "_sources_"
+# Raise it once the tests pass with `linking` under a newer one.
+_NEWEST_LINKED_NUMBA = (0, 68)
+_JIT = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+
+_linking: Any = None
+if _JIT and tuple(map(int, numba.__version__.split(".")[:2])) <= _NEWEST_LINKED_NUMBA:
+    with suppress(ImportError, AttributeError, TypeError):
+        _linking = importlib.import_module(".linking", __package__)
 
 
 def kernel(function: Function) -> Function:
@@ -68,18 +78,62 @@ def plain_interrupts() -> Iterator[None]:
         raise
 
 
+def specialised(compiled: Function, *arguments: Any) -> Function:
+    """A kernel's code for arguments of just these types, which it then takes on trust.
+
+    Telling the types of dozens of arrays at every call would take longer than a step.
+    """
+    return compiled.compile(tuple(map(numba.typeof, arguments))) if _JIT else compiled  # type: ignore[attr-defined]
+
+
 def _compile(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    if not _JIT:  # Compiled arithmetic overflows and divides by zero without a word.
+        return np.errstate(all="ignore")(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     # numba names its cache files after the function. With the key in their names, stale files are
     # never opened: even their index can hold a record type that no longer exists.
     function.__qualname__ += _cache_key(Path(inspect.getfile(function)).parent)
-    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        return function
-    kind = CPUDispatcher if "inline" in options else LinkedKernel
-    compiled = kind(function, targetoptions={"nopython": True, **options})
+    if _linking and "inline" not in options:
+        compiled = _linking.LinkedKernel(function, targetoptions={"nopython": True, **options})
+    else:
+        compiled = numba.njit(**{name: options[name] for name in options if _has_option(name)})(
+            function
+        )
     with suppress(RuntimeError):  # No cache folder is writable.
         compiled.enable_caching()
+        compiled.compile = partial(_compile_and_save, compiled.compile, compiled.stats.cache_path)
     return cast(Function, compiled)
+
+
+@cache
+def _has_option(name: str) -> bool:
+    """Two of ours are not in numba's manual, so a later numba may lack them."""
+    with suppress(AttributeError):
+        sample: Any = numba.njit(lambda: None)
+        return hasattr(sample.targetdescr.options, name)
+    return name not in ("_nrt", "no_cfunc_wrapper")
+
+
+def _compile_and_save(compile_for: Callable[[Any], Any], folder: str, signature: Any) -> Any:
+    collecting = gc.isenabled()
+    gc.disable()  # Compiling makes millions of objects that all stay alive.
+    try:
+        return compile_for(signature)
+    except OSError:  # Only saving failed, so the code is there for the asking.
+        _report_unsaved(folder)
+        return compile_for(signature)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@cache
+def _report_unsaved(folder: str) -> None:
+    logging.getLogger(__package__).warning(
+        "There is no room for compiled code in %s, so every start will compile it again. "
+        "Make room, or set NUMBA_CACHE_DIR to another folder.",
+        folder,
+    )
 
 
 @cache
@@ -94,3 +148,13 @@ def _cache_key(folder: Path) -> str:
             with suppress(OSError):  # Read-only, or deleted by another process.
                 cached.unlink()
     return key
+
+
+def _rows(array: NDArray[Any], start: int, stop: int) -> NDArray[Any]:
+    """array[start:stop] in a kernel, for 0 <= start <= stop <= len(array)."""
+    return array[start:stop]
+
+
+rows = view_kernel(_rows)
+if _linking:
+    rows = _linking.unchecked_rows

@@ -13,7 +13,8 @@ from .episodes.batch import Episodes, State
 from .episodes.settings import RENDER_MODES
 from .episodes.source import PuzzleSource
 from .episodes.spaces import action_space, observation_space
-from .puzzle import Assembly, Puzzle, scene_of
+from .puzzle import Assembly, Puzzle
+from .puzzle_set import PuzzleEntry
 
 if TYPE_CHECKING:
     from .drawing.window import Window
@@ -35,7 +36,6 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
     def __init__(self, **arguments: Any) -> None:
         source = PuzzleSource(**arguments)
         self._episodes = Episodes(source, 1, self.continuous)
-        self._begun = self._running = False
         self._window: Window | None = None
         self.render_mode = source.settings.render_mode
         self.observation_space = observation_space(self._episodes)
@@ -55,20 +55,17 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
         if seed is not None:
             super().reset(seed=seed)
             self._np_random = episodes.source.seeded(seed)
-        if entry is None:
-            episodes.restart_from(self._board, self.np_random)
-        else:
-            episodes.load([self._board], entry)
-        self._begun = True
+        with episodes:
+            self._restart(entry)
         obs, _, _, _, info = self._outcome()
         return obs, info
 
     def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Place one fragment. An action outside the space raises `ValueError`."""
-        if not self._running:
-            cause = "The episode is over" if self._begun else "No episode has begun"
-            raise ResetNeeded(f"{cause}. Call reset() before step().")
-        self._episodes.step(np.array([action]))
+        if self._episodes.accept(np.array([action])):
+            raise ResetNeeded("The episode is over. Call reset() before step().")
+        with self._episodes:
+            self._episodes.execute(self._board, self._board + 1)
         return self._outcome()
 
     def render(self) -> Picture | None:
@@ -77,7 +74,7 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
             return None
         from .drawing.frame import draw_frame
 
-        frame = draw_frame(scene_of(self.assembly))
+        frame = draw_frame(self.assembly)
         if self.render_mode == "rgb_array":
             return frame
         from .drawing.window import Window
@@ -98,46 +95,51 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
 
     def get_state(self) -> State:
         """The episode so far, for `set_state`. It leaves out the stream of later puzzles."""
-        return self._begun_episodes().state(self._board)
+        return self._ready_episodes().state(self._board)
 
     def set_state(self, state: State) -> Observation:
         """Go back or on to a state, and return its observation."""
-        self._episodes.restore(self._board, state)
-        self._begun = True
+        self._episodes.check_state(state)
+        with self._episodes:
+            self._episodes.restore(self._board, state)
         return self._outcome()[0]
 
     @property
     def puzzle(self) -> Puzzle:
         """The puzzle in play."""
-        return self._begun_episodes().entry(self._board).puzzle
+        return self._ready_episodes().entry(self._board).puzzle
 
     @property
     def solution(self) -> Assembly | None:
         """The true assembly, where one is known. It is for teachers and tests, not for agents."""
-        return self._begun_episodes().entry(self._board).solution
+        return self._ready_episodes().entry(self._board).solution
 
     @property
     def canvas(self) -> Canvas:
         """The grid of pixels over the puzzle in play."""
-        return self._begun_episodes().canvas(self._board)
+        return self._ready_episodes().canvas(self._board)
 
     @property
     def assembly(self) -> Assembly:
         """What has been placed so far."""
-        return self._begun_episodes().assembly(self._board)
+        return self._ready_episodes().assembly(self._board)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_window": None}
 
-    def _begun_episodes(self) -> Episodes:
-        if not self._begun:
-            raise ResetNeeded("There is no puzzle yet. Call reset() first.")
+    def _ready_episodes(self) -> Episodes:
+        self._episodes.check_ready()
         return self._episodes
+
+    def _restart(self, entry: PuzzleEntry | None) -> None:
+        if entry is None:
+            self._episodes.restart_from(self._board, self.np_random)
+        else:
+            self._episodes.load([self._board], entry)
 
     def _outcome(self) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         tally = self._episodes.boards.tally.item(self._board)
         iou, coverage, reward, is_success, invalid_action, terminated, truncated = tally[:7]
-        self._running = not (terminated or truncated)
         obs = self._episodes.observation(self._board)
         info = {
             "iou": iou,

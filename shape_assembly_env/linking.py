@@ -3,36 +3,29 @@
 numba treats every function as if Python might call it: it wraps it, optimises it and turns it into
 machine code, and then does the same again for each caller, with a copy inside. Here a callee is
 only translated for LLVM. The kernel that Python calls is then optimised once, as a whole.
+
+This is the one module that relies on how numba's compiler is built. `compiling` does without it
+under any numba that it was not written for.
 """
 
-import gc
 import inspect
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 from numba import types
-from numba.core import compiler
+from numba.core import cgutils, compiler
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.typing.templates import AbstractTemplate
-from numba.extending import lower_builtin
+from numba.extending import intrinsic, lower_builtin
+from numba.np.arrayobj import populate_array
 
 _DEFAULT_FLAGS: dict[str, Any] = compiler.Flags().values()
 
 
 class LinkedKernel(CPUDispatcher):
     """From Python it is numba's usual function. Other kernels link its code in."""
-
-    def compile(self, signature: Any) -> Any:
-        """Compiling makes millions of objects that all stay alive, so collecting only costs."""
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return super().compile(signature)
-        finally:
-            if collecting:
-                gc.enable()
 
     @property
     def _numba_type_(self) -> Any:
@@ -96,3 +89,26 @@ def _callee_type(function: Callable[..., Any], allocates: bool) -> Any:
 
     lower_builtin(function, types.VarArg(types.Any))(call)
     return types.Function(Call)
+
+
+@intrinsic
+def unchecked_rows(typing: Any, array: Any, start: Any, stop: Any) -> Any:
+    """numba's own slices allow for every case, which is slow both to compile and to run."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole = context.make_array(array)(context, builder, arguments[0])
+        shape = cgutils.unpack_tuple(builder, whole.shape)
+        offset = arguments[1]
+        for length in shape[1:]:
+            offset = builder.mul(offset, length)
+        view = context.make_array(array)(context, builder)
+        shape[0] = builder.sub(arguments[2], arguments[1])
+        data = builder.gep(whole.data, [offset])
+        populate_array(
+            view, data, shape, whole.strides, whole.itemsize, whole.meminfo, whole.parent
+        )
+        if context.enable_nrt:
+            context.nrt.incref(builder, array, view._getvalue())
+        return view._getvalue()
+
+    return (array(array, types.int64, types.int64), generate) if array.layout == "C" else None

@@ -17,24 +17,20 @@ from .env import RENDER_FPS, ShapeAssemblyEnv
 from .episodes.batch import Episodes, State
 from .episodes.source import PuzzleSource
 from .episodes.spaces import action_space, observation_space
+from .kernels.boards import NO_STEP_LIMIT
 from .kernels.streams import generator_of, stream_of
-from .puzzle import scene_of
+from .puzzle_set import PuzzleEntry
 
 _INFO = [(name, f"_{name}") for name in ("iou", "coverage", "is_success", "invalid_action")]
-# A thread pays for itself with this many boards to step, or this many bytes of pictures to draw.
-_BOARDS_PER_THREAD = 96
-_BYTES_PER_THREAD = 2**21
-_NO_STEP_LIMIT = -1  # As `gym.make` spells it.
 
 
 class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
     """Equal, step for step, to a `SyncVectorEnv` of single environments with the same arguments.
 
-    `threads` defaults to as many cores as the batch can keep busy. With `copy=False`, observations
-    are read-only views that the next step or reset overwrites.
-    `max_episode_steps` truncates
-    episodes as it does in `gym.make`. `disable_env_checker` is accepted for the same calls' sake,
-    and changes nothing.
+    `threads` is the most to use, and defaults to the number of cores. A step wakes only as many as
+    it can keep busy. With `copy=False`, observations are read-only views that the next step or
+    reset overwrites. `max_episode_steps` truncates episodes as it does in `gym.make`.
+    `disable_env_checker` is accepted for the same calls' sake, and changes nothing.
     """
 
     continuous = False
@@ -51,19 +47,15 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         disable_env_checker: bool | None = None,
         **arguments: Any,
     ) -> None:
-        self._step_limit = None
-        if max_episode_steps not in (None, _NO_STEP_LIMIT):
-            self._step_limit = check_count("max_episode_steps", max_episode_steps, 1)
+        step_limit = NO_STEP_LIMIT
+        if max_episode_steps not in (None, -1):  # As `gym.make` spells no limit.
+            step_limit = check_count("max_episode_steps", max_episode_steps, 1)
         source = PuzzleSource(**arguments)
         settings = source.settings
         check_choice("render_mode for a batch", settings.render_mode, (None, "rgb_array"))
         self.num_envs = check_count("num_envs", num_envs, 1, 2**20)
-        if threads is None:
-            pictures = self.num_envs * (source.num_fragments + 1) * source.resolution**2
-            drawing = pictures // _BYTES_PER_THREAD if settings.obs_type == "pixels" else 0
-            threads = min(joblib.cpu_count(), max(1, self.num_envs // _BOARDS_PER_THREAD, drawing))
-        threads = min(self.num_envs, check_count("threads", threads, 1))
-        self._episodes = Episodes(source, self.num_envs, self.continuous, threads)
+        threads = joblib.cpu_count() if threads is None else check_count("threads", threads, 1)
+        self._episodes = Episodes(source, self.num_envs, self.continuous, threads, step_limit)
         self.copy = bool(copy)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.render_mode = settings.render_mode
@@ -78,10 +70,8 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
         for board in range(self.num_envs):
-            self._episodes.streams[board] = stream_of(np.random.default_rng())
+            self._episodes.streams[board] = stream_of(np.random.Generator(np.random.PCG64()))
         self._everyone = np.ones(self.num_envs, bool)
-        self._over = np.zeros(self.num_envs, bool)
-        self._begun = False
 
     def reset(
         self,
@@ -98,41 +88,40 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         self._episodes.set_counts(anew, options)
         if isinstance(seed, int):
             super().reset(seed=seed)
-        for board in chosen:
-            if seeds[board] is not None:
-                self._episodes.streams[board] = stream_of(
-                    self._episodes.source.seeded(seeds[board])
-                )
-        if entry is None:
-            self._episodes.restart(mask)
-        else:
-            self._episodes.load(chosen, entry)
-        self._over &= ~mask
-        self._begun = True
+        with self._episodes:
+            for board in chosen:
+                if seeds[board] is not None:
+                    rng = self._episodes.source.seeded(seeds[board])
+                    self._episodes.streams[board] = stream_of(rng)
+            if entry is None:
+                self._episodes.restart(mask)
+            else:
+                self._episodes.load(chosen, entry)
         return self._observe(), self._infos(mask)
 
     def step(self, actions: ArrayLike) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
-        """Place one fragment on each board. If any action is outside the space, none is played."""
-        if not self._begun:
-            raise ResetNeeded("No episode has begun. Call reset() before step().")
-        if self.autoreset_mode is AutoresetMode.DISABLED and self._over.any():
+        """Place one fragment on each board. If any action is outside the space, none is played.
+
+        A board that is resetting itself ignores its action, whatever the numbers.
+        """
+        episodes, mode = self._episodes, self.autoreset_mode
+        restarting = episodes.accept(actions)
+        if restarting and mode is AutoresetMode.DISABLED:
             raise ResetNeeded(
-                f"Environment {self._over.argmax()} is over, and autoreset is disabled. "
+                f"Environment {episodes.over.argmax()} is over, and autoreset is disabled. "
                 'Call reset(options={"reset_mask": terminated | truncated}).'
             )
-        infos, *vertices = self._episodes.step_and_copy(actions, self._over)
-        rewards, terminated = infos.pop("reward"), infos.pop("terminated")
-        truncated = infos.pop("truncated")
-        if self._step_limit is not None:
-            truncated |= self._episodes.boards.tally["steps"] >= self._step_limit
-        self._over = terminated | truncated
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._over.any():
-            infos, vertices = self._restart_finished() | self._infos(self._everyone), []
-        else:
-            for _, has_name in _INFO:
-                infos[has_name] = self._everyone.copy()
-        obs = vertices[0] if vertices and self.copy else self._observe()
-        return obs, rewards, terminated, truncated, infos
+        with episodes:
+            if restarting:
+                episodes.plan_restart(episodes.over)
+            obs = episodes.step(observe=self.copy and mode is not AutoresetMode.SAME_STEP)
+            tally = episodes.boards.tally
+            rewards, terminated = tally["reward"].copy(), tally["terminated"].copy()
+            truncated = tally["truncated"].copy()
+            finals = {}
+            if mode is AutoresetMode.SAME_STEP and (over := terminated | truncated).any():
+                finals = self._restart_finished(over)
+            return obs or self._observe(), rewards, terminated, truncated, finals | self._infos()
 
     def action_masks(self) -> Flags:
         """(num_envs, sum of the action's sizes): each board's masks, joined."""
@@ -164,11 +153,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         """A picture of each board, if `render_mode` is "rgb_array"."""
         if self.render_mode is None:
             return None
-        if not self._begun:
-            raise ResetNeeded("There is no puzzle yet. Call reset() first.")
-        from .drawing.frame import draw_frame
-
-        return tuple(draw_frame(scene_of(self._episodes.assembly(i))) for i in range(self.num_envs))
+        return self.call("render")
 
     def _observe(self) -> Observation:
         if self.copy:
@@ -178,8 +163,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
             view.flags.writeable = False  # The next step builds on them.
         return views
 
-    def _restart_finished(self) -> dict[str, Any]:
-        over, self._over = self._over, np.zeros_like(self._over)
+    def _restart_finished(self, over: Flags) -> dict[str, Any]:
         finals = {"final_info": self._infos(over), "_final_info": over, "_final_obs": over.copy()}
         finals["final_obs"] = final_obs = np.full(self.num_envs, None)
         views = self._episodes.views(slice(None))
@@ -188,10 +172,11 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         self._episodes.restart(over)
         return finals
 
-    def _infos(self, mask: Flags) -> dict[str, Any]:
-        infos = {}
+    def _infos(self, mask: Flags | None = None) -> dict[str, Any]:
+        infos, tally = {}, self._episodes.boards.tally
         for name, has_name in _INFO:
-            infos[name], infos[has_name] = self._episodes.boards.tally[name] * mask, mask.copy()
+            infos[name] = tally[name].copy() if mask is None else tally[name] * mask
+            infos[has_name] = (self._everyone if mask is None else mask).copy()
         return infos
 
     def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
@@ -207,8 +192,8 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         mask = np.ones(self.num_envs, bool) if given is None else np.array(given)
         if mask.dtype != bool or mask.shape != (self.num_envs,):
             raise ValueError(f"reset_mask must be an array of {self.num_envs} bools.")
-        if not self._begun and not mask.all():
-            raise ResetNeeded("The first reset must be of every environment. Leave out reset_mask.")
+        if not mask.all():
+            self._episodes.check_ready(" It must be of every environment: leave out reset_mask.")
         return mask
 
 
@@ -222,7 +207,7 @@ class _BatchMember(ShapeAssemblyEnv):
     """A view of one board. All that changes during play is kept by the batch."""
 
     def __init__(self, batch: ShapeAssemblyVectorEnv, board: int) -> None:
-        self._batch, self._episodes, self._board = batch, batch._episodes, board
+        self._episodes, self._board = batch._episodes, board
         self._window, self.continuous = None, batch.continuous
         self.render_mode, self.spec = batch.render_mode, batch.spec
         self.observation_space = batch.single_observation_space
@@ -231,22 +216,16 @@ class _BatchMember(ShapeAssemblyEnv):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        self._begun_episodes()
-        self._np_random = generator_of(self._episodes.streams[self._board])
-        outcome = super().reset(seed=seed, options=options)
-        self._episodes.streams[self._board] = stream_of(self.np_random)
-        self._batch._over[self._board] = False
-        return outcome
+        self._np_random = generator_of(self._ready_episodes().streams[self._board])
+        return super().reset(seed=seed, options=options)
 
     def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         raise ValueError("The environments of a batch step together. Call the batch's step().")
 
     def set_state(self, state: State) -> Observation:
-        self._begun_episodes()
-        obs = super().set_state(state)
-        self._batch._over[self._board] = not self._running
-        return obs
+        self._episodes.check_ready()
+        return super().set_state(state)
 
-    def _begun_episodes(self) -> Episodes:
-        self._begun = self._batch._begun
-        return super()._begun_episodes()
+    def _restart(self, entry: PuzzleEntry | None) -> None:
+        super()._restart(entry)
+        self._episodes.streams[self._board] = stream_of(self.np_random)

@@ -12,3 +12,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture(autouse=True)
 def _in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def eager_threads(monkeypatch):
+    """Has a vector environment share even the least work, and the copying, among its threads."""
+    monkeypatch.setattr("shape_assembly_env.episodes.pool._CHUNK_SECONDS", 1e-9)
+    monkeypatch.setattr("shape_assembly_env.episodes.batch._SMALL_BYTES", 0)

@@ -16,7 +16,7 @@ from shapely import Polygon
 from stable_baselines3.common.env_checker import check_env as check_for_sb3
 
 from shape_assembly_baselines.fit.pictures import erased
-from shape_assembly_env import Puzzle
+from shape_assembly_env import Assembly, Puzzle
 from shape_assembly_env.geometry import box_centre
 
 
@@ -224,6 +224,9 @@ def test_reset_plays_a_given_puzzle_or_says_why_not():
     assert obs["available"].tolist() == [1, 1, 1, 0, 0, 0, 0, 0]
     with pytest.raises(ValueError, match="rotations=4"):
         env.reset(options={"puzzle": Puzzle(small.target, small.fragments, 4)})
+    half = Assembly(small, [None, *solution_of(num_fragments=3).poses[1:]])
+    with pytest.raises(ValueError, match="2 of 3 fragments placed"):
+        env.reset(options={"puzzle": half})
     assert env.puzzle is small
 
 

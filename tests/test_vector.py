@@ -8,6 +8,7 @@ from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 from helpers import CONTINUOUS, IDS, SCENARIOS, make, solution_of
 
 from shape_assembly_env import wrappers
+from shape_assembly_env.episodes import pool
 from shape_assembly_env.wrappers import vector as vector_wrappers
 
 
@@ -34,7 +35,7 @@ def assert_in_step(ours, theirs, steps):
 
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize(("number", "scenario"), list(enumerate(SCENARIOS + CONTINUOUS[-5:])))
-def test_equal_to_the_sync_vector_env(number, scenario, mode):
+def test_equal_to_the_sync_vector_env(number, scenario, mode, eager_threads):
     arguments = {
         **scenario,
         "resolution": 32,
@@ -47,7 +48,7 @@ def test_equal_to_the_sync_vector_env(number, scenario, mode):
 
 
 @pytest.mark.parametrize("context", ["fork", "spawn"])
-def test_equal_to_environments_in_other_processes(context):
+def test_equal_to_environments_in_other_processes(context, eager_threads):
     def factory():
         return gym.make("shape_assembly_env:ShapeAssembly-v0", num_fragments=2)
 
@@ -106,7 +107,7 @@ def test_vector_wrappers_equal_the_single_ones(name, obs_type, mode):
 
 
 @pytest.mark.parametrize("scenario", [{}, {"cuts": "jigsaw", "num_fragments": 2}])
-def test_threads_and_views_change_nothing(scenario):
+def test_threads_and_views_change_nothing(scenario, eager_threads):
     arguments = {"obs_type": "vertices", "continuous": True, **scenario}
     ours, theirs = (
         native(70, threads=3, copy=False, **arguments),
@@ -163,3 +164,45 @@ def test_one_bad_action_moves_no_board():
     with pytest.raises(ValueError, match=r"\[0, 128, 0\]"):
         envs.step([[0, 0, 0], [0, 128, 0]])
     assert envs.action_masks().all()
+
+
+@pytest.mark.parametrize(
+    ("continuous", "flat", "good", "junk"),
+    [
+        (False, False, [0, 3, 3], [-1] * 3),
+        (True, False, [0.0] * 3, [np.nan, 7, -9]),
+        (False, True, 0, -1),
+    ],
+)
+def test_a_board_that_is_resetting_itself_ignores_its_action(continuous, flat, good, junk):
+    arguments = {"continuous": continuous, "num_fragments": 1, "resolution": 8}
+    ours = native(2, **arguments)
+    ours = vector_wrappers.FlatAction(ours) if flat else ours
+    wrapped = wrappers.FlatAction if flat else lambda env: env
+    theirs = SyncVectorEnv([lambda: wrapped(make(**arguments))] * 2)
+    for envs in (ours, theirs):
+        envs.reset(seed=0)
+        envs.step(np.array([good, good]))
+        envs.reset(options={"reset_mask": np.array([False, True])})
+    with pytest.raises(ValueError, match="action"):
+        ours.step(np.array([junk, junk]))
+    assert data_equivalence(*(envs.step(np.array([junk, good])) for envs in (ours, theirs)))
+
+
+def test_work_is_shared_only_when_there_is_enough_of_it(monkeypatch):
+    now, calls = [0.0], []
+    monkeypatch.setattr(pool, "perf_counter", lambda: now[0])
+
+    def work(first, stop):
+        calls.append((first, stop))
+        now[0] += (stop - first) * 1e-6
+
+    for count, shared in [(100, False), (4000, True)]:
+        threads = pool.Pool(count, 2)
+        threads.run("step", work)
+        calls.clear()
+        threads.run("step", work)
+        assert (len(calls) > 1) == shared
+        assert [board for each in sorted(calls) for board in range(*each)] == list(range(count))
+    with pytest.raises(ZeroDivisionError):
+        threads.run("step", lambda first, stop: 1 / (stop - 4000))

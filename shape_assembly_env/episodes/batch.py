@@ -1,32 +1,38 @@
 """A batch of episodes: the kernels' arrays, and the puzzles that they stand for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats, Ints, Observation
+from ..arrays import Flags, Floats, Ints, Observation, Record
 from ..canvas import Canvas, action_sizes, checked_actions, pose_of_placement
+from ..compiling import plain_interrupts, specialised
 from ..continuous_canvas import ContinuousCanvas, checked_continuous, continuous_size
-from ..generation.compiled.dealing import stock_board
+from ..generation.compiled.scrambling import write_shapes
 from ..generation.settings import Counts
-from ..kernels.boards import Rules
-from ..kernels.orders import BEGIN, DEAL, DRAW, PLAY, RECORD, Job
+from ..kernels.boards import NO_STEP_LIMIT, Rules
+from ..kernels.commands import BEGIN, CUT, STEP, WAIT, Inputs, draw_next, execute, plan_step
+from ..kernels.coverage import FIRST_ROOM
 from ..kernels.resetting import Recipe
 from ..kernels.streams import STREAM_WORDS
 from ..puzzle import Assembly, Pose
 from ..puzzle_set import PuzzleEntry
-from .copying import Copier
-from .crew import Crew
-from .handover import Handover
-from .source import PuzzleSource, counts_of, dealt_rings, given_index
-from .stocking import Stock, new_boards, put_stock, stock_of, with_room
+from .allocation import PackedPuzzle, new_boards, packed, unpack, with_room
+from .copying import Recycler, copy_rows
+from .pool import Pool
+from .source import PuzzleSource, counts_of, given_index, ring_puzzle
 
 _NO_RECIPE = Recipe(np.zeros((0, 0, 2)), np.zeros(0, np.int64), False, 0)
-_STEP = RECORD | PLAY
-_RESULTS = ("reward", "terminated", "truncated", "iou", "coverage", "is_success", "invalid_action")
+# Observations up to this size are copied in less time than it takes to plan a better way.
+_SMALL_BYTES = 2**19
+_NOT_BEGUN = "No episode has begun. Call reset() first."
+_OTHER_STATE = "set_state takes what get_state gave, in an environment with the same arguments."
+_CUT_SHORT = "The last step or reset was interrupted, or failed half-way. Call reset()."
 
 
 @dataclass(frozen=True)
@@ -40,8 +46,8 @@ class State:
 
 
 @dataclass
-class _Known:
-    """The polygons of a board's puzzle, which hold for as long as it is the `drawn`-th."""
+class _Polygons:
+    """A board's puzzle, for as long as it is the `drawn`-th."""
 
     drawn: int
     entry: PuzzleEntry
@@ -51,11 +57,17 @@ class _Known:
 class Episodes:
     """`count` boards. Polygons are made only when asked for, which keeps resets cheap.
 
-    Each board of a vector environment has a random stream in `streams`.
+    Each board of a vector environment has a random stream in `streams`. Make changes inside
+    `with episodes:`, so that `check_ready` can tell if one did not run to its end.
     """
 
     def __init__(
-        self, source: PuzzleSource, count: int, continuous: bool = False, threads: int = 1
+        self,
+        source: PuzzleSource,
+        count: int,
+        continuous: bool = False,
+        threads: int = 1,
+        step_limit: int = NO_STEP_LIMIT,
     ) -> None:
         settings = source.settings
         if settings.rotations == "free" and not continuous:
@@ -63,16 +75,17 @@ class Episodes:
                 'rotations="free" needs continuous actions. Use ShapeAssemblyContinuous-v0, or '
                 "--continuous, or give a number of rotations."
             )
-        self.source, self.continuous, self._threads = source, continuous, threads
+        self.source, self.continuous = source, continuous
         self.rules = Rules(
-            int(settings.resolution),
-            source.rotations,
-            source.flips,
-            settings.reward_type == "sparse",
-            float(settings.success_iou),
-            settings.obs_type == "pixels",
-            continuous,
-            continuous and source.free,
+            resolution=int(settings.resolution),
+            rotations=source.rotations,
+            flips=source.flips,
+            continuous=continuous,
+            free=continuous and source.free,
+            pixels=settings.obs_type == "pixels",
+            sparse=settings.reward_type == "sparse",
+            success_iou=float(settings.success_iou),
+            step_limit=step_limit,
         )
         slots = source.num_fragments
         self.action_sizes = action_sizes(slots, settings.resolution, source.orientations)
@@ -81,18 +94,35 @@ class Episodes:
             self.action_length = continuous_size(slots, source.rotations, source.flips)
         self.boards = new_boards(source, count)
         self.streams = np.zeros((count, STREAM_WORDS), np.uint64)
-        self._orders = np.zeros(count, np.int8)
-        self._actions = np.zeros((count, self.action_length))
-        self._draws = np.zeros((count, source.draw_size))
-        self._known: list[_Known | None] = [None] * count
-        self._given_stocks: dict[int, Stock] = {}
-        self._copy = Copier(threads)
-        self._equip()
-        # Indexed by whether a board restarts.
-        self._step_orders = np.array(
-            [_STEP, DRAW | (DEAL | BEGIN if source.recipe else 0)], np.int8
+        self.over = np.zeros(count, bool)  # As `accept` last found it.
+        self._inputs = Inputs(
+            np.zeros(count, np.int8),
+            np.zeros((count, self.action_length)),
+            np.zeros((count, source.draw_size)),
         )
+        self._recipe, self._room = source.recipe, FIRST_ROOM
+        self._polygons_by_board: list[_Polygons | None] = [None] * count
+        self._given_packed: dict[int, PackedPuzzle] = {}
+        self._pool, self._recycler = Pool(count, threads), Recycler()
+        self._large = sum(view.nbytes for view in self._views.values()) > _SMALL_BYTES
+        self._not_ready = _NOT_BEGUN
         self.set_counts(range(count), None)
+
+    def __enter__(self) -> None:
+        if self._not_ready:  # Threads may still be at the work that was cut short.
+            self._pool.join()
+        self._not_ready = _CUT_SHORT
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if error is None:
+            self._not_ready = ""
+        elif isinstance(error, SystemError):
+            with plain_interrupts():
+                raise error
+
+    def check_ready(self, advice: str = "") -> None:
+        if self._not_ready:
+            raise ResetNeeded(self._not_ready + advice)
 
     def set_counts(self, boards: Sequence[int], options: dict[str, Any] | None) -> None:
         """Keep a reset's `num_fragments` for later ones too, or drop it if there is none."""
@@ -101,85 +131,82 @@ class Episodes:
 
     def restart(self, chosen: Flags) -> None:
         """Begin the next puzzle of each chosen board's stream."""
-        np.multiply(chosen, self._step_orders[1], out=self._orders)
-        self._crew.carry_out()
-        self._begin_drawn(chosen)
+        self._inputs.commands.fill(WAIT)
+        self.plan_restart(chosen)
+        self._pool.run("restart", self.execute)
 
     def restart_from(self, board: int, rng: np.random.Generator) -> None:
         """Begin the next puzzle of another stream than the board's own."""
-        draw, tally = rng.random(out=self._draws[board]), self.boards.tally[board]
+        tally = self._unload(board)
+        draw = rng.random(out=self._inputs.draws[board])
         tally["cut_into"] = Counts(tally["least"], tally["most"]).drawn(draw[0])
-        tally["drawn"] += 1
-        self._begin(board)
+        self._command(board, self._load_drawn(board))
 
     def load(self, boards: Sequence[int], entry: PuzzleEntry) -> None:
         """Begin a puzzle that fits the spaces, on each of the boards."""
-        drawn, stock = self.boards.tally["drawn"], None
+        puzzle = None
         for board in boards:
-            known = self._known_now(board)
-            if known is None or known.entry is not entry:
-                drawn[board] += 1
-                self._known[board] = _Known(drawn[board], entry)
-            self._draws[board] = np.nan  # It has none, and so its states keep the polygons.
-            stock = stock or self._stock_of_polygons(board)
-            self._put(stock, board)
-        self._orders[boards] = BEGIN
-        self._crew.carry_out()
+            known = self._known_polygons(board)
+            canvas = known.canvas if known and known.entry is entry else None
+            self._polygons_by_board[board] = _Polygons(self._unload(board)["drawn"], entry, canvas)
+            self._inputs.draws[board] = np.nan  # It has none, and so its states keep the polygons.
+            puzzle = puzzle or self._packed(board)
+            self._unpack(puzzle, board)
+            self._command(board, BEGIN)
 
-    def step(self, actions: ArrayLike, restarting: Flags | None = None) -> None:
-        """Play each board's action, or restart it. An action outside the space changes nothing."""
-        batch = np.asarray(actions)
-        if batch.shape != self._actions.shape or batch.dtype.kind not in "iuf":
-            self._refuse(batch)
-        self._actions[:] = batch
-        if restarting is None:
-            self._orders.fill(_STEP)
+    def accept(self, actions: ArrayLike) -> int:
+        """Take the actions for the next `step`, and count the boards that are `over` and take none.
+
+        An action outside the space raises ValueError, and no board is changed.
+        """
+        self.check_ready()
+        batch, inputs, slots = np.asarray(actions), self._inputs, self.action_sizes[0]
+        if batch.shape == inputs.actions.shape and batch.dtype.kind in "iuf":
+            inputs.actions[:] = batch
+            if (count := self._plan(inputs, self.boards.tally, self.rules, slots, self.over)) >= 0:
+                return count
+            batch = np.where(self.over[:, None], 0, batch)
+        if self.continuous:
+            checked_continuous(batch, self.action_length, len(self.over))
         else:
-            self._step_orders.take(restarting, out=self._orders)
-        if not self._crew.carry_out():
-            self._refuse(batch)
-        if restarting is not None:
-            self._begin_drawn(restarting)
+            checked_actions(batch, self.action_sizes, len(self.over))
+        raise AssertionError("The kernel refused actions that lie in the space.")
 
-    def step_and_copy(self, actions: ArrayLike, restarting: Flags) -> list[Observation]:
-        """Step, and return copies of the tally's results and then, if it is vertices, the views."""
-        self._handover.open()
-        try:
-            self.step(actions, restarting)
-        finally:
-            copies = self._handover.close()
-        return copies
+    def plan_restart(self, chosen: Flags) -> None:
+        """Have the next `step` begin the next puzzle of each chosen board's stream."""
+        command = CUT if self._recipe else BEGIN
+        draw_next(self._inputs, self.boards.tally, self.streams, chosen, command)
+        if command == BEGIN:
+            for board in np.flatnonzero(chosen).tolist():
+                self._load_drawn(board)
+
+    def step(self, observe: bool = False) -> Observation | None:
+        """Do what was planned. A large observation is copied by the same threads, if wanted."""
+        if observe and self._large:
+            return self._copies("step")
+        self._pool.run("step", self.execute)
+        return None
+
+    def execute(self, first: int, stop: int) -> None:
+        """Do what was planned for these boards, on this thread."""
+        recipe, room = self._recipe or _NO_RECIPE, self._room
+        self._room = self._kernel(self.boards, self.rules, recipe, self._inputs, first, stop, room)
 
     def step_only(self, actions: Ints, chosen: Flags) -> None:
         """Play on the chosen boards alone. All the actions must lie in the space."""
-        self._actions[:] = actions
-        np.multiply(chosen, np.int8(_STEP), out=self._orders)
-        self._crew.carry_out()
+        self._inputs.actions[:] = actions
+        self._inputs.commands[:] = np.where(chosen, STEP, WAIT)
+        self.step()
 
     def views(self, index: int | slice) -> Observation:
         """The observation of one board or of several, sharing the boards' memory."""
-        boards = self.boards
-        if self.rules.pixels:
-            return {
-                "available": boards.available[index],
-                "fragments": boards.pictures[index, 1:],
-                "remaining": boards.pictures[index, :1],
-            }
-        flat = (*boards.available[index].shape[:-1], -1)
-        return {
-            "available": boards.available[index],
-            "poses": boards.poses[index].reshape(flat),
-            "target": boards.outlines[index, 0].reshape(flat),
-            "vertices": boards.outlines[index, 1:].reshape(flat),
-        }
+        return {name: view[index] for name, view in self._views.items()}
 
     def observation(self, index: int | slice) -> Observation:
-        """A copy of the views."""
-        obs = self.views(index)
-        for name, view in obs.items():
-            inked = self.boards.inked[index, 1:] if name == "fragments" else None
-            obs[name] = self._copy(view, inked)
-        return obs
+        """A copy of the views, of one board or of all."""
+        if self._large and (isinstance(index, slice) or len(self.over) == 1):
+            return {name: copy[index] for name, copy in self._copies("copy").items()}
+        return {name: view[index].copy() for name, view in self._views.items()}
 
     def action_masks(self, index: int | slice) -> Flags:
         """(..., sum of the action's sizes): one mask per axis, joined, of one board or several."""
@@ -214,124 +241,130 @@ class Episodes:
         return Assembly(canvas.puzzle, poses)
 
     def state(self, board: int) -> State:
-        loaded = np.isnan(self._draws[board, 0])
-        origin = self.entry(board) if loaded else self._draws[board].copy()
+        draw = self._inputs.draws[board]
+        origin = self.entry(board) if np.isnan(draw[0]) else draw.copy()
         count = int(self.boards.tally["cut_into"][board])
-        return State(origin, self._played(board).copy(), self._scenario(), count)
+        return State(origin, self._played(board).copy(), self._scenario, count)
+
+    def check_state(self, state: State) -> None:
+        if not isinstance(state, State) or state._scenario != self._scenario:
+            raise ValueError(_OTHER_STATE)
 
     def restore(self, board: int, state: State) -> None:
         """Replay a state. That keeps states small, and costs about a microsecond a placement."""
-        if not isinstance(state, State) or state._scenario != self._scenario():
-            raise ValueError(
-                "set_state takes what get_state gave, in an environment with the same arguments."
-            )
-        tally, count = self.boards.tally[board], state._count or self.source.num_fragments
-        if isinstance(state._origin, PuzzleEntry):
-            self.load([board], state._origin)
-        elif count == tally["cut_into"] and np.array_equal(self._draws[board], state._origin):
-            self._order(board, BEGIN)
-        else:
-            self._draws[board], tally["cut_into"] = state._origin, count
-            tally["drawn"] += 1
-            self._begin(board)
+        tally, draw, origin = self.boards.tally[board], self._inputs.draws[board], state._origin
+        count, command = state._count or self.source.num_fragments, BEGIN
+        if isinstance(origin, PuzzleEntry):
+            self.load([board], origin)
+        elif not (tally["loaded"] and count == tally["cut_into"] and np.array_equal(draw, origin)):
+            fits = self.source.settings.missing < count <= self.source.num_fragments
+            if not (fits and origin.shape == draw.shape and 0 <= origin.min() <= origin.max() < 1):
+                raise ValueError(_OTHER_STATE)
+            self._unload(board)
+            draw[:], tally["cut_into"] = origin, count
+            command = self._load_drawn(board)
         self.boards.history[board, : len(state._placements)] = state._placements
         tally["recorded"] = len(state._placements)
-        self._order(board, PLAY)
-
-    def _begin(self, board: int) -> None:
-        if self.source.recipe:
-            self._order(board, DEAL | BEGIN)
-        else:
-            self._stock(board)
-            self._order(board, BEGIN)
-
-    def _begin_drawn(self, chosen: Flags) -> None:
-        """Where there is no recipe, the kernel has only drawn the boards' uniforms."""
-        if self.source.recipe is None and chosen.any():
-            for board in np.flatnonzero(chosen).tolist():
-                self._stock(board)
-            np.multiply(chosen, np.int8(BEGIN), out=self._orders)
-            self._crew.carry_out()
-
-    def _order(self, board: int, order: int) -> None:
-        self._orders[board] = order
-        self._crew.carry_out()
-
-    def _stock(self, board: int) -> None:
-        """Put the shapes of the board's puzzle on it, by the quickest way that there is."""
-        index = given_index(self.source, self._draws[board])
-        if index is not None:
-            if index not in self._given_stocks:
-                self._given_stocks[index] = self._stock_of_polygons(board)
-            self._put(self._given_stocks[index], board)
-        elif not self._stocked_by_kernels(board):
-            self._put(self._stock_of_polygons(board), board)
-
-    def _put(self, stock: Stock, board: int) -> None:
-        self._make_room(len(stock.shapes.points), len(stock.shapes.part_starts) - 1)
-        put_stock(stock, self.boards, board)
-
-    def _stocked_by_kernels(self, board: int) -> bool:
-        tally = self.boards.tally
-        dealt = dealt_rings(self.source, self._draws[board], int(tally["cut_into"][board]))
-        if dealt is None:
-            return False
-        self._make_room(3 * len(dealt.rings.points), len(dealt.rings.points))
-        tally["fragments"][board], boards = len(dealt.placements), self.boards
-        arrays = (boards.points, boards.part_starts, boards.shape_starts, boards.outlines)
-        return stock_board(dealt.rings, board, *arrays)
-
-    def _stock_of_polygons(self, board: int) -> Stock:
-        return stock_of(self.entry(board).puzzle, self.canvas(board).side, self.boards)
-
-    def _make_room(self, points: int, parts: int) -> None:
-        roomy = with_room(self.boards, points, parts)
-        if roomy is not self.boards:
-            self.boards = roomy
-            self._crew = self._new_crew()
-
-    def _new_crew(self) -> Crew:
-        arrays = (self._orders, self._actions, self.streams, self._draws)
-        copies, blocks = self._handover.copies, self._handover.addresses
-        job = Job(*arrays, copies, blocks, counters=np.empty(0, np.int64), threads=1, chunks=1)
-        return Crew(self.boards, self.rules, self.source.recipe or _NO_RECIPE, job, self._threads)
-
-    def _equip(self) -> None:
-        groups = [{name: self.boards.tally[name] for name in _RESULTS}]
-        if not self.rules.pixels:  # Pictures are large enough to need the copier's care.
-            groups.append(self.views(slice(None)))
-        self._handover = Handover(groups)
-        self._crew = self._new_crew()
+        self._command(board, command)
 
     def __getstate__(self) -> dict[str, Any]:
-        """These two hold threads, and addresses that mean nothing in a copy."""
-        return {**self.__dict__, "_crew": None, "_handover": None}
+        """Compiled code cannot be pickled, and views would become copies."""
+        dropped = ("_kernel", "_plan", "_views")
+        return {name: kept for name, kept in vars(self).items() if name not in dropped}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        self._equip()
-
-    def _refuse(self, batch: ArrayLike) -> NoReturn:
-        self._actions.fill(0)
-        self._orders.fill(0)
-        if self.continuous:
-            checked_continuous(batch, self.action_length, len(self._actions))
+    @cached_property
+    def _views(self) -> Observation:
+        boards, flat = self.boards, (len(self.over), -1)
+        if self.rules.pixels:
+            shown = {"fragments": boards.pictures[:, 1:], "remaining": boards.pictures[:, :1]}
         else:
-            checked_actions(batch, self.action_sizes, len(self._actions))
-        raise AssertionError("The kernel refused actions that lie in the space.")
+            shown = {
+                "poses": boards.poses.reshape(flat),
+                "target": boards.outlines[:, 0].reshape(flat),
+                "vertices": boards.outlines[:, 1:].reshape(flat),
+            }
+        return {"available": boards.available, **shown}
 
-    def _known_now(self, board: int) -> _Known | None:
-        known = self._known[board]
+    @cached_property
+    def _kernel(self) -> Callable[..., int]:
+        recipe = self._recipe or _NO_RECIPE
+        return specialised(execute, self.boards, self.rules, recipe, self._inputs, 0, 0, 0)
+
+    @cached_property
+    def _plan(self) -> Callable[..., int]:
+        return specialised(plan_step, self._inputs, self.boards.tally, self.rules, 0, self.over)
+
+    def _copies(self, work: str) -> Observation:
+        """Of all the boards, by the pool, which first steps them if that is the `work`."""
+        views = self._views
+        copies = {name: self._recycler.empty_like(view) for name, view in views.items()}
+
+        def fill(first: int, stop: int) -> None:
+            if work == "step":
+                self.execute(first, stop)
+            for name, view in views.items():
+                inked = self.boards.inked[first:stop, 1:] if name == "fragments" else None
+                copy_rows(view[first:stop], copies[name][first:stop], inked)
+
+        self._pool.run(work, fill)
+        return copies
+
+    def _command(self, board: int, command: int) -> None:
+        self._inputs.commands[board] = command
+        self.execute(board, board + 1)
+
+    def _unload(self, board: int) -> Record:
+        """The board's tally. The kernels leave the board alone until it has begun again."""
+        tally = self.boards.tally[board]
+        tally["loaded"], tally["recorded"] = False, 0
+        tally["drawn"] += 1
+        return tally
+
+    def _load_drawn(self, board: int) -> int:
+        """Put the shapes of the board's draw on it, and return the command that begins it."""
+        if self._recipe:
+            return CUT
+        index = given_index(self.source, self._inputs.draws[board])
+        if index is not None:
+            if index not in self._given_packed:
+                self._given_packed[index] = self._packed(board)
+            self._unpack(self._given_packed[index], board)
+        elif not self._loaded_by_kernels(board):
+            self._unpack(self._packed(board), board)
+        return BEGIN
+
+    def _loaded_by_kernels(self, board: int) -> bool:
+        tally = self.boards.tally
+        puzzle = ring_puzzle(self.source, self._inputs.draws[board], int(tally["cut_into"][board]))
+        if puzzle is None:
+            return False
+        points = len(puzzle.rings.points)
+        boards = self.boards = with_room(self.boards, 3 * points, points)
+        tally["fragments"][board] = len(puzzle.placements)
+        arrays = (boards.points, boards.part_starts, boards.shape_starts, boards.outlines)
+        return write_shapes(puzzle.rings, board, *arrays)
+
+    def _packed(self, board: int) -> PackedPuzzle:
+        return packed(self.entry(board).puzzle, self.canvas(board).side, self.boards)
+
+    def _unpack(self, puzzle: PackedPuzzle, board: int) -> None:
+        points, part_starts, _ = puzzle.shapes
+        self.boards = with_room(self.boards, len(points), len(part_starts) - 1)
+        unpack(puzzle, self.boards, board)
+
+    def _known_polygons(self, board: int) -> _Polygons | None:
+        known = self._polygons_by_board[board]
         return known if known and known.drawn == self.boards.tally["drawn"][board] else None
 
-    def _polygons(self, board: int) -> _Known:
-        known = self._known_now(board)
+    def _polygons(self, board: int) -> _Polygons:
+        known = self._known_polygons(board)
         if known is None:
             tally = self.boards.tally[board]
-            entry = self.source.entry_for(self._draws[board], int(tally["cut_into"]))
-            known = self._known[board] = _Known(tally["drawn"], entry)
+            entry = self.source.entry_for(self._inputs.draws[board], int(tally["cut_into"]))
+            known = self._polygons_by_board[board] = _Polygons(tally["drawn"], entry)
         return known
 
+    @cached_property
     def _scenario(self) -> str:
         """What must agree for a replay to give the same episode."""
         recipe = self.source.recipe

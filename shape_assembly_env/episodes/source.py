@@ -179,9 +179,6 @@ def ring_puzzle(source: PuzzleSource, draw: Floats, count: int) -> RingPuzzle | 
     return origin.ring_puzzle(draw, count) if isinstance(origin, Generator) else None
 
 
-dealt_rings = ring_puzzle
-
-
 def ring_faces(
     source: PuzzleSource, draw: Floats, rings: RingPuzzle
 ) -> tuple[list[Picture], Floats]:

@@ -25,16 +25,15 @@ def encode_orientation(degrees: float, flip: bool, rotations: int) -> int:
 
 
 @tight_kernel
-def all_in_space(actions: Floats, slots: int, rules: Rules) -> bool:
+def in_space(action: Floats, slots: int, rules: Rules) -> bool:
     inside, orientations = True, rules.rotations * (1 + rules.flips)
-    for row in range(len(actions)):
-        for axis in range(actions.shape[1]):
-            value = actions[row, axis]
-            if rules.continuous:
-                inside &= abs(value) <= 1
-            else:
-                size = slots if axis == 0 else orientations if axis == 3 else rules.resolution
-                inside &= 0 <= value < size and value == int(value)
+    for axis in range(len(action)):
+        value = action[axis]
+        if rules.continuous:
+            inside &= abs(value) <= 1
+        else:
+            size = slots if axis == 0 else orientations if axis == 3 else rules.resolution
+            inside &= 0 <= value < size and value == int(value)
     return inside
 
 

@@ -12,6 +12,7 @@ from .shapes import Shapes
 # A placement is a row of fragment, x, y, degrees and flip. It mirrors and turns the fragment, and
 # puts the middle of its new bounding box at (x, y).
 PLACEMENT_FIELDS = 5
+NO_STEP_LIMIT = 2**62
 
 TALLY = np.dtype(
     [
@@ -22,6 +23,7 @@ TALLY = np.dtype(
         ("invalid_action", bool),
         ("terminated", bool),
         ("truncated", bool),
+        ("loaded", bool),  # false while the board's shapes are being replaced
         ("steps", np.int64),  # the placements played
         ("recorded", np.int64),  # those in the history, which may have yet to be played
         ("fragments", np.int64),
@@ -43,11 +45,12 @@ class Rules(NamedTuple):
     resolution: int
     rotations: int
     flips: bool
-    sparse: bool
-    success_iou: float
-    pixels: bool  # whether observations are pictures, or else vertices
     continuous: bool  # whether actions are real numbers, or else pixels
     free: bool  # whether fragments turn by any angle, whatever `rotations` says
+    pixels: bool = False  # whether observations are pictures, or else vertices
+    sparse: bool = False
+    success_iou: float = 1.0
+    step_limit: int = NO_STEP_LIMIT
 
 
 class Boards(NamedTuple):

@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
-from ..compiling import tight_kernel, view_kernel
-from .intrinsics import rows
+from ..compiling import kernel, rows, tight_kernel, view_kernel
 from .rings import bounds, copy_points, ring_area
 from .shapes import TARGET, Shapes, part_ring, parts_of
 
@@ -42,6 +41,7 @@ class Workspace(NamedTuple):
     spare: Floats  # (room, 2)
 
 
+@kernel
 def new_workspace(room: int) -> Workspace:
     rings = np.empty((3, room, 2))
     return Workspace(

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..compiling import tight_kernel
-from .intrinsics import rows
+from ..compiling import kernel, rows, tight_kernel
 from .rings import copy_points, ring_area
 
 UNIFORMS_PER_CUT = 4
@@ -20,6 +19,7 @@ class CutRings(NamedTuple):
     areas: Floats  # (N,)
 
 
+@kernel
 def new_cut_rings(count: int, vertices: int) -> CutRings:
     return CutRings(np.empty((count + 1, vertices, 2)), np.empty(count, np.int64), np.empty(count))
 

@@ -3,8 +3,7 @@
 import math
 
 from ..arrays import Floats, Picture
-from ..compiling import tight_kernel
-from .intrinsics import rows
+from ..compiling import rows, tight_kernel
 from .rings import centre, turn
 from .shapes import Shapes, orient, part_ring, parts_of, shape_points
 

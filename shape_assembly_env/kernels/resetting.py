@@ -7,10 +7,9 @@ uniforms: one for the target, N to shuffle, N to orient, then those of the cuts.
 from typing import NamedTuple
 
 from ..arrays import Floats, Ints
-from ..compiling import tight_kernel
+from ..compiling import rows, tight_kernel
 from .boards import Board, Rules
 from .cutting import CutRings, cut_target
-from .intrinsics import rows
 from .rings import centre, copy_points, write_padded
 from .scrambling import drawn_turning, shuffle, turn_back
 from .shapes import TARGET, part_ring
@@ -34,7 +33,7 @@ def drawn_count(uniform: float, least: int, most: int) -> int:
 
 
 @tight_kernel
-def deal(
+def cut_puzzle(
     board: Board, rules: Rules, recipe: Recipe, draw: Floats, cut: CutRings, order: Ints
 ) -> None:
     """Put the draw's shapes on the board, each as one part."""

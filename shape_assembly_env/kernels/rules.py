@@ -39,7 +39,7 @@ def begin(board: Board, rules: Rules) -> None:
     best_iou = min(1.0, fragments_area / tally["target_area"])
     tally["success_at"] = rules.success_iou * best_iou * (1 - 1e-12)
     tally["inside"] = tally["covered"] = tally["iou"] = tally["coverage"] = tally["reward"] = 0.0
-    tally["steps"], tally["recorded"], tally["left"] = 0, 0, fragments
+    tally["steps"], tally["left"], tally["loaded"] = 0, fragments, True
     tally["is_success"] = tally["invalid_action"] = False
     tally["terminated"] = tally["truncated"] = False
 
@@ -48,9 +48,9 @@ def begin(board: Board, rules: Rules) -> None:
 def play_recorded(board: Board, rules: Rules, work: Workspace) -> bool:
     """Play what is new in the history. False if the workspace is too small; try it again then."""
     tally = board.tally
-    while tally["steps"] < tally["recorded"]:
+    while tally["steps"] < min(tally["recorded"], len(board.history)):
         placement = board.history[tally["steps"]]
-        valid, iou_before = board.available[int(placement[0])] != 0, tally["iou"]
+        valid, iou_before = _can_place(board, placement), tally["iou"]
         if valid and not _place(board, rules, placement, work):
             return False
         tally["steps"] += 1
@@ -61,7 +61,16 @@ def play_recorded(board: Board, rules: Rules, work: Workspace) -> bool:
             tally["reward"] = tally["iou"] if tally["terminated"] or tally["truncated"] else 0.0
         else:
             tally["reward"] = tally["iou"] - iou_before
+        tally["truncated"] |= tally["steps"] >= rules.step_limit
     return True
+
+
+@tight_kernel
+def _can_place(board: Board, placement: Floats) -> bool:
+    """Whether its fragment is available. A state's history may hold any numbers at all."""
+    on_canvas = abs(placement[1]) <= 1 and abs(placement[2]) <= 1 and abs(placement[3]) <= 360
+    known = 0 <= placement[0] < board.tally["fragments"]
+    return bool(on_canvas and known and board.available[int(placement[0])])
 
 
 @tight_kernel

@@ -7,7 +7,7 @@ fragment about the origin, then moves it.
 import numpy as np
 
 from ..arrays import Floats
-from ..compiling import tight_kernel
+from ..compiling import kernel, tight_kernel
 from .coverage import (
     FIRST_ROOM,
     GROWTH,
@@ -30,18 +30,27 @@ def measure(shapes: Shapes, placements: Floats, candidates: Floats) -> tuple[flo
     One whose fragment is placed already changes nothing.
     """
     rows, count = np.concatenate([placements, candidates]), len(shapes.shape_starts) - 1
-    scores, room = np.empty(len(rows)), FIRST_ROOM
+    scores = np.empty(len(rows))
+    table = PlacedShapes(
+        shapes._replace(points=shapes.points.copy()),
+        np.empty((len(shapes.points), 3)),
+        np.empty((count, 4)),
+        np.empty((len(shapes.part_starts) - 1, 4)),
+        np.empty(count, bool),
+    )
+    iou, coverage = _measure_in_any_room(shapes, rows, len(placements), table, scores)
+    return iou, coverage, scores[len(placements) :]
+
+
+@kernel
+def _measure_in_any_room(
+    shapes: Shapes, rows: Floats, placed: int, table: PlacedShapes, scores: Floats
+) -> tuple[float, float]:
+    room = FIRST_ROOM
     while True:
-        table = PlacedShapes(
-            shapes._replace(points=shapes.points.copy()),
-            np.empty((len(shapes.points), 3)),
-            np.empty((count, 4)),
-            np.empty((len(shapes.part_starts) - 1, 4)),
-            np.zeros(count, bool),
-        )
-        iou, coverage = _measure(shapes, rows, len(placements), table, new_workspace(room), scores)
+        iou, coverage = _measure(shapes, rows, placed, table, new_workspace(room), scores)
         if coverage != OUT_OF_ROOM:
-            return iou, coverage, scores[len(placements) :]
+            return iou, coverage
         room *= GROWTH
 
 
@@ -51,6 +60,8 @@ def _measure(
 ) -> tuple[float, float]:
     """The first `placed` rows are placements, and the rest candidates."""
     measure_shape(table, TARGET)
+    for shape in range(len(table.placed)):
+        table.placed[shape] = False
     target, inside, covered = shape_area(shapes, TARGET), 0.0, 0.0
     for row in range(len(rows)):
         shape, more_inside, more_covered = int(rows[row, 0]) + 1, 0.0, 0.0

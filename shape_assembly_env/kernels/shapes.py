@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from ..arrays import Floats, Ints
-from ..compiling import tight_kernel, view_kernel
-from .intrinsics import rows
+from ..compiling import rows, tight_kernel, view_kernel
 from .rings import orient_ring, ring_area
 
 TARGET = 0

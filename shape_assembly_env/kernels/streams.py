@@ -1,4 +1,4 @@
-"""NumPy's default random generator, PCG64, in a form that kernels can step.
+"""NumPy's random generator PCG64, in a form that kernels can step.
 
 A stream is four uint64: the high and low halves of the state, then those of the increment. It gives
 the very uniforms that `numpy.random.Generator.random` would.
@@ -6,18 +6,14 @@ the very uniforms that `numpy.random.Generator.random` would.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from ..arrays import Array, Floats
 from ..compiling import kernel, tight_kernel
 
 STREAM_WORDS = 4
-_MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
+_MULTIPLIER_HIGH, _MULTIPLIER_LOW = np.uint64(0x2360ED051FC65DA4), np.uint64(0x4385DF649FCCF645)
 _LOW_32 = 2**32 - 1
 # The first value and the multiplier of each of `numpy.random.SeedSequence`'s two hashes.
 _POOL_HASH, _STATE_HASH = (0x43B0D7E5, 0x931E8875), (0x8B51F9DD, 0x58F38DED)
@@ -48,7 +44,9 @@ def lent(rng: np.random.Generator) -> Iterator[Array]:
 
 @tight_kernel
 def uniform(stream: Array) -> float:
-    high, low = _next_state(stream[0], stream[1], stream[2], stream[3])
+    low = stream[1] * _MULTIPLIER_LOW + stream[3]
+    high = stream[0] * _MULTIPLIER_LOW + stream[1] * _MULTIPLIER_HIGH + stream[2]
+    high += _high_product(stream[1], _MULTIPLIER_LOW) + np.uint64(low < stream[3])
     stream[0], stream[1] = high, low
     folded, turn = high ^ low, high >> np.uint64(58)
     bits = (folded >> turn) | (folded << ((np.uint64(64) - turn) & np.uint64(63)))
@@ -68,7 +66,7 @@ def fill_uniforms(stream: Array, out: Floats) -> None:
 
 @kernel
 def seeded_stream(seed: int) -> Array:
-    """The stream of `numpy.random.default_rng(seed)`, for a seed below 2 ** 63."""
+    """The stream of `numpy.random.PCG64(seed)`, for a seed below 2 ** 63."""
     words = _seed_words(seed)
     stream = np.empty(STREAM_WORDS, np.uint64)
     stream[2] = (words[2] << np.uint64(1)) | (words[3] >> np.uint64(63))
@@ -108,20 +106,10 @@ def _hashed(value: int, key: int, multiplier: int) -> tuple[int, int]:
     return value ^ (value >> 16), following
 
 
-def _lowered_next_state(typing: Any, high: Any, low: Any, plus_high: Any, plus_low: Any) -> Any:
-    """state * multiplier + increment, written for LLVM, since numba has no 128-bit integers."""
-
-    def generate(context: Any, builder: Any, signature: Any, words: Any) -> Any:
-        wide, narrow = ir.IntType(128), ir.IntType(64)
-        state, increment = (
-            builder.or_(builder.shl(builder.zext(upper, wide), wide(64)), builder.zext(lower, wide))
-            for upper, lower in (words[:2], words[2:])
-        )
-        state = builder.add(builder.mul(state, wide(_MULTIPLIER)), increment)
-        halves = [builder.trunc(half, narrow) for half in (builder.lshr(state, wide(64)), state)]
-        return context.make_tuple(builder, signature.return_type, halves)
-
-    return types.UniTuple(types.uint64, 2)(*[types.uint64] * 4), generate
-
-
-_next_state: Any = intrinsic(_lowered_next_state)
+@tight_kernel
+def _high_product(first: np.uint64, second: np.uint64) -> np.uint64:
+    """The upper half of the product, since numba has no 128-bit integers."""
+    half, mask = np.uint64(32), np.uint64(_LOW_32)
+    middle = (first >> half) * (second & mask) + ((first & mask) * (second & mask) >> half)
+    carry = ((first & mask) * (second >> half) + (middle & mask)) >> half
+    return (first >> half) * (second >> half) + (middle >> half) + carry

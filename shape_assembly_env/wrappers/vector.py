@@ -1,5 +1,6 @@
 """The same wrappers for a vector environment, in any autoreset mode."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -22,6 +23,20 @@ class FlatAction(VectorActionWrapper):
         self._single = wrappers.FlatAction(_SingleSpaces(env), stride)
         self.single_action_space = self._single.action_space
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._over = np.zeros(self.num_envs, bool)
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """Step the environments. One that is resetting itself ignores its action."""
+        flat = np.asarray(actions)
+        if flat.shape == self._over.shape and flat.dtype.kind in "iu":
+            ignored = self._over & ((flat < 0) | (flat >= math.prod(self._single._sizes)))
+            # Still outside the space, in case that environment has been reset meanwhile.
+            own = np.where(ignored[:, None], -1, self.actions(flat * ~ignored))
+        else:
+            own = self.actions(flat)
+        outcome = self.env.step(own)
+        self._over = outcome[2] | outcome[3]
+        return outcome
 
     def actions(self, actions: Any) -> Ints:
         """The environments' own actions that the flat ones stand for."""

@@ -1,0 +1,80 @@
+"""The kernels without a compiler, without numba's private hooks, and without room for a cache."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PLAY = """
+import json
+from shape_assembly_env import ShapeAssemblyVectorEnv, compiling
+
+found = []
+for cuts in {cuts}:
+    envs = ShapeAssemblyVectorEnv(2, cuts=cuts, num_fragments=3, resolution=16, rotations=3)
+    envs.reset(seed=0)
+    for fragment in (0, 1, 2, 0, 1):
+        obs, rewards, *_ = envs.step([[fragment, 5 + fragment, 9, 1]] * 2)
+        found += [*rewards.tolist(), int(obs["remaining"].sum())]
+"""
+REPORT = "print(json.dumps([found, compiling._linking is not None]))"
+KERNELS = """
+from shape_assembly_env import compiling
+import numpy as np
+
+@compiling.tight_kernel
+def last_of(values):
+    return compiling.rows(values, 1, 3)[1]
+
+@compiling.kernel
+def twice(count):
+    return 2 * last_of(np.arange(count))
+
+print(twice(5), compiling._linking is not None)
+"""
+NEWER = "import numba; numba.__version__ = '0.69.0'\n"
+
+
+def run(code, **variables):
+    Path("script.py").write_text(code)
+    done = subprocess.run(
+        [sys.executable, "-B", "-W", "error", "script.py"],
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.mark.parametrize(
+    ("cuts", "change", "variables"),
+    [
+        (["bsp", "voronoi", "crossing", "fracture", "jigsaw"], "", {"NUMBA_DISABLE_JIT": "1"}),
+        (["bsp"], NEWER, {"NUMBA_CACHE_DIR": "cache"}),
+    ],
+    ids=["no compiler", "a newer numba"],
+)
+def test_episodes_are_the_same_without_linking(cuts, change, variables):
+    code, here = PLAY.format(cuts=cuts), {}
+    exec(code, here)
+    found, linked = json.loads(run(change + code + REPORT, **variables).stdout)
+    assert found == pytest.approx(here["found"], abs=1e-9) and not linked
+
+
+def test_kernels_compile_when_a_private_hook_is_gone():
+    hidden = "import numba.core.codegen as codegen; del codegen.JITCodeLibrary\n"
+    assert run(hidden + KERNELS).stdout.split() == ["4", "False"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="It limits the size of files.")
+@pytest.mark.parametrize("change", ["", NEWER], ids=["linked", "plain"])
+def test_a_full_disk_only_costs_the_cache(change):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (512, 512))\n"
+    done = run(full + change + KERNELS, NUMBA_CACHE_DIR="cache")
+    assert done.stdout.split()[0] == "4"
+    assert done.stderr.count("no room for compiled code in cache") == 1
+    assert run(change + KERNELS, NUMBA_CACHE_DIR="cache").stderr == ""
