@@ -245,10 +245,6 @@ def _scores_by_union(target: Shape, placed: Sequence[Shape]) -> tuple[float, flo
     return min(1.0, inside / either), min(1.0, inside / target.area)
 
 
-def scene_of(assembly: Assembly) -> Assembly:
-    return assembly
-
-
 def where_they_lie(assembly: Assembly) -> list[Shape]:
     """Fragments that are not placed stay where they were."""
     pairs = zip(assembly.placed, assembly.puzzle.fragments, strict=True)

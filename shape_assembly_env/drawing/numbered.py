@@ -71,7 +71,7 @@ def _numbered(panel: Panel, numbers: Sequence[str]) -> Image.Image:
 def _captioned(image: Image.Image, text: str) -> Image.Image:
     size = max(_LEAST_CAPTION, _CAPTION_SHARE * image.width)
     band, line = round(_BAND * size), " ".join(text.split())
-    size *= min(1, image.width / (font(round(size)).getlength(line) + 3 * size))
+    size *= min(1, image.width / (font(size).getlength(line) + 3 * size))
     whole = paper(image.width, image.height + band)
     whole.paste(image, (0, band))
     write(whole, line, (image.width / 2, band / 2), size)

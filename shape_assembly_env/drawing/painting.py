@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 import shapely
@@ -81,7 +81,7 @@ def write(
     )
 
 
-@cache
+@lru_cache
 def font(size: float, bold: bool = True) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(palette.font_path(bold), max(1, round(size)))
 
