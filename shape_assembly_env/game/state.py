@@ -33,6 +33,7 @@ class GameState:
         self.puzzle, self.canvas = self._env.puzzle, self._env.canvas
         self._landed = lru_cache(2 * len(self.puzzle.fragments))(self._land)
         self.shown: tuple[Action, ...] = ()
+        self._in_place: float | None = None
         self._show(game.actions)
 
     @property
@@ -165,7 +166,7 @@ class GameState:
         self.assembly = Assembly(
             self.puzzle, [poses.get(i) for i in range(len(self.puzzle.fragments))]
         )
-        self._in_place: float | None = None
+        self._in_place = None
         self._position = Position(self.canvas, landed, self._info["iou"], self._info["coverage"])
 
     def _land(self, action: Action) -> PlacedFragment:

@@ -13,7 +13,8 @@ _TOKEN = re.compile(rf"({_COMMENT}|\\)|({_STRING})|([\w.+-]+)|\S")
 _LATEX = re.compile(r"\\(?:text|math)\w*\{([^{}:=]*)\}|\\[ ,;]|\\quad")
 _ANOTHER_ANSWER = re.compile(r"""\bfragment["']?\s*[:=]\s*\d|\\boxed\{\s*[^\s}]""", re.I)
 _WORDS = {"true": "true", "false": "false", "none": "null", "null": "null", "nan": "NaN", "=": ":"}
-_MOST_TOKENS = 500
+# A model that is stuck in a loop may open objects without end.
+_MOST_TOKENS, _DEEPEST = 500, 8
 
 
 class BadReply(ValueError):
@@ -48,7 +49,7 @@ def _object_at(reply: str, start: int) -> tuple[dict[str, Any] | str, int]:
         tokens.append(_as_json(match))
         ends.append(match.end())
         depth += {"{": 1, "}": -1}.get(match[0], 0)
-        if not depth:
+        if not 0 < depth <= _DEEPEST:
             break
     try:
         # A token to a line, so that an error's line says which token it is.
@@ -63,7 +64,7 @@ def _object_at(reply: str, start: int) -> tuple[dict[str, Any] | str, int]:
 def _as_json(token: re.Match[str]) -> str:
     if token[2]:
         return json.dumps(token[2][1:-1])
-    if token[3] and re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", token[3], re.I):
+    if token[3] and re.fullmatch(r"[+-]?(\d++\.?\d*+|\.\d+)(e[+-]?\d+)?", token[3], re.I):
         number = float(token[3])
         return json.dumps(int(number) if number.is_integer() else number)
     return _WORDS.get(token[0].lower(), json.dumps(token[3]) if token[3] else token[0])
