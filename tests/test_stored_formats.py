@@ -1,4 +1,4 @@
-"""Samples that earlier code wrote open whole. Never record them again."""
+"""A sample of each format opens whole. Never record them again."""
 
 import json
 import math
@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-from helpers import STORED
+from helpers import STORED, command
 
 from shape_assembly_env import Assembly, Pose, evaluate, load_puzzles
 from shape_assembly_env.evaluation.games import human_results, load_games
@@ -20,7 +20,12 @@ def records_in(path):
 
 @pytest.mark.parametrize(
     ("name", "version"),
-    [("comparison-2/results.jsonl", 2), ("comparison-3/results.jsonl", 3), ("results-3.jsonl", 3)],
+    [
+        ("comparison-2/results.jsonl", 2),
+        ("comparison-3/results.jsonl", 3),
+        ("results-3.jsonl", 3),
+        ("results-4.jsonl", 4),
+    ],
 )
 def test_results_keep_every_member(name, version):
     for record, result in zip(records_in(STORED / name), load_results(STORED / name), strict=True):
@@ -66,3 +71,10 @@ def test_a_continuous_game_of_format_2_replays():
     (result,) = human_results(games)
     assert Assembly(game.entry.puzzle, result.poses).iou == pytest.approx(1, abs=1e-5)
     assert (result.agent, result.recall) == ("human", 1)
+
+
+def test_poses_of_format_1_still_name_their_puzzle_and_score():
+    shutil.copy(STORED / "poses-1.jsonl", ".")
+    command("score --task worn-bsp-v2 --episodes 1 poses-1.jsonl --out run")
+    (result,) = load_results(Path("run/results.jsonl"))
+    assert (result.status, result.in_place, result.poses[-1]) == ("played", 31 / 32, None)
