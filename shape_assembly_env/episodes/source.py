@@ -187,9 +187,14 @@ def ring_faces(
     return source._origin.ring_faces(draw, rings)
 
 
+def given_count(source: PuzzleSource) -> int | None:
+    """How many puzzles are given, if any are."""
+    return None if isinstance(source._origin, Generator) else len(source._origin)
+
+
 def given_index(source: PuzzleSource, draw: Floats) -> int | None:
     """Which of the given puzzles the draw stands for, if puzzles are given."""
-    return None if isinstance(source._origin, Generator) else int(draw[0] * len(source._origin))
+    return (count := given_count(source)) and int(draw[0] * count)
 
 
 def _check_whole(assembly: Assembly) -> None:

@@ -100,7 +100,7 @@ class Generator:
     def described(self, draw: Floats) -> dict[str, str]:
         """The user's functions and photos, as text that changes when they do."""
         functions = {"cuts": self.own, "picture": self.printer and self.printer.function}
-        described = {}
+        described: dict[str, str] = {}
         for name, function in functions.items():
             if function:  # Its name would not tell that it was edited, but one of its puzzles does.
                 digest = puzzle_digest(self.generate(draw, self.num_fragments).puzzle).hex()[:16]

@@ -109,5 +109,8 @@ def neighbours(assembly: Assembly) -> list[tuple[int, int]]:
     if not any(assembly.poses):
         return []
     arrangement = arrangement_of(assembly)
-    fragments, pairs = arrangement.kinds.tolist(), pairs_in(neighbours_among(arrangement.outlines))
+    fragments, pairs = (
+        arrangement.kinds.tolist(),
+        pairs_in(neighbours_among(arrangement.outlines)[0]),
+    )
     return sorted((fragments[first], fragments[second]) for first, second in pairs)

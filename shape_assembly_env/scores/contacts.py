@@ -21,6 +21,8 @@ _LEAST_REACH, MOST_REACH, _USUAL_GAPS = 0.15, 0.5, 3
 _LEAST_CONTACT = 0.1
 # Two edges face each other if they are within 45 degrees of running side by side.
 _FACING = math.cos(math.pi / 4)
+# So many edges in a row share a bounding circle, which rules out most of them at once.
+_RUN = 8
 
 
 class Outlines(NamedTuple):
@@ -39,9 +41,9 @@ class Contacts(NamedTuple):
 
 
 @kernel
-def ring_neighbours(points: Floats, starts: Ints) -> Flags:
-    """(K, K) which counter-clockwise rings lie side by side. `starts` divides the `points`."""
-    count, edges = len(starts) - 1, np.empty((len(points), 4))
+def ring_neighbours(points: Floats, starts: Ints) -> tuple[Flags, float]:
+    """`neighbours_among` counter-clockwise rings. `starts` divides the `points`."""
+    count, edges = len(starts) - 1, np.zeros((len(points), 4))
     areas, lengths = np.empty(count), np.empty(count)
     for own in range(count):
         first, stop = starts[own], starts[own + 1]
@@ -54,10 +56,12 @@ def ring_neighbours(points: Floats, starts: Ints) -> Flags:
 
 
 @kernel
-def neighbours_among(outlines: Outlines) -> Flags:
+def neighbours_among(outlines: Outlines) -> tuple[Flags, float]:
+    """(K, K) which lie side by side, and how far apart those may be."""
     size = typical_size(outlines)
     contacts = facing(outlines, SAMPLES, MOST_REACH * size)
-    return side_by_side(outlines, contacts, reach_of(contacts, size))
+    reach = reach_of(contacts, size)
+    return side_by_side(outlines, contacts, reach), reach
 
 
 @kernel
@@ -110,14 +114,17 @@ def facing(outlines: Outlines, samples: int, sight: float) -> Contacts:
             apart = _beyond(boxes[other], box[0], box[1], box[2], box[3])
             near[own, other] = near[other, own] = apart <= sight
     contacts = Contacts(near, np.full((count, samples), -1), np.full((count, samples), sight))
+    circles = np.empty((len(edges) // _RUN + 1, 3))
+    for run in range(0, len(edges), _RUN):
+        _enclose(edges[run : run + _RUN], circles[run // _RUN])
     for own in range(count):
-        _look_round(outlines, boxes, np.flatnonzero(near[own]), own, contacts)
+        _look_round(outlines, boxes, circles, np.flatnonzero(near[own]), own, contacts)
     return contacts
 
 
 @tight_kernel
 def _look_round(
-    outlines: Outlines, boxes: Floats, nearby: Ints, own: int, contacts: Contacts
+    outlines: Outlines, boxes: Floats, circles: Floats, nearby: Ints, own: int, contacts: Contacts
 ) -> None:
     edges, starts, samples = outlines.edges, outlines.starts, contacts.gaps.shape[1]
     spacing = _length(edges[starts[own] : starts[own + 1]]) / samples
@@ -133,7 +140,7 @@ def _look_round(
             for i in range(len(nearby)):
                 other, nearest = nearby[i], contacts.gaps[own, sample]
                 if _beyond(boxes[other], x, y, x, y) < nearest:
-                    gap = _gap(edges[starts[other] : starts[other + 1]], x, y, way_x, way_y)
+                    gap = _gap_to(outlines, other, circles, (x, y, way_x, way_y), nearest)
                     if gap < nearest:
                         contacts.others[own, sample], contacts.gaps[own, sample] = other, gap
                         # The next sample likely sees the same one, which then rules out the rest.
@@ -142,17 +149,44 @@ def _look_round(
 
 
 @tight_kernel
-def _gap(edges: Floats, x: float, y: float, way_x: float, way_y: float) -> float:
-    """From a point, across its outline's direction, to the nearest of the edges that face it."""
-    nearest, here = math.inf, x * way_x + y * way_y
+def _enclose(edges: Floats, circle: Floats) -> None:
+    left, bottom, right, top = bounds(edges)
+    x, y, squared = (left + right) / 2, (bottom + top) / 2, 0.0
     for i in range(len(edges)):
-        ahead = edges[i, 0] * way_x + edges[i, 1] * way_y - here
-        behind = edges[i, 2] * way_x + edges[i, 3] * way_y - here
-        if behind <= 0 <= ahead and ahead - behind > _FACING * _length(edges[i : i + 1]):
-            start = (edges[i, 0] - x) * way_y - (edges[i, 1] - y) * way_x
-            end = (edges[i, 2] - x) * way_y - (edges[i, 3] - y) * way_x
-            nearest = min(nearest, abs(start + (end - start) * ahead / (ahead - behind)))
+        for end in (0, 2):
+            squared = max(squared, (edges[i, end] - x) ** 2 + (edges[i, end + 1] - y) ** 2)
+    circle[0], circle[1], circle[2] = x, y, math.sqrt(squared) * (1 + 1e-9)
+
+
+@tight_kernel
+def _gap_to(
+    outlines: Outlines, other: int, circles: Floats, sample: tuple[float, ...], nearest: float
+) -> float:
+    """From a sample's x, y and direction to another outline, if that is below `nearest`."""
+    (x, y, way_x, way_y), first, stop = sample, outlines.starts[other], outlines.starts[other + 1]
+    for run in range(np.uint64(first // _RUN), np.uint64((stop - 1) // _RUN + 1)):
+        to_x, to_y, radius = circles[run, 0] - x, circles[run, 1] - y, circles[run, 2]
+        along, across = abs(to_x * way_x + to_y * way_y), abs(to_x * way_y - to_y * way_x)
+        if max(along, across - nearest) <= radius:
+            low = np.int64(run) * _RUN
+            for edge in range(np.uint64(max(first, low)), np.uint64(min(stop, low + _RUN))):
+                nearest = min(nearest, _gap(outlines.edges[edge], x, y, way_x, way_y))
     return nearest
+
+
+@tight_kernel
+def _gap(edge: Floats, x: float, y: float, way_x: float, way_y: float) -> float:
+    """From a point, across its outline's direction, to an edge. Infinite unless that faces it."""
+    here = x * way_x + y * way_y
+    ahead = edge[0] * way_x + edge[1] * way_y - here
+    behind = edge[2] * way_x + edge[3] * way_y - here
+    if max(behind, -ahead) > 0:
+        return math.inf
+    if ahead - behind <= _FACING * math.sqrt((edge[2] - edge[0]) ** 2 + (edge[3] - edge[1]) ** 2):
+        return math.inf
+    start = (edge[0] - x) * way_y - (edge[1] - y) * way_x
+    end = (edge[2] - x) * way_y - (edge[3] - y) * way_x
+    return float(abs(start + (end - start) * ahead / (ahead - behind)))
 
 
 @tight_kernel

@@ -103,9 +103,9 @@ def _nearby_kink(ring: Floats, place: float) -> float:
         return place
     for vertex in range(max(0, edge - _KINK_REACH), min(len(ring), edge + _KINK_REACH)):
         first, last = vertex - _KINK_REACH // 2, vertex + _KINK_REACH // 2
-        if first >= 0 and last < len(ring) and not _has_corner(ring[first : last + 1]):
+        if first >= 0 and last < len(ring):
             depth = leftness(vertex_at(ring, first), vertex_at(ring, last), vertex_at(ring, vertex))
-            if depth > deepest:
+            if depth > deepest and not _has_corner(ring[first : last + 1]):
                 deepest, place = depth, vertex + 0.5
     return place
 

@@ -73,12 +73,12 @@ def write_shapes(
     for shape in range(len(rings.starts) - 1):
         if not add_parts(ring_at(rings, shape), shapes, shape):
             return False
-    write_outlines(rings, outlines[board])
+    _write_outlines(rings, outlines[board])
     return True
 
 
 @tight_kernel
-def write_outlines(rings: Rings, outlines: Array) -> None:
+def _write_outlines(rings: Rings, outlines: Array) -> None:
     """Fill (shapes, V, 2) as the vertex observation has it."""
     for shape in range(len(outlines)):
         if shape < len(rings.starts) - 1:

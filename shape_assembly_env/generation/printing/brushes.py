@@ -37,7 +37,7 @@ class Paint(NamedTuple):
 def sine(turns: float) -> float:
     """To within about 0.001, from two parabolas."""
     turns -= np.rint(turns)
-    rough = 8 * turns * (1 - 2 * abs(turns))
+    rough: float = 8 * turns * (1 - 2 * abs(turns))
     return rough * (0.775 + 0.225 * abs(rough))
 
 

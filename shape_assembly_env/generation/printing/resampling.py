@@ -30,7 +30,7 @@ def _filter_weights() -> Ints:
     """(phases, taps). No row adds up to more than 256, so a weighted byte fits in 16 bits."""
     offsets = np.arange(_TAPS) - _TAPS // 2 + 0.5 - np.arange(_PHASES)[:, None] / _PHASES
     bell = np.exp(-0.5 * (offsets / _SIGMA) ** 2) - math.exp(-0.5 * (_TAPS / 2 / _SIGMA) ** 2)
-    return np.rint(254 * bell / bell.sum(1, keepdims=True)).astype(np.int64)
+    return np.asarray(np.rint(254 * bell / bell.sum(1, keepdims=True)), np.int64)
 
 
 _WEIGHTS = _filter_weights()

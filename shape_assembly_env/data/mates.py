@@ -1,0 +1,104 @@
+"""Which point of another outline lies across the seam from each point."""
+
+import math
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints
+from ..compiling import kernel, tight_kernel
+from ..kernels.rings import bounds, turn
+
+NO_MATE = -1
+# The product of two mates' normals is below this. Rough edges do not face each other squarely.
+_OPPOSED = -0.2
+# A mate lies to one side by at most so many steps, and this share of the gap.
+_ASIDE_STEPS, _ASIDE_GAPS = 0.75, 0.5
+# Lying to one side counts for less than a gap, so that a mate is not sought beyond a sliver.
+_ASIDE_WEIGHT = 0.25
+# Traced outlines overlap a little. A point further behind is seen through a thin fragment.
+_OVERLAP_STEPS = 0.5
+
+
+@kernel
+def laid_samples(samples: Floats, placements: Floats, moves: Floats) -> Floats:
+    """(N, P, 4) points with normals, as they lie."""
+    laid = np.empty_like(samples)
+    for own in range(len(samples)):
+        (cos, sin), mirror = turn(placements[own, 2]), -1 if placements[own, 3] else 1
+        for i in range(samples.shape[1]):
+            for first in (0, 2):
+                x, y = mirror * samples[own, i, first], samples[own, i, first + 1]
+                laid[own, i, first], laid[own, i, first + 1] = cos * x - sin * y, sin * x + cos * y
+            laid[own, i, 0] += moves[own, 0]
+            laid[own, i, 1] += moves[own, 1]
+    return laid
+
+
+@kernel
+def nearest_mates(laid: Floats, counts: Ints, neighbours: Flags, step: float, reach: float) -> Ints:
+    """(N, P, 2) the fragment and the point of each point's mate, or NO_MATE."""
+    mates, boxes = np.full((*laid.shape[:2], 2), NO_MATE), np.empty((len(laid), 4))
+    for own in range(len(laid)):
+        boxes[own, 0], boxes[own, 1], boxes[own, 2], boxes[own, 3] = bounds(
+            laid[own, : counts[own]]
+        )
+    for own in range(len(laid)):
+        _find_mates(
+            laid, counts, boxes, own, np.flatnonzero(neighbours[own]), step, reach, mates[own]
+        )
+    return mates
+
+
+@tight_kernel
+def _find_mates(
+    laid: Floats,
+    counts: Ints,
+    boxes: Floats,
+    own: int,
+    others: Ints,
+    step: float,
+    reach: float,
+    mates: Ints,
+) -> None:
+    """A point's mate likely lies beside the last one's. Found first, it rules out the rest."""
+    last = 0
+    for i in range(counts[own]):
+        least, x, y = reach, laid[own, i, 0], laid[own, i, 1]
+        for rank in range(len(others)):
+            other = others[rank]
+            box = boxes[other]
+            if max(box[0] - x, x - box[2], box[1] - y, y - box[3]) < _furthest(least, step):
+                mate, least = _facing(
+                    laid[own, i], laid[other, : counts[other]], last - 1, step, least
+                )
+                if mate != NO_MATE:
+                    mates[i, 0], mates[i, 1], last = other, mate, mate
+                    others[0], others[rank] = other, others[0]
+
+
+@tight_kernel
+def _furthest(cost: float, step: float) -> float:
+    """How far away a mate of that cost can be."""
+    return (1 + _ASIDE_GAPS) * cost + _ASIDE_STEPS * step
+
+
+@tight_kernel
+def _facing(
+    point: Floats, ring: Floats, first: int, step: float, least: float
+) -> tuple[int, float]:
+    """The ring's point that faces this one at a cost below `least`, and the least cost."""
+    mate, walked, first = NO_MATE, 0, first % len(ring)
+    while walked < len(ring):
+        i = first + walked - (len(ring) if first + walked >= len(ring) else 0)
+        x, y = ring[i, 0] - point[0], ring[i, 1] - point[1]
+        beyond = math.sqrt(x * x + y * y) - _furthest(least, step)
+        if beyond < 0 and ring[i, 2] * point[2] + ring[i, 3] * point[3] < _OPPOSED:
+            out_x, out_y = point[2] - ring[i, 2], point[3] - ring[i, 3]
+            length = math.sqrt(out_x * out_x + out_y * out_y)
+            ahead, aside = (x * out_x + y * out_y) / length, abs(x * out_y - y * out_x) / length
+            gap = abs(ahead) if ahead > -_OVERLAP_STEPS * step else math.inf
+            cost = gap + _ASIDE_WEIGHT * aside
+            if cost < least and aside <= _ASIDE_STEPS * step + _ASIDE_GAPS * gap:
+                mate, least = i, cost
+        walked += max(1, int(beyond / (1.2 * step)))  # No ring's own step is longer than that.
+    return mate, least
