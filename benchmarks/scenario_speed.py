@@ -1,4 +1,4 @@
-"""The vector environment's speed in each kind of scenario, and that of the data source."""
+"""The vector environment's speed in each kind of scenario."""
 
 import tempfile
 from pathlib import Path
@@ -7,7 +7,7 @@ import gymnasium as gym
 from recording import record
 from timing import batch_stepper, rates, stepper
 
-from shape_assembly_env import PuzzleData, PuzzleSource, save_puzzles
+from shape_assembly_env import PuzzleSource, save_puzzles
 
 ENVIRONMENTS = 256
 CONTINUOUS = {"name": "ShapeAssemblyContinuous-v0"}
@@ -27,12 +27,6 @@ SCENARIOS = {
     "Pixels, `copy=False`": {"obs_type": "pixels", "copy": False},
     "Pixels, copied": {"obs_type": "pixels"},
 }
-DATA = {
-    "The paper's puzzles": {},
-    "Crossing cuts, noise 0.005": {"cuts": "crossing", "noise": 0.005},
-    "Jigsaw": {"cuts": "jigsaw"},
-    "The paper's puzzles, as pictures": {"obs_type": "pixels"},
-}
 
 
 def worker(**arguments):
@@ -47,11 +41,6 @@ def file_worker():
         return worker(puzzles=path)
 
 
-def data_worker(**arguments):
-    batches = iter(PuzzleData(ENVIRONMENTS, batches=10**9, **arguments))
-    return lambda: next(batches) and ENVIRONMENTS
-
-
 if __name__ == "__main__":
     workers = {"CartPole-v1, one": stepper(gym.make("CartPole-v1"))}
     workers |= {name: worker(**arguments) for name, arguments in SCENARIOS.items()}
@@ -59,6 +48,3 @@ if __name__ == "__main__":
     rate = rates(workers, seconds=0.25, rounds=5)
     rows = [(n, f"{r:,.0f}", f"{r / rate['CartPole-v1, one']:.3g}") for n, r in rate.items()]
     record("scenario_speed", ("Scenario", "Steps a second", "Against CartPole"), rows)
-
-    rate = rates({name: data_worker(**arguments) for name, arguments in DATA.items()}, rounds=5)
-    record("data_speed", ("Data", "Puzzles a second"), [(n, f"{r:,.0f}") for n, r in rate.items()])
