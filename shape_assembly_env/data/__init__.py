@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats
 from ..checks import check_choice, check_count, check_positive
+from ..episodes.allocation import POSE_FIELDS, check_observation_size
 from ..episodes.batch import Episodes
 from ..episodes.source import PuzzleSource, given_count
-from ..episodes.stocking import check_observation_size
 from ..geometry import box_centre
 from ..puzzle import Pose, Puzzle
 from .examples import Examples
 from .teacher import taught_batch
-from .vertex_batches import POSE_FIELDS, Batch, Layout, vertex_batch
+from .vertex_batches import Batch, Layout, vertex_batch
 
 _BATCHES = 1000
 # For the limit on a batch's size: a long outline, in sizes of a mean fragment, and a point's bytes.

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Flags, Floats
+from ..episodes.allocation import POSE_FIELDS
 from ..scores.contacts import ring_neighbours
 from .examples import Example
 from .labelling import anchor_of, laid_out, resampled, ring_areas, seen_from, write_rings
 from .mates import NO_MATE, laid_samples, nearest_mates
 
 Batch = dict[str, Array]
-POSE_FIELDS = 5
 # A point's colours are read so many steps inside the outline.
 _COLOUR_DEPTHS = np.array([0, 0.5, 1])
 

@@ -75,7 +75,7 @@ def blank_sheet(size: int, detail: float, stream: Array) -> Sheet:
     for row in range(size):
         smooth, fine, veined = fields[SMOOTH, row], fields[FINE, row], fields[VEINED, row]
         for i in range(size):
-            phase = (smooth[i] * bands + (fine[i] * wobble >> 8)) & 511
+            phase = (int(smooth[i]) * bands + (int(fine[i]) * wobble >> 8)) & 511
             veined[i] = phase if phase < 256 else 511 - phase
     return Sheet(np.empty((size, size), np.uint32), fields)
 
@@ -114,7 +114,12 @@ def _write_wave(levels: Array, cycles: float, phase: float, height: float) -> No
 @tight_kernel
 def paint_run(sheet: Sheet, row: int, start: int, stop: int, paint: Paint) -> None:
     for i in range(np.uint64(max(0, start)), np.uint64(max(0, min(len(sheet.pixels), stop)))):
-        sheet.pixels[row, i] = mixed(paint.first, paint.second, sheet.fields[paint.field, row, i])
+        sheet.pixels[row, i] = _colour_at(sheet, row, i, paint)
+
+
+@tight_kernel
+def _colour_at(sheet: Sheet, row: int, column: int, paint: Paint) -> int:
+    return mixed(paint.first, paint.second, int(sheet.fields[paint.field, row, column]))
 
 
 @tight_kernel
@@ -166,6 +171,7 @@ def paint_wash(sheet: Sheet, level: float, slope: float, weights: Point, paint: 
     for row in range(size):
         base = int(16 * slope * ((row + 0.5) / size - level)) - 128 * (smooth + fine)
         for i in range(size):
-            cover = base + smooth * sheet.fields[SMOOTH, row, i] + fine * sheet.fields[FINE, row, i]
-            colour = mixed(paint.first, paint.second, sheet.fields[paint.field, row, i])
-            sheet.pixels[row, i] = mixed(sheet.pixels[row, i], colour, min(256, max(0, cover >> 4)))
+            cover = base + smooth * int(sheet.fields[SMOOTH, row, i])
+            cover = min(256, max(0, cover + fine * int(sheet.fields[FINE, row, i]) >> 4))
+            colour = _colour_at(sheet, row, i, paint)
+            sheet.pixels[row, i] = mixed(int(sheet.pixels[row, i]), colour, cover)

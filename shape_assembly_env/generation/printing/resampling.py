@@ -80,9 +80,7 @@ def face_image(picture: Array, edges: Floats, to_picture: Floats) -> Picture:
     image = np.zeros((2 * down, 2 * across, 3), np.uint8)
     distances = np.full((2 * down, 2 * across), np.inf)
     for row, start, stop in _runs(ends, 2 * down):
-        for column in range(start, stop):
-            distances[row, column] = 0.0
-            _sample(cutout, column + 0.5, row + 0.5, image[row, column])
+        _fill_run(image, distances, row, start, stop, cutout)
     _fill_rim(image, distances, ends, cutout)
     return image
 
@@ -109,12 +107,10 @@ def _runs(ends: Floats, height: int) -> list[tuple[int, int, int]]:
             counts[row] += 1
     columns, found = np.empty((height, counts.max()), np.int64), np.zeros(height, np.int64)
     for i in range(0, len(ends), 2):
-        slope = (ends[i + 1, 0] - ends[i, 0]) / (ends[i + 1, 1] - ends[i, 1])
         for row in _centres_between(ends[i, 1], ends[i + 1, 1]):
-            column, slot = (
-                math.ceil(ends[i, 0] + (row + 0.5 - ends[i, 1]) * slope - 0.5),
-                found[row],
-            )
+            slope = (ends[i + 1, 0] - ends[i, 0]) / (ends[i + 1, 1] - ends[i, 1])
+            column = math.ceil(ends[i, 0] + (row + 0.5 - ends[i, 1]) * slope - 0.5)
+            slot = found[row]
             while slot and columns[row, slot - 1] > column:
                 columns[row, slot] = columns[row, slot - 1]
                 slot -= 1
@@ -146,16 +142,15 @@ def _cut_out(picture: Array, ends: Floats, transform: Floats) -> _Cutout:
     for row, start, stop in _runs(placed, height):
         if 0 <= row + top < len(picture):
             first = max(start + left, 0)
-            pixels, lanes = (
-                picture[row + top, first : max(stop + left, 0)],
-                patch[row, first - left :],
-            )
-            for i in range(len(pixels)):
-                pixel = np.int64(pixels[i])
-                lanes[i] = (
-                    (pixel & 0xFF) | (pixel & 0xFF00) << 8 | (pixel & 0xFF0000) << 16 | _WEIGHT
-                )
+            _spread(picture[row + top, first : max(stop + left, 0)], patch[row, first - left :])
     return _Cutout(picture, transform, patch, left, top)
+
+
+@tight_kernel
+def _spread(pixels: Array, lanes: Ints) -> None:
+    for i in range(len(pixels)):
+        pixel = np.int64(pixels[i])
+        lanes[i] = (pixel & 0xFF) | (pixel & 0xFF00) << 8 | (pixel & 0xFF0000) << 16 | _WEIGHT
 
 
 @tight_kernel
@@ -187,6 +182,15 @@ def _filtered(patch: Ints, x: float, y: float) -> tuple[int, int]:
         even += _WEIGHTS[down, i] * (lanes & _EVEN_LANES)
         odd += _WEIGHTS[down, i] * (lanes >> 16 & _EVEN_LANES)
     return even, odd
+
+
+@tight_kernel
+def _fill_run(
+    image: Picture, distances: Floats, row: int, start: int, stop: int, cutout: _Cutout
+) -> None:
+    for column in range(np.uint64(start), np.uint64(stop)):
+        distances[row, column] = 0.0
+        _sample(cutout, column + 0.5, row + 0.5, image[row, column])
 
 
 @tight_kernel
