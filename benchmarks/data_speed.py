@@ -1,11 +1,13 @@
-"""How many puzzles a second `PuzzleData` makes, in one process."""
+"""How many puzzles a second `PuzzleData` makes, by the processor time of one process."""
+
+import statistics
+import time
 
 from recording import record
-from timing import rates
 
 from shape_assembly_env import PuzzleData
 
-BATCH = 64
+BATCH, ROUNDS = 256, 5
 MATCHING = {"step": 0.05, "anchored": True}
 DATA = {
     "The paper's puzzles": {},
@@ -23,12 +25,17 @@ DATA = {
 }
 
 
-def worker(**arguments):
-    size = 4 if "pixels_only" in arguments else BATCH
-    batches = iter(PuzzleData(size, batches=10**9, **arguments))
-    return lambda: next(batches) and size
+def rate(**arguments):
+    """The median of several batches, after one that loads the kernels."""
+    size, seconds = 8 if "pixels_only" in arguments else BATCH, []
+    data = PuzzleData(size, **arguments)
+    for index in range(1 + ROUNDS):
+        began = time.process_time()
+        data[index]
+        seconds.append(time.process_time() - began)
+    return size / statistics.median(seconds[1:])
 
 
 if __name__ == "__main__":
-    rate = rates({name: worker(**arguments) for name, arguments in DATA.items()}, 0.3, rounds=5)
-    record("data_speed", ("Data", "Puzzles a second"), [(n, f"{r:,.0f}") for n, r in rate.items()])
+    rows = [(name, f"{rate(**arguments):,.0f}") for name, arguments in DATA.items()]
+    record("data_speed", ("Data", "Puzzles a second"), rows)
