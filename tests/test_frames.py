@@ -131,6 +131,14 @@ def test_a_loose_fragment_shows_its_face_and_nothing_from_outside_it(pixels):
     assert (strip[:, 2] - strip[:, 1]).max() < 20
 
 
+@pytest.mark.parametrize(("pixels", "scale"), [(1, 0.1), (1, 1), (6, 6)])
+def test_a_coarse_face_colours_its_fragment_to_the_tips(pixels, scale):
+    face = Face(np.full((pixels, pixels, 3), (255, 0, 0), np.uint8), scale * np.eye(2, 3))
+    puzzle = Puzzle(None, [shapely.Polygon([(0, 0), (1, 0), (0, 0.4)])], faces=[face])
+    frame = draw_frame(Assembly(puzzle, [Pose(0, 0)]))
+    assert where(frame, RED).sum() == pytest.approx(0.2 * SIDE**2, rel=0.06)
+
+
 def test_a_fine_print_is_averaged_as_it_shrinks():
     chequered = np.indices((1001, 1001, 3))[:2].sum(0).astype(np.uint8) % 2 * 255
     puzzle = replace(printed_square(), faces=[Face(chequered, [[1001, 0, 0], [0, 1001, 0]])])

@@ -41,7 +41,9 @@ def fill_from(image: Image.Image, shape: Shape, source: Picture, to_source: Floa
         return
     # Pillow weighs pixels by their alpha, so those outside the outline do not bleed in.
     cutout = Image.fromarray(source[crop[1] : crop[3], crop[0] : crop[2]])
-    cutout.putalpha(_area_mask(in_source, crop).point([0] * 192 + [255] * 64))
+    inside = _area_mask(in_source, crop).point([0] * 192 + [255] * 64)
+    # A face may be so coarse that no pixel lies inside, as one of a flat colour is.
+    cutout.putalpha(inside if inside.getbbox() else 255)
     # A warp skips pixels as it shrinks, which shows as noise.
     full = np.array(cutout.size)
     size = np.ceil(full / np.hypot(*turn.T).clip(1).round(3)).astype(int)
@@ -51,7 +53,10 @@ def fill_from(image: Image.Image, shape: Shape, source: Picture, to_source: Floa
     warped = cutout.transform(
         mask.size, Image.Transform.AFFINE, warp.ravel().tolist(), Image.Resampling.BILINEAR
     )
-    image.paste(warped.convert("RGB"), box, mask)
+    # A tip that is thinner than the face's pixels has none of its own.
+    colours = Image.new("RGBA", mask.size, cutout.resize((1, 1)).getpixel((0, 0)))
+    colours.paste(warped, mask=warped.getchannel("A").point([0] + [255] * 255))
+    image.paste(colours.convert("RGB"), box, mask)
 
 
 def stroke(image: Image.Image, lines: shapely.Geometry, colour: str, width: float) -> None:
