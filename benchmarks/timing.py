@@ -23,9 +23,9 @@ def rates(workers, seconds=0.4, rounds=7):
     return {name: float(np.median(values)) for name, values in found.items()}
 
 
-def valid_actions(fragments, count, batch=()):
+def valid_actions(fragments, count):
     """Each fragment in turn, at random pixels, so that no step is a cheap invalid one."""
-    actions = np.random.default_rng(0).integers(128, size=(count * fragments, *batch, 3))
+    actions = np.random.default_rng(0).integers(128, size=(count * fragments, 3))
     actions.T[0] = np.arange(len(actions)) % fragments
     return actions
 
@@ -47,23 +47,24 @@ def stepper(env, actions=None):
 
 
 def batch_stepper(count, name="ShapeAssembly-v0", **arguments):
-    """A worker that plays whole episodes of 8 fragments in a vector environment, at random.
+    """A worker that plays whole episodes in a vector environment, at random.
 
     The step that only resets is timed, but not counted.
     """
     envs = gym.make_vec(f"shape_assembly_env:{name}", count, **arguments)
     envs.reset(seed=0)
     envs.action_space.seed(0)
-    if envs.unwrapped.continuous:
-        episodes = cycle([[envs.action_space.sample() for _ in range(8)] for _ in range(8)])
-    else:
-        episodes = cycle(valid_actions(8, 8, (count,)).reshape(8, 8, count, 3))
+    fragments = envs.single_observation_space["available"].n
+    played = np.array([[envs.action_space.sample() for _ in range(fragments)] for _ in range(8)])
+    if not envs.unwrapped.continuous:  # So that no step is a cheap invalid one.
+        played[..., 0] = np.arange(fragments)[:, None]
+    episodes = cycle(played)
 
     def work():
         actions = next(episodes)
         for action in (*actions, actions[0]):
             envs.step(action)
-        return 8 * count
+        return fragments * count
 
     return work
 

@@ -96,9 +96,9 @@ def _compile(function: Function, **options: Any) -> Function:
     if _linking and "inline" not in options:
         compiled = _linking.LinkedKernel(function, targetoptions={"nopython": True, **options})
     else:
-        compiled = numba.njit(**{name: options[name] for name in options if _has_option(name)})(
-            function
-        )
+        options["forceinline"] = options.get("_nrt") is False
+        known = {name: value for name, value in options.items() if name not in _lost_options()}
+        compiled = numba.njit(**known)(function)
     with suppress(RuntimeError):  # No cache folder is writable.
         compiled.enable_caching()
         compiled.compile = partial(_compile_and_save, compiled.compile, compiled.stats.cache_path)
@@ -106,12 +106,11 @@ def _compile(function: Function, **options: Any) -> Function:
 
 
 @cache
-def _has_option(name: str) -> bool:
-    """Two of ours are not in numba's manual, so a later numba may lack them."""
-    with suppress(AttributeError):
-        sample: Any = numba.njit(lambda: None)
-        return hasattr(sample.targetdescr.options, name)
-    return name not in ("_nrt", "no_cfunc_wrapper")
+def _lost_options() -> list[str]:
+    """Of our two that are not in numba's manual, those that this numba lacks."""
+    target = getattr(numba.njit(lambda: None), "targetdescr", None)
+    options = getattr(target, "options", None)
+    return [name for name in ("_nrt", "no_cfunc_wrapper") if not hasattr(options, name)]
 
 
 def _compile_and_save(compile_for: Callable[[Any], Any], folder: str, signature: Any) -> Any:

@@ -49,7 +49,7 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
         `options["num_fragments"]` holds until a later reset gives another, or gives a seed.
         """
         episodes = self._episodes
-        entry = episodes.source.chosen(options)
+        entry = episodes.chosen(options)
         if seed is not None or (options and "num_fragments" in options):
             episodes.set_counts([self._board], options)
         if seed is not None:
@@ -138,7 +138,7 @@ class ShapeAssemblyEnv(gym.Env[Observation, ArrayLike]):
             self._episodes.load([self._board], entry)
 
     def _outcome(self) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        tally = self._episodes.boards.tally.item(self._board)
+        tally = self._episodes.tally.item(self._board)
         iou, coverage, reward, is_success, invalid_action, terminated, truncated = tally[:7]
         obs = self._episodes.observation(self._board)
         info = {

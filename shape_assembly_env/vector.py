@@ -82,7 +82,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         """Board i gets `seed + i`. The options are `reset_mask`, `puzzle` and `num_fragments`."""
         options = dict(options or {})
         mask = self._checked_mask(options.pop("reset_mask", None))
-        entry, seeds = self._episodes.source.chosen(options), self._seeds(seed)
+        entry, seeds = self._episodes.chosen(options), self._seeds(seed)
         chosen = np.flatnonzero(mask).tolist()
         anew = [board for board in chosen if seeds[board] is not None or "num_fragments" in options]
         self._episodes.set_counts(anew, options)
@@ -115,7 +115,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
             if restarting:
                 episodes.plan_restart(episodes.over)
             obs = episodes.step(observe=self.copy and mode is not AutoresetMode.SAME_STEP)
-            tally = episodes.boards.tally
+            tally = episodes.tally
             rewards, terminated = tally["reward"].copy(), tally["terminated"].copy()
             truncated = tally["truncated"].copy()
             finals = {}
@@ -173,7 +173,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         return finals
 
     def _infos(self, mask: Flags | None = None) -> dict[str, Any]:
-        infos, tally = {}, self._episodes.boards.tally
+        infos, tally = {}, self._episodes.tally
         for name, has_name in _INFO:
             infos[name] = tally[name].copy() if mask is None else tally[name] * mask
             infos[has_name] = (self._everyone if mask is None else mask).copy()

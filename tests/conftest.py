@@ -18,4 +18,4 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 def eager_threads(monkeypatch):
     """Has a vector environment share even the least work, and the copying, among its threads."""
     monkeypatch.setattr("shape_assembly_env.episodes.pool._CHUNK_SECONDS", 1e-9)
-    monkeypatch.setattr("shape_assembly_env.episodes.batch._SMALL_BYTES", 0)
+    monkeypatch.setattr("shape_assembly_env.episodes.observing._SMALL_BYTES", 0)

@@ -31,6 +31,27 @@ REAL_CUTS = [
     {"cuts": "fracture", "target": "pentagon", "num_fragments": 5, "flips": True},
     {"cuts": "jigsaw", "num_fragments": 6, "noise": 0.002},
 ]
+PICTURED = [
+    {**scenario, "picture": "generated", "obs_type": "colour", "resolution": 48}
+    for scenario in (
+        {"cuts": "tiles", "num_fragments": 9, "reward_type": "in_place"},
+        {"cuts": "tiles", "num_fragments": (4, 6), "chips": 0.03, "rotations": 4, "missing": 1},
+        {"cuts": "jigsaw", "num_fragments": 4, "flips": True, "reward_type": "in_place"},
+        {"target": RING, "num_fragments": 3, "reward_type": "in_place"},
+        {
+            "cuts": "fracture",
+            "num_fragments": 4,
+            "chips": 0.02,
+            "rotations": "free",
+            "continuous": True,
+        },
+        {"cuts": "tiles", "num_fragments": 4, "reward_type": "in_place", "continuous": True},
+    )
+]
+PICTURED += [
+    {"puzzles": "tangram", "obs_type": "colour", "reward_type": "in_place"},
+    {"cuts": "tiles", "chips": 0.03, "obs_type": "vertices", "reward_type": "in_place"},
+]
 IDS = ("ShapeAssembly-v0", "ShapeAssemblyContinuous-v0")
 CONTINUOUS = [
     {**scenario, "continuous": True}

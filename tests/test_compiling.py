@@ -8,17 +8,19 @@ from pathlib import Path
 
 import pytest
 
+from shape_assembly_env.generation.settings import CUTS
+
 PLAY = """
 import json
 from shape_assembly_env import ShapeAssemblyVectorEnv, compiling
 
 found = []
-for cuts in {cuts}:
-    envs = ShapeAssemblyVectorEnv(2, cuts=cuts, num_fragments=3, resolution=16, rotations=3)
+for scenario in {scenarios}:
+    envs = ShapeAssemblyVectorEnv(2, num_fragments=3, resolution=16, rotations=3, **scenario)
     envs.reset(seed=0)
     for fragment in (0, 1, 2, 0, 1):
         obs, rewards, *_ = envs.step([[fragment, 5 + fragment, 9, 1]] * 2)
-        found += [*rewards.tolist(), int(obs["remaining"].sum())]
+        found += [*rewards.tolist(), *(int(each.sum()) for each in obs.values())]
 """
 REPORT = "print(json.dumps([found, compiling._linking is not None]))"
 KERNELS = """
@@ -35,6 +37,13 @@ def twice(count):
 
 print(twice(5), compiling._linking is not None)
 """
+PRINTED = {
+    "picture": "generated",
+    "picture_size": 16,
+    "chips": 0.03,
+    "obs_type": "colour",
+    "reward_type": "in_place",
+}
 NEWER = "import numba; numba.__version__ = '0.69.0'\n"
 
 
@@ -51,15 +60,15 @@ def run(code, **variables):
 
 
 @pytest.mark.parametrize(
-    ("cuts", "change", "variables"),
+    ("scenarios", "change", "variables"),
     [
-        (["bsp", "voronoi", "crossing", "fracture", "jigsaw"], "", {"NUMBA_DISABLE_JIT": "1"}),
-        (["bsp"], NEWER, {"NUMBA_CACHE_DIR": "cache"}),
+        ([*({"cuts": cuts} for cuts in CUTS), PRINTED], "", {"NUMBA_DISABLE_JIT": "1"}),
+        ([{}], NEWER, {"NUMBA_CACHE_DIR": "cache"}),
     ],
     ids=["no compiler", "a newer numba"],
 )
-def test_episodes_are_the_same_without_linking(cuts, change, variables):
-    code, here = PLAY.format(cuts=cuts), {}
+def test_episodes_are_the_same_without_linking(scenarios, change, variables):
+    code, here = PLAY.format(scenarios=scenarios), {}
     exec(code, here)
     found, linked = json.loads(run(change + code + REPORT, **variables).stdout)
     assert found == pytest.approx(here["found"], abs=1e-9) and not linked

@@ -11,7 +11,7 @@ import pytest
 import shapely
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
-from helpers import CONTINUOUS, RING, SCENARIOS, STORED, make, shapely_iou, solution_of
+from helpers import CONTINUOUS, PICTURED, RING, SCENARIOS, STORED, make, shapely_iou, solution_of
 from shapely import Polygon
 from stable_baselines3.common.env_checker import check_env as check_for_sb3
 
@@ -26,6 +26,31 @@ def test_both_checkers_pass(scenario, obs_type):
     env = make(**scenario, obs_type=obs_type).unwrapped
     check_env(env, skip_render_check=True)
     check_for_sb3(env)
+
+
+@pytest.mark.parametrize("scenario", PICTURED)
+def test_both_checkers_pass_with_pictures_tiles_and_chips(scenario):
+    env = make(**scenario).unwrapped
+    check_env(env, skip_render_check=True)
+    check_for_sb3(env)
+
+
+def pictured_trajectory(scenario):
+    """The solution, but for two fragments that change places."""
+    env = make(**scenario).unwrapped
+    first = env.reset(seed=7)[0]
+    poses, rewards = env.solution.poses, []
+    for fragment, pose in enumerate([poses[1], poses[0], *poses[2:]]):
+        obs, reward, *_ = env.step(env.canvas.action(fragment, pose))
+        rewards.append(reward)
+    return [*rewards, *(float(each.mean()) / 255 for each in (*first.values(), *obs.values()))]
+
+
+@pytest.mark.parametrize("number", range(len(PICTURED)))
+def test_pictures_give_the_recorded_trajectories(number):
+    """If this fails, the change needs a new environment id. Do not record them again."""
+    recorded = json.loads((STORED / "trajectories-pictured-v0.json").read_text())[number]
+    assert pictured_trajectory(PICTURED[number]) == pytest.approx(recorded, abs=1e-4)
 
 
 def test_both_render_modes_work():
@@ -208,6 +233,9 @@ def test_a_bad_action_leaves_the_episode_as_it_was(action):
         ({"missing": 8}, "one must remain"),
         ({"target": RING, "obs_type": "vertices"}, "holes"),
         ({"puzzles": "tangram", "eroded": 1}, "played as they are"),
+        ({"puzzles": "tangram", "picture": "generated"}, "picture cannot apply"),
+        ({"puzzles": "tangram", "chips": 0.01}, "chips cannot apply"),
+        ({"obs_type": "color"}, "Choose from pixels, vertices, colour"),
     ],
 )
 def test_bad_arguments_name_their_cause(arguments, cause):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.utils.env_checker import data_equivalence
-from helpers import make
+from helpers import PICTURED, make
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.evaluation import evaluate_policy
@@ -65,6 +65,15 @@ def test_dqn_updates_on_flat_spaces():
 def test_ppo_updates_on_the_stacked_image():
     env = StackedImage(make(), 40)
     assert_updates(PPO("CnnPolicy", env, n_steps=16, batch_size=16, n_epochs=1, seed=0), 32)
+
+
+def test_ppo_updates_on_colour_tiles():
+    stacked = StackedImage(make(**PICTURED[0]), 40)
+    assert stacked.reset(seed=0)[0].shape == (31, 40, 40)
+    for policy, env in [("CnnPolicy", stacked), ("MultiInputPolicy", Sb3VecEnv(2, **PICTURED[0]))]:
+        assert_updates(PPO(policy, env, n_steps=20, batch_size=20, n_epochs=1, seed=0), 20)
+    with pytest.raises(ValueError, match='obs_type="pixels"'):
+        PPO(FragmentPolicy, env)
 
 
 @pytest.mark.parametrize("flat", [False, True])

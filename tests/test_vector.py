@@ -1,11 +1,13 @@
 import copy
+import pickle
+from itertools import cycle
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
-from helpers import CONTINUOUS, IDS, SCENARIOS, make, solution_of
+from helpers import CONTINUOUS, IDS, PICTURED, SCENARIOS, make, solution_of
 
 from shape_assembly_env import wrappers
 from shape_assembly_env.episodes import pool
@@ -45,6 +47,17 @@ def test_equal_to_the_sync_vector_env(number, scenario, mode, eager_threads):
     theirs = SyncVectorEnv([lambda: make(**arguments)] * 3, autoreset_mode=mode)
     assert ours.metadata["autoreset_mode"] is mode
     assert_in_step(ours, theirs, 36)
+
+
+@pytest.mark.parametrize(("scenario", "mode"), list(zip(PICTURED, cycle(AutoresetMode))))
+def test_equal_to_it_with_pictures_and_the_in_place_reward(scenario, mode, eager_threads):
+    ours = native(3, autoreset_mode=mode, threads=2, **scenario)
+    assert_in_step(ours, SyncVectorEnv([lambda: make(**scenario)] * 3, autoreset_mode=mode), 24)
+    ours.reset(seed=1)
+    twin = pickle.loads(pickle.dumps(ours))
+    true = [env.canvas.action(0, env.solution.poses[0]) for env in ours.envs]
+    outcome = ours.step(true)
+    assert outcome[1].all() and data_equivalence(outcome, twin.step(true))
 
 
 @pytest.mark.parametrize("context", ["fork", "spawn"])
@@ -89,7 +102,8 @@ def test_one_board_of_a_batch_goes_back_to_its_state():
 
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize(
-    ("name", "obs_type"), [("StackedImage", "pixels"), ("FlatVector", "vertices")]
+    ("name", "obs_type"),
+    [("StackedImage", "pixels"), ("StackedImage", "colour"), ("FlatVector", "vertices")],
 )
 def test_vector_wrappers_equal_the_single_ones(name, obs_type, mode):
     arguments = {"num_fragments": 2, "resolution": 16, "rotations": 2, "obs_type": obs_type}

@@ -51,7 +51,7 @@ class FragmentPolicy(BasePolicy):
             optimizer_kwargs=defaults | (optimizer_kwargs or {}),
         )
         entries = getattr(observation_space, "spaces", {})
-        if use_sde or "remaining" not in entries:
+        if use_sde or "remaining" not in entries or "board" in entries:
             raise ValueError('FragmentPolicy needs obs_type="pixels", no wrappers, and no gSDE.')
         if any(entries[name].dtype != np.uint8 for name in ("remaining", "fragments")):
             raise ValueError("FragmentPolicy reads raw pictures. Give VecNormalize norm_obs=False.")

@@ -1,33 +1,20 @@
-"""Making the boards' arrays, and putting puzzles' shapes into them."""
-
-from typing import NamedTuple
+"""Making the boards' arrays, and making them larger."""
 
 import numpy as np
 
-from ..arrays import Array
-from ..geometry import box_centre, ring_of
 from ..kernels.boards import PLACEMENT_FIELDS, TALLY, Boards
-from ..kernels.rings import write_padded
-from ..kernels.shapes import Shapes
 from ..limits import MAX_BATCH_BYTES, MAX_OBSERVATION_BYTES
-from ..puzzle import Puzzle, kernel_shapes, shapes_of
 from .source import PuzzleSource
 
 POSE_FIELDS = 5
 
 
-class PackedPuzzle(NamedTuple):
-    """A puzzle as a board holds it."""
-
-    shapes: Shapes
-    outlines: Array  # (N + 1, V, 2) float32
-
-
 def new_boards(source: PuzzleSource, count: int) -> Boards:
     fragments, shapes = source.num_fragments, source.num_fragments + 1
-    pixels = source.settings.obs_type == "pixels"
+    pixels = source.settings.obs_type != "vertices"
     side, vertices = (source.settings.resolution, 0) if pixels else (0, source.max_vertices)
-    check_observation_size(shapes * (side * side + vertices * 8), count)
+    channels = 3 if source.settings.obs_type == "colour" else 1
+    check_observation_size(shapes * (channels * side * side + vertices * 8), count)
     points = shapes * source.recipe.targets.shape[1] if source.recipe else 0
     return Boards(
         points=np.zeros((count, points, 2)),
@@ -70,21 +57,3 @@ def with_room(boards: Boards, points: int, parts: int) -> Boards:
         array = getattr(boards, name)
         grown[name] = np.pad(array, [(0, 0), (0, more)] + [(0, 0)] * (array.ndim - 2))
     return boards._replace(**grown)
-
-
-def packed(puzzle: Puzzle, side: float, boards: Boards) -> PackedPuzzle:
-    """For a canvas of that side."""
-    outlines = np.zeros_like(boards.outlines[0])
-    if outlines.size:
-        for shape, padded in zip(shapes_of(puzzle), outlines, strict=False):
-            write_padded((ring_of(shape) - box_centre(shape)) / side, padded)
-    return PackedPuzzle(kernel_shapes(puzzle, side), outlines)
-
-
-def unpack(puzzle: PackedPuzzle, boards: Boards, board: int) -> None:
-    points, part_starts, shape_starts = puzzle.shapes
-    boards.points[board, : len(points)] = points
-    boards.part_starts[board, : len(part_starts)] = part_starts
-    boards.shape_starts[board, : len(shape_starts)] = shape_starts
-    boards.outlines[board] = puzzle.outlines
-    boards.tally["fragments"][board] = len(shape_starts) - 2

@@ -8,9 +8,19 @@ from ..generation.settings import GeneratorSettings
 from ..limits import MAX_VERTICES, check_resolution
 
 SPLITS = ("train", "validation", "test")
-OBS_TYPES = ("pixels", "vertices")
+OBS_TYPES = ("pixels", "vertices", "colour")
 RENDER_MODES = ("rgb_array", "human")
-_FOR_GENERATION = ("target", "cuts", "missing", "eroded", "distorted", "noise")
+_FOR_GENERATION = (
+    "target",
+    "cuts",
+    "missing",
+    "eroded",
+    "distorted",
+    "noise",
+    "chips",
+    "picture",
+    "picture_size",
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,7 @@ class Settings(GeneratorSettings):
             check_count("max_vertices", self.max_vertices, 3, MAX_VERTICES)
         check_choice("split", self.split, SPLITS)
         check_choice("obs_type", self.obs_type, OBS_TYPES)
-        check_choice("reward_type", self.reward_type, ("dense", "sparse"))
+        check_choice("reward_type", self.reward_type, ("dense", "sparse", "in_place"))
         check_choice("render_mode", self.render_mode, (None, *RENDER_MODES))
         if self.puzzles is not None:
             if isinstance(self.num_fragments, tuple | list):

@@ -33,12 +33,18 @@ from .seeding import FOR_CHIPS, seed_of, seeded_rng
 from .settings import CUTS, GeneratorSettings
 
 _Kernel = Callable[[Floats, int, Array], Rings]
+
+
+def _cut_tiles(target: Floats, count: int, _stream: Array) -> Rings:
+    return cut_tiles(target, count)
+
+
 # The cuts that only kernels make, each with the most vertices that it adds to the target's.
 _KERNEL_CUTS: dict[object, tuple[_Kernel, int]] = {
     "crossing": (cut_crossing, CROSSING_VERTICES),
     "fracture": (cut_fracture, TRACED_VERTICES),
     "jigsaw": (cut_jigsaw, TRACED_VERTICES),
-    "tiles": (lambda target, count, _: cut_tiles(target, count), 0),
+    "tiles": (_cut_tiles, 0),
 }
 # Nobody knows how many a user's own function adds. `max_vertices` can give it more room.
 _OWN_CUT_VERTICES = 32

@@ -12,6 +12,8 @@ from .shapes import Shapes
 # A placement is a row of fragment, x, y, degrees and flip. It mirrors and turns the fragment, and
 # puts the middle of its new bounding box at (x, y).
 PLACEMENT_FIELDS = 5
+NOT_PLACED = -1  # Replaces the fragment of a placement that proved invalid.
+NEW_EPISODE = -1
 NO_STEP_LIMIT = 2**62
 
 TALLY = np.dtype(
@@ -26,6 +28,9 @@ TALLY = np.dtype(
         ("loaded", bool),  # false while the board's shapes are being replaced
         ("steps", np.int64),  # the placements played
         ("recorded", np.int64),  # those in the history, which may have yet to be played
+        ("painted", np.int64),  # those that the colour observation shows, or NEW_EPISODE
+        ("judged", np.int64),  # those that the in_place reward has seen, or NEW_EPISODE
+        ("in_place", np.int64),
         ("fragments", np.int64),
         ("left", np.int64),
         ("target_area", float),

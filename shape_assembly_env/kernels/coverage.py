@@ -12,8 +12,9 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints
 from ..compiling import kernel, rows, tight_kernel, view_kernel
-from .rings import bounds, copy_points, ring_area
+from .rings import bounds, copy_points, orient_ring, ring_area, shift
 from .shapes import TARGET, Shapes, part_ring, parts_of
+from .transforms import Transform, mirrors
 
 OUT_OF_ROOM = -1.0
 FIRST_ROOM, GROWTH = 256, 4
@@ -90,6 +91,27 @@ def newly_covered(table: PlacedShapes, shape: int, work: Workspace) -> tuple[flo
         inside += part_inside
         covered += part_covered
     return inside, covered
+
+
+@kernel
+def shared_area(shapes: Shapes, shape: int, other: int, motion: Transform) -> float:
+    """The area that `shape` shares with `other`, once a rigid `motion` has moved it."""
+    points = len(shapes.points)
+    as_target = PlacedShapes(
+        Shapes(shapes.points, shapes.part_starts, rows(shapes.shape_starts, other, other + 2)),
+        np.empty((points, 3)),
+        np.empty((1, 4)),
+        np.empty((len(shapes.part_starts), 4)),
+        np.empty(0, np.bool_),
+    )
+    measure_shape(as_target, TARGET)
+    work, area = new_workspace(GROWTH * points), 0.0  # A cell has no more vertices than there are.
+    for part in parts_of(shapes, shape):
+        ring = rows(work.stack, 0, len(part_ring(shapes, part)))
+        orient_ring(part_ring(shapes, part), motion[4], -motion[1], mirrors(motion), ring)
+        shift(ring, motion[2], motion[5])
+        area += _area_on_target(as_target, ring, work)
+    return area
 
 
 @tight_kernel

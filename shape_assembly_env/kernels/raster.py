@@ -2,12 +2,14 @@
 
 import math
 
-from ..arrays import Floats, Picture
+from ..arrays import Floats, Ints, Picture
 from ..compiling import rows, tight_kernel
-from .rings import centre, turn
+from .rings import centre, shift, turn
 from .shapes import Shapes, orient, part_ring, parts_of, shape_points
 
 INK = 255
+# A placement this near a pixel's corner, in pixels, is on it but for rounding.
+_ON_CORNER = 1e-9
 
 
 @tight_kernel
@@ -23,6 +25,25 @@ def paint(shapes: Shapes, shape: int, picture: Picture, row: int, column: int, i
     for part in parts_of(shapes, shape):
         reach = max(reach, _paint_ring(part_ring(shapes, part), picture, row, column, ink))
     return reach
+
+
+@tight_kernel
+def paint_and_move(
+    shapes: Shapes, shape: int, x: float, y: float, picture: Picture, ink: int
+) -> None:
+    """Move a centred shape to (x, y) on the canvas, and fill it there.
+
+    It is painted before the whole pixels of its move, so that a placement on a pixel's corner
+    covers exactly the fragment's own picture, shifted.
+    """
+    side, points = len(picture), shape_points(shapes, shape)
+    row, column = round((0.5 - y) * side), round((0.5 + x) * side)
+    spare_x, spare_y = x - (column / side - 0.5), y - (0.5 - row / side)
+    if max(abs(spare_x), abs(spare_y)) * side < _ON_CORNER:
+        spare_x = spare_y = 0.0
+    shift(points, spare_x, spare_y)
+    paint(shapes, shape, picture, row, column, ink)
+    shift(points, x - spare_x, y - spare_y)
 
 
 @tight_kernel
@@ -104,3 +125,22 @@ def draw_centred(
     orient(shapes, shape, cos, sin, flip, turned)
     centre(shape_points(turned, shape))
     paint(turned, shape, picture, len(picture) // 2, len(picture) // 2, INK)
+
+
+@tight_kernel
+def copy_fragments(planes: Picture, inked: Ints, copies: Picture) -> None:
+    """Copy (B, planes, R R) pictures, but for the target's, reading only the rows that have ink.
+
+    Each of the shapes in (B, N + 1) `inked` has the same number of planes.
+    """
+    each, size = planes.shape[1] // inked.shape[1], planes.shape[2]
+    side = int(math.sqrt(size))
+    for board in range(len(planes)):
+        for plane in range(each, planes.shape[1]):
+            reach = min(inked[board, plane // each] * side, size // 2)
+            start, end, copy = size // 2 - reach, size // 2 + reach, copies[board, plane - each]
+            fill(copy, 0, start, 0)
+            band, copied = rows(planes[board, plane], start, end), rows(copy, start, end)
+            for i in range(len(band)):
+                copied[i] = band[i]
+            fill(copy, end, size, 0)

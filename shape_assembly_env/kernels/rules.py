@@ -1,15 +1,12 @@
 """The rules of the game, for one board. They know nothing of Gymnasium or of actions."""
 
-from ..arrays import Floats, Picture, Record
+from ..arrays import Floats, Record
 from ..compiling import tight_kernel
-from .boards import Board, Rules
+from .boards import NEW_EPISODE, NOT_PLACED, Board, Rules
 from .coverage import OUT_OF_ROOM, Workspace, measure_shape, newly_covered, overlap_ratio
-from .raster import INK, blank, paint
+from .raster import INK, blank, paint, paint_and_move
 from .rings import centre, copy_points, shift, turn
-from .shapes import TARGET, Shapes, orient, shape_area, shape_points
-
-# A placement this near a pixel's corner, in pixels, is on it but for rounding.
-_ON_CORNER = 1e-9
+from .shapes import TARGET, orient, shape_area, shape_points
 
 
 @tight_kernel
@@ -40,6 +37,7 @@ def begin(board: Board, rules: Rules) -> None:
     tally["success_at"] = rules.success_iou * best_iou * (1 - 1e-12)
     tally["inside"] = tally["covered"] = tally["iou"] = tally["coverage"] = tally["reward"] = 0.0
     tally["steps"], tally["left"], tally["loaded"] = 0, fragments, True
+    tally["painted"] = tally["judged"] = NEW_EPISODE
     tally["is_success"] = tally["invalid_action"] = False
     tally["terminated"] = tally["truncated"] = False
 
@@ -53,6 +51,7 @@ def play_recorded(board: Board, rules: Rules, work: Workspace) -> bool:
         valid, iou_before = _can_place(board, placement), tally["iou"]
         if valid and not _place(board, rules, placement, work):
             return False
+        placement[0] = placement[0] if valid else NOT_PLACED
         tally["steps"] += 1
         tally["invalid_action"] = not valid
         tally["terminated"] = tally["left"] == 0
@@ -81,7 +80,7 @@ def _place(board: Board, rules: Rules, placement: Floats, work: Workspace) -> bo
     points = shape_points(table.shapes, shape)
     centre(points)
     if rules.pixels:
-        _erase_and_move(table.shapes, shape, points, x, y, board.pictures[TARGET])
+        paint_and_move(table.shapes, shape, x, y, board.pictures[TARGET], 0)
     else:
         shift(points, x, y)
     measure_shape(table, shape)
@@ -109,22 +108,3 @@ def _count(tally: Record, inside: float, covered: float) -> None:
     tally["iou"] = overlap_ratio(tally["target_area"], tally["inside"], tally["covered"])
     tally["coverage"] = min(1.0, tally["inside"] / tally["target_area"])
     tally["is_success"] = tally["iou"] >= tally["success_at"]
-
-
-@tight_kernel
-def _erase_and_move(
-    shapes: Shapes, shape: int, points: Floats, x: float, y: float, remaining: Picture
-) -> None:
-    """Move a centred shape to (x, y), and take it out of the picture of what remains.
-
-    It is painted before the whole pixels of its move, so that a placement on a pixel's corner
-    erases exactly the fragment's own picture, shifted.
-    """
-    side = len(remaining)
-    row, column = round((0.5 - y) * side), round((0.5 + x) * side)
-    spare_x, spare_y = x - (column / side - 0.5), y - (0.5 - row / side)
-    if max(abs(spare_x), abs(spare_y)) * side < _ON_CORNER:
-        spare_x = spare_y = 0.0
-    shift(points, spare_x, spare_y)
-    paint(shapes, shape, remaining, row, column, 0)
-    shift(points, x - spare_x, y - spare_y)

@@ -14,7 +14,7 @@ from .contacts import Outlines
 
 # A printed fragment that is turned by more degrees than this is out of place, even if its outline
 # fits. It is half of an octagon's turn.
-_MOST_TURN = 22.5
+MOST_TURN = 22.5
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def least_iou(form: Form, error: Pose) -> float:
 
 def exact_iou(form: Form, error: Pose) -> float:
     """The IoU of the form with itself moved by `error`, or 0 if that turns its face wrongly."""
-    if form.face and turn_between(form.nearest_symmetry(error), error) > _MOST_TURN:
+    if form.face and turn_between(form.nearest_symmetry(error), error) > MOST_TURN:
         return 0.0
     if np.hypot(error.x, error.y) > 2 * form.radius:
         return 0.0

@@ -16,15 +16,15 @@ from ..puzzle import Pose, Puzzle, Rotations, moved_face
 from .prints import SAME_COLOUR, Print
 
 # Shapes are congruent if some motion gives them this IoU, which allows for flattened curves.
-_CONGRUENT_IOU = 0.998
+CONGRUENT_IOU = 0.998
 # Moments and logarithms of sizes that differ by more than this rule that out at once.
-_SAME_MEASURE = 2e-3
+SAME_MEASURE = 2e-3
 # A shape with no moment above this is round.
 _ROUND = 1e-4
 _ROUND_STEPS = 360
 # Outlines are simplified by this share of their size, which steadies a traced one's direction.
 _COARSENESS = 0.01
-_ON_STEP_DEGREES = 0.05
+ON_STEP_DEGREES = 0.05
 # The highest order of symmetry that is told from a circle's.
 _MOMENTS = 24
 _ORDERS = np.arange(_MOMENTS + 1)
@@ -114,7 +114,7 @@ class Form:
                 phase = np.degrees(np.angle(other._moments[order] * moments[order].conj()))
                 angles = (phase + 360 * np.arange(order)) / order
             turned = moments * np.exp(1j * np.radians(angles)[:, None] * _ORDERS)
-            for angle in angles[np.abs(turned - other._moments).max(1) < _SAME_MEASURE]:
+            for angle in angles[np.abs(turned - other._moments).max(1) < SAME_MEASURE]:
                 motion = Pose(0, 0, round(angle, 9) % 360, flip)
                 if self._allows(angle) and self._becomes(other, motion):
                     yield motion
@@ -123,7 +123,7 @@ class Form:
         if self._rotations == "free":
             return True
         step = 360 / self._rotations
-        return abs(angle - step * round(angle / step)) < _ON_STEP_DEGREES
+        return abs(angle - step * round(angle / step)) < ON_STEP_DEGREES
 
     def _becomes(self, other: "Form", motion: Pose) -> bool:
         if other is self and motion == Pose(0, 0):
@@ -131,7 +131,7 @@ class Form:
         if self.face is not None and not self.print.agrees_with(other.print, motion):
             return False
         known = other is self and self._round
-        return known or iou_of(motion.apply(self.shape), other.shape) > _CONGRUENT_IOU
+        return known or iou_of(motion.apply(self.shape), other.shape) > CONGRUENT_IOU
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ def kinds_of(puzzle: Puzzle) -> Kinds:
     for index, fragment in enumerate(puzzle.fragments):
         face, count = puzzle.faces[index] if puzzle.faces else None, len(kinds.forms)
         form = Form(fragment, puzzle.rotations, puzzle.flips, face)
-        alike = np.flatnonzero(np.abs(invariants[:count] - form.invariants).max(1) < _SAME_MEASURE)
+        alike = np.flatnonzero(np.abs(invariants[:count] - form.invariants).max(1) < SAME_MEASURE)
         if face and len(alike):
             means = np.array([kinds.forms[kind].print.mean for kind in alike])
             alike = alike[np.abs(means - form.print.mean).mean(1) <= SAME_COLOUR]

@@ -15,6 +15,8 @@ from ..limits import MAX_RESOLUTION
 
 __all__ = ["FlatAction", "FlatVector", "StackedImage"]
 
+_PICTURES = ("remaining", "board", "fragments")
+
 
 class FlatAction(gym.ActionWrapper[Any, Any, Ints], RecordConstructorArgs):
     """One `Discrete` action, over every `stride`-th row and column.
@@ -54,18 +56,22 @@ class FlatAction(gym.ActionWrapper[Any, Any, Ints], RecordConstructorArgs):
 
 
 class StackedImage(gym.ObservationWrapper[Picture, Any, Observation], RecordConstructorArgs):
-    """One (1 + N, size, size) uint8 image: what remains, then each fragment, averaged down."""
+    """One (1 + N, size, size) uint8 image: what remains, then each fragment, averaged down.
+
+    In colour it has 4 + 3 N channels: what remains, the board, and then each fragment.
+    """
 
     def __init__(self, env: gym.Env[Any, Any], size: int = 64) -> None:
         RecordConstructorArgs.__init__(self, size=size)
         super().__init__(env)
-        count = _entries(env, "fragments", 'StackedImage needs obs_type="pixels".')["available"].n
+        entries = _entries(env, "fragments", 'StackedImage needs obs_type="pixels" or "colour".')
+        channels = sum(entries[name].shape[0] for name in _PICTURES if name in entries)
         self._size = check_count("size", size, 1, MAX_RESOLUTION)
-        self.observation_space = spaces.Box(0, 255, (1 + count, size, size), np.uint8)
+        self.observation_space = spaces.Box(0, 255, (channels, size, size), np.uint8)
 
     def observation(self, observation: Observation) -> Picture:
         """The stacked image. Leading axes, as of a batch, are kept."""
-        stack = np.concatenate([observation["remaining"], observation["fragments"]], axis=-3)
+        stack = np.concatenate([observation[name] for name in _PICTURES if name in observation], -3)
         size, planes = (self._size, self._size), stack.reshape(-1, *stack.shape[-2:])
         resized = [Image.fromarray(plane).resize(size, Image.Resampling.BOX) for plane in planes]
         return np.array(resized).reshape(*stack.shape[:-2], *size)

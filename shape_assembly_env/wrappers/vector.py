@@ -76,7 +76,7 @@ class _ObservationWrapper(VectorWrapper):
 
 
 class StackedImage(_ObservationWrapper):
-    """One (1 + N, size, size) uint8 image for each environment."""
+    """One uint8 image for each environment, of 1 + N channels, or 4 + 3 N in colour."""
 
     def __init__(self, env: VectorEnv, size: int = 64) -> None:
         super().__init__(env, wrappers.StackedImage(_SingleSpaces(env), size))

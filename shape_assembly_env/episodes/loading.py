@@ -1,0 +1,221 @@
+"""Putting puzzles on a batch's boards, by the quickest way that there is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from ..arrays import Array, Floats, Picture, Record
+from ..canvas import Canvas
+from ..continuous_canvas import ContinuousCanvas
+from ..generation.compiled.scrambling import RingPuzzle, write_shapes
+from ..geometry import box_centre, ring_of
+from ..kernels.colours import Faces, mark_inside
+from ..kernels.rings import write_padded
+from ..kernels.shapes import Shapes
+from ..puzzle import Assembly, Rotations, kernel_shapes, shapes_of
+from ..puzzle_set import PuzzleEntry
+from ..scores.in_place import Truth, new_truth
+from .allocation import new_boards, with_room
+from .source import PuzzleSource, given_index, ring_faces, ring_puzzle
+
+
+class _Packed(NamedTuple):
+    """A puzzle as the kernels take it."""
+
+    shapes: Shapes
+    outlines: Array  # (N + 1, V, 2) float32
+    faces: Faces
+    truth: Truth | None
+
+
+@dataclass
+class _Polygons:
+    """A board's puzzle, for as long as it is the `drawn`-th."""
+
+    drawn: int
+    entry: PuzzleEntry
+    canvas: Canvas | None = None
+    packed: _Packed | None = None
+
+
+class Loader:
+    """Knows each board's puzzle by its draw, and makes its polygons only when they are asked for.
+
+    A board's faces and `truths` are made only if the observation or the reward needs them.
+    `recipe` is there if the kernel can cut the puzzles by itself.
+    """
+
+    def __init__(self, source: PuzzleSource, count: int, continuous: bool) -> None:
+        self._source, self._continuous = source, continuous
+        self._needs_truth = source.settings.reward_type == "in_place"
+        self._needs_faces = self._needs_truth or source.settings.obs_type == "colour"
+        self.recipe = None if self._needs_faces else source.recipe
+        self.boards = new_boards(source, count)
+        self.draws = np.zeros((count, source.draw_size))
+        self._faces: list[Faces | RingPuzzle] = [_NO_FACES] * count
+        self.truths: list[Truth | None] = [None] * count
+        self._polygons: list[_Polygons | None] = [None] * count
+        self._given: dict[int, _Packed] = {}
+        if self._needs_truth and source.settings.puzzles is not None:
+            self.check(source.entry_for(self.draws[0]))  # The rest, as they are drawn.
+
+    def check(self, entry: PuzzleEntry) -> None:
+        if self._needs_truth and not (entry.solution and any(entry.solution.poses)):
+            name = f"the puzzle {entry.puzzle.name!r}" if entry.puzzle.name else "this puzzle"
+            raise ValueError(
+                f'reward_type="in_place" needs the solution, and {name} has none. Give solved '
+                "assemblies, or a file that holds solutions."
+            )
+
+    def unload(self, board: int) -> Record:
+        """The board's tally. The kernels leave the board alone until it has begun again."""
+        tally = self.boards.tally[board]
+        tally["loaded"], tally["recorded"] = False, 0
+        tally["drawn"] += 1
+        return tally
+
+    def load_entry(self, boards: Sequence[int], entry: PuzzleEntry) -> None:
+        known = self._known(boards[0])
+        if known is None or known.entry is not entry:
+            known = _Polygons(0, entry)
+        for board in boards:
+            drawn = self.unload(board)["drawn"]
+            known = self._polygons[board] = _Polygons(drawn, entry, known.canvas, known.packed)
+            self.draws[board] = np.nan  # It has none, and so its states keep the polygons.
+            self._unpack(self._packed(board), board)
+
+    def load_drawn(self, board: int) -> None:
+        """Put the puzzle of its draw on an unloaded board."""
+        index = given_index(self._source, self.draws[board])
+        if index is not None:
+            if index not in self._given:
+                self._given[index] = self._packed(board)
+            self._unpack(self._given[index], board)
+        elif not self._load_rings(board):
+            self._unpack(self._packed(board), board)
+
+    def faces(self, board: int) -> Faces:
+        """Generated ones are made only now, so that the pool's threads can share the work."""
+        faces, boards = self._faces[board], self.boards
+        if isinstance(faces, RingPuzzle):
+            shapes = Shapes(
+                boards.points[board], boards.part_starts[board], boards.shape_starts[board]
+            )
+            faces = _faces(*ring_faces(self._source, self.draws[board], faces), shapes)
+            self._faces[board] = faces
+        return faces
+
+    def entry(self, board: int) -> PuzzleEntry:
+        return self._made(board).entry
+
+    def canvas(self, board: int) -> Canvas:
+        known, source = self._made(board), self._source
+        if known.canvas is None:
+            square = (known.entry.puzzle, source.resolution, source.rotations, source.flips)
+            if self._continuous:
+                slots = source.num_fragments
+                known.canvas = ContinuousCanvas(*square, free=source.free, slots=slots)
+            else:
+                known.canvas = Canvas(*square)
+        return known.canvas
+
+    def _load_rings(self, board: int) -> bool:
+        """False if the kernels cannot make the puzzle."""
+        source, draw, tally = self._source, self.draws[board], self.boards.tally
+        puzzle = ring_puzzle(source, draw, int(tally["cut_into"][board]))
+        if puzzle is None:
+            return False
+        points = len(puzzle.rings.points)
+        boards = self.boards = with_room(self.boards, 3 * points, points)
+        tally["fragments"][board] = len(puzzle.placements)
+        arrays = (boards.points, boards.part_starts, boards.shape_starts)
+        if not write_shapes(puzzle.rings, board, *arrays, boards.outlines):
+            return False
+        printed = self._needs_faces and source.settings.picture is not None
+        self._faces[board] = puzzle if printed else _NO_FACES
+        if callable(source.settings.picture):  # The user's function may not bear threads.
+            self.faces(board)
+        if self._needs_truth:
+            target = shapely.Polygon(puzzle.rings.points[: puzzle.rings.starts[1]])
+            turns: Rotations = "free" if source.free else source.rotations
+            self.truths[board] = new_truth(target, puzzle.placements, turns, source.flips)
+        return True
+
+    def _packed(self, board: int) -> _Packed:
+        known, canvas = self._made(board), self.canvas(board)
+        if known.packed is None:
+            self.check(known.entry)
+            puzzle, solution = known.entry.puzzle, known.entry.solution
+            outlines = np.zeros_like(self.boards.outlines[0])
+            if outlines.size:
+                for shape, padded in zip(shapes_of(puzzle), outlines, strict=False):
+                    write_padded((ring_of(shape) - box_centre(shape)) / canvas.side, padded)
+            shapes = kernel_shapes(puzzle, canvas.side)
+            faces = _faces_on(canvas, shapes) if self._needs_faces else _NO_FACES
+            truth = _truth_on(canvas, solution) if self._needs_truth and solution else None
+            known.packed = _Packed(shapes, outlines, faces, truth)
+        return known.packed
+
+    def _unpack(self, puzzle: _Packed, board: int) -> None:
+        (points, part_starts, shape_starts), truth = puzzle.shapes, puzzle.truth
+        boards = self.boards = with_room(self.boards, len(points), len(part_starts) - 1)
+        boards.points[board, : len(points)] = points
+        boards.part_starts[board, : len(part_starts)] = part_starts
+        boards.shape_starts[board, : len(shape_starts)] = shape_starts
+        boards.outlines[board] = puzzle.outlines
+        boards.tally["fragments"][board] = len(shape_starts) - 2
+        self._faces[board] = puzzle.faces
+        self.truths[board] = truth and truth._replace(taken=truth.taken.copy())
+
+    def _known(self, board: int) -> _Polygons | None:
+        known = self._polygons[board]
+        return known if known and known.drawn == self.boards.tally["drawn"][board] else None
+
+    def _made(self, board: int) -> _Polygons:
+        known = self._known(board)
+        if known is None:
+            tally = self.boards.tally[board]
+            entry = self._source.entry_for(self.draws[board], int(tally["cut_into"]))
+            known = self._polygons[board] = _Polygons(tally["drawn"], entry)
+        return known
+
+
+_NO_FACES = Faces(
+    np.empty((0, 3), np.uint8),
+    np.empty(0, bool),
+    np.zeros(1, np.int64),
+    np.empty(0, np.int64),
+    np.empty((0, 2, 3)),
+)
+
+
+def _faces(images: Sequence[Picture], transforms: Floats, shapes: Shapes) -> Faces:
+    pixels = np.concatenate([image.reshape(-1, 3) for image in images])
+    starts = np.cumsum([0, *(image.size // 3 for image in images)])
+    widths = np.array([image.shape[1] for image in images])
+    faces = Faces(pixels, np.zeros(len(pixels), bool), starts, widths, transforms)
+    mark_inside(faces, shapes)
+    return faces
+
+
+def _faces_on(canvas: Canvas, shapes: Shapes) -> Faces:
+    puzzle, side = canvas.puzzle, canvas.side
+    if puzzle.faces is None:
+        return _NO_FACES
+    transforms = [
+        face.transform @ [[side, 0, x], [0, side, y], [0, 0, 1]]
+        for face, (x, y) in zip(puzzle.faces, map(box_centre, puzzle.fragments), strict=True)
+    ]
+    return _faces([face.image for face in puzzle.faces], np.array(transforms), shapes)
+
+
+def _truth_on(canvas: Canvas, solution: Assembly) -> Truth:
+    places = np.full((len(solution.poses), 4), np.nan)
+    for place, shape, pose in zip(places, solution.placed, solution.poses, strict=True):
+        if shape and pose:
+            place[:] = *(box_centre(shape) - canvas.centre) / canvas.side, pose.angle, pose.flip
+    target = shapely.transform(canvas.target, lambda xy: (xy - canvas.centre) / canvas.side)
+    return new_truth(target, places, canvas.puzzle.rotations, canvas.puzzle.flips)

@@ -1,0 +1,102 @@
+"""Observations: views of the boards, and copies that callers may keep and change."""
+
+import weakref
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Observation, Picture
+from ..kernels.boards import Boards
+from ..kernels.raster import copy_fragments
+from .pool import Pool, Work
+
+# Observations up to this size are copied in less time than it takes to plan a better way.
+_SMALL_BYTES = 2**19
+# The system maps memory of about this size afresh for every array, and taking in new pages costs
+# several times the copy itself.
+_LARGE_BYTES = 2**22
+# A caller usually holds one observation while it asks for the next.
+_MOST_SPARES = 2
+
+
+class Observer:
+    """`colours` is (B, N + 1, 3, R, R), for `paint_colours` to fill, if that is the observation."""
+
+    def __init__(self, boards: Boards, obs_type: str, pool: Pool) -> None:
+        self._pool, self._obs_type, self._inked = pool, obs_type, boards.inked
+        # Those of the boards' arrays that are never replaced by larger ones.
+        self._shown = boards.available, boards.pictures, boards.outlines, boards.poses
+        count, shapes, side, _ = boards.pictures.shape
+        self.colours: Picture | None = None
+        if obs_type == "colour":
+            self.colours = np.zeros((count, shapes, 3, side, side), np.uint8)
+        self._spares: dict[int, list[Array]] = {}
+        self.is_large = sum(view.nbytes for view in self.views.values()) > _SMALL_BYTES
+
+    @cached_property
+    def views(self) -> Observation:
+        """Of all the boards."""
+        available, pictures, outlines, poses = self._shown
+        count = len(available)
+        if self._obs_type == "vertices":
+            return {
+                "available": available,
+                "poses": poses.reshape(count, -1),
+                "target": outlines[:, 0].reshape(count, -1),
+                "vertices": outlines[:, 1:].reshape(count, -1),
+            }
+        shown = {"fragments": pictures[:, 1:]}
+        if self.colours is not None:
+            planes = self.colours.reshape(count, -1, *pictures.shape[2:])
+            shown = {"board": planes[:, :3], "fragments": planes[:, 3:]}
+        return {"available": available, **shown, "remaining": pictures[:, :1]}
+
+    def copy(self, index: int | slice) -> Observation:
+        """Of one board, or of all."""
+        if self.is_large and (isinstance(index, slice) or len(self._inked) == 1):
+            return {name: copy[index] for name, copy in self.copy_after(None).items()}
+        return {name: view[index].copy() for name, view in self.views.items()}
+
+    def copy_after(self, step: Work | None) -> Observation:
+        """Of all the boards, each by the thread that has just stepped it."""
+        copies = {name: self._empty_like(view) for name, view in self.views.items()}
+
+        def work(first: int, stop: int) -> None:
+            if step:
+                step(first, stop)
+            for name, view in self.views.items():
+                if name == "fragments":  # Blanking is about twice as fast as copying.
+                    whole = self._shown[1] if self.colours is None else self.colours
+                    flat = (stop - first, -1, view.shape[-1] ** 2)
+                    source, copy = (
+                        each[first:stop].reshape(flat) for each in (whole, copies[name])
+                    )
+                    copy_fragments(source, self._inked[first:stop], copy)
+                else:
+                    copies[name][first:stop] = view[first:stop]
+
+        self._pool.run("step" if step else "copy", work)
+        return copies
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Views would become arrays of their own."""
+        return {name: kept for name, kept in vars(self).items() if name != "views"} | {
+            "_spares": {}
+        }
+
+    def _empty_like(self, source: Array) -> Array:
+        """A large one gets the memory of an earlier one, once nothing refers to that any more."""
+        if source.nbytes < _LARGE_BYTES:
+            return np.empty(source.shape, source.dtype)
+        spares = self._spares.setdefault(source.nbytes, [])
+        memory = spares.pop() if spares else np.empty(source.nbytes, np.uint8)
+        # Every view of the copy keeps this array alive, since it is the last before the buffer.
+        lent = np.frombuffer(memory.data, source.dtype)
+        weakref.finalize(lent, _keep, spares, memory).atexit = False
+        return lent.reshape(source.shape)
+
+
+def _keep(spares: list[Array], memory: Array) -> None:
+    if len(spares) < _MOST_SPARES:
+        spares.append(memory)

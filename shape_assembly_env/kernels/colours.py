@@ -1,0 +1,215 @@
+"""The colour observation, which follows a board's history and paints the fragments' faces."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Ints, Picture
+from ..compiling import kernel, tight_kernel
+from .boards import NEW_EPISODE, NOT_PLACED, Board, Boards, board_at
+from .raster import INK, blank, fill, paint_and_move
+from .rings import bounds, centre, turn
+from .shapes import Shapes, orient, part_ring, parts_of, shape_points
+from .transforms import (
+    Transform,
+    applied,
+    followed_by,
+    inverse,
+    moved_bounds,
+    placing,
+    transform_in,
+)
+
+# A finer face than the canvas is averaged over as many as this many samples, each way.
+_MOST_SAMPLES = 8
+# A pixel outside the outline is seen only where none inside it is near.
+_OUTSIDE_WEIGHT = 1e-6
+_ROUNDING = 1e-6  # in pixels
+
+
+class Faces(NamedTuple):
+    """The faces of a puzzle's N fragments. N is 0 if it has none."""
+
+    pixels: Picture  # (P, 3) of one image after another, row by row
+    inside: Flags  # (P,) whether the pixel's centre is inside its fragment
+    starts: Ints  # (N + 1,) into pixels
+    widths: Ints  # (N,)
+    transforms: Floats  # (N, 2, 3) from the centred fragment, in sides of the canvas
+
+
+@cache
+def white_faces(count: int) -> Faces:
+    """To show fragments that have none."""
+    pixels, transforms = np.full((count, 3), INK, np.uint8), np.tile(np.eye(2, 3), (count, 1, 1))
+    return Faces(
+        pixels, np.ones(count, bool), np.arange(count + 1), np.ones(count, int), transforms
+    )
+
+
+@tight_kernel
+def size_of(faces: Faces, fragment: int) -> tuple[int, int]:
+    """Its image's width and height."""
+    width = faces.widths[fragment]
+    return width, (faces.starts[fragment + 1] - faces.starts[fragment]) // width
+
+
+@tight_kernel
+def mark_inside(faces: Faces, shapes: Shapes) -> None:
+    for fragment in range(len(faces.widths)):
+        width, height = size_of(faces, fragment)
+        to_pixels = transform_in(faces.transforms[fragment])
+        for part in parts_of(shapes, fragment + 1):
+            ring = part_ring(shapes, part)
+            _, top, _, bottom = moved_bounds(ring, to_pixels)
+            for row in _centres_between(top, bottom, height):
+                left, right = _chord(ring, to_pixels, row + 0.5)
+                for column in _centres_between(left, right, width):
+                    faces.inside[faces.starts[fragment] + row * width + column] = True
+
+
+@tight_kernel
+def _chord(ring: Floats, transform: Transform, height: float) -> tuple[float, float]:
+    """Where a level line enters and leaves the transformed convex ring."""
+    left, right = math.inf, -math.inf
+    last_x, last_y = applied(transform, ring[len(ring) - 1, 0], ring[len(ring) - 1, 1])
+    for i in range(len(ring)):
+        x, y = applied(transform, ring[i, 0], ring[i, 1])
+        if (y <= height) != (last_y <= height):
+            crossing = x + (height - y) / (last_y - y) * (last_x - x)
+            left, right = min(left, crossing), max(right, crossing)
+        last_x, last_y = x, y
+    return left, right
+
+
+@tight_kernel
+def _centres_between(low: float, high: float, count: int) -> range:
+    """The rows or columns, of so many, whose centres lie there. Both ends count."""
+    first, last = low - 0.5 - _ROUNDING, high - 0.5 + _ROUNDING
+    if not first <= last:
+        return range(0)
+    return range(
+        math.ceil(min(max(first, 0), count)), math.floor(max(min(last, count - 1), -1)) + 1
+    )
+
+
+@kernel
+def paint_colours(boards: Boards, index: int, faces: Faces, colours: Picture) -> None:
+    """Bring (N + 1, 3, R, R) `colours` up to date: the board, then the fragments that wait."""
+    board = board_at(boards, index)
+    if board.tally["loaded"] and len(faces.widths) == board.tally["fragments"]:
+        flat, mask = colours.reshape(len(colours), -1), np.zeros(colours.shape[2:], np.uint8)
+        _paint(board, faces, colours, flat, np.empty(board.loose.points.shape), mask)
+
+
+@tight_kernel
+def _paint(
+    board: Board, faces: Faces, colours: Picture, flat: Picture, spare: Floats, mask: Picture
+) -> None:
+    loose, tally = board.loose, board.tally
+    if tally["painted"] == NEW_EPISODE:
+        tally["painted"] = 0
+        for shape in range(len(colours)):
+            fill(flat[shape], 0, flat.shape[1], 0)
+            if shape and board.available[shape - 1]:
+                box, still = bounds(shape_points(loose, shape)), (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
+                _print(faces, shape - 1, still, box, board.pictures[shape], colours[shape])
+    moved = Shapes(spare, loose.part_starts, loose.shape_starts)
+    while tally["painted"] < tally["steps"]:
+        placement = board.history[tally["painted"]]
+        tally["painted"] += 1
+        if placement[0] == NOT_PLACED:
+            continue
+        shape, x, y, flip = int(placement[0]) + 1, placement[1], placement[2], placement[4] != 0
+        reach = math.ceil(bounds(shape_points(loose, shape))[3] * len(mask))
+        for channel in range(3):
+            blank(colours[shape, channel], reach + 1)
+        cos, sin = turn(placement[3])
+        orient(loose, shape, cos, sin, flip, moved)
+        centre(shape_points(moved, shape))
+        paint_and_move(moved, shape, x, y, mask, INK)
+        pose = placing(shape_points(loose, shape), x, y, placement[3], flip)
+        _print(faces, shape - 1, pose, bounds(shape_points(moved, shape)), mask, colours[0])
+        blank(mask, len(mask))
+
+
+@tight_kernel
+def _print(
+    faces: Faces,
+    fragment: int,
+    pose: Transform,
+    box: tuple[float, float, float, float],
+    mask: Picture,
+    picture: Picture,
+) -> None:
+    """Show the posed face on a (3, R, R) picture, wherever `mask` has ink inside the box."""
+    side = len(mask)
+    to_face = followed_by((1 / side, 0.0, -0.5, 0.0, -1 / side, 0.5), inverse(pose))
+    to_face = followed_by(to_face, transform_in(faces.transforms[fragment]))
+    pitch = max(math.hypot(to_face[0], to_face[3]), math.hypot(to_face[1], to_face[4]))
+    samples = max(1, math.ceil(min(pitch, _MOST_SAMPLES) - _ROUNDING))
+    aligned = samples == 1 and _keeps_centres(to_face)
+    start, (width, height) = faces.starts[fragment], size_of(faces, fragment)
+    columns = _centres_between((0.5 + box[0]) * side, (0.5 + box[2]) * side, side)
+    for row in _centres_between((0.5 - box[3]) * side, (0.5 - box[1]) * side, side):
+        for column in columns:
+            if not mask[row, column]:
+                continue
+            x, y = applied(to_face, column + 0.5, row + 0.5)
+            pixel, on_face = start + int(y) * width + int(x), 0 < x < width and 0 < y < height
+            if aligned and on_face and faces.inside[pixel]:  # Usual, and several times quicker.
+                red, green = faces.pixels[pixel, 0], faces.pixels[pixel, 1]
+                blue = faces.pixels[pixel, 2]
+            else:
+                red, green, blue = _mean_colour(faces, fragment, to_face, column, row, samples)
+            if red == 0 and green == 0 and blue == 0:  # Pure black means that nothing is there.
+                red = green = blue = 1
+            picture[0, row, column], picture[1, row, column] = red, green
+            picture[2, row, column] = blue
+
+
+@tight_kernel
+def _keeps_centres(transform: Transform) -> bool:
+    """Whether it takes the centres of pixels to the centres of pixels."""
+    x, y = applied(transform, 0.5, 0.5)
+    numbers = (transform[0], transform[1], transform[3], transform[4], x - 0.5, y - 0.5)
+    misfit = 0.0
+    for number in numbers:
+        misfit += abs(number - np.rint(number))
+    return misfit < _ROUNDING
+
+
+@tight_kernel
+def _mean_colour(
+    faces: Faces, fragment: int, to_face: Transform, column: int, row: int, samples: int
+) -> tuple[int, int, int]:
+    """Over a pixel of the canvas, of bilinear samples of what is inside the outline."""
+    start, (width, height) = faces.starts[fragment], size_of(faces, fragment)
+    red = green = blue = total = 0.0
+    step = 1 / samples
+    for down in range(samples):
+        for across in range(samples):
+            x, y = applied(to_face, column + (across + 0.5) * step, row + (down + 0.5) * step)
+            left, right_share = _neighbours(x, width)
+            upper, lower_share = _neighbours(y, height)
+            for corner in range(4):
+                beside, below = corner & 1, corner >> 1
+                weight = right_share if beside else 1 - right_share
+                weight *= lower_share if below else 1 - lower_share
+                if weight:
+                    pixel = start + (upper + below) * width + left + beside
+                    weight *= 1.0 if faces.inside[pixel] else _OUTSIDE_WEIGHT
+                    red += weight * faces.pixels[pixel, 0]
+                    green += weight * faces.pixels[pixel, 1]
+                    blue += weight * faces.pixels[pixel, 2]
+                    total += weight
+    return int(red / total + 0.5), int(green / total + 0.5), int(blue / total + 0.5)
+
+
+@tight_kernel
+def _neighbours(place: float, count: int) -> tuple[int, float]:
+    """The pixel whose centre is at or before a place, and the next one's share of it."""
+    clamped = min(place - 0.5, count - 1.0) if place > 0.5 else 0.0
+    pixel = int(clamped + _ROUNDING)
+    return pixel, clamped - pixel if clamped - pixel > _ROUNDING else 0.0
