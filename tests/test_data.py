@@ -253,3 +253,13 @@ def test_bad_arguments_name_their_cause(arguments, cause):
 def test_a_puzzle_with_no_target_is_told_what_it_needs():
     with pytest.raises(ValueError, match="hide_outline=True"):
         PuzzleData().inputs(replace(solution_of().puzzle, target=None))
+
+
+def test_the_teacher_plays_in_colour_too():
+    scenario = {"obs_type": "colour", "picture": "generated", "rotations": 4, "resolution": 36}
+    for example, env, obs in examples(PuzzleData(4, 1, **scenario), **scenario):
+        for fragment in np.flatnonzero(obs["available"] - example["available"]):
+            obs = env.step(example["actions"][fragment])[0]
+        assert np.array_equal(example["fragments"], obs["fragments"])
+        assert np.array_equal(example["remaining"], obs["remaining"])
+        assert (example["board"] == obs["board"]).mean() > 0.98  # The order decides overlaps.

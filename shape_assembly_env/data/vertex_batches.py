@@ -18,9 +18,7 @@ Batch = dict[str, Array]
 _COLOUR_DEPTHS = np.array([0, 0.5, 1])
 
 
-class Layout(NamedTuple):
-    """What a batch holds."""
-
+class BatchContents(NamedTuple):
     fragments: int
     vertices: int
     step: float | None
@@ -34,13 +32,13 @@ class _Solution(NamedTuple):
     reach: float
 
 
-def vertex_batch(examples: Sequence[Example], layout: Layout) -> Batch:
-    count, slots, solved = len(examples), layout.fragments, examples[0].placements is not None
-    outlines = np.zeros((count, slots + 1, layout.vertices, 2), np.float32)
+def vertex_batch(examples: Sequence[Example], contents: BatchContents) -> Batch:
+    count, slots, solved = len(examples), contents.fragments, examples[0].placements is not None
+    outlines = np.zeros((count, slots + 1, contents.vertices, 2), np.float32)
     sizes = np.zeros((count, slots + 1), np.int64)
     for i, example in enumerate(examples):
         write_rings(example.points, example.starts, outlines[i], sizes[i])
-    masks = np.arange(layout.vertices) < sizes[..., None]
+    masks = np.arange(contents.vertices) < sizes[..., None]
     batch = {
         "vertices": outlines[:, 1:].copy(),
         "vertex_mask": masks[:, 1:].copy(),
@@ -48,18 +46,18 @@ def vertex_batch(examples: Sequence[Example], layout: Layout) -> Batch:
         "target": outlines[:, 0].copy(),
         "target_mask": masks[:, 0].copy(),
     }
-    if layout.anchored:
+    if contents.anchored:
         anchors = [anchor_of(example.points, example.starts[1:]) for example in examples]
         batch["anchor"] = np.arange(slots) == np.array(anchors)[:, None]
     if solved:
-        for name in ("poses", "relative_poses")[: 1 + layout.anchored]:
+        for name in ("poses", "relative_poses")[: 1 + contents.anchored]:
             batch[name] = np.zeros((count, slots, POSE_FIELDS), np.float32)
         batch["neighbours"] = np.zeros((count, slots, slots), bool)
     solutions = [
         _labelled(example, batch, i) if solved else None for i, example in enumerate(examples)
     ]
-    if layout.step:
-        rows = [_sampled(*each, layout.step) for each in zip(examples, solutions, strict=True)]
+    if contents.step:
+        rows = [_sampled(*each, contents.step) for each in zip(examples, solutions, strict=True)]
         if len({len(row) for row in rows}) > 1:
             raise ValueError("Some of these puzzles have faces and some none. Give only one kind.")
         for name in rows[0]:

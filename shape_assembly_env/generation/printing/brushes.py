@@ -1,4 +1,4 @@
-"""What generated pictures are painted with. The sheet spans 0 to 1, with y down.
+"""What generated pictures are painted with. The painting spans 0 to 1, with y down.
 
 Only arithmetic and square roots are used, which every machine rounds alike. So a seed gives the
 same pixels whatever the libraries are.
@@ -14,13 +14,13 @@ from ...compiling import kernel, tight_kernel
 from ...kernels.streams import between, uniform
 
 Point = tuple[float, float]
-# The fields, by their place in `Sheet.fields`.
+# The fields, by their place in `Painting.fields`.
 SMOOTH, FINE, VEINED = range(3)
 # How many waves make each of the first two.
 _WAVES = (6, 14)
 
 
-class Sheet(NamedTuple):
+class Painting(NamedTuple):
     pixels: Array  # (S, S) uint32, with red in the lowest byte
     fields: Picture  # (3, S, S) random patterns, with no favoured direction
 
@@ -66,7 +66,7 @@ def mixed(first: int, second: int, share: int) -> int:
 
 
 @kernel
-def blank_sheet(size: int, detail: float, stream: Array) -> Sheet:
+def blank_painting(size: int, detail: float, stream: Array) -> Painting:
     """`detail` is about the number of fragments along a side."""
     fields = np.empty((3, size, size), np.uint8)
     _fill_with_waves(fields[SMOOTH], _WAVES[SMOOTH], 0.3, 0.7 * detail, stream)
@@ -77,7 +77,7 @@ def blank_sheet(size: int, detail: float, stream: Array) -> Sheet:
         for i in range(size):
             phase = (int(smooth[i]) * bands + (int(fine[i]) * wobble >> 8)) & 511
             veined[i] = phase if phase < 256 else 511 - phase
-    return Sheet(np.empty((size, size), np.uint32), fields)
+    return Painting(np.empty((size, size), np.uint32), fields)
 
 
 @kernel
@@ -112,22 +112,22 @@ def _write_wave(levels: Array, cycles: float, phase: float, height: float) -> No
 
 
 @tight_kernel
-def paint_run(sheet: Sheet, row: int, start: int, stop: int, paint: Paint) -> None:
-    for i in range(np.uint64(max(0, start)), np.uint64(max(0, min(len(sheet.pixels), stop)))):
-        sheet.pixels[row, i] = _colour_at(sheet, row, i, paint)
+def paint_run(painting: Painting, row: int, start: int, stop: int, paint: Paint) -> None:
+    for i in range(np.uint64(max(0, start)), np.uint64(max(0, min(len(painting.pixels), stop)))):
+        painting.pixels[row, i] = _colour_at(painting, row, i, paint)
 
 
 @tight_kernel
-def _colour_at(sheet: Sheet, row: int, column: int, paint: Paint) -> int:
-    return mixed(paint.first, paint.second, int(sheet.fields[paint.field, row, column]))
+def _colour_at(painting: Painting, row: int, column: int, paint: Paint) -> int:
+    return mixed(paint.first, paint.second, int(painting.fields[paint.field, row, column]))
 
 
 @tight_kernel
 def paint_blob(
-    sheet: Sheet, middle: Point, way: Point, ratio: float, oval: bool, paint: Paint
+    painting: Painting, middle: Point, way: Point, ratio: float, oval: bool, paint: Paint
 ) -> None:
     """An oval or a rectangle. `way` leads from its middle to an end, and `ratio` is its width."""
-    size = len(sheet.pixels)
+    size = len(painting.pixels)
     x, y = way[0] * size + 1e-9, way[1] * size + 1e-9  # Neither may be 0.
     length = x * x + y * y
     # In its own frame it spans -1 to 1. These are the steps there for a pixel across, and one down.
@@ -147,31 +147,33 @@ def paint_blob(
             low = max(one - 1 / abs(along[0]), other - 1 / abs(aside[0]))
             high = min(one + 1 / abs(along[0]), other + 1 / abs(aside[0]))
         if low < high:
-            paint_run(sheet, row, int(column + low + 0.5), int(column + high + 0.5), paint)
+            paint_run(painting, row, int(column + low + 0.5), int(column + high + 0.5), paint)
 
 
 @tight_kernel
-def paint_line(sheet: Sheet, start: Point, end: Point, width: float, paint: Paint) -> None:
+def paint_line(painting: Painting, start: Point, end: Point, width: float, paint: Paint) -> None:
     """With square ends, so that lines which meet leave no notch."""
     x, y = (end[0] - start[0]) / 2, (end[1] - start[1]) / 2
     half = math.sqrt(x * x + y * y)
     stretch = 1 + width / 2 / half
     middle, way = (start[0] + x, start[1] + y), (x * stretch, y * stretch)
-    paint_blob(sheet, middle, way, width / 2 / (half * stretch), False, paint)
+    paint_blob(painting, middle, way, width / 2 / (half * stretch), False, paint)
 
 
 @tight_kernel
-def paint_wash(sheet: Sheet, level: float, slope: float, weights: Point, paint: Paint) -> None:
+def paint_wash(
+    painting: Painting, level: float, slope: float, weights: Point, paint: Paint
+) -> None:
     """Paint where the smooth and the fine field, times their `weights`, are high.
 
     Paint is opaque at 256. `slope` of that is added for each side's length below `level`. So small
     weights give clouds, and a steep slope gives a skyline.
     """
-    size, smooth, fine = len(sheet.pixels), int(16 * weights[0]), int(16 * weights[1])
+    size, smooth, fine = len(painting.pixels), int(16 * weights[0]), int(16 * weights[1])
     for row in range(size):
         base = int(16 * slope * ((row + 0.5) / size - level)) - 128 * (smooth + fine)
         for i in range(size):
-            cover = base + smooth * int(sheet.fields[SMOOTH, row, i])
-            cover = min(256, max(0, cover + fine * int(sheet.fields[FINE, row, i]) >> 4))
-            colour = _colour_at(sheet, row, i, paint)
-            sheet.pixels[row, i] = mixed(int(sheet.pixels[row, i]), colour, cover)
+            cover = base + smooth * int(painting.fields[SMOOTH, row, i])
+            cover = min(256, max(0, cover + fine * int(painting.fields[FINE, row, i]) >> 4))
+            colour = _colour_at(painting, row, i, paint)
+            painting.pixels[row, i] = mixed(int(painting.pixels[row, i]), colour, cover)

@@ -5,7 +5,7 @@ import numpy as np
 from ...arrays import Array
 from ...compiling import tight_kernel
 from ...kernels.streams import between, uniform
-from .brushes import Paint, Point, Sheet, paint_line
+from .brushes import Paint, Painting, Point, paint_line
 
 # A letter's strokes join points of this grid, and the vowels come first.
 #   a b c
@@ -38,7 +38,13 @@ _STROKES = _strokes()
 
 @tight_kernel
 def write_line(
-    sheet: Sheet, start: Point, way: Point, letters: int, pen: float, paint: Paint, stream: Array
+    painting: Painting,
+    start: Point,
+    way: Point,
+    letters: int,
+    pen: float,
+    paint: Paint,
+    stream: Array,
 ) -> None:
     """`start` is the line's top left. `way` runs along it, for the height of a letter."""
     vowel, space = uniform(stream) < 0.5, int(between(stream, 1, 8))
@@ -54,7 +60,7 @@ def write_line(
             first, second = _STROKES[letter, stroke, 0], _STROKES[letter, stroke, 1]
             if first != second:
                 ends = _point(start, way, place, first), _point(start, way, place, second)
-                paint_line(sheet, ends[0], ends[1], pen, paint)
+                paint_line(painting, ends[0], ends[1], pen, paint)
 
 
 @tight_kernel

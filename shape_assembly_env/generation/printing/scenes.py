@@ -16,8 +16,8 @@ from .brushes import (
     SMOOTH,
     VEINED,
     Paint,
-    Sheet,
-    blank_sheet,
+    Painting,
+    blank_painting,
     heading,
     mixed,
     packed_colour,
@@ -41,26 +41,26 @@ def generated_picture(size: int, detail: float, seed: int) -> Array:
     """(size, size) packed pixels. The seed and the detail decide what they show."""
     stream = seeded_stream(seed)
     kind = uniform(stream)
-    sheet, palette = blank_sheet(size, detail, stream), _palette(stream)
+    painting, palette = blank_painting(size, detail, stream), _palette(stream)
     if kind < _LEAVES:
-        _fill(sheet, _paint(palette, stream))
-        _dead_leaves(sheet, detail, between(stream, 1.0, 2.0), 0.0, palette, stream)
+        _fill(painting, _paint(palette, stream))
+        _dead_leaves(painting, detail, between(stream, 1.0, 2.0), 0.0, palette, stream)
     elif kind < _LANDSCAPE:
-        _landscape(sheet, detail, palette, stream)
+        _landscape(painting, detail, palette, stream)
     elif kind < _TEXTURE:
-        _texture(sheet, palette, stream)
+        _texture(painting, palette, stream)
     else:
-        pen = _paper(sheet, palette, stream)
-        _dead_leaves(sheet, detail / 3, between(stream, 0.0, 0.6), 0.0, palette, stream)
+        pen = _paper(painting, palette, stream)
+        _dead_leaves(painting, detail / 3, between(stream, 0.0, 0.6), 0.0, palette, stream)
         if kind < _LINE_ART:
-            _line_art(sheet, detail, int(detail * between(stream, 3, 7)), pen, stream)
+            _line_art(painting, detail, int(detail * between(stream, 3, 7)), pen, stream)
         else:
-            _text(sheet, detail, 1.0, pen, stream)
+            _text(painting, detail, 1.0, pen, stream)
     if uniform(stream) < 0.2:
-        _line_art(sheet, detail, int(detail), _paint(palette, stream), stream)
+        _line_art(painting, detail, int(detail), _paint(palette, stream), stream)
     if uniform(stream) < 0.15:
-        _text(sheet, detail / 1.5, 0.2, _paint(palette, stream), stream)
-    return sheet.pixels
+        _text(painting, detail / 1.5, 0.2, _paint(palette, stream), stream)
+    return painting.pixels
 
 
 @kernel
@@ -91,16 +91,16 @@ def _paint(palette: Ints, stream: Array) -> Paint:
 
 
 @tight_kernel
-def _fill(sheet: Sheet, paint: Paint) -> None:
-    for row in range(len(sheet.pixels)):
-        paint_run(sheet, row, 0, len(sheet.pixels), paint)
+def _fill(painting: Painting, paint: Paint) -> None:
+    for row in range(len(painting.pixels)):
+        paint_run(painting, row, 0, len(painting.pixels), paint)
 
 
 @tight_kernel
 def _dead_leaves(
-    sheet: Sheet, detail: float, layers: float, top: float, palette: Ints, stream: Array
+    painting: Painting, detail: float, layers: float, top: float, palette: Ints, stream: Array
 ) -> None:
-    """Shapes that hide each other, until they could cover the sheet below `top` so many times.
+    """Shapes that hide each other, until they could cover the painting below `top` so many times.
 
     A radius r comes up as often as 1 / r ** 3, which gives the statistics of photos at every scale.
     """
@@ -110,55 +110,59 @@ def _dead_leaves(
         radius = 1 / math.sqrt(between(stream, 1 / most**2, 1 / least**2))
         middle, ratio = (uniform(stream), between(stream, top, 1.0)), between(stream, 0.25, 1.0)
         way, oval = heading(uniform(stream), radius), uniform(stream) < ovals
-        paint_blob(sheet, middle, way, ratio, oval, _paint(palette, stream))
+        paint_blob(painting, middle, way, ratio, oval, _paint(palette, stream))
         area -= math.pi * radius * radius * ratio
 
 
 @tight_kernel
-def _landscape(sheet: Sheet, detail: float, palette: Ints, stream: Array) -> None:
+def _landscape(painting: Painting, detail: float, palette: Ints, stream: Array) -> None:
     """A smooth sky with clouds, above ridges that come nearer."""
     hue = between(stream, 0.53, 0.66) if uniform(stream) < 0.7 else uniform(stream)
     zenith = _colour(between(stream, 0.3, 0.65), hue, between(stream, 0.1, 0.35))
     haze = _colour(between(stream, 0.7, 0.95), hue + between(stream, -0.5, 0.1), 0.12)
-    size, level = len(sheet.pixels), between(stream, 0.3, 0.75)
+    size, level = len(painting.pixels), between(stream, 0.3, 0.75)
     for row in range(size):
         sky = mixed(zenith, haze, min(256, int(256 * (row + 0.5) / size / level)))
-        paint_run(sheet, row, 0, size, Paint(sky, mixed(sky, _WHITE, 40), SMOOTH))
+        paint_run(painting, row, 0, size, Paint(sky, mixed(sky, _WHITE, 40), SMOOTH))
     clouds = between(stream, 0.0, 3.0)
-    paint_wash(sheet, 0.0, 0.0, (clouds, clouds / 3), Paint(haze, _WHITE, SMOOTH))
+    paint_wash(painting, 0.0, 0.0, (clouds, clouds / 3), Paint(haze, _WHITE, SMOOTH))
     for _ in range(int(between(stream, 1, 4))):
         slope = 200 * 256 / 3 * detail
         heights = (slope * between(stream, -1e-3, 1e-3), slope * between(stream, 0, 1e-3) / detail)
-        paint_wash(sheet, level, slope, heights, _paint(palette, stream))
+        paint_wash(painting, level, slope, heights, _paint(palette, stream))
         level += (1 - level) * between(stream, 0.2, 0.5)
-    _dead_leaves(sheet, 1.5 * detail, between(stream, 0.0, 0.7), level - 0.1, palette, stream)
+    _dead_leaves(painting, 1.5 * detail, between(stream, 0.0, 0.7), level - 0.1, palette, stream)
 
 
 @tight_kernel
-def _texture(sheet: Sheet, palette: Ints, stream: Array) -> None:
+def _texture(painting: Painting, palette: Ints, stream: Array) -> None:
     """Marble, wood or stone, with patches of another."""
     dark, light = palette[int(between(stream, 0, 2))], palette[int(between(stream, 2, _COLOURS))]
-    _fill(sheet, Paint(dark, light, VEINED if uniform(stream) < 0.6 else FINE))
+    _fill(painting, Paint(dark, light, VEINED if uniform(stream) < 0.6 else FINE))
     for sign in (1, -1):
         sharpness = sign * (2 + 40 * uniform(stream) ** 2)
         weights = (sharpness, sharpness * between(stream, 0.0, 1.2))
         paint_wash(
-            sheet, 0.5, abs(sharpness) * between(stream, -60, 60), weights, _paint(palette, stream)
+            painting,
+            0.5,
+            abs(sharpness) * between(stream, -60, 60),
+            weights,
+            _paint(palette, stream),
         )
 
 
 @tight_kernel
-def _paper(sheet: Sheet, palette: Ints, stream: Array) -> Paint:
-    """Fill the sheet with a light ground, or at times a dark one. It returns a pen that suits."""
+def _paper(painting: Painting, palette: Ints, stream: Array) -> Paint:
+    """Fill it with a light ground, or at times a dark one. It returns a pen that suits."""
     dark = mixed(palette[0], _BLACK, int(between(stream, 0, 200)))
     light = mixed(palette[_COLOURS - 1], _WHITE, int(between(stream, 60, 256)))
     ground, ink = (light, dark) if uniform(stream) < 0.8 else (dark, light)
-    _fill(sheet, Paint(ground, mixed(ground, palette[2], int(between(stream, 15, 90))), SMOOTH))
+    _fill(painting, Paint(ground, mixed(ground, palette[2], int(between(stream, 15, 90))), SMOOTH))
     return Paint(ink, mixed(ink, palette[2], 90), SMOOTH)
 
 
 @tight_kernel
-def _line_art(sheet: Sheet, detail: float, strokes: int, pen: Paint, stream: Array) -> None:
+def _line_art(painting: Painting, detail: float, strokes: int, pen: Paint, stream: Array) -> None:
     """Strokes that curve, run straight, and now and then turn a corner."""
     step, restless = 0.1 / detail, between(stream, 0.002, 0.02)
     for _ in range(strokes):
@@ -169,22 +173,22 @@ def _line_art(sheet: Sheet, detail: float, strokes: int, pen: Paint, stream: Arr
             turns += bend + (between(stream, -0.35, 0.35) if uniform(stream) < 0.04 else 0.0)
             way = heading(turns, step)
             there = (here[0] + way[0], here[1] + way[1])
-            paint_line(sheet, here, there, width, pen)
+            paint_line(painting, here, there, width, pen)
             here = there
 
 
 @tight_kernel
-def _text(sheet: Sheet, detail: float, share: float, pen: Paint, stream: Array) -> None:
+def _text(painting: Painting, detail: float, share: float, pen: Paint, stream: Array) -> None:
     """That share of the lines of a page, which is level or else lies at any angle."""
     height = between(stream, 0.2, 0.4) / detail
     way = heading(uniform(stream) if uniform(stream) < 0.4 else 0.0, height)
     width, spacing = height * between(stream, 0.1, 0.2), between(stream, 1.5, 2.0)
-    radius = math.sqrt(0.5) / height  # Of the circle round the sheet, in heights of a letter.
+    radius = math.sqrt(0.5) / height  # Of the circle round the painting, in heights of a letter.
     down = -radius
     while down < radius:
         half = math.sqrt(radius * radius - down * down)
         start = (0.5 - half * way[0] - down * way[1], 0.5 - half * way[1] + down * way[0])
         if uniform(stream) < share:
             letters = int(half * min(2.2, between(stream, 1.0, 5.0)))
-            write_line(sheet, start, way, letters, width, pen, stream)
+            write_line(painting, start, way, letters, width, pen, stream)
         down += spacing
