@@ -202,3 +202,9 @@ def test_a_one_shot_agent_that_asks_gets_the_pictures_and_no_more_than_is_given(
     assert agent.canvas.puzzle == agent.puzzle != solution.puzzle
     assert result_of(agent, solution, hide_outline=True).status == "played"
     assert agent.canvas is None
+
+
+def test_an_agent_that_reads_colour_may_play_with_only_pixels():
+    agent, tiles = InTheMiddle(), {"cuts": "tiles", "num_fragments": 4, "picture": "generated"}
+    agent.obs_type = "colour"
+    assert evaluate([agent], episodes=1, pixels_only=True, **tiles).results[0].status == "played"
