@@ -76,4 +76,5 @@ def _most_alike_first(edges: _Edges) -> Ints:
     first, second = pairs.T
     kinks = np.abs(edges.bends[first] + edges.bends[second, ::-1] - np.pi).sum(1)
     costs = lengths[second] - lengths[first] + _KINK * kinks
-    return np.take(pairs, costs.argsort(kind="stable"), axis=0)
+    ranked: Ints = pairs[costs.argsort(kind="stable")]
+    return ranked

@@ -105,7 +105,9 @@ def _at_once(agent: AnyAgent, match: Match, clock: Clock) -> Iterator[_Reached]:
         return entry, assembly, scores
 
     yield reached(Assembly(entry.puzzle, [None] * len(entry.puzzle.fragments)))
-    poses = poses_at_once(cast(OneShotAgent, agent), canvas, entry.solution, match.conditions, clock)
+    poses = poses_at_once(
+        cast(OneShotAgent, agent), canvas, entry.solution, match.conditions, clock
+    )
     yield reached(Assembly(entry.puzzle, poses))
 
 
