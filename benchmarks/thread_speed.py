@@ -10,7 +10,7 @@ if __name__ == "__main__":
     for obs_type, counts in SIZES.items():
         for count in counts:
             workers = {n: batch_stepper(count, obs_type=obs_type, threads=n) for n in (1, 2)}
-            one, two = rates(workers, seconds=0.1, rounds=21).values()
+            one, two = rates(workers, seconds=0.02, rounds=61).values()
             rows.append((obs_type, f"{count:,}", f"{one:,.0f}", f"{two / one:.2f}"))
     heading = (
         "Observation",

@@ -17,5 +17,6 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def eager_threads(monkeypatch):
     """Has a vector environment share even the least work, and the copying, among its threads."""
-    monkeypatch.setattr("shape_assembly_env.episodes.pool._CHUNK_SECONDS", 1e-9)
+    monkeypatch.setattr("shape_assembly_env.episodes.pool._CHUNK_SECONDS", 1e-12)
+    monkeypatch.setattr("shape_assembly_env.episodes.pool._REST_SECONDS", 0)
     monkeypatch.setattr("shape_assembly_env.episodes.observing._SMALL_BYTES", 0)

@@ -1,6 +1,7 @@
 import copy
 import pickle
 from itertools import cycle
+from threading import get_ident
 
 import gymnasium as gym
 import numpy as np
@@ -203,20 +204,33 @@ def test_a_board_that_is_resetting_itself_ignores_its_action(continuous, flat, g
     assert data_equivalence(*(envs.step(np.array([junk, good])) for envs in (ours, theirs)))
 
 
-def test_work_is_shared_only_when_there_is_enough_of_it(monkeypatch):
-    now, calls = [0.0], []
-    monkeypatch.setattr(pool, "perf_counter", lambda: now[0])
+@pytest.mark.parametrize(
+    ("count", "idle_cores", "least", "most"),
+    [(100, 2, 0, 0), (4000, 2, 599, 599), (4000, 1, 30, 80)],
+)
+def test_work_is_shared_only_while_that_pays(count, idle_cores, least, most, monkeypatch):
+    """On clocks by which a board takes a microsecond."""
+    calls, threads, shared = [], pool.Pool(count, 2), 0
 
-    def work(first, stop):
-        calls.append((first, stop))
-        now[0] += (stop - first) * 1e-6
+    def cpu_seconds():
+        return 1e-6 * sum(stop - first for first, stop, by in calls if by == get_ident())
 
-    for count, shared in [(100, False), (4000, True)]:
-        threads = pool.Pool(count, 2)
-        threads.run("step", work)
+    def seconds():
+        return 1e-6 * count / min(len(calls), idle_cores) if calls else 0.0
+
+    monkeypatch.setattr(pool, "thread_time", cpu_seconds)
+    monkeypatch.setattr(pool, "perf_counter", seconds)
+    for _ in range(600):
         calls.clear()
-        threads.run("step", work)
-        assert (len(calls) > 1) == shared
-        assert [board for each in sorted(calls) for board in range(*each)] == list(range(count))
+        threads.run("step", lambda first, stop: calls.append((first, stop, get_ident())))
+        shared += len(calls) > 1
+        edges = [edge for first, stop, _ in sorted(calls) for edge in (first, stop)]
+        assert [0, *edges[1::2]] == [*edges[::2], count]
+    assert least <= shared <= most
+
+
+def test_an_error_on_any_thread_reaches_the_caller(eager_threads):
+    threads = pool.Pool(8, 2)
+    threads.run("step", lambda first, stop: None)
     with pytest.raises(ZeroDivisionError):
-        threads.run("step", lambda first, stop: 1 / (stop - 4000))
+        threads.run("step", lambda first, stop: 1 / (stop - 8))

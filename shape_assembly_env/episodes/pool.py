@@ -7,39 +7,47 @@ It is built on bare locks and queues, which Ctrl-C cannot catch half-way. One th
 import os
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, partial
 from itertools import pairwise
 from queue import SimpleQueue
 from threading import RLock, Thread
-from time import perf_counter
+from time import perf_counter, thread_time
 
 Work = Callable[[int, int], None]
 # Waking a thread costs tens of microseconds, so less work than this is not worth handing over.
 _CHUNK_SECONDS = 2.5e-4
 # Enough that a thread that is late or slow holds nobody up for long.
 _CHUNKS_PER_THREAD = 4
+# Threads only slow each other if the other cores are busy. So if they have kept fewer than so many
+# cores at work over a trial, the caller works alone for a while.
+_LEAST_CORES, _TRIAL_SECONDS, _REST_SECONDS = 1.1, 0.1, 1.0
 
 
 class Pool:
-    """The calling thread, and as many as `threads` - 1 more when there is work enough for them."""
+    """The calling thread, and as many as `threads` - 1 more when they would help."""
 
     def __init__(self, count: int, threads: int) -> None:
-        self._count, self._threads = count, threads
-        self._seconds: dict[str, float] = {}
+        self._count, self._threads = count, min(count, threads)
+        self._last_seconds: dict[str, float] = {}
+        self._rest = self._trial = self._trial_cpu = 0.0
         self._chunks: deque[tuple[int, int]] = deque()
         self._busy: list[RLock] = []
 
     def run(self, kind: str, work: Work) -> None:
         """Call `work(first, stop)` for all the boards. Work of one `kind` takes about as long."""
-        worth = min(self._count, int(self._seconds.get(kind, 0) / _CHUNK_SECONDS))
-        if (threads := min(self._threads, worth)) > 1:
-            chunks = threads * min(_CHUNKS_PER_THREAD, worth // threads)
-            self._seconds[kind] = self._share(work, threads, chunks)
-        else:
-            began = perf_counter()
+        expected, began = self._last_seconds.get(kind, 0.0), perf_counter()
+        if expected < 2 * _CHUNK_SECONDS or self._threads == 1 or self._rest > 0:
             work(0, self._count)
-            self._seconds[kind] = perf_counter() - began
+            self._last_seconds[kind] = seconds = perf_counter() - began
+            self._rest -= seconds
+            return
+        cpu = self._share(work, min(self._count, int(expected / _CHUNK_SECONDS)))
+        self._last_seconds[kind] = cpu or expected  # On Windows, that clock seldom ticks.
+        self._trial += perf_counter() - began
+        self._trial_cpu += cpu
+        if self._trial > _TRIAL_SECONDS:
+            self._rest = _REST_SECONDS if self._trial_cpu < _LEAST_CORES * self._trial else 0.0
+            self._trial = self._trial_cpu = 0.0
 
     def join(self) -> None:
         """Drop the chunks that nobody has begun, and wait for the rest."""
@@ -51,22 +59,20 @@ class Pool:
     def __reduce__(self) -> tuple[type["Pool"], tuple[int, int]]:
         return Pool, (self._count, self._threads)
 
-    def _share(self, work: Work, threads: int, chunks: int) -> float:
-        edges = [self._count * chunk // chunks for chunk in range(chunks + 1)]
-        waiting = self._chunks = deque(pairwise(edges))
+    def _share(self, work: Work, most_chunks: int) -> float:
+        """Return the CPU seconds that it took."""
+        threads = min(self._threads, most_chunks)
+        chunks = threads * min(_CHUNKS_PER_THREAD, most_chunks // threads)
+        waiting = self._chunks = deque(
+            pairwise(self._count * n // chunks for n in range(chunks + 1))
+        )
         seconds: list[float] = []
         errors: list[Exception] = []
 
-        def take(next_chunk: Callable[[], tuple[int, int]]) -> None:
-            while chunk := _or_none(next_chunk):
-                began = perf_counter()
-                work(*chunk)
-                seconds.append(perf_counter() - began)
-
         def help_out(busy: RLock) -> None:
             if busy.acquire(blocking=False):
-                try:
-                    take(waiting.pop)  # From the far end, so that boards keep to one core's cache.
+                try:  # From the far end, so that a board tends to stay in one core's cache.
+                    seconds.append(_work_through(waiting.pop, work))
                 except Exception as error:
                     errors.append(error)
                 finally:
@@ -76,7 +82,7 @@ class Pool:
         try:
             for worker, busy in enumerate(self._busy):
                 _tasks_of(os.getpid(), worker).put(partial(help_out, busy))
-            take(waiting.popleft)
+            seconds.append(_work_through(waiting.popleft, work))
         finally:
             self.join()
         if errors:
@@ -84,10 +90,14 @@ class Pool:
         return sum(seconds)
 
 
-def _or_none(next_chunk: Callable[[], tuple[int, int]]) -> tuple[int, int] | None:
-    with suppress(IndexError):
-        return next_chunk()
-    return None
+def _work_through(next_chunk: Callable[[], tuple[int, int]], work: Work) -> float:
+    began = thread_time()
+    while True:
+        try:
+            first, stop = next_chunk()
+        except IndexError:
+            return thread_time() - began
+        work(first, stop)
 
 
 @cache
