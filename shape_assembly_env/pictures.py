@@ -1,7 +1,7 @@
 """Scans of real pieces, and answers drawn with the pieces' own pixels."""
 
 from .drawing.numbered import answer_png, scan_png
-from .pages.guide import guide_html
+from .pages.guide.page import guide_html
 from .scans import read_scan
 from .scans.scan import Scan, SetAside, Sheet
 

@@ -9,7 +9,7 @@ from ..drawing.frame import frame_png
 from ..drawing.numbered import answer_png
 from ..drawing.svg import answer_svg
 from ..files.formats.geojson.writing import answer_document, as_line
-from ..pages.guide import guide_html
+from ..pages.guide.page import guide_html
 from ..scans.scan import Scan
 from ..storage import write_file
 

@@ -26,7 +26,8 @@ _SLACK = 0.5
 _JPEG_QUALITY = 82
 
 
-def rendered(answer: Answer, scan: Scan | None) -> str:
+def guide_html(answer: Answer, scan: Scan | None = None) -> str:
+    """The result beside the numbered sheets, or the fragments as drawn. It needs no other file."""
     numbers = numbers_of(answer.puzzle)
     sheets = [given_panel(answer.puzzle)] if scan is None else sheet_panels(scan)
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
