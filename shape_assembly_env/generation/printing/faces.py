@@ -4,7 +4,8 @@ import numpy as np
 
 from ...arrays import Array, Floats, Ints, Picture
 from ...compiling import kernel
-from ...kernels.rings import bounds, lowest_vertex, orient_ring, turn
+from ...kernels.rings import lowest_vertex, turn
+from ...kernels.transforms import placing
 from .resampling import face_image
 
 # A picture has so many pixels to each of a face's, so that filtering it leaves the face sharp.
@@ -38,14 +39,11 @@ def ring_images(
     images = []
     for fragment in range(len(placements)):
         ring, row = points[starts[fragment + 1] : starts[fragment + 2]], placements[fragment]
-        edges, turned, first = np.empty((len(ring), 4)), np.empty_like(ring), lowest_vertex(ring)
+        edges, first = np.empty((len(ring), 4)), lowest_vertex(ring)
         for i in range(len(ring)):
             for end in range(2):
                 for axis in range(2):
                     edges[i, 2 * end + axis] = density * ring[(first + i + end) % len(ring), axis]
-        cos, sin = turn(row[2])
-        orient_ring(ring, cos, sin, row[3] != 0, turned)
-        left, bottom, right, top = bounds(turned)
-        x, y = density * (row[0] - (left + right) / 2), density * (row[1] - (bottom + top) / 2)
-        images.append(posed_image(picture, edges, x, y, row[2], row[3] != 0))
+        _, _, x, _, _, y = placing(ring, row[0], row[1], row[2], row[3] != 0)
+        images.append(posed_image(picture, edges, density * x, density * y, row[2], row[3] != 0))
     return images

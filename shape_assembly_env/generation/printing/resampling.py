@@ -14,6 +14,7 @@ import numpy as np
 from ...arrays import Array, Floats, Ints, Picture
 from ...compiling import kernel, tight_kernel
 from ...kernels.rings import bounds, shift
+from ...kernels.transforms import Transform, applied, transform_in
 
 # In the picture's pixels. A narrower filter would blur more between pixels than on them.
 _SIGMA = 0.8
@@ -49,7 +50,7 @@ class _Cutout(NamedTuple):
     """
 
     picture: Array
-    transform: Floats  # from the face's column and row to the picture's
+    transform: Transform  # from the face's column and row to the picture's
     patch: Ints
     left: int
     top: int
@@ -76,7 +77,7 @@ def face_image(picture: Array, edges: Floats, to_picture: Floats) -> Picture:
         y = transform[axis, 1] = -_rounded(to_picture[axis, 1], _TRANSFORM_GRAIN)
         transform[axis, 2] = _rounded(to_picture[axis, 2], _TRANSFORM_GRAIN) - x * across - y * down
 
-    cutout = _cut_out(picture, ends, transform)
+    cutout = _cut_out(picture, ends, transform_in(transform))
     image = np.zeros((2 * down, 2 * across, 3), np.uint8)
     distances = np.full((2 * down, 2 * across), np.inf)
     for row, start, stop in _runs(ends, 2 * down):
@@ -88,14 +89,6 @@ def face_image(picture: Array, edges: Floats, to_picture: Floats) -> Picture:
 @tight_kernel
 def _rounded(value: float, grain: float) -> float:
     return math.floor(value / grain + 0.5) * grain
-
-
-@tight_kernel
-def _moved(transform: Floats, x: float, y: float) -> tuple[float, float]:
-    return (
-        transform[0, 0] * x + transform[0, 1] * y + transform[0, 2],
-        transform[1, 0] * x + transform[1, 1] * y + transform[1, 2],
-    )
 
 
 @kernel
@@ -129,10 +122,10 @@ def _centres_between(one: float, other: float) -> range:
 
 
 @kernel
-def _cut_out(picture: Array, ends: Floats, transform: Floats) -> _Cutout:
+def _cut_out(picture: Array, ends: Floats, transform: Transform) -> _Cutout:
     placed = np.empty((len(ends), 2))
     for i in range(len(ends)):
-        x, y = _moved(transform, ends[i, 0], ends[i, 1])
+        x, y = applied(transform, ends[i, 0], ends[i, 1])
         placed[i, 0], placed[i, 1] = _rounded(x, _OUTLINE_GRAIN), _rounded(y, _OUTLINE_GRAIN)
     low_x, low_y, high_x, high_y = bounds(placed)
     left, top = math.floor(low_x) - _MARGIN, math.floor(low_y) - _MARGIN
@@ -156,7 +149,7 @@ def _spread(pixels: Array, lanes: Ints) -> None:
 @tight_kernel
 def _sample(cutout: _Cutout, column: float, row: float, colour: Picture) -> None:
     """Write the colour at a point of the face."""
-    x, y = _moved(cutout.transform, column, row)
+    x, y = applied(cutout.transform, column, row)
     even, odd = _filtered(cutout.patch, x - cutout.left, y - cutout.top)
     if odd >> 32:
         scale = 1 / (odd >> 32)
