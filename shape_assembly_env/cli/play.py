@@ -55,8 +55,8 @@ def run(words: Sequence[str]) -> None:
     if flags.picture and flags.picture_size is None:
         flags = replace(flags, picture_size=FIRST_SIZE[1])
     seed = secrets.randbelow(10**6) if options.seed is None else options.seed
-    arguments, continuous = flags.arguments(seed), options.continuous or bool(flags.picture)
-    scenario = Scenario("", arguments | {"continuous": continuous}, None, seed)
+    arguments = flags.arguments(seed)
+    scenario = Scenario("", arguments | {"continuous": options.continuous}, None, seed)
     # The default agents load later, behind the open window.
     named = [] if options.agents == Play.agents else split_agents(options.agents)
     others, first = split_agents(options.agents), scenario.entry(0)
