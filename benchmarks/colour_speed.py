@@ -10,7 +10,6 @@ TILES = {
     "picture": "generated",
     "obs_type": "colour",
     "resolution": 96,
-    "threads": 1,
 }
 SCENARIOS = {
     "16 environments": (16, {}),
@@ -18,8 +17,8 @@ SCENARIOS = {
     "256 environments": (256, {}),
     "64, with the `in_place` reward": (64, {"reward_type": "in_place"}),
     "64, with that reward and `rotations=4`": (64, {"reward_type": "in_place", "rotations": 4}),
-    "64, `copy=False`": (64, {"copy": False}),
-    "64, two threads": (64, {"threads": 2}),
+    "64, one thread": (64, {"threads": 1}),
+    "64, one thread and `copy=False`": (64, {"threads": 1, "copy": False}),
 }
 
 if __name__ == "__main__":

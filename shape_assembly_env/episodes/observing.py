@@ -66,13 +66,11 @@ class Observer:
             if step:
                 step(first, stop)
             for name, view in self.views.items():
-                if name == "fragments":  # Blanking is about twice as fast as copying.
+                if name == "fragments":
                     whole = self._shown[1] if self.colours is None else self.colours
-                    flat = (stop - first, -1, view.shape[-1] ** 2)
-                    source, copy = (
-                        each[first:stop].reshape(flat) for each in (whole, copies[name])
-                    )
-                    copy_fragments(source, self._inked[first:stop], copy)
+                    planes = whole[first:stop].reshape(stop - first, -1, view.shape[-1] ** 2)
+                    copy = copies[name][first:stop].reshape(stop - first, -1)
+                    copy_fragments(planes, self._inked[first:stop], copy)
                 else:
                     copies[name][first:stop] = view[first:stop]
 

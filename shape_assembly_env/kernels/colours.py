@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..compiling import kernel, tight_kernel
 from .boards import NEW_EPISODE, NOT_PLACED, Board, Boards, board_at
 from .raster import INK, blank, fill, paint_and_move
 from .rings import bounds, centre, turn
-from .shapes import Shapes, orient, part_ring, parts_of, shape_points
+from .shapes import TARGET, Shapes, orient, part_ring, parts_of, shape_points
 from .transforms import (
     Transform,
     applied,
@@ -111,8 +111,9 @@ def _paint(
     if tally["painted"] == NEW_EPISODE:
         tally["painted"] = 0
         for shape in range(len(colours)):
-            fill(flat[shape], 0, flat.shape[1], 0)
-            if shape and board.available[shape - 1]:
+            if shape == TARGET or not tally["all_painted"]:
+                fill(flat[shape], 0, flat.shape[1], 0)
+            if shape != TARGET and board.available[shape - 1]:
                 box, still = bounds(shape_points(loose, shape)), (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
                 _print(faces, shape - 1, still, box, board.pictures[shape], colours[shape])
     moved = Shapes(spare, loose.part_starts, loose.shape_starts)
@@ -130,8 +131,9 @@ def _paint(
         centre(shape_points(moved, shape))
         paint_and_move(moved, shape, x, y, mask, INK)
         pose = placing(shape_points(loose, shape), x, y, placement[3], flip)
-        _print(faces, shape - 1, pose, bounds(shape_points(moved, shape)), mask, colours[0])
+        _print(faces, shape - 1, pose, bounds(shape_points(moved, shape)), mask, colours[TARGET])
         blank(mask, len(mask))
+    tally["all_painted"] = tally["left"] == 0
 
 
 @tight_kernel
@@ -150,23 +152,50 @@ def _print(
     pitch = max(math.hypot(to_face[0], to_face[3]), math.hypot(to_face[1], to_face[4]))
     samples = max(1, math.ceil(min(pitch, _MOST_SAMPLES) - _ROUNDING))
     aligned = samples == 1 and _keeps_centres(to_face)
-    start, (width, height) = faces.starts[fragment], size_of(faces, fragment)
     columns = _centres_between((0.5 + box[0]) * side, (0.5 + box[2]) * side, side)
     for row in _centres_between((0.5 - box[3]) * side, (0.5 - box[1]) * side, side):
+        if aligned and _copy_row(faces, fragment, to_face, row, columns, mask[row], picture):
+            continue
         for column in columns:
-            if not mask[row, column]:
-                continue
-            x, y = applied(to_face, column + 0.5, row + 0.5)
-            pixel, on_face = start + int(y) * width + int(x), 0 < x < width and 0 < y < height
-            if aligned and on_face and faces.inside[pixel]:  # Usual, and several times quicker.
-                red, green = faces.pixels[pixel, 0], faces.pixels[pixel, 1]
-                blue = faces.pixels[pixel, 2]
-            else:
+            if mask[row, column]:
                 red, green, blue = _mean_colour(faces, fragment, to_face, column, row, samples)
-            if red == 0 and green == 0 and blue == 0:  # Pure black means that nothing is there.
-                red = green = blue = 1
-            picture[0, row, column], picture[1, row, column] = red, green
-            picture[2, row, column] = blue
+                _put(picture, row, column, red, green, blue)
+
+
+@tight_kernel
+def _copy_row(
+    faces: Faces,
+    fragment: int,
+    to_face: Transform,
+    row: int,
+    columns: range,
+    mask: Picture,
+    picture: Picture,
+) -> bool:
+    """The quick way, for pixels that line up. False if one is not inside the face's outline."""
+    width, height = size_of(faces, fragment)
+    for end in (columns.start, columns.stop - 1):
+        x, y = applied(to_face, end + 0.5, row + 0.5)
+        if not (0 < x < width and 0 < y < height):
+            return False
+    stride = round(to_face[3]) * width + round(to_face[0])
+    first = faces.starts[fragment] + int(y) * width + int(x) - (columns.stop - 1) * stride
+    for column in columns:
+        # Unsigned indices are quicker, as they cannot count from the end.
+        pixel, at = np.uint64(first + column * stride), np.uint64(column)
+        if mask[at]:
+            if not faces.inside[pixel]:
+                return False
+            colour = faces.pixels[pixel]
+            _put(picture, np.uint64(row), at, colour[0], colour[1], colour[2])
+    return True
+
+
+@tight_kernel
+def _put(picture: Picture, row: Any, column: Any, red: int, green: int, blue: int) -> None:
+    if not (red or green or blue):  # Pure black means that nothing is there.
+        red = green = blue = 1
+    picture[0, row, column], picture[1, row, column], picture[2, row, column] = red, green, blue
 
 
 @tight_kernel

@@ -129,18 +129,19 @@ def draw_centred(
 
 @tight_kernel
 def copy_fragments(planes: Picture, inked: Ints, copies: Picture) -> None:
-    """Copy (B, planes, R R) pictures, but for the target's, reading only the rows that have ink.
+    """Copy (B, planes, R R) pictures, but for the target's, into (B, bytes) `copies`.
 
-    Each of the shapes in (B, N + 1) `inked` has the same number of planes.
+    Each of the shapes in (B, N + 1) `inked` has the same number of planes. Blanking a whole board
+    and copying only the rows with ink is about twice as fast as copying all.
     """
     each, size = planes.shape[1] // inked.shape[1], planes.shape[2]
     side = int(math.sqrt(size))
     for board in range(len(planes)):
+        fill(copies[board], 0, copies.shape[1], 0)
         for plane in range(each, planes.shape[1]):
             reach = min(inked[board, plane // each] * side, size // 2)
-            start, end, copy = size // 2 - reach, size // 2 + reach, copies[board, plane - each]
-            fill(copy, 0, start, 0)
-            band, copied = rows(planes[board, plane], start, end), rows(copy, start, end)
+            band = rows(planes[board, plane], size // 2 - reach, size // 2 + reach)
+            start = (plane - each) * size + size // 2 - reach
+            copied = rows(copies[board], start, start + len(band))
             for i in range(len(band)):
                 copied[i] = band[i]
-            fill(copy, end, size, 0)
