@@ -243,6 +243,11 @@ def test_stored_results_of_format_1_open_whole():
     assert 0.98 < result.iou < 1
 
 
+def test_compare_cuts_tiles_from_the_square_unless_told_otherwise():
+    command("compare --cuts tiles --num-fragments 4 --agents oracle --episodes 1 --out run")
+    assert [result.scenario for result in load_results(Path("run/results.jsonl"))] == ["square"]
+
+
 def test_compare_prints_the_table_and_writes_the_report(capsys):
     Path("mine.py").write_text("from shape_assembly_baselines.greedy import Greedy as Mine")
     command("compare --suite paper --agents vgan,mine:Mine --episodes 2 --out run")

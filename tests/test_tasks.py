@@ -16,6 +16,7 @@ from shape_assembly_env import (
     NotApplicable,
     Pose,
     Score,
+    Task,
     evaluate,
     get_task,
     load_puzzles,
@@ -83,6 +84,18 @@ def test_the_splits_differ_and_the_environment_goes_round_a_tasks_puzzles():
     env.reset(seed=9)
     env.reset()
     assert env.unwrapped.puzzle == task.puzzles()[0]
+
+
+@pytest.mark.parametrize("continuous", [False, True])
+def test_your_own_task_keeps_its_conditions_through_every_door(continuous):
+    task = Task("mine", {"num_fragments": 3}, {"continuous": continuous, "hide_outline": False}, 2)
+    assert task.make_env().unwrapped.continuous == continuous
+    assert task.data("test")[0]["target_mask"].any()
+
+
+def test_a_task_that_is_named_twice_counts_once():
+    command("compare --task worn-bsp-v2,worn-bsp-v2 --episodes 1 --agents glue --out run")
+    assert len(load_results(Path("run/results.jsonl"))) == 1
 
 
 def test_compare_plays_a_task_and_ranks_a_heap_by_what_is_assembled(capsys):

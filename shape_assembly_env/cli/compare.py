@@ -61,8 +61,8 @@ class Compare:
 
 def run(words: Sequence[str]) -> None:
     options = parse(Compare, "compare", words)
-    tasks = [get_task(name.strip()) for name in options.task.split(",")] if options.task else []
-    tasks += TASK_SUITES.get(options.suite or "", [])
+    names = dict.fromkeys(map(str.strip, options.task.split(","))) if options.task else {}
+    tasks = [*map(get_task, names), *TASK_SUITES.get(options.suite or "", [])]
     flags = replace(options.scenario, split=None) if tasks else options.scenario
     if sum(map(bool, [options.suite, options.task, options.games, flags != ScenarioFlags()])) > 1:
         raise ValueError(
@@ -121,7 +121,8 @@ def _flagged_scenarios(options: Compare) -> list[Scenario]:
     arguments = flags.arguments(options.seed) | options.conditions.given()
     if flags.puzzles is not None:
         return [Scenario(flags.puzzles.stem, arguments, options.episodes)]
-    targets = flags.targets() or {name: name for name in PAPER_TARGETS}
+    usual = ("square",) if flags.cuts == "tiles" else PAPER_TARGETS  # Tiles need a rectangle.
+    targets = flags.targets() or {name: name for name in usual}
     return [
         Scenario(name, arguments | {"target": target}, options.episodes, options.seed)
         for name, target in targets.items()

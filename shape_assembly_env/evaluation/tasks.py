@@ -47,7 +47,8 @@ class Task:
         Without a seed, `reset` goes round the task's puzzles in order, or in the train split draws
         new ones without end. An environment always shows the outline.
         """
-        name = "ShapeAssembly-v0" if self._on_pixels else "ShapeAssemblyContinuous-v0"
+        continuous = self.conditions.get("continuous")
+        name = "ShapeAssemblyContinuous-v0" if continuous else "ShapeAssembly-v0"
         env = gym.make(name, **self.arguments, split=split, **options)
         return env if split == "train" else InOrder(env, self.episodes)
 
@@ -59,12 +60,8 @@ class Task:
         """
         if episodes is None:
             episodes = 10**6 if split == "train" else self.episodes
-        given = {name: True for name in ("hide_outline", "pixels_only") if name in self.conditions}
+        given = {key: True for key in ("hide_outline", "pixels_only") if self.conditions.get(key)}
         return PuzzleData(**self.arguments, **given, split=split, episodes=episodes, **options)
-
-    @property
-    def _on_pixels(self) -> bool:
-        return "pixels_only" in self.conditions
 
 
 class InOrder(gym.Wrapper[Observation, Any, Observation, Any], gym.utils.RecordConstructorArgs):
@@ -132,7 +129,7 @@ def scenario_of(task: Task, split: str = "test", episodes: int | None = None) ->
 
 def our_agents(task: Task) -> list[str]:
     """Those of ours that have a chance."""
-    stepping = _ON_PIXELS if task._on_pixels else _ON_POLYGONS
+    stepping = _ON_PIXELS if "pixels_only" in task.conditions else _ON_POLYGONS
     # It keeps a second in hand, since an answer that comes late counts for nothing.
     solver = "solver(time_limit=9)" if "time_limit" in task.conditions else "solver"
     return [*(() if "hide_outline" in task.conditions else stepping), "glue", solver, "oracle"]
