@@ -14,7 +14,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from shape_assembly_agents.frn import training as frn_training
 from shape_assembly_agents.training import loop, provenance
 from shape_assembly_agents.vgan.training import VganLearner
-from shape_assembly_agents.weights.store import load_tensors, save_tensors, shipped
+from shape_assembly_agents.weights.reading import shipped
+from shape_assembly_agents.weights.store import load_tensors, save_tensors
 from shape_assembly_env import evaluate, make_agent
 from shape_assembly_env.evaluation.registry import TRAINERS
 from shape_assembly_env.storage import locked

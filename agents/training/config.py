@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 import torch
@@ -38,6 +38,16 @@ class Learner(Protocol):
 
     def agent(self) -> Agent:
         """An agent that plays the network as it is."""
+
+
+@runtime_checkable
+class SelfValidating(Protocol):
+    """A learner whose network is no agent has these in place of `agent`."""
+
+    measure: str
+
+    def validate(self) -> list[float]:
+        """The `measure` on each scenario's validation puzzles, from 0 to 1. Higher is better."""
 
 
 @dataclass(frozen=True, kw_only=True)

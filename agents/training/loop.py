@@ -14,14 +14,14 @@ import torch
 from rich.progress import Progress
 from torch.utils.tensorboard import SummaryWriter
 
-from shape_assembly_env import Summary, evaluate
+from shape_assembly_env import evaluate
 from shape_assembly_env.compiling import plain_interrupts
 from shape_assembly_env.progress import progress_bar, waiting
 from shape_assembly_env.storage import locked
 
 from ..weights.store import load_tensors, save_tensors, sizes_of
 from .checkpoint import RunState, load_checkpoint, save_checkpoint
-from .config import Learner, Training
+from .config import Learner, SelfValidating, Training
 from .curriculum import Curriculum
 from .machine import agreed, choose_device, process_rank, training_threads, world_size
 from .provenance import source_commit
@@ -98,6 +98,7 @@ class _Run:
     ) -> None:
         self.config, self.curriculum, self.device, self.out = config, curriculum, device, out
         self.learner: Learner = config.learner(curriculum, device)
+        self._measure = self.learner.measure if isinstance(self.learner, SelfValidating) else "IoU"
         options = {k: v for k, v in asdict(config).items() if k not in _FREE_ON_RESUME}
         settings = {"agent": config.name, "trained_on": curriculum.describe(), **options}
         self.settings = json.loads(json.dumps(settings, default=str))
@@ -171,36 +172,38 @@ class _Run:
 
     def _validate(self, progress: float, curves: SummaryWriter, bar: Progress) -> None:
         """Score the network. If a stop cuts that short, it stays due for the resumed run."""
-        state, summary = self.state, None
+        state, scores = self.state, None
         state.validations = self._validations_due(progress) - 1
         if self.stop.signal is None:
             with self.stop.abandoning():
-                summary = self._play_validation_puzzles()
-        if summary is not None:
-            iou = self._keep_if_best(summary)
+                scores = self._validation_scores()
+        if scores is not None:
+            mean = self._keep_if_best(scores)
             state.validations += 1
-            curves.add_scalar("validation_iou", iou, state.updates)
-            bar.console.print(
-                f"{state.seconds / 60:.1f} min, {state.updates:,} updates: validation IoU {iou:.4f}"
-            )
+            curves.add_scalar(f"validation_{self._measure.lower()}", mean, state.updates)
+            standing = f"{state.seconds / 60:.1f} min, {state.updates:,} updates"
+            bar.console.print(f"{standing}: validation {self._measure} {mean:.4f}")
 
-    def _play_validation_puzzles(self) -> list[Summary]:
+    def _validation_scores(self) -> list[float]:
+        """One for each scenario."""
         self.learner.trained.eval()
+        if isinstance(self.learner, SelfValidating):
+            return self.learner.validate()
         agent, episodes = self.learner.agent(), self.config.validation_puzzles
-        return [
+        summary = [
             evaluate([agent], episodes=episodes, **arguments).summary[0]
             for arguments in self.curriculum.validation()
         ]
-
-    def _keep_if_best(self, summary: list[Summary]) -> float:
-        """Save the weights if their mean IoU, which is returned, is the best so far."""
-        network, state = self.learner.network, self.state
         for row in summary:
             if row.note:
                 raise ValueError(f"Validation failed: {row.note}")
-        iou = float(np.mean([row.iou for row in summary]))
-        if iou > state.best_iou:
-            state.best_iou = iou
+        return [row.iou for row in summary]
+
+    def _keep_if_best(self, scores: list[float]) -> float:
+        """Save the weights if their mean score, which is returned, is the best so far."""
+        network, state, mean = self.learner.network, self.state, float(np.mean(scores))
+        if mean > state.best_iou:
+            state.best_iou = mean
             record = {
                 **self.origin,
                 "agent": self.config.name,
@@ -212,9 +215,9 @@ class _Run:
                 "score": {
                     "split": "validation",
                     "puzzles": self.config.validation_puzzles,
-                    "iou": iou,
-                    "by_scenario": [row.iou for row in summary],
+                    self._measure.lower(): mean,
+                    "by_scenario": scores,
                 },
             }
             save_tensors(self.out / WEIGHTS_FILE, network.state_dict(), record)
-        return iou
+        return mean

@@ -34,6 +34,7 @@ SOLVER = "shape_assembly_agents.solver.strategy:solve"
 SOLVER_WARM_UP = "shape_assembly_agents.solver.warm_up:compile_exact_search"
 TRAINING_LOOP = "shape_assembly_agents.training.loop:train"
 TRAINERS = {
+    "matcher": "shape_assembly_agents.matcher.training:MatcherTraining",
     "vgan": "shape_assembly_agents.vgan.training:VganTraining",
     "frn-paper": "shape_assembly_agents.frn.training:FrnPaperTraining",
     "frn": "shape_assembly_agents.frn.training:FrnTraining",

@@ -1,0 +1,1 @@
+"""The network that says which points of outlines belong together, and its training."""

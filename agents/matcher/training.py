@@ -1,0 +1,106 @@
+"""Training the matcher to pick each point's mate among all the points of its puzzle."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from shape_assembly_env import PuzzleSource
+from shape_assembly_env.checks import check_count, check_positive
+
+from ..training.config import Training
+from ..training.curriculum import Curriculum
+from ..training.machine import mixed_precision
+from ..training.optimiser import Optimiser
+from ..weights.store import load_weights
+from .lessons import Lesson, lesson_of
+from .network import MatcherConfig, MatcherNetwork
+
+_TARGETS = ["square", "square", "pentagon", "hexagon", "l-shape"]
+# For each cut, the environment's `noise` and `chips` to train on.
+_WEAR = {
+    "fracture": [(0, 0), (0.003, 0), (0.008, 0), (0.011, 0), (0.014, 0), (0, 0.02), (0, 0.045)],
+    "jigsaw": [(0, 0), (0, 0), (0.002, 0), (0.006, 0), (0, 0.025)],
+    "bsp": [(0, 0), (0.003, 0), (0.006, 0), (0, 0.03)],
+    "voronoi": [(0, 0), (0.005, 0), (0, 0.025)],
+    "crossing": [(0, 0), (0.008, 0), (0.02, 0)],
+}
+_QUESTIONS = 512
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatcherTraining(Training):
+    """Train the solver's matcher on solved puzzles, which it warps and wears in further ways."""
+
+    name = "matcher"
+    default_scenarios = tuple(
+        {"target": _TARGETS, "num_fragments": (6, 36), "cuts": cuts, "noise": noise, "chips": chips}
+        for cuts, wear in _WEAR.items()
+        for noise, chips in wear
+    )
+
+    validation_puzzles: int = 4
+    """Puzzles of each scenario in a validation."""
+    batch_size: int = 3
+    """Puzzles in a gradient step."""
+    learning_rate: float = 4e-3
+    """The peak rate."""
+
+    def learner(self, curriculum: Curriculum, device: torch.device) -> "MatcherLearner":
+        check_count("batch_size", self.batch_size, 1)
+        check_positive("learning_rate", self.learning_rate)
+        curriculum.check_solved()
+        return MatcherLearner(self, curriculum, device)
+
+
+class MatcherLearner:
+    measure = "accuracy"
+
+    def __init__(
+        self, config: MatcherTraining, curriculum: Curriculum, device: torch.device
+    ) -> None:
+        self.config, self.curriculum, self._device = config, curriculum, device
+        network = load_weights(
+            config.start_from or MatcherNetwork(MatcherConfig()),
+            lambda sizes: MatcherNetwork(MatcherConfig(**sizes)),
+            "matcher",
+        )
+        self.network = self.trained = network.to(device)
+        self._optimiser = Optimiser(self.network.parameters(), config.learning_rate)
+        self.optimisers = self._optimiser.parts
+
+    def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
+        solutions = [self.curriculum.solution(rng) for _ in range(self.config.batch_size)]
+        lessons = [lesson_of(solution, _QUESTIONS, rng) for solution in solutions]
+        loss = -torch.cat([self._log_chances(lesson) for lesson in lessons]).mean()
+        self._optimiser.step(loss, progress)
+        return {"loss": loss.item()}
+
+    @torch.no_grad()
+    def validate(self) -> list[float]:
+        """For each scenario, the mean chance that it gives to the right answer."""
+        accuracies = []
+        for arguments in self.curriculum.validation():
+            source = PuzzleSource(**{k: v for k, v in arguments.items() if k != "continuous"})
+            rng, chances = source.seeded(0), []
+            for _ in range(self.config.validation_puzzles):
+                solution = source.next_entry(rng).solution
+                assert solution is not None
+                chances.append(self._log_chances(lesson_of(solution, _QUESTIONS, rng)).exp())
+            accuracies.append(torch.cat(chances).mean().item())
+        return accuracies
+
+    def _log_chances(self, lesson: Lesson) -> Tensor:
+        """(Q,) of each true mate, give or take a step, or of having none."""
+        points, asked, mates = lesson
+        with mixed_precision(self._device):
+            vectors, alone = self.network(points)
+        swapped = vectors.roll(vectors.shape[1] // 2, 1)
+        own, alone = vectors[asked], alone[asked]
+        chances = torch.cat([own @ swapped.T, alone[:, None]], 1).log_softmax(1)
+        near_mate = points.ahead(np.array([-1, 0, 1])).T[mates]
+        columns = np.column_stack([near_mate, np.full(len(mates), len(points))])
+        is_wrong = (mates >= 0)[:, None] != np.array([True, True, True, False])
+        picked = chances.gather(1, torch.from_numpy(columns).to(self._device))
+        return picked.masked_fill(torch.from_numpy(is_wrong).to(self._device), -1e9).logsumexp(1)
