@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Protocol
 
@@ -10,7 +11,7 @@ import numpy as np
 from shape_assembly_env.arrays import Array, Floats
 from shape_assembly_env.storage import located
 
-from ..weights.reading import read_weights
+from ..weights.reading import read_weights, shipped
 from .points import Points
 
 EPSILON = 1e-5
@@ -26,6 +27,8 @@ class Matcher(Protocol):
         typical fragment has an area of 1. Holes run clockwise, and so does the target, if there is
         one. A point with the vector (a1, b1) scores a1 . b2 + b1 . a2 with another, and `alone`
         for having no mate. The softmax of its scores gives the chance that each is its mate.
+
+        A large puzzle is shown in parts of about 3,000 points, from several threads at once.
         """
 
 
@@ -51,6 +54,11 @@ class TrainedMatcher:
         outputs: Array = inputs @ self._weights[f"{name}.weight"].T
         outputs += self._weights.get(f"{name}.bias", 0)
         return outputs
+
+
+@cache
+def shipped_matcher() -> TrainedMatcher:
+    return load_matcher(shipped("matcher"))
 
 
 def load_matcher(path: str | os.PathLike[str] = "matcher") -> TrainedMatcher:

@@ -15,7 +15,7 @@ from .variation import FINE_STEP, bent, random_damage, random_tracing, random_vi
 
 # The shares of puzzles that are warped, damaged, traced from pixels, shown with their target, and
 # short of some fragments. The last also stands for strangers, which have no mates either.
-_BENT, _DAMAGED, _TRACED, _WITH_TARGET, _INCOMPLETE = 0.35, 0.5, 0.15, 0.25, 0.2
+_BENT, _DAMAGED, _TRACED, _WITH_TARGET, _INCOMPLETE = 0.55, 0.6, 0.12, 0.25, 0.2
 # A mate is the nearest point that faces a point, across a gap of up to this width.
 _WIDEST_GAP = 0.25
 _NEAREST_TRIED = 14

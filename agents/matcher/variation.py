@@ -23,9 +23,9 @@ def bent(rings: list[Array], rng: np.random.Generator) -> list[Array]:
     It is a chain of shears, each of which keeps areas and can be undone, so no outlines cross.
     """
     places = np.concatenate(rings).astype(np.complex64)
-    longest = _log_uniform(rng, 0.4, 3.0)
-    shortest = _log_uniform(rng, 0.08, longest)
-    slope, smoothness = _log_uniform(rng, 0.06, 0.6), rng.uniform(0, 0.6)
+    longest = _log_uniform(rng, 0.6, 3.0)
+    shortest = _log_uniform(rng, 0.1, longest)
+    slope, smoothness = _log_uniform(rng, 0.12, 0.8), rng.uniform(0, 0.6)
     for wave in np.geomspace(longest, shortest, 14):
         way, number = complex(np.exp(2j * np.pi * rng.random())), 2 * np.pi / float(wave)
         height = float(slope * (wave / longest) ** smoothness / number)
@@ -40,8 +40,8 @@ def random_damage(rng: np.random.Generator) -> Change:
     blur = _sometimes(rng, 0.35, 0.005, 0.06)
     fatness = _sometimes(rng, 0.4, 0.002, 0.025) * rng.choice([-1, -1, 1])
     jitter, jitter_length = _sometimes(rng, 0.5, 0.001, 0.015), _log_uniform(rng, 0.01, 0.4)
-    bite, bite_length = _sometimes(rng, 0.4, 0.01, 0.08), _log_uniform(rng, 0.015, 0.12)
-    bites_each = _log_uniform(rng, 0.03, 0.7) / bite_length
+    bite, bite_length = _sometimes(rng, 0.55, 0.02, 0.09), _log_uniform(rng, 0.015, 0.12)
+    bites_each = _log_uniform(rng, 0.05, 0.9) / bite_length
 
     def damaged(ring: Array) -> Array:
         ring = _blurred(ring, blur) if blur else ring
