@@ -15,7 +15,7 @@ from time import perf_counter, thread_time
 
 Work = Callable[[int, int], None]
 # Waking a thread costs tens of microseconds, so less work than this is not worth handing over.
-_CHUNK_SECONDS = 2.5e-4
+_CHUNK_SECONDS = 3.5e-4
 # Enough that a thread that is late or slow holds nobody up for long.
 _CHUNKS_PER_THREAD = 4
 # Threads only slow each other if the other cores are busy. So if they have kept fewer than so many
