@@ -247,3 +247,11 @@ def test_a_malformed_file_of_poses_is_refused_with_its_line():
     written("poses.jsonl", first)
     assert "validation split" in complaint(f"score {WORN} --split validation poses.jsonl")
     assert not Path("run").exists()
+
+
+def test_no_door_takes_options_that_would_change_the_puzzles():
+    task = get_task("worn-bsp-v2")
+    with pytest.raises(ValueError, match="Leave out chips"):
+        task.make_env(chips=0.05)
+    with pytest.raises(ValueError, match="Leave out seed"):
+        task.data("test", seed=5)

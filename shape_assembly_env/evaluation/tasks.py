@@ -5,7 +5,7 @@ name, so that figures of the two are never mixed.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import gymnasium as gym
@@ -13,6 +13,7 @@ import gymnasium as gym
 from ..arrays import Observation
 from ..checks import check_choice
 from ..data import PuzzleData
+from ..generation.settings import GeneratorSettings
 from ..puzzle_set import PuzzleSet
 from .scenario import Scenario
 
@@ -20,6 +21,8 @@ from .scenario import Scenario
 _EVALUATIONS = 15_000
 _ON_PIXELS = ("frn", "ppo", "greedy(beam=8)", "frn-fit", "frn-vertex")
 _ON_POLYGONS = ("greedy", "frn-fit(beam=1)", "frn-vertex")
+
+_CHOOSING_PUZZLES = {"puzzles", "seed", *(field.name for field in fields(GeneratorSettings))}
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Task:
         """
         continuous = self.conditions.get("continuous")
         name = "ShapeAssemblyContinuous-v0" if continuous else "ShapeAssembly-v0"
-        env = gym.make(name, **self.arguments, split=split, **options)
+        env = gym.make(name, **self._with(options), split=split)
         return env if split == "train" else InOrder(env, self.episodes)
 
     def data(self, split: str = "train", episodes: int | None = None, **options: Any) -> PuzzleData:
@@ -61,7 +64,15 @@ class Task:
         if episodes is None:
             episodes = 10**6 if split == "train" else self.episodes
         given = {key: True for key in ("hide_outline", "pixels_only") if self.conditions.get(key)}
-        return PuzzleData(**self.arguments, **given, split=split, episodes=episodes, **options)
+        return PuzzleData(**self._with(options), **given, split=split, episodes=episodes)
+
+    def _with(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        if fixed := sorted(_CHOOSING_PUZZLES.intersection(options)):
+            raise ValueError(
+                f"The task {self.name} fixes its own puzzles. Leave out {', '.join(fixed)}, or "
+                "give its `arguments`, with your changes, to the environment or to PuzzleData."
+            )
+        return {**self.arguments, **options}
 
 
 class InOrder(gym.Wrapper[Observation, Any, Observation, Any], gym.utils.RecordConstructorArgs):
