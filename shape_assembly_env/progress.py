@@ -1,9 +1,10 @@
 """Progress, on standard error: a live display in a terminal, and plain lines in a pipe or a log."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from numba.core import event
 from rich.console import Console
 from rich.progress import (
     BarColumn,
@@ -32,12 +33,29 @@ def progress_bar(shown: bool) -> Progress:
 
 @contextmanager
 def waiting(text: str, limit: float | None = None) -> Iterator[None]:
-    """A spinner and a clock, for work that ends with its answer or after `limit` seconds."""
+    """A spinner and a clock, for work that ends with its answer or after `limit` seconds.
+
+    Once a kernel has had to be compiled, it says so.
+    """
     description = TextColumn("{task.description}", markup=False)
     note = TextColumn("" if limit is None else f"of {limit:g} s at most")
     with _Display(SpinnerColumn(), description, TimeElapsedColumn(), note, shown=True) as display:
-        display.add_task(text, total=None)
-        yield
+        task = display.add_task(text, total=None)
+        longer = f"{text}; compiling, which only a first run does"
+        listener = _OnCompiling(lambda: display.update(task, description=longer))
+        with event.install_listener("numba:compile", listener):
+            yield
+
+
+class _OnCompiling(event.Listener):
+    def __init__(self, tell: Callable[[], None]) -> None:
+        self._tell = tell
+
+    def on_start(self, _: event.Event) -> None:
+        self._tell()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
 
 
 class _Display(Progress):

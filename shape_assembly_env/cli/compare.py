@@ -85,7 +85,7 @@ def run(words: Sequence[str]) -> None:
         scenarios, results = scenarios_of(games), human_results(games)
     else:
         scenarios = _flagged_scenarios(options)
-    with waiting("Loading the agents; the first time, they are compiled"):
+    with waiting("Loading the agents"):
         matches = [match for each in scenarios for match in _matches(each, suite, options)]
     out = options.out or _default_folder(matches)
     with locked(out):

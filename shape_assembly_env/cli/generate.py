@@ -43,7 +43,7 @@ def run(words: Sequence[str]) -> None:
     refuse_to_replace(out, options.scenario.puzzles, *(options.scenario.target or "").split(","))
     arguments = options.scenario.arguments(options.seed)
     scenario = Scenario("", arguments, count, options.seed, default_split="train")
-    with waiting("Cutting; the first time, the kernels are compiled"):
+    with waiting("Cutting the first puzzle"):
         first = scenario.entry(0)
     line = as_line(puzzle_document(first.puzzle, first.solution))
     if 1.1 * len(line) * scenario.episodes > MAX_FILE_BYTES:  # Before the work, not after it.
