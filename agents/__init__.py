@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from shape_assembly_env import Answer
 
 if TYPE_CHECKING:
+    from .matcher.inference import Matcher, load_matcher
     from .ppo_vertex.policy import CornerPolicy
     from .ppo_vertex.wrapper import CornerActions
     from .rl.policy import FragmentPolicy
@@ -22,8 +23,10 @@ __all__ = [
     "Curriculum",
     "FragmentPolicy",
     "Learner",
+    "Matcher",
     "Sb3VecEnv",
     "Training",
+    "load_matcher",
     "solve",
     "train",
 ]
@@ -33,8 +36,10 @@ _HOMES = {
     "Curriculum": ".training.curriculum",
     "FragmentPolicy": ".rl.policy",
     "Learner": ".training.config",
+    "Matcher": ".matcher.inference",
     "Sb3VecEnv": ".rl.vec_env",
     "Training": ".training.config",
+    "load_matcher": ".matcher.inference",
     "solve": ".solver.strategy",
     "train": ".training.loop",
 }

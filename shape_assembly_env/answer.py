@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from .puzzle import Assembly
 
-__all__ = ["EXACT_IOU", "Answer", "Seam"]
+__all__ = ["EXACT_IOU", "SURE_CONFIDENCE", "Answer", "Seam"]
 
 EXACT_IOU = 0.999
 """The IoU from which an answer counts as exact."""
-# Seams of less confidence than this are shown as doubtful.
 SURE_CONFIDENCE = 0.9
+"""The confidence from which a seam is sure. Below it, a seam is shown as doubtful."""
 
 
 class Seam(NamedTuple):
@@ -27,12 +27,14 @@ class Answer(Assembly):
     `groups` are the tuples of fragments that hold together, largest first, and `seams` are the
     joins within them. With no target, the groups lie side by side. `interrupted` says that Ctrl-C
     ended the search, and `out_of_time` that its time limit did, so that more time may help.
+    `notes` are sentences for a person, on why the answer may be wrong.
     """
 
     interrupted: bool = False
     groups: tuple[tuple[int, ...], ...] = ()
     seams: tuple[Seam, ...] = ()
     out_of_time: bool = False
+    notes: tuple[str, ...] = ()
 
     @property
     def exact(self) -> bool:

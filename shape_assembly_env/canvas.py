@@ -32,6 +32,8 @@ class Canvas:
 
     continuous = False
     """Whether actions are real numbers, as on a `ContinuousCanvas`."""
+    traced = False
+    """Whether the puzzle's polygons were only traced from the pictures, which then say more."""
 
     def __init__(
         self,
@@ -52,6 +54,10 @@ class Canvas:
         if widest > self.side * (1 + 1e-6):  # More than a file's rounding.
             self.side = widest
         self._shapes = kernel_shapes(puzzle, self.side)
+
+    def picture_centres(self) -> Floats:
+        """(1 + N, 2) the point in the middle of the target's picture, then of each fragment's."""
+        return np.array([box_centre(shape) for shape in (self.target, *self.puzzle.fragments)])
 
     def pose(self, action: ArrayLike) -> Pose:
         """The pose that `action` gives its fragment."""

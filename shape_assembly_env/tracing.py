@@ -18,13 +18,19 @@ _STAIR = 0.7
 class TracedCanvas(Canvas):
     """The true canvas's pictures, over the puzzle that is traced from them."""
 
+    traced = True
+
     def __init__(self, true: Canvas) -> None:
         super().__init__(traced_puzzle(true), true.resolution, true.rotations, true.flips)
+        self._picture_centres = true.picture_centres()
         self._target_picture = true.target_picture()
         self._pictures = [
             [true.picture(fragment, orientation) for orientation in range(true.orientations)]
             for fragment in range(len(true.puzzle.fragments))
         ]
+
+    def picture_centres(self) -> Floats:
+        return self._picture_centres.copy()
 
     def picture(self, fragment: int, orientation: int = 0) -> Picture:
         self._check(fragment, orientation)

@@ -87,3 +87,11 @@ def test_a_full_disk_only_costs_the_cache(change):
     assert done.stdout.split()[0] == "4"
     assert done.stderr.count("no room for compiled code in cache") == 1
     assert run(change + KERNELS, NUMBA_CACHE_DIR="cache").stderr == ""
+
+
+def test_the_solver_runs_without_the_compiler():
+    code = (
+        "from shape_assembly_agents import solve; from shape_assembly_env import load_puzzles; "
+        "print(solve(load_puzzles('tangram')[0]).iou)"
+    )
+    assert float(run(code, NUMBA_DISABLE_JIT="1").stdout) > 0.999

@@ -351,8 +351,8 @@ def test_progress_is_a_plain_line_now_and_then(monkeypatch, capsys):
         for joined in (10, 200, 300, 999):
             progress(joined)
     assert capsys.readouterr().err.splitlines() == [
-        "200 of 1,000 pieces joined after 4 s",
-        "999 of 1,000 pieces joined after 8 s",
+        "The largest group has 200 of 1,000 pieces after 4 s",
+        "The largest group has 999 of 1,000 pieces after 8 s",
     ]
 
 

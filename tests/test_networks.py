@@ -9,7 +9,7 @@ from safetensors.torch import save_file
 from shape_assembly_agents import networks
 from shape_assembly_agents.networks import load_network, save_network
 from shape_assembly_env import evaluate, make_agent
-from shape_assembly_env.evaluation.registry import TRAINERS
+from shape_assembly_env.evaluation.registry import AGENTS, TRAINERS
 
 NAMES = ["frn-paper", "frn", "frn-vertex", "ppo-vertex"]
 
@@ -43,7 +43,7 @@ def test_shipped_weights_are_fine_tuned_saved_and_played(name):
     assert from_file.poses == own.poses and own.iou > 0.8
 
 
-@pytest.mark.parametrize("name", TRAINERS)
+@pytest.mark.parametrize("name", [name for name in TRAINERS if name in AGENTS])
 def test_a_bare_state_dict_of_an_agents_network_is_read(name):
     network = make_agent(name).network
     with torch.no_grad():

@@ -14,7 +14,7 @@ from shape_assembly_agents.solver import budget
 from shape_assembly_agents.solver.seams.confidence import join_evidence
 from shape_assembly_agents.solver.seams.distance import gap_at
 from shape_assembly_agents.solver.seams.joining import SEAM
-from shape_assembly_agents.solver.seams.loops import firmest_paths, loop_strengths
+from shape_assembly_agents.solver.seams.loops import cut_strengths, firmest_paths, loop_strengths
 from shape_assembly_agents.solver.seams.outlines import outlines_of
 from shape_assembly_env import Assembly, Pose, Puzzle, load_puzzles, neighbours, score
 from shape_assembly_env.generation.scramble import scramble_puzzle
@@ -152,7 +152,7 @@ def test_one_fragment_is_a_group_of_one():
 
 def test_the_clock_and_ctrl_c_both_end_it_with_the_best_so_far(monkeypatch):
     puzzle, ticks, joined = loose(scanned(jigsaw())).puzzle, count(), {}
-    solve(puzzle, evaluations=1)
+    solve(puzzle, evaluations=1000)
     clock = type("Clock", (), {"perf_counter": lambda: next(ticks)})
     monkeypatch.setattr(budget, "time", clock)
     solve(puzzle, 1e6, progress=lambda number: joined.setdefault(number, next(ticks)))
@@ -173,7 +173,7 @@ def test_the_clock_and_ctrl_c_both_end_it_with_the_best_so_far(monkeypatch):
 
 def test_gaps_equal_shapelys_distances():
     shape = shapely.transform(torn(3)[0], lambda xy: 2 * xy)
-    distances = outlines_of([shape], None, 0.0, budget.Budget(np.inf))[0].distances
+    distances = outlines_of([shape], None, 0.0, False, None, budget.Budget(np.inf))[0].distances
     points = np.random.default_rng(0).uniform(-0.1, 2.1, (3000, 2))
     expected = shapely.distance(shapely.points(points), shape.boundary)
     expected *= np.where(shapely.contains_xy(shape, *points.T), -1, 1)
@@ -185,7 +185,7 @@ def test_gaps_equal_shapelys_distances():
 def test_a_hairline_spike_has_the_outside_on_both_its_sides():
     disc = shapely.Point(0, 0).buffer(0.5)
     spiked = disc.union(shapely.Polygon([(0, 0), (2, 0.3), (0, 1e-9)]))
-    distances = outlines_of([spiked], None, 0.0, budget.Budget(np.inf))[0].distances
+    distances = outlines_of([spiked], None, 0.0, False, None, budget.Budget(np.inf))[0].distances
     for side in (1, -1):
         assert gap_at(distances, 0, (1.2 + side * 0.1j) * np.exp(1j * np.arctan(0.15)), 0.2)[
             0
@@ -197,6 +197,7 @@ def test_a_loop_is_as_strong_as_its_weakest_seam():
     seams["first"], seams["second"] = [0, 1, 0, 2, 0], [1, 2, 2, 3, 3]
     seams["evidence"] = [9, 7, 5, 8, -1]
     assert loop_strengths(seams, 4).tolist() == [5, 5, 5, 0, 0]
+    assert cut_strengths(seams, 4).tolist() == [13, 11, -np.inf, 7, -np.inf]
     assert firmest_paths(seams, seams["evidence"].copy(), 4).tolist() == [9, 7, 7, 8, 7]
 
 

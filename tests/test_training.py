@@ -11,15 +11,18 @@ import torch
 from helpers import ROOT, command, complaint
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from shape_assembly_agents import Curriculum
 from shape_assembly_agents.frn import training as frn_training
+from shape_assembly_agents.matcher.training import MatcherTraining
 from shape_assembly_agents.training import loop, provenance
 from shape_assembly_agents.vgan.training import VganLearner
 from shape_assembly_agents.weights.reading import shipped
 from shape_assembly_agents.weights.store import load_tensors, save_tensors
 from shape_assembly_env import evaluate, make_agent
-from shape_assembly_env.evaluation.registry import TRAINERS
+from shape_assembly_env.evaluation.registry import AGENTS, TRAINERS
 from shape_assembly_env.storage import locked
 
+LEARNED_AGENTS = [name for name in TRAINERS if name in AGENTS]
 BRIEFLY = "--num-fragments 4 --validations 1 --validation-puzzles 2 --checkpoint-minutes 1e-9"
 SMALL = {
     "frn-paper": "--episodes 2",
@@ -29,6 +32,7 @@ SMALL = {
     "vgan": "--examples 8",
     "frn-vertex": "--episodes 2",
     "ppo-vertex": "--num-envs 2",
+    "matcher": "--batch-size 1",
 }
 # Short runs on easy puzzles, and an IoU that lies well between before and after.
 IMPROVING = {
@@ -39,7 +43,12 @@ IMPROVING = {
     "vgan": ("--num-fragments 2 --examples 200 --learning-rate 1e-3 --updates 200", 0.75),
     "frn-vertex": ("--num-fragments 4 --episodes 8 --batch-size 8 --updates 5", 0.85),
     "ppo-vertex": ("--num-fragments 3 --num-envs 16 --batch-size 16 --updates 10", 0.85),
+    "matcher": ("--num-fragments 4 --cuts fracture --updates 30", 0.1),
 }
+
+
+def score_in(record):
+    return record["score"]["accuracy" if record["agent"] == "matcher" else "iou"]
 
 
 def tensors_in(folder):
@@ -58,8 +67,7 @@ def test_training_improves_the_agent(name, monkeypatch):
     monkeypatch.setattr(loop._Run, "update", idle)
     command(f"{line} --out before")
     before, after = (
-        load_tensors(Path(out, "weights.safetensors"))[1]["score"]["iou"]
-        for out in ("before", "after")
+        score_in(load_tensors(Path(out, "weights.safetensors"))[1]) for out in ("before", "after")
     )
     assert before < between < after
 
@@ -86,10 +94,10 @@ def test_an_interrupted_run_resumes_to_the_same_weights(name, monkeypatch):
     record = load_tensors(Path("whole/weights.safetensors"))[1]
     assert record["command"] == f"shape-assembly {line} --out whole"
     assert record["trained_on"][0]["num_fragments"] == 4
-    assert record["format"] == 1 and record["commit"] and 0 < record["score"]["iou"] <= 1
+    assert record["format"] == 1 and record["commit"] and 0 < score_in(record) <= 1
 
 
-@pytest.mark.parametrize("name", TRAINERS)
+@pytest.mark.parametrize("name", LEARNED_AGENTS)
 def test_every_trainer_takes_continuous_actions(name, capsys):
     turns = "" if name == "vgan" else "--rotations free --resolution 32"
     command(f"train {name} {SMALL[name]} {BRIEFLY} --updates 1 --continuous {turns} --out run")
@@ -210,7 +218,7 @@ def test_two_gloo_processes_train_one_network():
     assert 0 < (one - two).abs().max() < 0.02
 
 
-@pytest.mark.parametrize("name", TRAINERS)
+@pytest.mark.parametrize("name", LEARNED_AGENTS)
 def test_shipped_weights_reach_their_recorded_score(name):
     record = load_tensors(shipped(name))[1]
     agent, score = "frn-fit(beam=1)" if name == "frn-fit" else name, record["score"]
@@ -219,7 +227,14 @@ def test_shipped_weights_reach_their_recorded_score(name):
     assert row.iou == pytest.approx(score["by_scenario"][0], abs=0.004)
 
 
-@pytest.mark.parametrize("name", ["frn-paper", "frn-vertex", "ppo-vertex"])
+def test_the_shipped_matcher_reaches_its_recorded_score():
+    config = MatcherTraining(start_from="matcher")
+    learner = config.learner(Curriculum({}, config.default_scenarios[:3]), torch.device("cpu"))
+    recorded = load_tensors(shipped("matcher"))[1]["score"]["by_scenario"]
+    assert learner.validate() == pytest.approx(recorded[:3], abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["frn-paper", "frn-vertex", "ppo-vertex", "matcher"])
 def test_shipped_weights_come_from_a_clean_commit_by_the_manuals_command(name):
     record = load_tensors(shipped(name))[1]
     assert re.fullmatch("[0-9a-f]{12}", record["commit"])

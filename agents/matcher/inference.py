@@ -9,7 +9,6 @@ from typing import Protocol
 import numpy as np
 
 from shape_assembly_env.arrays import Array, Floats
-from shape_assembly_env.storage import located
 
 from ..weights.reading import read_weights, shipped
 from .points import Points
@@ -18,18 +17,19 @@ EPSILON = 1e-5
 
 
 class Matcher(Protocol):
-    """Anything that says which points of a puzzle's outlines belong together."""
+    """Anything that says which points of a puzzle's outlines belong together.
 
-    def __call__(self, outlines: Sequence[Floats]) -> tuple[Array, Array]:
-        """`vectors` (P, 2 D) and `alone` (P,), for the P points of all `outlines` in order.
+    It is called with a list of outlines. Each is (n, 2) points about 1/20 apart, with the inside on
+    its left, scaled so that a typical fragment has an area of 1. Holes run clockwise, and so does
+    the target, if there is one. A large puzzle comes in parts of about 3,000 points, from several
+    threads at once.
 
-        An outline is (n, 2) points about 1/20 apart, with the inside on its left, scaled so that a
-        typical fragment has an area of 1. Holes run clockwise, and so does the target, if there is
-        one. A point with the vector (a1, b1) scores a1 . b2 + b1 . a2 with another, and `alone`
-        for having no mate. The softmax of its scores gives the chance that each is its mate.
+    It returns `vectors` (P, 2 D) and `alone` (P,), for the P points in order. A point with the
+    vector (a1, b1) scores a1 . b2 + b1 . a2 with another, and `alone` for having no mate. The
+    softmax of its scores gives the chance that each is its mate.
+    """
 
-        A large puzzle is shown in parts of about 3,000 points, from several threads at once.
-        """
+    def __call__(self, outlines: Sequence[Floats]) -> tuple[Array, Array]: ...
 
 
 class TrainedMatcher:
@@ -57,15 +57,17 @@ class TrainedMatcher:
 
 
 @cache
-def shipped_matcher() -> TrainedMatcher:
+def shipped_matcher() -> Matcher:
     return load_matcher(shipped("matcher"))
 
 
-def load_matcher(path: str | os.PathLike[str] = "matcher") -> TrainedMatcher:
+def load_matcher(path: str | os.PathLike[str] = "matcher") -> Matcher:
     """The matcher in a file of weights, or by default the shipped one. It needs no torch."""
     weights, record = read_weights(Path(path), "numpy", "matcher")
-    with located(path):
-        return TrainedMatcher(weights, record["network"]["dilations"])
+    dilations = record.get("network", {}).get("dilations", ())
+    if f"back.{len(dilations) - 1}.weight" not in weights:
+        raise ValueError(f"{path} holds no matcher. Give the weights of `train matcher`.")
+    return TrainedMatcher(weights, dilations)
 
 
 def _normalised(hidden: Array) -> Array:

@@ -60,7 +60,7 @@ def _mates(points: Points, asked: Ints) -> Ints:
     places, tangents = points.places, points.tangents()
     # Clear of 0, where the tree recurses for ever if denormal numbers are flushed, as in training.
     flat = np.column_stack([places.real, places.imag]) + 1 + np.abs(places).max()
-    _, near = KDTree(flat).query(flat[asked], _NEAREST_TRIED)
+    near = np.asarray(KDTree(flat).query(flat[asked], _NEAREST_TRIED)[1])
     offsets = (places[near] - places[asked, None]) * tangents[asked, None].conj()
     faces = (tangents[near] * tangents[asked, None].conj()).real < -0.3
     faces &= points.ring[near] != points.ring[asked, None]

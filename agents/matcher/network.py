@@ -48,7 +48,7 @@ class MatcherNetwork(nn.Module):
                 torch.from_numpy(np.append(points.ahead(way * dilation), spare)).to(device)
                 for way in (1, -1)
             )
-            around = _WithNeighbours.apply(_normalised(hidden), ahead, behind)
+            around = _WithNeighbours.apply(_normalised(hidden), ahead, behind)  # type: ignore[no-untyped-call]
             hidden = hidden + self.back[block](self.mix[block](around).relu())
         with torch.autocast(device.type, enabled=False):  # Scores are small differences.
             output = self.head(_normalised(hidden[:count]).float())

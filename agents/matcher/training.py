@@ -19,7 +19,7 @@ from .network import MatcherConfig, MatcherNetwork
 
 _TARGETS = ["square", "square", "pentagon", "hexagon", "l-shape"]
 # For each cut, the environment's `noise` and `chips` to train on.
-_WEAR = {
+_WEAR: dict[str, list[tuple[float, float]]] = {
     "fracture": [(0, 0), (0.003, 0), (0.008, 0), (0.011, 0), (0.014, 0), (0, 0.02), (0, 0.045)],
     "jigsaw": [(0, 0), (0, 0), (0.002, 0), (0.006, 0), (0, 0.03)],
     "bsp": [(0, 0), (0.005, 0), (0, 0.03)],

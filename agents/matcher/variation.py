@@ -73,7 +73,7 @@ def random_tracing(rng: np.random.Generator) -> Change:
         parts = polygons_of(shapely.Polygon(stairs).buffer(0))
         if not parts:
             return ring
-        outline = max(parts, key=lambda part: part.area).simplify(stair)
+        outline = polygons_of(max(parts, key=lambda part: part.area).simplify(stair))[0]
         is_hole = (ring.conj() * np.roll(ring, -1)).imag.sum() < 0
         return np.asarray((ring_of(outline, is_hole) @ (1, 1j) - shift) * frame)
 

@@ -10,6 +10,8 @@ from shape_assembly_env.arrays import Array, Observation
 from shape_assembly_env.checks import check_count, check_positive
 from shape_assembly_env.geometry import polygonal, united
 
+from ..matcher.inference import Matcher, load_matcher
+from .retracing import precision_of, retraced
 from .strategy import MAX_SECONDS, solve
 from .warm_up import compile_searches
 
@@ -20,21 +22,33 @@ _ROUNDING_LOSS = 0.03
 
 
 class SolverAgent:
-    """`time_limit` and `evaluations` are `solve`'s. Rounding may take half as long again."""
+    """The options are `solve`'s. Rounding may take half as long again."""
 
     obs_type = "pixels"
     reads = "polygons"
-    aids = "search"
+    aids = "matcher, search"
     continuous = True
 
-    def __init__(self, time_limit: float = 2.0, evaluations: int | None = None) -> None:
+    def __init__(
+        self,
+        time_limit: float = 2.0,
+        evaluations: int | None = None,
+        matcher: Matcher | str | None = None,
+        threads: int = 1,
+    ) -> None:
+        self._matcher = load_matcher(matcher) if isinstance(matcher, str) else matcher
+        self._threads = check_count("threads", threads, 1)
         self._seconds = check_positive("time_limit", time_limit, MAX_SECONDS)
         self._evaluations = (
             None if evaluations is None else check_count("evaluations", evaluations, 1)
         )
         compile_searches()
 
-    def assemble(self, puzzle: Puzzle, rng: np.random.Generator) -> Assembly:
+    def assemble(
+        self, puzzle: Puzzle, rng: np.random.Generator, canvas: Canvas | None = None
+    ) -> Assembly:
+        if canvas is not None and canvas.traced:
+            return Assembly(puzzle, self._solve(retraced(canvas), precision_of(canvas)).poses)
         return self._solve(puzzle)
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
@@ -51,8 +65,15 @@ class SolverAgent:
         self._expected[fragment] = self._canvas.pose(action)
         return action
 
-    def _solve(self, puzzle: Puzzle) -> Assembly:
-        answer = solve(puzzle, self._seconds, evaluations=self._evaluations)
+    def _solve(self, puzzle: Puzzle, precision: float = 0.0) -> Assembly:
+        answer = solve(
+            puzzle,
+            self._seconds,
+            evaluations=self._evaluations,
+            matcher=self._matcher,
+            precision=precision,
+            threads=self._threads,
+        )
         if answer.interrupted:
             raise KeyboardInterrupt
         return answer

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 
 from shape_assembly_env import Answer, Seam
 from shape_assembly_env.geometry import Shape, edges_of
@@ -14,17 +15,32 @@ _STANDARD_ANGLE = np.radians(15)
 _ROUNDING = 1e-3
 _MOST_CORNERS = 32
 _EVEN_ODDS = 0.5
+# Fragments are taken for twins if their areas and perimeters agree to this share.
+_ALIKE = 1e-5
+SHAPES_REPEAT = (
+    "Shapes repeat, so other pieces would fit many seams as well. Those seams are marked as "
+    "doubtful: check them by the picture."
+)
 
 
-def with_standard_shapes_doubted(answer: Answer) -> Answer:
-    """A seam between two such shapes has even odds at best, however exactly it fits."""
+def with_ambiguous_shapes_doubted(answer: Answer) -> Answer:
+    """A seam of a twin, or between two standard shapes, has even odds at best however it fits."""
+    fragments = answer.puzzle.fragments
     joined = {fragment for seam in answer.seams for fragment in seam.fragments}
-    standard = {index: _is_standard(answer.puzzle.fragments[index]) for index in joined}
+    standard = {index: _is_standard(fragments[index]) for index in joined}
+    measures = np.log([shapely.area(fragments), shapely.length(fragments)]).T
+    distances = np.asarray(KDTree(measures).query(measures, 2)[0])
+    twins = set(np.flatnonzero(distances[:, 1] < _ALIKE))
+
+    def is_ambiguous(pair: tuple[int, int]) -> bool:
+        return all(standard[index] for index in pair) or not twins.isdisjoint(pair)
+
     seams = [
-        Seam(pair, min(confidence, _EVEN_ODDS) if all(standard[i] for i in pair) else confidence)
+        Seam(pair, min(confidence, _EVEN_ODDS) if is_ambiguous(pair) else confidence)
         for pair, confidence in answer.seams
     ]
-    return replace(answer, seams=tuple(seams))
+    repeats = len(twins) > len(fragments) / 2 and SHAPES_REPEAT not in answer.notes
+    return replace(answer, seams=tuple(seams), notes=answer.notes + (SHAPES_REPEAT,) * repeats)
 
 
 def _is_standard(shape: Shape) -> bool:

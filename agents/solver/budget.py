@@ -1,12 +1,20 @@
-"""How long a search may go on.
+"""How long a search may go on, and on how many threads.
 
 The searches decide what to do next by the work that they have done, never by the clock. So a longer
 limit only ever adds to what a shorter one did.
 """
 
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from queue import SimpleQueue
+from threading import Thread
+from typing import TypeVar
+
+from numba.core import event
+
+Outcome = TypeVar("Outcome")
 
 
 class OutOfTime(Exception):
@@ -14,30 +22,78 @@ class OutOfTime(Exception):
 
 
 class Budget:
-    """Seconds, or a number of evaluations, which makes the answer the same on any machine.
+    """Seconds, or a number of evaluations, which makes the answer the same however fast it runs.
 
-    An evaluation is a unit of work that takes about a millisecond at most.
+    An evaluation is a unit of work that takes about a millisecond.
     """
 
-    def __init__(self, seconds: float, evaluations: int | None = None) -> None:
+    def __init__(self, seconds: float, evaluations: int | None = None, threads: int = 1) -> None:
         self._deadline, self._evaluations = time.perf_counter() + seconds, evaluations
+        self._threads, self._compiling = threads, event.TimingListener()
         self.spent = 0.0
 
     def spend(self, evaluations: float) -> None:
         self.spent += evaluations
         self.check()
 
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        """Stop the clock."""
-        began = time.perf_counter()
-        yield
-        self._deadline += time.perf_counter() - began
-
     def check(self, ahead: float = 0.0) -> None:
         """Raise OutOfTime if it is over, or would be after `ahead` seconds of unbroken work."""
         if self._evaluations is None:
-            if time.perf_counter() + ahead > self._deadline:
+            excused = self._compiling.duration if self._compiling.done else 0.0
+            if time.perf_counter() + ahead > self._deadline + excused:
                 raise OutOfTime
         elif self.spent > self._evaluations:
             raise OutOfTime
+
+    @contextmanager
+    def excusing_compilation(self) -> Iterator[None]:
+        """Stop the clock while numba compiles kernels, or loads them from the disk."""
+        with event.install_listener("numba:compiler_lock", self._compiling):
+            yield
+
+    def in_parts(
+        self, work: Callable[[slice], Outcome], count: int, at_once: int, cost: float = 0.0
+    ) -> list[Outcome]:
+        """Do `work` on slices of `count` things, which `cost` so many evaluations each.
+
+        The threads share the parts. Those do not depend on how many threads there are, so neither
+        does the answer. `concurrent.futures` would do, but Ctrl-C can leave its locks held.
+        """
+        self.spend(cost * count)
+        starts = range(0, count, at_once)
+        waiting, outcomes = deque(starts), dict[int, Outcome]()
+        endings: SimpleQueue[Exception | None] = SimpleQueue()
+
+        def work_through() -> None:
+            for start in _drained(waiting):
+                outcomes[start] = work(slice(start, min(start + at_once, count)))
+                self.check()
+
+        def help_out() -> None:
+            try:
+                work_through()
+                endings.put(None)
+            except Exception as error:
+                waiting.clear()
+                endings.put(error)
+
+        helpers = range(min(self._threads, len(starts)) - 1)
+        for _ in helpers:
+            Thread(target=help_out, daemon=True).start()
+        try:
+            work_through()
+        finally:
+            waiting.clear()
+            errors = [endings.get() for _ in helpers]
+        for error in filter(None, errors):
+            raise error
+        return [outcomes[start] for start in starts]
+
+
+def _drained(waiting: deque[int]) -> Iterator[int]:
+    """Other threads may take from it meanwhile."""
+    while True:
+        try:
+            yield waiting.popleft()
+        except IndexError:
+            return

@@ -1,29 +1,33 @@
 """`solve`: the exact search where it can work, and otherwise the seam search."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 
 import shapely
+from threadpoolctl import threadpool_limits
 
 from shape_assembly_env import Answer, Assembly, Puzzle
 from shape_assembly_env.answer import EXACT_IOU
 from shape_assembly_env.checks import check_count, check_positive
 from shape_assembly_env.compiling import plain_interrupts
 
-from .ambiguity import with_standard_shapes_doubted
+from ..matcher.inference import Matcher, load_matcher, shipped_matcher
+from .ambiguity import with_ambiguous_shapes_doubted
 from .budget import Budget, OutOfTime
 from .exact.tolerances import ToleranceSweep
 from .packing import packed
 from .seams.search import SeamSearch
-from .warm_up import compile_exact_search, compile_packing, compile_seam_search
 
 MAX_SECONDS = 1e7
+# More threads than this gain little, since joins are made one after another.
+_MOST_THREADS = 4
 # An assembly with this share of the IoU that the fragments' area allows has nothing left over.
 _NEARLY = 0.995
 # Fragments whose area is the target's to within this share were surely cut from it.
 _SAME_AREA = 1e-6
 # Neither making an answer nor measuring its IoU can stop halfway, so time is set aside for them.
-_SECONDS_PER_POSE, _SECONDS_PER_VERTEX = 1e-4, 5e-6
+_SECONDS_PER_POSE, _SECONDS_PER_VERTEX = 3e-4, 5e-6
 
 
 def solve(
@@ -32,64 +36,79 @@ def solve(
     *,
     evaluations: int | None = None,
     progress: Callable[[int], None] | None = None,
+    matcher: Matcher | str | os.PathLike[str] | None = None,
+    precision: float = 0.0,
+    threads: int | None = None,
 ) -> Answer:
     """Put the fragments together, from their outlines alone. The puzzle need not have a target.
 
     It returns when it is done, or with its best so far after `time_limit` seconds or on Ctrl-C.
     With a target, a fragment's pose is `None` if it is surplus, or if time ran out first. A budget
-    of `evaluations` replaces the clock, so that the answer is the same on any machine. `progress`
-    is called now and then with the number of fragments joined so far. The clock stands still while
-    a search is compiled, which happens the first time that it is needed.
+    of `evaluations` replaces the clock, so that the answer depends neither on the machine's speed
+    nor on `threads`, which by default are its cores, up to 4. The clock stands still while kernels
+    are compiled. `progress` is called now and then with the size of the largest group so far.
+
+    `matcher` is a `Matcher`, or a file from `shape-assembly train matcher`, to use in place of the
+    shipped one. `precision` says, in the puzzle's units, that closer fits than this prove nothing.
+    Give it if the coordinates were snapped to a coarse grid.
     """
     if not isinstance(puzzle, Puzzle):
         raise ValueError(f"solve takes one Puzzle, not a {type(puzzle).__name__}. Index it.")
     check_positive("time_limit", time_limit, MAX_SECONDS)
     if evaluations is not None:
         check_count("evaluations", evaluations, 1)
+    if precision != 0:
+        check_positive("precision, unless 0,", precision)
+    if isinstance(matcher, str | os.PathLike):
+        matcher = load_matcher(matcher)
+    elif not (matcher is None or callable(matcher)):
+        raise ValueError(f"matcher must be a function or a file of weights, not {matcher!r}.")
+    if threads is None:
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
     to_answer = min(time_limit / 2, _SECONDS_PER_POSE * len(puzzle.fragments))
-    budget = Budget(time_limit - to_answer, evaluations)
-    attempt = _Attempt(puzzle, budget, progress or (lambda _: None))
+    budget = Budget(time_limit - to_answer, evaluations, check_count("threads", threads, 1))
+    attempt = _Attempt(puzzle, budget, progress or (lambda _: None), matcher, precision)
     try:
-        with plain_interrupts():
-            attempt.run()
-        answer = attempt.answer()
+        with plain_interrupts(), budget.excusing_compilation():
+            answer = attempt.run()
     except OutOfTime:
         answer = replace(attempt.answer(), out_of_time=True)
     except KeyboardInterrupt:
         answer = replace(attempt.answer(), interrupted=True)
-    return with_standard_shapes_doubted(answer)
+    return with_ambiguous_shapes_doubted(answer)
 
 
 class _Attempt:
-    def __init__(self, puzzle: Puzzle, budget: Budget, progress: Callable[[int], None]) -> None:
+    def __init__(
+        self,
+        puzzle: Puzzle,
+        budget: Budget,
+        progress: Callable[[int], None],
+        matcher: Matcher | None,
+        precision: float,
+    ) -> None:
         self._puzzle, self._budget = puzzle, budget
-        self._exact, self._seams = (
-            ToleranceSweep(puzzle, budget),
-            SeamSearch(puzzle, budget, progress),
-        )
+        self._matcher, self._precision = matcher, precision
+        self._exact = ToleranceSweep(puzzle, budget)
+        self._seams = SeamSearch(puzzle, budget, progress)
         self._best: Answer | None = None
 
-    def run(self) -> None:
+    def run(self) -> Answer:
         """The exact search briefly, then the seam search, then the exact one again if need be."""
         if self._puzzle.target is None:
-            self._search_seams()
-            return
+            return self._by_seams()
         area = shapely.area(self._puzzle.fragments).sum() / self._puzzle.target.area
-        with self._budget.paused():
-            compile_exact_search()
-        if any(map(self._is_exact, self._exact.try_briefly())):
-            return
-        self._search_seams()
-        answer = self._offer(self._seams.answer())
+        may_be_exact = not self._precision
+        if may_be_exact and any(map(self._is_exact, self._exact.try_briefly())):
+            return self.answer()
+        joined = self._by_seams()
+        answer = self._offer(joined)
         if answer.iou < _NEARLY * min(1.0, area):
-            with self._budget.paused():
-                compile_packing()
-            answer = self._offer(packed(self._seams.answer(), self._budget))
-        could_be_exact = abs(area - 1) < _SAME_AREA or (area > EXACT_IOU and answer.iou < _NEARLY)
-        if could_be_exact and not answer.exact:
-            for later in self._exact.go_on():
-                if self._is_exact(later):
-                    return
+            answer = self._offer(packed(joined, self._budget))
+        may_be_exact &= abs(area - 1) < _SAME_AREA or (area > EXACT_IOU and answer.iou < _NEARLY)
+        if may_be_exact and not answer.exact:
+            any(map(self._is_exact, self._exact.go_on()))
+        return self.answer()
 
     def answer(self) -> Answer:
         """The best that was finished, or else the unfinished one that has placed most."""
@@ -97,16 +116,13 @@ class _Attempt:
 
     def _is_exact(self, tiling: Answer) -> bool:
         """Under a loose tolerance, small errors add up along a tiling, until it is tightened."""
-        if self._offer(tiling).exact:
-            return True
-        with self._budget.paused():
-            compile_seam_search()
-        return self._offer(self._seams.tightened(tiling)).exact
+        return self._offer(tiling).exact or self._offer(self._seams.tightened(tiling)).exact
 
-    def _search_seams(self) -> None:
-        with self._budget.paused():
-            compile_seam_search()
-        self._seams.run()
+    def _by_seams(self) -> Answer:
+        matcher = self._matcher or shipped_matcher()
+        # The search has threads of its own, and a product's rounding could depend on BLAS's.
+        with threadpool_limits(1, "blas"):
+            return self._seams.run(matcher, self._precision)
 
     def _offer(self, answer: Answer) -> Answer:
         """Keep the answer if its IoU is the best so far, and return the best."""

@@ -1,6 +1,7 @@
 """Each search run once on a toy, which compiles its kernels or loads them from the disk."""
 
 import math
+from dataclasses import replace
 from functools import cache
 
 import shapely
@@ -8,36 +9,20 @@ import shapely
 from shape_assembly_env import Answer, Puzzle
 
 from .budget import Budget
-from .exact.tolerances import ToleranceSweep
 from .packing import packed
-from .seams.search import SeamSearch
+from .strategy import solve
 
 
+@cache
 def compile_searches() -> None:
-    compile_exact_search()
-    compile_seam_search()
-    compile_packing()
-
-
-@cache
-def compile_exact_search() -> None:
-    answer = next(ToleranceSweep(_toy(), Budget(math.inf)).try_briefly())
-    assert answer.exact
-
-
-@cache
-def compile_seam_search() -> None:
-    search = SeamSearch(_toy(), Budget(math.inf), lambda _: None)
-    search.run()
-    search.answer()
-
-
-@cache
-def compile_packing() -> None:
-    packed(Answer(_toy(), [None] * 3), Budget(math.inf))
-
-
-def _toy() -> Puzzle:
+    """For whoever times `solve` from outside. Its own clock stands still while it compiles."""
     rim = [(0, 0), (2, 0), (0.7, 1.9)]
     triangles = [shapely.Polygon([rim[i - 1], rim[i], (0.9, 0.7)]) for i in range(3)]
-    return Puzzle(shapely.Polygon(rim), triangles)
+    exact = Puzzle(shapely.Polygon(rim), triangles)
+    worn = replace(
+        exact, fragments=[each.buffer(-0.01 * (1 + k)) for k, each in enumerate(triangles)]
+    )
+    rounded = replace(worn, fragments=[each.buffer(0.01) for each in worn.fragments])
+    for toy in (exact, worn, rounded):
+        solve(toy, evaluations=200)
+    packed(Answer(exact, [None] * 3), Budget(math.inf))

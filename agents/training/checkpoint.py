@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ..weights.store import load_tensors, restore, save_tensors
-from .config import Learner
+from .config import Learning
 
 
 @dataclass
@@ -24,7 +24,7 @@ class RunState:
     best_iou: float = -1.0
 
 
-def save_checkpoint(path: Path, learner: Learner, state: RunState, run: dict[str, Any]) -> None:
+def save_checkpoint(path: Path, learner: Learning, state: RunState, run: dict[str, Any]) -> None:
     tensors = {f"trained/{name}": value for name, value in learner.trained.state_dict().items()}
     for number, optimiser in enumerate(learner.optimisers):
         for parameter, moments in optimiser.state_dict()["state"].items():
@@ -32,7 +32,7 @@ def save_checkpoint(path: Path, learner: Learner, state: RunState, run: dict[str
     save_tensors(path, tensors, {"agent": run["agent"], "run": run, "standing": asdict(state)})
 
 
-def load_checkpoint(path: Path, learner: Learner, run: dict[str, Any]) -> RunState:
+def load_checkpoint(path: Path, learner: Learning, run: dict[str, Any]) -> RunState:
     if not path.exists():
         raise ValueError(f"There is no checkpoint {path} to resume. Leave out --resume to begin.")
     tensors, record = load_tensors(path)

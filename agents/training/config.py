@@ -15,11 +15,8 @@ from shape_assembly_env.checks import check_count, check_positive
 from .curriculum import Curriculum
 
 
-class Learner(Protocol):
-    """A network and the way that it learns. `train` does the rest.
-
-    The three properties may be plain attributes. examples/own_learner.py is a whole learner.
-    """
+class Learning(Protocol):
+    """What every learner has, however it is validated."""
 
     @property
     def network(self) -> nn.Module:
@@ -36,13 +33,22 @@ class Learner(Protocol):
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
         """Learn a little, `progress` (0 to 1) into the budget, and return figures to log."""
 
+
+class Learner(Learning, Protocol):
+    """A network and the way that it learns. `train` does the rest.
+
+    The three properties may be plain attributes. examples/own_learner.py is a whole learner.
+    If the network is no agent, give `validate()` in place of `agent`. It returns a score from 0 to
+    1 for each scenario, and the attribute `measure` names that score.
+    """
+
     def agent(self) -> Agent:
         """An agent that plays the network as it is."""
 
 
 @runtime_checkable
-class SelfValidating(Protocol):
-    """A learner whose network is no agent has these in place of `agent`."""
+class SelfValidating(Learning, Protocol):
+    """A learner whose network is no agent."""
 
     measure: str
 
@@ -99,6 +105,6 @@ class Training:
         if self.updates is not None:
             check_count("updates", self.updates, 1)
 
-    def learner(self, curriculum: Curriculum, device: torch.device) -> Learner:
+    def learner(self, curriculum: Curriculum, device: torch.device) -> Learner | SelfValidating:
         """A new learner on `device`, which draws its training puzzles from `curriculum`."""
         raise NotImplementedError("Subclass Training, and write its method learner.")

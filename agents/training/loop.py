@@ -21,7 +21,7 @@ from shape_assembly_env.storage import locked
 
 from ..weights.store import load_tensors, save_tensors, sizes_of
 from .checkpoint import RunState, load_checkpoint, save_checkpoint
-from .config import Learner, SelfValidating, Training
+from .config import SelfValidating, Training
 from .curriculum import Curriculum
 from .machine import agreed, choose_device, process_rank, training_threads, world_size
 from .provenance import source_commit
@@ -51,7 +51,7 @@ def train(config: Training, arguments: dict[str, Any] | None = None, command: st
         try:
             with plain_interrupts():
                 torch.manual_seed(config.seed)
-                with waiting("Preparing; the first time, the kernels are compiled"):
+                with waiting("Preparing"):
                     run = _Run(config, curriculum, device, out, command)
                 with run.stop.listening():
                     if rank == 0:
@@ -97,7 +97,7 @@ class _Run:
         command: str,
     ) -> None:
         self.config, self.curriculum, self.device, self.out = config, curriculum, device, out
-        self.learner: Learner = config.learner(curriculum, device)
+        self.learner = config.learner(curriculum, device)
         self._measure = self.learner.measure if isinstance(self.learner, SelfValidating) else "IoU"
         options = {k: v for k, v in asdict(config).items() if k not in _FREE_ON_RESUME}
         settings = {"agent": config.name, "trained_on": curriculum.describe(), **options}

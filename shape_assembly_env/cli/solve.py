@@ -14,7 +14,7 @@ import tyro
 from ..answer import SURE_CONFIDENCE, Answer
 from ..checks import check_count
 from ..compiling import plain_interrupts
-from ..evaluation.registry import SOLVER, SOLVER_WARM_UP
+from ..evaluation.registry import SOLVER
 from ..files.interpretation.reading import Reading, as_drawn
 from ..files.readings import CHECKED_AT_ONCE
 from ..progress import waiting
@@ -69,8 +69,6 @@ def run(words: Sequence[str]) -> None:
         check_output(options.out, len(indices))
     for index in indices[:CHECKED_AT_ONCE]:  # So that a fault is told before any work is done.
         readings.kept(index)
-    with waiting("Loading the solver; the first time, it is compiled"):
-        pkgutil.resolve_name(SOLVER_WARM_UP)()
     answers, scan, report = [], None, ""
     try:
         for index in indices:
@@ -101,12 +99,11 @@ def _solve(reading: Reading, options: Solve, flips: bool | None) -> tuple[Answer
         mirroring = "may" if puzzle.flips else "may not"
         _remark(f"{reading.note} Pieces {turning}, and {mirroring} be mirrored.")
     limit = _default_limit(puzzle) if options.time_limit is None else options.time_limit
-    began = time.perf_counter()
-    with waiting(f"{name} (a first run also compiles)", limit):
-        answer = pkgutil.resolve_name(SOLVER)(
-            puzzle, limit, progress=_JoinedSoFar(len(puzzle.fragments))
-        )
+    solve, began = pkgutil.resolve_name(SOLVER), time.perf_counter()
+    with waiting(name, limit):
+        answer = solve(puzzle, limit, progress=_JoinedSoFar(len(puzzle.fragments)))
     report = f"{name}: {_outcome(answer)} in {time.perf_counter() - began:.2f} s\n"
+    report += "".join(printable(note) + "\n" for note in answer.notes)
     if answer.out_of_time:
         report += f"The time ran out. More may help: try --time-limit {3 * limit:g}.\n"
     return answer, report
@@ -142,7 +139,8 @@ class _JoinedSoFar:
     def __call__(self, joined: int) -> None:
         if (now := time.perf_counter()) - self._last >= _PROGRESS_INTERVAL:
             self._last = now
-            _remark(f"{joined:,} of {self._count:,} pieces joined after {now - self._began:.0f} s")
+            share = f"{joined:,} of {self._count:,} pieces"
+            _remark(f"The largest group has {share} after {now - self._began:.0f} s")
 
 
 def _remark(text: str) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, make_dataclass
 from typing import Any
 
 from ..checks import check_choice
-from ..evaluation.registry import TRAINERS, TRAINING_LOOP
+from ..evaluation.registry import AGENTS, TRAINERS, TRAINING_LOOP
 from .flags import ScenarioFlags, parse
 
 _EXAMPLE = "Example: shape-assembly train {} --minutes 10 --target hexagon --out runs/hexagon"
@@ -24,7 +24,9 @@ class _Actions:
 def run(words: Sequence[str]) -> None:
     if not words or words[0] in ("-h", "--help"):
         print(f"usage: shape-assembly train {{{','.join(TRAINERS)}}} [OPTIONS]\n")
-        print(f"Train a learned agent. Each has its own --help.\n\n{_EXAMPLE.format('frn')}")
+        print(
+            f"Train an agent or the matcher. Each has its own --help.\n\n{_EXAMPLE.format('frn')}"
+        )
         return
     name = words[0]
     check_choice("learned agent", name, tuple(TRAINERS))
@@ -39,4 +41,7 @@ def run(words: Sequence[str]) -> None:
     arguments = options.scenario.arguments() | {"continuous": options.actions.continuous}
     weights = train(options.training, arguments, command)
     flag = " --continuous" if options.actions.continuous else ""
-    print(f'Try it: shape-assembly compare{flag} --agents "greedy,{name}(weights={weights})"')
+    agents = f"greedy,{name}(weights={weights})"
+    if name not in AGENTS:
+        agents, flag = f"solver({name}={weights})", " --task no-outline-fracture-v2 --episodes 5"
+    print(f'Try it: shape-assembly compare{flag} --agents "{agents}"')

@@ -32,9 +32,8 @@ BUILT_IN = AGENTS | ONE_SHOT_AGENTS
 # Stored results are reused only for the same revision of an agent. Raise an agent's here whenever
 # its play or its shipped weights change.
 FIRST_REVISION = "0.1.0"
-REVISIONS = {"solver": "2"}
+REVISIONS = {"solver": "3"}
 SOLVER = "shape_assembly_agents.solver.strategy:solve"
-SOLVER_WARM_UP = "shape_assembly_agents.solver.warm_up:compile_exact_search"
 TRAINING_LOOP = "shape_assembly_agents.training.loop:train"
 TRAINERS = {
     "matcher": "shape_assembly_agents.matcher.training:MatcherTraining",

@@ -124,8 +124,8 @@ def _key(seats: Seats, frontier: Array, used: Flags, newest: int) -> int:
 
 @tight_kernel
 def _mixed(value: int) -> int:
-    value *= _MIX
-    return value ^ (value >> 29)
+    product = np.int64(value) * _MIX  # Which wraps round, with the compiler or without.
+    return product ^ (product >> 29)  # type: ignore[return-value]
 
 
 @tight_kernel

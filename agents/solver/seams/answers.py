@@ -6,11 +6,13 @@ import shapely
 from shape_assembly_env import Answer, Assembly, Pose, Seam, neighbours
 from shape_assembly_env.arrays import Array, Ints
 
+from ..ambiguity import SHAPES_REPEAT
 from ..scaling import Scaling
 from . import tuning
 from .confidence import confidences
 from .groups import Groups
 from .motions import still
+from .twins import are_twinned
 
 
 def answer_of(groups: Groups | None, scaling: Scaling, finished: bool) -> Answer:
@@ -41,7 +43,16 @@ def answer_of(groups: Groups | None, scaling: Scaling, finished: bool) -> Answer
     seams = () if groups is None else _seams_of(Assembly(puzzle, poses), groups)
     held = [bodies.tolist() for bodies in members if placed[bodies[0]]]
     held += [[body] for body in np.flatnonzero(~placed).tolist()]
-    return Answer(puzzle, poses, groups=tuple(map(tuple, held)), seams=seams)
+    is_curved = (
+        groups is not None and groups.noise.straight_trust < 1
+    )  # Straight edges all look alike.
+    repeats = (
+        groups is not None
+        and is_curved
+        and are_twinned(groups).sum() > tuning.MANY_TWINS * len(seams)
+    )
+    notes = (SHAPES_REPEAT,) if repeats else ()
+    return Answer(puzzle, poses, groups=tuple(map(tuple, held)), seams=seams, notes=notes)
 
 
 def _seams_of(assembly: Assembly, groups: Groups) -> tuple[Seam, ...]:

@@ -7,10 +7,11 @@ from shape_assembly_env.compiling import kernel, tight_kernel
 
 from ..budget import Budget
 from . import tuning
-from .contact import Noise, collides, contact_of, glance, with_tolerance
+from .contact import collides, contact_of, glance
 from .motions import load, store
+from .noise import Noise, with_tolerance
 from .outlines import Outlines
-from .proposals import distinct
+from .proposals import PROPOSAL, distinct
 from .rings import SECTORS
 from .settling import settled_pair
 
@@ -26,22 +27,31 @@ CANDIDATE = np.dtype(
     ]
 )
 # Proposals that are settled between two readings of the clock.
-_AT_ONCE = 500
+_AT_ONCE = 250
 
 
 def weighed(outlines: Outlines, noise: Noise, proposals: Array, budget: Budget) -> Array:
     """The distinct candidates that the proposals settle into, if they have evidence, best first."""
     candidates = np.zeros(len(proposals), CANDIDATE)
-    for start in range(0, len(proposals), _AT_ONCE):
-        part = slice(start, start + _AT_ONCE)
-        budget.spend(len(proposals[part]) * tuning.FIT_COST)
+
+    def weigh(part: slice) -> None:
         _settle_and_weigh(outlines, noise, proposals[part], candidates[part])
+
+    budget.in_parts(weigh, len(proposals), _AT_ONCE, tuning.FIT_COST)
     return ranked(outlines, candidates[candidates["evidence"] > 0])
 
 
 def ranked(outlines: Outlines, candidates: Array) -> Array:
     """Distinct and best first. Settled motions are precise, so they are told apart more finely."""
     return distinct(candidates, outlines, np.argsort(-candidates["evidence"], kind="stable"), 2)
+
+
+def as_proposals(candidates: Array) -> Array:
+    """To settle them again, under other noise."""
+    proposals = np.zeros(len(candidates), PROPOSAL)
+    for name in ("first", "second", "motion"):
+        proposals[name] = candidates[name]
+    return proposals
 
 
 def shortlisted(outlines: Outlines, candidates: Array, each: int) -> Array:
@@ -72,7 +82,7 @@ def _settle_and_weigh(
         reach = max(proposals[i]["reach"], 2 * last_reach)
         if collides(outlines, first, second, motion, tuning.FATAL_DEPTH + reach):
             continue
-        if proposals[i]["reach"] > 0:  # Most arcs are wrong, and a rough look shows it.
+        if proposals[i]["reach"] > 0:  # Most runs are wrong, and a rough look shows it.
             rough = with_tolerance(noise, max(noise.tolerance, reach * tuning.ROUGHNESS))
             reaches = reach, 2 * rough.tolerance
             motion = settled_pair(

@@ -1,36 +1,69 @@
 """How sure each seam is."""
 
 import numpy as np
+import shapely
 from scipy.special import expit
 
+from shape_assembly_env.answer import SURE_CONFIDENCE
 from shape_assembly_env.arrays import Array, Flags, Floats
 
 from . import tuning
 from .groups import Groups
-from .loops import firmest_paths, loop_strengths
+from .loops import cut_strengths, firmest_paths, loop_strengths
+from .motions import moved_all
+from .noise import are_worn_curves
+from .twins import are_twinned
 
 
 def confidences(groups: Groups) -> Floats:
-    """From 0 to 1. One for each seam."""
-    seams, firmness = groups.seams, _firmness(groups)
-    # A seam or a fragment that is not much larger than the noise has no sure pose in any case.
-    sizes = groups.outlines.bodies["size"]
-    spans = np.minimum(seams["length"], np.minimum(sizes[seams["first"]], sizes[seams["second"]]))
-    precision = tuning.SPAN_WEIGHT * np.log(
-        1e-9 + spans / (tuning.EVEN_SPAN * groups.noise.tolerance)
-    )
-    return np.asarray(expit(np.minimum(firmness - tuning.EVEN_ODDS, precision)))
+    """From 0 to 1, for each seam: a logistic model of how firmly and how precisely it is held."""
+    seams, supports = groups.seams, _supports(groups)
+    supports = np.where(are_twinned(groups), supports.clip(max=tuning.EVEN_ODDS), supports)
+    firmness = firmest_paths(seams, supports, len(groups.table.group))
+    lead = seams["evidence"] - _chance_evidence(groups)
+    terms = [np.arcsinh(firmness / 2), np.arcsinh(lead / 2), np.log(_precisions(groups))]
+    odds = np.dot(tuning.CONFIDENCE_WEIGHTS, terms) - tuning.CONFIDENCE_OFFSET
+    # However precisely it fits, a seam that does not lead its rivals has even odds at best.
+    return np.asarray(expit(np.minimum(odds, (firmness - tuning.EVEN_ODDS).clip(0))))
+
+
+def _precisions(groups: Groups) -> Floats:
+    """The thinner fragment in tolerances. One not much thicker than the noise has no sure pose."""
+    seams, noise = groups.seams, groups.noise
+    thicknesses = groups.outlines.bodies["thickness"][[seams["first"], seams["second"]]]
+    shares = np.clip(tuning.MOST_WEAR * thicknesses / max(noise.gap, 1e-9), tuning.LEAST_WEAR, 1)
+    tolerances = noise.tolerance * np.sqrt((shares**2).mean(0))
+    return np.asarray((thicknesses.min(0) / tolerances).clip(max=tuning.MOST_PRECISION))
 
 
 def pruned(groups: Groups) -> Groups:
     """Without the joins that are better not made if no target says that all belongs together."""
     groups = groups.copy()
+    if _is_compact(groups):
+        groups.cut(confidences(groups) < tuning.LEAST_CONFIDENCE)
+        return groups
     while len(groups.cut(_unfounded(groups))):
         pass  # What was cut is now a rival, and may cast doubt on more.
     return groups
 
 
+def _is_compact(groups: Groups) -> bool:
+    """Whether polygons make one group with no gaps or bays, which wrong joins hardly ever do."""
+    if groups.noise.straight_trust < 1 or groups.count > 1:
+        return False
+    points = groups.outlines.points
+    places = moved_all(groups.table.poses[points["body"]], points["place"])
+    hull = shapely.convex_hull(shapely.linestrings(places.real, places.imag))
+    rim = groups.outlines.samples["length"].sum() - 2 * groups.seams["length"].sum()
+    return bool(rim < tuning.LONGEST_RIM * shapely.length(hull))
+
+
 def _unfounded(groups: Groups) -> Flags:
+    if are_worn_curves(groups.noise):  # Many weak seams together can hold what none does alone.
+        seams, bodies = groups.seams, len(groups.table.group)
+        together = cut_strengths(seams, bodies) - tuning.CUT_LEAD * _chance_evidence(groups)
+        supports = np.maximum(together, _supports(groups))
+        return np.asarray(firmest_paths(seams, supports, bodies) < tuning.EVEN_ODDS)
     if groups.noise.straight_trust < 1:  # Even a stranger's best fit beats its second best.
         return np.asarray(_firmness(groups) < tuning.EVEN_ODDS)
     # A small polygon has little evidence to give, and the best place that is left is usually right.
@@ -42,11 +75,25 @@ def _unfounded(groups: Groups) -> Flags:
 
 def _firmness(groups: Groups) -> Floats:
     """Two fragments are held as firmly as the weakest seam on the best path between them."""
+    return firmest_paths(groups.seams, _supports(groups), len(groups.table.group))
+
+
+def _supports(groups: Groups) -> Floats:
+    """How far each seam is ahead of its rivals, by itself or with the loops that it closes."""
     seams, chance = groups.seams, _chance_evidence(groups)
-    alone = np.minimum(seams["lead"], join_evidence(seams) - chance)
+    to_beat = np.maximum(chance, groups.cost)
+    alone = np.minimum(seams["lead"], join_evidence(seams) - to_beat)
     alone[seams["length"] == 0] = -np.inf
-    supports = np.maximum(alone, _loop_supports(groups, np.maximum(chance, groups.cost)))
-    return firmest_paths(seams, supports, len(groups.table.group))
+    supports = np.maximum(alone, _loop_supports(groups, to_beat))
+    return np.where(_are_feeble(groups), -np.inf, supports)
+
+
+def _are_feeble(groups: Groups) -> Flags:
+    """Two rims can be laid together, and close loops, but they fit far worse than true seams."""
+    evidence, length = groups.seams["evidence"], groups.seams["length"]
+    usual = evidence[length > 0].sum() / max(length.sum(), 1e-9)
+    is_curved = groups.noise.straight_trust < 1
+    return np.asarray(is_curved & (evidence < tuning.FEEBLE * usual * length))
 
 
 def join_evidence(seams: Array) -> Floats:
@@ -69,19 +116,10 @@ def _loop_supports(groups: Groups, chance: Floats) -> Floats:
 
 def _chance_evidence(groups: Groups) -> Floats:
     """For each seam, what its fragments reach with wrong partners: the lower of their best."""
-    candidates, table, seams = groups.candidates, groups.table, groups.seams
-    first, second = candidates["first"], candidates["second"]
-    (shift, turn, side), (own_shift, own_turn, _) = table.poses[second].T, table.poses[first].T
-    to_shift, to_turn = candidates["motion"].T[:2]
-    # Where each candidate would put its first body, against where that lies.
-    shift = shift + turn * np.where(side.real > 0, to_shift, -to_shift.conj())
-    turn = turn * np.where(side.real > 0, to_turn, to_turn.conj())
-    apart = np.abs(shift - own_shift) + np.abs(turn - own_turn)
-    wrong = (table.group[first] != table.group[second]) | (apart > tuning.SAME_JOIN)
-    wrong &= second != groups.outlines.target  # Whose symmetries are no rivals.
-    best = np.zeros(len(table.group))
-    for ends in (first, second):
-        np.maximum.at(best, ends[wrong], candidates["evidence"][wrong])
+    seams, wrong = groups.seams, groups.rivals()
+    best = np.zeros(len(groups.table.group))
+    for end in ("first", "second"):
+        np.maximum.at(best, wrong[end], wrong["evidence"])
     on_target = seams["second"] == groups.outlines.target
     of_second = np.where(on_target, np.inf, best[seams["second"]])
     return np.asarray(np.minimum(best[seams["first"]], of_second))
@@ -91,5 +129,5 @@ def is_complete(groups: Groups) -> bool:
     """Whether all is in one group, and every seam is sure."""
     touching = groups.seams["length"] > 0
     return groups.count == 1 and bool(
-        (expit(_firmness(groups) - tuning.EVEN_ODDS)[touching] >= tuning.SURE).all()
+        (expit(_firmness(groups) - tuning.EVEN_ODDS)[touching] >= SURE_CONFIDENCE).all()
     )

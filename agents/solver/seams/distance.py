@@ -19,6 +19,8 @@ EDGE = np.dtype(
         ("way", complex),  # of unit length, with the inside on its left
         ("bisector", complex),  # outwards, at its start
         ("length", float),
+        ("step", float),  # where it starts, counted in the matcher's points,
+        ("pace", float),  # and how many of those it passes in a unit of length
         ("before", np.int64),  # the neighbouring edges of its ring
         ("after", np.int64),
     ],
@@ -44,10 +46,11 @@ class Distances(NamedTuple):
 
 def distances_of(rings: list[list[Ring]], sizes: Floats, target: int, budget: Budget) -> Distances:
     """From each body's rings and own size. The body `target` is inside out."""
-    grids, edges = np.zeros(len(rings), GRID), []
+    grids, edges, steps = np.zeros(len(rings), GRID), [], 0
     for grid, own_rings, size in zip(grids, rings, sizes, strict=True):
         budget.check()
-        edges.append(_edges(own_rings))
+        edges.append(_edges(own_rings, steps))
+        steps += sum(ring.steps for ring in own_rings)
         points, margin = edges[-1]["start"], tuning.SIGHT * (1 + 1j)
         low = complex(points.real.min(), points.imag.min()) - margin
         extent = complex(points.real.max(), points.imag.max()) + margin - low
@@ -69,8 +72,11 @@ def distances_of(rings: list[list[Ring]], sizes: Floats, target: int, budget: Bu
 
 
 @tight_kernel
-def gap_at(distances: Distances, body: int, point: complex, reach: float) -> tuple[float, complex]:
-    """How far outside the body a point is, and the outward normal of the outline nearest to it.
+def gap_at(
+    distances: Distances, body: int, point: complex, reach: float
+) -> tuple[float, complex, int]:
+    """How far outside the body a point is; and where the outline is nearest, its outward normal
+    and the matcher's point.
 
     Beyond `reach`, on either side, the gap is only rough and the normal is 0.
     """
@@ -78,21 +84,24 @@ def gap_at(distances: Distances, body: int, point: complex, reach: float) -> tup
     column = (point.real - grid["origin"].real) / grid["cell"]
     row = (point.imag - grid["origin"].imag) / grid["cell"]
     if not (0 <= column < grid["width"] and 0 <= row < grid["height"]):
-        return grid["beyond"], 0j
+        return grid["beyond"], 0j, 0
     cell = distances.cells[grid["first_cell"] + int(row) * grid["width"] + int(column)]
     clearance = abs(cell["gap"]) - _HALF_DIAGONAL * grid["cell"]
     if clearance > reach:
-        return float(cell["gap"]), 0j
+        return float(cell["gap"]), 0j, 0
     if grid["edges"] <= tuning.POLYGON_VERTICES:  # A polygon may be thinner than a cell.
         nearest = _nearest_of_all(edges, grid, point)
     else:
         nearest = _nearest_from(edges, np.int64(cell["edge"]), point)  # type: ignore[arg-type]
-    gap, normal = _signed_gap(edges, nearest, point)
+    gap, normal, along = _signed_gap(edges, nearest, point)
+    step = int(edges[nearest]["step"] + along * edges[nearest]["pace"])
     # Beside a hairline spike, the nearest edge may be the one that faces away.
-    return (-gap, -normal) if clearance > 0 and gap * cell["gap"] < 0 else (gap, normal)
+    if clearance > 0 and gap * cell["gap"] < 0:
+        return -gap, -normal, step
+    return gap, normal, step
 
 
-def _edges(rings: list[Ring]) -> Array:
+def _edges(rings: list[Ring], steps: int) -> Array:
     edges, first = np.zeros(sum(len(ring.points) - 1 for ring in rings), EDGE), 0
     for ring in rings:
         lengths = np.diff(ring.along)
@@ -101,7 +110,9 @@ def _edges(rings: list[Ring]) -> Array:
         own["way"] = ways = np.diff(ring.points) / lengths
         own["bisector"] = -1j * np.exp(1j * np.angle(ways + ways[index - 1]))
         own["before"], own["after"] = first + (index - 1) % len(own), first + (index + 1) % len(own)
-        first += len(own)
+        own["pace"] = (ring.steps - 1e-6) / ring.along[-1]
+        own["step"] = steps + ring.along[:-1] * own["pace"]
+        first, steps = first + len(own), steps + ring.steps
     return edges
 
 
@@ -191,13 +202,15 @@ def _squared_distance(edge: Record, point: complex) -> float:
 
 
 @tight_kernel
-def _signed_gap(edges: Array, nearest: int, point: complex) -> tuple[float, complex]:
+def _signed_gap(edges: Array, nearest: int, point: complex) -> tuple[float, complex, float]:
+    """The gap, the normal, and how far along the edge that is."""
     edge = edges[nearest]
     along = dot(point - edge["start"], edge["way"])
     if 0 <= along <= edge["length"]:
         normal = complex(edge["way"].imag, -edge["way"].real)
-        return dot(point - edge["start"], normal), normal
+        return dot(point - edge["start"], normal), normal, along
     vertex = edge if along < 0 else edges[edge["after"]]
     offset = point - vertex["start"]
     gap = math.copysign(math.sqrt(squared(offset)), dot(offset, vertex["bisector"]))
-    return gap, offset * (1 / gap) if abs(gap) > 1e-12 else vertex["bisector"]
+    normal = offset * (1 / gap) if abs(gap) > 1e-12 else vertex["bisector"]
+    return gap, normal, 0.0 if along < 0 else edge["length"]

@@ -14,6 +14,8 @@ SAMPLE = np.dtype(
         ("length", float),  # of the outline that it stands for
         ("weight", float),  # its share of the numbers that it takes to describe the outline
         ("chance", float),  # how far it would miss another outline by chance
+        ("say", float),  # its share in one independent verdict of the matcher
+        ("step", np.int32),  # the nearest of the matcher's points
         ("sector", np.int32),
         ("straight", bool),
     ],
@@ -32,6 +34,24 @@ CORNER = np.dtype(
     ],
     align=True,
 )
+POINT = np.dtype(
+    [
+        ("place", complex),
+        ("tangent", complex),
+        *((name, np.int64) for name in ("body", "sector")),
+        *((name, np.int64) for name in ("first", "count")),  # of its ring's points
+    ]
+)
+
+
+def matcher_points(ring: Ring, body: int, first: int) -> Array:
+    """At even steps. `first` is the number of those before this ring."""
+    points, step = np.zeros(ring.steps, POINT), ring.along[-1] / ring.steps
+    along = (np.arange(ring.steps) + 0.5) * step
+    points["place"], points["sector"] = ring.at(along), ring.sector_at(along)
+    points["tangent"] = ring.at(along + 2 * step) - ring.at(along - 2 * step)
+    points["body"], points["first"], points["count"] = body, first, ring.steps
+    return points
 
 
 def samples_and_corners(ring: Ring, size: float, perimeter: float) -> tuple[Array, Array]:
@@ -61,6 +81,8 @@ def _samples(ring: Ring, ends: Array, straight: Array, perimeter: float) -> Arra
     chance = np.where(straight, tuning.STRAIGHT_CHANCE, tuning.CURVE_CHANCE) * lengths
     chance = chance.clip(max=tuning.MOST_CHANCE)
     samples["chance"], samples["sector"] = chance[feature], ring.sector_at(along)
+    span = np.maximum(straight * lengths, tuning.VERDICT_LENGTH)
+    samples["say"], samples["step"] = each / span[feature], along / ring.along[-1] * ring.steps
     return samples
 
 

@@ -12,7 +12,7 @@ from shape_assembly_env.arrays import Array, Flags, Floats, Ints
 from ..budget import Budget
 from . import tuning
 from .candidates import CANDIDATE
-from .contact import Noise
+from .estimation import join_cost
 from .joining import (
     IMPOSSIBLE,
     SEAM,
@@ -23,13 +23,13 @@ from .joining import (
     try_join,
     weigh_joins,
 )
-from .motions import Motion, still
-from .noise import join_cost
+from .motions import Motion, chained_all, moved_all, still, undone_all
+from .noise import Noise, are_worn_curves
 from .outlines import Outlines
 from .relaxation import measure_again, relax
 
 # Joins that are weighed between two readings of the clock.
-_AT_ONCE = 200
+_AT_ONCE = 100
 
 
 class Groups:
@@ -49,9 +49,11 @@ class Groups:
     def worth(self) -> float:
         """The evidence of all seams, less the cost of all joins: what the search maximises."""
         joins = len(self.table.group) - self.count
-        return float(
-            self.seams["evidence"].sum() - self.cost * joins - tuning.LOOSE_COST * self.loose.sum()
-        )
+        costs = self.cost * joins + tuning.LOOSE_COST * self.loose.sum()
+        each = tuning.CONTACT_WORTH * self.noise.straight_trust
+        each = tuning.WORN_CONTACT_WORTH if are_worn_curves(self.noise) else each
+        contact = each * self.seams["length"].sum()
+        return float(self.seams["evidence"].sum() + contact - costs)
 
     @property
     def loose(self) -> Flags:
@@ -72,6 +74,20 @@ class Groups:
         """The bodies of the target's group, or else of the largest."""
         group, target = self.table.group, self.outlines.target
         return np.asarray(group == (group[target] if target >= 0 else self.sizes.argmax()))
+
+    def moves(self, candidates: Array) -> Array:
+        """The motions that would bring each one's first body's group to its second's."""
+        first, second = (self.table.poses[candidates[end]] for end in ("first", "second"))
+        return chained_all(chained_all(undone_all(first), candidates["motion"]), second)
+
+    def rivals(self) -> Array:
+        """The candidates that join two fragments otherwise than as they lie."""
+        first, second = self._ends
+        moves, places = self.moves(self.candidates), self.table.poses[first, 0]
+        apart = np.abs(moved_all(moves, places) - places) + np.abs(moves[:, 1:] - 1).sum(1)
+        differs = (self.table.group[first] != self.table.group[second]) | (apart > tuning.SAME_JOIN)
+        # The target's symmetries are no rivals.
+        return np.asarray(self.candidates[differs & (second != self.outlines.target)])
 
     def copy(self) -> "Groups":
         twin = copy.copy(self)
@@ -132,12 +148,18 @@ class Groups:
         as it always is for entering the target. `main_only` lets only the main group grow. `joined`
         is told of each join.
         """
+        while self._join_best(handicaps, weak, main_only):
+            if joined:
+                joined(self)
+
+    def _join_best(self, handicaps: Floats | float, weak: bool, main_only: bool) -> bool:
+        """Whether there was a join to make."""
         while True:
             self._weigh(np.flatnonzero(self._stale))
             gains = self._gains(handicaps, weak, main_only)
             shortlist = _strongest(gains)
             if not len(shortlist):
-                return
+                return False
             index, lead = best_join(
                 self.outlines, self.table, self.candidates, self._of_body, gains, shortlist
             )
@@ -153,8 +175,7 @@ class Groups:
                 seams["join"] = 1 + self.seams["join"].max(initial=0)
                 seams["lead"] = min(lead, evidence - self.cost)
                 self._join(int(index), moving, motion, seams)
-                if joined:
-                    joined(self)
+                return True
 
     def cut(self, seams: Flags) -> Array:
         """Cut these seams, and part the groups that only they held. Returns the seams lost."""
@@ -188,11 +209,14 @@ class Groups:
 
     def _weigh(self, chosen: Ints) -> None:
         state = self.outlines, self.noise, self.table, self.candidates
-        for start in range(0, len(chosen), _AT_ONCE):
-            part = chosen[start : start + _AT_ONCE]
-            weigh_joins(*state, part, self._evidence, self._work)
-            self._stale[part] = False
-            self._budget.spend(np.isfinite(self._evidence[part]).sum() * tuning.FIT_COST)
+
+        def weigh(part: slice) -> None:
+            work = new_workspace(len(self.table.group))  # Each thread needs its own.
+            weigh_joins(*state, chosen[part], self._evidence, work)
+
+        self._budget.in_parts(weigh, len(chosen), _AT_ONCE)
+        self._stale[chosen] = False
+        self._budget.spend(np.isfinite(self._evidence[chosen]).sum() * tuning.FIT_COST)
 
     def _gains(self, handicaps: Floats | float, weak: bool, main_only: bool) -> Floats:
         gains = self._evidence - handicaps - (0.0 if weak else self.cost)
@@ -221,7 +245,7 @@ class Groups:
             self.relax(members)
             self._relaxed_at[fixed] = size
         elif closes_a_loop:
-            self.relax(changed, steps=1)
+            self.relax(np.isin(np.arange(len(members)), ends), steps=1)
         first_group, second_group = self.table.group[self._ends]
         self._evidence[first_group == second_group] = IMPOSSIBLE
         self._stale |= changed[self._ends].any(0) & (self._evidence > IMPOSSIBLE)
@@ -235,6 +259,20 @@ class Groups:
         if self.outlines.target >= 0:
             around[self.outlines.target] = (group[bodies] == group[self.outlines.target]).any()
         return np.asarray(around)
+
+
+def grown(
+    outlines: Outlines,
+    noise: Noise,
+    candidates: Array,
+    budget: Budget,
+    joined: Callable[[Groups], object] | None = None,
+) -> Groups:
+    """From nothing, by the best joins first."""
+    groups = Groups(outlines, noise, budget)
+    groups.use(candidates)
+    groups.grow(joined=joined)
+    return groups
 
 
 def _strongest(gains: Floats) -> Ints:

@@ -10,8 +10,9 @@ from shape_assembly_env.compiling import kernel, tight_kernel
 
 from . import tuning
 from .candidates import count_bits
-from .contact import Noise, are_apart, collides, contact_of
+from .contact import are_apart, collides, contact_of
 from .motions import Motion, chained, dot, load, moved, squared, store, turned, undone
+from .noise import Noise
 from .outlines import Outlines
 from .settling import add_pull, clear, stepped
 
@@ -50,7 +51,7 @@ class Workspace(NamedTuple):
 
 def new_workspace(bodies: int) -> Workspace:
     room = tuning.NEAR_PAIRS_EACH * bodies
-    return Workspace(np.empty((room, 2), np.int64), np.zeros(room, SEAM), np.empty((3, 4)))
+    return Workspace(np.empty((room, 2), np.int64), np.empty(room, SEAM), np.empty((3, 4)))
 
 
 @tight_kernel

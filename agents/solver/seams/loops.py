@@ -32,6 +32,25 @@ def loop_strengths(seams: Array, bodies: int) -> Floats:
 
 
 @kernel
+def cut_strengths(seams: Array, bodies: int) -> Floats:
+    """For each seam of the strongest spanning forest, the evidence of all the seams between the two
+    parts that it joins. The other seams get -inf."""
+    strengths = np.full(len(seams), -np.inf)
+    parent, upwards = np.full(bodies, -1), np.full(bodies, -1)
+    for index in np.argsort(-seams["evidence"]):
+        first, body = seams[index]["first"], seams[index]["second"]
+        _make_root(parent, upwards, first)
+        if _root(parent, body) != first:
+            parent[first], upwards[first] = body, index
+            strengths[index] = seams[index]["evidence"]
+            continue
+        while body != first:
+            strengths[upwards[body]] += seams[index]["evidence"]
+            body = parent[body]
+    return strengths
+
+
+@kernel
 def firmest_paths(seams: Array, supports: Floats, bodies: int) -> Floats:
     """For each seam, the least support on the best path between its bodies, which may be itself."""
     firmness, parent, upwards = supports.copy(), np.full(bodies, -1), np.full(bodies, -1)

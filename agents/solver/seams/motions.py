@@ -19,6 +19,25 @@ def still(count: int) -> Array:
     return np.tile(np.array(STILL, complex), (count, 1))
 
 
+def moved_all(motions: Array, points: Array) -> Array:
+    """`moved`, for arrays."""
+    shift, turn, side = motions.T
+    return np.asarray(shift + turn * np.where(side.real > 0, points, -points.conj()))
+
+
+def chained_all(first: Array, second: Array) -> Array:
+    turn = np.where(second[:, 2].real > 0, first[:, 1], first[:, 1].conj())
+    shift = moved_all(second, first[:, 0])
+    return np.column_stack([shift, second[:, 1] * turn, first[:, 2] * second[:, 2]])
+
+
+def undone_all(motions: Array) -> Array:
+    shift, turn, side = motions.T
+    back = np.column_stack([0 * shift, np.where(side.real > 0, turn.conj(), turn), side])
+    back[:, 0] = -moved_all(back, shift)
+    return back
+
+
 @tight_kernel
 def load(row: Array) -> Motion:
     return row[0], row[1], row[2].real

@@ -11,11 +11,13 @@ import shapely
 from shape_assembly_env.arrays import Array
 from shape_assembly_env.geometry import Shape
 
+from ...matcher.inference import Matcher
 from ..budget import Budget
 from . import tuning
 from .distance import Distances, distances_of
-from .features import CORNER, SAMPLE, samples_and_corners
+from .features import CORNER, POINT, SAMPLE, matcher_points, samples_and_corners
 from .rings import Ring, rings_of
+from .vectors import Vectors, vectors_of
 
 BODY = np.dtype(
     [
@@ -25,6 +27,7 @@ BODY = np.dtype(
         ("width", float),  # of that rectangle
         ("radius", float),
         ("size", float),
+        ("thickness", float),  # twice its area over its perimeter
         *((name, np.int64) for name in ("first_sample", "samples", "first_corner", "corners")),
     ]
 )
@@ -36,25 +39,36 @@ class Outlines(NamedTuple):
     corners: Array  # of CORNER, body after body
     cores: Array  # (bodies, CORES) complex
     distances: Distances
+    points: Array  # of POINT, ring after ring
+    vectors: Vectors  # of those
     target: int  # its body, or -1
     step: float  # between the allowed turns, in radians; 0 if any is allowed
 
 
 def outlines_of(
-    fragments: list[Shape], target: Shape | None, step: float, budget: Budget
+    fragments: list[Shape],
+    target: Shape | None,
+    step: float,
+    flips: bool,
+    matcher: Matcher | None,
+    budget: Budget,
 ) -> tuple[Outlines, list[list[Ring]]]:
     """From shapes that are centred on the origin, where a typical fragment has an area of 1."""
     shapes = fragments if target is None else [*fragments, target]
     target_body = -1 if target is None else len(fragments)
     bodies, cores = np.zeros(len(shapes), BODY), np.zeros((len(shapes), tuning.CORES), complex)
-    rings, samples, corners = [], [], []
+    rings, samples, corners, steps, count = [], [], [], [], 0
     for index, (shape, body) in enumerate(zip(shapes, bodies, strict=True)):
         budget.check()
         body["size"] = 1.0 if index == target_body else shape.area**0.5
+        body["thickness"] = 2 * shape.area / shape.length
         own_size = min(body["size"], 1.0)
         rings.append(rings_of(shape, own_size, index == target_body))
         for ring in rings[-1]:
             own_samples, own_corners = samples_and_corners(ring, own_size, shape.length)
+            own_samples["step"] += count
+            steps.append(matcher_points(ring, index, count))
+            count += ring.steps
             samples.append(own_samples)
             corners.append(own_corners)
             body["samples"] += len(own_samples)
@@ -66,12 +80,16 @@ def outlines_of(
         cores[index] = _cores(shape)
     bodies["first_sample"] = bodies["samples"].cumsum() - bodies["samples"]
     bodies["first_corner"] = bodies["corners"].cumsum() - bodies["corners"]
+    if all(ring.is_polygon for own in rings for ring in own):
+        matcher = None  # Their corners say exactly all that it could tell.
     outlines = Outlines(
         bodies,
         np.concatenate(samples, dtype=SAMPLE),
         np.concatenate(corners, dtype=CORNER),
         cores,
         distances_of(rings, bodies["size"].clip(max=1), target_body, budget),
+        np.concatenate(steps, dtype=POINT),
+        vectors_of([each["place"] for each in steps], matcher, flips, budget),
         target_body,
         step,
     )

@@ -8,9 +8,9 @@ from shape_assembly_env.arrays import Array, Floats, Ints
 from shape_assembly_env.compiling import kernel, tight_kernel
 
 from . import tuning
-from .contact import Noise
 from .joining import measure_seam
 from .motions import chained, load, store, twisted, undone
+from .noise import Noise
 from .outlines import Outlines
 from .settling import add_pull
 

@@ -17,6 +17,8 @@ def improvements(groups: Groups, rng: np.random.Generator, budget: Budget) -> It
     """Ever better assemblies, until many tries in a row have found none."""
     improved_at, failures = budget.spent, 0
     complete = is_complete(groups)
+    if complete and groups.noise.straight_trust < 1 and groups.noise.tolerance < tuning.COARSE:
+        return  # Clean curves do not all fit surely in a second way.
     while len(groups.seams) and failures < (
         tuning.LEAST_FAILURES if complete else tuning.MOST_FAILURES
     ):

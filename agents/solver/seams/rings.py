@@ -8,9 +8,11 @@ import shapely
 from shape_assembly_env.arrays import Array, Floats
 from shape_assembly_env.geometry import Shape, polygons_of
 
+from ...matcher.points import point_count
 from . import tuning
 
 SECTORS = 63  # An outline's stretches are named by the bits of one integer.
+ALL_SECTORS = 2**SECTORS - 1
 
 
 class Ring(NamedTuple):
@@ -24,6 +26,11 @@ class Ring(NamedTuple):
     @property
     def is_polygon(self) -> bool:
         return len(self.points) <= tuning.POLYGON_VERTICES + 1
+
+    @property
+    def steps(self) -> int:
+        """How many of the matcher's points lie on it."""
+        return point_count(self.along[-1])
 
     def at(self, along: Floats) -> Array:
         return np.asarray(np.interp(along % self.along[-1], self.along, self.points))

@@ -2,36 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
-import shapely
 
 from shape_assembly_env import Answer, Puzzle
+from shape_assembly_env.answer import SURE_CONFIDENCE
 from shape_assembly_env.arrays import Array
 
+from ...matcher.inference import Matcher
 from ..budget import Budget
-from ..scaling import Scaling, turn_step
 from . import tuning
 from .answers import answer_of
-from .arcs import from_arcs
-from .candidates import ranked, shortlisted, weighed
+from .candidates import as_proposals, shortlisted
 from .confidence import confidences, is_complete, pruned
-from .contact import Noise
-from .corners import from_corners
-from .groups import Groups
+from .estimation import hill_climb, likeliest_noise
+from .groups import Groups, grown
 from .motions import still
-from .noise import (
-    hill_climb,
-    join_cost,
-    least_tolerance,
-    likeliest_noise,
-    straight_trust,
-    worn_noises,
-)
-from .outlines import outlines_of
-from .proposals import PROPOSAL, distinct
+from .noise import Noise
+from .problem import Problem, scaling_of
 from .repair import improvements
+from .sheets import with_turned_sheets_noted
+from .starts import other_starts
 
 
 class SeamSearch:
@@ -39,17 +31,18 @@ class SeamSearch:
 
     def __init__(self, puzzle: Puzzle, budget: Budget, progress: Callable[[int], None]) -> None:
         self._puzzle, self._budget, self._progress = puzzle, budget, progress
-        self._scaling = Scaling(puzzle, float(np.sqrt(shapely.area(puzzle.fragments)).mean()))
-        self._rng = np.random.default_rng(0)
+        self._scaling, self._rng = scaling_of(puzzle), np.random.Generator(np.random.PCG64(0))
         self._best: Groups | None = None
-        self._finished = False
+        self._reported_size = 0
+        self._is_pruned = self._finished = False
 
-    def run(self) -> None:
-        self._prepare()
-        proposals = self._proposals()
+    def run(self, matcher: Matcher, precision: float) -> Answer:
+        self._problem = Problem(self._scaling, matcher, precision, self._budget)
+        proposals = self._problem.proposals()
         groups = self._repaired(self._first_assembly(proposals))
-        for _ in range(tuning.ROUNDS):
-            if is_complete(groups):
+        for done in range(tuning.ROUNDS):
+            # A wide gap shows only in closed loops, and a wrong one distorts every pose.
+            if is_complete(groups) and (done or groups.noise.tolerance < tuning.COARSE):
                 break
             groups = self._refitted(groups, proposals)
             before = groups.worth
@@ -59,57 +52,38 @@ class SeamSearch:
                 break
         self._take_in_the_rest(groups)
         self._finished = True
+        best_fits = partial(self._best_fits_with_flips, matcher, precision, groups.noise)
+        return with_turned_sheets_noted(self.answer(), best_fits)
 
     def answer(self) -> Answer:
-        best = self._best
-        if best is not None and self._puzzle.target is None:
-            best = pruned(best)
-        return answer_of(best, self._scaling, self._finished)
+        return answer_of(self._presentable(), self._scaling, self._finished)
 
     def tightened(self, answer: Answer) -> Answer:
         """Another search's answer in a target, relaxed so that its seams share out their misfit."""
-        self._prepare()
-        motions = still(len(self._outlines.bodies))
-        group = np.full(len(motions), self._outlines.target)
+        problem = Problem(self._scaling, None, 0.0, self._budget)
+        motions = still(len(problem.outlines.bodies))
+        group = np.full(len(motions), problem.outlines.target)
         for fragment, pose in enumerate(answer.poses):
             if pose is None:
                 group[fragment] = fragment
             else:
                 motions[fragment] = self._scaling.motion(fragment, pose)
-        groups = Groups(self._outlines, Noise(tuning.FIRST_LOOSE, 0.0, self._trust), self._budget)
+        noise = Noise(tuning.FIRST_LOOSE, 0.0, problem.trust)
+        groups = Groups(problem.outlines, noise, self._budget)
         groups.arrange(group, motions)
-        groups = groups.remeasured(groups.noise)
-        return replace(answer, poses=answer_of(groups, self._scaling, True).poses)
-
-    def _prepare(self) -> None:
-        puzzle, budget, fragments = self._puzzle, self._budget, []
-        for fragment in puzzle.fragments:
-            budget.check()
-            fragments.append(self._scaling.centred(fragment))
-        target = None if puzzle.target is None else self._scaling.centred(puzzle.target)
-        self._outlines, self._rings = outlines_of(fragments, target, turn_step(puzzle), budget)
-        self._trust = straight_trust(self._outlines)
-        lack = 0.0 if target is None else target.area - shapely.area(fragments).sum()
-        self._gap_from_area = 2 * lack / shapely.length(fragments).sum()
+        return replace(answer, poses=answer_of(groups.remeasured(noise), self._scaling, True).poses)
 
     def _first_assembly(self, proposals: Array) -> Groups:
-        noise = likeliest_noise(self._outlines, proposals, self._trust, self._budget)
-        if len(proposals) > tuning.DRAFT_PROPOSALS:  # Something to show, should time run out.
-            self._grown(proposals[: int(tuning.DRAFT_SHARE * len(proposals))], noise)
-        best = self._keep(self._grown(proposals, noise))
-        fits_closely = noise.tolerance <= tuning.CLOSE and is_complete(best)
-        if self._trust == 1 and len(proposals) < tuning.FEW_PROPOSALS and not fits_closely:
-            for other in worn_noises(noise, self._gap_from_area):
-                groups = self._grown(proposals, other)
-                if groups.worth > best.worth:
-                    best = self._keep(groups)
+        problem, outlines = self._problem, self._problem.outlines
+        noise = likeliest_noise(
+            outlines, proposals, problem.trust, problem.least_tolerance, self._budget
+        )
+        candidates = problem.candidates(proposals, noise)
+        best = self._keep(grown(outlines, noise, candidates, self._budget, self._keep_growing))
+        for groups in other_starts(problem, proposals, best):
+            if groups.worth > best.worth:
+                best = self._keep(groups)
         return best
-
-    def _grown(self, proposals: Array, noise: Noise) -> Groups:
-        groups = Groups(self._outlines, noise, self._budget)
-        groups.use(self._candidates(proposals, noise))
-        groups.grow(joined=self._keep if self._best is None else None)
-        return groups
 
     def _repaired(self, groups: Groups) -> Groups:
         self._keep(groups)
@@ -119,27 +93,29 @@ class SeamSearch:
 
     def _refitted(self, groups: Groups, proposals: Array) -> Groups:
         """The seams so far tell the noise better, and what is still free now has fewer rivals."""
-        remeasured, least = cache(groups.remeasured), least_tolerance(self._outlines)
-        refitted = remeasured(
-            hill_climb(groups.noise, lambda noise: remeasured(noise).worth, least)
+        problem, remeasured = self._problem, cache(groups.remeasured)
+        noise = hill_climb(
+            groups.noise, lambda each: remeasured(each).worth, problem.least_tolerance
         )
-        if len(proposals) < tuning.FEW_PROPOSALS:
-            refitted.use(self._candidates(proposals, refitted.noise))
-        else:
-            fresh = self._candidates(self._proposals(refitted), refitted.noise)
-            refitted.use(ranked(self._outlines, np.concatenate([fresh, groups.candidates])))
+        refitted = remeasured(noise)
+        if problem.trust < 1 or len(proposals) > tuning.FEW_PROPOSALS:
+            fresh = problem.proposals(refitted.table.used)
+            proposals = np.concatenate([as_proposals(groups.candidates), fresh])
+        refitted.use(problem.candidates(proposals, noise))
         return refitted
 
     def _take_in_the_rest(self, groups: Groups) -> None:
         """Join what is left by weak seams, and then under ever more noise, as damage calls for."""
-        has_target = self._puzzle.target is not None
+        problem, has_target = self._problem, self._puzzle.target is not None
         if not has_target:
             groups.grow(weak=True)
             groups = self._keep(pruned(groups))
+            self._is_pruned = True
         tolerance = max(tuning.FIRST_LOOSE, tuning.LOOSENING * groups.noise.tolerance)
+        proposals = cache(lambda held: problem.proposals(held.table.used))
         while groups.count > 1 and tolerance < tuning.LOOSEST:
-            looser = groups.remeasured(Noise(tolerance, groups.noise.gap, self._trust))
-            looser.use(self._candidates(self._proposals(groups), looser.noise))
+            looser = groups.remeasured(Noise(tolerance, groups.noise.gap, problem.trust))
+            looser.use(problem.candidates(proposals(groups), looser.noise))
             looser.grow()
             if looser.count < groups.count:
                 joined = looser.remeasured(groups.noise)
@@ -147,35 +123,32 @@ class SeamSearch:
                 if not has_target:  # With none, nothing says that the rest belongs here at all.
                     before = groups.table.group
                     is_new = before[joined.seams["first"]] != before[joined.seams["second"]]
-                    joined.cut(is_new & (confidences(joined) < tuning.SURE))
-                if joined.count < groups.count:
+                    joined.cut(is_new & (confidences(joined) < SURE_CONFIDENCE))
+                is_cheap = groups.worth - joined.worth < tuning.MOST_LOSS * abs(groups.worth)
+                if joined.count < groups.count and (has_target or is_cheap):
                     groups = self._keep(joined)
             tolerance *= tuning.LOOSENING
 
-    def _proposals(self, groups: Groups | None = None) -> Array:
-        """For all of every outline, or for what the groups leave free."""
-        used = np.zeros(len(self._rings), np.int64) if groups is None else groups.table.used
-        # Among curves, arcs find nearly every seam, and corners are left for those that remain.
-        by_corners = groups is not None or self._trust > tuning.LEAST_STRAIGHT_TRUST
-        found = [np.empty(0, PROPOSAL)]
-        for side in (1, -1) if self._puzzle.flips else (1,):
-            found += from_arcs(self._outlines, self._rings, used, side, self._budget)
-            if by_corners or self._puzzle.target is not None:
-                found += from_corners(self._outlines, used, side, self._budget)
-        self._budget.check()
-        return distinct(np.concatenate(found), self._outlines)
+    def _best_fits_with_flips(self, matcher: Matcher, precision: float, noise: Noise) -> Array:
+        scaling = replace(self._scaling, puzzle=replace(self._puzzle, flips=True))
+        problem = Problem(scaling, matcher, precision, self._budget)
+        return shortlisted(problem.outlines, problem.candidates(problem.proposals(), noise), 1)
 
-    def _candidates(self, proposals: Array, noise: Noise) -> Array:
-        outlines = self._outlines
-        candidates = weighed(outlines, noise, proposals, self._budget)
-        if noise.tolerance < tuning.EXACT:  # Then a true seam repeats more than its pose explains.
-            least = join_cost(outlines, noise) - tuning.CHOICE_COST
-            candidates = candidates[candidates["evidence"] > least]
-        each = np.clip(tuning.CANDIDATES // len(outlines.bodies), *tuning.CANDIDATES_EACH)
-        return shortlisted(outlines, candidates, int(each))
+    def _presentable(self) -> Groups | None:
+        if self._best is None or self._puzzle.target is not None or self._is_pruned:
+            return self._best
+        return pruned(self._best)
 
     def _keep(self, groups: Groups) -> Groups:
+        """Progress is the largest group of the answer that stopping now would give."""
         self._best = groups
-        sizes = np.bincount(groups.table.group[: groups.fragments])
-        self._progress(int(sizes[sizes > 1].sum()))
+        shown = self._presentable() or groups
+        self._progress(int(np.bincount(shown.table.group[: shown.fragments]).max()))
         return groups
+
+    def _keep_growing(self, groups: Groups) -> None:
+        """After every join of the first growth. Reporting each would take longer than the joins."""
+        self._best, size = groups, int(groups.sizes.max())
+        if size > tuning.REPORT_GROWTH * self._reported_size:
+            self._reported_size = size
+            self._keep(groups)

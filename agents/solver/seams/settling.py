@@ -6,9 +6,10 @@ from shape_assembly_env.arrays import Floats, Record
 from shape_assembly_env.compiling import tight_kernel
 
 from . import tuning
-from .contact import Noise, corner_miss, meeting_edge, usual_gap, with_tolerance
 from .distance import gap_at
+from .junctions import corner_miss, meeting_edge
 from .motions import Motion, chained, cross, dot, moved, squared, turned, twisted, undone
+from .noise import Noise, between, sample_stride, with_tolerance
 from .outlines import Outlines
 
 # Normal equations are a (3, 4) array, the matrix beside its right side. Their unknowns are a shift
@@ -40,14 +41,17 @@ def add_pull(
     first, second, sign = (pair[1], pair[0], -1.0) if swap else (pair[0], pair[1], 1.0)
     pose, other_pose = (poses[1], poses[0]) if swap else poses
     motion, body = chained(pose, undone(other_pose)), outlines.bodies[first]
-    usual, sight = usual_gap(outlines, noise, second), min(tuning.SIGHT, 3 * reach + abs(noise.gap))
+    general, noise = noise.tolerance, between(outlines, noise, first, second)
+    precision = general / noise.tolerance
+    reach, stride = reach / precision, min(stride * sample_stride(noise), tuning.ROUGH_STRIDE)
+    usual, sight = noise.gap, min(tuning.SIGHT, 3 * reach + abs(noise.gap))
     for index in range(body["first_sample"], body["first_sample"] + body["samples"], stride):
         sample = outlines.samples[index]
         point = moved(motion, sample["point"])
-        gap, normal = gap_at(outlines.distances, second, point, sight)
+        gap, normal, _ = gap_at(outlines.distances, second, point, sight)
         facing = -dot(turned(motion, sample["normal"]), normal)
         if abs(gap) < sight and facing > (tuning.PARALLEL if sample["straight"] else tuning.FACING):
-            weight = stride * sample["weight"] * _attraction(gap - usual, reach)
+            weight = precision * stride * sample["weight"] * _attraction(gap - usual, reach)
             arm, way = moved(other_pose, point) - centre, turned(other_pose, normal)
             _add(equations, arm, way, sign * (usual - gap), weight)
     if second == outlines.target:
@@ -63,10 +67,15 @@ def add_pull(
                 way, length = meeting_edge(outlines.corners[i], outlines.corners[j], motion, loose)
                 if length > 0:
                     miss = corner_miss(outlines.corners[i], outlines.corners[j], apart, way, noise)
-                    weight = noise.straight_trust * _attraction(miss, reach) / tuning.CORNER_WEAR**2
+                    weight = (
+                        precision
+                        * noise.straight_trust
+                        * _attraction(miss, reach)
+                        / tuning.CORNER_WEAR**2
+                    )
                     arm = moved(other_pose, point) - centre
                     _add(equations, arm, turned(other_pose, way), -sign * miss, weight)
-                    if noise.regularity == tuning.REGULAR:
+                    if noise.junctions[1] > tuning.ANY_CUTS[1]:
                         far, across, wanted, share = _straight_on(
                             outlines.corners[i], outlines.corners[j], motion, way
                         )

@@ -28,7 +28,7 @@ LEAST_SAMPLES = 32
 # cells that a table has along a side.
 CELL, LEAST_CELL, MOST_CELLS = 1 / 25, 1 / 100, 640
 # Outlines further apart than this do not see each other.
-SIGHT = 0.2
+SIGHT = 0.25
 # Points deep inside each fragment, which find gross overlap quickly.
 CORES = 6
 # Islands and holes with less than this share of a fragment's area take no part in the search.
@@ -44,6 +44,10 @@ CORNER_CHANCE = 0.6
 MOST_CHANCE = 0.15
 # and two angles miss a straight line by this many radians.
 ANGLE_CHANCE = 0.7
+# Bends that are lost in the noise count together, as one that misses by this many tolerances.
+LEAST_CHANCE = 2.0
+# Curves that are noisier than this count as worn, and are measured at every other sample.
+COARSE = 0.012
 # Outlines touch where their gap is within this many tolerances of the usual one.
 TOUCHING = 4
 # What a curve's feature costs if it misses by less than the second: no fragment fills such a gap.
@@ -59,9 +63,10 @@ FREE_DEPTH, OVERLAP_COST = 2.0, 10.0
 FATAL_DEPTH = 0.05
 # Corners are worn more than edges: their tolerance is this many times as wide.
 CORNER_WEAR = 1.3
-# How often a straight seam ends where two corners meet and the outline runs straight on: in a
-# puzzle of any kind, and in one whose cuts all cross it from side to side.
-IRREGULAR, REGULAR = 0.5, 0.98
+# How often two corners meet at the end of a straight seam, and how often the outline then runs
+# straight on: for cuts of any kind, and for cuts that end on older ones, that cross, and that fork.
+ANY_CUTS = (0.5, 0.5)
+ENDING_CUTS, CROSSING_CUTS, FORKING_CUTS = (0.5, 0.98), (0.98, 0.98), (0.95, 0.02)
 # Where less than the first share of all outline is straight, straight edges are the puzzle's rim,
 # and fit each other by chance. From the second share on, they are seams like any other.
 STRAIGHT_SHARES, LEAST_STRAIGHT_TRUST = (0.3, 0.6), 0.1
@@ -72,15 +77,35 @@ LEAST_CONTACT = 0.06
 ONE_LINE, SAME_LINE = 0.995, 0.985
 # A join is the best of very many, so it needs this much evidence more than its pose explains.
 CHOICE_COST = 1.0
+# The matcher has chosen among all pairs of points, so its joins need this much more again.
+MATCHER_COST = 5.0
 # Worn polygons pay this much less. Their small ones have little evidence to give, and would never
 # take part in the repair. Joins that are left unfounded are cut at the end.
 POLYGON_REBATE = 3.0
+# Straight edges fit in many loose ways, but a true assembly leaves little outline open. So each
+# unit of its seams' length is worth this much, and the second between worn curves.
+CONTACT_WORTH, WORN_CONTACT_WORTH = 1.5, 5.0
 # With a target, each fragment that is not in it costs this much evidence.
 LOOSE_COST = 3.0
 
+# A seam's gap is at most this share of its fragments' thickness, but at least the second share of
+# the usual gap.
+MOST_WEAR, LEAST_WEAR = 0.25, 0.1
+
+# The matcher
+
+# It is shown about this many points at once, as in training. Each counts as so many evaluations.
+MATCHED_AT_ONCE, POINT_COST = 3200, 0.01
+# Near points say much the same, so this much of a curve, or a straight edge, counts once.
+VERDICT_LENGTH = 0.35
+# A point may be chipped, so its log-odds never count as less than this.
+LEAST_ODDS = -2.0
+# Odds are against a sample of the puzzle's points: of at least so many, and as the budget allows.
+LEAST_RIVALS, RIVAL_PAIRS = 256, 2_000_000
+
 # Settling
 
-# Arcs are first drawn together from this far, then from ever less, by the factor.
+# Runs are first drawn together from this far, then from ever less, by the factor.
 FIRST_REACH, REACH_FACTOR = 0.05, 0.5
 # That is first done roughly: with this share of the reach as tolerance, on every so many samples.
 ROUGHNESS, ROUGH_STRIDE = 1 / 8, 3
@@ -93,19 +118,14 @@ DAMPING = 1e-3
 
 # Proposals
 
-# Arcs start this far apart, and at least so many times within their own length.
-ARC_STEP, LEAST_ARC_STEPS = 1 / 40, 16
-# Arcs of these lengths are matched, as far down the list as the budget of arcs goes. The first two
-# span a jigsaw's side and its knob; the others serve very small and very large fragments.
-ARC_LENGTHS, ARC_BUDGET = (1.1, 0.6, 0.3, 2.2, 0.15), 250_000
-# An arc is this many points, which vary in about this many ways.
-ARC_POINTS, ARC_DIMENSIONS = 12, 8
-# An arc's partners may be this share further off than the nearest, which is much quicker to find.
-NEAREST_SLACK = 1.0
-# An arc that strays from a line by less than this share of its length would match anywhere.
-LEAST_BEND = 0.012
-# Each arc or corner gets as many partners as the budget of pairs allows, within the bounds.
-ARC_PAIRS, ARC_PARTNERS = 150_000, (5, 24)
+# About this many points ask for their mates, as far as these bounds on their stride allow.
+ASKING_POINTS, ASKING_STRIDES = 2400, (3, 11)
+# Of more than this, only every other one answers.
+MANY_POINTS = 12_000
+# A run reaches this many points either way.
+RUN_REACH = 7
+# Each such point or corner gets as many partners as the budget of pairs allows, within the bounds.
+RUN_PAIRS, RUN_PARTNERS = 8000, (6, 16)
 CORNER_PAIRS, CORNER_PARTNERS = 20_000, (8, 64)
 # Proposals are one if they agree to within this many own sizes, and radians.
 SAME_PLACE, SAME_ANGLE = 0.1, 0.15
@@ -115,8 +135,6 @@ OFF_STEP = 0.15
 CANDIDATES, CANDIDATES_EACH = 4000, (8, 40)
 # Fewer proposals than this can be weighed again and again, under each noise that comes to mind.
 FEW_PROPOSALS = 12_000
-# Of more than this, the likeliest share is first assembled by itself.
-DRAFT_PROPOSALS, DRAFT_SHARE = 100_000, 0.1
 
 # Noise
 
@@ -127,16 +145,27 @@ EXACT, WORN = 1e-4, (3e-3, 0.04)
 # If all of them fit this closely, with every seam sure, that is no chance and no wear is tried.
 CLOSE = 1e-3
 # The noise is measured on so many fragments, by the best few seams of their likeliest proposals.
-PROBED_FRAGMENTS, PROBED_SEAMS, PROBES_EACH = 24, 3, 24
+PROBED_FRAGMENTS, PROBED_SEAMS = 24, 3
+# The matcher ranks its proposals well, so curves need fewer of them than polygons.
+PROBES_EACH = (8, 24)
 # It is then refined in steps of this factor.
 NOISE_FACTOR = 0.75
-# Wear only takes away, so worn straight edges lie about this many tolerances apart.
-WEAR_GAP = 1.5
+# Wear only takes away, so worn straight edges lie so many tolerances apart: at a first guess, whose
+# tolerance is too tight, and where all tolerances are tried.
+FIRST_WEAR_GAP, WEAR_GAP = 1.5, 2.5
+# Where corners are worn by up to some depth, the gap and the tolerance are these shares of it.
+GAP_OF_DEPTH, TOLERANCE_OF_DEPTH = 0.7, 0.27
+# Thin fragments lose less, so the others' gap is wider than the mean by this factor.
+GAP_OF_MEAN = 1.15
+# Worn curves are also tried with gaps that are wider by so many tolerances.
+WIDENINGS = (1.25, 2.5)
 # Inset edges keep their directions, to this tolerance. Their gaps vary by one of these shares:
 # little if all fragments are inset, and much if only some are.
 INSET_TOLERANCE, INSET_SPREADS = 1e-4, (0.25, 0.7)
 # For what is left over, the tolerance widens by the factor, between these bounds.
 FIRST_LOOSE, LOOSEST, LOOSENING = 2e-3, 0.1, 2.5
+# With no target, taking that in may cost at most this share of the evidence.
+MOST_LOSS = 0.1
 
 # Joining
 
@@ -152,8 +181,10 @@ SLIVER = 6
 NEAR_PAIRS_EACH = 40
 # In a group of up to this many, any change may matter to every member.
 SMALL_GROUP = 24
+# Progress is reported each time the largest group has grown by this factor.
+REPORT_GROWTH = 1.3
 # A larger group is relaxed as a whole each time it has grown by this factor.
-RELAX_GROWTH = 1.08
+RELAX_GROWTH = 1.15
 
 # Repair
 
@@ -181,11 +212,29 @@ FIT_COST, TRIAL_COST = 0.02, 2.0
 
 # A seam with this much evidence beyond its rivals' is as likely right as wrong.
 EVEN_ODDS = 2.0
-# So is one that spans this many tolerances; the odds grow with this power of its span.
-EVEN_SPAN, SPAN_WEIGHT = 13, 4
+# The weights of firmness, lead and precision in a confidence's log-odds, by logistic regression on
+# worn validation puzzles. The offset is 1.7 more than fitted, so that sure seams are 99% right.
+CONFIDENCE_WEIGHTS, CONFIDENCE_OFFSET = (0.97, 0.44, 1.28), 3.8
+# More precision than this, in tolerances across a fragment, makes a seam no surer.
+MOST_PRECISION = 30
+# Two parts of worn curves stay together if their seams add up to this many chance fits.
+CUT_LEAD = 1.3
+# A compact group's open outline is at most this many times as long as its convex hull.
+LONGEST_RIM = 1.7
+# Only seams of less confidence than this are cut from it.
+LEAST_CONFIDENCE = 0.06
 # Wrong seams seldom close a loop, so one that does need beat only this share of chance.
 LOOP_DISCOUNT = 0.5
-# A seam of this confidence needs no more work.
-SURE = 0.9
+# A twin fits with this share of a seam's evidence, and with at least the second.
+TWIN_SHARE, LEAST_TWIN_EVIDENCE = 0.96, 15.0
+# Two fragments that lie this near, and move to places as near, may close a loop.
+TWIN_REACH = 2.5
+# Where this share of the seams have twins, shapes repeat, and a twin needs only the second share.
+MANY_TWINS, LOOSE_TWIN_SHARE = 0.3, 0.6
+# A seam with less than this share of the usual evidence for its length holds nothing together.
+FEEBLE = 0.25
+# A sheet went badly if this share of its pieces did. It lies the other way up if its pieces fit
+# those of other sheets this many times better when they are mirrored.
+SUSPECT_SHARE, MIRRORED_LEAD = 0.25, 1.5
 # Groups are laid this far apart, so that nobody takes them for joined.
 GROUP_SPACING = 0.8

@@ -43,6 +43,7 @@ def guide_html(answer: Answer, scan: Scan | None = None) -> str:
             i for i, p in enumerate(scan.properties if scan else ()) if "doubt" in p
         ],
         notes=scan.notes if scan else (),
+        warnings=answer.notes,
         out_of_time=answer.out_of_time,
         interrupted=answer.interrupted,
         doubt_colour=DOUBT,
