@@ -1,9 +1,9 @@
-"""Play an open suite, and put the rows in the stored table and in the manual.
+"""Play a suite, and put the rows in the stored table and in the manual.
 
 python benchmarks/open_suite.py                    # all of our agents
 python benchmarks/open_suite.py my_module:MyAgent  # adds yours, and keeps the other rows
 
-Add `--suite open-v2` for that suite, and `--episodes N` for fewer puzzles.
+Add `--suite` for another suite, and `--episodes N` for fewer puzzles.
 """
 
 import argparse
@@ -31,18 +31,20 @@ def add_rows(table, stored):
     new = [row for row in rows_in(table) if row["puzzles"] != row["not_applicable"]]
     if not new:
         sys.exit("The agent could play none of the tasks, so nothing was added.")
-    agents = {row["agent"] for row in new}
-    kept = [row for row in rows_in(stored) if row["agent"] not in agents]
+    fresh = {(row["scenario"], row["agent"]): row for row in new}
+    agents = {agent for _, agent in fresh}
+    old = [fresh.pop((row["scenario"], row["agent"]), row) for row in rows_in(stored)]
+    kept = [row for row in old if row["agent"] not in agents or row in new]
     with stored.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, list(new[0]), lineterminator="\n")
         writer.writeheader()
-        writer.writerows(kept + new)
+        writer.writerows([*kept, *fresh.values()])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("agents", nargs="*")
-    parser.add_argument("--suite", default="open", choices=("open", "open-v2"))
+    parser.add_argument("--suite", default="open", choices=("open", "open-v2", "paper", "hard"))
     parser.add_argument("--episodes")
     options = parser.parse_args()
     folder = FOLDER.with_name(options.suite)

@@ -1,7 +1,7 @@
 """The solver on scans, worn polygons, drawings and maps that we did not make.
 
 Example: python benchmarks/real_pieces.py FOLDER. docs/solver.md lists the public files; those that
-are not somewhere under FOLDER are skipped. It takes about 20 minutes on one core.
+are not somewhere under FOLDER are skipped. It takes about 10 minutes on one core.
 """
 
 import resource
@@ -28,6 +28,7 @@ from shape_assembly_env import (
     neighbours,
     score,
 )
+from shape_assembly_env.answer import SURE_CONFIDENCE as SURE
 from shape_assembly_env.geometry import united
 
 NO_TRUTH = {
@@ -51,7 +52,6 @@ DRAWINGS = {
 }
 GROWTH = (100, 200, 400, 700, 1000)
 SHORT_LIMITS = (1, 3, 10)
-SURE = 0.9
 
 
 class Run(NamedTuple):
@@ -61,7 +61,7 @@ class Run(NamedTuple):
 
 def timed(puzzle, limit):
     began = time.perf_counter()
-    return Run(solve(puzzle, limit), time.perf_counter() - began)
+    return Run(solve(puzzle, limit, threads=1), time.perf_counter() - began)
 
 
 def some_of(truth, kept):
@@ -76,21 +76,21 @@ def white_truth(path):
     return Assembly(puzzle, [poses[int(each["id"])] for each in puzzle.properties[1:]])
 
 
-def sure_seams(answer, truth):
-    """Whether each sure seam joins true neighbours in their true relative pose."""
-    true_pairs, right = set(neighbours(truth)), []
-    for pair in (seam.fragments for seam in answer.seams if seam.confidence >= SURE):
-        both = some_of(truth, pair)
-        found = Assembly(both.puzzle, [answer.poses[i] for i in pair])
-        right.append(pair in true_pairs and score(found, both).recall == 1)
-    return right
+def judged_seams(answer, truth, least=0.0):
+    """Each confidence, and whether its seam joins true neighbours in their true relative pose."""
+    true_pairs = set(neighbours(truth))
+    for pair, confidence in answer.seams:
+        if confidence >= least:
+            both = some_of(truth, pair)
+            found = Assembly(both.puzzle, [answer.poses[i] for i in pair])
+            yield confidence, pair in true_pairs and score(found, both).recall == 1
 
 
 def row_with_truth(name, limit, truths, hide=False):
     runs = [timed(replace(t.puzzle, target=None) if hide else t.puzzle, limit) for t in truths]
     pairs = [(run.answer, truth) for run, truth in zip(runs, truths, strict=True)]
     scores = [score(*pair) for pair in pairs]
-    sure = [right for pair in pairs for right in sure_seams(*pair)]
+    sure = [right for pair in pairs for _, right in judged_seams(*pair, SURE)]
     known = runs[0].answer.puzzle.target is not None
     ious = [f"{np.mean([each.iou for each in side]):.4f}" for side in zip(*pairs, strict=True)]
     seconds = [run.seconds for run in runs]

@@ -1,9 +1,10 @@
 """The solver on generated and public puzzles, beside sparrow where PyPI's spyrrow is installed.
 
 Example: python benchmarks/solver.py FOLDER. docs/solver.md lists the public files; those that are
-not somewhere under FOLDER are skipped.
+not somewhere under FOLDER are skipped. Without spyrrow, its stored figures are kept.
 """
 
+import csv
 import importlib.util
 import resource
 import sys
@@ -11,7 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from recording import record
+from recording import RESULTS, record
 
 from shape_assembly_agents import solve
 from shape_assembly_agents.solver.warm_up import compile_searches
@@ -124,7 +125,7 @@ def sparrow(puzzle):
     )
 
 
-def sparrow_cell(puzzles):
+def sparrow_cell(name, puzzles):
     def is_square(shape):
         return np.isclose(shape.length**2, 16 * shape.area) and np.isclose(
             shape.envelope.area, shape.area
@@ -133,8 +134,11 @@ def sparrow_cell(puzzles):
     squares = [p for p in puzzles if is_square(p.target) and len(p.fragments) <= 64][
         :SPARROW_PUZZLES
     ]
-    if not squares or not importlib.util.find_spec("spyrrow"):
+    if not squares:
         return ""
+    if not importlib.util.find_spec("spyrrow"):
+        with (RESULTS / "solver.csv").open(encoding="utf-8", newline="") as file:
+            return next((cells[-1] for cells in csv.reader(file) if cells[0] == name), "")
     ious = np.array([sparrow(puzzle).iou for puzzle in squares])
     # It leaves hairline gaps even in the right arrangement, so it gets a lower bar.
     return f"{(ious >= 0.99).sum()} of {len(ious)}; {ious.mean():.3f}"
@@ -144,13 +148,13 @@ def row(name, seconds, puzzles, solutions):
     ious, times = [], []
     for puzzle in puzzles:
         began = time.perf_counter()
-        answer = solve(puzzle, seconds)
+        answer = solve(puzzle, seconds, threads=1)
         times.append(1000 * (time.perf_counter() - began))
         ious.append(answer.iou)
     truth = f"{np.mean([s.iou for s in solutions]):.4f}" if solutions[0] else ""
     solved = f"{(np.array(ious) >= 0.999).sum()} of {len(ious)}"
     figures = f"{np.mean(ious):.4f}", truth, f"{np.median(times):,.0f}", f"{max(times):,.0f}"
-    return name, seconds, solved, *figures, sparrow_cell(puzzles)
+    return name, seconds, solved, *figures, sparrow_cell(name, puzzles)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from dataclasses import fields, replace
+from dataclasses import MISSING, fields, replace
 from pathlib import Path
 
 from shape_assembly_env.evaluation.summary import Summary
@@ -29,10 +29,11 @@ def suite(name):
         if cells["published"]:
             published[cells["scenario"], cells["agent"]] = float(cells["published"])
         if cells["reads"] != ONLY_PUBLISHED:
+            # A row that was stored before a column existed has that cell empty.
             values = {
                 field.name: field.type(cells[field.name] or ("nan" if field.type is float else ""))
                 for field in fields(Summary)
-                if field.name in cells
+                if cells.get(field.name) or field.default is MISSING
             }
             summary.append(Summary(**values))
     return summary, published
