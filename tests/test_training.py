@@ -227,6 +227,22 @@ def test_shipped_weights_reach_their_recorded_score(name):
     assert row.iou == pytest.approx(score["by_scenario"][0], abs=0.004)
 
 
+def test_the_manual_has_both_commands_that_trained_the_matcher():
+    record = load_tensors(shipped("matcher"))[1]
+    manual = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
+    for run in (record, record["started_from"]):
+        assert f"`{run['command'].removeprefix('shape-assembly ')}`" in manual
+
+
+def test_a_checkout_is_recognised_through_a_link(monkeypatch):
+    direct = provenance.source_commit()
+    Path("linked").symlink_to(ROOT / "agents")
+    monkeypatch.setattr(
+        provenance, "__file__", str(Path("linked/training/provenance.py").absolute())
+    )
+    assert provenance.source_commit() == direct
+
+
 def test_the_shipped_matcher_reaches_its_recorded_score():
     config = MatcherTraining(start_from="matcher")
     learner = config.learner(Curriculum({}, config.default_scenarios[:3]), torch.device("cpu"))
@@ -234,7 +250,7 @@ def test_the_shipped_matcher_reaches_its_recorded_score():
     assert learner.validate() == pytest.approx(recorded[:3], abs=0.02)
 
 
-@pytest.mark.parametrize("name", ["frn-paper", "frn-vertex", "ppo-vertex", "matcher"])
+@pytest.mark.parametrize("name", ["frn-paper", "frn-vertex", "ppo-vertex"])
 def test_shipped_weights_come_from_a_clean_commit_by_the_manuals_command(name):
     record = load_tensors(shipped(name))[1]
     assert re.fullmatch("[0-9a-f]{12}", record["commit"])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 def source_commit() -> str:
     """The commit, in a checkout; the release, in an installed package."""
-    root = Path(__file__).parents[2]
+    root = Path(__file__).resolve().parents[2]  # The package may be imported through a link.
     if not (root / ".git").exists():
         return f"release {version('shape-assembly')}"
     describe = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=12"]
