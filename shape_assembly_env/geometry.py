@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from shapely import MultiPolygon, Polygon
 
-from .arrays import Array, Floats
+from .arrays import Array, Floats, Picture
 from .kernels.rings import lowest_vertex, write_padded
 from .kernels.shapes import Shapes
 from .limits import MAX_COORDINATE, MAX_VERTICES
@@ -16,6 +16,7 @@ __all__ = [
     "box_centre",
     "edges_of",
     "is_convex",
+    "largest_patch",
     "longer_side",
     "padded_ring",
     "points_along",
@@ -101,6 +102,15 @@ def longer_side(shape: Shape) -> float:
     """The longer side of the shape's bounding box."""
     left, bottom, right, top = shape.bounds
     return max(right - left, top - bottom)
+
+
+def largest_patch(picture: Picture) -> Polygon:
+    """Of a shape's picture, in pixels from its middle with y up. One pixel if it is blank."""
+    changes = np.diff(picture > 0, axis=1, prepend=False, append=False)
+    rows, columns = np.subtract(np.nonzero(changes), len(picture) // 2)
+    runs = shapely.box(columns[::2], -rows[::2] - 1, columns[1::2], -rows[::2])
+    patches = polygons_of(shapely.union_all(runs)) or [shapely.box(-0.5, -0.5, 0.5, 0.5)]
+    return max(patches, key=lambda each: each.area)
 
 
 def ring_of(polygon: Shape | shapely.LinearRing, clockwise: bool = False) -> Floats:

@@ -8,7 +8,7 @@ from shapely import Polygon
 
 from .arrays import Floats, Picture
 from .canvas import Canvas
-from .geometry import box_centre, polygons_of
+from .geometry import box_centre, largest_patch
 from .puzzle import Puzzle
 
 # In pixels: a straight edge's stairs stand out by less. Left in, they mislead a search for seams.
@@ -58,11 +58,7 @@ def without_outline(puzzle: Puzzle) -> Puzzle:
 
 def _traced(picture: Picture, centre: Floats, pixel: float) -> Polygon:
     """The largest patch of a centred picture, or one pixel if it is blank."""
-    changes = np.diff(picture > 0, axis=1, prepend=False, append=False)
-    rows, columns = np.subtract(np.nonzero(changes), len(picture) // 2)
-    runs = shapely.box(columns[::2], -rows[::2] - 1, columns[1::2], -rows[::2])
-    patches = polygons_of(shapely.union_all(runs)) or [shapely.box(-0.5, -0.5, 0.5, 0.5)]
-    patch = max(patches, key=lambda each: each.area)
+    patch = largest_patch(picture)
     outer, *holes = (centre + pixel * _smoothed(ring) for ring in shapely.get_rings(patch))
     traced = Polygon(outer, holes)
     return traced if traced.is_valid else Polygon(outer)

@@ -15,7 +15,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from shape_assembly_env import Canvas, Puzzle
 from shape_assembly_env.arrays import Array, Picture
-from shape_assembly_env.geometry import polygons_of, ring_of
+from shape_assembly_env.geometry import largest_patch, ring_of
 
 # Shapes are taken for polygons if most have no more straight segments than this.
 _MOST_SIDES = 10
@@ -49,11 +49,7 @@ def retraced(canvas: Canvas) -> Puzzle:
 
 def _crossings(picture: Picture) -> Array:
     """(2, K) complex: the inked and blank centres round the largest patch, from a far corner."""
-    changes = np.diff(picture > 0, axis=1, prepend=False, append=False)
-    rows, columns = np.subtract(np.nonzero(changes), len(picture) // 2)
-    runs = shapely.box(columns[::2], -rows[::2] - 1, columns[1::2], -rows[::2])
-    patches = polygons_of(shapely.union_all(runs)) or [shapely.box(-0.5, -0.5, 0.5, 0.5)]
-    stairs = ring_of(shapely.segmentize(max(patches, key=shapely.area), 1.001)) @ (1, 1j)
+    stairs = ring_of(shapely.segmentize(largest_patch(picture), 1.001)) @ (1, 1j)
     stairs = np.roll(stairs, -np.abs(stairs - stairs.mean()).argmax())
     ways = np.roll(stairs, -1) - stairs
     return np.asarray(stairs + ways / 2 + np.outer([0.5j, -0.5j], ways))
