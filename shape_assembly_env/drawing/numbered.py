@@ -7,6 +7,7 @@ import shapely
 from PIL import Image
 
 from ..answer import Answer
+from ..numbering import numbers_of
 from ..puzzle import Puzzle
 from ..scans.scan import Scan
 from ..wording import counted
@@ -14,7 +15,7 @@ from .assembly import AS_GIVEN
 from .layout import shelved
 from .painting import as_png, font, paper, stroke, write
 from .palette import DOUBT
-from .panels import Panel, answer_panel, number_spot, numbers_of, posed_panel, sheet_panels
+from .panels import Panel, answer_panel, number_spot, posed_panel, sheet_panels
 
 _READ, _SET_ASIDE, _TARGET = "#00c853", "#ff9100", "#1456d8"
 _KEY = "Green: read. Red: doubtful. Orange: set aside."

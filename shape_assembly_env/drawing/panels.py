@@ -24,7 +24,7 @@ from .view import View
 # the least leaves room for four digits.
 _PIXELS_FOR_ALL, _LEAST_PIXELS, _MOST_PIXELS = 1300, 80, 400
 _MAX_AREA, _MAX_SIDE = 24_000_000, 12_000
-_LEAST_NUMBER, _LONGEST_ID = 15, 4
+_LEAST_NUMBER = 15
 # As shares of a fragment's size: a number's height, and what it needs around it; the widest gap in
 # a seam; the space above unplaced fragments, and around them all.
 _NUMBER_HEIGHT, _NUMBER_ROOM = 0.17, 0.18
@@ -127,14 +127,6 @@ def number_spot(shape: Shape) -> tuple[float, float]:
     radius = shapely.maximum_inscribed_circle(largest.simplify(slack), slack)
     x, y = shapely.get_coordinates(radius)[0]
     return x, y
-
-
-def numbers_of(puzzle: Puzzle) -> list[str]:
-    """What people call each fragment: the file's own ids if they are short, or else 1, 2, 3..."""
-    ids = [str(each.get("id", "")) for each in puzzle.properties[1:]]
-    if len(set(ids)) == len(ids) and all(0 < len(each) <= _LONGEST_ID for each in ids):
-        return ids
-    return [str(index + 1) for index in range(len(ids))]
 
 
 def _legible_zoom(shapes: Sequence[Shape], sizes: Sequence[tuple[float, float]]) -> float:

@@ -15,9 +15,9 @@ from ...drawing.panels import (
     doubtful_seams,
     given_panel,
     number_spot,
-    numbers_of,
     sheet_panels,
 )
+from ...numbering import numbers_of
 from ...scans.scan import Scan
 from .directions import directions_for
 
