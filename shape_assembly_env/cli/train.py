@@ -24,9 +24,7 @@ class _Actions:
 def run(words: Sequence[str]) -> None:
     if not words or words[0] in ("-h", "--help"):
         print(f"usage: shape-assembly train {{{','.join(TRAINERS)}}} [OPTIONS]\n")
-        print(
-            f"Train an agent or the matcher. Each has its own --help.\n\n{_EXAMPLE.format('frn')}"
-        )
+        print(f"Train an agent or a network. Each has its own --help.\n\n{_EXAMPLE.format('frn')}")
         return
     name = words[0]
     check_choice("learned agent", name, tuple(TRAINERS))
@@ -40,6 +38,9 @@ def run(words: Sequence[str]) -> None:
     train = pkgutil.resolve_name(TRAINING_LOOP)
     arguments = options.scenario.arguments() | {"continuous": options.actions.continuous}
     weights = train(options.training, arguments, command)
+    if name == "finder":
+        print(f"Try it: shape-assembly show photo --finder {weights} -o found.png")
+        return
     flag = " --continuous" if options.actions.continuous else ""
     agents = f"greedy,{name}(weights={weights})"
     if name not in AGENTS:

@@ -37,6 +37,7 @@ SOLVER = "shape_assembly_agents.solver.strategy:solve"
 TRAINING_LOOP = "shape_assembly_agents.training.loop:train"
 TRAINERS = {
     "matcher": "shape_assembly_agents.matcher.training:MatcherTraining",
+    "finder": "shape_assembly_agents.finder.training:FinderTraining",
     "vgan": "shape_assembly_agents.vgan.training:VganTraining",
     "frn-paper": "shape_assembly_agents.frn.training:FrnPaperTraining",
     "frn": "shape_assembly_agents.frn.training:FrnTraining",

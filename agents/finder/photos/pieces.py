@@ -1,0 +1,199 @@
+"""A puzzle's fragments as pieces on a table: varied in shape and print, and laid out."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import shapely
+from numpy.random import Generator
+
+from shape_assembly_env import Puzzle
+from shape_assembly_env.arrays import Array, Floats, Picture
+from shape_assembly_env.geometry import polygons_of, ring_of
+
+from .table import surface, writing
+from .textures import (
+    Extent,
+    any_colour,
+    brown,
+    filled,
+    fixed_point,
+    heading,
+    in_colour,
+    log_uniform,
+    noise,
+    over,
+    turned,
+)
+
+_MOST_PIECES = 40
+_PLACES_TRIED = 12
+
+
+class Piece(NamedTuple):
+    ring: Floats  # (V, 2) round its top
+    image: Picture
+    to_image: Floats  # (2, 3) from the photo's pixels, as a face's transform is
+
+
+def pieces_of(rng: Generator, puzzle: Puzzle, size: float, count: int) -> list[Piece]:
+    """Random fragments, turned and bent, each round (0, 0)."""
+    shapes = [polygons_of(fragment)[0] for fragment in puzzle.fragments]
+    unit = float(np.sqrt(shapely.area(shapes)).mean())
+    spread = 0.3 if rng.random() < 0.25 else 0.03
+    turning = 0.06 if rng.random() < 0.3 else 10
+    bending, rounding = rng.uniform(-0.02, 0.04), rng.uniform(-0.03, 0.04)
+    swelling, busyness = rng.uniform(-0.3, 0.6), max(1, rng.uniform(-2, 4))
+    varied: dict[int, tuple[Floats, Picture]] = {}
+    pieces = []
+    for index in rng.integers(len(shapes), size=count).tolist():
+        if index not in varied:
+            ring = _swollen(_reshaped(rng, shapes[index], unit, bending, rounding), swelling)
+            image = puzzle.faces[index].image if puzzle.faces else np.ones((1, 1, 3), np.uint8)
+            varied[index] = ring, _filled_out(image)
+        ring, image = varied[index]
+        angle = rng.integers(4) * np.pi / 2 + rng.normal(0, turning)
+        way = np.array([np.cos(angle), np.sin(angle)]) * size / unit * rng.lognormal(0, spread)
+        axes = turned(np.diag(rng.lognormal(0, 0.08, 2)), way)
+        # The print lies at random, so that it tells nothing of the outline.
+        zoom = turned(np.eye(2), heading(rng)) * busyness * max(image.shape[:2]) / (1.8 * size)
+        middle = rng.uniform(0.3, 0.7, 2) * image.shape[1::-1]
+        pieces.append(Piece(ring @ axes, image, np.column_stack([zoom, middle])))
+    return pieces
+
+
+def _filled_out(image: Picture) -> Picture:
+    """A face is black outside its outline. There, the inside is mirrored."""
+    blank = cv2.inRange(image, (0, 0, 0), (0, 0, 0))
+    if blank.all():
+        return image
+    _, labels = cv2.distanceTransformWithLabels(
+        blank, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    nearest = cv2.findNonZero(~blank).reshape(-1, 2)[labels - 1].astype(np.float32)
+    image = cv2.remap(image, nearest, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
+    rows, columns = np.indices(blank.shape, np.float32)
+    x, y = 2 * nearest[..., 0] - columns, 2 * nearest[..., 1] - rows
+    return np.asarray(cv2.remap(image, x, y, cv2.INTER_NEAREST, None, cv2.BORDER_REFLECT), np.uint8)
+
+
+def _reshaped(
+    rng: Generator, shape: shapely.Polygon, unit: float, bending: float, rounding: float
+) -> Floats:
+    """Real dies have fatter knobs, blunter corners and wavier sides than our cuts."""
+    middle = shape.centroid.coords[0]
+    if rounding > 0:
+        shape = polygons_of(shape.buffer(rounding * unit, quad_segs=2))[0]
+    ring = ring_of(shapely.segmentize(shape, unit / 15)) - middle
+    if bending > 0:
+        waves = rng.normal(0, 3.5 / unit, (2, 3))
+        ring = ring + np.sin(ring @ waves + rng.uniform(0, 7, 3)) @ rng.normal(
+            0, bending * unit, (3, 2)
+        )
+    return np.asarray(ring)
+
+
+def _swollen(ring: Floats, power: float) -> Floats:
+    """With longer knobs, deeper sockets and a narrower waist, if the power is above 0."""
+    radii = np.hypot(*ring.T)[:, None]
+    return np.asarray(ring * (radii / radii.mean()) ** max(0, power))
+
+
+def moved(piece: Piece, place: Floats) -> Piece:
+    to_image = piece.to_image.copy()
+    to_image[:, 2] -= to_image[:, :2] @ place
+    return Piece(piece.ring + place, piece.image, to_image)
+
+
+def scattered(
+    rng: Generator, puzzle: Puzzle, extent: Extent, size: float, first: Sequence[Piece] = ()
+) -> list[Piece]:
+    """The `first` pieces and more. None overlap, some touch, and some cross the picture's edge."""
+    room = np.prod(np.add(extent, size / 2)) / size**2
+    count = min(_MOST_PIECES, rng.poisson(room * rng.uniform(0.05, 0.8)) + 1)
+    touching = 1 if first else rng.choice([0, 0.3, 0.8])
+    margin = round(2 * size)
+    taken = np.zeros(np.add(extent, 2 * margin), np.uint8)
+    laid = list(first)
+    for piece in first:
+        cv2.fillPoly(taken, [fixed_point(piece.ring + margin)], (1,), shift=4)
+    for piece in pieces_of(rng, puzzle, size, count):
+        places = rng.uniform(-size / 4, np.add(extent[::-1], size / 4), (_PLACES_TRIED, 2))
+        places = places[_is_free(taken, piece.ring + margin, places)]
+        if not len(places):
+            continue
+        place = places[0]
+        if rng.random() < touching:
+            path = place + np.arange(0, size, max(0.7, size / 80))[:, None] * heading(rng)
+            place = path[max(0, _is_free(taken, piece.ring + margin, path).argmin() - 1)]
+        laid.append(moved(piece, place))
+        cv2.fillPoly(taken, [fixed_point(laid[-1].ring + margin)], (1,), shift=4)
+    return laid
+
+
+def _is_free(taken: Array, ring: Floats, places: Floats) -> Array:
+    probes = np.vstack([ring, (ring[::4] + ring.mean(0)) / 2])
+    x, y = ((probes[:, axis] + places[:, axis, None]).astype(int) for axis in (0, 1))
+    return np.asarray(~taken.take(y * taken.shape[1] + x, mode="clip").any(1))
+
+
+def tops(
+    rng: Generator, pieces: Sequence[Piece], extent: Extent, size: float, ground: Array
+) -> Array:
+    """A layer with what the pieces show: print, bare card, paint or clay."""
+    kind = rng.random()
+    if kind < 0.2:
+        colour = brown(rng) if rng.random() < 0.4 else any_colour(rng)
+        if np.abs(colour - ground).max() < 0.15:
+            colour = (colour + 0.5) % 1
+        layer = surface(rng, extent, size / 2, colour)
+        ink = writing(rng, extent, size / 2) * (rng.random() < 0.2)
+        return over(layer, any_colour(rng), ink)
+    tints = [_plain(rng) if kind < 0.32 else _tint(rng) for _ in pieces]
+    layer = printed(pieces, extent, tints)
+    if rng.random() < 0.3:  # Print in the colour of the table.
+        patches = noise(rng, extent, size * rng.uniform(0.2, 0.6)) - rng.uniform(0.6, 1.4)
+        nearly = ground + rng.normal(0, 0.035, 3)
+        layer = over(layer, nearly, (patches * size * log_uniform(rng, 0.03, 0.5)).clip(0, 1))
+    if rng.random() < 0.3:  # Cartoons have black lines, and bold patches inside them.
+        field = noise(rng, extent, size * rng.uniform(0.15, 0.5)) * size / 5 - size / 8
+        layer = over(layer, any_colour(rng), field.clip(0, 1))
+        lines = (rng.uniform(0, 1.5 + size / 100) - np.abs(field)).clip(0, 1)
+        layer = over(layer, any_colour(rng) / 4, lines)
+    grain = noise(rng, extent, log_uniform(rng, 0.8, 1 + size / 15), log_uniform(rng, 1, 4))
+    return np.asarray(layer * in_colour(1 + grain * log_uniform(rng, 0.004, 0.15)))
+
+
+def printed(pieces: Sequence[Piece], extent: Extent, tints: Sequence[Floats]) -> Array:
+    """Each piece's image, a little past its ring, through a (3, 4) matrix of colours."""
+    layer = filled(extent, np.zeros(3))
+    for (ring, image, to_image), tint in zip(pieces, tints, strict=True):
+        corner = np.floor(ring.min(0) - 2).astype(int).clip(0)
+        right, bottom = np.ceil(ring.max(0) + 2).astype(int).clip(0)
+        window = layer[corner[1] : bottom, corner[0] : right]
+        if not window.size:
+            continue
+        matrix = to_image.copy()
+        matrix[:, 2] += matrix[:, :2] @ (corner + 0.5) - 0.5
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        face = cv2.warpAffine(image, matrix, window.shape[1::-1], None, flags, cv2.BORDER_REFLECT)
+        mask = np.zeros(window.shape[:2], np.uint8)
+        cv2.fillPoly(mask, [fixed_point(ring - corner)], (1,), shift=4)
+        face = cv2.transform(face * np.float32(1 / 255), tint)
+        window[:] = cv2.copyTo(face, cv2.dilate(mask, np.ones((3, 3))), window.copy())
+    return layer.clip(0, 1)
+
+
+def _tint(rng: Generator) -> Floats:
+    """More or less vivid, and at times very dark or very pale."""
+    vividness, contrast = rng.uniform(0.5, 2.2), rng.uniform(0.7, 1.5)
+    mixing = np.eye(3)[rng.permutation(3)] * vividness + (1 - vividness) / 3
+    middle = rng.normal(0.5, 0.12)
+    if rng.random() < 0.2:
+        contrast, middle = rng.uniform(0.1, 0.6), rng.choice([0.13, 0.87])
+    return np.column_stack([contrast * mixing, middle - contrast / 2 + rng.normal(0, 0.03, 3)])
+
+
+def _plain(rng: Generator) -> Floats:
+    return np.column_stack([np.zeros((3, 3)), any_colour(rng)])

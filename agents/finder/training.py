@@ -1,0 +1,141 @@
+"""Training the finder on generated photos of the environment's fragments."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeVar
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from shape_assembly_env import Puzzle, PuzzleSource
+from shape_assembly_env.arrays import Array
+from shape_assembly_env.checks import check_count, check_positive
+
+from ..training.config import Training
+from ..training.curriculum import Curriculum
+from ..training.machine import mixed_precision
+from ..training.optimiser import Optimiser
+from ..weights.store import load_weights
+from .lessons import close_up_of, crop_lesson, overview_of, strip_lesson
+from .network import FinderConfig, FinderNetwork
+
+Photo = TypeVar("Photo")
+_CUTS = [
+    *(("jigsaw", count, 0, 0) for count in (9, 12, 16, 20, 25)),
+    ("jigsaw", 12, 0, 0.015),
+    ("fracture", 9, 0, 0),
+    ("fracture", 9, 0, 0.03),
+    ("voronoi", 9, 0.005, 0.03),
+    ("bsp", 6, 0, 0),
+]
+# A photo costs more than learning from it once. So an update draws from this many recent ones of
+# each kind, and adds only a few. A puzzle serves for several photos.
+_RECENT = 400
+_NEW = 2
+_PHOTOS_OF_A_PUZZLE = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class FinderTraining(Training):
+    """Train the finder, which reads pictures of pieces, on generated photos of puzzles."""
+
+    name = "finder"
+    default_scenarios = tuple(
+        {"cuts": cuts, "num_fragments": n, "noise": noise, "chips": chips, "picture": "generated"}
+        for cuts, n, noise, chips in _CUTS
+    )
+
+    validation_puzzles: int = 8
+    """Puzzles of each scenario in a validation."""
+    crops: int = 6
+    """Crops of whole photos in a gradient step."""
+    strips: int = 22
+    """Strips along outlines in a gradient step."""
+    learning_rate: float = 4e-3
+    """The peak rate."""
+
+    def learner(self, curriculum: Curriculum, device: torch.device) -> "FinderLearner":
+        check_count("crops", self.crops, 1)
+        check_count("strips", self.strips, 1)
+        check_positive("learning_rate", self.learning_rate)
+        return FinderLearner(self, curriculum, device)
+
+
+class FinderLearner:
+    measure = "accuracy"
+
+    def __init__(
+        self, config: FinderTraining, curriculum: Curriculum, device: torch.device
+    ) -> None:
+        self.config, self.curriculum, self._device = config, curriculum, device
+        network = load_weights(
+            config.start_from or FinderNetwork(FinderConfig()),
+            lambda sizes: FinderNetwork(FinderConfig(**sizes)),
+            "finder",
+        )
+        self.network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        # Photos are numbered, and a checkpoint keeps the count, so a resumed run sees the same.
+        self.trained = nn.ModuleDict({"network": self.network})
+        self.trained.register_buffer("photos", torch.tensor(0))
+        self._optimiser = Optimiser(self.network.parameters(), config.learning_rate)
+        self.optimisers = self._optimiser.parts
+        self._puzzle = lru_cache(2 * _RECENT // _PHOTOS_OF_A_PUZZLE)(self._numbered_puzzle)
+        self._overview, self._close_up = self._numbered(overview_of), self._numbered(close_up_of)
+
+    def update(self, progress: float, rng: Generator) -> dict[str, float]:
+        count = int(self.trained.get_buffer("photos").add_(_NEW))
+        crops, strips = (
+            rng.integers(max(0, count - _RECENT), count, size).tolist()
+            for size in (self.config.crops, self.config.strips)
+        )
+        logits, truth = self._run("masks", [crop_lesson(rng, self._overview(n)) for n in crops])
+        masks = functional.binary_cross_entropy_with_logits(logits, truth[..., :2], truth[..., 2:])
+        logits, shares = self._run("edges", [strip_lesson(rng, self._close_up(n)) for n in strips])
+        top, wall = -(logits.log_softmax(2) * shares).sum(2).mean((0, 1))
+        self._optimiser.step(4 * masks + top + wall / 2, progress)
+        return {"mask_loss": masks.item(), "edge_loss": top.item()}
+
+    @torch.no_grad()
+    def validate(self) -> list[float]:
+        """For each scenario, the mean of the masks' IoU and the share of edges within a step."""
+        accuracies = []
+        for arguments in self.curriculum.validation():
+            source = PuzzleSource(**{k: v for k, v in arguments.items() if k != "continuous"})
+            rng = source.seeded(0)
+            puzzles = [source.next_entry(rng).puzzle for _ in range(self.config.validation_puzzles)]
+            crops = [crop_lesson(rng, overview_of(rng, puzzle)) for puzzle in puzzles]
+            logits, truth = self._run("masks", crops)
+            found, covered = logits[..., 0] > 0, truth[..., 0] > 0.5
+            iou = (found & covered).sum() / (found | covered).sum().clamp(min=1)
+            strips = [strip_lesson(rng, close_up_of(rng, puzzle)) for puzzle in puzzles]
+            logits, shares = self._run("edges", strips)
+            near = (shares.gather(2, logits.argmax(2, True)) > 0).sum() / shares.sum().clamp(min=1)
+            accuracies.append(float(iou + near) / 2)
+        return accuracies
+
+    def _run(self, part: str, lessons: Sequence[tuple[Array, Array]]) -> tuple[Tensor, Tensor]:
+        """One U-Net's logits, and the truth."""
+        features, truth = (
+            torch.from_numpy(np.stack(each)).to(self._device) for each in zip(*lessons, strict=True)
+        )
+        with mixed_precision(self._device):
+            return self.network.get_submodule(part)(features), truth
+
+    def _numbered(self, take: Callable[[Generator, Puzzle], Photo]) -> Callable[[int], Photo]:
+        @lru_cache(2 * _RECENT)
+        def photo(number: int) -> Photo:
+            return take(self._rng(1, number), self._puzzle(number // _PHOTOS_OF_A_PUZZLE))
+
+        return photo
+
+    def _numbered_puzzle(self, number: int) -> Puzzle:
+        rng, sources = self._rng(0, number), self.curriculum.sources
+        return sources[rng.integers(len(sources))].next_entry(rng).puzzle
+
+    def _rng(self, stream: int, number: int) -> Generator:
+        key = (0, 0, number, stream)  # The train split's, and longer than any update's.
+        return np.random.default_rng(np.random.SeedSequence(self.config.seed, spawn_key=key))
