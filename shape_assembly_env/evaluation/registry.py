@@ -38,6 +38,7 @@ TRAINING_LOOP = "shape_assembly_agents.training.loop:train"
 TRAINERS = {
     "matcher": "shape_assembly_agents.matcher.training:MatcherTraining",
     "finder": "shape_assembly_agents.finder.training:FinderTraining",
+    "colour": "shape_assembly_agents.colour.training:ColourTraining",
     "vgan": "shape_assembly_agents.vgan.training:VganTraining",
     "frn-paper": "shape_assembly_agents.frn.training:FrnPaperTraining",
     "frn": "shape_assembly_agents.frn.training:FrnTraining",

@@ -1,0 +1,70 @@
+"""What the colour network sees: the print just inside a point of an outline.
+
+A strip has a column of `DEPTH` colours for each point along an outline, from the outermost inwards.
+The points run with the inside on their left, and are as far apart as the colours of a column.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shape_assembly_env.arrays import Array, Ints
+
+DEPTH, REACH = 5, 4
+OFFSETS = np.arange(-REACH, REACH + 1)
+INPUTS = 3 * (DEPTH * len(OFFSETS) + 2)
+# A point's traits: the colour in the middle of the seam, two of texture, and the slope across it.
+TRAITS = 8
+# A mate has the same traits, but faces the other way, so its slope is the opposite.
+MATE_SIGNS = np.array([1, 1, 1, 1, 1, -1, -1, -1], np.float32)
+# How heavy the tails of a true seam's differences are: the larger, the lighter.
+TAIL = 6.0
+
+
+class Wear(NamedTuple):
+    """What may lie between the outermost colours of two mates. The network has a head for each."""
+
+    gaps: tuple[int, ...]  # the colours that are lost there
+    rough: bool  # whether the two may be a little askew, and lit differently
+
+
+WEARS = (Wear((0,), False), Wear((2,), False), Wear((4,), False), Wear((1, 2, 3, 4, 5), True))
+
+_TO_YCBCR = np.array(
+    [[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], np.float32
+)
+_NEARNESS = np.exp(-np.hypot(OFFSETS[:, None], np.arange(DEPTH)) / 1.5, dtype=np.float32).ravel()
+# In levels of 255. Eight bits show nothing finer.
+_LEAST_CONTRAST = 0.4
+_MOST_INPUT = 6.0
+
+
+class Windows(NamedTuple):
+    """The print around each of P points. Dividing by contrast makes sky and foliage one problem."""
+
+    inputs: Array  # (P, INPUTS)
+    origins: Array  # (P, TRAITS) what the network's traits are added to,
+    units: Array  # (P, TRAITS) and what they and their spreads are multiplied by
+
+
+def windows_of(columns: Array, taps: Ints) -> Windows:
+    """From (N, DEPTH, 3) RGB, and for each point the columns that lie at `OFFSETS` from it."""
+    planes = (_TO_YCBCR @ columns.reshape(-1, 3).T.astype(np.float32)).reshape(3, -1, DEPTH)
+    colours = planes[:, taps[:, REACH], 0]
+    around = planes.take(taps, 1).reshape(3, len(taps), -1)
+    around -= colours[..., None]
+    contrasts = np.sqrt(np.square(around) @ (_NEARNESS / _NEARNESS.sum()) + _LEAST_CONTRAST**2)
+    around /= contrasts[..., None]
+    around.clip(-_MOST_INPUT, _MOST_INPUT, out=around)
+    levels = (colours.T - np.array([128, 0, 0], np.float32)) / 64
+    inputs = np.hstack([*around, np.log(contrasts.T), levels])
+    origins, units = np.zeros((2, len(taps), TRAITS), np.float32)
+    origins[:, :3], origins[:, 3:5] = colours.T, np.log(contrasts[:2].T)
+    units[:, :3], units[:, 3:5], units[:, 5:] = contrasts.T, 1, contrasts.T
+    return Windows(inputs, origins, units)
+
+
+def taps_along(sides: int, length: int) -> Ints:
+    """For open strips of one length, one after another. Their last columns stand for any beyond."""
+    own = (np.arange(length)[:, None] + OFFSETS).clip(0, length - 1)
+    return (length * np.arange(sides)[:, None, None] + own).reshape(-1, len(OFFSETS))

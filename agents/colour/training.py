@@ -1,0 +1,107 @@
+"""Training the colour network to pick each side's mate among those that look most like it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from shape_assembly_env.arrays import Picture
+from shape_assembly_env.checks import check_positive
+
+from ..training.config import Training
+from ..training.curriculum import Curriculum
+from ..training.optimiser import Optimiser
+from ..weights.store import load_weights
+from .lessons import Lesson, generated_pictures, lesson_of, photos_in
+from .network import ColourConfig, ColourNetwork
+from .strips import TRAITS, WEARS
+
+_RIVALS, _QUESTIONS = 12, 192
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColourTraining(Training):
+    """Train the solver's colour network on pictures, which it cuts into tiles and wears."""
+
+    name = "colour"
+    default_scenarios = ({"picture": "generated", "cuts": "tiles"},)
+
+    photos: Path | None = None
+    """A folder of .jpg and .png files to learn from, beside the generated pictures."""
+    validation_puzzles: int = 24
+    """Pictures for each kind of wear in a validation."""
+    learning_rate: float = 4e-3
+    """The peak rate."""
+
+    def learner(self, curriculum: Curriculum, device: torch.device) -> "ColourLearner":
+        check_positive("learning_rate", self.learning_rate)
+        return ColourLearner(self, device)
+
+
+class ColourLearner:
+    measure = "accuracy"
+
+    def __init__(self, config: ColourTraining, device: torch.device) -> None:
+        self.config = config
+        self._training, self._validation = self._pictures("train"), self._pictures("validation")
+        network = load_weights(
+            config.start_from or ColourNetwork(ColourConfig()),
+            lambda sizes: ColourNetwork(ColourConfig(**sizes)),
+            "colour",
+        )
+        self.network = self.trained = network.to(device)
+        self._optimiser = Optimiser(self.network.parameters(), config.learning_rate)
+        self.optimisers = self._optimiser.parts
+
+    def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
+        wear = int(rng.integers(len(WEARS)))
+        loss = -self._log_chances(self._training, wear, rng).mean()
+        self._optimiser.step(loss, progress)
+        return {"loss": loss.item()}
+
+    @torch.no_grad()
+    def validate(self) -> list[float]:
+        """For each kind of wear, the mean chance that it gives to the right answer."""
+        rng, rounds = np.random.default_rng(0), range(self.config.validation_puzzles)
+        return [
+            torch.cat([self._log_chances(self._validation, wear, rng) for _ in rounds])
+            .exp()
+            .mean()
+            .item()
+            for wear in range(len(WEARS))
+        ]
+
+    def _pictures(self, split: str) -> list[Picture]:
+        photos = photos_in(Path(self.config.photos), split) if self.config.photos else []
+        return photos if photos and split == "validation" else photos + generated_pictures(split)
+
+    def _log_chances(self, pictures: list[Picture], wear: int, rng: np.random.Generator) -> Tensor:
+        """(Q,) of some sides' true mates."""
+        lesson = lesson_of(pictures[rng.integers(len(pictures))], WEARS[wear], rng)
+        traits, variances = (
+            each.view(lesson.sides, -1, TRAITS) for each in self.network(lesson.windows, wear)
+        )
+        asked, offered = _questions(lesson, traits.detach(), variances.detach(), rng)
+        own = traits[asked, None], variances[asked, None]
+        others = [
+            each.flip(1).index_select(0, offered.ravel()).unflatten(0, offered.shape)
+            for each in (traits, variances)
+        ]
+        return self.network.scores(own, (others[0], others[1]), wear).log_softmax(1)[:, 0]
+
+
+def _questions(
+    lesson: Lesson, traits: Tensor, variances: Tensor, rng: np.random.Generator
+) -> tuple[Tensor, Tensor]:
+    """(Q,) sides, and for each its mate and then the rivals whose colours come nearest."""
+    pairs = rng.permutation(np.vstack([lesson.mates, lesson.mates[:, ::-1]]))[:_QUESTIONS]
+    asked, mates = torch.from_numpy(pairs).to(traits.device).T
+    colours = traits[..., :3] - traits[..., :3].mean((0, 1))
+    weights = 1 / variances[asked, :, :3].flatten(1)
+    facing = colours.flip(1).flatten(1)
+    misses = weights @ facing.square().T - 2 * (weights * colours[asked].flatten(1)) @ facing.T
+    for known in (asked, mates):
+        misses.scatter_(1, known[:, None], torch.inf)
+    return asked, torch.column_stack([mates, misses.topk(_RIVALS, largest=False).indices])
