@@ -9,17 +9,17 @@ from numpy.random import Generator
 from shape_assembly_env import Puzzle
 from shape_assembly_env.arrays import Array, Floats, Picture
 
-from .features import features_of
+from .features import overview_features, strip_features
 from .photos.camera import photograph
 from .photos.pieces import moved, pieces_of, scattered
-from .photos.textures import Extent, coverage, fixed_point, log_uniform
+from .photos.textures import Extent, blurred, coverage, fixed_point, log_uniform, noise
 from .strips import OFFSETS, STRIDE, WIDTH, evenly_spaced, normals_of, smoothed, strip_of
 
 _CROP = 112
 _OVERVIEW = (144, 144)
 _STRIP_ROWS = 64
 # Two pieces are told apart by leaving out what lies within this share of their size from both.
-_PARTING = 0.045
+_PARTING = 0.06
 
 
 class Overview(NamedTuple):
@@ -37,7 +37,7 @@ class CloseUp(NamedTuple):
 
 
 def overview_of(rng: Generator, puzzle: Puzzle) -> Overview:
-    size = log_uniform(rng, 24, 56) if rng.random() < 0.75 else log_uniform(rng, 12, 90)
+    size = log_uniform(rng, 30, 60) if rng.random() < 0.7 else log_uniform(rng, 14, 90)
     pieces = scattered(rng, puzzle, _OVERVIEW, size) if rng.random() < 0.93 else []
     picture = photograph(rng, pieces, _OVERVIEW, size, blur=0.7).picture
     return Overview(picture, _truth([piece.ring for piece in pieces], _OVERVIEW, size))
@@ -51,7 +51,9 @@ def _truth(rings: list[Floats], extent: Extent, size: float) -> Array:
     highest, lowest = cv2.dilate(labels, disc), cv2.erode(labels - 1, disc)  # 0 wraps round to 255.
     between = (highest > 0) & (highest - 1 != lowest)
     covered = coverage(extent, rings)
-    weights = 1 + 5 * cv2.dilate(between.astype(np.float32), disc)
+    # Sockets and narrow gaps count for more too, since they are small and easily filled in.
+    narrow = cv2.morphologyEx(covered, cv2.MORPH_BLACKHAT, np.ones((2 * round(size / 8) + 1,) * 2))
+    weights = 1 + 5 * cv2.dilate(between.astype(np.float32), disc) + narrow
     return cv2.merge([covered, covered * ~between, weights])
 
 
@@ -73,7 +75,14 @@ def crop_lesson(rng: Generator, overview: Overview) -> tuple[Array, Array]:
     picture, truth = (
         np.rot90(layer[top : top + _CROP, left : left + _CROP], turns)[::way] for layer in overview
     )
-    return features_of(_tinted(rng, picture)), truth
+    bare = _as_first_seen(rng, truth[..., 0]) if rng.random() < 0.75 else None
+    return overview_features(_tinted(rng, picture), bare), truth
+
+
+def _as_first_seen(rng: Generator, covered: Array) -> Array:
+    """Where the ground is bare, with the mistakes of a first look."""
+    mistakes = noise(rng, covered.shape[:2], rng.uniform(8, 30)) * rng.uniform(0.1, 0.6)
+    return np.asarray(blurred(covered + mistakes, 1.5) < rng.uniform(0.2, 0.5), np.float32)
 
 
 def strip_lesson(rng: Generator, close_up: CloseUp) -> tuple[Array, Array]:
@@ -89,7 +98,7 @@ def strip_lesson(rng: Generator, close_up: CloseUp) -> tuple[Array, Array]:
     edges = np.column_stack([top, top + (steps @ lean).clip(0) / step**2])
     shares = (1 - np.abs(edges.clip(OFFSETS[0], OFFSETS[-1])[:, None] - OFFSETS[:, None])).clip(0)
     shares *= (is_seen[rows] & (np.abs(top) < WIDTH))[:, None, None]
-    return features_of(_tinted(rng, strip_of(picture, points, steps))), shares.astype(np.float32)
+    return strip_features(_tinted(rng, strip_of(picture, points, steps))), shares.astype(np.float32)
 
 
 def _roughened(rng: Generator, ring: Floats, step: float) -> Floats:

@@ -25,7 +25,8 @@ from .network import FinderConfig, FinderNetwork
 
 Photo = TypeVar("Photo")
 _CUTS = [
-    *(("jigsaw", count, 0, 0) for count in (9, 12, 16, 20, 25)),
+    *(("tiles", count, 0, 0) for count in (4, 6, 9, 12, 16)),
+    ("jigsaw", 16, 0, 0),
     ("jigsaw", 12, 0, 0.015),
     ("fracture", 9, 0, 0),
     ("fracture", 9, 0, 0.03),
@@ -51,9 +52,9 @@ class FinderTraining(Training):
 
     validation_puzzles: int = 8
     """Puzzles of each scenario in a validation."""
-    crops: int = 6
+    crops: int = 8
     """Crops of whole photos in a gradient step."""
-    strips: int = 22
+    strips: int = 18
     """Strips along outlines in a gradient step."""
     learning_rate: float = 4e-3
     """The peak rate."""

@@ -10,8 +10,9 @@ from numpy.random import Generator
 
 from shape_assembly_env import Puzzle
 from shape_assembly_env.arrays import Array, Floats, Picture
-from shape_assembly_env.geometry import polygons_of, ring_of
+from shape_assembly_env.geometry import polygons_of
 
+from .shapes import random_die, reshaped
 from .table import surface, writing
 from .textures import (
     Extent,
@@ -28,7 +29,7 @@ from .textures import (
 )
 
 _MOST_PIECES = 40
-_PLACES_TRIED = 12
+_PLACES_TRIED = 20
 
 
 class Piece(NamedTuple):
@@ -43,13 +44,12 @@ def pieces_of(rng: Generator, puzzle: Puzzle, size: float, count: int) -> list[P
     unit = float(np.sqrt(shapely.area(shapes)).mean())
     spread = 0.3 if rng.random() < 0.25 else 0.03
     turning = 0.06 if rng.random() < 0.3 else 10
-    bending, rounding = rng.uniform(-0.02, 0.04), rng.uniform(-0.03, 0.04)
-    swelling, busyness = rng.uniform(-0.3, 0.6), max(1, rng.uniform(-2, 4))
+    die, busyness = random_die(rng), max(1, rng.uniform(-2, 4))
     varied: dict[int, tuple[Floats, Picture]] = {}
     pieces = []
     for index in rng.integers(len(shapes), size=count).tolist():
         if index not in varied:
-            ring = _swollen(_reshaped(rng, shapes[index], unit, bending, rounding), swelling)
+            ring = reshaped(rng, shapes[index], unit, die)
             image = puzzle.faces[index].image if puzzle.faces else np.ones((1, 1, 3), np.uint8)
             varied[index] = ring, _filled_out(image)
         ring, image = varied[index]
@@ -78,28 +78,6 @@ def _filled_out(image: Picture) -> Picture:
     return np.asarray(cv2.remap(image, x, y, cv2.INTER_NEAREST, None, cv2.BORDER_REFLECT), np.uint8)
 
 
-def _reshaped(
-    rng: Generator, shape: shapely.Polygon, unit: float, bending: float, rounding: float
-) -> Floats:
-    """Real dies have fatter knobs, blunter corners and wavier sides than our cuts."""
-    middle = shape.centroid.coords[0]
-    if rounding > 0:
-        shape = polygons_of(shape.buffer(rounding * unit, quad_segs=2))[0]
-    ring = ring_of(shapely.segmentize(shape, unit / 15)) - middle
-    if bending > 0:
-        waves = rng.normal(0, 3.5 / unit, (2, 3))
-        ring = ring + np.sin(ring @ waves + rng.uniform(0, 7, 3)) @ rng.normal(
-            0, bending * unit, (3, 2)
-        )
-    return np.asarray(ring)
-
-
-def _swollen(ring: Floats, power: float) -> Floats:
-    """With longer knobs, deeper sockets and a narrower waist, if the power is above 0."""
-    radii = np.hypot(*ring.T)[:, None]
-    return np.asarray(ring * (radii / radii.mean()) ** max(0, power))
-
-
 def moved(piece: Piece, place: Floats) -> Piece:
     to_image = piece.to_image.copy()
     to_image[:, 2] -= to_image[:, :2] @ place
@@ -111,8 +89,8 @@ def scattered(
 ) -> list[Piece]:
     """The `first` pieces and more. None overlap, some touch, and some cross the picture's edge."""
     room = np.prod(np.add(extent, size / 2)) / size**2
-    count = min(_MOST_PIECES, rng.poisson(room * rng.uniform(0.05, 0.8)) + 1)
-    touching = 1 if first else rng.choice([0, 0.3, 0.8])
+    count = min(_MOST_PIECES, rng.poisson(room * rng.uniform(0.05, 1)) + 1)
+    touching = 1 if first else rng.choice([0, 0.5, 0.9])
     margin = round(2 * size)
     taken = np.zeros(np.add(extent, 2 * margin), np.uint8)
     laid = list(first)
@@ -152,7 +130,7 @@ def tops(
         return over(layer, any_colour(rng), ink)
     tints = [_plain(rng) if kind < 0.32 else _tint(rng) for _ in pieces]
     layer = printed(pieces, extent, tints)
-    if rng.random() < 0.3:  # Print in the colour of the table.
+    if rng.random() < 0.25:  # Print in the colour of the table.
         patches = noise(rng, extent, size * rng.uniform(0.2, 0.6)) - rng.uniform(0.6, 1.4)
         nearly = ground + rng.normal(0, 0.035, 3)
         layer = over(layer, nearly, (patches * size * log_uniform(rng, 0.03, 0.5)).clip(0, 1))

@@ -32,7 +32,7 @@ _CIRCLE = np.exp(2j * np.pi * np.arange(64) / 64).view(float).reshape(-1, 2)
 def table(rng: Generator, extent: Extent, size: float, colour: Array) -> Array:
     """A surface mostly of this colour."""
     layer = surface(rng, extent, size, colour)
-    while rng.random() < 0.3:
+    while rng.random() < 0.35:
         layer = _beside_another(rng, layer, size)
     if rng.random() < 0.25:
         layer = over(layer, any_colour(rng), writing(rng, extent, size))
@@ -112,11 +112,13 @@ def _beside_another(rng: Generator, layer: Array, size: float) -> Array:
     """The surface is a sheet or a mat that ends, or another lies on it."""
     extent = layer.shape[:2]
     half, way = size * rng.uniform(2, 7, 2), _way(rng)
-    on_edge = _SQUARE[0] * (1, rng.uniform(-1.6, 1.6)) * half
-    ring = turned(_SQUARE * half - on_edge, way) + rng.random(2) * extent[::-1]
+    on_edge = _SQUARE[0] * (1, np.clip(rng.uniform(-2, 2), -1, 1)) * half
+    ring = turned(_SQUARE * half - on_edge, way)
+    inwards = ring.mean(axis=0) / np.hypot(*ring.mean(axis=0))
+    ring += (rng.uniform(0.3, 0.7, 2) - inwards * rng.uniform(0, 0.45)) * extent[::-1]
     sheet = coverage(extent, [ring])
     other = surface(rng, extent, size, brown(rng) if rng.random() < 0.4 else any_colour(rng))
-    below, above = (other, layer) if sheet.mean() > 0.4 else (layer, other)
+    below, above = (other, layer) if sheet.mean() > 0.2 else (layer, other)
     shadow = coverage(extent, [ring + heading(rng) * size * rng.uniform(0, 0.06)])
     below = below * in_colour(1 - blurred(shadow, size * 0.02) * rng.uniform(0, 0.6))
     return over(below, above, sheet)
@@ -125,7 +127,7 @@ def _beside_another(rng: Generator, layer: Array, size: float) -> Array:
 def writing(rng: Generator, extent: Extent, size: float) -> Array:
     """(H, W): the ink of some letters and numbers."""
     ink, height = np.zeros(extent, np.uint8), size * rng.uniform(0.15, 0.75)
-    font, weight = int(rng.integers(8)), max(1, round(height * rng.uniform(0.05, 0.16)))
+    font, weight = int(rng.integers(8)), max(1, round(height * log_uniform(rng, 0.03, 0.16)))
     for x, y in rng.random((rng.integers(1, 9), 2)) * extent[::-1]:
         letters = list(string.ascii_letters + string.ascii_uppercase + 4 * string.digits)
         text = "".join(rng.choice(letters, rng.choice([1, 1, 2, 3, 8])))
