@@ -27,7 +27,10 @@ class Answer(Assembly):
     `groups` are the tuples of fragments that hold together, largest first, and `seams` are the
     joins within them. With no target, the groups lie side by side. `interrupted` says that Ctrl-C
     ended the search, and `out_of_time` that its time limit did, so that more time may help.
-    `notes` are sentences for a person, on why the answer may be wrong.
+    `notes` are sentences for a person, on what was corrected and why the answer may be wrong.
+
+    If the camera was corrected, `puzzle` has the corrected outlines and faces, in the same order.
+    Each keeps its place and its turn on its sheet, so the poses roughly fit the given ones too.
     """
 
     interrupted: bool = False

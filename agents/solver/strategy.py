@@ -15,6 +15,7 @@ from shape_assembly_env.compiling import plain_interrupts
 from ..matcher.inference import Matcher, load_matcher, shipped_matcher
 from .ambiguity import with_ambiguous_shapes_doubted
 from .budget import Budget, OutOfTime
+from .camera.search import CameraSearch
 from .exact.tolerances import ToleranceSweep
 from .packing import packed
 from .seams.search import SeamSearch
@@ -90,7 +91,7 @@ class _Attempt:
         self._puzzle, self._budget = puzzle, budget
         self._matcher, self._precision = matcher, precision
         self._exact = ToleranceSweep(puzzle, budget)
-        self._seams = SeamSearch(puzzle, budget, progress)
+        self._seams = CameraSearch(puzzle, lambda each: SeamSearch(each, budget, progress), budget)
         self._best: Answer | None = None
 
     def run(self) -> Answer:

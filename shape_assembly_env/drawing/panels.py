@@ -57,12 +57,12 @@ class Panel:
 def answer_panel(answer: Answer, scan: Scan | None) -> Panel:
     """Fragments with no pose lie in rows below the rest. The remarks are the doubtful seams."""
     puzzle = answer.puzzle
-    if scan is not None:
-        if len(scan.outlines) != len(puzzle.fragments):
-            raise ValueError(
-                f"The scan has {len(scan.outlines)} fragments and the answer has "
-                f"{len(puzzle.fragments)}. Give the scan that the puzzle was read from."
-            )
+    if scan is not None and len(scan.outlines) != len(puzzle.fragments):
+        raise ValueError(
+            f"The scan has {len(scan.outlines)} fragments and the answer has "
+            f"{len(puzzle.fragments)}. Give the scan that the puzzle was read from."
+        )
+    if scan is not None and puzzle.faces is None:  # Its own may be corrected, unlike the scan's.
         from ..scans.faces import faces_of  # OpenCV is slow to import.
 
         puzzle = replace(puzzle, faces=scan.faces or faces_of(scan.sheets, scan.outlines)[0])

@@ -27,7 +27,7 @@ from .starts import other_starts
 
 
 class SeamSearch:
-    """`run` may be stopped at any point, and `answer` then gives the best so far."""
+    """`draft`, then `finish`. Either may be stopped, and `answer` then gives the best so far."""
 
     def __init__(self, puzzle: Puzzle, budget: Budget, progress: Callable[[int], None]) -> None:
         self._puzzle, self._budget, self._progress = puzzle, budget, progress
@@ -36,10 +36,17 @@ class SeamSearch:
         self._reported_size = 0
         self._is_pruned = self._finished = False
 
-    def run(self, matcher: Matcher, precision: float) -> Answer:
+    def draft(self, matcher: Matcher, precision: float) -> Groups:
+        """A first assembly, with its wrong joins still in it."""
+        self._matcher, self._precision = matcher, precision
         self._problem = Problem(self._scaling, matcher, precision, self._budget)
-        proposals = self._problem.proposals()
-        groups = self._repaired(self._first_assembly(proposals))
+        self._proposals = self._problem.proposals()
+        self._draft = self._first_assembly(self._proposals)
+        return self._draft
+
+    def finish(self) -> Answer:
+        matcher, precision, proposals = self._matcher, self._precision, self._proposals
+        groups = self._repaired(self._draft)
         for done in range(tuning.ROUNDS):
             # A wide gap shows only in closed loops, and a wrong one distorts every pose.
             if is_complete(groups) and (done or groups.noise.tolerance < tuning.COARSE):

@@ -1,0 +1,61 @@
+"""Cameras from the pieces alone: they are of about one size, and lie every way round."""
+
+import numpy as np
+import shapely
+
+from shape_assembly_env.arrays import Array, Floats
+from shape_assembly_env.geometry import Shape, edges_of
+
+from . import tuning
+from .photos import SCALE, STRETCH, TILT, Photos
+
+
+def guessed(photos: Photos) -> Floats | None:
+    """Only what chance would not give is put down to the cameras. None if that is nothing."""
+    cameras, sizes = photos.upright(), np.log(photos.areas) / 2
+    places = photos.places(photos.centres, np.arange(len(sizes)))
+    full = np.flatnonzero(photos.counts >= tuning.ENOUGH_PIECES)
+    for photo in full:
+        own = photos.photo == photo
+        cameras[photo, TILT] = _slope(places[own], sizes[own]) / 1.5  # See `magnifications`.
+    cameras = photos.possible(cameras)
+    elongations = np.array([_elongation(photos.outline(cameras, i)) for i in range(len(sizes))])
+    for photo in full:
+        stretch = -_mean(elongations[photos.photo == photo])
+        cameras[photo, STRETCH] = stretch.real, stretch.imag
+    cameras[:, SCALE] = -_differences(photos, sizes + np.log(photos.magnifications(cameras)))
+    return photos.keeping_area(photos.possible(cameras)) if cameras.any() else None
+
+
+def _slope(places: Array, sizes: Floats) -> Floats:
+    """Along x and y, by least squares. Pieces in one row show none across it."""
+    terms, sizes = np.column_stack([places.real, places.imag]), sizes - sizes.mean()
+    slope = np.linalg.lstsq(terms, sizes, rcond=0.1)[0]
+    explained = terms @ slope
+    variance = np.sum((sizes - explained) ** 2) / (len(sizes) - 3)
+    return np.asarray(slope * (explained @ explained > tuning.SIGNIFICANT**2 * variance))
+
+
+def _mean(values: Array) -> complex:
+    error = values.std() / np.sqrt(2 * len(values))
+    return complex(values.mean() * (abs(values.mean()) > tuning.SIGNIFICANT * error))
+
+
+def _differences(photos: Photos, sizes: Floats) -> Floats:
+    """Between each photo's mean size and that of all."""
+    means, spare = photos.means(sizes), len(sizes) - len(photos.names)
+    if spare < tuning.ENOUGH_PIECES or len(means) == 1:
+        return np.zeros(len(means))
+    variances = np.sum((sizes - means[photos.photo]) ** 2) / spare / photos.counts
+    variances *= 1 - photos.counts / len(sizes)
+    differences = means - sizes.mean()
+    return np.asarray(differences * (differences**2 > tuning.SIGNIFICANT**2 * variances).any())
+
+
+def _elongation(shape: Shape) -> complex:
+    """The stretch that would give a disc the shape's moments of inertia, if it is slight."""
+    centre = complex(*shapely.get_coordinates(shape.centroid)[0])
+    start, end = edges_of(shape).view(complex).T - centre
+    areas = (start.conj() * end).imag
+    polar = np.abs(start) ** 2 + (start * end.conj()).real + np.abs(end) ** 2
+    return complex(areas @ (start**2 + start * end + end**2) / (areas @ polar) / 2)

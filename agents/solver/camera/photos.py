@@ -1,0 +1,140 @@
+"""Fragments where they lie in their photos, and as they would be seen from straight above.
+
+A camera is a row of numbers. The first five are a homography, less the turn and shift that poses
+make up for. The rest describe the side walls: a piece is thick, so its silhouette also holds the
+wall that faces the nadir, the point below the lens. Points are complex numbers.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from shape_assembly_env import Face, Puzzle
+from shape_assembly_env.arrays import Array, Floats, Ints
+from shape_assembly_env.geometry import Shape, polygons_of
+
+from . import tuning
+
+SCALE = 0  # its logarithm
+STRETCH = slice(1, 3)  # along the axes, and along the diagonals
+TILT = slice(3, 5)  # the homography's last row
+WALL = 5  # a piece's thickness, as a share of the lens's height
+NADIR = slice(6, 8)
+NUMBERS = 8
+
+
+class Photos:
+    """Cameras are (photos, NUMBERS), and zeros change nothing.
+
+    Each measures from the middle of its fragments, in units of how far they spread.
+    """
+
+    def __init__(self, puzzle: Puzzle) -> None:
+        labels = [str(properties["sheet"]) for properties in puzzle.properties[1:]]
+        self.puzzle, self.names = puzzle, list(dict.fromkeys(labels))
+        numbers = {name: number for number, name in enumerate(self.names)}
+        self.photo = np.array([numbers[label] for label in labels])  # of each fragment
+        self.counts = np.bincount(self.photo)
+        self.areas = shapely.area(puzzle.fragments)
+        self.centres = shapely.get_coordinates(shapely.centroid(puzzle.fragments)) @ (1, 1j)
+        self._middles = self.means(self.centres.real) + 1j * self.means(self.centres.imag)
+        squares = np.abs(self.centres - self._middles[self.photo]) ** 2
+        self._spreads = np.sqrt(self.means(squares + self.areas))
+        points, fragments = shapely.get_coordinates(puzzle.fragments, return_index=True)
+        self._reaches = np.zeros(len(self.names))
+        distances = np.abs(self.places(points @ (1, 1j), fragments))
+        np.maximum.at(self._reaches, self.photo[fragments], distances)
+
+    def means(self, values: Floats) -> Floats:
+        """Of each photo's fragments."""
+        return np.asarray(np.bincount(self.photo, values) / self.counts)
+
+    def upright(self) -> Floats:
+        """Cameras that look straight down, from far away."""
+        return np.zeros((len(self.names), NUMBERS))
+
+    def places(self, points: Array, fragments: Ints | int) -> Array:
+        """Points of these fragments, as their cameras measure them."""
+        photo = self.photo[fragments]
+        return np.asarray((points - self._middles[photo]) / self._spreads[photo])
+
+    def flattened(self, cameras: Floats, points: Array, fragments: Ints | int) -> Array:
+        """Points of these fragments as seen from straight above, each from its own centre."""
+        photo = self.photo[fragments]
+        own = cameras[photo]
+        with_centres = np.stack(np.broadcast_arrays(points, self.centres[fragments]))
+        places = self.places(with_centres, fragments)
+        stretch, tilt = own[..., STRETCH] @ (1, 1j), own[..., TILT] @ (1, 1j)
+        flat = (places + stretch * places.conj()) / (1 + (tilt * places.conj()).real)
+        scale = np.exp(own[..., SCALE]) / np.sqrt(1 - np.abs(stretch) ** 2)
+        return np.asarray((flat[0] - flat[1]) * scale * self._spreads[photo])
+
+    def walls(self, cameras: Floats, points: Array, fragments: Ints | int) -> Array:
+        """From each point of a fragment's top to the point below it, in the photo."""
+        photo = self.photo[fragments]
+        to_nadir = cameras[photo, NADIR] @ (1, 1j) - self.places(points, fragments)
+        return np.asarray(cameras[photo, WALL] * self._spreads[photo] * to_nadir)
+
+    def magnifications(self, cameras: Floats) -> Floats:
+        """By how much flattening enlarges each fragment's lengths."""
+        own, places = cameras[self.photo], self.places(self.centres, np.arange(len(self.photo)))
+        depths = 1 + (own[:, TILT] @ (1, 1j) * places.conj()).real
+        return np.asarray(np.exp(own[:, SCALE]) * depths**-1.5)
+
+    def possible(self, cameras: Floats) -> Floats:
+        """The nearest cameras that could have taken the photos."""
+        cameras = cameras.copy()
+        limits = (TILT, tuning.MOST_TILT / self._reaches), (STRETCH, tuning.MOST_STRETCH)
+        for part, most in limits:
+            cameras[:, part] /= np.maximum(1, np.hypot(*cameras[:, part].T) / most)[:, None]
+        cameras[:, WALL] = cameras[:, WALL].clip(0)
+        return cameras
+
+    def keeping_area(self, cameras: Floats) -> Floats:
+        """Seams do not show the scale of the whole, so it stays as it is."""
+        cameras = cameras.copy()
+        growth = np.average(self.magnifications(cameras) ** 2, weights=self.areas)
+        cameras[:, SCALE] -= np.log(growth) / 2
+        return cameras
+
+    def corrected(self, cameras: Floats) -> Puzzle:
+        """Each fragment keeps its place in its photo, and its face stays on it."""
+        puzzle, indices = self.puzzle, range(len(self.photo))
+        fragments = [self.outline(cameras, index) for index in indices]
+        faces = puzzle.faces and [
+            self._face(cameras, index, face) for index, face in enumerate(puzzle.faces)
+        ]
+        return replace(puzzle, fragments=fragments, faces=faces)
+
+    def outline(self, cameras: Floats, fragment: int) -> Shape:
+        """The fragment's top, as seen from straight above."""
+
+        def lifted(points: Floats) -> Floats:
+            return points - _as_rows(self.walls(cameras, points @ (1, 1j), fragment))
+
+        def flat(points: Floats) -> Floats:
+            moved = self.flattened(cameras, points @ (1, 1j), fragment)
+            return _as_rows(moved + self.centres[fragment])
+
+        top = seen = self.puzzle.fragments[fragment]
+        if cameras[self.photo[fragment], WALL]:
+            top = _without_crumbs(seen.intersection(shapely.transform(seen, lifted))) or seen
+        return shapely.transform(top, flat)
+
+    def _face(self, cameras: Floats, fragment: int, face: Face) -> Face:
+        """Across one fragment a homography is all but affine, so the pixels can stay."""
+        seen = shapely.get_coordinates(self.puzzle.fragments[fragment])
+        flat = _as_rows(self.flattened(cameras, seen @ (1, 1j), fragment))
+        back = np.linalg.lstsq(np.column_stack([flat, np.ones(len(flat))]), seen)[0].T
+        back[:, 2] -= back[:, :2] @ _as_rows(self.centres[fragment])
+        return Face(face.image, face.transform @ np.vstack([back, (0, 0, 1)]))
+
+
+def _as_rows(points: Array) -> Floats:
+    return np.stack([points.real, points.imag], -1)
+
+
+def _without_crumbs(trimmed: shapely.Geometry) -> Shape | None:
+    """Trimming may cut off a thin tip."""
+    return max(polygons_of(trimmed), key=lambda part: part.area, default=None)

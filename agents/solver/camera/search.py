@@ -1,0 +1,109 @@
+"""Drafting an assembly and fitting the cameras to it, in turns, until they settle."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from shape_assembly_env import Answer, Puzzle
+from shape_assembly_env.arrays import Floats
+
+from ...matcher.inference import Matcher
+from ..budget import Budget
+from ..seams.confidence import is_complete, pruned
+from ..seams.groups import Groups
+from ..seams.motions import moved_all
+from ..seams.problem import scaling_of
+from ..seams.search import SeamSearch
+from . import tuning
+from .fitting import Fit, fitted
+from .guessing import guessed
+from .mates import Samples
+from .notes import note_on
+from .photos import Photos
+
+
+class _Draft(NamedTuple):
+    cameras: Floats
+    puzzle: Puzzle  # as they correct it
+    groups: Groups
+
+    @property
+    def evidence(self) -> float:
+        """Unlike the groups' worth, it means the same under any noise."""
+        joins = len(self.groups.table.group) - self.groups.count
+        return float(self.groups.seams["evidence"].sum() - self.groups.cost * joins)
+
+
+class CameraSearch:
+    """The seam search, on fragments that are corrected first if each names its "sheet".
+
+    `run` may be stopped at any point, and `answer` then gives the best so far.
+    """
+
+    def __init__(
+        self, puzzle: Puzzle, search_of: Callable[[Puzzle], SeamSearch], budget: Budget
+    ) -> None:
+        self._puzzle, self._search_of, self._budget = puzzle, search_of, budget
+        self._search, self._notes = search_of(puzzle), tuple[str, ...]()
+        self.tightened = self._search.tightened
+
+    def run(self, matcher: Matcher, precision: float) -> Answer:
+        groups = self._search.draft(matcher, precision)
+        if all("sheet" in properties for properties in self._puzzle.properties[1:]):
+            photos = Photos(self._puzzle)
+            best = _Draft(photos.upright(), self._puzzle, groups)
+            self._settle(photos, best, partial(self._better, photos, matcher, precision))
+        return self._noted(self._search.finish())
+
+    def answer(self) -> Answer:
+        return self._noted(self._search.answer())
+
+    def _settle(
+        self, photos: Photos, best: _Draft, better: Callable[[_Draft, Floats], _Draft | None]
+    ) -> None:
+        if pruned(best.groups).sizes.max() < tuning.GOOD_DRAFT * len(photos.photo):
+            guess = guessed(photos)
+            best = (guess is not None and better(best, guess)) or best
+        samples = Samples(photos, scaling_of(self._puzzle).unit)
+        for _ in range(tuning.MOST_ROUNDS):
+            fit = _fitted_to(best, samples, self._budget)
+            least = tuning.NEEDLESS_CHANGE if is_complete(best.groups) else tuning.LEAST_CHANGE
+            if fit.change < max(least, tuning.LEAST_SHARE * fit.scatter):
+                return
+            if (draft := better(best, fit.cameras)) is None:
+                return
+            best = draft
+
+    def _better(
+        self, photos: Photos, matcher: Matcher, precision: float, best: _Draft, cameras: Floats
+    ) -> _Draft | None:
+        """The draft under these cameras, if it beats the best. The search then goes on from it."""
+        puzzle = photos.corrected(cameras)
+        search = self._search_of(puzzle)
+        draft = _Draft(cameras, puzzle, search.draft(matcher, precision))
+        if draft.evidence <= best.evidence:
+            return None
+        self._search, self._notes = search, (note_on(photos, cameras),)
+        return draft
+
+    def _noted(self, answer: Answer) -> Answer:
+        return replace(answer, notes=self._notes + answer.notes)
+
+
+def _fitted_to(draft: _Draft, samples: Samples, budget: Budget) -> Fit:
+    count, seams = len(draft.puzzle.fragments), draft.groups.seams
+    seams = seams[(seams["second"] < count) & (seams["evidence"] > 0)]
+    if not len(seams):
+        return Fit(draft.cameras, 0.0, 0.0)
+    # The seam search has each fragment about the middle of its box, and a unit of its own.
+    bounds = shapely.bounds(draft.puzzle.fragments)
+    middles = (bounds[:, :2] + bounds[:, 2:]) @ (0.5, 0.5j)
+    motions = draft.groups.table.poses[:count].copy()
+    motions[:, 0] *= scaling_of(draft.puzzle).unit
+    motions[:, 0] = moved_all(motions, samples.photos.centres - middles) / samples.unit
+    pairs = np.column_stack([seams["first"], seams["second"]])
+    return fitted(samples, draft.cameras, pairs, motions, budget)
