@@ -99,9 +99,7 @@ def _compile(function: Function, **options: Any) -> Function:
         options["forceinline"] = options.get("_nrt") is False
         known = {name: value for name, value in options.items() if name not in _lost_options()}
         compiled = numba.njit(**known)(function)
-    with suppress(RuntimeError):  # No cache folder is writable.
-        compiled.enable_caching()
-        compiled.compile = partial(_compile_and_save, compiled.compile, compiled.stats.cache_path)
+    compiled.compile = partial(_compile_and_save, compiled, compiled.compile)
     return cast(Function, compiled)
 
 
@@ -113,13 +111,16 @@ def _lost_options() -> list[str]:
     return [name for name in ("_nrt", "no_cfunc_wrapper") if not hasattr(options, name)]
 
 
-def _compile_and_save(compile_for: Callable[[Any], Any], folder: str, signature: Any) -> Any:
+def _compile_and_save(compiled: Any, compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    if not compiled.signatures:  # Not before, since most kernels are only ever linked into others.
+        with suppress(RuntimeError):  # No cache folder is writable.
+            compiled.enable_caching()
     collecting = gc.isenabled()
     gc.disable()  # Compiling makes millions of objects that all stay alive.
     try:
         return compile_for(signature)
     except OSError:  # Only saving failed, so the code is there for the asking.
-        _report_unsaved(folder)
+        _report_unsaved(compiled.stats.cache_path)
         return compile_for(signature)
     finally:
         if collecting:

@@ -1,9 +1,11 @@
-"""Ctrl-C while the command starts or ends, when nothing of ours is there to catch it.
+"""The command's start and end: Ctrl-C when nothing of ours is there to catch it, and garbage.
 
-The command cannot begin before this package has loaded, which takes a second, so the package
+The command cannot begin before this package has loaded, which takes a while, so the package
 imports this module first. A program that merely imports the package keeps its own handling.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -12,6 +14,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 INTERRUPTED = 130
+# Python looks for garbage after every 700 new objects, and libraries load by the 100,000.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @contextmanager
@@ -39,3 +43,6 @@ def _is_the_command() -> bool:
 
 if _is_the_command() and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
     signal.signal(signal.SIGINT, _exit_quietly)
+if _is_the_command() and sys.argv[1:2] in (["solve"], ["show"]):  # They are over in seconds.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # The system frees what is left far sooner than a last search would.

@@ -15,8 +15,10 @@ from typing import Any
 
 from numba import types
 from numba.core import cgutils, compiler
+from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import CPUDispatcher, cpu_target
+from numba.core.runtime import rtsys
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import intrinsic, lower_builtin
 from numba.np.arrayobj import populate_array
@@ -33,6 +35,18 @@ class LinkedKernel(CPUDispatcher):
         if function.__name__ in function.__code__.co_names:  # Only numba's own way can recurse.
             return super()._numba_type_
         return _callee_type(function, self.targetoptions["_nrt"])
+
+    def enable_caching(self) -> None:
+        self._cache = _Cache(self.py_func)  # type: ignore[no-untyped-call]
+
+
+class _Cache(FunctionCache):
+    """numba would import all that it can compile, merely to load code that is compiled already."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 class _Flags(compiler.Flags):

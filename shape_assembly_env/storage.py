@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
-import filelock
-
 from .limits import MAX_FILE_BYTES
 
 __all__ = ["check_format", "located", "locked", "replacing", "write_file"]
@@ -73,6 +71,8 @@ def replacing(path: Path) -> Iterator[Path]:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Make the folder and keep other runs out of it. The lock ends with its process."""
+    import filelock  # Slow to import, and most commands need no lock.
+
     lock = filelock.FileLock(folder / _LOCK_FILE, timeout=0)
     with _writing(folder):
         folder.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import zlib
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -94,7 +95,8 @@ def font(size: float, bold: bool = True) -> ImageFont.FreeTypeFont:
 def as_png(image: Image.Image) -> bytes:
     buffer, tags = io.BytesIO(), PngInfo()
     tags.add_text("Software", DRAWN_BY)
-    image.save(buffer, "PNG", pnginfo=tags, compress_level=3)
+    # After PNG's filters, looking only for runs packs a photo as well, in half the time.
+    image.save(buffer, "PNG", pnginfo=tags, compress_type=zlib.Z_RLE)
     return buffer.getvalue()
 
 

@@ -1,9 +1,9 @@
 """The colours and the font of every picture. Gaps, overlap and overhang also differ in pattern."""
 
 import colorsys
+from importlib.metadata import distribution
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 from PIL import ImageColor
 
@@ -31,7 +31,8 @@ def fragment_colour(index: int) -> str:
 
 def font_path(bold: bool) -> Path:
     """matplotlib's is the same on every system, and has the accents that Pillow's own lacks."""
-    return Path(matplotlib.get_data_path(), "fonts", "ttf", f"DejaVuSans{'-Bold' * bold}.ttf")
+    font = f"matplotlib/mpl-data/fonts/ttf/DejaVuSans{'-Bold' * bold}.ttf"
+    return Path(str(distribution("matplotlib").locate_file(font)))  # It is slow to import.
 
 
 def _tile(ground: str, mark: str, distances: Floats, radius: float) -> Picture:
