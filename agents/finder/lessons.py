@@ -88,10 +88,10 @@ def _as_first_seen(rng: Generator, covered: Array) -> Array:
 def strip_lesson(rng: Generator, close_up: CloseUp) -> tuple[Array, Array]:
     """Features along a rough ring, and (rows, WIDTH, 2) where the top ends, and where the wall."""
     picture, lean, ring, size = close_up
-    step = np.clip(size / log_uniform(rng, 90, 230), 0.45, 1.7)
+    step = np.clip(size / log_uniform(rng, 75, 240), 0.45, 2)
     rough = _roughened(rng, evenly_spaced(ring, STRIDE * step), step)
     is_seen = ((rough > 0) & (rough < len(picture))).all(axis=1)
-    middle = (is_seen + rng.random(len(rough))).argmax()
+    middle = (smoothed(is_seen[:, None] * 1.0, 20)[:, 0] + rng.random(len(rough)) / 8).argmax()
     rows = (middle + rng.choice([-1, 1]) * (np.arange(_STRIP_ROWS) - _STRIP_ROWS // 2)) % len(rough)
     points, steps = rough[rows], normals_of(rough)[rows] * step
     top = _crossings(ring, points, steps)
@@ -102,10 +102,14 @@ def strip_lesson(rng: Generator, close_up: CloseUp) -> tuple[Array, Array]:
 
 
 def _roughened(rng: Generator, ring: Floats, step: float) -> Floats:
-    """As a mask gives it: with blunt corners, and a little off."""
-    ring = smoothed(ring, log_uniform(rng, 0.4, 2.5))
+    """As a mask gives it: with blunt corners, a little off, and at times far off in places."""
+    ring = smoothed(ring, log_uniform(rng, 0.4, 3.5))
     error = smoothed(rng.standard_normal((len(ring), 1)), log_uniform(rng, 2, 12))
-    error = (error / error.std() + rng.normal(0, 0.6)) * log_uniform(rng, 0.3, 3.5) * step
+    error = (error / error.std() + rng.normal(0, 0.6)) * log_uniform(rng, 0.3, 3) * step
+    if rng.random() < 0.35:
+        bumps = smoothed(rng.standard_normal((len(ring), 1)), rng.uniform(3, 8))
+        bumps /= bumps.std()
+        error += (bumps - bumps.clip(-1, 1)).clip(-1.2, 1.2) * rng.uniform(5, 12) * step
     return evenly_spaced(smoothed(ring + error * normals_of(ring), 0.7), STRIDE * step)
 
 

@@ -54,7 +54,7 @@ class FinderTraining(Training):
     """Puzzles of each scenario in a validation."""
     crops: int = 8
     """Crops of whole photos in a gradient step."""
-    strips: int = 18
+    strips: int = 22
     """Strips along outlines in a gradient step."""
     learning_rate: float = 4e-3
     """The peak rate."""

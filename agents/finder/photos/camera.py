@@ -25,7 +25,7 @@ from .textures import (
 )
 
 # The share of pictures that a program drew: flat colours, with no light and no camera.
-_DRAWN = 0.12
+_DRAWN = 0.14
 
 
 class Photo(NamedTuple):
@@ -44,6 +44,8 @@ def photograph(
         scene = lit(rng, raised(rng, ground, faces, rings, relief), size)
         return Photo(exposed(rng, scene, log_uniform(rng, 0.25 + blur / 10, blur)), relief.lean)
     top, ground = coverage(extent, rings), filled(extent, colour)
+    if rng.random() < 0.2:
+        top = top.round()
     if rng.random() < 0.4:
         ground = over(ground, any_colour(rng), writing(rng, extent, size))
     if rng.random() < 0.3:
@@ -74,8 +76,8 @@ def exposed(rng: Generator, scene: Array, blur: float) -> Picture:
     scene = np.sqrt(blurred(scene * scene, blur)) if rng.random() < 0.4 else blurred(scene, blur)
     grain = cv2.merge([noise(rng, scene.shape[:2], 0.8)] * 3) * log_uniform(rng, 0.001, 0.02)
     scene = scene + grain
-    if rng.random() < 0.4:
-        scene += (scene - blurred(scene, blur + rng.uniform(0.4, 1.2))) * rng.uniform(0.2, 1.3)
+    if rng.random() < 0.45:
+        scene += (scene - blurred(scene, blur + rng.uniform(0.3, 1.6))) * rng.uniform(0.2, 1.6)
     picture = _bytes(scene)
     if rng.random() < 0.55:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 98))]

@@ -128,7 +128,7 @@ def tops(
         layer = surface(rng, extent, size / 2, colour)
         ink = writing(rng, extent, size / 2) * (rng.random() < 0.2)
         return over(layer, any_colour(rng), ink)
-    tints = [_plain(rng) if kind < 0.32 else _tint(rng) for _ in pieces]
+    tints = [_plain(rng) if kind < 0.32 else _tint(rng, ground) for _ in pieces]
     layer = printed(pieces, extent, tints)
     if rng.random() < 0.25:  # Print in the colour of the table.
         patches = noise(rng, extent, size * rng.uniform(0.2, 0.6)) - rng.uniform(0.6, 1.4)
@@ -163,13 +163,14 @@ def printed(pieces: Sequence[Piece], extent: Extent, tints: Sequence[Floats]) ->
     return layer.clip(0, 1)
 
 
-def _tint(rng: Generator) -> Floats:
-    """More or less vivid, and at times very dark or very pale."""
+def _tint(rng: Generator, ground: Array) -> Floats:
+    """More or less vivid, and at times very dark, very pale, or much like the table."""
     vividness, contrast = rng.uniform(0.5, 2.2), rng.uniform(0.7, 1.5)
     mixing = np.eye(3)[rng.permutation(3)] * vividness + (1 - vividness) / 3
-    middle = rng.normal(0.5, 0.12)
-    if rng.random() < 0.2:
-        contrast, middle = rng.uniform(0.1, 0.6), rng.choice([0.13, 0.87])
+    middle: float | Array = rng.normal(0.5, 0.12)
+    if rng.random() < 0.25:
+        like_ground = ground + rng.normal(0, 0.06)
+        contrast, middle = rng.uniform(0.1, 0.6), [0.13, 0.87, like_ground][rng.integers(3)]
     return np.column_stack([contrast * mixing, middle - contrast / 2 + rng.normal(0, 0.03, 3)])
 
 

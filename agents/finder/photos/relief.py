@@ -51,7 +51,7 @@ def random_relief(rng: Generator, size: float) -> Relief:
         softness = reach * log_uniform(rng, 0.08, 0.7)
         shadows.append(Shadow(way * reach, softness, rng.uniform(0.1, 0.8)))
     wall = rng.choice([brown(rng), any_colour(rng), rng.normal(0.55, 0.05, 3)])
-    wall *= rng.uniform(0.25, 1)
+    wall = (wall * rng.uniform(0.3, 1.2)).clip(0, 1)
     bevel = max(0.5, size * log_uniform(rng, 0.003, 0.02))
     rim, shine = rng.normal(0, 0.25), rng.uniform(-0.5, 0.9)
     return Relief(lean, wall, shadows, -away * rng.uniform(0, 0.6), bevel, rim, max(0, shine))

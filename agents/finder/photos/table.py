@@ -36,7 +36,7 @@ def table(rng: Generator, extent: Extent, size: float, colour: Array) -> Array:
         layer = _beside_another(rng, layer, size)
     if rng.random() < 0.25:
         layer = over(layer, any_colour(rng), writing(rng, extent, size))
-    while rng.random() < 0.17:
+    while rng.random() < 0.2:
         layer = _with_clutter(rng, layer, size)
     if rng.random() < 0.4:
         layer = over(layer, any_colour(rng), _dust(rng, extent, size))
@@ -44,7 +44,7 @@ def table(rng: Generator, extent: Extent, size: float, colour: Array) -> Array:
 
 
 def surface(rng: Generator, extent: Extent, size: float, colour: Array) -> Array:
-    kinds = [_paper, _paper, _paper, _paper, _cloth, _cloth, _wood, _wood, _stone, _pattern]
+    kinds = [_paper, _paper, _paper, _paper, _cloth, _cloth, wood, wood, _stone, _pattern]
     kind = kinds[rng.integers(len(kinds))]
     shading = kind(rng, extent, size)
     if kind is _pattern:
@@ -68,7 +68,7 @@ def _cloth(rng: Generator, extent: Extent, size: float) -> Array:
     return np.asarray(weave * log_uniform(rng, 0.01, 0.14) + creases * log_uniform(rng, 0.01, 0.16))
 
 
-def _wood(rng: Generator, extent: Extent, size: float) -> Array:
+def wood(rng: Generator, extent: Extent, size: float) -> Array:
     width, seed = max(1.0, size * log_uniform(rng, 0.015, 0.1)), rng.integers(2**32)
     # One seed gives the three one direction.
     fibres, bands, pores = (
@@ -136,13 +136,15 @@ def writing(rng: Generator, extent: Extent, size: float) -> Array:
 
 
 def _with_clutter(rng: Generator, layer: Array, size: float) -> Array:
-    """A pencil, a ruler, a cable, or something large and round such as a lamp's foot."""
+    """A pencil, a ruler, a cable, a coin, or something large and round such as a lamp's foot."""
     extent, kind = layer.shape[:2], rng.random()
     if kind < 0.45:
-        ring = np.vstack([_SQUARE[:2], [(1.15, 0)], _SQUARE[2:]]) * (rng.uniform(2, 5), 1)
+        ring = np.vstack([_SQUARE[:2], [(1.15, 0)], _SQUARE[2:]]) * (rng.uniform(1.3, 5), 1)
         ring *= (size, size * rng.uniform(0.06, 0.28))
-    elif kind < 0.65:
+    elif kind < 0.6:
         ring = np.vstack([_CIRCLE[:32], _CIRCLE[31::-1] * rng.uniform(0.93, 0.98)]) * 3 * size
+    elif kind < 0.75:
+        ring = _CIRCLE * size * rng.uniform(0.2, 0.5)
     else:
         ring = _CIRCLE * (1, rng.uniform(0.8, 1)) * size * rng.uniform(1.3, 4)
     way = heading(rng)
