@@ -54,6 +54,10 @@ def chart_png(by_agent: ByAgent, score: str) -> bytes:
         spread.scatter(values, row + jitter, s=7, color=colour, alpha=0.7, linewidths=0)
         spread.plot(np.mean(values), row, markersize=8, **style)
     against_time.set(xscale="log", xlabel="seconds per puzzle", ylabel=f"mean {measure.heading}")
+    # Within a decade, matplotlib would label minor ticks, which run into each other.
+    least, most = np.log10(against_time.get_xlim())
+    against_time.set_xlim(10 ** np.floor(least), 10 ** np.ceil(most))
+    against_time.tick_params(which="minor", labelbottom=False)
     spread.set_yticks(range(len(by_agent)), [name[:30] for name in by_agent], parse_math=False)
     spread.set(
         xlabel=f"{measure.heading} of each puzzle, and the mean", ylim=(len(by_agent) - 0.5, -0.5)

@@ -3,10 +3,9 @@
 import base64
 import math
 import warnings
+from itertools import groupby
 from pathlib import Path
 from typing import Any
-
-import jinja2
 
 from ...drawing.frame import frame_png
 from ...evaluation import table
@@ -15,8 +14,10 @@ from ...evaluation.figures import FIGURES, caption, with_margin
 from ...evaluation.suites import Published
 from ...evaluation.summary import grouped, scored
 from ...storage import write_file
+from ..templates import filled_page
 from .charts import chart_png, paired_differences
 from .gallery import gallery_png
+from .standings import is_reference, meanings_of, standings_of
 
 _WORST_CASES = 3
 _TABLES = {"table.csv": table.as_csv, "table.md": table.as_markdown, "table.tex": table.as_latex}
@@ -31,12 +32,13 @@ def write_folder(comparison: Comparison, out: Path, published: Published | None 
         names = dict.fromkeys(result.scenario for result in scored(comparison.results))
         sections = [_section(comparison, name) for name in names]
     write_file(out / "gallery.png", gallery := gallery_png(comparison))
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
-    templates.filters["embedded"] = _embedded
-    page = templates.get_template("page.html").render(
-        cells=table.cells(comparison.summary, published),
-        text_columns=len(table.TEXT_COLUMNS),
+    by_scenario = groupby(comparison.summary, lambda row: row.scenario)
+    tables = [standings_of([*rows], published) for _, rows in by_scenario]
+    page = filled_page(
+        Path(__file__).parent,
+        tables=tables,
+        meanings=meanings_of(tables),
+        embedded=_embedded,
         with_margin=with_margin,
         caption=caption,
         notes=table.notes(comparison.summary),
@@ -53,6 +55,8 @@ def _section(comparison: Comparison, scenario: str) -> dict[str, Any]:
     known = [result for result in scored(comparison.results) if not math.isnan(measure.of(result))]
     groups = grouped(known)
     by_agent = {row.agent: groups[key] for row in rows if (key := (scenario, row.agent)) in groups}
+    references = {row.agent for row in rows if is_reference(row)}
+    rivals = {agent: results for agent, results in by_agent.items() if agent not in references}
     worst = {
         agent: [
             (result, frame_png(comparison.assembly(result), 180, tray=False))
@@ -64,7 +68,7 @@ def _section(comparison: Comparison, scenario: str) -> dict[str, Any]:
         "name": scenario,
         "measure": measure.heading,
         "chart": chart_png(by_agent, score),
-        "differences": paired_differences(by_agent, score),
+        "differences": paired_differences(rivals, score),
         "worst": worst,
     }
 
