@@ -2,13 +2,25 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from .puzzle import Puzzle
 
-__all__ = ["Contradiction", "numbers_of"]
+__all__ = ["Contradiction", "Corrections", "numbers_of"]
 
 # It fits on a piece, and can stand in a flag such as `--together 3+7,8+15`.
 _USABLE = re.compile(r"[^\s+,#-][^\s+,]{0,3}")
+
+
+class Corrections(NamedTuple):
+    """What a person found at the table, in the numbers that they see.
+
+    Each pair of `together` joins, no pair of `apart` does, and the shapes `left_out` are no pieces.
+    """
+
+    together: tuple[tuple[str, str], ...] = ()
+    apart: tuple[tuple[str, str], ...] = ()
+    left_out: tuple[str, ...] = ()
 
 
 class Contradiction(ValueError):

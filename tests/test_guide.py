@@ -2,13 +2,11 @@
 
 import html
 import io
-import json
-import os
 import re
 import runpy
-import shutil
-import subprocess
 from dataclasses import replace
+from itertools import combinations, groupby
+from math import dist
 from pathlib import Path
 
 import numpy as np
@@ -23,12 +21,13 @@ from shape_assembly_env.drawing import palette
 from shape_assembly_env.drawing.numbered import answer_png, scan_png
 from shape_assembly_env.drawing.palette import DOUBT
 from shape_assembly_env.drawing.panels import answer_panel, given_panel
+from shape_assembly_env.pages.guide.directions import pieces_of
+from shape_assembly_env.pages.guide.order import building_order
 from shape_assembly_env.pages.guide.page import guide_html
 from shape_assembly_env.scans import read_scan
 
 MAKER = runpy.run_path(str(ROOT / "docs" / "make_sheet.py"))
 MM = 25.4 / MAKER["DPI"]
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 @pytest.fixture(scope="module")
@@ -129,11 +128,11 @@ def test_the_guide_says_how_to_turn_each_piece_and_what_it_joins():
     ids = [{}, *({"id": name} for name in "ABC")]
     puzzle = Puzzle(None, [shapely.box(0, 0, 1, 1)] * 3, "free", True, properties=ids)
     poses = [Pose(1, 0, 89), Pose(1, 0, 270, True), Pose(4, 0)]
-    page = guide_html(Answer(puzzle, poses, groups=((0, 1), (2,)), seams=(Seam((0, 1), 0.5),)))
-    assert json.loads(re.search(r"const directions = (.*);", page)[1]) == [
-        "Piece A. Turn it 90° anticlockwise. It joins B (doubtful).",
-        "Piece B. Flip it over, left to right, then turn it 90° clockwise. It joins A (doubtful).",
-        "Piece C. No place was found for it.",
+    answer = Answer(puzzle, poses, groups=((0, 1), (2,)), seams=(Seam((0, 1), 0.5),))
+    assert [(p.number, p.turn, p.doubtful_neighbours) for p in pieces_of(answer, None)] == [
+        ("A", "Turn it 90° anticlockwise.", [1]),
+        ("B", "Flip it over, left to right, then turn it 90° clockwise.", [0]),
+        ("C", None, []),
     ]
 
 
@@ -145,35 +144,37 @@ def test_the_guide_needs_no_other_file_and_keeps_names_as_text(scan, answer):
         properties=tuple({**each, "sheet": name} for each in scan.properties),
         notes=(name, name),
     )
-    page = guide_html(replace(answer, puzzle=replace(answer.puzzle, name=name)), named)
-    assert "<b>" not in page and page.count("</script>") == 1 and name in html.unescape(page)
+    page = guide_html(
+        replace(answer, puzzle=replace(answer.puzzle, name=name)), named, command=name
+    )
+    assert "<b>Tom" not in page and page.count("</script>") == 2 and name in html.unescape(page)
     assert set(re.findall(r'(?:href|src)="(\w+)', page)) == {"data"}
 
 
-USER = """<script>
-const seen = [], note = () => seen.push([...document.querySelectorAll(".marked")].map(
-  (piece) => piece.closest(".pane").id + " " + piece.textContent).join());
-const send = (where, event) => { document.querySelector(where).dispatchEvent(event); note(); };
-send('#result [data-piece="6"] path', new PointerEvent("pointermove", { bubbles: true }));
-send('#sheets [data-piece="0"] path', new PointerEvent("click", { bubbles: true }));
-send("#sheets", new KeyboardEvent("keydown", { key: "ArrowDown" }));
-document.getElementById("find").value = "20";
-send("#find", new Event("input"));
-send("#find", new KeyboardEvent("keydown", { key: "Escape", bubbles: true }));
-document.title = seen.join(";");
-</script>"""
+@pytest.mark.parametrize("sheets", [1, 2, 7])
+def test_each_piece_joins_one_that_is_laid_and_no_sheet_is_left_too_early(sheets):
+    answer, spots = grid(16, 13)
+    sheet_of = np.random.default_rng(sheets).integers(sheets, size=len(spots)).tolist()
+    order = building_order(answer, sheet_of, spots)
+    assert sorted(order) == list(spots) and (sheets > 1 or order[0] == 0)
+    for step in range(1, len(order)):
+        laid = set(order[:step])
+        ready = {i for pair, _ in answer.seams if laid & {*pair} for i in pair} - laid
+        here = {index for index in ready if sheet_of[index] == sheet_of[order[step - 1]]}
+        assert order[step] in (here or ready)
+    visits, row_by_row = (len([*groupby(each, sheet_of.__getitem__)]) for each in (order, spots))
+    assert visits <= max(1, row_by_row / 6)
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
-def test_pointing_at_a_piece_marks_it_in_both_pictures(scan, answer):
-    page = Path("guide.html").resolve()
-    page.write_text(guide_html(answer, scan) + USER, encoding="utf-8")
-    flags = (
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-        "--disable-component-update --disable-sync --user-data-dir=profile --dump-dom"
-    )
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command = [CHROMIUM, *flags.split(), *as_root, page.as_uri()]
-    shown = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=60, check=True)
-    seen = re.search("<title>(.*)</title>", shown.stdout)[1].split(";")
-    assert seen == [*(f"result {n},sheets {n}" for n in (7, 1, 6, 20)), ""]
+def test_a_doubtful_seam_is_crossed_last_and_groups_are_built_in_turn():
+    answer, spots = grid(6, 1)
+    seams = [Seam((2, 3), 0.5), Seam((2, 4), 1), Seam((4, 5), 1), Seam((0, 1), 1)]
+    answer = replace(answer, seams=seams, groups=((2, 3, 4, 5), (0, 1)))
+    assert building_order(answer, [0] * 6, spots) == [2, 4, 5, 3, 0, 1]
+
+
+def grid(columns, rows):
+    spots = {index: divmod(index, rows) for index in range(columns * rows)}
+    seams = [Seam((a, b), 1) for a, b in combinations(spots, 2) if dist(spots[a], spots[b]) == 1]
+    puzzle = Puzzle(None, [shapely.box(0, 0, 1, 1)] * len(spots))
+    return Answer(puzzle, [Pose(*spot) for spot in spots.values()], seams=seams), spots

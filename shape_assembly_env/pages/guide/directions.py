@@ -1,37 +1,56 @@
-"""What to do with each piece, in a few sentences."""
+"""What a person is told about each piece."""
 
+import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 from ...answer import SURE_CONFIDENCE, Answer
-from ...puzzle import Pose
+from ...numbering import numbers_of
+from ...puzzle import Pose, Puzzle
 from ...scans.scan import Scan
 
 # In degrees: nobody turns a piece more finely by hand.
 _TURN_STEP = 5
 
 
-def directions_for(answer: Answer, scan: Scan | None, numbers: Sequence[str]) -> list[str]:
-    neighbours: dict[int, dict[int, str]] = defaultdict(dict)
-    for seam in answer.seams:
-        doubt = "" if seam.confidence >= SURE_CONFIDENCE else " (doubtful)"
-        for index, other in (seam.fragments, seam.fragments[::-1]):
-            neighbours[index][other] = numbers[other] + doubt
-    alone = {group[0] for group in answer.groups if len(group) == 1}
-    directions = []
-    for index, pose in enumerate(answer.poses):
-        facts = scan.properties[index] if scan else {}
-        sentences = [f"Piece {numbers[index]}" + (f", on {facts['sheet']}." if facts else ".")]
-        if pose is None or (index in alone and answer.puzzle.target is None):
-            sentences.append("No place was found for it.")
-        else:
-            sentences.append(_turning(pose))
-        if beside := neighbours[index]:
-            sentences.append(f"It joins {', '.join(beside[other] for other in sorted(beside))}.")
-        if "doubt" in facts:
-            sentences.append(f"Its outline may be wrong: {facts['doubt']}.")
-        directions.append(" ".join(sentences))
-    return directions
+@dataclass(frozen=True)
+class Piece:
+    number: str
+    key: str  # The browser remembers it by this, also in the guide to a later answer.
+    sheet: int
+    turn: str | None  # None if no place was found for it.
+    neighbours: list[int]
+    doubtful_neighbours: list[int]
+    doubt: str | None  # Why its outline may be wrong.
+
+
+def pieces_of(answer: Answer, scan: Scan | None) -> list[Piece]:
+    puzzle = answer.puzzle
+    seams: dict[int, dict[int, float]] = defaultdict(dict)
+    for (first, second), confidence in answer.seams:
+        seams[first][int(second)] = seams[second][int(first)] = confidence
+    sheets = enumerate(scan.sheets if scan else ())
+    sheet_of = {index: place for place, sheet in sheets for index in sheet.fragments}
+    alone = {group[0] for group in answer.groups if len(group) == 1 and puzzle.target is None}
+    return [
+        Piece(
+            number,
+            f"{number}:{_fingerprint(index, puzzle, scan):x}",
+            sheet_of.get(index, 0),
+            None if pose is None or index in alone else _turning(pose),
+            sorted(seams[index]),
+            sorted(other for other, sure in seams[index].items() if sure < SURE_CONFIDENCE),
+            scan.properties[index].get("doubt") if scan else None,
+        )
+        for index, (number, pose) in enumerate(zip(numbers_of(puzzle), answer.poses, strict=True))
+    ]
+
+
+def _fingerprint(index: int, puzzle: Puzzle, scan: Scan | None) -> int:
+    """Of the piece as it was given, since the solver may correct a photo's outlines and faces."""
+    outline = scan.outlines[index] if scan else puzzle.fragments[index]
+    face = puzzle.faces[index].image.tobytes() if puzzle.faces and not scan else b""
+    return zlib.crc32(" ".join(f"{bound:.4g}" for bound in outline.bounds).encode() + face)
 
 
 def _turning(pose: Pose) -> str:

@@ -1,71 +1,78 @@
-"""What the page's template is filled with."""
+"""What the page's templates are filled with."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
-from typing import Any
-
-import jinja2
-import shapely
 
 from ...answer import Answer
-from ...drawing.painting import as_data_url
 from ...drawing.palette import DOUBT
-from ...drawing.panels import (
-    Panel,
-    answer_panel,
-    doubtful_seams,
-    given_panel,
-    number_spot,
-    sheet_panels,
-)
-from ...numbering import numbers_of
+from ...drawing.panels import answer_panel, doubtful_seams, given_panel, sheet_panels
+from ...numbering import Corrections
 from ...scans.scan import Scan
-from .directions import directions_for
+from ..templates import filled_page
+from .directions import Piece, pieces_of
+from .figures import Figure
+from .order import building_order
 
-# In pixels: outlines that are only pointed at need not be finer.
-_SLACK = 0.5
-_JPEG_QUALITY = 82
+# A piece's least and greatest size on paper, in millimetres. The least leaves room for four digits,
+# which on a sheet may spread into the space between pieces.
+_IN_RESULT, _ON_SHEET = (9, 40), (5, 12)
 
 
-def guide_html(answer: Answer, scan: Scan | None = None) -> str:
-    """The result beside the numbered sheets, or the fragments as drawn. It needs no other file."""
-    numbers = numbers_of(answer.puzzle)
-    sheets = [given_panel(answer.puzzle)] if scan is None else sheet_panels(scan)
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
-    return templates.get_template("page.html").render(
-        name=answer.puzzle.name,
-        result=_figure(answer_panel(answer, scan)),
-        sheets=[_figure(panel) for panel in sheets],
-        numbers=numbers,
-        directions=directions_for(answer, scan, numbers),
-        doubtful_seams=doubtful_seams(answer),
-        doubtful_outlines=[
-            i for i, p in enumerate(scan.properties if scan else ()) if "doubt" in p
-        ],
-        notes=scan.notes if scan else (),
-        warnings=answer.notes,
-        out_of_time=answer.out_of_time,
-        interrupted=answer.interrupted,
+def guide_html(
+    answer: Answer,
+    scan: Scan | None = None,
+    *,
+    command: str = "",
+    corrections: Corrections | None = None,
+) -> str:
+    """A page that leads a person through the answer, piece by piece. It needs no other file.
+
+    The person may mark seams right or wrong, beginning with the `corrections` that the answer was
+    solved with. The page adds them as flags to `command`, or with none, gives a call of `solve`.
+    """
+    result = Figure(answer_panel(answer, scan), *_IN_RESULT)
+    panels = sheet_panels(scan) if scan else [given_panel(answer.puzzle)]
+    sheets = [Figure(panel, *_ON_SHEET) for panel in panels]
+    pieces = pieces_of(answer, scan)
+    spots = {index: spot for index, spot in result.spots.items() if pieces[index].turn}
+    order = building_order(answer, [piece.sheet for piece in pieces], spots)
+    doubts = [
+        {
+            "pair": sorted(map(int, seam.fragments)),
+            "percent": int(100 * seam.confidence),
+            "ring": result.ring_around(remark.lines),
+        }
+        for seam, remark in zip(doubtful_seams(answer), result.panel.remarks, strict=True)
+    ]
+    return filled_page(
+        Path(__file__).parent,
+        name=answer.puzzle.name or "Where each piece goes",
+        notices=_notices(answer, pieces),
+        notes=[*answer.notes, *(scan.notes if scan else ())],
+        result=result,
+        sheets=sheets,
+        pieces=pieces,
+        unplaced=[index for index in range(len(pieces)) if index not in spots],
+        visits=[(sheet, [*steps]) for sheet, steps in groupby(order, lambda i: pieces[i].sheet)],
+        step_of={index: step for step, index in enumerate(order)},
+        doubts=doubts,
         doubt_colour=DOUBT,
+        guide={
+            "figures": [figure.for_script() for figure in (result, *sheets)],
+            "pieces": [vars(piece) for piece in pieces],
+            "order": order,
+            "doubts": doubts,
+            "command": command,
+            "corrections": (corrections or Corrections())._asdict(),
+        },
     )
 
 
-def _figure(panel: Panel) -> dict[str, Any]:
-    return {
-        "title": panel.title,
-        "size": panel.image.size,
-        "image": as_data_url(panel.image, _JPEG_QUALITY),
-        "number_size": round(panel.number_size),
-        "pieces": [
-            (index, _path(shape.boundary), *map(round, number_spot(shape)))
-            for index, shape in panel.shapes.items()
-        ],
-        "remarks": [(_path(remark.lines), remark.text) for remark in panel.remarks],
+def _notices(answer: Answer, pieces: Sequence[Piece]) -> list[str]:
+    notices = {
+        "The search was stopped early.": answer.interrupted,
+        "Time ran out, so more time may help.": answer.out_of_time,
+        "The numbers are the file's own, and start at 0.": any(p.number == "0" for p in pieces),
     }
-
-
-def _path(lines: shapely.Geometry) -> str:
-    return "".join(
-        "M" + " ".join(f"{value:.1f}" for value in shapely.get_coordinates(line).ravel())
-        for line in shapely.get_parts(shapely.simplify(lines, _SLACK))
-    )
+    return [text for text, applies in notices.items() if applies]
