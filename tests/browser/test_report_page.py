@@ -1,0 +1,40 @@
+"""The report, on a phone and on paper."""
+
+import pytest
+from driving import PHONE, lies_inside
+
+from shape_assembly_env import evaluate, write_report
+
+LONG_NAME = "my_package.agents.pointer:Network(beam=8,weights=runs/2/last.safetensors)"
+
+
+@pytest.fixture(scope="module", params=[{"episodes": 2}, {"episodes": 2, "task": "worn-bsp-v2"}])
+def report(request, tmp_path_factory):
+    agents = {"oracle": "oracle", "random": "random", LONG_NAME: "greedy"}
+    write_report(evaluate(agents, **request.param), out := tmp_path_factory.mktemp("report"))
+    return out / "report.html"
+
+
+def test_the_best_rival_is_marked_and_each_column_is_defined(browser, report):
+    browser.open(report)
+    names = browser.texts(".standings th span")
+    assert names[-1] == "oracle (reference)" and sum("best" in name for name in names) == 1
+    scores = [float(text.split()[0].strip("%")) for text in browser.texts(".standings th + td")]
+    assert "best" in names[scores.index(max(scores[:-1]))]
+    assert "random" in browser.text(".differences") and "oracle" not in browser.text(".differences")
+    assert browser.texts("dt") == browser.texts(".standings thead th")[:-1]
+
+
+def test_a_phone_shows_the_ranking_score(browser, report):
+    browser.open(report, PHONE)
+    boxes = browser.boxes(".standings th + td")
+    assert len(boxes) == 3 and all(lies_inside(box, (0, 0, *PHONE)) for box in boxes)
+    assert browser.run("return document.documentElement.scrollWidth") <= PHONE[0]
+
+
+def test_every_column_fits_on_a4(browser, report):
+    browser.open(report)
+    first = browser.printed()[0].words
+    for row in browser.driver.find_elements("css selector", ".standings tbody tr"):
+        cells = [cell.get_property("textContent") for cell in row.find_elements("tag name", "td")]
+        assert " ".join(filter(None, cells)) in first
