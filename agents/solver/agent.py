@@ -1,6 +1,7 @@
 """`solver` at play: solve first, and where actions are pixels, round each pose to the best one."""
 
 import time
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -76,7 +77,7 @@ class SolverAgent:
         )
         if answer.interrupted:
             raise KeyboardInterrupt
-        return answer
+        return replace(answer, puzzle=puzzle)  # It is judged on the outlines that it was given.
 
     def _completed(self, start: Assembly) -> Assembly:
         """The whole puzzle's answer if it agrees with what is placed; else that of what is left."""

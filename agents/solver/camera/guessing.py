@@ -10,18 +10,18 @@ from . import tuning
 from .photos import SCALE, STRETCH, TILT, Photos
 
 
-def guessed(photos: Photos) -> Floats | None:
+def guessed(photos: Photos, may_slant: bool) -> Floats | None:
     """Only what chance would not give is put down to the cameras. None if that is nothing."""
     cameras, sizes = photos.upright(), np.log(photos.areas) / 2
     places = photos.places(photos.centres, np.arange(len(sizes)))
-    full = np.flatnonzero(photos.counts >= tuning.ENOUGH_PIECES)
+    full = np.flatnonzero(may_slant & (photos.counts >= tuning.ENOUGH_PIECES))
     for photo in full:
         own = photos.photo == photo
         cameras[photo, TILT] = _slope(places[own], sizes[own]) / 1.5  # See `magnifications`.
     cameras = photos.possible(cameras)
-    elongations = np.array([_elongation(photos.outline(cameras, i)) for i in range(len(sizes))])
     for photo in full:
-        stretch = -_mean(elongations[photos.photo == photo])
+        outlines = (photos.outline(cameras, int(i)) for i in np.flatnonzero(photos.photo == photo))
+        stretch = -_mean(np.array(list(map(_elongation, outlines))))
         cameras[photo, STRETCH] = stretch.real, stretch.imag
     cameras[:, SCALE] = -_differences(photos, sizes + np.log(photos.magnifications(cameras)))
     return photos.keeping_area(photos.possible(cameras)) if cameras.any() else None

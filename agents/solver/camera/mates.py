@@ -47,7 +47,8 @@ class Samples:
         tops = self.tops(cameras, slice(None))
         tangents = self.tops(cameras, slice(None), tuning.SPACING / 100) - tops
         normals = -1j * tangents / np.abs(tangents)
-        asking = [np.arange(*self._starts[i : i + 2], tuning.STRIDE) for i in pairs[:, 0]]
+        starts = self._starts
+        asking = [np.arange(starts[i], starts[i + 1], tuning.STRIDE) for i in pairs[:, 0]]
         seam, own = np.repeat(np.arange(len(pairs)), list(map(len, asking))), np.concatenate(asking)
         places = moved_all(motions[pairs[seam, 0]], tops[own])
         # One tree serves all fragments, with each in a layer of its own.

@@ -20,7 +20,7 @@ SCALE = 0  # its logarithm
 STRETCH = slice(1, 3)  # along the axes, and along the diagonals
 TILT = slice(3, 5)  # the homography's last row
 WALL = 5  # a piece's thickness, as a share of the lens's height
-NADIR = slice(6, 8)
+NADIR = slice(6, 8)  # from where the tilt suggests
 NUMBERS = 8
 
 
@@ -46,7 +46,7 @@ class Photos:
         distances = np.abs(self.places(points @ (1, 1j), fragments))
         np.maximum.at(self._reaches, self.photo[fragments], distances)
 
-    def means(self, values: Floats) -> Floats:
+    def means(self, values: Array) -> Floats:
         """Of each photo's fragments."""
         return np.asarray(np.bincount(self.photo, values) / self.counts)
 
@@ -73,7 +73,8 @@ class Photos:
     def walls(self, cameras: Floats, points: Array, fragments: Ints | int) -> Array:
         """From each point of a fragment's top to the point below it, in the photo."""
         photo = self.photo[fragments]
-        to_nadir = cameras[photo, NADIR] @ (1, 1j) - self.places(points, fragments)
+        nadirs = cameras[photo, NADIR] + tuning.NADIR_PER_TILT * cameras[photo, TILT]
+        to_nadir = nadirs @ (1, 1j) - self.places(points, fragments)
         return np.asarray(cameras[photo, WALL] * self._spreads[photo] * to_nadir)
 
     def magnifications(self, cameras: Floats) -> Floats:
@@ -123,12 +124,19 @@ class Photos:
         return shapely.transform(top, flat)
 
     def _face(self, cameras: Floats, fragment: int, face: Face) -> Face:
-        """Across one fragment a homography is all but affine, so the pixels can stay."""
-        seen = shapely.get_coordinates(self.puzzle.fragments[fragment])
-        flat = _as_rows(self.flattened(cameras, seen @ (1, 1j), fragment))
-        back = np.linalg.lstsq(np.column_stack([flat, np.ones(len(flat))]), seen)[0].T
-        back[:, 2] -= back[:, :2] @ _as_rows(self.centres[fragment])
-        return Face(face.image, face.transform @ np.vstack([back, (0, 0, 1)]))
+        """Its transform takes up the affine part of the change, and its pixels the small rest."""
+        import cv2  # Slow to import, and most puzzles come from no picture.
+
+        box = shapely.get_coordinates(self.puzzle.fragments[fragment].envelope)[:4]
+        moved = self.flattened(cameras, box @ (1, 1j), fragment) + self.centres[fragment]
+        seen, flat = (np.column_stack([each, np.ones(4)]) for each in (box, _as_rows(moved)))
+        pixels = seen @ face.transform.T
+        transform = np.linalg.lstsq(flat, pixels)[0].T
+        # OpenCV counts from the first pixel's centre.
+        before, after = ((each - 0.5).astype(np.float32) for each in (pixels, flat @ transform.T))
+        warp, size = cv2.getPerspectiveTransform(before, after), face.image.shape[1::-1]
+        image = cv2.warpPerspective(face.image, warp, size, borderMode=cv2.BORDER_REPLICATE)
+        return Face(image, transform)
 
 
 def _as_rows(points: Array) -> Floats:

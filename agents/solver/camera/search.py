@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -53,45 +52,47 @@ class CameraSearch:
 
     def run(self, matcher: Matcher, precision: float) -> Answer:
         groups = self._search.draft(matcher, precision)
-        if all("sheet" in properties for properties in self._puzzle.properties[1:]):
-            photos = Photos(self._puzzle)
-            best = _Draft(photos.upright(), self._puzzle, groups)
-            self._settle(photos, best, partial(self._better, photos, matcher, precision))
+        has_sheets = all("sheet" in properties for properties in self._puzzle.properties[1:])
+        if has_sheets and not _is_flawless(groups):
+            self._settle(Photos(self._puzzle), groups, matcher, precision)
         return self._noted(self._search.finish())
 
     def answer(self) -> Answer:
         return self._noted(self._search.answer())
 
-    def _settle(
-        self, photos: Photos, best: _Draft, better: Callable[[_Draft, Floats], _Draft | None]
-    ) -> None:
-        if pruned(best.groups).sizes.max() < tuning.GOOD_DRAFT * len(photos.photo):
-            guess = guessed(photos)
-            best = (guess is not None and better(best, guess)) or best
+    def _settle(self, photos: Photos, first: Groups, matcher: Matcher, precision: float) -> None:
+        best = _Draft(photos.upright(), self._puzzle, first)
+
+        def adopt(cameras: Floats, least_gain: float) -> bool:
+            """Draft under these cameras, and go on from there if that gains enough."""
+            nonlocal best
+            puzzle = photos.corrected(cameras)
+            search = self._search_of(puzzle)
+            draft = _Draft(cameras, puzzle, search.draft(matcher, precision))
+            if draft.evidence <= best.evidence + least_gain * abs(best.evidence):
+                return False
+            best, self._search, self._notes = draft, search, (note_on(photos, cameras),)
+            return True
+
+        is_poor = photos.means(pruned(first).main[: first.fragments]).min() < tuning.GOOD_DRAFT
+        may_slant = first.noise.tolerance > tuning.TIGHT
+        if is_poor and (guess := guessed(photos, may_slant)) is not None:
+            adopt(guess, tuning.LUCK)
         samples = Samples(photos, scaling_of(self._puzzle).unit)
         for _ in range(tuning.MOST_ROUNDS):
             fit = _fitted_to(best, samples, self._budget)
-            least = tuning.NEEDLESS_CHANGE if is_complete(best.groups) else tuning.LEAST_CHANGE
-            if fit.change < max(least, tuning.LEAST_SHARE * fit.scatter):
-                return
-            if (draft := better(best, fit.cameras)) is None:
-                return
-            best = draft
-
-    def _better(
-        self, photos: Photos, matcher: Matcher, precision: float, best: _Draft, cameras: Floats
-    ) -> _Draft | None:
-        """The draft under these cameras, if it beats the best. The search then goes on from it."""
-        puzzle = photos.corrected(cameras)
-        search = self._search_of(puzzle)
-        draft = _Draft(cameras, puzzle, search.draft(matcher, precision))
-        if draft.evidence <= best.evidence:
-            return None
-        self._search, self._notes = search, (note_on(photos, cameras),)
-        return draft
+            least = tuning.LEAST_CHANGE if best.cameras.any() else tuning.FIRST_CHANGE
+            has_settled = fit.change < max(least, tuning.LEAST_SHARE * fit.scatter)
+            if has_settled or not adopt(fit.cameras, -tuning.LUCK):
+                break
 
     def _noted(self, answer: Answer) -> Answer:
         return replace(answer, notes=self._notes + answer.notes)
+
+
+def _is_flawless(groups: Groups) -> bool:
+    """Whether its seams are sure, and so tight that no camera could change them enough."""
+    return groups.noise.tolerance < tuning.FIRST_CHANGE and is_complete(groups)
 
 
 def _fitted_to(draft: _Draft, samples: Samples, budget: Budget) -> Fit:

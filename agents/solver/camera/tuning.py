@@ -5,6 +5,8 @@
 # Beyond this tilt at the farthest point, the horizon would be near the pieces. Beyond this stretch,
 # they would be seen from 65 degrees off the vertical.
 MOST_TILT, MOST_STRETCH = 0.6, 0.4
+# Through a phone's usual lens, a tilt moves the nadir this many times as far.
+NADIR_PER_TILT = 8.0
 # How far from 0 a camera's scale, stretch, tilt, wall and nadir usually are.
 USUAL_CAMERA = (0.5, 0.1, 0.1, 0.01, 0.5)
 # A photo of fewer pieces than this shows nothing but its scale.
@@ -14,8 +16,10 @@ FEW_PIECES = 4
 
 # A trend counts if it is so many standard errors from none, among at least so many pieces.
 SIGNIFICANT, ENOUGH_PIECES = 3.0, 8
-# No guess is tried if the first draft holds this share of the pieces firmly together.
-GOOD_DRAFT = 0.8
+# No guess is tried if the first draft's largest firm group has this share of each photo's pieces.
+GOOD_DRAFT = 0.4
+# A slant that shows in the pieces' sizes would loosen the seams beyond this tolerance.
+TIGHT = 0.005
 
 # Fitting
 
@@ -36,6 +40,7 @@ SETTLED, MOST_STEPS = 0.1, 12
 # The evaluations that it counts for each seam in a step.
 STEP_COST = 0.1
 # Fitting a number explains one measurement's variance by chance. So many are taken off, to be safe.
+
 CHANCE_CHANGE = 3.0
 
 # Drafting again
@@ -43,6 +48,8 @@ CHANCE_CHANGE = 3.0
 # That is worth its time if the cameras change the gaps by this much, and by this share of their
 # scatter.
 LEAST_CHANGE, LEAST_SHARE = 1e-3, 0.3
-# Where every seam is sure already, it takes this much. A flatbed scanner's errors stay below it.
-NEEDLESS_CHANGE = 3e-3
+# The first correction must change them by more, as a flatbed scanner's errors stay below this.
+FIRST_CHANGE = 2.5e-3
+# Drafts vary by chance. A guess must gain this share of the evidence, and a fit may lose as much.
+LUCK = 0.05
 MOST_ROUNDS = 6
