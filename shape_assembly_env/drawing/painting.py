@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
@@ -18,6 +19,11 @@ from . import palette
 
 # Pillow draws whole pixels, so masks are drawn this many times finer and then reduced.
 _FINER = 3
+# Of 255: a face's pixel counts if this much of it lies inside the outline, and a warped one has too
+# little colour left if its alpha is below the second.
+_MOSTLY, _LEAST_ALPHA = 192, 4
+# In pixels of the image: the blur that a shrinking face gets.
+_BLUR = 0.35
 # Rounding a line's joints is slow, and shows only if it is wider than this.
 _THICK = 3
 _Box = tuple[int, int, int, int]
@@ -40,24 +46,28 @@ def fill_from(image: Image.Image, shape: Shape, source: Picture, to_source: Floa
     box, crop = _box(shape, image.size), _box(in_source, (source.shape[1], source.shape[0]))
     if not (box and crop):
         return
-    # Pillow weighs pixels by their alpha, so those outside the outline do not bleed in.
-    cutout = Image.fromarray(source[crop[1] : crop[3], crop[0] : crop[2]])
-    inside = _area_mask(in_source, crop).point([0] * 192 + [255] * 64)
-    # A face may be so coarse that no pixel lies inside, as one of a flat colour is.
-    cutout.putalpha(inside if inside.getbbox() else 255)
-    # A warp skips pixels as it shrinks, which shows as noise.
-    full = np.array(cutout.size)
-    size = np.ceil(full / np.hypot(*turn.T).clip(1).round(3)).astype(int)
-    cutout = cutout.resize(size.tolist(), Image.Resampling.HAMMING)
-    warp = np.column_stack([turn, turn @ box[:2] + shift - crop[:2]]) * (size / full)[:, None]
+    import cv2  # It warps several times as fast as Pillow, but is slow to import.
+
+    shrinking = np.hypot(*turn.T).clip(1).round(3)
+    finer = math.ceil(_FINER / shrinking.min())
+    inside = np.asarray(_area_mask(in_source, crop, finer)) >= _MOSTLY
+    # Colours are weighted by their alpha, so those outside the outline do not bleed in. But a face
+    # may be so coarse that no pixel lies inside, as one of a flat colour is.
+    cutout = cv2.cvtColor(source[crop[1] : crop[3], crop[0] : crop[2]], cv2.COLOR_RGB2RGBA)
+    cutout = cv2.copyTo(cutout, inside.view(np.uint8)) if inside.any() else cutout
+    *sums, weight = cv2.sumElems(cutout)
+    if shrinking.max() > 1:  # A warp then skips pixels, which would show as noise.
+        across, down = _BLUR * np.sqrt(shrinking**2 - 1) + 1e-3
+        cutout = cv2.GaussianBlur(cutout, (0, 0), across, sigmaY=down)
+    # OpenCV counts from the first pixel's centre.
+    warp = np.column_stack([turn, turn @ np.add(box[:2], 0.5) + shift - crop[:2] - 0.5])
     mask = _area_mask(shape, box)
-    warped = cutout.transform(
-        mask.size, Image.Transform.AFFINE, warp.ravel().tolist(), Image.Resampling.BILINEAR
-    )
+    warped = cv2.warpAffine(cutout, warp, mask.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     # A tip that is thinner than the face's pixels has none of its own.
-    colours = Image.new("RGBA", mask.size, cutout.resize((1, 1)).getpixel((0, 0)))
-    colours.paste(warped, mask=warped.getchannel("A").point([0] + [255] * 255))
-    image.paste(colours.convert("RGB"), box, mask)
+    colours = Image.new("RGB", mask.size, tuple(round(255 * each / weight) for each in sums))
+    has_own = Image.fromarray(warped[..., 3] >= _LEAST_ALPHA)
+    colours.paste(Image.fromarray(cv2.cvtColor(warped, cv2.COLOR_mRGBA2RGBA)), mask=has_own)
+    image.paste(colours, box, mask)
 
 
 def stroke(image: Image.Image, lines: shapely.Geometry, colour: str, width: float) -> None:
@@ -120,20 +130,21 @@ def _tiled(tile: Picture, box: _Box) -> Image.Image:
     return Image.fromarray(tile[:, columns][rows])
 
 
-def _area_mask(shape: Shape, box: _Box) -> Image.Image:
-    mask = _fine_mask(box)
+def _area_mask(shape: Shape, box: _Box, finer: int = _FINER) -> Image.Image:
+    mask = _fine_mask(box, finer)
     pen = ImageDraw.Draw(mask)
     # The largest first, since one part may lie in another's hole.
     for polygon in sorted(polygons_of(shape), key=lambda part: -part.envelope.area):
-        pen.polygon(_fine_points(polygon.exterior, box), 255)
+        pen.polygon(_fine_points(polygon.exterior, box, finer), 255)
         for hole in polygon.interiors:
-            pen.polygon(_fine_points(hole, box), 0)
-    return mask.reduce(_FINER)
+            pen.polygon(_fine_points(hole, box, finer), 0)
+    return mask.reduce(finer)
 
 
-def _fine_mask(box: _Box) -> Image.Image:
-    return Image.new("L", (_FINER * (box[2] - box[0]), _FINER * (box[3] - box[1])))
+def _fine_mask(box: _Box, finer: int = _FINER) -> Image.Image:
+    return Image.new("L", (finer * (box[2] - box[0]), finer * (box[3] - box[1])))
 
 
-def _fine_points(line: shapely.Geometry, box: _Box) -> list[float]:
-    return list(((shapely.get_coordinates(line) - box[:2]) * _FINER).ravel())
+def _fine_points(line: shapely.Geometry, box: _Box, finer: int = _FINER) -> list[float]:
+    points: list[float] = ((shapely.get_coordinates(line) - box[:2]) * finer).ravel().tolist()
+    return points
