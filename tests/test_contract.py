@@ -228,7 +228,7 @@ def test_a_bad_action_leaves_the_episode_as_it_was(action):
         ({"target": [(0, 0), (1, 1), (1, 0), (0, 2)]}, "crosses itself"),
         ({"target": Polygon()}, "empty"),
         ({"target": [(0, 0), (1, np.nan), (0, 1)]}, "NaN"),
-        ({"num_fragments": 10**9}, "1 to 2048"),
+        ({"num_fragments": 10**9}, "1 to 5000"),
         ({"num_fragments": 2000, "resolution": 2048}, "the limit is"),
         ({"missing": 8}, "one must remain"),
         ({"target": RING, "obs_type": "vertices"}, "holes"),

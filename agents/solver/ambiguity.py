@@ -1,12 +1,13 @@
 """Fragments that fit together in many ways, so that no fit of theirs proves much."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from shape_assembly_env import Answer, Seam
+from shape_assembly_env import Answer, Puzzle, Seam
 from shape_assembly_env.geometry import Shape, edges_of
 
 # The corners of tangrams, polyominoes and Mondrian's rectangles are all multiples of this angle,
@@ -23,14 +24,16 @@ SHAPES_REPEAT = (
 )
 
 
+def has_ambiguous_shapes(puzzle: Puzzle) -> bool:
+    return bool(_twins_among(puzzle.fragments)) or any(map(_is_standard, puzzle.fragments))
+
+
 def with_ambiguous_shapes_doubted(answer: Answer) -> Answer:
     """A seam of a twin, or between two standard shapes, has even odds at best however it fits."""
     fragments = answer.puzzle.fragments
     joined = {fragment for seam in answer.seams for fragment in seam.fragments}
     standard = {index: _is_standard(fragments[index]) for index in joined}
-    measures = np.log([shapely.area(fragments), shapely.length(fragments)]).T
-    distances = np.asarray(KDTree(measures).query(measures, 2)[0])
-    twins = set(np.flatnonzero(distances[:, 1] < _ALIKE))
+    twins = _twins_among(fragments)
 
     def is_ambiguous(pair: tuple[int, int]) -> bool:
         return all(standard[index] for index in pair) or not twins.isdisjoint(pair)
@@ -41,6 +44,12 @@ def with_ambiguous_shapes_doubted(answer: Answer) -> Answer:
     ]
     repeats = len(twins) > len(fragments) / 2 and SHAPES_REPEAT not in answer.notes
     return replace(answer, seams=tuple(seams), notes=answer.notes + (SHAPES_REPEAT,) * repeats)
+
+
+def _twins_among(fragments: Sequence[Shape]) -> set[int]:
+    measures = np.log([shapely.area(fragments), shapely.length(fragments)]).T
+    distances = np.asarray(KDTree(measures).query(measures, 2)[0])
+    return set(np.flatnonzero(distances[:, 1] < _ALIKE).tolist())
 
 
 def _is_standard(shape: Shape) -> bool:

@@ -1,24 +1,30 @@
 """`solve`: the exact search where it can work, and otherwise the seam search."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import chain
 
 import shapely
 from threadpoolctl import threadpool_limits
 
 from shape_assembly_env import Answer, Assembly, Puzzle
 from shape_assembly_env.answer import EXACT_IOU
+from shape_assembly_env.arrays import Array
 from shape_assembly_env.checks import check_count, check_positive
 from shape_assembly_env.compiling import plain_interrupts
 
+from ..colour.inference import ColourModel, load_colour_model, shipped_colour_model
 from ..matcher.inference import Matcher, load_matcher, shipped_matcher
-from .ambiguity import with_ambiguous_shapes_doubted
+from .ambiguity import has_ambiguous_shapes, with_ambiguous_shapes_doubted
 from .budget import Budget, OutOfTime
 from .camera.search import CameraSearch
+from .correcting import checked_corrections, unmet, with_unmet_corrections_noted
 from .exact.tolerances import ToleranceSweep
 from .packing import packed
+from .seams.filling import TileSearch
 from .seams.search import SeamSearch
+from .seams.tiling import tiling_of
 
 MAX_SECONDS = 1e7
 # More threads than this gain little, since joins are made one after another.
@@ -40,8 +46,11 @@ def solve(
     matcher: Matcher | str | os.PathLike[str] | None = None,
     precision: float = 0.0,
     threads: int | None = None,
+    together: Iterable[tuple[int, int]] = (),
+    apart: Iterable[tuple[int, int]] = (),
+    colour: str | os.PathLike[str] | None = None,
 ) -> Answer:
-    """Put the fragments together, from their outlines alone. The puzzle need not have a target.
+    """Put the fragments together, by their outlines and any faces. There need be no target.
 
     It returns when it is done, or with its best so far after `time_limit` seconds or on Ctrl-C.
     With a target, a fragment's pose is `None` if it is surplus, or if time ran out first. A budget
@@ -51,7 +60,12 @@ def solve(
 
     `matcher` is a `Matcher`, or a file from `shape-assembly train matcher`, to use in place of the
     shipped one. `precision` says, in the puzzle's units, that closer fits than this prove nothing.
-    Give it if the coordinates were snapped to a coarse grid.
+    Give it if the coordinates were snapped to a coarse grid. `colour` is a file from
+    `shape-assembly train colour`, to read the faces with.
+
+    `together` and `apart` are a person's corrections: pairs of fragments, counted from 0, that do
+    and do not lie side by side. If they contradict each other, it raises `Contradiction`. One that
+    no fit allows is named in the answer's notes.
     """
     if not isinstance(puzzle, Puzzle):
         raise ValueError(f"solve takes one Puzzle, not a {type(puzzle).__name__}. Index it.")
@@ -64,19 +78,27 @@ def solve(
         matcher = load_matcher(matcher)
     elif not (matcher is None or callable(matcher)):
         raise ValueError(f"matcher must be a function or a file of weights, not {matcher!r}.")
+    corrections = checked_corrections(puzzle, together, apart)
+    given = None if colour is None else load_colour_model(colour)
     if threads is None:
         threads = min(os.cpu_count() or 1, _MOST_THREADS)
     to_answer = min(time_limit / 2, _SECONDS_PER_POSE * len(puzzle.fragments))
     budget = Budget(time_limit - to_answer, evaluations, check_count("threads", threads, 1))
-    attempt = _Attempt(puzzle, budget, progress or (lambda _: None), matcher, precision)
+    aids = progress or (lambda _: None), lambda: given or shipped_colour_model(), corrections
+    attempt: _Attempt | TileSearch
+    if tiling := tiling_of(puzzle):
+        attempt = TileSearch(tiling, budget, *aids)
+    else:
+        attempt = _Attempt(puzzle, budget, *aids, matcher, precision)
     try:
-        with plain_interrupts(), budget.excusing_compilation():
+        # The search has threads of its own, and a product's rounding could depend on BLAS's.
+        with plain_interrupts(), budget.excusing_compilation(), threadpool_limits(1, "blas"):
             answer = attempt.run()
     except OutOfTime:
         answer = replace(attempt.answer(), out_of_time=True)
     except KeyboardInterrupt:
         answer = replace(attempt.answer(), interrupted=True)
-    return with_ambiguous_shapes_doubted(answer)
+    return with_unmet_corrections_noted(answer, corrections)
 
 
 class _Attempt:
@@ -85,13 +107,18 @@ class _Attempt:
         puzzle: Puzzle,
         budget: Budget,
         progress: Callable[[int], None],
+        colour: Callable[[], ColourModel],
+        corrections: Array,
         matcher: Matcher | None,
         precision: float,
     ) -> None:
         self._puzzle, self._budget = puzzle, budget
         self._matcher, self._precision = matcher, precision
         self._exact = ToleranceSweep(puzzle, budget)
-        self._seams = CameraSearch(puzzle, lambda each: SeamSearch(each, budget, progress), budget)
+        self._corrections = corrections
+        self._seams = CameraSearch(
+            puzzle, lambda each: SeamSearch(each, budget, progress, colour, corrections), budget
+        )
         self._best: Answer | None = None
 
     def run(self) -> Answer:
@@ -100,7 +127,10 @@ class _Attempt:
             return self._by_seams()
         area = shapely.area(self._puzzle.fragments).sum() / self._puzzle.target.area
         may_be_exact = not self._precision
-        if may_be_exact and any(map(self._is_exact, self._exact.try_briefly())):
+        # The exact search is blind to faces, so it comes second where only they can decide.
+        by_colour = self._puzzle.faces is not None and has_ambiguous_shapes(self._puzzle)
+        brief = self._exact.try_briefly()
+        if may_be_exact and not by_colour and any(map(self._is_exact, brief)):
             return self.answer()
         joined = self._by_seams()
         answer = self._offer(joined)
@@ -108,22 +138,25 @@ class _Attempt:
             answer = self._offer(packed(joined, self._budget))
         may_be_exact &= abs(area - 1) < _SAME_AREA or (area > EXACT_IOU and answer.iou < _NEARLY)
         if may_be_exact and not answer.exact:
-            any(map(self._is_exact, self._exact.go_on()))
+            any(map(self._is_exact, chain(brief, self._exact.go_on())))
         return self.answer()
 
     def answer(self) -> Answer:
         """The best that was finished, or else the unfinished one that has placed most."""
-        return self._best or max([self._seams.answer(), *self._exact.deepest()], key=_covered_area)
+        if self._best:
+            return self._best
+        deepest = map(with_ambiguous_shapes_doubted, self._exact.deepest())
+        return max([self._seams.answer(), *deepest], key=_covered_area)
 
     def _is_exact(self, tiling: Answer) -> bool:
         """Under a loose tolerance, small errors add up along a tiling, until it is tightened."""
+        if unmet(tiling, self._corrections):
+            return False
+        tiling = with_ambiguous_shapes_doubted(tiling)
         return self._offer(tiling).exact or self._offer(self._seams.tightened(tiling)).exact
 
     def _by_seams(self) -> Answer:
-        matcher = self._matcher or shipped_matcher()
-        # The search has threads of its own, and a product's rounding could depend on BLAS's.
-        with threadpool_limits(1, "blas"):
-            return self._seams.run(matcher, self._precision)
+        return self._seams.run(self._matcher or shipped_matcher(), self._precision)
 
     def _offer(self, answer: Answer) -> Answer:
         """Keep the answer if its IoU is the best so far, and return the best."""

@@ -32,7 +32,7 @@ BUILT_IN = AGENTS | ONE_SHOT_AGENTS
 # Stored results are reused only for the same revision of an agent. Raise an agent's here whenever
 # its play or its shipped weights change.
 FIRST_REVISION = "0.1.0"
-REVISIONS = {"solver": "3"}
+REVISIONS = {"solver": "4"}
 SOLVER = "shape_assembly_agents.solver.strategy:solve"
 TRAINING_LOOP = "shape_assembly_agents.training.loop:train"
 TRAINERS = {

@@ -34,7 +34,8 @@ class _Draft(NamedTuple):
     def evidence(self) -> float:
         """Unlike the groups' worth, it means the same under any noise."""
         joins = len(self.groups.table.group) - self.groups.count
-        return float(self.groups.seams["evidence"].sum() - self.groups.cost * joins)
+        seams = self.groups.seams
+        return float(seams["evidence"].sum() + seams["repeated"].sum() - self.groups.cost * joins)
 
 
 class CameraSearch:

@@ -49,6 +49,7 @@ def answer_of(groups: Groups | None, scaling: Scaling, finished: bool) -> Answer
     repeats = (
         groups is not None
         and is_curved
+        and not groups.outlines.shapes_repeat  # Then colour has told the twins apart.
         and are_twinned(groups).sum() > tuning.MANY_TWINS * len(seams)
     )
     notes = (SHAPES_REPEAT,) if repeats else ()
@@ -61,7 +62,9 @@ def _seams_of(assembly: Assembly, groups: Groups) -> tuple[Seam, ...]:
     known, group = dict(zip(pairs, confidences(groups).tolist(), strict=True)), groups.table.group
     return tuple(
         Seam((first, second), known.get((first, second), 0.0))
-        for first, second in neighbours(assembly)
+        for first, second in (
+            sorted(known) if groups.outlines.tiles.pitch else neighbours(assembly)
+        )
         if group[first] == group[second]
     )
 

@@ -8,6 +8,7 @@ from shape_assembly_env.answer import SURE_CONFIDENCE
 from shape_assembly_env.arrays import Array, Flags, Floats
 
 from . import tuning
+from .corrections import TOGETHER
 from .groups import Groups
 from .loops import cut_strengths, firmest_paths, loop_strengths
 from .motions import moved_all
@@ -16,7 +17,20 @@ from .twins import are_twinned
 
 
 def confidences(groups: Groups) -> Floats:
-    """From 0 to 1, for each seam: a logistic model of how firmly and how precisely it is held."""
+    """From 0 to 1, for each seam."""
+    odds = _odds_among_twins(groups) if groups.outlines.shapes_repeat else _odds(groups)
+    return np.where(groups.seams["told"] > 0, 1.0, expit(odds))
+
+
+def _odds_among_twins(groups: Groups) -> Floats:
+    seams, (own, loop, offset) = groups.seams, tuning.TWIN_CONFIDENCE
+    return np.asarray(
+        own * seams["evidence"] + loop * loop_strengths(seams, len(groups.sizes)) - offset
+    )
+
+
+def _odds(groups: Groups) -> Floats:
+    """A logistic model of how firmly and how precisely each seam is held."""
     seams, supports = groups.seams, _supports(groups)
     supports = np.where(are_twinned(groups), supports.clip(max=tuning.EVEN_ODDS), supports)
     firmness = firmest_paths(seams, supports, len(groups.table.group))
@@ -24,7 +38,7 @@ def confidences(groups: Groups) -> Floats:
     terms = [np.arcsinh(firmness / 2), np.arcsinh(lead / 2), np.log(_precisions(groups))]
     odds = np.dot(tuning.CONFIDENCE_WEIGHTS, terms) - tuning.CONFIDENCE_OFFSET
     # However precisely it fits, a seam that does not lead its rivals has even odds at best.
-    return np.asarray(expit(np.minimum(odds, (firmness - tuning.EVEN_ODDS).clip(0))))
+    return np.asarray(np.minimum(odds, (firmness - tuning.EVEN_ODDS).clip(0)))
 
 
 def _precisions(groups: Groups) -> Floats:
@@ -42,7 +56,7 @@ def pruned(groups: Groups) -> Groups:
     if _is_compact(groups):
         groups.cut(confidences(groups) < tuning.LEAST_CONFIDENCE)
         return groups
-    while len(groups.cut(_unfounded(groups))):
+    while len(groups.cut(_unfounded(groups) & (groups.seams["told"] <= 0))):
         pass  # What was cut is now a rival, and may cast doubt on more.
     return groups
 
@@ -59,6 +73,8 @@ def _is_compact(groups: Groups) -> bool:
 
 
 def _unfounded(groups: Groups) -> Flags:
+    if groups.outlines.shapes_repeat:
+        return np.asarray(groups.seams["evidence"] < 0)
     if are_worn_curves(groups.noise):  # Many weak seams together can hold what none does alone.
         seams, bodies = groups.seams, len(groups.table.group)
         together = cut_strengths(seams, bodies) - tuning.CUT_LEAD * _chance_evidence(groups)
@@ -85,7 +101,7 @@ def _supports(groups: Groups) -> Floats:
     alone = np.minimum(seams["lead"], join_evidence(seams) - to_beat)
     alone[seams["length"] == 0] = -np.inf
     supports = np.maximum(alone, _loop_supports(groups, to_beat))
-    return np.where(_are_feeble(groups), -np.inf, supports)
+    return np.select([seams["told"] > 0, _are_feeble(groups)], [TOGETHER, -np.inf], supports)
 
 
 def _are_feeble(groups: Groups) -> Flags:
@@ -128,6 +144,8 @@ def _chance_evidence(groups: Groups) -> Floats:
 def is_complete(groups: Groups) -> bool:
     """Whether all is in one group, and every seam is sure."""
     touching = groups.seams["length"] > 0
+    if groups.outlines.shapes_repeat:
+        return groups.count == 1 and bool((confidences(groups)[touching] >= SURE_CONFIDENCE).all())
     return groups.count == 1 and bool(
         (expit(_firmness(groups) - tuning.EVEN_ODDS)[touching] >= SURE_CONFIDENCE).all()
     )

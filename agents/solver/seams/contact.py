@@ -12,13 +12,16 @@ from typing import NamedTuple
 from shape_assembly_env.arrays import Record
 from shape_assembly_env.compiling import tight_kernel
 
+from ...matcher.points import STEP
 from . import tuning
 from .distance import gap_at
 from .junctions import junction_evidence
 from .motions import Motion, dot, moved, squared, turned, undone
 from .noise import Noise, between, fit_evidence, sample_stride
 from .outlines import Outlines
+from .prints import stretch_odds
 from .rings import ALL_SECTORS
+from .sides import SIDE_SECTORS, side_score, side_towards
 from .vectors import log_odds
 
 
@@ -26,6 +29,7 @@ class Terms(NamedTuple):
     shape: float  # how exactly the outlines follow each other
     junctions: float  # how their corners meet at the seam's ends
     matcher: float  # what the network says of the points that face each other
+    colour: float  # how the print goes on from one to the other
     overlap: float  # never positive
 
 
@@ -43,6 +47,7 @@ class _Side(NamedTuple):
     """What one outline's samples say."""
 
     matched: float
+    colour: float
     curved: float
     straight: float
     overlap: float
@@ -57,14 +62,17 @@ def contact_of(
     outlines: Outlines, noise: Noise, first: int, second: int, motion: Motion
 ) -> Contact:
     """`motion` takes the first body into the frame of the second, which alone may be the target."""
+    if outlines.tiles.pitch:
+        return _tile_contact(outlines, first, second, motion)
     noise = between(outlines, noise, first, second)
     stride = sample_stride(noise)
-    own = _side(outlines, noise, first, second, motion, stride)
+    has_colour = len(outlines.prints.usual) > 0 and second != outlines.target
+    own = _side(outlines, noise, first, second, motion, stride, has_colour)
     if second == outlines.target:
-        terms = Terms(own.curved + own.straight, 0.0, own.matched, -2 * own.overlap)
+        terms = Terms(own.curved + own.straight, 0.0, own.matched, 0.0, -2 * own.overlap)
         on_line = _if_straight(own, own.straight)
         return Contact(_total(terms), own.length, own.sectors, 0, own.middle, on_line, own.normal)
-    other = _side(outlines, noise, second, first, undone(motion), stride)
+    other = _side(outlines, noise, second, first, undone(motion), stride, False)
     straight = (own.straight + other.straight) / 2
     on_line = _if_straight(own, straight)
     trust = noise.straight_trust if on_line > max(0.0, own.curved) else 1.0
@@ -74,6 +82,7 @@ def contact_of(
         (own.curved + other.curved) / 2 + trust * straight,
         trust * ends,
         (own.matched + other.matched) / 2,
+        tuning.COLOUR_WEIGHT * max(own.colour, -tuning.MOST_COLOUR_COST * own.length),
         -own.overlap - other.overlap,
     )
     length = (own.length + other.length) / 2
@@ -86,8 +95,15 @@ def contact_of(
 def glance(outlines: Outlines, noise: Noise, first: int, second: int, motion: Motion) -> float:
     """A rough evidence, from every other sample of the first body."""
     noise = between(outlines, noise, first, second)
-    own = _side(outlines, noise, first, second, motion, 2 * sample_stride(noise))
+    own = _side(outlines, noise, first, second, motion, 2 * sample_stride(noise), False)
     return own.matched + own.curved + own.straight - 2 * own.overlap
+
+
+@tight_kernel
+def colour_of(outlines: Outlines, noise: Noise, first: int, second: int, motion: Motion) -> float:
+    """The log-odds of the two prints alone."""
+    noise = between(outlines, noise, first, second)
+    return _side(outlines, noise, first, second, motion, sample_stride(noise), True).colour
 
 
 @tight_kernel
@@ -112,6 +128,8 @@ def are_apart(own: Record, other: Record, motion: Motion, margin: float) -> bool
 @tight_kernel
 def collides(outlines: Outlines, first: int, second: int, motion: Motion, depth: float) -> bool:
     """Whether a core of either body lies more than `depth` inside the other."""
+    if outlines.tiles.pitch:
+        return squared(motion[0]) < tuning.SAME_PLACE**2
     back = undone(motion)
     for core in range(tuning.CORES):
         point = moved(motion, outlines.cores[first, core])
@@ -124,8 +142,22 @@ def collides(outlines: Outlines, first: int, second: int, motion: Motion, depth:
 
 
 @tight_kernel
+def _tile_contact(outlines: Outlines, first: int, second: int, motion: Motion) -> Contact:
+    """Any two sides of tiles fit exactly, so only their colour says anything."""
+    tiles, mirrored = outlines.tiles, int(motion[2] < 0)
+    own, other = side_towards(tiles, undone(motion)[0]), side_towards(tiles, motion[0])
+    if own < 0 or other < 0:
+        return Contact(0.0, 0.0, 0, 0, 0j, 0.0, 0j)
+    odds = side_score(outlines.prints, tiles, 4 * first + own, 4 * second + other, mirrored)
+    odds += tiles.lead - tiles.usual[first, own] - tiles.usual[second, other]
+    evidence = tiles.floor + math.log1p(math.exp(min(odds, tiles.lead + 30) - tiles.floor))
+    length = tiles.pitch.imag if own % 2 else tiles.pitch.real
+    return Contact(evidence, length, SIDE_SECTORS[own], SIDE_SECTORS[other], motion[0] / 2, 0.0, 0j)
+
+
+@tight_kernel
 def _total(terms: Terms) -> float:
-    return terms.shape + terms.junctions + terms.matcher + terms.overlap
+    return terms.shape + terms.junctions + terms.matcher + terms.colour + terms.overlap
 
 
 @tight_kernel
@@ -135,13 +167,19 @@ def _if_straight(side: _Side, evidence: float) -> float:
 
 @tight_kernel
 def _side(
-    outlines: Outlines, noise: Noise, first: int, second: int, motion: Motion, stride: int
+    outlines: Outlines,
+    noise: Noise,
+    first: int,
+    second: int,
+    motion: Motion,
+    stride: int,
+    has_colour: bool,
 ) -> _Side:
     body, tolerance = outlines.bodies[first], noise.tolerance
     usual, mirrored = noise.gap, int(motion[2] < 0)
     narrow = tuning.NARROW * min(1.0, body["size"], outlines.bodies[second]["size"])
     sight = min(tuning.SIGHT, max(narrow, (tuning.TOUCHING + 1) * tolerance) + abs(usual))
-    matched = curved = straight = overlap = length = 0.0
+    matched = colour = curved = straight = overlap = length = 0.0
     sectors, middle, normals = 0, 0j, 0j
     for index in range(body["first_sample"], body["first_sample"] + body["samples"], stride):
         sample = outlines.samples[index]
@@ -165,8 +203,13 @@ def _side(
             length, middle = length + sample["length"], middle + point * sample["length"]
             normals += normal * sample["length"]
             sectors |= 1 << sample["sector"]
-            odds = log_odds(outlines.vectors, mirrored, sample["step"], step)
+            odds = log_odds(outlines.vectors, mirrored, int(sample["step"]), int(step))
             matched += sample["say"] * max(odds, tuning.LEAST_ODDS)
+            if has_colour:
+                steps = stride * sample["length"] / STEP
+                colour += stretch_odds(
+                    outlines.prints, outlines.points, mirrored, sample["step"], step, steps
+                )
         if sample["straight"]:  # Thin wedges between straight edges are common.
             straight += sample["weight"] * max(fit_evidence(miss, tolerance, sample["chance"]), 0.0)
         else:
@@ -179,6 +222,7 @@ def _side(
         sectors |= sectors << 1 & ALL_SECTORS
     return _Side(
         stride * matched,
+        colour,
         stride * curved,
         stride * straight,
         stride * overlap,

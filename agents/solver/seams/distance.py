@@ -74,9 +74,9 @@ def distances_of(rings: list[list[Ring]], sizes: Floats, target: int, budget: Bu
 @tight_kernel
 def gap_at(
     distances: Distances, body: int, point: complex, reach: float
-) -> tuple[float, complex, int]:
+) -> tuple[float, complex, float]:
     """How far outside the body a point is; and where the outline is nearest, its outward normal
-    and the matcher's point.
+    and its place, counted in the matcher's points.
 
     Beyond `reach`, on either side, the gap is only rough and the normal is 0.
     """
@@ -84,17 +84,17 @@ def gap_at(
     column = (point.real - grid["origin"].real) / grid["cell"]
     row = (point.imag - grid["origin"].imag) / grid["cell"]
     if not (0 <= column < grid["width"] and 0 <= row < grid["height"]):
-        return grid["beyond"], 0j, 0
+        return grid["beyond"], 0j, 0.0
     cell = distances.cells[grid["first_cell"] + int(row) * grid["width"] + int(column)]
     clearance = abs(cell["gap"]) - _HALF_DIAGONAL * grid["cell"]
     if clearance > reach:
-        return float(cell["gap"]), 0j, 0
+        return float(cell["gap"]), 0j, 0.0
     if grid["edges"] <= tuning.POLYGON_VERTICES:  # A polygon may be thinner than a cell.
         nearest = _nearest_of_all(edges, grid, point)
     else:
         nearest = _nearest_from(edges, np.int64(cell["edge"]), point)  # type: ignore[arg-type]
     gap, normal, along = _signed_gap(edges, nearest, point)
-    step = int(edges[nearest]["step"] + along * edges[nearest]["pace"])
+    step = edges[nearest]["step"] + along * edges[nearest]["pace"]
     # Beside a hairline spike, the nearest edge may be the one that faces away.
     if clearance > 0 and gap * cell["gap"] < 0:
         return -gap, -normal, step

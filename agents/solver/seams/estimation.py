@@ -26,6 +26,10 @@ def join_cost(outlines: Outlines, noise: Noise) -> float:
 
     Its pose is chosen to fit, so the numbers in a pose prove nothing; and it is the best of many.
     """
+    if outlines.tiles.pitch:
+        return tuning.TILE_JOIN_COST
+    if len(outlines.repeated):  # Each seam has paid already for what chance would reach.
+        return tuning.REPEATING_JOIN_COST
     samples = outlines.samples[:: 1 + len(outlines.samples) // 5000]
     least = np.where(samples["straight"], 0.0, tuning.LEAST_CHANCE)
     levels = np.log1p(np.maximum(samples["chance"] / noise.tolerance, least))

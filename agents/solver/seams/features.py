@@ -15,7 +15,7 @@ SAMPLE = np.dtype(
         ("weight", float),  # its share of the numbers that it takes to describe the outline
         ("chance", float),  # how far it would miss another outline by chance
         ("say", float),  # its share in one independent verdict of the matcher
-        ("step", np.int32),  # the nearest of the matcher's points
+        ("step", float),  # where it lies, counted in the matcher's points
         ("sector", np.int32),
         ("straight", bool),
     ],

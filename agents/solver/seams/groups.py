@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from shape_assembly_env.arrays import Array, Flags, Floats, Ints
 
@@ -13,23 +14,16 @@ from ..budget import Budget
 from . import tuning
 from .candidates import CANDIDATE
 from .estimation import join_cost
-from .joining import (
-    IMPOSSIBLE,
-    SEAM,
-    Table,
-    best_join,
-    move_group,
-    new_workspace,
-    try_join,
-    weigh_joins,
-)
-from .motions import Motion, chained_all, moved_all, still, undone_all
+from .growth import Prices, make_joins, mark_around, options_of, queue_of
+from .joining import SEAM, new_workspace, weigh_joins
+from .motions import chained_all, moved_all, still, undone_all
 from .noise import Noise, are_worn_curves
 from .outlines import Outlines
 from .relaxation import measure_again, relax
+from .table import Table, refile, table_of
 
-# Joins that are weighed between two readings of the clock.
-_AT_ONCE = 100
+# Evaluations between two readings of the clock.
+_AT_ONCE = 2
 
 
 class Groups:
@@ -41,7 +35,10 @@ class Groups:
         self.fragments = count - (outlines.target >= 0)
         self.seams = np.zeros(0, SEAM)
         self._work = new_workspace(count)
+        self._fit_cost = tuning.TILE_COST if outlines.tiles.pitch else tuning.FIT_COST
         self._relaxed_at = np.ones(count, np.int64)  # each group's size then
+        radii = outlines.bodies["radius"][: self.fragments]
+        self._reach = float(2 * radii.max() + max(0.0, noise.gap))
         self.arrange(np.arange(count), still(count))
         self.use(np.zeros(0, CANDIDATE))
 
@@ -53,7 +50,11 @@ class Groups:
         each = tuning.CONTACT_WORTH * self.noise.straight_trust
         each = tuning.WORN_CONTACT_WORTH if are_worn_curves(self.noise) else each
         contact = each * self.seams["length"].sum()
-        return float(self.seams["evidence"].sum() + contact - costs)
+        return float(self.seams["evidence"].sum() + self.seams["told"].sum() + contact - costs)
+
+    @property
+    def candidates(self) -> Array:
+        return self._options.candidates
 
     @property
     def loose(self) -> Flags:
@@ -63,7 +64,7 @@ class Groups:
 
     @property
     def sizes(self) -> Ints:
-        return np.diff(self.table.starts)
+        return self.table.sizes
 
     @property
     def count(self) -> int:
@@ -82,7 +83,7 @@ class Groups:
 
     def rivals(self) -> Array:
         """The candidates that join two fragments otherwise than as they lie."""
-        first, second = self._ends
+        first, second = self.candidates["first"], self.candidates["second"]
         moves, places = self.moves(self.candidates), self.table.poses[first, 0]
         apart = np.abs(moved_all(moves, places) - places) + np.abs(moves[:, 1:] - 1).sum(1)
         differs = (self.table.group[first] != self.table.group[second]) | (apart > tuning.SAME_JOIN)
@@ -91,21 +92,22 @@ class Groups:
 
     def copy(self) -> "Groups":
         twin = copy.copy(self)
-        twin.table = self.table._replace(poses=self.table.poses.copy())
-        for name in ("seams", "_evidence", "_stale", "_relaxed_at"):
-            setattr(twin, name, getattr(self, name).copy())
+        twin.seams, twin._relaxed_at = self.seams.copy(), self._relaxed_at.copy()
+        twin.table = Table(*map(copy.copy, self.table))
+        twin._options = self._options._replace(
+            evidence=self._options.evidence.copy(), stale=self._options.stale.copy()
+        )
         return twin
 
     def remeasured(self, noise: Noise) -> "Groups":
         """The same arrangement, measured and relaxed under other noise. It has no candidates."""
         other = Groups(self.outlines, noise, self._budget)
         group, poses = self.table.group, self.table.poses.copy()
-        radii = self.outlines.bodies["radius"] + max(0.0, noise.gap)
-        near = np.abs(poses[:, None, 0] - poses[:, 0]) < radii[:, None] + radii
-        unknown = np.triu(near & (group[:, None] == group), 1)
-        unknown[self.seams["first"], self.seams["second"]] = False
-        possible = np.zeros(unknown.sum(), SEAM)
-        possible["first"], possible["second"] = np.nonzero(unknown)
+        near = self._near_pairs(max(0.0, noise.gap))
+        known = self.seams["first"] * len(group) + self.seams["second"]
+        near = near[~np.isin(near @ (len(group), 1), known)]
+        possible = np.zeros(len(near), SEAM)
+        possible["first"], possible["second"] = near.T
         seams = np.concatenate([self.seams, possible])
         measure_again(self.outlines, noise, poses, seams)
         counts = (seams["length"] > 0) | (seams["evidence"] < 0)
@@ -121,65 +123,56 @@ class Groups:
         used = np.zeros(len(group), np.int64)
         for end in ("first", "second"):
             np.bitwise_or.at(used, self.seams[end], self.seams[f"{end}_sectors"])
-        starts = np.append(0, np.bincount(group, minlength=len(group)).cumsum())
-        self.table = Table(group, poses, used, group.argsort(kind="stable"), starts)
+        self.table = table_of(group, poses, used, self._reach, self.outlines.target)
 
     def use(self, candidates: Array) -> None:
         """From now on, join by these candidates."""
-        self.candidates = candidates
-        self._ends = np.array([candidates["first"], candidates["second"]])
-        order = self._ends.ravel().argsort(kind="stable")
-        starts = np.searchsorted(self._ends.ravel()[order], np.arange(len(self.table.group) + 1))
-        self._of_body = order % max(1, len(candidates)), starts
-        self._evidence = candidates["evidence"].copy()
-        self._stale = (self.sizes[self.table.group[self._ends]] > 1).any(0)
+        self._options = options_of(candidates, np.zeros(len(candidates), bool), len(self.sizes))
+        # A candidate's own evidence knows nothing of neighbours, twins or corrections.
+        changed = (self.sizes[self.table.group] > 1) | bool(len(self.outlines.repeated))
+        changed[self.outlines.corrections["pair"].ravel()] = True
+        self._options.stale[:] = self._concern(changed)
 
     def grow(
         self,
         handicaps: Floats | float = 0.0,
         *,
-        weak: bool = False,
+        least: float | None = None,
         main_only: bool = False,
         joined: Callable[["Groups"], object] | None = None,
     ) -> None:
         """Make the best join again and again, while any gains something.
 
-        `handicaps` are taken off the candidates' gains. With `weak`, any evidence is gain enough,
-        as it always is for entering the target. `main_only` lets only the main group grow. `joined`
-        is told of each join.
+        `handicaps` are taken off the candidates' gains. A join needs the `least` evidence, which by
+        default is its cost, or none for entering the target. `main_only` lets only the main group
+        grow. `joined` is told of the progress.
         """
-        while self._join_best(handicaps, weak, main_only):
+        options, target = self._options, self.outlines.target
+        usual = self.cost if least is None else least
+        prices = Prices(
+            np.full(len(self.candidates), handicaps),
+            np.inf if main_only else usual,
+            usual if target < 0 else min(usual, 0.0),
+            int(self.main.argmax()) if target < 0 else target,
+            self.cost,
+        )
+        self._weigh(np.flatnonzero(options.stale))
+        queue = queue_of(self.table, options, prices, self.seams)
+        state = self.outlines, self.noise, self.table, options, prices, queue, self._work
+        while True:
+            pause = make_joins(*state)
+            self.seams = queue.seams[: pause.seams]
+            if pause.loose:
+                self._relax_loop(self.seams[-pause.loose :])
             if joined:
                 joined(self)
-
-    def _join_best(self, handicaps: Floats | float, weak: bool, main_only: bool) -> bool:
-        """Whether there was a join to make."""
-        while True:
-            self._weigh(np.flatnonzero(self._stale))
-            gains = self._gains(handicaps, weak, main_only)
-            shortlist = _strongest(gains)
-            if not len(shortlist):
-                return False
-            index, lead = best_join(
-                self.outlines, self.table, self.candidates, self._of_body, gains, shortlist
-            )
-            self._budget.spend(tuning.FIT_COST)
-            evidence, moving, motion, count = try_join(
-                self.outlines, self.noise, self.table, self.candidates[index], self._work
-            )
-            # Something far away may have changed it since it was weighed.
-            as_expected = evidence > self._evidence[index] - tuning.LEAST_PROGRESS
-            self._evidence[index] = evidence
-            if as_expected:
-                seams = self._work.seams[:count].copy()
-                seams["join"] = 1 + self.seams["join"].max(initial=0)
-                seams["lead"] = min(lead, evidence - self.cost)
-                self._join(int(index), moving, motion, seams)
-                return True
+            self._budget.spend(pause.fits * self._fit_cost)
+            if pause.is_over:
+                return
 
     def cut(self, seams: Flags) -> Array:
         """Cut these seams, and part the groups that only they held. Returns the seams lost."""
-        count, before = len(self.table.group), self.table.group
+        count, whole, before = len(self.table.group), self.table, self.table.group
         holding = self.seams[~seams & (self.seams["length"] > 0)]
         links = sparse.coo_array(
             (np.ones(len(holding)), (holding["first"], holding["second"])), (count, count)
@@ -190,9 +183,9 @@ class Groups:
         lost, self.seams = self.seams[parted], self.seams[~parted]
         self.arrange(group, self.table.poses)
         self._relaxed_at = self.sizes.clip(1)
-        in_small_part = (self.sizes[group] <= tuning.SMALL_GROUP) & np.isin(before, before[ends])
-        changed = self._around(ends, before) | in_small_part
-        self._stale |= changed[self._ends].any(0)
+        changed = (self.sizes[group] <= tuning.SMALL_GROUP) & np.isin(before, before[ends])
+        mark_around(self.outlines, whole, ends, self._work.near, changed)
+        self._options.stale[self._concern(changed)] = True
         return lost  # type: ignore[no-any-return]
 
     def relax(self, bodies: Flags, steps: int = 2) -> None:
@@ -206,59 +199,46 @@ class Groups:
             relax(self.outlines, self.noise, self.table.poses, seams, free, reach)
         measure_again(self.outlines, self.noise, self.table.poses, seams)
         self.seams[own] = seams
+        refile(self.table, free)
 
     def _weigh(self, chosen: Ints) -> None:
-        state = self.outlines, self.noise, self.table, self.candidates
+        state, evidence = (self.outlines, self.noise, self.table), self._options.evidence
 
         def weigh(part: slice) -> None:
             work = new_workspace(len(self.table.group))  # Each thread needs its own.
-            weigh_joins(*state, chosen[part], self._evidence, work)
+            weigh_joins(*state, self.candidates, chosen[part], evidence, work)
 
-        self._budget.in_parts(weigh, len(chosen), _AT_ONCE)
-        self._stale[chosen] = False
-        self._budget.spend(np.isfinite(self._evidence[chosen]).sum() * tuning.FIT_COST)
+        self._budget.in_parts(weigh, len(chosen), round(_AT_ONCE / self._fit_cost))
+        self._options.stale[chosen] = False
+        self._budget.spend(np.isfinite(evidence[chosen]).sum() * self._fit_cost)
 
-    def _gains(self, handicaps: Floats | float, weak: bool, main_only: bool) -> Floats:
-        gains = self._evidence - handicaps - (0.0 if weak else self.cost)
-        has_target = self.outlines.target >= 0
-        if main_only or has_target:
-            to_main = self.main[self._ends].any(0)
-            if has_target and not weak:
-                gains[to_main] += self.cost
-            if main_only:
-                gains[~to_main] = IMPOSSIBLE
-        return np.asarray(gains)
+    def _relax_loop(self, seams: Array) -> None:
+        """After a join that made these seams. A large group is relaxed as a whole only at times."""
+        group = self.table.group[seams["first"][0]]
+        size = self.sizes[group]
+        if size <= tuning.SMALL_GROUP or size > tuning.RELAX_GROWTH * self._relaxed_at[group]:
+            self.relax(self.table.group == group)
+            self._relaxed_at[group] = size
+        else:
+            ends = np.zeros(len(self.sizes), bool)
+            ends[seams["first"]] = ends[seams["second"]] = True
+            self.relax(ends, steps=1)
 
-    def _join(self, index: int, moving: int, motion: Motion, seams: Array) -> None:
-        group = self.table.group
-        fixed = int(group[self._ends[:, index]].sum() - moving)
-        movers = group == moving
-        move_group(self.table, moving, motion)
-        self.seams = np.concatenate([self.seams, seams])
-        self.arrange(np.where(movers, fixed, group), self.table.poses)
-        members, size = self.table.group == fixed, self.sizes[fixed]
-        ends = np.concatenate([seams["first"], seams["second"]])
-        is_small = size <= tuning.SMALL_GROUP
-        changed = members if is_small else movers | self._around(ends, self.table.group)
-        closes_a_loop = len(seams) > 1
-        if closes_a_loop and (is_small or size > tuning.RELAX_GROWTH * self._relaxed_at[fixed]):
-            self.relax(members)
-            self._relaxed_at[fixed] = size
-        elif closes_a_loop:
-            self.relax(np.isin(np.arange(len(members)), ends), steps=1)
-        first_group, second_group = self.table.group[self._ends]
-        self._evidence[first_group == second_group] = IMPOSSIBLE
-        self._stale |= changed[self._ends].any(0) & (self._evidence > IMPOSSIBLE)
+    def _concern(self, bodies: Flags) -> Flags:
+        """Which candidates join one of these."""
+        return np.asarray(bodies[self.candidates["first"]] | bodies[self.candidates["second"]])
 
-    def _around(self, bodies: Ints, group: Ints) -> Flags:
-        """The fragments of the same group that one new neighbour could touch with one of these."""
-        bodies = np.unique(bodies[bodies != self.outlines.target])
-        centres, radii = self.table.poses[:, 0], self.outlines.bodies["radius"]
-        near = np.abs(centres[bodies, None] - centres) < radii[bodies, None] + radii
-        around = (near & (group[bodies, None] == group)).any(0)
-        if self.outlines.target >= 0:
-            around[self.outlines.target] = (group[bodies] == group[self.outlines.target]).any()
-        return np.asarray(around)
+    def _near_pairs(self, gap: float) -> Ints:
+        """(K, 2) the bodies of one group that may lie within the gap of each other, in order."""
+        group, places, target = self.table.group, self.table.poses[:, 0], self.outlines.target
+        reach, radii = self._reach + 2 * gap, self.outlines.bodies["radius"] + gap
+        # Each group lies on a plane of its own.
+        points = np.column_stack([places.real, places.imag, 2 * reach * group])
+        pairs = KDTree(points[: self.fragments]).query_pairs(reach, output_type="ndarray")
+        held = np.flatnonzero(~self.loose & (target >= 0))
+        pairs = np.vstack([pairs, np.column_stack([held, np.full_like(held, target)])])
+        pairs = pairs[np.abs(places[pairs] @ (1, -1)) < radii[pairs].sum(1)]
+        return np.asarray(pairs[np.lexsort(pairs.T[::-1])])
 
 
 def grown(
@@ -273,11 +253,3 @@ def grown(
     groups.use(candidates)
     groups.grow(joined=joined)
     return groups
-
-
-def _strongest(gains: Floats) -> Ints:
-    """The shortlist of the candidates that gain something, strongest first."""
-    gaining = np.flatnonzero(gains > 0)
-    if len(gaining) > tuning.SHORTLIST:
-        gaining = gaining[np.argpartition(-gains[gaining], tuning.SHORTLIST)[: tuning.SHORTLIST]]
-    return gaining[np.argsort(-gains[gaining], kind="stable")]

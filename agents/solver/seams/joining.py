@@ -1,4 +1,4 @@
-"""What joining two groups by a candidate would gain, and which join to make next."""
+"""What joining two groups by a candidate would gain."""
 
 import math
 from typing import NamedTuple
@@ -6,15 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from shape_assembly_env.arrays import Array, Floats, Ints, Record
-from shape_assembly_env.compiling import kernel, tight_kernel
+from shape_assembly_env.compiling import tight_kernel
 
 from . import tuning
 from .candidates import count_bits
 from .contact import are_apart, collides, contact_of
-from .motions import Motion, chained, dot, load, moved, squared, store, turned, undone
+from .corrections import told
+from .motions import STILL, Motion, chained, dot, load, moved, squared, turned, undone
 from .noise import Noise
 from .outlines import Outlines
+from .rings import SECTORS
 from .settling import add_pull, clear, stepped
+from .sides import Tiles, fits_frame
+from .table import Table, boxed, list_near
 
 IMPOSSIBLE = -np.inf
 SEAM = np.dtype(
@@ -27,31 +31,25 @@ SEAM = np.dtype(
         ("second_sectors", np.int64),
         ("on_line", float),  # as in `Contact`
         ("normal", complex),
+        ("told", float),  # what a person's correction adds to its evidence
+        ("repeated", float),  # what twins reach too, which is left out of its evidence
         ("join", np.int64),  # the number of the join that made it; 0 if it was found later
         ("lead", float),  # of that join, over its best rival
     ]
 )
 
 
-class Table(NamedTuple):
-    """Where the bodies lie. Each group has a frame of its own."""
-
-    group: Ints  # (bodies,) named after one of its members
-    poses: Array  # (bodies, 3)
-    used: Ints  # (bodies,) the sectors that lie on seams
-    members: Ints  # (bodies,) sorted by group
-    starts: Ints  # (bodies + 1,) of each group in `members`
-
-
 class Workspace(NamedTuple):
     pairs: Ints  # (room, 2) bodies of the moving and of the fixed group that come near each other
     seams: Array  # (room,) of SEAM
     equations: Floats  # (3, 4)
+    near: Ints  # (bodies,)
 
 
 def new_workspace(bodies: int) -> Workspace:
     room = tuning.NEAR_PAIRS_EACH * bodies
-    return Workspace(np.empty((room, 2), np.int64), np.empty(room, SEAM), np.empty((3, 4)))
+    pairs, near = np.empty((room, 2), np.int64), np.empty(bodies, np.int64)
+    return Workspace(pairs, np.empty(room, SEAM), np.empty((3, 4)), near)
 
 
 @tight_kernel
@@ -75,23 +73,26 @@ def try_join(
 ) -> tuple[float, int, Motion, int]:
     """The join's evidence, the group that moves, its motion, and the number of `work.seams`."""
     first, second = candidate["first"], candidate["second"]
-    moving, fixed, motion = table.group[first], table.group[second], _motion_of(table, candidate)
+    moving, fixed = table.group[first], table.group[second]
     taken = _shares(candidate["first_sectors"], table.used[first])
     taken |= _shares(candidate["second_sectors"], table.used[second])
     # A loose sliver may belong inside what seems to be a seam already.
     for body in (first, second):
-        is_loose = table.starts[table.group[body] + 1] - table.starts[table.group[body]] == 1
+        is_loose = table.sizes[table.group[body]] == 1
         taken &= not (is_loose and outlines.bodies[body]["width"] < tuning.SLIVER * noise.tolerance)
     if moving == fixed or taken:
-        return IMPOSSIBLE, moving, motion, 0
+        return IMPOSSIBLE, moving, STILL, 0
+    motion = _motion_of(table, candidate)
     anchor = moved(load(table.poses[second]), candidate["middle"])
     if _stays(outlines, table, moving, fixed):
         moving, fixed, motion = fixed, moving, undone(motion)
         anchor = moved(motion, anchor)
-    pairs = _near_pairs(outlines, noise, table, (moving, fixed), motion, anchor, work.pairs)
+    if outlines.tiles.pitch and _is_past_frame(outlines.tiles, table, moving, fixed, motion):
+        return IMPOSSIBLE, moving, motion, 0
+    pairs = _near_pairs(outlines, noise, table, (moving, fixed), motion, anchor, work)
     if pairs < 0:
         return IMPOSSIBLE, moving, motion, 0
-    if pairs > 1:
+    if pairs > 1 and not outlines.tiles.pitch:
         motion = _settled(
             outlines, noise, table, motion, anchor, work.pairs[:pairs], work.equations
         )
@@ -125,46 +126,23 @@ def measure_seam(
     seam["evidence"] = contact.evidence if touches else min(contact.evidence, 0.0)
     seam["length"], seam["on_line"] = contact.length * touches, contact.on_line * touches
     seam["normal"] = contact.normal
+    seam["told"] = told(outlines.corrections, first, second) if touches else 0.0
+    seam["repeated"] = _repeated(outlines, seam)
+    seam["evidence"] -= seam["repeated"]
     seam["first_sectors"] = contact.first_sectors * touches
     seam["second_sectors"] = contact.second_sectors * touches
     return bool(touches or seam["evidence"] < 0)
 
 
-@kernel
-def best_join(
-    outlines: Outlines,
-    table: Table,
-    candidates: Array,
-    of_body: tuple[Ints, Ints],
-    gains: Floats,
-    shortlist: Ints,
-) -> tuple[int, float]:
-    """Of a shortlist, strongest first, the join to make next, and its lead over its best rival.
-
-    `of_body` has each body's candidates, and where each body's begin.
-    """
-    best, best_lead, best_priority = shortlist[0], 0.0, -math.inf
-    listed, starts = of_body
-    for index in shortlist:
-        if (1 + tuning.GAIN_SHARE) * gains[index] <= best_priority:
-            break
-        candidate, rival = candidates[index], 0.0
-        for body in (candidate["first"], candidate["second"]):
-            for other in listed[starts[body] : starts[body + 1]]:
-                if gains[other] > rival and _are_rivals(
-                    outlines, table, candidate, candidates[other], body
-                ):
-                    rival = gains[other]
-        lead = gains[index] - rival
-        if lead + tuning.GAIN_SHARE * gains[index] > best_priority:
-            best, best_lead, best_priority = index, lead, lead + tuning.GAIN_SHARE * gains[index]
-    return best, best_lead
-
-
 @tight_kernel
-def move_group(table: Table, group: int, motion: Motion) -> None:
-    for body in table.members[table.starts[group] : table.starts[group + 1]]:
-        store(chained(load(table.poses[body]), motion), table.poses[body])
+def _repeated(outlines: Outlines, seam: Record) -> float:
+    if not len(outlines.repeated) or seam["second"] == outlines.target:
+        return 0.0
+    both = 0.0
+    for sector in range(SECTORS):
+        both += outlines.repeated[seam["first"], sector] * (seam["first_sectors"] >> sector & 1)
+        both += outlines.repeated[seam["second"], sector] * (seam["second_sectors"] >> sector & 1)
+    return max(0.0, both / 2 - tuning.UNREPEATED)
 
 
 @tight_kernel
@@ -173,11 +151,12 @@ def _evidence_of(seams: Array, noise: Noise) -> float:
     evidence, most = 0.0, 2 * math.log(1 + tuning.MOST_CHANCE / noise.tolerance)
     for i in range(len(seams)):
         counted = 0.0
-        for j in range(i):
+        for j in range(i if seams[i]["on_line"] else 0):
             if dot(seams[i]["normal"], seams[j]["normal"]) > tuning.SAME_LINE:
                 counted += seams[j]["on_line"]
         on_line = seams[i]["on_line"]
         evidence += seams[i]["evidence"] - on_line + min(on_line, max(0.0, most - counted))
+        evidence += seams[i]["told"]
     return evidence
 
 
@@ -199,8 +178,16 @@ def _stays(outlines: Outlines, table: Table, group: int, other: int) -> bool:
     """The target never moves, and otherwise the larger group does not."""
     if outlines.target >= 0 and table.group[outlines.target] in (group, other):
         return bool(table.group[outlines.target] == group)
-    starts = table.starts
-    return bool(starts[group + 1] - starts[group] > starts[other + 1] - starts[other])
+    return bool(table.sizes[group] > table.sizes[other])
+
+
+@tight_kernel
+def _is_past_frame(tiles: Tiles, table: Table, moving: int, fixed: int, motion: Motion) -> bool:
+    """Whether the two groups of tiles would make one that no place in the frame can hold."""
+    low, high = table.extents[fixed, 0], table.extents[fixed, 1]
+    for corner in range(2):
+        low, high = boxed(low, high, moved(motion, table.extents[moving, corner]))
+    return not fits_frame(tiles, high - low)
 
 
 @tight_kernel
@@ -211,16 +198,16 @@ def _near_pairs(
     groups: tuple[int, int],
     motion: Motion,
     anchor: complex,
-    pairs: Ints,
+    work: Workspace,
 ) -> int:
-    """List the bodies that would come near each other. -1 if any would collide."""
-    count, bodies, members, starts = 0, outlines.bodies, table.members, table.starts
-    for own in members[starts[groups[0]] : starts[groups[0] + 1]]:
+    """List in `work.pairs` the bodies that would come near each other. -1 if any would collide."""
+    count, bodies, own = 0, outlines.bodies, table.heads[groups[0]]
+    while own >= 0:
         pose = chained(load(table.poses[own]), motion)
         # An error in the candidate's angle grows with the distance from it.
-        error = 2 * noise.tolerance * (1 + abs(pose[0] - anchor))
+        error = 2 * noise.tolerance * (1 + math.sqrt(squared(pose[0] - anchor)))
         depth, margin = tuning.FATAL_DEPTH + error, abs(noise.gap) + 2 * error
-        for other in members[starts[groups[1]] : starts[groups[1] + 1]]:
+        for other in work.near[: list_near(table, groups[1], pose[0], work.near)]:
             reach = bodies[own]["radius"] + bodies[other]["radius"] + max(0.0, noise.gap)
             if other == outlines.target or squared(pose[0] - table.poses[other, 0]) < reach * reach:
                 between = chained(pose, undone(load(table.poses[other])))
@@ -228,10 +215,11 @@ def _near_pairs(
                     bodies[own], bodies[other], between, margin
                 ):
                     continue
-                if count == len(pairs) or collides(outlines, own, other, between, depth):
+                if count == len(work.pairs) or collides(outlines, own, other, between, depth):
                     return -1
-                pairs[count, 0], pairs[count, 1] = own, other
+                work.pairs[count, 0], work.pairs[count, 1] = own, other
                 count += 1
+        own = table.following[own]
     return count
 
 
@@ -261,7 +249,7 @@ def _settled(
 
 
 @tight_kernel
-def _are_rivals(outlines: Outlines, table: Table, own: Record, other: Record, body: int) -> bool:
+def are_rivals(outlines: Outlines, table: Table, own: Record, other: Record, body: int) -> bool:
     """Whether two candidates want the same stretch of `body`, and are not the same join."""
     if body == outlines.target:
         if abs(own["middle"] - other["middle"]) > tuning.SIGHT:

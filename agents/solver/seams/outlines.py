@@ -8,15 +8,18 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from shape_assembly_env.arrays import Array
+from shape_assembly_env.arrays import Array, Floats
 from shape_assembly_env.geometry import Shape
 
 from ...matcher.inference import Matcher
 from ..budget import Budget
 from . import tuning
+from .corrections import NO_CORRECTIONS
 from .distance import Distances, distances_of
 from .features import CORNER, POINT, SAMPLE, matcher_points, samples_and_corners
-from .rings import Ring, rings_of
+from .prints import NO_PRINTS, Prints
+from .rings import SECTORS, Ring, rings_of
+from .sides import NO_TILES, Tiles
 from .vectors import Vectors, vectors_of
 
 BODY = np.dtype(
@@ -43,6 +46,15 @@ class Outlines(NamedTuple):
     vectors: Vectors  # of those
     target: int  # its body, or -1
     step: float  # between the allowed turns, in radians; 0 if any is allowed
+    prints: Prints = NO_PRINTS
+    repeated: Floats = np.zeros((0, SECTORS))  # (bodies, SECTORS) evidence that twins reach too
+    tiles: Tiles = NO_TILES
+    corrections: Array = NO_CORRECTIONS
+
+    @property
+    def shapes_repeat(self) -> bool:
+        """Then a seam's evidence is only what its rivals lack."""
+        return bool(self.tiles.pitch or len(self.repeated))
 
 
 def outlines_of(

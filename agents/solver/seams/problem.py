@@ -6,17 +6,21 @@ import shapely
 from shape_assembly_env import Puzzle
 from shape_assembly_env.arrays import Array, Ints
 
+from ...colour.inference import ColourModel
 from ...matcher.inference import Matcher
 from ..budget import Budget
 from ..guillotine.chart import Cutting
 from ..scaling import Scaling, turn_step
 from . import tuning
 from .candidates import shortlisted, weighed
+from .colouring import colour_vectors, readings_of, repeated_evidence, trusted_prints
 from .corners import from_corners
+from .corrections import NO_CORRECTIONS
 from .estimation import join_cost, straight_trust
 from .noise import Noise
 from .outlines import outlines_of
 from .proposals import PROPOSAL, distinct
+from .rings import ALL_SECTORS
 from .runs import from_runs
 
 
@@ -29,7 +33,12 @@ class Problem:
     """The outlines are known no better than to `precision`, in the puzzle's units."""
 
     def __init__(
-        self, scaling: Scaling, matcher: Matcher | None, precision: float, budget: Budget
+        self,
+        scaling: Scaling,
+        matcher: Matcher | None,
+        precision: float,
+        budget: Budget,
+        corrections: Array = NO_CORRECTIONS,
     ) -> None:
         puzzle, fragments = scaling.puzzle, []
         for fragment in puzzle.fragments:
@@ -39,6 +48,8 @@ class Problem:
         self.outlines, rings = outlines_of(
             fragments, target, turn_step(puzzle), puzzle.flips, matcher, budget
         )
+        self.outlines = self.outlines._replace(corrections=corrections)
+        self._scaling, self._rings, self._vectors = scaling, rings, [self.outlines.vectors]
         corners = [own[0].points[:-1] for own in rings]
         outline = None if target is None else corners.pop()[::-1]
         self.cutting = Cutting(corners, outline, self.outlines.step, puzzle.flips)
@@ -52,6 +63,22 @@ class Problem:
         if target is not None:
             lack = max(0.0, target.area - shapely.area(fragments).sum())
             self.mean_gap = 2 * lack / shapely.length(fragments).sum()
+        self._told = [
+            self._between(pair) for pair in corrections["pair"][corrections["evidence"] > 0]
+        ]
+
+    def take_colour(self, model: ColourModel, noise: Noise, candidates: Array) -> bool:
+        """Use the faces from now on, if they tell something about these candidates."""
+        outlines, budget = self.outlines, self.budget
+        readings = readings_of(outlines, self._rings, self._scaling, model, budget)
+        if (prints := trusted_prints(outlines, readings, noise, candidates, budget)) is None:
+            return False
+        self.outlines = outlines._replace(prints=prints)
+        if self.trust < 1:
+            self.outlines = self.outlines._replace(repeated=repeated_evidence(outlines, candidates))
+        if outlines.vectors.answering.size:
+            self._vectors.append(outlines.vectors.beside(colour_vectors(prints)))
+        return True
 
     def proposals(self, used: Ints | None = None) -> Array:
         """For all of every outline, or for the sectors that are not among each body's `used`."""
@@ -60,7 +87,8 @@ class Problem:
         by_corners = used is not None or self.trust > tuning.LEAST_STRAIGHT_TRUST
         used = np.zeros(len(outlines.bodies), np.int64) if used is None else used
         for side in (1, -1) if self.flips else (1,):
-            found += from_runs(outlines, used, side, self.budget)
+            for vectors in self._vectors:
+                found += from_runs(outlines, vectors, used, side, self.budget)
             if by_corners or outlines.target >= 0:
                 found += from_corners(outlines, used, side, self.budget)
         self.budget.check()
@@ -74,4 +102,10 @@ class Problem:
             least = join_cost(outlines, noise) - tuning.CHOICE_COST
             candidates = candidates[candidates["evidence"] > least]
         each = np.clip(tuning.CANDIDATES // len(outlines.bodies), *tuning.CANDIDATES_EACH)
-        return shortlisted(outlines, candidates, int(each))
+        told = [weighed(outlines, noise, own, self.budget)[:1] for own in self._told]
+        return np.concatenate([shortlisted(outlines, candidates, int(each)), *told])
+
+    def _between(self, pair: Ints) -> Array:
+        used = np.full(len(self.outlines.bodies), ALL_SECTORS)
+        used[pair] = 0
+        return self.proposals(used)

@@ -41,7 +41,7 @@ def _regrown(groups: Groups, rng: np.random.Generator) -> Groups:
     if dissolving:  # A group with one wrong join in it may fit nowhere, though its fragments do.
         cut = outside_main
     else:
-        cut = (_weakly_held if rng.random() < tuning.WEAK_CUTS else _around_trouble)(groups, rng)
+        cut = (weakly_held if rng.random() < tuning.WEAK_CUTS else _around_trouble)(groups, rng)
     parted = trial.cut(cut)
     handicaps = tuning.SHAKE * rng.random() * groups.cost * rng.gumbel(size=len(candidates))
     if len(parted) and not dissolving:  # Or it would go straight back to where it was.
@@ -56,13 +56,24 @@ def _regrown(groups: Groups, rng: np.random.Generator) -> Groups:
     return trial
 
 
-def _weakly_held(groups: Groups, rng: np.random.Generator) -> Flags:
+def weakly_held(groups: Groups, rng: np.random.Generator) -> Flags:
     """The seams on no loop, and a random share of those on the weakest."""
     strengths = loop_strengths(groups.seams, len(groups.table.group))
-    share = rng.random() ** 2 * min(1.0, tuning.MOST_CUT / len(strengths))
+    most = tuning.MOST_TILE_CUT if groups.outlines.tiles.pitch else tuning.MOST_CUT
+    share = rng.random() ** 2 * min(1.0, most / len(strengths))
     return np.asarray(
         strengths <= np.quantile(strengths[strengths > 0] if strengths.any() else 0, share)
     )
+
+
+def around_worst_seam(groups: Groups, rng: np.random.Generator) -> Flags:
+    """Among tiles: the seams of a patch around a bad one, and at times all bad ones."""
+    seams, places = groups.seams, groups.table.poses[:, 0]
+    chances = (groups.outlines.tiles.lead - seams["evidence"]).clip(0.01) ** 2
+    middle = places[seams["first"][rng.choice(len(seams), p=chances / chances.sum())]]
+    lifted = np.abs(places - middle) < 1.1 + rng.random() ** 2 * tuning.WIDEST_PATCH
+    are_bad = (seams["evidence"] < 0) & (rng.random() < tuning.BAD_TILE_CUTS)
+    return np.asarray(lifted[seams["first"]] | lifted[seams["second"]] | are_bad)
 
 
 def _around_trouble(groups: Groups, rng: np.random.Generator) -> Flags:

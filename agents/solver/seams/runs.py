@@ -11,16 +11,18 @@ from ..budget import Budget
 from . import tuning
 from .outlines import Outlines
 from .proposals import is_free, laid_together, mirrored
-from .vectors import log_odds
+from .vectors import Vectors, log_odds
 
 _RUN = np.dtype([("own", complex), ("other", complex), ("turn", complex), ("score", float)])
 # Scores that are held at once, and their rows.
 _AT_ONCE, _MOST_ROWS = 2**23, 256
 
 
-def from_runs(outlines: Outlines, used: Ints, side: int, budget: Budget) -> list[Array]:
+def from_runs(
+    outlines: Outlines, vectors: Vectors, used: Ints, side: int, budget: Budget
+) -> list[Array]:
     """For the sectors that are not among each body's `used`. `side` is -1 to mirror one body."""
-    points, vectors = outlines.points, outlines.vectors
+    points = outlines.points
     if not vectors.answering.size:
         return []
     free = np.flatnonzero(is_free(used, points["body"], points["sector"]))

@@ -10,7 +10,9 @@ from shape_assembly_env import Answer, Puzzle
 from shape_assembly_env.answer import SURE_CONFIDENCE
 from shape_assembly_env.arrays import Array
 
+from ...colour.inference import ColourModel
 from ...matcher.inference import Matcher
+from ..ambiguity import has_ambiguous_shapes, with_ambiguous_shapes_doubted
 from ..budget import Budget
 from . import tuning
 from .answers import answer_of
@@ -24,12 +26,21 @@ from .problem import Problem, scaling_of
 from .repair import improvements
 from .sheets import with_turned_sheets_noted
 from .starts import other_starts
+from .twins import are_twinned
 
 
 class SeamSearch:
     """`draft`, then `finish`. Either may be stopped, and `answer` then gives the best so far."""
 
-    def __init__(self, puzzle: Puzzle, budget: Budget, progress: Callable[[int], None]) -> None:
+    def __init__(
+        self,
+        puzzle: Puzzle,
+        budget: Budget,
+        progress: Callable[[int], None],
+        colour: Callable[[], ColourModel],
+        corrections: Array,
+    ) -> None:
+        self._colour, self._corrections = colour, corrections
         self._puzzle, self._budget, self._progress = puzzle, budget, progress
         self._scaling, self._rng = scaling_of(puzzle), np.random.Generator(np.random.PCG64(0))
         self._best: Groups | None = None
@@ -39,9 +50,9 @@ class SeamSearch:
     def draft(self, matcher: Matcher, precision: float) -> Groups:
         """A first assembly, with its wrong joins still in it."""
         self._matcher, self._precision = matcher, precision
-        self._problem = Problem(self._scaling, matcher, precision, self._budget)
+        self._problem = Problem(self._scaling, matcher, precision, self._budget, self._corrections)
         self._proposals = self._problem.proposals()
-        self._draft = self._first_assembly(self._proposals)
+        self._draft = self._first_assembly()
         return self._draft
 
     def finish(self) -> Answer:
@@ -63,7 +74,10 @@ class SeamSearch:
         return with_turned_sheets_noted(self.answer(), best_fits)
 
     def answer(self) -> Answer:
-        return answer_of(self._presentable(), self._scaling, self._finished)
+        groups = self._presentable()
+        answer = answer_of(groups, self._scaling, self._finished)
+        has_colour = groups is not None and len(groups.outlines.prints.usual)
+        return answer if has_colour else with_ambiguous_shapes_doubted(answer)
 
     def tightened(self, answer: Answer) -> Answer:
         """Another search's answer in a target, relaxed so that its seams share out their misfit."""
@@ -80,17 +94,33 @@ class SeamSearch:
         groups.arrange(group, motions)
         return replace(answer, poses=answer_of(groups.remeasured(noise), self._scaling, True).poses)
 
-    def _first_assembly(self, proposals: Array) -> Groups:
-        problem, outlines = self._problem, self._problem.outlines
+    def _first_assembly(self) -> Groups:
+        problem = self._problem
         noise = likeliest_noise(
-            outlines, proposals, problem.trust, problem.least_tolerance, self._budget
+            problem.outlines, self._proposals, problem.trust, problem.least_tolerance, self._budget
         )
-        candidates = problem.candidates(proposals, noise)
-        best = self._keep(grown(outlines, noise, candidates, self._budget, self._keep_growing))
-        for groups in other_starts(problem, proposals, best):
+        best = self._grown(noise)
+        if self._wants_colour(best) and problem.take_colour(self._colour(), noise, best.candidates):
+            self._proposals = problem.proposals()
+            best = self._grown(noise)
+        for groups in other_starts(problem, self._proposals, best):
             if groups.worth > best.worth:
                 best = self._keep(groups)
         return best
+
+    def _grown(self, noise: Noise) -> Groups:
+        problem = self._problem
+        candidates = problem.candidates(self._proposals, noise)
+        return self._keep(
+            grown(problem.outlines, noise, candidates, self._budget, self._keep_growing)
+        )
+
+    def _wants_colour(self, groups: Groups) -> bool:
+        """Reading the faces takes time, and adds nothing where shape has settled every seam."""
+        if self._puzzle.faces is None:
+            return False
+        is_settled = is_complete(groups) and not are_twinned(groups).any()
+        return not is_settled or has_ambiguous_shapes(self._puzzle)
 
     def _repaired(self, groups: Groups) -> Groups:
         self._keep(groups)
@@ -115,7 +145,7 @@ class SeamSearch:
         """Join what is left by weak seams, and then under ever more noise, as damage calls for."""
         problem, has_target = self._problem, self._puzzle.target is not None
         if not has_target:
-            groups.grow(weak=True)
+            groups.grow(least=0.0)
             groups = self._keep(pruned(groups))
             self._is_pruned = True
         tolerance = max(tuning.FIRST_LOOSE, tuning.LOOSENING * groups.noise.tolerance)
@@ -131,7 +161,8 @@ class SeamSearch:
                     before = groups.table.group
                     is_new = before[joined.seams["first"]] != before[joined.seams["second"]]
                     joined.cut(is_new & (confidences(joined) < SURE_CONFIDENCE))
-                is_cheap = groups.worth - joined.worth < tuning.MOST_LOSS * abs(groups.worth)
+                earned = abs(groups.worth - groups.seams["told"].sum())
+                is_cheap = groups.worth - joined.worth < tuning.MOST_LOSS * earned
                 if joined.count < groups.count and (has_target or is_cheap):
                     groups = self._keep(joined)
             tolerance *= tuning.LOOSENING

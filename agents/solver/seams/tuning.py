@@ -103,6 +103,68 @@ LEAST_ODDS = -2.0
 # Odds are against a sample of the puzzle's points: of at least so many, and as the budget allows.
 LEAST_RIVALS, RIVAL_PAIRS = 256, 2_000_000
 
+# Tiles
+
+# A seam's evidence is its log-odds among its rivals plus the first, but never far below the second.
+TILE_LEAD, TILE_FLOOR = 4.0, -6.0
+# Fragments are tiles if they are within this share of being equal rectangles. A frame may leave
+# gaps of up to the second share of their diagonal.
+TILE_SPREAD, MOST_TILE_GAP = 0.06, 0.25
+# A tile's diagonal is read at no more than this many points.
+MOST_TILE_POINTS = 80
+# Its outermost pixels are no print if they vary by less than this share of those further in.
+BLANK_RIM = 0.1
+# The wears that are tried, until this share of the sides are each other's first choices.
+TILE_WEARS, CLEAR_TILES = (0, 1, 2), 0.7
+# Each side gets so many partners. Each one that it chooses among counts as so many evaluations.
+TILE_PARTNERS, TILE_PAIR_COST = 12, 1e-5
+# Chances are balanced in so many steps, with this chance that a side has no mate.
+BALANCINGS, NO_MATE = 20, 0.05
+# Loops are consulted in so many rounds, in which each pair counts as so many evaluations.
+BELIEF_ROUNDS, BELIEF_COST = 10, 1.5e-3
+# They are made of seams with at least the first chance, and suggest a seam if they have the second.
+LIKELY, SUGGESTING = 0.01, 0.02
+# A seam that closes no loop fares as if one had this chance.
+OPEN_LOOP = 1e-3
+# A suggestion is dropped once the logarithm of its chance is below this.
+LEAST_BELIEF = -11.0
+# What a join must bring.
+TILE_JOIN_COST = 1.0
+# Repair ends after so many vain evaluations, or sooner if fewer seams than the second are bad.
+TILE_PATIENCE, DOUBTFUL_TILE_SEAMS = 800, 10
+# This share of its tries cuts the weakest seams everywhere, up to about so many.
+WIDE_TILE_CUTS, MOST_TILE_CUT = 0.5, 600
+# The others lift a patch of up to this radius, and this share of them all bad seams too.
+WIDEST_PATCH, BAD_TILE_CUTS = 3.0, 0.5
+# While tiles regrow, each candidate's gain is shaken by up to this.
+TILE_SHAKE = 1.0
+# Where shapes repeat, the weights of a seam's evidence and of its best loop in its confidence's
+# log-odds, and the offset.
+TWIN_CONFIDENCE = (0.5, 1.0, 2.0)
+
+# Colour
+
+# The network reads so many points at once. Each counts as so many evaluations.
+READ_AT_ONCE, READ_COST = 1024, 0.004
+# The readings to choose from: the network's kind of wear, and the outermost colours to skip.
+READINGS = ((0, 0), (1, 0), (1, 1), (2, 2), (3, 1))
+# A stretch of so many points is judged against so many others.
+COLOUR_STRETCH, COLOUR_RIVALS = 32, 48
+# Colour is tried on up to so many candidates. Those with more evidence than the second are counted.
+COLOUR_PROBES, TELLING = 4000, 3.0
+# It is trusted if they outnumber their decoys by so many standard deviations.
+LEAST_COLOUR_LEAD = 3.0
+# Its evidence is multiplied by this. A print may be scuffed or in shadow, so for each unit of a
+# seam's length, it costs no more than the second.
+COLOUR_WEIGHT, MOST_COLOUR_COST = 1.5, 15.0
+# A die repeats if the usual stretch's candidate of this rank, from 0, has this share of the best's
+# evidence. Every stretch is then taken to have rivals with at least the third share of the usual.
+RIVAL_RANK, REPEATING, LEAST_REPEATED = 2, 0.7, 0.7
+# A seam keeps this much of the evidence that it shares with them, and a join must bring the second.
+UNREPEATED, REPEATING_JOIN_COST = 5.0, 5.0
+# Colour proposes by its means over three stretches of so many points, less the second.
+COLOUR_BIN, COLOUR_HEAD_START = 6, 4.0
+
 # Settling
 
 # Runs are first drawn together from this far, then from ever less, by the factor.
@@ -207,6 +269,8 @@ USUAL_QUANTILE, LEAST_TROUBLE = 0.75, 0.03
 SHAKE = 0.2
 # The evaluations that it counts to fit one pair of outlines, and to begin one try.
 FIT_COST, TRIAL_COST = 0.02, 2.0
+# The same for a pair of tiles.
+TILE_COST = 0.004
 
 # The answer
 

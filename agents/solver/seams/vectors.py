@@ -24,6 +24,14 @@ class Vectors(NamedTuple):
     asking: Array  # (1 or 2, P, D) float32
     answering: Array  # (P, D) float32
 
+    def beside(self, other: "Vectors") -> "Vectors":
+        """Whose log-odds are the sum of both. The other may lack the last points."""
+        lacking = (0, len(self.answering) - len(other.answering))
+        asking = np.dstack([self.asking, np.pad(other.asking, ((0, 0), lacking, (0, 0)))])
+        return Vectors(
+            asking, np.hstack([self.answering, np.pad(other.answering, (lacking, (0, 0)))])
+        )
+
 
 def vectors_of(
     rings: Sequence[Array], matcher: Matcher | None, flips: bool, budget: Budget

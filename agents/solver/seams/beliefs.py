@@ -1,0 +1,97 @@
+"""How likely each pair of tiles' sides is, given that each has one mate and four seams make a loop.
+
+This is relaxation labelling. A seam that is only a third choice, but closes two loops of likely
+seams, comes out first. Loops also suggest seams that colour alone did not.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from shape_assembly_env.arrays import Floats, Ints
+
+from ..budget import Budget
+from . import tuning
+
+
+def distinct_pairs(pairs: Ints) -> Ints:
+    """Of (K, 3) two sides and whether one is mirrored: the lower first, and none within a tile."""
+    pairs = pairs[pairs[:, 0] // 4 != pairs[:, 1] // 4]
+    pairs[:, :2].sort()
+    return np.asarray(pairs[np.unique(_keys(pairs), return_index=True)[1]])
+
+
+def usual_scores(pairs: Ints, scores: Floats, sides: int) -> Floats:
+    """What to take off each side's scores so that its chances add up to 1 (Sinkhorn)."""
+    first, second, usual = pairs[:, 0].copy(), pairs[:, 1].copy(), np.full(sides, -np.inf)
+    for end in (first, second):
+        np.maximum.at(usual, end, scores / 2)
+    usual[np.isinf(usual)] = 0
+    odds, factors = np.exp(scores - usual[first] - usual[second]), np.ones(sides)
+    matrix = sparse.coo_array((odds, (first, second)), (sides, sides)).tocsr()
+    matrix = matrix + matrix.T
+    for _ in range(tuning.BALANCINGS):
+        factors /= np.sqrt(factors * (matrix @ factors) + tuning.NO_MATE)
+    return np.asarray(usual - np.log(factors))
+
+
+def believed(
+    pairs: Ints, score: Callable[[Ints], Floats], sides: int, budget: Budget
+) -> tuple[Ints, Floats]:
+    """These pairs and those that their loops suggest, with the logarithms of their chances."""
+    given, scores, supports = len(pairs), score(pairs), np.zeros(len(pairs))
+    for done in range(tuning.BELIEF_ROUNDS + 1):
+        budget.spend(tuning.BELIEF_COST * len(pairs))
+        usual = usual_scores(pairs, scores + supports, sides)
+        beliefs = scores + supports - usual[pairs[:, 0]] - usual[pairs[:, 1]]
+        kept = (beliefs > tuning.LEAST_BELIEF) | (np.arange(len(pairs)) < given)
+        pairs, scores, supports, beliefs = (x[kept] for x in (pairs, scores, supports, beliefs))
+        if done == tuning.BELIEF_ROUNDS:
+            break
+        closings = _closings(pairs, np.exp(beliefs), sides)
+        suggested = _suggested(closings, sides)
+        suggested = suggested[~np.isin(_keys(suggested), _keys(pairs))]
+        pairs, scores = np.vstack([pairs, suggested]), np.append(scores, score(suggested))
+        supports = np.append(supports, np.full(len(suggested), supports.min()))
+        own, other = pairs[:, 0], pairs[:, 1] + sides * pairs[:, 2]
+        loops = [closings[_round(a, sides), b] for a, b in ((own, other), (other, own))]
+        supports = (supports + np.log1p(np.array(loops) / tuning.OPEN_LOOP).sum(0)) / 2
+    return pairs, beliefs
+
+
+# In these matrices, the sides of mirrored tiles follow the plain ones.
+
+
+def _closings(pairs: Ints, chances: Floats, sides: int) -> sparse.csr_array:
+    """The chance of getting from one side to another over three seams, round one corner."""
+    likely = chances > tuning.LIKELY
+    own, other, mirrored = pairs[likely].T
+    ends = np.array([own, other + sides * mirrored])
+    if mirrored.any():  # The same seams, with both tiles turned over.
+        ends = np.hstack([ends, (ends + sides) % (2 * sides)])
+    starts, stops = ends.ravel(), _round(ends[::-1].ravel(), sides)
+    chances = np.resize(chances[likely], len(starts))
+    one = sparse.csr_array((chances, (starts, stops)), (2 * sides, 2 * sides))
+    two = one @ one
+    two.data[two.data < tuning.LIKELY / 10] = 0
+    two.eliminate_zeros()
+    return (two @ one).sorted_indices()
+
+
+def _suggested(closings: sparse.csr_array, sides: int) -> Ints:
+    found = closings.tocoo()
+    start, stop = (each[found.data > tuning.SUGGESTING].astype(np.int64) for each in found.coords)
+    before = _round(start, sides, -1)
+    return distinct_pairs(
+        np.column_stack([before % sides, stop % sides, before // sides ^ stop // sides])
+    )
+
+
+def _round(side: Ints, sides: int, steps: int = 1) -> Ints:
+    """The next side of the same tile, counter-clockwise as it lies."""
+    return side // 4 * 4 + (side + np.where(side < sides, steps, -steps)) % 4
+
+
+def _keys(pairs: Ints) -> Ints:
+    return pairs[:, 0] << 32 | pairs[:, 1] << 1 | pairs[:, 2]

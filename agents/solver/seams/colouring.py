@@ -1,0 +1,154 @@
+"""Reading the print along outlines, and measuring whether it says anything about their seams.
+
+Nothing is assumed of the faces. Each candidate is weighed twice: with its partner's print, and with
+a decoy's. Plain backs, a white jigsaw and uneven light do as well with the decoy.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from shape_assembly_env.arrays import Array, Floats
+from shape_assembly_env.compiling import kernel
+from shape_assembly_env.geometry import box_centre
+
+from ...colour.inference import ColourModel
+from ...colour.strips import DEPTH, OFFSETS, TAIL
+from ...matcher.points import STEP
+from ..budget import Budget
+from ..scaling import Scaling
+from . import tuning
+from .candidates import count_bits
+from .contact import colour_of
+from .motions import load
+from .noise import Noise
+from .outlines import Outlines
+from .prints import FINENESS, Prints, run_score
+from .reading import pixel_of, strip_of, traits_of
+from .rings import SECTORS, Ring
+from .vectors import Vectors
+
+
+def trusted_prints(
+    outlines: Outlines, readings: Iterator[Prints], noise: Noise, candidates: Array, budget: Budget
+) -> Prints | None:
+    """The reading under which most of the candidates beat their decoys, if that is no chance."""
+    candidates = candidates[candidates["second"] != outlines.target][: tuning.COLOUR_PROBES]
+    best, best_lead = None, 0
+    for prints in readings:
+        decoyed = prints._replace(decoy=len(prints.usual) // (len(outlines.bodies) - 1) * 3 // 2)
+        budget.spend(2 * tuning.FIT_COST * len(candidates))
+        real, false = (
+            (_colours(outlines._replace(prints=each), noise, candidates) > tuning.TELLING).sum()
+            for each in (prints, decoyed)
+        )
+        lead, deviation = real - false, np.sqrt(real + false)
+        if lead > max(best_lead, tuning.LEAST_COLOUR_LEAD * deviation):
+            best, best_lead = prints, lead
+    return best
+
+
+def readings_of(
+    outlines: Outlines,
+    rings: list[list[Ring]],
+    scaling: Scaling,
+    model: ColourModel,
+    budget: Budget,
+) -> Iterator[Prints]:
+    """One for each way in which the edges may be worn."""
+    puzzle, strips, taps, count = scaling.puzzle, [], [], 0
+    depth = DEPTH + max(skipped for _, skipped in tuning.READINGS)
+    for fragment, face, own in zip(puzzle.fragments, puzzle.faces or (), rings, strict=False):
+        budget.check()
+        spacing = max(pixel_of(face), scaling.unit * STEP / FINENESS)
+        for ring in own:
+            points = FINENESS * ring.steps
+            step = ring.along[-1] / points
+            along = (np.arange(points) + 0.5) * step
+            ways = ring.at(along + 2 * step) - ring.at(along - 2 * step)
+            places = scaling.unit * ring.at(along) + complex(*box_centre(fragment))
+            strips.append(strip_of(face, places, -1j * np.exp(1j * np.angle(ways)), spacing, depth))
+            taps.append(count + (np.arange(points)[:, None] + OFFSETS) % points)
+            count += points
+    columns, around = np.concatenate(strips), np.concatenate(taps)
+    for wear, skipped in tuning.READINGS:
+        inner = columns[:, skipped : skipped + DEPTH]
+        traits = traits_of(model, inner, around, wear, puzzle.flips, budget)
+        prints = Prints(traits, model.says[wear], np.zeros(count))
+        budget.spend(tuning.READ_COST * count)
+        yield prints._replace(usual=_usual_scores(prints))
+
+
+def colour_vectors(prints: Prints) -> Vectors:
+    """For the matcher's points: a dot product that stands in for a short stretch's log-odds."""
+    offsets = np.arange(tuning.COLOUR_BIN) - tuning.COLOUR_BIN // 2
+    means = np.mean([np.roll(prints.traits[..., :3], -offset, 1) for offset in offsets], 0)
+    shifts = np.array([-1, 0, 1]) * tuning.COLOUR_BIN
+    bins = (np.arange(1, len(prints.usual), FINENESS)[:, None] + shifts) % len(prints.usual)
+    colours = (means[0, :, 0] - means[0, :, 0].mean(0))[bins]
+    weights = (prints.say * TAIL * tuning.COLOUR_BIN / 2 / means[0, :, 1])[bins]
+    asking = []
+    for way in (-1, 1)[: len(means)]:
+        own, weight = (each[:, ::way].reshape(len(bins), -1) for each in (colours, weights))
+        start = tuning.COLOUR_HEAD_START - (weight * own**2).sum(1, keepdims=True)
+        asking.append(np.hstack([-weight, 2 * weight * own, start]))
+    facing = colours.reshape(len(bins), -1)
+    answering = np.hstack([facing**2, facing, np.ones((len(bins), 1))])
+    return Vectors(np.array(asking, np.float32), answering.astype(np.float32))
+
+
+def repeated_evidence(outlines: Outlines, candidates: Array) -> Floats:
+    """Where a die repeats, for each sector the evidence of shape that wrong partners reach too.
+
+    It proves nothing, and would let any two groups with a long border outweigh a true seam.
+    """
+    among = candidates[candidates["second"] != outlines.target]
+    best, rival = _ranked_rates(among, len(outlines.bodies))
+    has_seam = best > np.median(best) / 2
+    if not has_seam.any():
+        return np.zeros((0, SECTORS))
+    if np.median(rival[has_seam] / best[has_seam]) < tuning.REPEATING:
+        return np.zeros((0, SECTORS))
+    return np.asarray(rival.clip(tuning.LEAST_REPEATED * np.median(rival[has_seam])))
+
+
+@kernel
+def _ranked_rates(candidates: Array, bodies: int) -> Floats:
+    """(2, bodies, SECTORS) the evidence for each sector of its best candidate, and of a rival."""
+    rates, seen = np.zeros((2, bodies, SECTORS)), np.zeros((bodies, SECTORS), np.int64)
+    for candidate in candidates:
+        for body, sectors in (
+            (candidate["first"], candidate["first_sectors"]),
+            (candidate["second"], candidate["second_sectors"]),
+        ):
+            for sector in range(SECTORS):
+                if sectors >> sector & 1:
+                    if seen[body, sector] in (0, tuning.RIVAL_RANK):
+                        rate = candidate["evidence"] / count_bits(sectors)
+                        rates[min(1, seen[body, sector]), body, sector] = rate
+                    seen[body, sector] += 1
+    return rates
+
+
+@kernel
+def _usual_scores(prints: Prints) -> Floats:
+    """Each stretch against others from all over the puzzle: the log of their mean odds."""
+    count, length = len(prints.usual), min(tuning.COLOUR_STRETCH, len(prints.usual) // 2)
+    usual = np.empty(count)
+    for start in range(0, count, length):
+        own, total = min(start, count - length), -np.inf
+        for rival in range(tuning.COLOUR_RIVALS):
+            other = (own + (rival + 1) * count // (tuning.COLOUR_RIVALS + 1)) % (count - length)
+            total = np.logaddexp(total, run_score(prints, 0, own, other, length))
+        for point in range(own, own + length):
+            usual[point] = (total - np.log(tuning.COLOUR_RIVALS)) / length
+    return usual
+
+
+@kernel
+def _colours(outlines: Outlines, noise: Noise, candidates: Array) -> Floats:
+    colours = np.empty(len(candidates))
+    for index, each in enumerate(candidates):
+        motion = load(each["motion"])
+        colours[index] = colour_of(outlines, noise, each["first"], each["second"], motion)
+    return colours

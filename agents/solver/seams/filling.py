@@ -1,0 +1,105 @@
+"""The seam search among tiles, where every assembly is made whole before it is judged."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from shape_assembly_env import Answer
+from shape_assembly_env.arrays import Array, Flags
+
+from ...colour.inference import ColourModel
+from ..budget import Budget
+from . import tuning
+from .answers import answer_of
+from .groups import Groups
+from .motions import moved_all
+from .problem import scaling_of
+from .repair import around_worst_seam, weakly_held
+from .sides import NORMALS, SIDE_SECTORS
+from .tiles import NOISE, TileProblem
+from .tiling import Tiling
+
+
+class TileSearch:
+    """`run` may be stopped at any point, and `answer` then gives the best so far."""
+
+    def __init__(
+        self,
+        tiling: Tiling,
+        budget: Budget,
+        progress: Callable[[int], None],
+        colour: Callable[[], ColourModel],
+        corrections: Array,
+    ) -> None:
+        self._colour, self._corrections = colour, corrections
+        self._tiling, self._budget, self._progress = tiling, budget, progress
+        self._scaling, self._rng = (
+            scaling_of(tiling.exact()),
+            np.random.Generator(np.random.PCG64(0)),
+        )
+        self._best: Groups | None = None
+
+    def run(self) -> Answer:
+        budget = self._budget
+        problem = TileProblem(
+            self._tiling, self._scaling, self._colour(), self._corrections, budget
+        )
+        self._problem, self._best = problem, Groups(problem.outlines, NOISE, budget)
+        best = self._keep(self._regrown(self._best, shake=0.0))
+        improved_at = budget.spent
+        while (doubt := _doubt(best)) and budget.spent < improved_at + doubt * tuning.TILE_PATIENCE:
+            trial = best.copy()
+            is_wide = self._rng.random() < tuning.WIDE_TILE_CUTS
+            trial.cut((weakly_held if is_wide else around_worst_seam)(trial, self._rng))
+            trial = self._regrown(trial, tuning.TILE_SHAKE * self._rng.random())
+            budget.spend(tuning.TRIAL_COST)
+            if trial.worth > best.worth + tuning.LEAST_PROGRESS:
+                best, improved_at = self._keep(trial), budget.spent
+        return self.answer()
+
+    def answer(self) -> Answer:
+        return self._tiling.restored(answer_of(self._best, self._scaling, True))
+
+    def _regrown(self, groups: Groups, shake: float) -> Groups:
+        """By the likeliest seams first. The rest is taken apart, and laid tile by tile."""
+        problem, used = self._problem, groups.table.used
+        known, beliefs = problem.first_candidates, problem.beliefs
+        taken = [used[known[end]] & known[f"{end}_sectors"] for end in ("first", "second")]
+        free = taken[0] | taken[1] == 0
+        groups.use(known[free])
+        trust = self._rng.random() if shake else 1.0
+        gumbel = self._rng.gumbel(size=free.sum())
+        groups.grow(trust * (known["evidence"] - beliefs)[free] + shake * gumbel)
+        while groups.count > 1:
+            if (outside := ~groups.main[groups.seams["first"]]).any():
+                groups.cut(outside)
+            count, loose = groups.count, (~groups.main).repeat(4)
+            groups.use(problem.candidates(loose, _open_sides(groups)))
+            groups.grow(least=4 * groups.outlines.tiles.floor - 1, main_only=True)
+            if groups.count == count:
+                break
+        return groups
+
+    def _keep(self, groups: Groups) -> Groups:
+        self._best = groups
+        self._progress(int(groups.sizes.max()))
+        return groups
+
+
+def _doubt(groups: Groups) -> float:
+    """From 0 to 1: how much of the assembly might be bettered."""
+    return min(1.0, (groups.seams["evidence"] < 0).sum() / tuning.DOUBTFUL_TILE_SEAMS)
+
+
+def _open_sides(groups: Groups) -> Flags:
+    """The main group's sides at which the frame has room for another tile."""
+    tiles, table, main = groups.outlines.tiles, groups.table, groups.main
+    is_open = (table.used[:, None] & SIDE_SECTORS == 0) & main[:, None]
+    tile, side = np.nonzero(is_open)
+    steps = NORMALS[side] * np.where(side % 2, tiles.pitch.real, tiles.pitch.imag)
+    places = moved_all(table.poses[tile], steps).view(float).reshape(-1, 2)
+    low, high = table.extents[table.group[main.argmax()]].view(float).reshape(2, 2)
+    extents = np.maximum(high, places) - np.minimum(low, places) - tuning.SAME_PLACE
+    frame = np.array([tiles.frame.real, tiles.frame.imag])
+    is_open[tile, side] = (extents < frame).all(1) | tiles.turns & (extents < frame[::-1]).all(1)
+    return is_open.ravel()
