@@ -25,7 +25,9 @@ from .textures import (
 )
 
 # The share of pictures that a program drew: flat colours, with no light and no camera.
-_DRAWN = 0.14
+_DRAWN = 0.12
+# The share of the rest that are scans: a plain lid, evenly lit.
+_SCANNED = 0.18
 
 
 class Photo(NamedTuple):
@@ -40,8 +42,11 @@ def photograph(
     colour, rings = any_colour(rng), [piece.ring for piece in pieces]
     faces = tops(rng, pieces, extent, size, colour)
     if rng.random() >= _DRAWN:
-        ground, relief = table(rng, extent, size, colour), random_relief(rng, size)
-        scene = lit(rng, raised(rng, ground, faces, rings, relief), size)
+        is_scan = rng.random() < _SCANNED
+        ground = filled(extent, colour) if is_scan else table(rng, extent, size, colour)
+        relief = random_relief(rng, size, is_scan or rng.random() < 0.1)
+        scene = raised(rng, ground, faces, rings, relief)
+        scene = scene if is_scan else lit(rng, scene, size)
         return Photo(exposed(rng, scene, log_uniform(rng, 0.25 + blur / 10, blur)), relief.lean)
     top, ground = coverage(extent, rings), filled(extent, colour)
     if rng.random() < 0.2:

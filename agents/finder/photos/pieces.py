@@ -18,6 +18,7 @@ from .textures import (
     Extent,
     any_colour,
     brown,
+    coverage,
     filled,
     fixed_point,
     heading,
@@ -132,15 +133,25 @@ def tops(
     layer = printed(pieces, extent, tints)
     if rng.random() < 0.25:  # Print in the colour of the table.
         patches = noise(rng, extent, size * rng.uniform(0.2, 0.6)) - rng.uniform(0.6, 1.4)
-        nearly = ground + rng.normal(0, 0.035, 3)
-        layer = over(layer, nearly, (patches * size * log_uniform(rng, 0.03, 0.5)).clip(0, 1))
+        layer = over(
+            layer, _nearly(rng, ground), (patches * size * log_uniform(rng, 0.03, 0.5)).clip(0, 1)
+        )
     if rng.random() < 0.3:  # Cartoons have black lines, and bold patches inside them.
         field = noise(rng, extent, size * rng.uniform(0.15, 0.5)) * size / 5 - size / 8
         layer = over(layer, any_colour(rng), field.clip(0, 1))
         lines = (rng.uniform(0, 1.5 + size / 100) - np.abs(field)).clip(0, 1)
         layer = over(layer, any_colour(rng) / 4, lines)
+    if rng.random() < 0.15:  # A margin along one side, as a picture's frame leaves.
+        rings, move = [piece.ring for piece in pieces], heading(rng) * size * rng.uniform(0.1, 0.25)
+        margin = 1 - coverage(extent, [r * 1.2 - r.mean(0) / 5 + 1.6 * move for r in rings])
+        layer = over(layer, _nearly(rng, ground) if rng.random() < 0.7 else any_colour(rng), margin)
     grain = noise(rng, extent, log_uniform(rng, 0.8, 1 + size / 15), log_uniform(rng, 1, 4))
-    return np.asarray(layer * in_colour(1 + grain * log_uniform(rng, 0.004, 0.15)))
+    return np.asarray(layer * in_colour(1 + grain * log_uniform(rng, 0.002, 0.15)))
+
+
+def _nearly(rng: Generator, colour: Array) -> Array:
+    change = rng.choice([-1, 1, 1]) * rng.uniform(0.02, 0.08) + rng.normal(0, 0.015, 3)
+    return np.asarray((colour + change).clip(0, 1))
 
 
 def printed(pieces: Sequence[Piece], extent: Extent, tints: Sequence[Floats]) -> Array:

@@ -40,12 +40,11 @@ class Relief:
     shine: float  # The highlight on the side of the lamp.
 
 
-def random_relief(rng: Generator, size: float) -> Relief:
+def random_relief(rng: Generator, size: float, is_scan: bool) -> Relief:
     thickness = size * log_uniform(rng, 0.03, 0.14)
-    is_scan = rng.random() < 0.25
     lean = heading(rng) * thickness * rng.uniform(0, 0.12 if is_scan else 0.6)
     away = heading(rng)
-    shadows = [Shadow(0 * away, thickness * rng.uniform(0.1, 0.6), rng.uniform(0, 0.6))]
+    shadows = [Shadow(0 * away, thickness * rng.uniform(0.1, 0.6), 0.6 * rng.random() ** 1.5)]
     for way in [away, heading(rng)][: rng.choice([0, 1, 1, 1, 2])]:
         reach = thickness * log_uniform(rng, 0.15, 0.7 if is_scan else 2.2)
         softness = reach * log_uniform(rng, 0.08, 0.7)
