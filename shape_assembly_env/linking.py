@@ -18,7 +18,7 @@ from numba.core import cgutils, compiler
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import CPUDispatcher, cpu_target
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import intrinsic, lower_builtin
 from numba.np.arrayobj import populate_array
@@ -44,9 +44,9 @@ class _Cache(FunctionCache):
     """numba would import all that it can compile, merely to load code that is compiled already."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
+        rtsys.initialize(target_context)  # type: ignore[no-untyped-call]
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
 
 class _Flags(compiler.Flags):

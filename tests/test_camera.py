@@ -1,6 +1,8 @@
 """Correcting the camera, on a jigsaw that a pinhole camera has photographed."""
 
 import re
+import subprocess
+import sys
 from dataclasses import replace
 from functools import cache
 
@@ -196,3 +198,13 @@ def test_the_command_corrects_a_tilted_picture_and_draws_the_corrected_faces(cap
     assert "Corrected the camera in tilted.jpg (a tilt of" in report
     answer = solve(load_puzzles("tilted.jpg")[0], evaluations=PLENTY)
     assert answer_png(answer, read_scan("tilted.jpg")) == answer_png(answer)
+
+
+def test_a_small_scan_is_solved_without_the_slow_imports():
+    code = (
+        "import sys; from shape_assembly_env.cli import main;"
+        "main(['solve', 'sheet', '-o', 'a.png']);"
+        "slow = {'torch', 'matplotlib', 'scipy.spatial', 'shape_assembly_env.env'};"
+        "sys.exit(sorted(slow & set(sys.modules)) or 0)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

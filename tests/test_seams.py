@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 import shapely
 from helpers import STAR, shapely_iou, solution_of
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from shapely.ops import split
 
 from shape_assembly_agents import solve
@@ -14,7 +16,12 @@ from shape_assembly_agents.solver import budget
 from shape_assembly_agents.solver.seams.confidence import join_evidence
 from shape_assembly_agents.solver.seams.distance import gap_at
 from shape_assembly_agents.solver.seams.joining import SEAM
-from shape_assembly_agents.solver.seams.loops import cut_strengths, firmest_paths, loop_strengths
+from shape_assembly_agents.solver.seams.loops import (
+    components,
+    cut_strengths,
+    firmest_paths,
+    loop_strengths,
+)
 from shape_assembly_agents.solver.seams.outlines import outlines_of
 from shape_assembly_env import Assembly, Pose, Puzzle, load_puzzles, neighbours, score
 from shape_assembly_env.generation.scramble import scramble_puzzle
@@ -206,3 +213,12 @@ def test_a_weak_seam_does_not_borrow_the_evidence_of_the_join_that_made_it():
     seams["join"] = [1, 1, 1, 2, 2, 0]
     seams["evidence"] = [60, 50, 8, 5, -4, 30]
     assert join_evidence(seams).tolist() == [118, 50, 8, 1, -4, 0]
+
+
+def test_components_are_those_that_scipy_finds():
+    rng = np.random.default_rng(0)
+    for links in (0, 10, 30, 80):
+        seams = np.zeros(links, SEAM)
+        seams["first"], seams["second"] = ends = rng.integers(0, 40, (2, links))
+        graph = coo_array((np.ones(links), tuple(ends)), (40, 40))
+        assert (components(seams, 40) == connected_components(graph, directed=False)[1]).all()

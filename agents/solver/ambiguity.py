@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from shape_assembly_env import Answer, Puzzle, Seam
 from shape_assembly_env.geometry import Shape, edges_of
@@ -48,8 +47,9 @@ def with_ambiguous_shapes_doubted(answer: Answer) -> Answer:
 
 def _twins_among(fragments: Sequence[Shape]) -> set[int]:
     measures = np.log([shapely.area(fragments), shapely.length(fragments)]).T
-    distances = np.asarray(KDTree(measures).query(measures, 2)[0])
-    return set(np.flatnonzero(distances[:, 1] < _ALIKE).tolist())
+    order = (measures @ (1, np.pi)).argsort()  # Any odd mix of the two puts twins side by side.
+    alike = np.hypot(*np.diff(measures[order], axis=0).T) < _ALIKE
+    return set(np.append(order[:-1][alike], order[1:][alike]).tolist())
 
 
 def _is_standard(shape: Shape) -> bool:

@@ -6,8 +6,7 @@ Lengths are in sizes of a typical fragment.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import spsolve
+import scipy
 
 from shape_assembly_env.arrays import Array, Floats, Ints
 
@@ -66,7 +65,7 @@ class _System:
             turning = 1j * (mates.places - motion[:, 0])
             slopes = [(move * way).real for move in (1, 1j, turning)]
             by_gap = _blocks([np.full(len(own), -0.5)], photo, len(cameras))
-            by_others.append(sparse.hstack([by_gap, _blocks(slopes, fragment, len(motions))]))
+            by_others.append(scipy.sparse.hstack([by_gap, _blocks(slopes, fragment, len(motions))]))
         self._by_cameras = by_cameras[0] + by_cameras[1]
         self._by_others = (by_others[0] + by_others[1]).tocsr()
 
@@ -77,7 +76,7 @@ class _System:
         free = _are_free(self._photos)
         priors, others = np.broadcast_to(usual**-2, free.shape)[free], self._by_others.shape[1]
         steps = self._least_squares(
-            sparse.hstack([self._by_cameras[:, free.ravel()], self._by_others]).tocsr(),
+            scipy.sparse.hstack([self._by_cameras[:, free.ravel()], self._by_others]).tocsr(),
             -self._misses,
             np.append(priors, np.full(others, tuning.DAMPING)),
             np.append(-self._cameras[free], np.zeros(others)),
@@ -94,11 +93,13 @@ class _System:
         return float(np.sqrt(np.average(gaps**2, weights=self.weights)))
 
     def _least_squares(
-        self, slopes: sparse.csr_array, wanted: Floats, priors: Floats, expected: Floats
+        self, slopes: "scipy.sparse.csr_array", wanted: Floats, priors: Floats, expected: Floats
     ) -> Floats:
-        weighted = slopes.T @ sparse.diags_array(self.weights)
-        matrix = (weighted @ slopes + sparse.diags_array(priors)).tocsc()
-        return np.asarray(spsolve(matrix, weighted @ wanted + priors * expected))
+        weighted = slopes.T @ scipy.sparse.diags_array(self.weights)
+        matrix = (weighted @ slopes + scipy.sparse.diags_array(priors)).tocsc()
+        return np.asarray(
+            scipy.sparse.linalg.spsolve(matrix, weighted @ wanted + priors * expected)
+        )
 
 
 def _are_free(photos: Photos) -> Array:
@@ -116,9 +117,9 @@ def _weights(seam: Ints, misses: Floats) -> Floats:
     return np.asarray(weights * tuning.SAMPLE_WORTH)
 
 
-def _blocks(slopes: list[Floats], block: Ints, count: int) -> sparse.csr_array:
+def _blocks(slopes: list[Floats], block: Ints, count: int) -> "scipy.sparse.csr_array":
     """A matrix of `count` blocks side by side, in which each row has its slopes in one."""
     width, rows = len(slopes), len(block)
     columns = (width * block[:, None] + np.arange(width)).ravel()
     entries = np.transpose(slopes).ravel(), columns, width * np.arange(rows + 1)
-    return sparse.csr_array(entries, (rows, width * count))
+    return scipy.sparse.csr_array(entries, (rows, width * count))

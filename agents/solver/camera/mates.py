@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from shape_assembly_env.arrays import Array, Floats, Ints
 from shape_assembly_env.geometry import edges_of, points_along
@@ -52,7 +52,7 @@ class Samples:
         seam, own = np.repeat(np.arange(len(pairs)), list(map(len, asking))), np.concatenate(asking)
         places = moved_all(motions[pairs[seam, 0]], tops[own])
         # One tree serves all fragments, with each in a layer of its own.
-        tree = KDTree(_layered(tops, self.fragment), balanced_tree=False)
+        tree = scipy.spatial.KDTree(_layered(tops, self.fragment), balanced_tree=False)
         there = _layered(moved_all(undone_all(motions)[pairs[seam, 1]], places), pairs[seam, 1])
         distances, found = tree.query(there, distance_upper_bound=tuning.REACH)
         near = np.isfinite(distances)

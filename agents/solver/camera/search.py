@@ -70,7 +70,10 @@ class CameraSearch:
             puzzle = photos.corrected(cameras)
             search = self._search_of(puzzle)
             draft = _Draft(cameras, puzzle, search.draft(matcher, precision))
-            if draft.evidence <= best.evidence + least_gain * abs(best.evidence):
+            gains = draft.evidence > best.evidence + least_gain * abs(best.evidence)
+            # A draft that is complete by shape has read no colour, and so has less evidence.
+            spares_colour = _has_colour(best) and not _has_colour(draft)
+            if not (gains or (spares_colour and is_complete(draft.groups))):
                 return False
             best, self._search, self._notes = draft, search, (note_on(photos, cameras),)
             return True
@@ -89,6 +92,10 @@ class CameraSearch:
 
     def _noted(self, answer: Answer) -> Answer:
         return replace(answer, notes=self._notes + answer.notes)
+
+
+def _has_colour(draft: _Draft) -> bool:
+    return len(draft.groups.outlines.prints.usual) > 0
 
 
 def _is_flawless(groups: Groups) -> bool:

@@ -1,8 +1,7 @@
 """The groups and seams of what the exact search has placed."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from shape_assembly_env import Answer, Assembly, Seam, neighbours
 
@@ -12,8 +11,8 @@ from . import tuning
 def answer_of(assembly: Assembly, finished: bool) -> Answer:
     pairs, count = neighbours(assembly), len(assembly.poses)
     first, second = np.array(pairs, np.int64).reshape(-1, 2).T
-    links = sparse.coo_array((np.ones(len(pairs)), (first, second)), (count, count))
-    number, names = connected_components(links, directed=False)
+    links = scipy.sparse.coo_array((np.ones(len(pairs)), (first, second)), (count, count))
+    number, names = scipy.sparse.csgraph.connected_components(links, directed=False)
     groups = [tuple(np.flatnonzero(names == name).tolist()) for name in range(number)]
     confidence = tuning.FINISHED_CONFIDENCE if finished else tuning.UNFINISHED_CONFIDENCE
     return Answer(

@@ -7,7 +7,7 @@ seams, comes out first. Loops also suggest seams that colour alone did not.
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from shape_assembly_env.arrays import Floats, Ints
 
@@ -29,7 +29,7 @@ def usual_scores(pairs: Ints, scores: Floats, sides: int) -> Floats:
         np.maximum.at(usual, end, scores / 2)
     usual[np.isinf(usual)] = 0
     odds, factors = np.exp(scores - usual[first] - usual[second]), np.ones(sides)
-    matrix = sparse.coo_array((odds, (first, second)), (sides, sides)).tocsr()
+    matrix = scipy.sparse.coo_array((odds, (first, second)), (sides, sides)).tocsr()
     matrix = matrix + matrix.T
     for _ in range(tuning.BALANCINGS):
         factors /= np.sqrt(factors * (matrix @ factors) + tuning.NO_MATE)
@@ -63,7 +63,7 @@ def believed(
 # In these matrices, the sides of mirrored tiles follow the plain ones.
 
 
-def _closings(pairs: Ints, chances: Floats, sides: int) -> sparse.csr_array:
+def _closings(pairs: Ints, chances: Floats, sides: int) -> "scipy.sparse.csr_array":
     """The chance of getting from one side to another over three seams, round one corner."""
     likely = chances > tuning.LIKELY
     own, other, mirrored = pairs[likely].T
@@ -72,14 +72,14 @@ def _closings(pairs: Ints, chances: Floats, sides: int) -> sparse.csr_array:
         ends = np.hstack([ends, (ends + sides) % (2 * sides)])
     starts, stops = ends.ravel(), _round(ends[::-1].ravel(), sides)
     chances = np.resize(chances[likely], len(starts))
-    one = sparse.csr_array((chances, (starts, stops)), (2 * sides, 2 * sides))
+    one = scipy.sparse.csr_array((chances, (starts, stops)), (2 * sides, 2 * sides))
     two = one @ one
     two.data[two.data < tuning.LIKELY / 10] = 0
     two.eliminate_zeros()
     return (two @ one).sorted_indices()
 
 
-def _suggested(closings: sparse.csr_array, sides: int) -> Ints:
+def _suggested(closings: "scipy.sparse.csr_array", sides: int) -> Ints:
     found = closings.tocoo()
     start, stop = (each[found.data > tuning.SUGGESTING].astype(np.int64) for each in found.coords)
     before = _round(start, sides, -1)

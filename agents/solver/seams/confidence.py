@@ -2,7 +2,6 @@
 
 import numpy as np
 import shapely
-from scipy.special import expit
 
 from shape_assembly_env.answer import SURE_CONFIDENCE
 from shape_assembly_env.arrays import Array, Flags, Floats
@@ -19,7 +18,11 @@ from .twins import are_twinned
 def confidences(groups: Groups) -> Floats:
     """From 0 to 1, for each seam."""
     odds = _odds_among_twins(groups) if groups.outlines.shapes_repeat else _odds(groups)
-    return np.where(groups.seams["told"] > 0, 1.0, expit(odds))
+    return np.where(groups.seams["told"] > 0, 1.0, _chance(odds))
+
+
+def _chance(log_odds: Floats) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 
 
 def _odds_among_twins(groups: Groups) -> Floats:
@@ -147,5 +150,5 @@ def is_complete(groups: Groups) -> bool:
     if groups.outlines.shapes_repeat:
         return groups.count == 1 and bool((confidences(groups)[touching] >= SURE_CONFIDENCE).all())
     return groups.count == 1 and bool(
-        (expit(_firmness(groups) - tuning.EVEN_ODDS)[touching] >= SURE_CONFIDENCE).all()
+        (_chance(_firmness(groups) - tuning.EVEN_ODDS)[touching] >= SURE_CONFIDENCE).all()
     )

@@ -4,9 +4,7 @@ import copy
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
+import scipy
 
 from shape_assembly_env.arrays import Array, Flags, Floats, Ints
 
@@ -16,6 +14,7 @@ from .candidates import CANDIDATE
 from .estimation import join_cost
 from .growth import Prices, make_joins, mark_around, options_of, queue_of
 from .joining import SEAM, new_workspace, weigh_joins
+from .loops import components
 from .motions import chained_all, moved_all, still, undone_all
 from .noise import Noise, are_worn_curves
 from .outlines import Outlines
@@ -174,10 +173,7 @@ class Groups:
         """Cut these seams, and part the groups that only they held. Returns the seams lost."""
         count, whole, before = len(self.table.group), self.table, self.table.group
         holding = self.seams[~seams & (self.seams["length"] > 0)]
-        links = sparse.coo_array(
-            (np.ones(len(holding)), (holding["first"], holding["second"])), (count, count)
-        )
-        group = connected_components(links, directed=False)[1].astype(np.int64)
+        group = components(holding, count)
         parted = group[self.seams["first"]] != group[self.seams["second"]]
         ends = np.concatenate([self.seams["first"][parted], self.seams["second"][parted]])
         lost, self.seams = self.seams[parted], self.seams[~parted]
@@ -234,7 +230,9 @@ class Groups:
         reach, radii = self._reach + 2 * gap, self.outlines.bodies["radius"] + gap
         # Each group lies on a plane of its own.
         points = np.column_stack([places.real, places.imag, 2 * reach * group])
-        pairs = KDTree(points[: self.fragments]).query_pairs(reach, output_type="ndarray")
+        pairs = scipy.spatial.KDTree(points[: self.fragments]).query_pairs(
+            reach, output_type="ndarray"
+        )
         held = np.flatnonzero(~self.loose & (target >= 0))
         pairs = np.vstack([pairs, np.column_stack([held, np.full_like(held, target)])])
         pairs = pairs[np.abs(places[pairs] @ (1, -1)) < radii[pairs].sum(1)]

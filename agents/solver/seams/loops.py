@@ -7,6 +7,25 @@ from shape_assembly_env.compiling import kernel, tight_kernel
 
 
 @kernel
+def components(seams: Array, bodies: int) -> Ints:
+    """Each body's connected component, numbered in the order of their lowest bodies."""
+    lower = np.arange(bodies)  # Rem's union-find: each body points to a lower one, or itself.
+    for seam in seams:
+        first, second = seam["first"], seam["second"]
+        while lower[first] != lower[second]:
+            if lower[first] < lower[second]:
+                first, second = second, first
+            above, lower[first] = lower[first], lower[second]
+            first = above
+    count = 0
+    for body in range(bodies):
+        is_lowest = lower[body] == body
+        lower[body] = count if is_lowest else lower[lower[body]]
+        count += is_lowest
+    return lower
+
+
+@kernel
 def loop_strengths(seams: Array, bodies: int) -> Floats:
     """For each seam, the least evidence on the best loop through it; 0 if it is on none."""
     strengths, order = np.zeros(len(seams)), np.argsort(-seams["evidence"])

@@ -1,8 +1,7 @@
 """Moving all of a group's fragments at once, so that its seams share out their misfit."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
+import scipy
 
 from shape_assembly_env.arrays import Array, Floats, Ints
 from shape_assembly_env.compiling import kernel, tight_kernel
@@ -30,8 +29,8 @@ def relax(
         matrix = np.bincount(rows * size + columns, values, size * size).reshape(size, size)
         steps = np.linalg.solve(matrix, right)
     else:
-        factors = splu(
-            sparse.csc_array((values, (rows, columns)), (size, size)), "MMD_AT_PLUS_A", 0
+        factors = scipy.sparse.linalg.splu(
+            scipy.sparse.csc_array((values, (rows, columns)), (size, size)), "MMD_AT_PLUS_A", 0
         )
         steps = factors.solve(right)
     _take_steps(poses, free, np.asarray(steps, float))

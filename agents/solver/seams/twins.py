@@ -5,7 +5,7 @@ the two apart. A twin is a look-alike that closes a loop too: the same move make
 """
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from shape_assembly_env.arrays import Array, Flags, Ints
 
@@ -54,7 +54,7 @@ def _close_loops(groups: Groups, rivals: Array) -> Flags:
     movers, anchors = (np.concatenate([rivals[a], rivals[b]]) for a, b in (_ENDS, _ENDS[::-1]))
     old = poses[movers, 0]
     new = moved_all(moves, old)
-    tree = KDTree(np.column_stack([old.real, old.imag, new.real, new.imag]))
+    tree = scipy.spatial.KDTree(np.column_stack([old.real, old.imag, new.real, new.imag]))
     one, other = tree.query_pairs(tuning.TWIN_REACH, output_type="ndarray").T
     apart = np.abs(moved_all(moves[one], old[other]) - new[other])
     apart += np.abs(moves[one, 1:] - moves[other, 1:]).sum(1)
