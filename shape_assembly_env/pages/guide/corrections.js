@@ -3,7 +3,7 @@
 const FLAGS = { together: "--together", apart: "--apart", left_out: "--leave-out" };
 
 /** One word for a POSIX shell. */
-const quoted = (word) => (/^[\w+,.=-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
+const quoted = (word) => (/^[\w+,.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
 const sameNumbers = (some, others) => some.length === others.length && some.every((each) => others.includes(each));
 
 /** A mark is a verdict, which is a key of FLAGS, on the numbers of one piece or two. */

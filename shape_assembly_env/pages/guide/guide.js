@@ -1,8 +1,8 @@
 // The page. Each action changes `state`, and then `render` draws everything from it.
 // A piece is known by its index in `pieces`, and a seam by the pair of its pieces' indices.
 
-// A chosen piece is shown at least this many pixels across. More of a sheet stays in view.
-const PIXELS_IN_RESULT = 44, PIXELS_ON_SHEET = 30;
+// Small pieces are enlarged to this many pixels when one is chosen. More of a sheet stays in view.
+const PIXELS_IN_RESULT = 44, PIXELS_ON_SHEET = 28;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const VERDICTS = { together: "join", apart: "do not join", left_out: "is not a piece" };
 

@@ -3,7 +3,7 @@
 
 // In the screen's pixels: a number's least height, the least piece that has room for one, the
 // largest that zooming makes it, the locator's longer side, and how far a tap may slip.
-const LEAST_NUMBER = 12, LEAST_NUMBERED_PIECE = 28, LARGEST_PIECE = 900, LOCATOR = 56, SLIP = 6;
+const LEAST_NUMBER = 12, LEAST_NUMBERED_PIECE = 24, LARGEST_PIECE = 900, LOCATOR = 56, SLIP = 6;
 const ZOOM_STEP = 1.5;
 // The room that is left around a box, as a share of its size.
 const MARGIN = 0.06;
@@ -13,6 +13,7 @@ const ROW_SLACK = 0.55;
 const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
 const centreOf = ([left, top, right, bottom]) => [(left + right) / 2, (top + bottom) / 2];
 const sizeOf = ([left, top, right, bottom]) => [right - left, bottom - top];
+const overlap = (a, b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3];
 
 function boxAround(boxes) {
   const all = (side) => boxes.map((box) => box[side]);
@@ -107,10 +108,10 @@ class Picture {
     this.#moveTo(this.figure.size.map((side) => side / 2), 1);
   }
 
-  /** Bring a piece into view, with pieces at least `pixels` across. Move no more than that needs. */
+  /** Bring a piece into view. If pieces are too small for numbers, they become `pixels` across. */
   reveal(index, pixels) {
     const { box } = this.figure.shapes[index];
-    const wanted = Math.max(this.#scale, pixels / this.figure.pieceSize);
+    const wanted = this.#showsNumbers ? this.#scale : pixels / this.figure.pieceSize;
     const zoom = Math.min(wanted, this.#scaleToFit(box)) / this.#wholeScale;
     const stays = Math.abs(zoom / this.#zoom - 1) < 0.01 && this.#hasRoomAround(box);
     this.#moveTo(stays ? this.#centre : centreOf(box), zoom);
@@ -161,6 +162,10 @@ class Picture {
 
   get #extent() {
     return this.#screenSize.map((pixels) => pixels / this.#scale);
+  }
+
+  get #showsNumbers() {
+    return this.figure.pieceSize * this.#scale >= LEAST_NUMBERED_PIECE;
   }
 
   #scaleToFit(box) {
@@ -240,11 +245,13 @@ class Picture {
   }
 
   #draw() {
-    const { size, pieceSize, numberSize } = this.figure, [width, height] = this.#extent;
+    const { size, shapes, numberSize } = this.figure, [width, height] = this.#extent;
     const [x, y] = [this.#centre[0] - width / 2, this.#centre[1] - height / 2];
     const pixels = clamp(numberSize * this.#scale, LEAST_NUMBER, 2 * LEAST_NUMBER);
     setAttributes(this.#view, { viewBox: `${x} ${y} ${width} ${height}`, "font-size": pixels / this.#scale });
-    this.#part(".numbers").style.display = pieceSize * this.#scale < LEAST_NUMBERED_PIECE ? "none" : "";
+    this.#part(".numbers").style.display = this.#showsNumbers ? "" : "none";
+    // The browser would lay out thousands of hidden pieces again at every move.
+    this.style((index) => ({ "out-of-view": !overlap(shapes[index].box, [x, y, x + width, y + height]) }));
 
     const locator = this.#part(".locator"), shrink = LOCATOR / Math.max(...size);
     setAttributes(locator, { viewBox: `0 0 ${size.join(" ")}`, width: size[0] * shrink, height: size[1] * shrink });
