@@ -6,8 +6,10 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import command
+from helpers import command, complaint
+from PIL import Image
 
 from shape_assembly_env import progress
 from shape_assembly_env.storage import append_line, replacing, write_file
@@ -53,3 +55,27 @@ def test_a_full_disk_is_named_and_keeps_its_error_number():
     with named as failure, replacing(Path("out.txt")):
         raise OSError(errno.ENOSPC, "No space left on device")
     assert failure.value.errno == errno.ENOSPC
+
+
+def test_a_shuffled_mosaic_is_restored_pixel_for_pixel():
+    down, across = np.indices((3 * 28, 4 * 28))
+    waves = 127 + 120 * np.sin(across / 9 + down / 14)
+    whole = np.dstack([2 * across, 3 * down, waves]).astype(np.uint8)
+    tiles = whole.reshape(3, 28, 4, 28, 3).swapaxes(1, 2).reshape(12, 28, 28, 3)
+    shuffled = np.random.default_rng(0).permutation(tiles).reshape(3, 4, 28, 28, 3).swapaxes(1, 2)
+    Image.fromarray(shuffled.reshape(whole.shape)).save("shuffled.png")
+    command("solve shuffled.png --tile 28 -o whole.png")
+    with Image.open("whole.png") as restored:
+        assert np.array_equal(restored.convert("RGB"), whole)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("solve tangram --clean -o out.png", "these are blank"),
+        ("solve sheet --clean -o out.html", "ends in .png"),
+        ("solve sheet --clean", "Add -o"),
+    ],
+)
+def test_a_clean_picture_needs_faces_and_a_png(line, cause):
+    assert cause in complaint(line)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..answer import Answer
 from ..drawing.animation import as_gif, stages_of
@@ -9,12 +10,20 @@ from ..drawing.frame import frame_png
 from ..drawing.numbered import answer_png
 from ..drawing.svg import answer_svg
 from ..files.formats.geojson.writing import answer_document, as_line
-from ..pages.guide.page import guide_html
+from ..numbering import Corrections
 from ..scans.scan import Scan
 from ..storage import write_file
 
 _SUFFIXES = (".geojson", ".json", ".jsonl", ".svg", ".dxf", ".png", ".gif", ".html")
 _PICTURE_HEIGHT = 900
+
+
+class Output(NamedTuple):
+    answers: Sequence[Answer]
+    scan: Scan | None = None  # what the puzzle was read from, if that was pictures
+    clean: bool = False  # whether a PNG is to have no numbers or lines
+    command: str = ""  # that solves again,
+    corrections: Corrections | None = None  # and what was added to it
 
 
 def check_output(path: Path, count: int) -> None:
@@ -28,13 +37,12 @@ def check_output(path: Path, count: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
 
 
-def write_answers(path: Path, answers: Sequence[Answer], scan: Scan | None = None) -> None:
-    """`scan` is what the puzzle was read from, if that was pictures."""
-    write_file(path, _content(path.suffix.lower(), answers, scan))
+def write_answers(path: Path, output: Output) -> None:
+    write_file(path, _content(path.suffix.lower(), output))
 
 
-def _content(suffix: str, answers: Sequence[Answer], scan: Scan | None) -> str | bytes:
-    answer = answers[0]
+def _content(suffix: str, output: Output) -> str | bytes:
+    answer, scan = output.answers[0], output.scan
     match suffix:
         case ".svg":
             return answer_svg(answer)
@@ -43,11 +51,17 @@ def _content(suffix: str, answers: Sequence[Answer], scan: Scan | None) -> str |
 
             return assembly_dxf(answer)
         case ".html":
-            return guide_html(answer, scan)
+            from ..pages.guide.page import guide_html  # So is Jinja.
+
+            return guide_html(answer, scan, command=output.command, corrections=output.corrections)
+        case ".png" if output.clean:
+            from ..drawing.finished import finished_png  # So is SciPy.
+
+            return finished_png(answer)
         case ".png" if scan or answer.puzzle.target is None:
             return answer_png(answer, scan)
         case ".png":
             return frame_png(answer, _PICTURE_HEIGHT)
         case ".gif":
             return as_gif([stages_of(answer)])
-    return "".join(as_line(answer_document(each)) for each in answers)
+    return "".join(as_line(answer_document(each)) for each in output.answers)

@@ -15,13 +15,16 @@ from ..answer import SURE_CONFIDENCE, Answer
 from ..checks import check_count
 from ..compiling import plain_interrupts
 from ..evaluation.registry import SOLVER
+from ..files.interpretation.omission import leaving_out
 from ..files.interpretation.reading import Reading, as_drawn
-from ..files.readings import CHECKED_AT_ONCE
+from ..files.readings import CHECKED_AT_ONCE, Readings
+from ..numbering import Corrections
 from ..progress import waiting
 from ..puzzle import Puzzle
 from ..wording import counted
+from .corrections import as_arguments, check_numbers, command_to_repeat, corrections_in
 from .flags import FileFlags, parse, printable
-from .output import check_output, write_answers
+from .output import Output, check_output, write_answers
 
 # Seconds, unless told otherwise. The longer limit lets a scan of 1,000 pieces finish.
 _SHORT_LIMIT = 10.0
@@ -29,6 +32,9 @@ _LONG_LIMIT = 60.0
 _MANY_FRAGMENTS = 100
 # Seconds between two lines of progress, and before the first.
 _PROGRESS_INTERVAL = 3.0
+# Given twice, such a flag adds to the list, so that no correction is lost.
+_Pairs = tyro.conf.UseAppendAction[Annotated[tuple[str, ...], tyro.conf.arg(metavar="A+B,...")]]
+_Numbers = tyro.conf.UseAppendAction[Annotated[tuple[str, ...], tyro.conf.arg(metavar="A,...")]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +57,15 @@ class Solve(FileFlags):
     """Pieces may be mirrored. Where a drawing does not say, loose ones may."""
     no_flips: bool = False
     """Pieces may not be mirrored."""
+    clean: bool = False
+    """Write the finished picture as a .png, at full resolution, with no numbers or lines. With
+    --tile, a .png is always clean."""
+    together: _Pairs = ()
+    """These pieces join, by the numbers that the pictures and the guide show: 3+7,8+15."""
+    apart: _Pairs = ()
+    """These pieces do not join."""
+    leave_out: _Numbers = ()
+    """These shapes are no pieces: 12,40. The others keep their numbers."""
 
 
 def run(words: Sequence[str]) -> None:
@@ -58,23 +73,21 @@ def run(words: Sequence[str]) -> None:
     if options.flips and options.no_flips:
         raise ValueError("Give --flips or --no-flips, not both.")
     flips = options.flips if options.flips or options.no_flips else None
+    corrections = corrections_in(options.together, options.apart, options.leave_out)
+    if options.clean and not (options.out and options.out.suffix.lower() == ".png"):
+        raise ValueError("--clean writes a picture. Add -o and a name that ends in .png.")
     if options.out:
         options.refuse_to_replace(options.out)
         check_output(options.out, 1)
     readings = options.readings(options.rotations, flips)
-    indices: Sequence[int] = range(len(readings))
-    if options.index is not None:
-        indices = [check_count("index", options.index, 0, len(readings) - 1)]
-    if options.out:
-        check_output(options.out, len(indices))
-    for index in indices[:CHECKED_AT_ONCE]:  # So that a fault is told before any work is done.
-        readings.kept(index)
+    indices = _chosen(readings, options, corrections)
+    clean, command = options.clean or options.tile is not None, command_to_repeat(options)
     answers, scan, report = [], None, ""
     try:
         for index in indices:
             print(report, end="")
-            reading, report = readings[index], ""
-            answer, report = _solve(reading, options, flips)
+            reading, report = leaving_out(readings[index], corrections.left_out), ""
+            answer, report = _solve(reading, options, flips, corrections)
             answers += [as_drawn(answer, reading)] if options.out else []
             scan = reading.scan
             if answer.interrupted:
@@ -82,13 +95,34 @@ def run(words: Sequence[str]) -> None:
     finally:
         # The last report waits for the file, so that a closed pipe costs no answer.
         if options.out and answers:
-            write_answers(options.out, answers, scan)
+            write_answers(options.out, Output(answers, scan, clean, command, corrections))
             report += printable(f"Wrote {options.out}.") + "\n"
         print(report, end="")
 
 
+def _chosen(readings: Readings, options: Solve, corrections: Corrections) -> Sequence[int]:
+    """The puzzles to solve. Their faults are told here, before any work is done."""
+    indices: Sequence[int] = range(len(readings))
+    if options.index is not None:
+        indices = [check_count("index", options.index, 0, len(readings) - 1)]
+    if options.out:
+        check_output(options.out, len(indices))
+    if any(corrections) and len(indices) > 1:
+        raise ValueError(
+            f"Corrections are for one puzzle, and there are {len(indices)}. Choose one by --index."
+        )
+    for index in indices[:CHECKED_AT_ONCE]:
+        puzzle = readings.kept(index).puzzle
+        check_numbers(corrections, puzzle)
+        if options.clean and not puzzle.faces:
+            raise ValueError("--clean needs pieces with a picture on them, and these are blank.")
+    return indices
+
+
 @plain_interrupts()
-def _solve(reading: Reading, options: Solve, flips: bool | None) -> tuple[Answer, str]:
+def _solve(
+    reading: Reading, options: Solve, flips: bool | None, corrections: Corrections
+) -> tuple[Answer, str]:
     """The answer, and the lines that report it."""
     rules = {"rotations": options.rotations, "flips": flips}
     puzzle = replace(reading.puzzle, **{k: v for k, v in rules.items() if v is not None})  # type: ignore[arg-type]
@@ -100,8 +134,8 @@ def _solve(reading: Reading, options: Solve, flips: bool | None) -> tuple[Answer
         _remark(f"{reading.note} Pieces {turning}, and {mirroring} be mirrored.")
     limit = _default_limit(puzzle) if options.time_limit is None else options.time_limit
     solve, began = pkgutil.resolve_name(SOLVER), time.perf_counter()
-    with waiting(name, limit):
-        answer = solve(puzzle, limit, progress=_JoinedSoFar(len(puzzle.fragments)))
+    with waiting(name, limit), as_arguments(corrections, puzzle) as pairs:
+        answer = solve(puzzle, limit, progress=_JoinedSoFar(len(puzzle.fragments)), **pairs)
     report = f"{name}: {_outcome(answer)} in {time.perf_counter() - began:.2f} s\n"
     report += "".join(printable(note) + "\n" for note in answer.notes)
     if answer.out_of_time:

@@ -1,7 +1,10 @@
 """The guide, used as a person would."""
 
 import io
+import json
 import re
+import shlex
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +12,7 @@ import numpy as np
 import pytest
 import shapely
 from driving import DESKTOP, PHONE, lies_inside
-from helpers import solution_of
+from helpers import command, solution_of
 from PIL import Image, ImageDraw
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
@@ -113,6 +116,15 @@ def test_a_puzzle_is_built_step_by_step_and_stays_so(browser, jigsaw, jigsaw_pag
     assert browser.text("#next") == "Start"
 
 
+def test_a_browser_that_stores_nothing_says_so_and_goes_on(browser, jigsaw_page):
+    show(browser, jigsaw_page)
+    assert not browser.text("#forgetful")
+    browser.run("Storage.prototype.setItem = () => { throw new DOMException('Full'); }")
+    browser.click("#next", 3)
+    assert "loses your place" in browser.text("#forgetful")
+    assert browser.text("#position") == "Step 3 of 25"
+
+
 def test_a_later_answer_takes_up_only_the_piece_that_it_parts(browser, jigsaw, jigsaw_page):
     answer, scan = jigsaw
     show(browser, jigsaw_page)
@@ -167,6 +179,35 @@ def test_with_no_command_the_page_gives_a_call_that_counts_from_0(browser, jigsa
     assert said == "solve(puzzle, together=[(2, 8)], apart=[])"
 
 
+def test_the_pages_command_works_when_pasted_in_any_folder(browser, monkeypatch, tmp_path):
+    solution = solution_of(num_fragments=4)
+    pair = neighbours(solution)[0]
+    shapes = [solution.placed[index] for index in (*pair, *{0, 1, 2, 3} - {*pair})]
+    names = ["a'b", "$x", "*", "d"]
+    features = [
+        {"type": "Feature", "properties": {"id": name}, "geometry": shape.__geo_interface__}
+        for name, shape in zip(names, shapes, strict=True)
+    ]
+    (folder := tmp_path / "Tom's `puzzles`").mkdir()
+    monkeypatch.chdir(folder)
+    Path("-$a;b.geojson").write_text(
+        json.dumps({"type": "FeatureCollection", "features": features})
+    )
+    command("solve ./-$a;b.geojson --target none --seed 3 --out guide.html --leave-out d")
+    browser.open("guide.html")
+    browser.click("#solve-again")
+    browser.one("[name=first]").send_keys("a'b", Keys.TAB, "$x", Keys.ENTER)
+    browser.click("#copy")
+    pasted = browser.one("#command").get_property("value")
+    assert shlex.split(pasted)[-4:] == ["--together", "a'b+$x", "--leave-out", "d"]
+
+    subprocess.run(pasted, shell=True, cwd=tmp_path, check=True)
+    assert '"together": [["a\\u0027b", "$x"]]' in Path("guide.html").read_text(encoding="utf-8")
+    browser.driver.refresh()
+    assert browser.one("#command").get_property("value") == pasted
+    assert sorted(browser.texts("#result .numbers text")) == sorted(names[:3])
+
+
 def test_arrows_keep_to_their_row_also_after_find_and_zoom(browser, jigsaw, jigsaw_page):
     centres = shapely.get_coordinates(shapely.centroid(jigsaw[0].placed))
     rows = np.argsort(-centres[:, 1]).reshape(SIDE, SIDE)
@@ -201,13 +242,14 @@ def test_a_tap_chooses_a_piece_and_a_drag_only_moves_the_picture(browser, jigsaw
     assert chosen(browser) == [13] and browser.text("#sheet option:checked") == "tray 2.jpg"
 
 
-def test_on_a_phone_a_whole_step_is_in_view(browser, jigsaw_page):
-    show(browser, jigsaw_page, PHONE)
+@pytest.mark.parametrize("size", [PHONE, PHONE[::-1]], ids=["upright", "on its side"])
+def test_on_a_phone_a_whole_step_is_in_view(browser, jigsaw_page, size):
+    show(browser, jigsaw_page, size)
     browser.click("#next")
     for _ in range(8):
         browser.press(Keys.ENTER)
         for box in browser.boxes("#directions, #close-ups, select, .view, #back, #next"):
-            assert lies_inside(box, (0, 0, *PHONE))
+            assert lies_inside(box, (0, 0, *size))
         assert lies_inside(*browser.boxes("#directions"), *browser.boxes("#card"))
         assert browser.text("#sheet option:checked") in browser.text("#directions")
         assert all(are_in_view(browser, each, ".chosen text") for each in ("#sheet", "#result"))

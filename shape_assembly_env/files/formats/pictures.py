@@ -15,7 +15,8 @@ def scanned(paths: Sequence[Path]) -> Drawing:
             scan.outlines, scan.properties, scan.faces, strict=True
         )
     ]
-    place, name, unit = str(paths[0]), paths[0].resolve().stem, {"unit": scan.unit}
+    named_after = next(filter(Path.is_dir, paths), paths[0])
+    place, name, unit = str(named_after), named_after.resolve().stem, {"unit": scan.unit}
     return Drawing(
         figures, (), place, name, no_target=True, properties=unit, notes=scan.notes, scan=scan
     )

@@ -40,8 +40,8 @@ def _from_corner(points: Floats) -> Floats:
 
 
 def _from_middle(points: Floats) -> Floats:
-    offsets = points - points.mean(0)
-    return np.hypot(offsets[:, 0], offsets[:, 1])
+    distances: Floats = np.linalg.norm(points - points.mean(0), axis=1)
+    return distances
 
 
 class _Table:
