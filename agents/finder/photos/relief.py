@@ -14,6 +14,7 @@ from .textures import (
     blurred,
     brown,
     coverage,
+    filled,
     heading,
     in_colour,
     log_uniform,
@@ -26,7 +27,8 @@ from .textures import (
 class Shadow:
     reach: Floats  # (2,)
     softness: float
-    depth: float
+    depth: float | Floats  # For each colour, since what light remains has its own.
+    taper: float = 0  # How much narrower than the piece it is, as a domed sherd's is.
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,20 @@ def random_relief(rng: Generator, size: float, is_scan: bool) -> Relief:
     for way in [away, heading(rng)][: rng.choice([0, 1, 1, 1, 2])]:
         reach = thickness * log_uniform(rng, 0.15, 0.7 if is_scan else 2.2)
         softness = reach * log_uniform(rng, 0.08, 0.7)
-        shadows.append(Shadow(way * reach, softness, rng.uniform(0.1, 0.8)))
+        shadows.append(Shadow(way * reach, softness, _depths(rng, 0.8)))
+    if rng.random() < 0.25:
+        reach, softness = size * rng.uniform(0.1, 0.6), size * log_uniform(rng, 0.015, 0.08)
+        taper = reach * rng.uniform(-0.1, 0.3)
+        shadows.append(Shadow(away * reach, softness, _depths(rng, 0.55), max(0, taper)))
     wall = rng.choice([brown(rng), any_colour(rng), rng.normal(0.55, 0.05, 3)])
     wall = (wall * rng.uniform(0.3, 1.2)).clip(0, 1)
     bevel = max(0.5, size * log_uniform(rng, 0.003, 0.02))
     rim, shine = rng.normal(0, 0.25), rng.uniform(-0.5, 0.9)
     return Relief(lean, wall, shadows, -away * rng.uniform(0, 0.6), bevel, rim, max(0, shine))
+
+
+def _depths(rng: Generator, most: float) -> Floats:
+    return np.asarray(rng.uniform(0.1, most) + rng.normal(0, 0.025) * np.array([-1, 0, 1]))
 
 
 def raised(
@@ -63,10 +73,12 @@ def raised(
     extent = ground.shape[:2]
     top = coverage(extent, rings)
     foot = _shifted(top, relief.lean)
-    lit = np.ones(extent, np.float32)
+    light = filled(extent, np.ones(3))
     for shadow in relief.shadows:
-        lit *= 1 - shadow.depth * blurred(_swept(foot, shadow.reach), shadow.softness)
-    layer = ground * in_colour(lit)
+        caster = cv2.erode(foot, np.ones((2 * round(shadow.taper) + 1,) * 2))
+        shade = blurred(_swept(caster, shadow.reach), shadow.softness)
+        light *= cv2.merge([1 - float(depth) * shade for depth in np.ones(3) * shadow.depth])
+    layer, lit = ground * light, light[..., 1]
 
     body = _swept(top, relief.lean)
     fibres = noise(rng, extent, 1 + 2 * relief.bevel)
