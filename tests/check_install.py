@@ -14,7 +14,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-SAMPLE = "sheet"
+SAMPLE = "photo"
 
 
 def run(*words, folder):

@@ -13,6 +13,7 @@ from shape_assembly_env import Answer, Pose
 from shape_assembly_env.cli import main
 from shape_assembly_env.evaluation.registry import SOLVER
 from shape_assembly_env.numbering import Contradiction, numbers_of
+from shape_assembly_env.pictures import read_scan
 
 
 @pytest.fixture
@@ -100,3 +101,11 @@ def test_a_piece_keeps_its_number_when_a_shape_is_left_out_or_a_photo_is_added(a
     assert keys[1][:3] == [keys[0][0], *keys[0][2:]]
     assert asked[0][0].name == asked[1][0].name == "photos"  # The browser remembers by this too.
     assert after["command"].endswith("photos/a.png photos --out=guide.html --time-limit=5.0")
+
+
+def test_a_later_photo_of_far_larger_pieces_renumbers_none():
+    photograph("1", [70, 80, 75])
+    before = read_scan("photos").outlines
+    photograph("2", [560, 600])
+    after = read_scan("photos").outlines
+    assert [each.area for each in after[:3]] == pytest.approx([each.area for each in before])

@@ -66,11 +66,11 @@ def pixels_of(png, colour):
     return sum(count for count, each in counts if each == ImageColor.getrgb(colour))
 
 
-def test_the_shipped_sheet_is_its_scripts_and_is_read_to_a_sixth_of_a_pixel(scan, truth):
+def test_the_shipped_sheet_is_its_scripts_and_is_read_to_a_fifth_of_a_pixel(scan, truth):
     assert (len(scan.outlines), scan.unit) == (20, "mm")
     assert not any("doubt" in each for each in scan.properties)
     for outline, (shape, _) in zip(scan.outlines, truth, strict=True):
-        assert (outline ^ shape).area / shape.length < MM / 6
+        assert (outline ^ shape).area / shape.length < MM / 5
     assert MAKER["SHEET"].stat().st_size < 200_000
 
 

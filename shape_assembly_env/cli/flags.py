@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -11,6 +12,7 @@ import tyro
 from ..files import load_puzzles, load_readings, load_target
 from ..files.readings import CHECKED_AT_ONCE, Readings
 from ..puzzle import Rotations
+from ..scans import read_scan
 
 Options = TypeVar("Options")
 _MOST_NOTES = 3
@@ -38,7 +40,7 @@ class FileFlags:
 
     files: tyro.conf.Positional[tuple[Path, ...]] = (Path("tangram"),)
     """An SVG, DXF, CSV, GeoJSON or JSON Lines file; pictures of pieces, or a folder of them; or a
-    shipped puzzle: tangram, cross, tile, jigsaw, sheet."""
+    shipped puzzle: tangram, cross, tile, jigsaw, sheet, photo."""
     target: str | None = None
     """The outline: a shape, group, layer or colour in the file; another file; a built-in name such
     as square; or none."""
@@ -48,10 +50,13 @@ class FileFlags:
     """Scrambles a drawing that lies assembled."""
     tile: Annotated[int | tuple[int, int] | None, _SIDE_OR_SIZE] = None
     """Each picture is a shuffled mosaic of tiles of this many pixels: 28, or 28x32."""
+    finder: Path = Path("finder")
+    """Find the pieces in pictures with these weights, from `shape-assembly train finder`."""
 
     def readings(self, rotations: Rotations | None = None, flips: bool | None = None) -> Readings:
+        scan = partial(read_scan, finder=self.finder, progress=True)
         return load_readings(
-            self.files, self.target, self.pieces, rotations, flips, self.seed, self.tile
+            self.files, self.target, self.pieces, rotations, flips, self.seed, self.tile, scan
         )
 
     def refuse_to_replace(self, out: Path) -> None:

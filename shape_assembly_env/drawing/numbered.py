@@ -40,10 +40,10 @@ def scan_png(scan: Scan) -> bytes:
     images = []
     for panel in sheet_panels(scan):
         for remark in panel.remarks:
-            stroke(panel.image, remark.lines, _SET_ASIDE, 2)
+            _outline(panel.image, remark.lines, _SET_ASIDE)
         for index, shape in panel.shapes.items():
             doubtful = "doubt" in scan.properties[index]
-            stroke(panel.image, shape.boundary, DOUBT if doubtful else _READ, 3 if doubtful else 2)
+            _outline(panel.image, shape.boundary, DOUBT if doubtful else _READ)
         images.append(_numbered(panel, numbers))
     return as_png(_captioned(_tiled(images), f"{scan.notes[0]} {_KEY}"))
 
@@ -60,6 +60,12 @@ def reading_png(puzzle: Puzzle, set_aside: Sequence[shapely.Geometry]) -> bytes:
     if puzzle.target is not None:
         stroke(panel.image, view.shape(puzzle.target).boundary, _TARGET, 3)
     return as_png(_numbered(panel, numbers_of(puzzle)))
+
+
+def _outline(image: Image.Image, lines: shapely.Geometry, colour: str) -> None:
+    """On white, within black: one of the three shows on any picture."""
+    for paint, width in (("black", 5.5), ("white", 4), (colour, 2.2)):
+        stroke(image, shapely.simplify(lines, 0.3), paint, width)
 
 
 def _numbered(panel: Panel, numbers: Sequence[str]) -> Image.Image:

@@ -1,7 +1,7 @@
 """Puzzle files. `formats` turn bytes into `Drawing`s, and `interpretation` those into puzzles."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..checks import check_count
@@ -9,7 +9,8 @@ from ..generation.targets import TARGETS
 from ..geometry import Shape
 from ..puzzle import Rotations
 from ..puzzle_set import PuzzleSet
-from ..scans.scan import SUFFIXES
+from ..scans import read_scan
+from ..scans.scan import SUFFIXES, Scan
 from ..storage import located
 from .contents import Drawing
 from .formats import MOST_BYTES, Drawings, drawings_in
@@ -57,9 +58,10 @@ def load_readings(
     flips: bool | None = None,
     seed: int = 0,
     tile: Tile | None = None,
+    scan: Callable[..., Scan] = read_scan,
 ) -> Readings:
     check_count("seed", seed, 0)
-    drawings = _drawings(path, tile)
+    drawings = _drawings(path, tile, scan)
     chosen: str | Drawing | None = None if target is None else str(target)
     if target is not None and chosen not in (*TARGETS, NO_TARGET) and Path(target).is_file():
         chosen = _drawings(target)[0]
@@ -73,12 +75,14 @@ def load_target(path: str | os.PathLike[str]) -> Shape:
         return outline_of(drawing)
 
 
-def _drawings(given: Paths, tile: Tile | None = None) -> Drawings:
+def _drawings(
+    given: Paths, tile: Tile | None = None, scan: Callable[..., Scan] = read_scan
+) -> Drawings:
     names = [given] if isinstance(given, str | os.PathLike) else given
     paths = [Path(n) if Path(n).is_file() else SHIPPED.get(str(n), Path(n)) for n in names]
     if all(path.is_dir() or path.suffix.lower() in SUFFIXES for path in paths):
         if tile is None:
-            return [scanned(paths)]
+            return [scanned(scan(*paths), paths)]
         from .formats.mosaic import mosaics  # Pillow is slow to import.
 
         return mosaics(paths, tile)

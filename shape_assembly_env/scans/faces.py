@@ -37,7 +37,9 @@ def _opened(sheet: Sheet) -> Image.Image:
 
 def _faces_on(sheet: Sheet, outlines: Sequence[Polygon], scale: float) -> Iterator[Face]:
     image = _opened(sheet)
-    image = image.resize([max(1, round(side * scale)) for side in image.size], Image.Resampling.BOX)
+    if scale < 1:
+        size = [max(1, round(side * scale)) for side in image.size]
+        image = image.resize(size, Image.Resampling.BOX)
     across, up = np.divide(image.size, sheet.size)
     for index in sheet.fragments:
         ring = shapely.get_coordinates(outlines[index]) * (across, -up) + (0, image.height)
@@ -49,7 +51,7 @@ def _faces_on(sheet: Sheet, outlines: Sequence[Polygon], scale: float) -> Iterat
 
 def _from_inside(crop: Picture, ring: Floats) -> Picture:
     """With every pixel that is not well inside the ring in the colour of the nearest that is."""
-    core = Polygon(ring).buffer(-_MIXED, quad_segs=2) or Polygon(ring)
+    core = Polygon(ring).simplify(0.2).buffer(-_MIXED, quad_segs=2) or Polygon(ring)
     # OpenCV counts from the first pixel's centre, here in 256ths.
     rings = [256 * (shapely.get_coordinates(part.exterior) - 0.5) for part in polygons_of(core)]
     mask = np.zeros(crop.shape[:2], np.uint8)
@@ -57,4 +59,4 @@ def _from_inside(crop: Picture, ring: Floats) -> Picture:
     _, nearest = cv2.distanceTransformWithLabels(
         (~inside).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return np.asarray(crop[inside].take(nearest.astype(np.intp) - 1, axis=0))
+    return np.asarray(crop.reshape(-1, 3).take(np.flatnonzero(inside).take(nearest - 1), axis=0))

@@ -1,4 +1,4 @@
-"""What was read, in sentences for the person who made the scans."""
+"""What was read, in sentences for the person who took the pictures."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,10 +12,13 @@ from .scan import Sheet
 from .sorting import CUT_OFF
 
 _ADVICE = {
-    "faint edge": "Part of the edge is hard to tell from the background. Scan again face down, "
-    "or on another colour",
-    "touches another": "The outline is a guess where pieces touch. Move them apart and scan again",
-    "touches the edge": "A little may lie outside the picture. Move it in and scan again",
+    "faint edge": "Part of the edge has nearly the colour of the surface. Lay it on another colour",
+    "in shadow": "A shadow hides part of the edge. Move whatever casts it, or use softer light",
+    "in glare": "Glare hides part of the edge. Turn off the flash, or move away from the lamp",
+    "unclear edge": "Part of the edge is blurred, or lost in a pattern. Hold the camera still and "
+    "closer, over a plainer surface",
+    "touches another": "The outline is a guess where pieces touch. Move them apart",
+    "touches the edge": "A little may lie outside the picture. Move it in",
     "unusually large": "This may be several pieces that touch or overlap",
     "unusually small": "This may be only part of a piece, or no piece at all",
 }
@@ -49,7 +52,7 @@ def _set_aside(sheets: Sequence[Sheet]) -> Iterator[str]:
             f"{listed(cut)}. Keep every piece wholly in the picture."
         )
     if others := sum(len(sheet.set_aside) for sheet in sheets) - cut.total():
-        yield f"Ignored {counted(others, 'mark')}: dust, writing, labels or the scanner's rim."
+        yield f"Ignored {counted(others, 'mark')}: dust, writing, or other clutter."
 
 
 def _scale_drift(sheets: Sequence[Sheet], outlines: Sequence[Polygon]) -> Iterator[str]:

@@ -1,24 +1,32 @@
 """Many pages as one scan: on one scale, sorted, and numbered."""
 
+import math
 import statistics
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import shapely
 from shapely import Polygon, affinity
+from threadpoolctl import threadpool_limits
 
 from ..limits import MAX_FRAGMENTS, MAX_VERTICES
+from ..progress import progress_bar
 from ..puzzle import Properties
-from ..wording import listed
+from ..wording import counted, listed
 from .decoding import pages_of, pictures_in
+from .decoding.raster import Page
 from .faces import faces_of
-from .finding.findings import Findings, findings_of
+from .find import Find
+from .findings import Findings, Weights, findings_of
 from .notes import notes_on, on_skipped
 from .scan import Scan, SetAside, Sheet
-from .sorting import Find, doubt_about, in_reading_order, norms_of, objection_to
+from .sorting import doubt_about, in_reading_order, norms_so_far, objection_to
 
 # Reading stops here, without waiting to learn how many of them are dust.
 _MOST_FINDS = 2 * MAX_FRAGMENTS
@@ -26,26 +34,29 @@ _MOST_FINDS = 2 * MAX_FRAGMENTS
 _VERTEX_BUDGET = 0.8 * MAX_VERTICES
 # The first step of simplifying past that, as a share of a piece's size.
 _FIRST_SLACK = 0.001
+# No further page is decoded while this many, or this many pixels, are being studied.
+_AT_ONCE = 3
+_PIXELS_AT_ONCE = 30_000_000
 
 
-def read_pictures(paths: Sequence[Path]) -> Scan:
+def read_pictures(paths: Sequence[Path], weights: Weights, progress: bool) -> Scan:
     pictures, skipped = pictures_in(paths)
-    pages = _pages(pictures)
+    pages = _pages(pictures, weights, progress)
     known = [page.pixel_size for page in pages if page.pixel_size]
     usual = statistics.mode(known) if known else (1.0, 1.0)
     scales = [page.pixel_size or usual for page in pages]
     finds = [_scaled(page.finds, scale) for page, scale in zip(pages, scales, strict=True)]
-    norms = norms_of([find for on_page in finds for find in on_page])
+    norms = list(norms_so_far(finds))
 
     outlines: list[Polygon] = []
     properties: list[Properties] = []
     sheets = []
-    for page, on_page, (across, down) in zip(pages, finds, scales, strict=True):
-        judged = [(find, objection_to(find, norms)) for find in on_page]
+    for page, on_page, so_far, (across, down) in zip(pages, finds, norms, scales, strict=True):
+        judged = [(find, objection_to(find, so_far)) for find in on_page]
         first = len(outlines)
         for find in in_reading_order([find for find, objection in judged if not objection]):
             outlines.append(find.outline)
-            doubt = {"doubt": doubt} if (doubt := doubt_about(find, norms)) else {}
+            doubt = {"doubt": doubt} if (doubt := doubt_about(find, norms[-1])) else {}
             properties.append({"number": len(outlines), "sheet": page.name, **doubt})
         aside = tuple(SetAside(find.outline, objection) for find, objection in judged if objection)
         size = page.size[0] * across, page.size[1] * down
@@ -66,15 +77,31 @@ def read_pictures(paths: Sequence[Path]) -> Scan:
     return Scan(simple, tuple(properties), unit, tuple(notes), tuple(sheets), tuple(faces))
 
 
-def _pages(pictures: Mapping[str, Path]) -> list[Findings]:
+def _pages(pictures: Mapping[str, Path], weights: Weights, progress: bool) -> list[Findings]:
     pages, count = [], 0
-    for name, path in pictures.items():
-        for page in pages_of(path, name):
-            pages.append(findings_of(page))
-            count += len(pages[-1].finds)
+    with progress_bar(progress) as bar:
+        task = bar.add_task(f"Reading {counted(len(pictures), 'picture')}", total=len(pictures))
+        files = (pages_of(path, name) for name, path in pictures.items())
+        for findings in _findings(files, weights):
+            pages.append(findings)
+            count += len(findings.finds)
+            bar.update(task, completed=len(pages), total=max(len(pictures), len(pages)))
             if count > _MOST_FINDS:
                 _check_count(count, pages)
     return pages
+
+
+def _findings(files: Iterable[Iterable[Page]], weights: Weights) -> Iterator[Findings]:
+    """In order. Several pages are studied at once, as far as the memory allows."""
+    begun: deque[tuple[Future[Findings], int]] = deque()
+    # BLAS's own threads gain nothing on such small matrices, and would crowd ours out.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(_AT_ONCE) as pool:
+        for page in chain.from_iterable(files):
+            begun.append((pool.submit(findings_of, page, weights), math.prod(page.image.size)))
+            del page
+            while len(begun) >= _AT_ONCE or sum(pixels for _, pixels in begun) > _PIXELS_AT_ONCE:
+                yield begun.popleft()[0].result()
+        yield from (future.result() for future, _ in begun)
 
 
 def _scaled(finds: Sequence[Find], scale: tuple[float, float]) -> list[Find]:
@@ -85,8 +112,8 @@ def _check_count(count: int, pages: Sequence[Findings]) -> None:
     names = listed(page.name for page in pages)
     if not count:
         raise ValueError(
-            f"No whole piece was found in {names}. Lay the pieces apart on a plain background, "
-            "and leave a margin of it all round the picture."
+            f"No whole piece was found in {names}. Lay the pieces apart, and leave a margin "
+            "all round them."
         )
     if count > MAX_FRAGMENTS:
         raise ValueError(

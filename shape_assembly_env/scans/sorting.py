@@ -1,43 +1,42 @@
 """Which finds are pieces, which of those are doubtful, and the order to number them in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 from shapely import Polygon
+
+from ..arrays import Floats
+from .find import Find
 
 CUT_OFF = "crosses the edge"
 DUST = "dust"
-MARK = "writing, a label or the scanner's rim"
+MARK = "does not look like the pieces"
 
 # Something of this many times a typical piece's area may be several pieces.
-SUSPECT = 1.6
+_SUSPECT = 1.6
 # Of a typical piece's area, and of its thickness: less is dust, and thinner is a mark.
 _LEAST_AREA = 0.03
 _LEAST_THICKNESS = 0.2
+# Among jigsaw pieces, anything with less than this share of their area is no piece.
+_LEAST_IN_JIGSAW = 0.38
 # A piece of which more than this share of the outline is the picture's edge is cut off.
 _GRAZING = 0.06
 # With more than this share, it is the scanner's rim or the table.
 _RIM = 0.48
-# A piece is doubtful if more than this share of its outline is faint.
-_MOST_FAINT = 0.02
+# Nothing is a piece with less certainty than this. The norms come from those this near the best.
+_LEAST_CERTAINTY = 0.55
+_NEARLY_BEST = 0.09
+# Unless it is just the others' size, a piece is less certain than they are by this at most.
+_LESS_CERTAIN = 0.15
+_LESS_CERTAIN_IN_JIGSAW = 0.07
 # Pieces are of one size, so that an odd one stands out, if this many have quartiles this close.
 _CROWD = 6
 _ALIKE = 1.5
-# A label fills this share of its rectangle, among pieces that fill less than `_KNOBBLY` of theirs.
-_RECTANGULAR = 0.96
-_KNOBBLY = 0.8
-
-
-@dataclass(frozen=True)
-class Find:
-    """Something on a sheet. `on_border` and `faint` are shares of its outline."""
-
-    outline: Polygon
-    on_border: float
-    faint: float
-    touches: bool
+# A jigsaw piece's outline is so many times as long as its hull's. Among such, something smooth
+# is a label or a button, if the pieces are alike or it is a little less certain.
+_KNOBBLY, _SMOOTH = 1.13, 1.03
+_A_LITTLE = 0.03
 
 
 @dataclass(frozen=True)
@@ -46,56 +45,81 @@ class Norms:
 
     area: float
     thickness: float
+    certainty: float
     alike: bool
     knobbly: bool
 
 
-def typical(areas: Sequence[float]) -> float:
+def typical(areas: Sequence[float] | Floats) -> float:
     """The median, not counting the specks, which may outnumber the pieces."""
     sizes = np.asarray(areas, float)
     by_weight = np.quantile(sizes, 0.5, weights=sizes, method="inverted_cdf")
     return float(np.median(sizes[sizes > _LEAST_AREA * by_weight]))
 
 
-def norms_of(finds: Sequence[Find]) -> Norms:
-    whole = [find.outline for find in finds if find.on_border <= _GRAZING]
-    outlines = whole or [find.outline for find in finds]
-    area = typical([outline.area for outline in outlines])
-    pieces = [outline for outline in outlines if outline.area > _LEAST_AREA * area]
-    low, high = np.quantile(shapely.area(pieces), (0.25, 0.75))
-    crowd = len(pieces) >= _CROWD
+def norms_so_far(pages: Sequence[Sequence[Find]]) -> Iterator[Norms]:
+    """From each page and those before it, so that a further page changes no earlier number."""
+    measures = np.empty((0, 5))
+    for finds in pages:
+        rows = [
+            (f.outline.area, _thickness(f.outline), _winding(f.outline), f.certainty, f.on_border)
+            for f in finds
+        ]
+        measures = np.vstack([measures, rows])
+        yield _norms(*measures.T)
+
+
+def _norms(
+    areas: Floats, thicknesses: Floats, windings: Floats, certainties: Floats, on_border: Floats
+) -> Norms:
+    kept = on_border <= max(_GRAZING, on_border.min())
+    kept &= certainties >= certainties[kept].max() - _NEARLY_BEST
+    area = typical(areas[kept])
+    kept &= areas > _LEAST_AREA * area
+    areas, certainties = areas[kept], certainties[kept]
+    low, high = np.quantile(areas, (0.25, 0.75))
+    # One sure piece outweighs a few things that only might be.
+    weights = areas * certainties**20
     return Norms(
         area,
-        thickness=float(np.median([_thickness(piece) for piece in pieces])),
-        alike=bool(crowd and high < _ALIKE * low),
-        knobbly=bool(crowd and np.median([_fill(piece) for piece in pieces]) < _KNOBBLY),
+        thickness=float(np.median(thicknesses[kept])),
+        certainty=float(np.average(certainties, weights=weights)),
+        alike=bool(len(areas) >= _CROWD and high < _ALIKE * low),
+        knobbly=bool(np.average(windings[kept] > _KNOBBLY, weights=weights) > 0.6),
     )
 
 
 def objection_to(find: Find, norms: Norms) -> str | None:
     """Why it is no piece."""
-    if _thickness(find.outline) < _LEAST_THICKNESS * norms.thickness:
-        return DUST if find.outline.area < _LEAST_AREA * norms.area else MARK
-    if find.on_border > _GRAZING:
-        return MARK if find.on_border > _RIM else CUT_OFF
-    if find.outline.area < _LEAST_AREA * norms.area:
+    outline, share = find.outline, find.outline.area / norms.area
+    if share < _LEAST_AREA:
         return DUST
-    if norms.knobbly and _fill(find.outline) > _RECTANGULAR:
+    is_their_size = norms.alike and 1 / _SUSPECT < share < _SUSPECT and not find.on_border
+    leeway = _LESS_CERTAIN_IN_JIGSAW if norms.knobbly else _LESS_CERTAIN
+    if (
+        _thickness(outline) < _LEAST_THICKNESS * norms.thickness
+        or find.on_border > _RIM
+        or find.certainty < _LEAST_CERTAINTY
+        or (find.certainty < norms.certainty - leeway and not is_their_size)
+    ):
         return MARK
-    return None
+    if find.on_border > _GRAZING:
+        return CUT_OFF
+    is_crumb = norms.alike and share < _LEAST_IN_JIGSAW
+    stands_out = norms.alike or find.certainty < norms.certainty - _A_LITTLE
+    is_label = stands_out and _winding(outline) < _SMOOTH
+    return MARK if norms.knobbly and (is_crumb or is_label) else None
 
 
 def doubt_about(find: Find, norms: Norms) -> str | None:
     """Why its outline may be wrong."""
-    if find.touches:
-        return "touches another"
     if find.on_border:
         return "touches the edge"
-    if find.faint > _MOST_FAINT:
-        return "faint edge"
-    if norms.alike and find.outline.area > SUSPECT * norms.area:
+    if find.flaw:
+        return find.flaw
+    if norms.alike and find.outline.area > _SUSPECT * norms.area:
         return "unusually large"
-    if norms.alike and find.outline.area < norms.area / SUSPECT**2:
+    if norms.alike and find.outline.area < norms.area / 2:
         return "unusually small"
     return None
 
@@ -117,5 +141,5 @@ def _thickness(outline: Polygon) -> float:
     return 2 * outline.area / outline.length
 
 
-def _fill(outline: Polygon) -> float:
-    return outline.area / outline.minimum_rotated_rectangle.area
+def _winding(outline: Polygon) -> float:
+    return outline.length / outline.convex_hull.length

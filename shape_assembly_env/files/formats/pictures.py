@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...scans import read_scan
+from ...scans.scan import Scan
 from ..contents import Drawing, Figure, Source
 
 
-def scanned(paths: Sequence[Path]) -> Drawing:
-    scan = read_scan(*paths)
+def scanned(scan: Scan, paths: Sequence[Path]) -> Drawing:
     figures = [
         Figure(outline, Source(str(properties["number"])), dict(properties), face=face)
         for outline, properties, face in zip(

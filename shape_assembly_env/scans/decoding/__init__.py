@@ -7,7 +7,6 @@ from natsort import natsorted, ns
 
 from ...limits import MAX_FRAGMENTS
 from ..scan import SUFFIXES
-from .pdf import pdf_pages
 from .raster import Page, is_our_drawing, raster_pages
 
 
@@ -33,7 +32,11 @@ def pictures_in(paths: Sequence[Path]) -> tuple[dict[str, Path], list[str]]:
 
 
 def pages_of(path: Path, name: str) -> Iterator[Page]:
-    return (pdf_pages if path.suffix.lower() == ".pdf" else raster_pages)(path, name)
+    if path.suffix.lower() != ".pdf":
+        return raster_pages(path, name)
+    from .pdf import pdf_pages  # PDFium is slow to import.
+
+    return pdf_pages(path, name)
 
 
 def _is_picture(file: Path) -> bool:

@@ -135,4 +135,4 @@ def _decoded(image: Image.Image, name: str, note: str) -> Page:
         levels = np.nan_to_num(np.asarray(image, np.float32)).clip(0)
         image = Image.fromarray((levels * (255 / (levels.max() or 1))).round().astype(np.uint8))
     mode = "RGBA" if image.has_transparency_data else "RGB"
-    return Page(name, image.convert(mode), (across, down), note)
+    return Page(name, image if image.mode == mode else image.convert(mode), (across, down), note)

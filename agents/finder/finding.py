@@ -1,0 +1,72 @@
+"""The pieces in a picture: found on a small copy, and then traced on a large one."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+import shapely
+
+from shape_assembly_env.arrays import Floats, Picture
+from shape_assembly_env.scans.find import Find
+
+from ..weights.reading import read_weights
+from .flaws import flaws_of, share_on_border
+from .inference import UNet
+from .patches import Patch
+from .polishing import are_crisp, blur_of, denoised, snapped
+from .sizing import patches_at_best_scale, resized
+from .tracing import traced, untangled
+from .walls import tops_of
+
+# Larger pieces are traced on a copy in which they are this many pixels across, as in training.
+_TRACED_SIZE = 200
+# A strip's pixel is no smaller than this, and a picture's strips have about this many steps in all.
+_LEAST_STEP = 0.5
+_MOST_STEPS = 700_000
+# In pixels, and in steps. The network has seen few edges that are softer.
+_MOST_BLUR = 1.3
+# A patch that is less certain, or has less than this share of the others' size, is not worth it.
+_LEAST_CERTAINTY = 0.5
+_LEAST_SIZE = 0.15
+
+
+def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> list[Find]:
+    """A picture with over `most` patches is refused, before the work of tracing them."""
+    masks, edges = _networks(Path(weights))
+    patches, size = patches_at_best_scale(masks, picture)
+    patches = [p for p in patches if p.certainty > _LEAST_CERTAINTY and p.size > _LEAST_SIZE * size]
+    if not patches:
+        return []
+    if len(patches) > most:
+        raise ValueError(f"It seems to hold {len(patches):,} pieces; the limit is {most:,}.")
+    scale = min(1.0, _TRACED_SIZE / size)
+    copy = resized(picture, scale)
+    blur = blur_of(copy, [patch.ring * scale for patch in patches])
+    if (sharper := _MOST_BLUR / max(blur, _MOST_BLUR)) < 1:
+        copy, scale, blur = resized(copy, sharper), scale * sharper, _MOST_BLUR
+    size, length = size * scale, scale * sum(shapely.LinearRing(p.ring).length for p in patches)
+    step = max(_LEAST_STEP, size / _TRACED_SIZE, blur / _MOST_BLUR, length / _MOST_STEPS)
+    traces = [traced(edges, copy, patch.ring * scale, step, size) for patch in patches]
+    is_crisp = are_crisp(copy, traces)
+    rings = [snapped(copy, trace) for trace in traces] if is_crisp else tops_of(traces, size)
+    flaws = flaws_of(copy, patches, traces, step, size)
+    finds = []
+    for patch, trace, ring, flaw in zip(patches, traces, rings, flaws, strict=True):
+        ring = (denoised(ring, size) / scale).clip(0, picture.shape[1::-1])
+        on_border = patch.on_border and share_on_border(copy, trace, step)
+        finds.append(Find(_outline(ring, patch), on_border, patch.certainty, flaw))
+    return finds
+
+
+@lru_cache(1)
+def _networks(weights: Path) -> tuple[UNet, UNet]:
+    tensors, _ = read_weights(weights, "numpy", "finder")
+    return UNet(tensors, "masks"), UNet(tensors, "edges")
+
+
+def _outline(ring: Floats, patch: Patch) -> shapely.Polygon:
+    """A stain has no edge to trace, and its ring may have shrunk to nothing."""
+    outline = shapely.Polygon(untangled(ring))
+    if outline.is_valid and outline.area > patch.size**2 / 4:
+        return outline
+    return shapely.Polygon(untangled(patch.ring))

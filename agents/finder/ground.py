@@ -1,0 +1,60 @@
+"""What the bare ground tells. The network is told where it is, to learn its colour there."""
+
+import cv2
+import numpy as np
+
+from shape_assembly_env.arrays import Array, Flags, Picture
+
+# Below this chance of a piece, a pixel is bare.
+_BARE = 0.3
+# The ground is plain, as a scanner's lid is, if half of it is within these levels of one colour.
+_PLAIN = 4
+# In pixels. On plain ground, a smaller patch of another colour is a piece's part, or a shadow,
+# whose hue is the ground's to within so many levels.
+_LEAST_STAIN = 2500
+_SHADOWS_TINT = 16.0
+
+
+def bare_in(copy: Picture, chances: Array) -> Flags:
+    """From an earlier look's chances, of any size."""
+    covered = cv2.GaussianBlur(cv2.resize(chances[..., 0], copy.shape[1::-1]), (0, 0), 1.5)
+    bare = np.asarray(covered < _BARE)
+    if (colour := _plain_colour(copy, bare)) is None:
+        return bare
+    plain = cv2.inRange(copy, colour - _PLAIN, colour + _PLAIN) > 0
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(np.uint8(bare & ~plain), connectivity=4)
+    bare &= (stats[:, cv2.CC_STAT_AREA] >= _LEAST_STAIN)[labels] | _may_be_shadow(copy, colour)
+    return np.asarray(plain | bare)
+
+
+def with_light_parts(copy: Picture, chances: Array) -> Array:
+    """On plain ground, what is lighter is no shadow. Beside a piece, it is a part of that piece."""
+    covered = chances[..., 0] > 0.5
+    if (colour := _plain_colour(copy, ~covered)) is None:
+        return chances
+    light = cv2.inRange(copy, np.zeros(3), colour + 2 * _PLAIN) == 0
+    # A mask's own edge is blurred, and the gap between two pieces may be.
+    missed = cv2.morphologyEx(np.uint8(light & ~covered), cv2.MORPH_OPEN, np.ones((2, 2)))
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(missed)
+    is_part = np.zeros(len(stats), bool)
+    is_part[labels[cv2.dilate(covered.view(np.uint8), np.ones((3, 3))) > 0]] = True
+    is_part &= stats[:, cv2.CC_STAT_AREA] < _LEAST_STAIN / 4
+    is_part[0] = False
+    result = chances.copy()
+    result[is_part[labels], 0] = 0.9
+    return result
+
+
+def _may_be_shadow(copy: Picture, colour: Array) -> Flags:
+    way = (colour + 1) / np.linalg.norm(colour + 1)
+    tints = cv2.transform(copy.astype(np.float32), np.eye(3) - np.outer(way, way))
+    has_its_hue = cv2.inRange(tints, np.full(3, -_SHADOWS_TINT), np.full(3, _SHADOWS_TINT))
+    return np.asarray(has_its_hue & cv2.inRange(copy, np.zeros(3), colour + _PLAIN) > 0)
+
+
+def _plain_colour(copy: Picture, bare: Flags) -> Array | None:
+    colours = copy[::3, ::3][bare[::3, ::3]]
+    if not len(colours):
+        return None
+    colour = np.median(colours, axis=0)
+    return colour if np.mean(np.abs(colours - colour).max(axis=1) <= _PLAIN) > 0.5 else None

@@ -1,0 +1,94 @@
+"""The last tenth of a pixel: exact edges where a picture has them, and smooth ones elsewhere."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from shape_assembly_env.arrays import Array, Floats, Picture
+
+from .strips import OFFSETS, evenly_spaced, normals_of, smoothed, strip_of
+from .tracing import Trace, untangled
+
+# In pixels: the step at which colours are sampled across an edge, and how far the edge may move.
+_STEP = 0.4
+_REACH = 1.3
+# Smoothing across the outline, and what survives which is a shadow's slope.
+_ACROSS, _SHADOW = 0.6, 2.5
+# Edges are crisp if, on so many pieces, the steepest slope is within this of the network's edge.
+_SAMPLE = 5
+_AGREEMENT = 0.33
+# And if walls this wide show along this share of the edges at most.
+_LEAST_WALL, _MOST_WALLS = 1.0, 0.04
+# An outline is smoothed over these shares of its size in turn, except where that would move it
+# by `_FEATURE` times its noise: there it has a corner or a dent.
+_SMOOTHINGS = (0.012, 0.03)
+_FEATURE = 4.0
+
+
+def blur_of(picture: Picture, rings: Sequence[Floats]) -> float:
+    """Of the sharper edges, as a Gaussian's sigma: a step's height over its slope."""
+    sample = [evenly_spaced(ring, 2.0) for ring in _sample_of(rings)]
+    strip = np.vstack([strip_of(picture, ring, normals_of(ring)) for ring in sample])
+    changes = np.diff(cv2.blur(strip.astype(np.float32), (1, 3)), axis=1)
+    steepest = changes[np.arange(len(changes)), _lengths(changes).argmax(axis=1)]
+    heights = np.einsum("vwc,vc->v", changes, steepest)
+    squares = (steepest**2).sum(axis=1) + 1e-6
+    is_clear = squares >= np.median(squares)
+    return float(np.median(heights[is_clear] / squares[is_clear]) / (2 * np.pi) ** 0.5)
+
+
+def are_crisp(picture: Picture, traces: Sequence[Trace]) -> bool:
+    """Whether edges are plain steps in colour, as in scans and drawings. Few photos' are."""
+    if np.mean(np.concatenate([trace.wall for trace in traces]) > _LEAST_WALL) > _MOST_WALLS:
+        return False
+    sample = _sample_of([trace.ring for trace in traces])
+    shifts = np.concatenate([_steepest(picture, ring)[1] for ring in sample])
+    errors = np.nan_to_num(np.abs(shifts - np.median(np.nan_to_num(shifts))), nan=_REACH)
+    return bool(np.quantile(errors, 0.75) < _AGREEMENT)
+
+
+def snapped(picture: Picture, trace: Trace) -> Floats:
+    """To where the colour changes most steeply, which is exact for a plain step."""
+    bands = np.where(trace.wall > _LEAST_WALL, trace.wall, 0)  # What looks like a wall is print.
+    ring, shifts, normals = _steepest(picture, trace.ring + bands[:, None] * trace.normals)
+    return np.asarray(ring + smoothed(np.nan_to_num(shifts)[:, None], 0.7) * normals)
+
+
+def denoised(rough: Floats, size: float) -> Floats:
+    spacing = max(0.5, size / 200)
+    result = ring = evenly_spaced(untangled(rough), spacing)
+    for share in _SMOOTHINGS:
+        sigma = max(1.0, share * size) / spacing
+        smooth = smoothed(ring, sigma)
+        smooth += smoothed(ring - smooth, sigma)  # Gives back what curves lost: Tukey's twicing.
+        moves = np.abs(((smooth - ring) * normals_of(smooth)).sum(axis=1, keepdims=True))
+        nearby = smoothed(cv2.dilate(moves, np.ones((2 * round(sigma) + 1, 1))), sigma / 2)
+        kept = (nearby / (_FEATURE * np.median(moves) + 1e-9) - 1).clip(0, 1)
+        result = kept * result + (1 - kept) * smooth
+    return result
+
+
+def _sample_of(rings: Sequence[Floats]) -> Sequence[Floats]:
+    return rings[:: -(-len(rings) // _SAMPLE)]
+
+
+def _steepest(picture: Picture, rough: Floats) -> tuple[Floats, Floats, Floats]:
+    """A ring, how far out the steepest slope is (NaN if not within reach), and the normals."""
+    ring = evenly_spaced(untangled(rough), 1.0)
+    normals = normals_of(smoothed(ring, 1.5))
+    strip = strip_of(picture, ring, normals * _STEP).astype(np.float32)
+    slopes = cv2.Sobel(
+        cv2.GaussianBlur(strip, (0, 5), _ACROSS / _STEP, sigmaY=1), -1, 1, 0, ksize=1
+    )
+    abrupt = slopes - cv2.GaussianBlur(slopes, (0, 1), _SHADOW / _STEP)
+    steepness = np.minimum(_lengths(slopes), _lengths(abrupt))
+    best = np.where(np.abs(OFFSETS) * _STEP < _REACH, steepness, -1).argmax(axis=1)
+    before, at, after = (steepness[np.arange(len(best)), best + step] for step in (-1, 0, 1))
+    between = (after - before) / (2 * (2 * at - before - after).clip(1e-6))  # A parabola's peak.
+    is_edge = (at >= steepness.max(axis=1)) & (at > np.median(at) / 10)
+    return ring, np.where(is_edge, (OFFSETS[best] + between) * _STEP, np.nan), normals
+
+
+def _lengths(colours: Array) -> Array:
+    return np.asarray(np.sqrt(cv2.transform(colours * colours, np.ones((1, 3)))))

@@ -1,0 +1,130 @@
+"""Finding the pieces' size, by looking at the picture on several scales."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from shape_assembly_env.arrays import Array, Picture
+
+from .features import overview_features
+from .ground import bare_in, with_light_parts
+from .inference import UNet
+from .patches import Patch, patches_of
+
+# The network sees best when a piece is this many pixels across, and well within this factor.
+_BEST_SIZE = 46
+_SPREAD = 1.8
+# The square roots of the copies' areas. The last is for when the others show no sure piece.
+_SIDES = (72, 144, 288, 576, 1152)
+# To keep a copy within the first number of pixels, pieces may be as small as this.
+_USUAL_PIXELS, _MOST_PIXELS = 1_200_000, 5_000_000
+_FAIR_SIZE = 32
+_MOST_ENLARGED = 2.0
+# So many sure patches of one size are pieces, and not the print on a larger piece.
+_CROWD = 6
+_SURE = 0.88
+# Another size is tried too, if it has this share of the best one's evidence.
+_RIVAL = 0.03
+# What fills this share of its hull, and bears several things, is a sheet of paper or a mat.
+_MAT_FILL = 0.96
+_MAT_BEARS = 2
+
+
+def patches_at_best_scale(network: UNet, picture: Picture) -> tuple[list[Patch], float]:
+    """The patches, and the size of a typical one."""
+    whole = (picture.shape[0] * picture.shape[1]) ** 0.5
+    most = min(_MOST_ENLARGED, _MOST_PIXELS**0.5 / whole)
+    source_scale = 0.5 ** max(0, int(np.log2(whole / _SIDES[-2])))
+    source = resized(picture, source_scale)
+
+    def copy_at(scale: float) -> Picture:
+        larger = scale > source_scale
+        return resized(picture, scale) if larger else resized(source, scale / source_scale)
+
+    seen: dict[float, list[Patch]] = {}
+    chances = {}
+    for scale in sorted({min(most, side / whole) for side in _SIDES}):
+        is_last = scale * whole > _SIDES[-2] + 1
+        if is_last and any(patch.certainty > _SURE for each in seen.values() for patch in each):
+            break
+        copy = copy_at(scale)
+        # Pieces that are large enough for the first copy cover its middle.
+        middle = None if seen else np.pad(np.ones((24, 24, 1)), ((2,), (2,), (0,)))
+        chances[scale] = chances_in(network, copy, middle)
+        if scale * whole < _SIDES[-2] - 1:
+            chances[scale] = chances_in(network, copy, chances[scale])
+        seen[scale] = patches_of(chances[scale], scale)
+        if sum(_is_sure(patch, scale) for patch in seen[scale]) >= _CROWD:
+            break
+    looks = []
+    for first, size in _candidates(seen):
+        scale = np.clip(_USUAL_PIXELS**0.5 / whole, _FAIR_SIZE / size, _BEST_SIZE / size)
+        copy = copy_at(scale := min(most, float(scale)))
+        last = with_light_parts(copy, chances_in(network, copy, chances[first]))
+        patches = patches_of(last, scale)
+        looks.append((sum(_evidence(patch, scale) for patch in patches), patches, size))
+    return max(looks, key=lambda look: look[0], default=(0, [], 0))[1:]
+
+
+def resized(picture: Picture, scale: float) -> Picture:
+    """By just this scale about the upper left corner, so the last row or column may be lost."""
+    while scale <= 0.5 and min(picture.shape[:2]) > 1:  # Halving is OpenCV's fast path.
+        picture, scale = _scaled(picture, 0.5), 2 * scale
+    return picture if scale == 1 else _scaled(picture, max(scale, 1 / min(picture.shape[:2])))
+
+
+def _scaled(picture: Picture, scale: float) -> Picture:
+    way = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=way), np.uint8)
+
+
+def chances_in(network: UNet, copy: Picture, earlier: Array | None = None) -> Array:
+    """(H, W, 2): that a piece covers each pixel, and that it does so away from any other.
+
+    `earlier` chances, of any size, tell the network where to see the ground's colour.
+    """
+    bare = None if earlier is None else bare_in(copy, earlier).astype(np.float32)
+    return np.asarray(0.5 + 0.5 * np.tanh(network(overview_features(copy, bare)) / 2))
+
+
+def _candidates(seen: dict[float, list[Patch]]) -> list[tuple[float, float]]:
+    """The likeliest size of the pieces and any close rival, each with the scale that shows it."""
+    sure = [patch for scale in seen for patch in seen[scale] if _is_sure(patch, scale)]
+    options = []
+    for scale, patches in seen.items():
+        weights = [0 if _is_mat(patch, sure) else _evidence(patch, scale) for patch in patches]
+        if any(weights):
+            sizes = np.array([patch.size for patch in patches])
+            # Where sizes differ, each piece counts the same.
+            size = np.quantile(sizes, 0.5, weights=weights / sizes**1.5, method="inverted_cdf")
+            options.append((sum(weights), scale, float(size)))
+    options.sort(reverse=True)
+    rivals = [
+        (weight, scale, size)
+        for weight, scale, size in options
+        if weight > _RIVAL * options[0][0] and abs(np.log2(size / options[0][2])) > 1
+    ]
+    return [(scale, size) for _, scale, size in options[:1] + rivals[:1]]
+
+
+def _evidence(patch: Patch, scale: float) -> float:
+    """Larger things count for more, or the print on a piece would outweigh the piece."""
+    strangeness = np.log(patch.size * scale / _BEST_SIZE) / np.log(_SPREAD)
+    whole = max(0.01, 1 - 8 * patch.on_border)
+    return float(patch.size**1.5 * patch.certainty**16 * whole * np.exp(-(strangeness**2) / 2))
+
+
+def _is_sure(patch: Patch, scale: float) -> bool:
+    return patch.certainty > _SURE and patch.size * scale > _BEST_SIZE / 2 and not patch.on_border
+
+
+def _is_mat(patch: Patch, others: Sequence[Patch]) -> bool:
+    smaller = [other for other in others if other.size < patch.size / 2]
+    if len(smaller) < _MAT_BEARS:
+        return False
+    hull = cv2.convexHull(patch.ring.astype(np.float32))
+    if patch.size**2 < _MAT_FILL * cv2.contourArea(hull):
+        return False
+    centres = (other.ring.mean(axis=0).tolist() for other in smaller)
+    return sum(cv2.pointPolygonTest(hull, centre, False) > 0 for centre in centres) >= _MAT_BEARS

@@ -1,1 +1,0 @@
-"""Which pixels of a page are pieces. `findings` drives the other modules."""
