@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from shape_assembly_env import Answer
-from shape_assembly_env.arrays import Array, Flags
+from shape_assembly_env.arrays import Array, Flags, Floats
 
 from ...colour.inference import ColourModel
 from ..budget import Budget
@@ -16,7 +17,7 @@ from .motions import moved_all
 from .problem import scaling_of
 from .repair import around_worst_seam, weakly_held
 from .sides import NORMALS, SIDE_SECTORS
-from .tiles import NOISE, TileProblem
+from .tiles import NO_FRAME, NOISE, TileProblem
 from .tiling import Tiling
 
 
@@ -61,15 +62,22 @@ class TileSearch:
         return self._tiling.restored(answer_of(self._best, self._scaling, True))
 
     def _regrown(self, groups: Groups, shake: float) -> Groups:
-        """By the likeliest seams first. The rest is taken apart, and laid tile by tile."""
-        problem, used = self._problem, groups.table.used
-        known, beliefs = problem.first_candidates, problem.beliefs
-        taken = [used[known[end]] & known[f"{end}_sectors"] for end in ("first", "second")]
-        free = taken[0] | taken[1] == 0
-        groups.use(known[free])
+        """By the likeliest seams first. What then does not fit is laid tile by tile."""
+        problem, known = self._problem, self._problem.first_candidates
         trust = self._rng.random() if shake else 1.0
-        gumbel = self._rng.gumbel(size=free.sum())
-        groups.grow(trust * (known["evidence"] - beliefs)[free] + shake * gumbel)
+        handicaps = trust * (known["evidence"] - problem.beliefs)
+        handicaps += shake * self._rng.gumbel(size=len(known))
+        if not shake or self._rng.random() < tuning.FRAMELESS:
+            # One wrong tile on the rim would keep a whole row out of the frame.
+            tiles = problem.outlines.tiles
+            groups.outlines = problem.outlines._replace(tiles=tiles._replace(frame=NO_FRAME))
+            _grow_by(groups, known, handicaps)
+            groups.outlines = problem.outlines
+            _trim(groups)
+        _grow_by(groups, known, handicaps)
+        if tuning.AGAIN and groups.count > 1:
+            groups.cut(~groups.main[groups.seams["first"]])
+            _grow_by(groups, known, handicaps, main_only=True)
         while groups.count > 1:
             if (outside := ~groups.main[groups.seams["first"]]).any():
                 groups.cut(outside)
@@ -84,6 +92,37 @@ class TileSearch:
         self._best = groups
         self._progress(int(groups.sizes.max()))
         return groups
+
+
+def _grow_by(groups: Groups, known: Array, handicaps: Floats, main_only: bool = False) -> None:
+    if groups.count > 1:
+        taken = [groups.table.used[known[end]] & known[f"{end}_sectors"] for end in ("first", "second")]
+        free = taken[0] | taken[1] == 0
+        groups.use(known[free])
+        groups.grow(handicaps[free], main_only=main_only)
+
+
+def _trim(groups: Groups) -> None:
+    """Lay the frame on the best part of the main group, and take apart what lies outside."""
+    tiles, seams, main = groups.outlines.tiles, groups.seams, groups.main
+    if tiles.frame == NO_FRAME:
+        return
+    pitch = np.array([tiles.pitch.real, tiles.pitch.imag])
+    places = groups.table.poses[main, 0].view(float).reshape(-1, 2)
+    cells = np.rint((places - places.min(0)) / pitch).astype(int)
+    ends = np.append(seams["first"], seams["second"])
+    worths = np.zeros(cells.max(0) + 1)
+    worths[*cells.T] = np.bincount(ends, np.tile(seams["evidence"].clip(0.1), 2), len(main))[main]
+    frame = np.rint(np.array([tiles.frame.real, tiles.frame.imag]) / pitch).astype(int) + 1
+    windows = []
+    for size in np.minimum([frame, frame[::-1]][: 1 + tiles.turns], worths.shape):
+        sums = sliding_window_view(worths, size).sum((2, 3))
+        low = np.array(np.unravel_index(sums.argmax(), sums.shape))
+        windows.append((sums.max(), ((low <= cells) & (cells < low + size)).all(1)))
+    inside = main.copy()
+    inside[main] = max(windows, key=lambda each: each[0])[1]
+    if not inside.all():
+        groups.cut(~(inside[seams["first"]] & inside[seams["second"]]))
 
 
 def _doubt(groups: Groups) -> float:

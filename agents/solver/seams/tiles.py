@@ -27,7 +27,7 @@ from .tiling import Tiling
 NOISE = Noise(tuning.TOLERANCES[0], 0.0, 1.0)
 # Scores that are held at once.
 _AT_ONCE = 2**20
-_NO_FRAME = complex(np.inf, np.inf)
+NO_FRAME = complex(np.inf, np.inf)
 
 
 class TileProblem:
@@ -45,7 +45,7 @@ class TileProblem:
         self._step, self._count = turn_step(scaling.puzzle), len(tiling.squarings)
         strips, starts, gap = _strips_of(tiling, budget)
         pitch = tiling.pitch / scaling.unit
-        frame = (tiling.frame - tiling.pitch) / scaling.unit if tiling.frame else _NO_FRAME
+        frame = (tiling.frame - tiling.pitch) / scaling.unit if tiling.frame else NO_FRAME
         turns = scaling.puzzle.rotations == 4
         self._tiles = Tiles(pitch, frame, turns, starts, np.zeros((self._count, 4)))
         one = np.concatenate([taps_along(1, b - a) + a for a, b in pairwise(starts)])
@@ -69,7 +69,8 @@ class TileProblem:
         pairs, beliefs = believed(
             pairs, partial(_scores, prints, self._tiles), 4 * self._count, budget
         )
-        self.first_candidates = self._candidates(pairs)
+        kept = (beliefs > tuning.KEPT_BELIEF) | (self._candidates(pairs)["evidence"] > tuning.KEPT_EVIDENCE)
+        self.first_candidates, beliefs = self._candidates(pairs[kept]), beliefs[kept]
         # The evidence that each would have, if it knew of the loops.
         self.beliefs = np.logaddexp(beliefs + self._tiles.lead, self._tiles.floor)
 

@@ -129,7 +129,7 @@ OPEN_LOOP = 1e-3
 # A suggestion is dropped once the logarithm of its chance is below this.
 LEAST_BELIEF = -11.0
 # What a join must bring.
-TILE_JOIN_COST = 1.0
+TILE_JOIN_COST = -1.0
 # Repair ends after so many vain evaluations, or sooner if fewer seams than the second are bad.
 TILE_PATIENCE, DOUBTFUL_TILE_SEAMS = 800, 10
 # This share of its tries cuts the weakest seams everywhere, up to about so many.
@@ -302,3 +302,5 @@ FEEBLE = 0.25
 SUSPECT_SHARE, MIRRORED_LEAD = 0.25, 1.5
 # Groups are laid this far apart, so that nobody takes them for joined.
 GROUP_SPACING = 0.8
+
+FRAMELESS, AGAIN, KEPT_BELIEF, KEPT_EVIDENCE = 0.7, 1, -7.0, 0.0
