@@ -75,7 +75,7 @@ class TileSearch:
             groups.outlines = problem.outlines
             _trim(groups)
         _grow_by(groups, known, handicaps)
-        if tuning.AGAIN and groups.count > 1:
+        if groups.count > 1:
             groups.cut(~groups.main[groups.seams["first"]])
             _grow_by(groups, known, handicaps, main_only=True)
         while groups.count > 1:

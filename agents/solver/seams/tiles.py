@@ -69,8 +69,9 @@ class TileProblem:
         pairs, beliefs = believed(
             pairs, partial(_scores, prints, self._tiles), 4 * self._count, budget
         )
-        kept = (beliefs > tuning.KEPT_BELIEF) | (self._candidates(pairs)["evidence"] > tuning.KEPT_EVIDENCE)
-        self.first_candidates, beliefs = self._candidates(pairs[kept]), beliefs[kept]
+        candidates = self._candidates(pairs)
+        kept = (beliefs > tuning.CANDIDATE_BELIEF) | (candidates["evidence"] > 0)
+        self.first_candidates, beliefs = candidates[kept], beliefs[kept]
         # The evidence that each would have, if it knew of the loops.
         self.beliefs = np.logaddexp(beliefs + self._tiles.lead, self._tiles.floor)
 

@@ -117,7 +117,7 @@ BLANK_RIM = 0.1
 # The wears that are tried, until this share of the sides are each other's first choices.
 TILE_WEARS, CLEAR_TILES = (0, 1, 2), 0.7
 # Each side gets so many partners. Each one that it chooses among counts as so many evaluations.
-TILE_PARTNERS, TILE_PAIR_COST = 12, 1e-5
+TILE_PARTNERS, TILE_PAIR_COST = 16, 1e-5
 # Chances are balanced in so many steps, with this chance that a side has no mate.
 BALANCINGS, NO_MATE = 20, 0.05
 # Loops are consulted in so many rounds, in which each pair counts as so many evaluations.
@@ -128,6 +128,8 @@ LIKELY, SUGGESTING = 0.01, 0.02
 OPEN_LOOP = 1e-3
 # A suggestion is dropped once the logarithm of its chance is below this.
 LEAST_BELIEF = -11.0
+# A pair is a candidate if that logarithm is above this, or its own evidence is positive.
+CANDIDATE_BELIEF = -7.0
 # What a join must bring.
 TILE_JOIN_COST = -1.0
 # Repair ends after so many vain evaluations, or sooner if fewer seams than the second are bad.
@@ -136,6 +138,8 @@ TILE_PATIENCE, DOUBTFUL_TILE_SEAMS = 800, 10
 WIDE_TILE_CUTS, MOST_TILE_CUT = 0.5, 600
 # The others lift a patch of up to this radius, and this share of them all bad seams too.
 WIDEST_PATCH, BAD_TILE_CUTS = 3.0, 0.5
+# This share of the tries grow past the frame at first.
+FRAMELESS = 0.7
 # While tiles regrow, each candidate's gain is shaken by up to this.
 TILE_SHAKE = 1.0
 # Where shapes repeat, the weights of a seam's evidence and of its best loop in its confidence's
@@ -302,5 +306,3 @@ FEEBLE = 0.25
 SUSPECT_SHARE, MIRRORED_LEAD = 0.25, 1.5
 # Groups are laid this far apart, so that nobody takes them for joined.
 GROUP_SPACING = 0.8
-
-FRAMELESS, AGAIN, KEPT_BELIEF, KEPT_EVIDENCE = 0.7, 1, -7.0, 0.0
