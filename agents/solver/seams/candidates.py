@@ -21,6 +21,7 @@ CANDIDATE = np.dtype(
         ("second", np.int64),
         ("motion", complex, 3),
         ("evidence", float),
+        ("length", float),
         ("first_sectors", np.int64),
         ("second_sectors", np.int64),
         ("middle", complex),  # of the contact, in the second body's frame
@@ -97,7 +98,7 @@ def _settle_and_weigh(
         contact, candidate = contact_of(outlines, noise, first, second, motion), candidates[i]
         candidate["first"], candidate["second"] = first, second
         candidate["evidence"], candidate["middle"] = contact.evidence, contact.middle
-        candidate["first_sectors"] = contact.first_sectors
+        candidate["length"], candidate["first_sectors"] = contact.length, contact.first_sectors
         candidate["second_sectors"] = contact.second_sectors
         store(motion, candidate["motion"])
 

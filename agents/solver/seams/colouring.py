@@ -18,7 +18,6 @@ from ...matcher.points import STEP
 from ..budget import Budget
 from ..scaling import Scaling
 from . import tuning
-from .candidates import count_bits
 from .contact import colour_of
 from .motions import load
 from .noise import Noise
@@ -98,7 +97,7 @@ def colour_vectors(prints: Prints) -> Vectors:
 
 
 def repeated_evidence(outlines: Outlines, candidates: Array) -> Floats:
-    """Where a die repeats, for each sector the evidence of shape that wrong partners reach too.
+    """Where a die repeats, for each sector the evidence per length that wrong partners reach too.
 
     It proves nothing, and would let any two groups with a long border outweigh a true seam.
     """
@@ -124,7 +123,7 @@ def _ranked_rates(candidates: Array, bodies: int) -> Floats:
             for sector in range(SECTORS):
                 if sectors >> sector & 1:
                     if seen[body, sector] in (0, tuning.RIVAL_RANK):
-                        rate = candidate["evidence"] / count_bits(sectors)
+                        rate = candidate["evidence"] / candidate["length"]
                         rates[min(1, seen[body, sector]), body, sector] = rate
                     seen[body, sector] += 1
     return rates

@@ -96,7 +96,9 @@ class TileSearch:
 
 def _grow_by(groups: Groups, known: Array, handicaps: Floats, main_only: bool = False) -> None:
     if groups.count > 1:
-        taken = [groups.table.used[known[end]] & known[f"{end}_sectors"] for end in ("first", "second")]
+        taken = [
+            groups.table.used[known[end]] & known[f"{end}_sectors"] for end in ("first", "second")
+        ]
         free = taken[0] | taken[1] == 0
         groups.use(known[free])
         groups.grow(handicaps[free], main_only=main_only)

@@ -142,7 +142,8 @@ def _repeated(outlines: Outlines, seam: Record) -> float:
     for sector in range(SECTORS):
         both += outlines.repeated[seam["first"], sector] * (seam["first_sectors"] >> sector & 1)
         both += outlines.repeated[seam["second"], sector] * (seam["second_sectors"] >> sector & 1)
-    return max(0.0, both / 2 - tuning.UNREPEATED)
+    sectors = count_bits(seam["first_sectors"]) + count_bits(seam["second_sectors"])
+    return max(0.0, float(seam["length"] * (both / max(sectors, 1) - tuning.UNREPEATED)))
 
 
 @tight_kernel

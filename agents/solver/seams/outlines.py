@@ -47,7 +47,7 @@ class Outlines(NamedTuple):
     target: int  # its body, or -1
     step: float  # between the allowed turns, in radians; 0 if any is allowed
     prints: Prints = NO_PRINTS
-    repeated: Floats = np.zeros((0, SECTORS))  # (bodies, SECTORS) evidence that twins reach too
+    repeated: Floats = np.zeros((0, SECTORS))  # (bodies, SECTORS) twins' evidence per length
     tiles: Tiles = NO_TILES
     corrections: Array = NO_CORRECTIONS
 

@@ -33,7 +33,7 @@ def point_score(own: Array, other: Array, beyond: Array, share: float) -> float:
         facing = other[0, trait] + far * (beyond[0, trait] - other[0, trait])
         miss = own[0, trait] - MATE_SIGNS[trait] * facing
         misses, volume = misses + miss * miss / variance, volume * variance
-    return -math.log(float(misses) ** int(2 * TAIL) * volume) / 2
+    return -math.log(np.float64(misses) ** int(2 * TAIL) * volume) / 2
 
 
 @tight_kernel

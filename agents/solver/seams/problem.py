@@ -12,7 +12,7 @@ from ..budget import Budget
 from ..guillotine.chart import Cutting
 from ..scaling import Scaling, turn_step
 from . import tuning
-from .candidates import shortlisted, weighed
+from .candidates import as_proposals, shortlisted, weighed
 from .colouring import colour_vectors, readings_of, repeated_evidence, trusted_prints
 from .corners import from_corners
 from .corrections import NO_CORRECTIONS
@@ -67,18 +67,25 @@ class Problem:
             self._between(pair) for pair in corrections["pair"][corrections["evidence"] > 0]
         ]
 
-    def take_colour(self, model: ColourModel, noise: Noise, candidates: Array) -> bool:
-        """Use the faces from now on, if they tell something about these candidates."""
+    def take_colour(self, model: ColourModel, noise: Noise, candidates: Array) -> Noise | None:
+        """Use the faces from now on, if they tell something about these candidates.
+
+        Returns the noise to go on with, or None if they do not.
+        """
         outlines, budget = self.outlines, self.budget
         readings = readings_of(outlines, self._rings, self._scaling, model, budget)
         if (prints := trusted_prints(outlines, readings, noise, candidates, budget)) is None:
-            return False
-        self.outlines = outlines._replace(prints=prints)
-        if self.trust < 1:
-            self.outlines = self.outlines._replace(repeated=repeated_evidence(outlines, candidates))
+            return None
+        repeated = repeated_evidence(outlines, candidates) if self.trust < 1 else outlines.repeated
+        if len(repeated):  # Twins are sampled differently, which must not drown their colour.
+            self.least_tolerance = max(self.least_tolerance, tuning.TWIN_TOLERANCE)
+        if noise.tolerance < self.least_tolerance:
+            noise = noise._replace(tolerance=self.least_tolerance)
+            repeated = repeated_evidence(outlines, self.candidates(as_proposals(candidates), noise))
+        self.outlines = outlines._replace(prints=prints, repeated=repeated)
         if outlines.vectors.answering.size:
             self._vectors.append(outlines.vectors.beside(colour_vectors(prints)))
-        return True
+        return noise
 
     def proposals(self, used: Ints | None = None) -> Array:
         """For all of every outline, or for the sectors that are not among each body's `used`."""

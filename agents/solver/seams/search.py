@@ -100,9 +100,11 @@ class SeamSearch:
             problem.outlines, self._proposals, problem.trust, problem.least_tolerance, self._budget
         )
         best = self._grown(noise)
-        if self._wants_colour(best) and problem.take_colour(self._colour(), noise, best.candidates):
+        if self._wants_colour(best) and (
+            with_colour := problem.take_colour(self._colour(), noise, best.candidates)
+        ):
             self._proposals = problem.proposals()
-            best = self._grown(noise)
+            best = self._grown(with_colour)
         for groups in other_starts(problem, self._proposals, best):
             if groups.worth > best.worth:
                 best = self._keep(groups)

@@ -164,8 +164,10 @@ COLOUR_WEIGHT, MOST_COLOUR_COST = 1.5, 15.0
 # A die repeats if the usual stretch's candidate of this rank, from 0, has this share of the best's
 # evidence. Every stretch is then taken to have rivals with at least the third share of the usual.
 RIVAL_RANK, REPEATING, LEAST_REPEATED = 2, 0.7, 0.7
-# A seam keeps this much of the evidence that it shares with them, and a join must bring the second.
-UNREPEATED, REPEATING_JOIN_COST = 5.0, 5.0
+# Closer fits than this then prove nothing.
+TWIN_TOLERANCE = 6e-3
+# Each unit of a seam keeps this much of what it shares with them, and a join must bring the second.
+UNREPEATED, REPEATING_JOIN_COST = 4.0, 5.0
 # Colour proposes by its means over three stretches of so many points, less the second.
 COLOUR_BIN, COLOUR_HEAD_START = 6, 4.0
 
