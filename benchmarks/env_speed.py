@@ -1,62 +1,74 @@
-"""The single environment's speed, memory and growth. Takes under a minute."""
+"""The environment's speed in each kind of scenario, beside others where they are installed.
 
+It counts the processor time of one thread. benchmarks/thread_speed.py measures a second.
+"""
+
+import importlib.util
+import tempfile
 import time
+from pathlib import Path
 
 import gymnasium as gym
 from plain_env import PlainEnv
 from recording import record
-from timing import rates, resident_mib, stepper, valid_actions
+from timing import batch_stepper, rates, stepper, valid_actions
 
-import shape_assembly_env  # noqa: F401
+from shape_assembly_env import PuzzleSource, save_puzzles
+
+BATCH = 256
+YARDSTICK = "CartPole-v1"
+OTHERS = {"minigrid": "MiniGrid-Empty-8x8-v0", "gym_pusht": "gym_pusht/PushT-v0"}
+TILES = {"cuts": "tiles", "num_fragments": 9, "picture": "generated", "resolution": 96}
+BATCHED = {
+    "Vertices": {},
+    "Continuous actions, free rotations": {
+        "name": "ShapeAssemblyContinuous-v0",
+        "rotations": "free",
+    },
+    "Voronoi": {"cuts": "voronoi"},
+    "4 eroded": {"eroded": 4},
+    "Crossing cuts, noise 0.005": {"cuts": "crossing", "noise": 0.005},
+    "Fracture": {"cuts": "fracture"},
+    "Jigsaw": {"cuts": "jigsaw"},
+    "Pixels": {"obs_type": "pixels"},
+    "Pixels, `copy=False`": {"obs_type": "pixels", "copy": False},
+    "Colour: 9 tiles at 96 pixels, each puzzle with a new picture": {"obs_type": "colour", **TILES},
+}
 
 
-def ours(fragments=8, **arguments):
+def single(fragments=8, **arguments):
     env = gym.make("ShapeAssembly-v0", num_fragments=fragments, **arguments)
     return stepper(env, valid_actions(fragments, 64))
 
 
-def memory_growth():
-    """In MiB, over a million steps."""
-    work, peaks = ours(), []
-    for steps in (10_000, 1_000_000):
-        while steps > 0:
-            steps -= work()
-        peaks.append(resident_mib())
-    return peaks[1] - peaks[0]
+def batched(**arguments):
+    return batch_stepper(BATCH, **{"obs_type": "vertices", "threads": 1, **arguments})
 
 
-def pixel_episode(fragments):
-    """Its seconds, and the bytes of all its observations."""
-    env = gym.make("ShapeAssembly-v0", num_fragments=fragments)
-    began, size = time.perf_counter(), 0
-    env.reset(seed=0)
-    for action in valid_actions(fragments, 1):
-        obs = env.step(action)[0]
-        size += sum(array.nbytes for array in obs.values())
-    return time.perf_counter() - began, size
+def from_file():
+    source = PuzzleSource(cuts="voronoi")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "puzzles.jsonl")
+        save_puzzles(path, [source.next_entry(source.seeded(seed)).puzzle for seed in range(100)])
+        return batched(puzzles=path)
+
+
+def workers():
+    """By their name and their number of environments."""
+    yield (YARDSTICK, 1), stepper(gym.make(YARDSTICK))
+    for module, name in OTHERS.items():
+        if importlib.util.find_spec(module):
+            yield (name, 1), stepper(gym.make(f"{module}:{name}"))
+    yield ("This game in plain shapely and Pillow", 1), stepper(PlainEnv(), valid_actions(8, 64))
+    yield ("Pixels", 1), single()
+    yield ("Pixels, 64 fragments", 1), single(64)
+    yield ("Vertices", 1), single(obs_type="vertices")
+    for name, arguments in BATCHED.items():
+        yield (name, BATCH), batched(**arguments)
+    yield ("A file of 100 Voronoi puzzles", BATCH), from_file()
 
 
 if __name__ == "__main__":
-    growth = memory_growth()
-    rate = rates(
-        {
-            "pixels": ours(),
-            "vertices": ours(obs_type="vertices"),
-            "64": ours(64),
-            "cartpole": stepper(gym.make("CartPole-v1")),
-            "plain": stepper(PlainEnv(), valid_actions(8, 64)),
-        }
-    )
-    small, large = pixel_episode(1000), pixel_episode(2048)
-    rows = [
-        ("Steps a second, pixels", f"{rate['pixels']:,.0f}"),
-        ("Steps a second, vertices", f"{rate['vertices']:,.0f}"),
-        ("Pixels against CartPole-v1", f"{rate['pixels'] / rate['cartpole']:.2f} times"),
-        ("Pixels against plain shapely and Pillow", f"{rate['pixels'] / rate['plain']:.1f} times"),
-        ("Cost of a step with 64 fragments against 8", f"{rate['pixels'] / rate['64']:.1f} times"),
-        ("Memory gained over a million steps", f"{growth:.1f} MiB"),
-        ("A pixel episode of 2,048 fragments", f"{large[0]:.1f} s"),
-        ("Its time against one of 1,000", f"{large[0] / small[0]:.1f} times"),
-        ("Its observations against those of 1,000", f"{large[1] / small[1]:.1f} times"),
-    ]
-    record("env_speed", ("Measure", "Figure"), rows)
+    rate = rates(dict(workers()), seconds=0.25, rounds=5, clock=time.process_time)
+    rows = [(*key, f"{r:,.0f}", f"{r / rate[YARDSTICK, 1]:.2g}") for key, r in rate.items()]
+    record("env_speed", ("Scenario", "Environments", "Steps a second", "Against CartPole"), rows)

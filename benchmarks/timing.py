@@ -1,25 +1,23 @@
 """Rates measured side by side, so that their ratios hold whatever else the machine does."""
 
-import mmap
 import time
 from itertools import cycle
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 
 
-def rates(workers, seconds=0.4, rounds=7):
+def rates(workers, seconds=0.4, rounds=7, clock=time.perf_counter):
     """Each worker's median steps a second. A worker does some steps and returns how many."""
     found = {name: [] for name in workers}
     for work in workers.values():
         work()
     for _ in range(rounds):
         for name, work in workers.items():
-            began, steps = time.perf_counter(), 0
-            while time.perf_counter() - began < seconds:
+            began, steps = clock(), 0
+            while clock() - began < seconds:
                 steps += work()
-            found[name].append(steps / (time.perf_counter() - began))
+            found[name].append(steps / (clock() - began))
     return {name: float(np.median(values)) for name, values in found.items()}
 
 
@@ -67,8 +65,3 @@ def batch_stepper(count, name="ShapeAssembly-v0", **arguments):
         return fragments * count
 
     return work
-
-
-def resident_mib():
-    """The memory that this process holds now. Linux only."""
-    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 2**20

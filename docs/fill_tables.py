@@ -10,6 +10,8 @@ from shape_assembly_env.evaluation.summary import Summary
 from shape_assembly_env.evaluation.table import ONLY_PUBLISHED, as_markdown, row_cells
 from shape_assembly_env.evaluation.tasks import TASK_SUITES
 
+TARGETS = ("Square", "Pentagon", "Hexagon")
+HEADLINE = ("random", "vgan", "sa", "bo", "frn-paper", "greedy", "ppo-vertex", "solver", "oracle")
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks" / "results"
 SHOWN = ("cuts", "num_fragments", "noise", "chips", "rotations")
@@ -44,15 +46,35 @@ def markdown(heading, *rows, text_columns=1):
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+def packing(row, published):
+    figure = published.get((row.scenario, row.agent))
+    return row_cells(row)["IoU"] + (f" ({figure:.4f})" if figure else "")
+
+
+def packing_and_truth(row, published):
+    """Times are left out, since the stored rows come from several machines."""
+    cells = row_cells(row)
+    truth = f"<br>{cells['In place']} / {cells['Recall']}" if row.puzzles else ""
+    return packing(row, published) + truth
+
+
 def headline():
     summary, published = suite("paper")
     rows = {}
     for row in summary:
-        figure = published.get((row.scenario, row.agent))
-        cell = row_cells(row)["IoU"] + (f" ({figure:.3f})" if figure else "")
-        rows.setdefault(row.agent, [f"`{row.agent}`", row.reads, row.aids]).append(cell)
-    heading = ["Agent", "Reads", "Aids", "Square", "Pentagon", "Hexagon"]
-    return markdown(heading, *rows.values(), text_columns=3)
+        if row.agent in HEADLINE:
+            start = [f"`{row.agent}`", row.reads, row.aids]
+            rows.setdefault(row.agent, start).append(packing(row, published))
+    return markdown(["Agent", "Reads", "Aids", *TARGETS], *rows.values(), text_columns=3)
+
+
+def paper():
+    summary, published = suite("paper")
+    rows = {}
+    for row in summary:
+        start = [f"`{row.agent}`", row.reads, row.aids, str(row.puzzles)]
+        rows.setdefault(row.agent, start).append(packing_and_truth(row, published))
+    return markdown(["Agent", "Reads", "Aids", "Puzzles", *TARGETS], *rows.values(), text_columns=3)
 
 
 def hard():
@@ -61,9 +83,7 @@ def hard():
     figures = {scenario: f"{figure:.3f}" for (scenario, _), figure in published.items()}
     rows = {row.scenario: [row.scenario, figures.get(row.scenario, "")] for row in summary}
     for row in summary:
-        cells = row_cells(row)
-        lines = cells["IoU"], f"{cells['In place']} / {cells['Recall']}", f"{cells['Seconds']} s"
-        rows[row.scenario].append("<br>".join(lines))
+        rows[row.scenario].append(packing_and_truth(row, {}))
     return markdown(["Scenario", "FAN, published", *agents.values()], *rows.values())
 
 
@@ -90,7 +110,7 @@ def table(name):
     if name in TASK_SUITES:
         return ranking(name)
     special = {"tasks": tasks, "headline": headline, "hard": hard}
-    special["paper"] = lambda: as_markdown(*suite("paper"))
+    special["paper"] = paper
     return special[name]() if name in special else markdown(*stored(name))
 
 

@@ -1,4 +1,4 @@
-"""Draw the picture of docs/language.md: a tangram as a model sees it, after two placements."""
+"""Draw a tangram as a vision-language model sees it, after two placements."""
 
 from pathlib import Path
 

@@ -54,13 +54,6 @@ def game_screen(scenario, agent, placed):
     return screen
 
 
-def jigsaw_screen():
-    """The oracle's first placements, and its hint for the next."""
-    jigsaw = {"cuts": "jigsaw", "num_fragments": 20, "rotations": 4, "continuous": True}
-    scenario = Scenario("", {"picture": "generated", "picture_size": 720, **jigsaw}, seed=3)
-    return game_screen(scenario, "oracle", 11)
-
-
 if __name__ == "__main__":
     os.environ["SDL_VIDEODRIVER"] = "dummy"
     episodes = [
@@ -73,4 +66,3 @@ if __name__ == "__main__":
     before_and_after().save(IMAGES / "sheet.jpg", quality=88)
     pentagon = Scenario("", {"target": "pentagon"})
     pygame.image.save(game_screen(pentagon, "frn", 3), IMAGES / "game.png")
-    pygame.image.save(jigsaw_screen(), IMAGES / "jigsaw.jpg")

@@ -1,4 +1,4 @@
-"""Batches of solved puzzles, for supervised learning. docs/data.md lists their arrays."""
+"""Batches of solved puzzles, for supervised learning. docs/training.md lists their arrays."""
 
 import math
 import warnings
