@@ -156,6 +156,20 @@ def test_in_a_task_without_a_clock_the_solver_has_a_budget_of_work(monkeypatch):
     assert budgets[-1] == 15_000
 
 
+@pytest.mark.parametrize(
+    ("name", "reads", "aids"),
+    [
+        ("worn-bsp-v2", "polygons", "matcher, search"),
+        ("worn-tiles-v2", "polygons, faces", "matcher, search, colour"),
+        ("printed-fracture-v2", "fragments, faces", "matcher, search, colour"),
+    ],
+)
+def test_a_row_says_that_faces_were_read_only_if_they_were(name, reads, aids):
+    rows = evaluate(["solver(evaluations=1)", Watching()], task=name, episodes=1).results
+    assert (rows[0].reads, rows[0].aids) == (reads, aids)
+    assert "faces" not in rows[1].reads
+
+
 @pytest.mark.parametrize("given", [{"seed": 1}, {"noise": 0.1}, {"time_limit": 5}])
 def test_a_task_takes_no_other_terms(given):
     with pytest.raises(ValueError, match=f"fixes its own.*Leave out {next(iter(given))}"):

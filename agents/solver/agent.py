@@ -28,6 +28,7 @@ class SolverAgent:
     obs_type = "pixels"
     reads = "polygons"
     aids = "matcher, search"
+    face_aids = "colour"
     continuous = True
 
     def __init__(

@@ -14,8 +14,9 @@ from ..puzzle import Assembly, Pose, Puzzle
 class Agent(Protocol):
     """Anything that chooses actions. It must be able to take over an episode at any step.
 
-    Five members are optional. `reads` is "pixels" or "polygons", and `aids` names its help, such as
-    "maps, search": tables show both. `explain()` returns the `Explanation` of the last action.
+    Six members are optional. `reads` is "pixels" or "polygons", and `aids` names its help, such as
+    "maps, search": tables show both. `face_aids`, even if empty, says that it reads faces too where
+    there are any, and with what help. `explain()` returns the `Explanation` of the last action.
     `identity` is a text of your choice, such as "big-first, version 3": stored results of the
     object are reused for as long as it is the same. `continuous = True` says that it can also act
     on a `ContinuousCanvas`. Without that, it chooses pixels in the continuous environment too, and
@@ -36,8 +37,9 @@ class Agent(Protocol):
 class OneShotAgent(Protocol):
     """Anything that gives all poses at once. They are scored as they are, not rounded to pixels.
 
-    `reads`, `aids` and `identity` are optional, as for an `Agent`. If `assemble` has a parameter
-    named `canvas`, it also gets the `Canvas` with the pictures, or `None` if the outline is hidden.
+    `reads`, `aids`, `face_aids` and `identity` are optional, as for an `Agent`. If `assemble` has a
+    parameter named `canvas`, it also gets the `Canvas` with the pictures, or `None` if the outline
+    is hidden.
     """
 
     def assemble(

@@ -60,6 +60,9 @@ def play_match(match: Match) -> Result:
         result = replace(result, status="failed", note=note)
     assert reached is not None
     entry, assembly, scores = reached
+    if entry.puzzle.faces and (face_aids := getattr(agent, "face_aids", None)) is not None:
+        aids = f"{aids}, {face_aids}" if face_aids else aids
+        result = replace(result, reads=f"{reads.removesuffix(' only')}, faces", aids=aids)
     played = replace(result, puzzle=entry.puzzle.name, poses=tuple(assembly.poses), **scores)
     played = replace(played, is_success=played.is_success and played.status == "played")
     timed = replace(played, seconds=clock.seconds, cpu_seconds=clock.cpu_seconds)
