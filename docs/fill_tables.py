@@ -1,20 +1,19 @@
 """Write the stored results of benchmarks/results between the manual's table markers."""
 
 import csv
-import math
 import re
-from dataclasses import MISSING, fields, replace
+from dataclasses import MISSING, fields
 from pathlib import Path
 
 from shape_assembly_env.evaluation.summary import Summary
-from shape_assembly_env.evaluation.table import ONLY_PUBLISHED, as_markdown, row_cells
-from shape_assembly_env.evaluation.tasks import TASK_SUITES
+from shape_assembly_env.evaluation.table import ONLY_PUBLISHED, row_cells
+from shape_assembly_env.evaluation.tasks import TASK_SUITES, TASKS
 
 TARGETS = ("Square", "Pentagon", "Hexagon")
 HEADLINE = ("random", "vgan", "sa", "bo", "frn-paper", "greedy", "ppo-vertex", "solver", "oracle")
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks" / "results"
-SHOWN = ("cuts", "num_fragments", "noise", "chips", "rotations")
+SHOWN = ("cuts", "num_fragments", "rotations")
 
 
 def stored(name):
@@ -91,19 +90,33 @@ def tasks():
     rows = []
     for task in TASK_SUITES["open-v2"]:
         arguments = {"cuts": "bsp", **task.arguments}
-        given = "pixels" if "pixels_only" in task.conditions else "polygons"
-        given += ", faces" * ("picture" in arguments)
-        given += ", no outline" * ("hide_outline" in task.conditions)
-        rows.append([f"`{task.name}`", given, *(str(arguments.get(name, 0)) for name in SHOWN)])
-    return markdown(["Task", "Given", *(f"`{name}`" for name in SHOWN)], *rows, text_columns=3)
+        others = [f"`{key}={value!r}`" for key, value in arguments.items() if key not in SHOWN]
+        rows.append([f"`{task.name}`", *(str(arguments[key]) for key in SHOWN), ", ".join(others)])
+    return markdown(["Task", *(f"`{key}`" for key in SHOWN), "Other"], *rows, text_columns=5)
+
+
+def given_in(task):
+    given = "pixels" if "pixels_only" in task.conditions else "polygons"
+    given += ", faces" * ("picture" in task.arguments)
+    return given + ", no outline" * ("hide_outline" in task.conditions)
 
 
 def ranking(name):
-    """By recall, if some of the stored rows have nothing better."""
-    rows, order = suite(name)[0], [task.name for task in TASK_SUITES[name]]
-    score = "recall" if any(math.isnan(row.assembled) for row in rows) else "assembled"
-    rows.sort(key=lambda row: (order.index(row.scenario), -getattr(row, score)))
-    return as_markdown([replace(row, ranked_by=score) for row in rows])
+    """Tasks by agents, from the task on which the solver does worst."""
+    summary, rows = [row for row in suite(name)[0] if row.agent != "oracle"], []
+    agents = dict.fromkeys(["solver", *sorted({row.agent for row in summary})], "")
+    by_solver = [row for row in summary if row.agent == "solver"]
+    for solver in sorted(by_solver, key=lambda row: row.assembled):
+        cells = agents | {
+            row.agent: f"{row.assembled:.2f} ± {row.assembled_margin:.2f} ({row.puzzles})"
+            for row in summary
+            if row.scenario == solver.scenario
+        }
+        state = "solved" if solver.assembled > 0.9 else "hard" if solver.assembled < 0.5 else "open"
+        task = TASKS[solver.scenario]
+        rows.append([f"`{task.name}`", given_in(task), state, *cells.values()])
+    heading = ["Task", "Given", "State", *(f"`{agent}`" for agent in agents)]
+    return markdown(heading, *rows, text_columns=3)
 
 
 def table(name):

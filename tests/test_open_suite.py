@@ -9,7 +9,7 @@ import pytest
 import shapely
 from helpers import ROOT, command, complaint
 
-from shape_assembly_env import Assembly, Pose, Puzzle, get_task
+from shape_assembly_env import Assembly, Face, Pose, Puzzle, get_task
 from shape_assembly_env.evaluation.table import as_csv
 from shape_assembly_env.evaluation.tasks import TASK_SUITES, TASKS
 
@@ -35,6 +35,11 @@ FINGERPRINTS_V2 = {
     "chipped-fracture-v2": (-13.59772174, None),
     "worn-tiles-v2": (36.19594173, -288.4),
     "printed-fracture-v2": (-13.59772174, 1816.9),
+    "many-bsp-v2": (20.91894882, None),
+    "crumbled-fracture-v2": (-5.00649585, None),
+    "incomplete-fracture-v2": (8.56459225, None),
+    "two-sided-voronoi-v2": (8.92372448, None),
+    "printed-voronoi-v2": (-5.04671970, 5095.4),
 }
 
 
@@ -69,7 +74,7 @@ def test_a_task_is_frozen(name):
     assert (
         ("pixels_only" in conditions) == name.startswith("pixels") != ("continuous" in conditions)
     )
-    assert ("hide_outline" in conditions) == ("no-outline" in name or "fracture" in name)
+    assert ("hide_outline" in conditions) != name.startswith(("pixels", "worn", "many"))
     shapes, faces = (FINGERPRINTS[name], None) if first else FINGERPRINTS_V2[name]
     assert of_shapes(puzzles) == pytest.approx(shapes, abs=1e-6)
     assert (puzzles[0].faces and of_faces(puzzles)) == pytest.approx(faces, abs=5)
@@ -88,14 +93,15 @@ def test_agents_are_ranked_and_join_the_stored_rows(benchmark_script, monkeypatc
     script, stored = benchmark_script("open_suite"), Path("open.csv")
     rows = script.rows_in(Path("run/table.csv"))
     assert [row["agent"] for row in rows] == ["oracle", "random"] * len(FINGERPRINTS)
+    changes = [{"puzzles": "9"}, {"agent": "other"}, {"scenario": "not played again"}]
     with stored.open("w", newline="") as file:
-        earlier = [rows[0].values(), (rows[0] | {"agent": "other"}).values()]
-        csv.writer(file).writerows([rows[0], *earlier])
+        csv.writer(file).writerows([rows[0], *((rows[0] | each).values() for each in changes)])
     script.add_rows(Path("run/table.csv"), stored)
     agents = [row["agent"] for row in script.rows_in(stored)]
     with_outline = sum(not name.startswith("no-outline") for name in FINGERPRINTS)
     counts = [agents.count(name) for name in ("other", "oracle", "random")]
-    assert counts == [1, len(FINGERPRINTS), with_outline]
+    assert counts == [1, len(FINGERPRINTS) + 1, with_outline]
+    assert script.rows_in(stored)[0] == rows[0]
 
 
 def write_table_only(comparison, out, published):
@@ -113,3 +119,14 @@ def test_misfit_tells_the_truth_from_a_packing_of_the_same_iou(benchmark_script)
     assert pushed.iou == pytest.approx(even.iou)
     misfits = [misfit(each, tolerance=0.21) for each in (even, pushed, half)]
     assert misfits == pytest.approx([0, 2 / 8, 5 / 8], abs=0.01)
+
+
+def test_misfit_tells_equal_tiles_apart_by_their_colours(benchmark_script):
+    script, tile = benchmark_script("misfit"), shapely.box(0, 0, 1, 1)
+    black_then_red = Face(np.uint8([[(0, 0, 0), (48, 0, 0)]]), [[2, 0, 0], [0, 1, 0]])
+    puzzle = Puzzle(shapely.box(0, 0, 2, 1), [tile] * 2, 4, faces=[black_then_red] * 2)
+    red_on_red, red_on_black = (
+        script.misfit(Assembly(puzzle, [Pose(0, 0), second]), tolerance=0.1)
+        for second in (Pose(2, 1, 180), Pose(1, 0))
+    )
+    assert (red_on_red, red_on_black) == pytest.approx((0, 2 / 8 * 48 / (48 + script.HALF_MATCH)))

@@ -106,10 +106,19 @@ _FIRST_SEVEN: dict[str, tuple[dict[str, Any], dict[str, bool]]] = {
     "no-outline-fracture": ({**_FRACTURE, "noise": 0.01}, _NO_OUTLINE),
 }
 _TILES = {"cuts": "tiles", "num_fragments": 36, **_QUARTERS}
+_VORONOI = {"cuts": "voronoi", "num_fragments": 32, **_FREE}
 _FROM_V2: dict[str, tuple[dict[str, Any], dict[str, bool]]] = {
     "chipped-fracture": ({**_FRACTURE, "chips": 0.03}, _NO_OUTLINE),
     "worn-tiles": ({**_TILES, "noise": 0.005, "picture": "generated"}, _POLYGONS),
     "printed-fracture": ({**_FRACTURE, "chips": 0.03, "picture": "generated"}, _NO_OUTLINE),
+    "many-bsp": ({"num_fragments": 64, "noise": 0.005, **_FREE}, _POLYGONS),
+    "crumbled-fracture": ({**_FRACTURE, "chips": 0.05}, _NO_OUTLINE),
+    "incomplete-fracture": (
+        {**_FRACTURE, "num_fragments": 36, "missing": 12, "chips": 0.03},
+        _NO_OUTLINE,
+    ),
+    "two-sided-voronoi": ({**_VORONOI, "noise": 0.01, "flips": True}, _NO_OUTLINE),
+    "printed-voronoi": ({**_VORONOI, "chips": 0.05, "picture": "generated"}, _NO_OUTLINE),
 }
 TASK_SUITES = {
     "open": [
