@@ -12,9 +12,10 @@ from shape_assembly_env.scans.find import Find
 from ..weights.reading import read_weights
 from .flaws import flaws_of, share_on_border
 from .inference import UNet
+from .looking import resized
 from .patches import Patch
 from .polishing import are_crisp, blur_of, denoised, snapped
-from .sizing import patches_at_best_scale, resized
+from .sizing import patches_at_best_scale
 from .tracing import traced, untangled
 from .walls import tops_of
 
@@ -22,7 +23,9 @@ from .walls import tops_of
 _TRACED_SIZE = 200
 # A strip's pixel is no smaller than this, and a picture's strips have about this many steps in all.
 _LEAST_STEP = 0.5
-_MOST_STEPS = 700_000
+_MOST_STEPS = 500_000
+# Coarse rounds of tracing: for one piece, and for a picture.
+_MOST_ROUNDS, _ROUNDS_IN_ALL = 3, 700
 # In pixels, and in steps. The network has seen few edges that are softer.
 _MOST_BLUR = 1.3
 # A patch that is less certain, or has less than this share of the others' size, is not worth it.
@@ -38,7 +41,9 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
     if not patches:
         return []
     if len(patches) > most:
-        raise ValueError(f"It seems to hold {len(patches):,} pieces; the limit is {most:,}.")
+        raise ValueError(
+            f"It seems to hold {len(patches):,} pieces; the limit for one picture is {most:,}."
+        )
     scale = min(1.0, _TRACED_SIZE / size)
     copy = resized(picture, scale)
     blur = blur_of(copy, [patch.ring * scale for patch in patches])
@@ -46,7 +51,8 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
         copy, scale, blur = resized(copy, sharper), scale * sharper, _MOST_BLUR
     size, length = size * scale, scale * sum(shapely.LinearRing(p.ring).length for p in patches)
     step = max(_LEAST_STEP, size / _TRACED_SIZE, blur / _MOST_BLUR, length / _MOST_STEPS)
-    traces = [traced(edges, copy, patch.ring * scale, step, size) for patch in patches]
+    rounds = min(_MOST_ROUNDS, _ROUNDS_IN_ALL // len(patches))
+    traces = [traced(edges, copy, patch.ring * scale, step, size, rounds) for patch in patches]
     is_crisp = are_crisp(copy, traces)
     rings = [snapped(copy, trace) for trace in traces] if is_crisp else tops_of(traces, size)
     flaws = flaws_of(copy, patches, traces, step, size)

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Picture
+from shape_assembly_env.arrays import Picture
 
-from .features import overview_features
-from .ground import bare_in, with_light_parts
 from .inference import UNet
+from .looking import chances_in, patches_in, resized
 from .patches import Patch, patches_of
 
 # The network sees best when a piece is this many pixels across, and well within this factor.
@@ -60,32 +59,10 @@ def patches_at_best_scale(network: UNet, picture: Picture) -> tuple[list[Patch],
     looks = []
     for first, size in _candidates(seen):
         scale = np.clip(_USUAL_PIXELS**0.5 / whole, _FAIR_SIZE / size, _BEST_SIZE / size)
-        copy = copy_at(scale := min(most, float(scale)))
-        last = with_light_parts(copy, chances_in(network, copy, chances[first]))
-        patches = patches_of(last, scale)
+        scale = min(most, float(scale))
+        patches = patches_in(network, copy_at(scale), scale, chances[first])
         looks.append((sum(_evidence(patch, scale) for patch in patches), patches, size))
     return max(looks, key=lambda look: look[0], default=(0, [], 0))[1:]
-
-
-def resized(picture: Picture, scale: float) -> Picture:
-    """By just this scale about the upper left corner, so the last row or column may be lost."""
-    while scale <= 0.5 and min(picture.shape[:2]) > 1:  # Halving is OpenCV's fast path.
-        picture, scale = _scaled(picture, 0.5), 2 * scale
-    return picture if scale == 1 else _scaled(picture, max(scale, 1 / min(picture.shape[:2])))
-
-
-def _scaled(picture: Picture, scale: float) -> Picture:
-    way = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    return np.asarray(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=way), np.uint8)
-
-
-def chances_in(network: UNet, copy: Picture, earlier: Array | None = None) -> Array:
-    """(H, W, 2): that a piece covers each pixel, and that it does so away from any other.
-
-    `earlier` chances, of any size, tell the network where to see the ground's colour.
-    """
-    bare = None if earlier is None else bare_in(copy, earlier).astype(np.float32)
-    return np.asarray(0.5 + 0.5 * np.tanh(network(overview_features(copy, bare)) / 2))
 
 
 def _candidates(seen: dict[float, list[Patch]]) -> list[tuple[float, float]]:

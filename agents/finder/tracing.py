@@ -17,10 +17,9 @@ from .strips import OFFSETS, STRIDE, evenly_spaced, normals_of, smoothed, strip_
 _OVERLAP = 16
 # The edge lies at the mean of the chances within so many steps of their peak.
 _NEAR = 2.0
-# The first rounds take this many steps to a piece's size. They go on, so many times at most, while
-# some part of the ring moves by more than `_FAR` steps, since the edge may lie beyond the strip.
+# The first rounds take this many steps to a piece's size. They go on while some part of the ring
+# moves by more than `_FAR` steps, since the edge may lie beyond the strip.
 _COARSE_STEPS = 100
-_MOST_ROUNDS = 4
 _FAR = 5.0
 
 
@@ -32,16 +31,17 @@ class Trace(NamedTuple):
     moved: float  # The furthest that a point moved in one round, in pixels
 
 
-def traced(network: UNet, picture: Picture, ring: Floats, step: float, size: float) -> Trace:
-    """From coarse strips to one whose pixel is `step`. `size` is a typical piece's."""
-    moves = []
-    for _ in range(_MOST_ROUNDS):
-        trace = _retraced(network, picture, ring, coarse := max(step, size / _COARSE_STEPS))
-        ring = trace.ring
-        moves.append(trace.moved)
+def traced(
+    network: UNet, picture: Picture, ring: Floats, step: float, size: float, rounds: int
+) -> Trace:
+    """From so many coarse strips at most, to one whose pixel is `step`."""
+    coarse, moved = max(step, size / _COARSE_STEPS), 0.0
+    for _ in range(rounds):
+        trace = _retraced(network, picture, ring, coarse)
+        ring, moved = trace.ring, max(moved, trace.moved)
         if trace.moved < _FAR * coarse:
             break
-    return _retraced(network, picture, ring, step)._replace(moved=max(moves))
+    return _retraced(network, picture, ring, step)._replace(moved=moved)
 
 
 def _retraced(network: UNet, picture: Picture, rough: Floats, step: float) -> Trace:

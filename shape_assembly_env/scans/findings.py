@@ -10,7 +10,6 @@ import shapely
 from PIL import Image
 
 from ..geometry import polygons_of
-from ..limits import MAX_FRAGMENTS
 from ..storage import located
 from .decoding.raster import Page
 from .find import Find
@@ -21,6 +20,8 @@ Weights = str | os.PathLike[str]
 
 _FINDER = "shape_assembly_agents.finder.finding:finds_in"
 _MIN_SIDE = 32
+# On one page, so that none takes long.
+_MOST_PIECES = 2048
 # A page is kept with a typical piece about this many pixels across at most, and this many in all.
 _KEPT_SIZE = 220
 _MOST_KEPT_PIXELS = 16_000_000
@@ -64,7 +65,7 @@ def _seen(page: Page, weights: Weights) -> tuple[Image.Image, list[Find], str]:
     """The picture to show, what is in it, and a note."""
 
     def found_in(image: Image.Image) -> list[Find]:
-        return list(pkgutil.resolve_name(_FINDER)(np.asarray(image), weights, MAX_FRAGMENTS))
+        return list(pkgutil.resolve_name(_FINDER)(np.asarray(image), weights, _MOST_PIECES))
 
     if not has_cut_outs(page.image):
         shown = page.image if page.image.mode == "RGB" else flattened(page.image)
