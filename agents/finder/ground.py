@@ -53,7 +53,8 @@ def _may_be_shadow(copy: Picture, colour: Array) -> Flags:
 
 
 def _plain_colour(copy: Picture, bare: Flags) -> Array | None:
-    colours = copy[::3, ::3][bare[::3, ::3]]
+    every = np.s_[:: 1 + len(copy) // 100, :: 1 + copy.shape[1] // 100]
+    colours = copy[every][bare[every]]
     if not len(colours):
         return None
     colour = np.median(colours, axis=0)
