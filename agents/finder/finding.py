@@ -1,6 +1,7 @@
 """The pieces in a picture: found on a small copy, and then traced on a large one."""
 
 import os
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,16 +17,20 @@ from .looking import resized
 from .patches import Patch
 from .polishing import are_crisp, blur_of, denoised, snapped
 from .sizing import patches_at_best_scale
-from .tracing import traced, untangled
+from .tracing import Trace, refined, traced, untangled
 from .walls import tops_of
 
 # Larger pieces are traced on a copy in which they are this many pixels across, as in training.
 _TRACED_SIZE = 200
-# A strip's pixel is no smaller than this, and a picture's strips have about this many steps in all.
+# A strip's pixel, or step, is no smaller than this. A picture's strips have about this many steps
+# in all, as long as that leaves this many to a piece's size.
 _LEAST_STEP = 0.5
-_MOST_STEPS = 500_000
-# Coarse rounds of tracing: for one piece, and for a picture.
-_MOST_ROUNDS, _ROUNDS_IN_ALL = 3, 700
+_MOST_STEPS, _FEWEST_STEPS = 200_000, 50
+# Tracing begins with this many steps to a piece's size, for so many rounds unless pieces are many.
+_COARSE_STEPS = 100
+_ROUNDS, _MANY = 3, 400
+# That is left out if a patch among more than a few is this certain, or the last is little finer.
+_FEW, _BEYOND_DOUBT, _MUCH_FINER = 12, 0.95, 1.25
 # In pixels, and in steps. The network has seen few edges that are softer.
 _MOST_BLUR = 1.3
 # A patch that is less certain, or has less than this share of the others' size, is not worth it.
@@ -49,10 +54,9 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
     blur = blur_of(copy, [patch.ring * scale for patch in patches])
     if (sharper := _MOST_BLUR / max(blur, _MOST_BLUR)) < 1:
         copy, scale, blur = resized(copy, sharper), scale * sharper, _MOST_BLUR
-    size, length = size * scale, scale * sum(shapely.LinearRing(p.ring).length for p in patches)
-    step = max(_LEAST_STEP, size / _TRACED_SIZE, blur / _MOST_BLUR, length / _MOST_STEPS)
-    rounds = min(_MOST_ROUNDS, _ROUNDS_IN_ALL // len(patches))
-    traces = [traced(edges, copy, patch.ring * scale, step, size, rounds) for patch in patches]
+    size *= scale
+    step = _step([patch.ring * scale for patch in patches], size, blur)
+    traces = list(_traces(edges, copy, patches, scale, size, step))
     is_crisp = are_crisp(copy, traces)
     rings = [snapped(copy, trace) for trace in traces] if is_crisp else tops_of(traces, size)
     flaws = flaws_of(copy, patches, traces, step, size)
@@ -62,6 +66,25 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
         on_border = patch.on_border and share_on_border(copy, trace, step)
         finds.append(Find(_outline(ring, patch), on_border, patch.certainty, flaw))
     return finds
+
+
+def _step(rings: Sequence[Floats], size: float, blur: float) -> float:
+    length = sum(shapely.LinearRing(ring).length for ring in rings)
+    affordable = min(length / _MOST_STEPS, size / _FEWEST_STEPS)
+    return max(_LEAST_STEP, size / _TRACED_SIZE, blur / _MOST_BLUR, affordable)
+
+
+def _traces(
+    network: UNet, copy: Picture, patches: Sequence[Patch], scale: float, size: float, step: float
+) -> Iterator[Trace]:
+    coarse, rounds = size / _COARSE_STEPS, 1 if len(patches) > _MANY else _ROUNDS
+    for patch in patches:
+        is_easy = patch.certainty > _BEYOND_DOUBT and len(patches) > _FEW
+        if is_easy or coarse < _MUCH_FINER * step:
+            yield traced(network, copy, patch.ring * scale, step, rounds)
+        else:
+            rough = traced(network, copy, patch.ring * scale, coarse, rounds)
+            yield refined(network, copy, rough, step)
 
 
 @lru_cache(1)

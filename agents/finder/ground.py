@@ -1,5 +1,7 @@
 """What the bare ground tells. The network is told where it is, to learn its colour there."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -13,6 +15,9 @@ _PLAIN = 4
 # whose hue is the ground's to within so many levels.
 _LEAST_STAIN = 2500
 _SHADOWS_TINT = 16.0
+# In levels: ground from which shadows show, and a difference of Gaussians that marks an edge.
+_LIGHT = 128
+_SHARP = 1.3
 
 
 def bare_in(copy: Picture, chances: Array) -> Flags:
@@ -43,6 +48,26 @@ def with_light_parts(copy: Picture, chances: Array) -> Array:
     result = chances.copy()
     result[is_part[labels], 0] = 0.9
     return result
+
+
+def without_shadows(chances: Array, copy: Picture, finer: Callable[[], Picture]) -> Array:
+    """On light, plain ground, what fades into it with no sharp edge is a shadow.
+
+    That shows only in a `finer` copy.
+    """
+    covered = chances[..., 0] > _BARE
+    if (colour := _plain_colour(copy, ~covered)) is None or colour.mean() < _LIGHT:
+        return chances
+    picture = finer()
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    sharpness = cv2.absdiff(*(cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.6, 1.6)))
+    is_soft = (cv2.dilate(sharpness, np.ones((3, 3))) < _SHARP) & _may_be_shadow(picture, colour)
+    _, labels = cv2.connectedComponents(is_soft.view(np.uint8), connectivity=4)
+    is_bare = cv2.resize(np.uint8(~covered), grey.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
+    is_ground = 2 * np.bincount(labels.ravel(), is_bare.ravel()) > np.bincount(labels.ravel())
+    is_ground[0] = False
+    share = cv2.resize(np.float32(is_ground[labels]), copy.shape[1::-1], None, 0, 0, cv2.INTER_AREA)
+    return np.asarray(chances * (1 - share[..., None]))
 
 
 def _may_be_shadow(copy: Picture, colour: Array) -> Flags:

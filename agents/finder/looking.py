@@ -1,19 +1,23 @@
 """Showing the first network a small copy of a picture."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
 from shape_assembly_env.arrays import Array, Picture
 
 from .features import overview_features
-from .ground import bare_in, with_light_parts
+from .ground import bare_in, with_light_parts, without_shadows
 from .inference import UNet
 from .patches import Patch, patches_of
 
-# If a patch is less certain than this, the copy is turned and looked at again, as far as so
-# many pixels allow. The network errs in other places each time.
-_BEYOND_DOUBT = 0.94
-_MOST_PIXELS = 900_000
+# If a patch of this size is less certain than this, the copy is turned and looked at again, as far
+# as so many pixels allow. The network errs in other places each time.
+_LEAST_SIZE, _BEYOND_DOUBT = 20, 0.94
+_MOST_PIXELS = 700_000
+# Shadows are told from pieces in a copy that is so many times finer.
+_FINER = 3
 
 
 def resized(picture: Picture, scale: float) -> Picture:
@@ -38,13 +42,18 @@ def chances_in(network: UNet, copy: Picture, earlier: Array | None = None, turns
     return np.ascontiguousarray(np.rot90(0.5 + 0.5 * np.tanh(network(features) / 2), -turns))
 
 
-def patches_in(network: UNet, copy: Picture, scale: float, earlier: Array) -> list[Patch]:
-    """By a careful look. `scale` is the copy's."""
-    total = chances_in(network, copy, earlier)
-    patches = patches_of(with_light_parts(copy, total), scale)
-    looks = min(4, _MOST_PIXELS // total[..., 0].size)
-    if looks < 2 or all(patch.certainty > _BEYOND_DOUBT for patch in patches):
+def patches_in(
+    network: UNet, copy_at: Callable[[float], Picture], scale: float, earlier: Array
+) -> list[Patch]:
+    """By a careful look at the copy of this scale."""
+    copy = copy_at(scale)
+    chances = chances_in(network, copy, earlier)
+    patches = patches_of(with_light_parts(copy, chances), scale)
+    looks = min(4, _MOST_PIXELS // chances[..., 0].size)
+    large = (patch for patch in patches if patch.size * scale > _LEAST_SIZE)
+    if not looks or all(patch.certainty > _BEYOND_DOUBT for patch in large):
         return patches
     for turns in range(1, looks):
-        total += chances_in(network, copy, total / turns, turns)
-    return patches_of(with_light_parts(copy, total / looks), scale)
+        chances += (chances_in(network, copy, chances, turns) - chances) / (turns + 1)
+    chances = without_shadows(chances, copy, lambda: copy_at(min(1, _FINER * scale)))
+    return patches_of(with_light_parts(copy, chances), scale)

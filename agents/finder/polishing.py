@@ -17,9 +17,9 @@ _REACH = 1.3
 _ACROSS, _SHADOW = 0.6, 2.5
 # Edges are crisp if, on so many pieces, the steepest slope is within this of the network's edge.
 _SAMPLE = 5
-_AGREEMENT = 0.33
+_AGREEMENT = 0.5
 # And if walls this wide show along this share of the edges at most.
-_LEAST_WALL, _MOST_WALLS = 1.0, 0.04
+_LEAST_WALL, _MOST_WALLS = 1.0, 0.08
 # An outline is smoothed over these shares of its size in turn, except where that would move it
 # by `_FEATURE` times its noise: there it has a corner or a dent.
 _SMOOTHINGS = (0.012, 0.03)
@@ -42,10 +42,11 @@ def are_crisp(picture: Picture, traces: Sequence[Trace]) -> bool:
     """Whether edges are plain steps in colour, as in scans and drawings. Few photos' are."""
     if np.mean(np.concatenate([trace.wall for trace in traces]) > _LEAST_WALL) > _MOST_WALLS:
         return False
-    sample = _sample_of([trace.ring for trace in traces])
-    shifts = np.concatenate([_steepest(picture, ring)[1] for ring in sample])
-    errors = np.nan_to_num(np.abs(shifts - np.median(np.nan_to_num(shifts))), nan=_REACH)
-    return bool(np.quantile(errors, 0.75) < _AGREEMENT)
+    spreads = []
+    for ring in _sample_of([trace.ring for trace in traces]):
+        shifts = np.nan_to_num(_steepest(picture, ring)[1], nan=_REACH)
+        spreads.append(np.quantile(np.abs(shifts - np.median(shifts)), 0.75))
+    return bool(np.median(spreads) < _AGREEMENT)
 
 
 def snapped(picture: Picture, trace: Trace) -> Floats:

@@ -60,7 +60,7 @@ def patches_at_best_scale(network: UNet, picture: Picture) -> tuple[list[Patch],
     for first, size in _candidates(seen):
         scale = np.clip(_USUAL_PIXELS**0.5 / whole, _FAIR_SIZE / size, _BEST_SIZE / size)
         scale = min(most, float(scale))
-        patches = patches_in(network, copy_at(scale), scale, chances[first])
+        patches = patches_in(network, copy_at, scale, chances[first])
         looks.append((sum(_evidence(patch, scale) for patch in patches), patches, size))
     return max(looks, key=lambda look: look[0], default=(0, [], 0))[1:]
 

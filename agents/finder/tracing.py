@@ -17,10 +17,8 @@ from .strips import OFFSETS, STRIDE, evenly_spaced, normals_of, smoothed, strip_
 _OVERLAP = 16
 # The edge lies at the mean of the chances within so many steps of their peak.
 _NEAR = 2.0
-# The first rounds take this many steps to a piece's size. They go on while some part of the ring
-# moves by more than `_FAR` steps, since the edge may lie beyond the strip.
-_COARSE_STEPS = 100
-_FAR = 5.0
+# If a ring moves by more than so many steps, the edge may lie beyond the strip.
+_FAR = 7.0
 
 
 class Trace(NamedTuple):
@@ -31,21 +29,21 @@ class Trace(NamedTuple):
     moved: float  # The furthest that a point moved in one round, in pixels
 
 
-def traced(
-    network: UNet, picture: Picture, ring: Floats, step: float, size: float, rounds: int
-) -> Trace:
-    """From so many coarse strips at most, to one whose pixel is `step`."""
-    coarse, moved = max(step, size / _COARSE_STEPS), 0.0
-    for _ in range(rounds):
-        trace = _retraced(network, picture, ring, coarse)
-        ring, moved = trace.ring, max(moved, trace.moved)
-        if trace.moved < _FAR * coarse:
-            break
-    return _retraced(network, picture, ring, step)._replace(moved=moved)
+def traced(network: UNet, picture: Picture, ring: Floats, step: float, rounds: int) -> Trace:
+    """In so many rounds at most. `step` is a strip's pixel."""
+    trace = _retraced(network, picture, ring, step)
+    if rounds == 1 or trace.moved < _FAR * step:
+        return trace
+    again = traced(network, picture, trace.ring, step, rounds - 1)
+    return again._replace(moved=max(trace.moved, again.moved))
+
+
+def refined(network: UNet, picture: Picture, trace: Trace, step: float) -> Trace:
+    return _retraced(network, picture, trace.ring, step)._replace(moved=trace.moved)
 
 
 def _retraced(network: UNet, picture: Picture, rough: Floats, step: float) -> Trace:
-    """The edge within half a strip's width of `rough`. `step` is a strip's pixel."""
+    """The edge within half a strip's width of `rough`."""
     spacing = STRIDE * step
     ring = evenly_spaced(smoothed(evenly_spaced(untangled(rough), spacing), 0.7), spacing)
     normals = normals_of(ring)

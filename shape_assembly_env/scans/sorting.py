@@ -24,12 +24,11 @@ _LEAST_IN_JIGSAW = 0.38
 _GRAZING = 0.06
 # With more than this share, it is the scanner's rim or the table.
 _RIM = 0.48
-# Nothing is a piece with less certainty than this. The norms come from those this near the best.
-_LEAST_CERTAINTY = 0.55
+# The norms come from the finds this near the best certainty. If theirs is less, none is a piece.
+_LEAST_CERTAINTY = 0.75
 _NEARLY_BEST = 0.09
-# Unless it is just the others' size, a piece is less certain than they are by this at most.
-_LESS_CERTAIN = 0.15
-_LESS_CERTAIN_IN_JIGSAW = 0.07
+# A piece is less certain than the others by this at most.
+_LEEWAY, _LEEWAY_IN_JIGSAW, _LEEWAY_AT_THEIR_SIZE = 0.15, 0.07, 0.3
 # Pieces are of one size, so that an odd one stands out, if this many have quartiles this close.
 _CROWD = 6
 _ALIKE = 1.5
@@ -95,12 +94,13 @@ def objection_to(find: Find, norms: Norms) -> str | None:
     if share < _LEAST_AREA:
         return DUST
     is_their_size = norms.alike and 1 / _SUSPECT < share < _SUSPECT and not find.on_border
-    leeway = _LESS_CERTAIN_IN_JIGSAW if norms.knobbly else _LESS_CERTAIN
+    leeway = _LEEWAY_IN_JIGSAW if norms.knobbly else _LEEWAY
+    leeway = _LEEWAY_AT_THEIR_SIZE if is_their_size else leeway
     if (
         _thickness(outline) < _LEAST_THICKNESS * norms.thickness
         or find.on_border > _RIM
-        or find.certainty < _LEAST_CERTAINTY
-        or (find.certainty < norms.certainty - leeway and not is_their_size)
+        or norms.certainty < _LEAST_CERTAINTY
+        or find.certainty < norms.certainty - leeway
     ):
         return MARK
     if find.on_border > _GRAZING:
