@@ -12,12 +12,12 @@ import torch
 from helpers import ROOT, command, complaint
 from PIL import Image
 
-from shape_assembly_agents.finder import flaws, lessons, walls
+from shape_assembly_agents.finder import flaws, ground, lessons, walls
 from shape_assembly_agents.finder.features import FEATURES
 from shape_assembly_agents.finder.inference import UNet
 from shape_assembly_agents.finder.network import FinderConfig, FinderNetwork
 from shape_assembly_agents.finder.patches import Patch, patches_of
-from shape_assembly_agents.finder.photos.textures import coverage
+from shape_assembly_agents.finder.photos.textures import blurred, coverage
 from shape_assembly_agents.finder.strips import OFFSETS, normals_of
 from shape_assembly_agents.finder.tracing import Trace
 from shape_assembly_agents.weights.reading import read_weights, shipped
@@ -97,6 +97,15 @@ def test_a_hands_shadow_and_glare_lose_no_piece(true_rings):
     assert max(errors(scan, true_rings)) < 1 and "cut off" not in " ".join(scan.notes)
 
 
+def test_a_soft_shadow_on_plain_ground_is_no_part_of_a_piece_but_pale_print_is():
+    piece, shadow = (coverage((300, 300), [(x, 150) + 60 * CIRCLE]) for x in (120, 170))
+    grey = (240 - 40 * blurred(shadow, 6)) * (1 - piece) + 215 * piece
+    finer = np.uint8(np.dstack([grey] * 3))
+    chances = np.dstack([np.maximum(piece, shadow)[1::3, 1::3]] * 2)
+    kept = ground.without_shadows(chances, finer[1::3, 1::3], lambda: finer)[..., 0]
+    assert kept[50, 22:58].min() == 1 and kept[50, 64:].max() == 0
+
+
 def test_patches_are_parted_where_pieces_touch_but_not_along_their_print():
     chances = np.zeros((60, 260, 2), np.float32)
     for left in (5, 50, 95, 150, 184):
@@ -133,8 +142,8 @@ def test_a_wall_that_was_missed_on_one_piece_is_taken_off_by_the_others():
 def test_a_doubt_names_its_cause(inside, outside, flaw):
     rings = [(x, 50) + 30 * CIRCLE for x in (50, 150, 250)]
     columns = np.arange(300)
-    ground, print_ = np.where(columns < 100, outside, 120), np.where(columns < 100, inside, 20)
-    picture = np.uint8(np.dstack([ground + (print_ - ground) * coverage((100, 300), rings)] * 3))
+    table, print_ = np.where(columns < 100, outside, 120), np.where(columns < 100, inside, 20)
+    picture = np.uint8(np.dstack([table + (print_ - table) * coverage((100, 300), rings)] * 3))
     traces = [
         Trace(ring, normals_of(ring), np.full(200, sureness), np.zeros(200), 0)
         for ring, sureness in zip(rings, (0.3, 1, 1), strict=True)

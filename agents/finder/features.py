@@ -17,7 +17,7 @@ def overview_features(picture: Picture, bare: Array | None = None) -> Array:
     weights = np.ones(picture.shape[:2], np.float32) if bare is None else bare + np.float32(1e-6)
     weighted = cv2.merge([*(channel * weights for channel in cv2.split(picture)), weights])
     cells = [-(-side // _CELL) for side in picture.shape[1::-1]]
-    sums = cv2.resize(weighted, cells, interpolation=cv2.INTER_AREA)
+    sums: Array = cv2.resize(weighted, cells, interpolation=cv2.INTER_AREA)
     sums = cv2.GaussianBlur(sums, (0, 0), 2) + 0.03 * cv2.GaussianBlur(sums, (0, 0), 6)
     return _features(picture, cv2.resize(sums[..., :3] / sums[..., 3:], picture.shape[1::-1]))
 

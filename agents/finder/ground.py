@@ -27,7 +27,8 @@ def bare_in(copy: Picture, chances: Array) -> Flags:
     if (colour := _plain_colour(copy, bare)) is None:
         return bare
     plain = cv2.inRange(copy, colour - _PLAIN, colour + _PLAIN) > 0
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(np.uint8(bare & ~plain), connectivity=4)
+    stains = (bare & ~plain).view(np.uint8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(stains, connectivity=4)
     bare &= (stats[:, cv2.CC_STAT_AREA] >= _LEAST_STAIN)[labels] | _may_be_shadow(copy, colour)
     return np.asarray(plain | bare)
 
@@ -39,7 +40,7 @@ def with_light_parts(copy: Picture, chances: Array) -> Array:
         return chances
     light = cv2.inRange(copy, np.zeros(3), colour + 2 * _PLAIN) == 0
     # A mask's own edge is blurred, and the gap between two pieces may be.
-    missed = cv2.morphologyEx(np.uint8(light & ~covered), cv2.MORPH_OPEN, np.ones((2, 2)))
+    missed = cv2.morphologyEx((light & ~covered).view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2)))
     _, labels, stats, _ = cv2.connectedComponentsWithStats(missed)
     is_part = np.zeros(len(stats), bool)
     is_part[labels[cv2.dilate(covered.view(np.uint8), np.ones((3, 3))) > 0]] = True
@@ -62,11 +63,12 @@ def without_shadows(chances: Array, copy: Picture, finer: Callable[[], Picture])
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
     sharpness = cv2.absdiff(*(cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.6, 1.6)))
     is_soft = (cv2.dilate(sharpness, np.ones((3, 3))) < _SHARP) & _may_be_shadow(picture, colour)
-    _, labels = cv2.connectedComponents(is_soft.view(np.uint8), connectivity=4)
-    is_bare = cv2.resize(np.uint8(~covered), grey.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
+    labels: Array = cv2.connectedComponents(is_soft.view(np.uint8), connectivity=4)[1]
+    is_bare = cv2.resize(covered.view(np.uint8), grey.shape[::-1]) == 0
     is_ground = 2 * np.bincount(labels.ravel(), is_bare.ravel()) > np.bincount(labels.ravel())
     is_ground[0] = False
-    share = cv2.resize(np.float32(is_ground[labels]), copy.shape[1::-1], None, 0, 0, cv2.INTER_AREA)
+    ground = is_ground.astype(np.float32)[labels]
+    share = cv2.resize(ground, copy.shape[1::-1], interpolation=cv2.INTER_AREA)
     return np.asarray(chances * (1 - share[..., None]))
 
 
@@ -74,12 +76,16 @@ def _may_be_shadow(copy: Picture, colour: Array) -> Flags:
     way = (colour + 1) / np.linalg.norm(colour + 1)
     tints = cv2.transform(copy.astype(np.float32), np.eye(3) - np.outer(way, way))
     has_its_hue = cv2.inRange(tints, np.full(3, -_SHADOWS_TINT), np.full(3, _SHADOWS_TINT))
-    return np.asarray(has_its_hue & cv2.inRange(copy, np.zeros(3), colour + _PLAIN) > 0)
+    return np.logical_and(has_its_hue, cv2.inRange(copy, np.zeros(3), colour + _PLAIN))
 
 
 def _plain_colour(copy: Picture, bare: Flags) -> Array | None:
     every = np.s_[:: 1 + len(copy) // 100, :: 1 + copy.shape[1] // 100]
-    colours = copy[every][bare[every]]
+    return plain_colour_of(copy[every][bare[every]])
+
+
+def plain_colour_of(colours: Array) -> Array | None:
+    """The colour of (N, 3) samples of the ground, if it is plain."""
     if not len(colours):
         return None
     colour = np.median(colours, axis=0)

@@ -33,7 +33,7 @@ class UNet:
         """(H, W, FEATURES) -> (H, W, outputs) logits."""
         height, width = features.shape[:2]
         below, right = (-side % 2**self._levels for side in (height, width))
-        hidden = cv2.copyMakeBorder(features, 0, below, 0, right, cv2.BORDER_REPLICATE)
+        hidden: Array = cv2.copyMakeBorder(features, 0, below, 0, right, cv2.BORDER_REPLICATE)
         skipped = []
         for level in range(self._levels):
             hidden = self._residuals(f"before.{level}.", self._down(level, hidden))

@@ -71,7 +71,7 @@ def close_up_of(rng: Generator, puzzle: Puzzle) -> CloseUp:
 def crop_lesson(rng: Generator, overview: Overview) -> tuple[Array, Array]:
     """Features and truth, of a random part, turned and tinted."""
     top, left = rng.integers(np.subtract(_OVERVIEW, _CROP) + 1)
-    turns, way = rng.integers(4), rng.choice([-1, 1])
+    turns, way = int(rng.integers(4)), rng.choice([-1, 1])
     picture, truth = (
         np.rot90(layer[top : top + _CROP, left : left + _CROP], turns)[::way] for layer in overview
     )
@@ -90,7 +90,7 @@ def strip_lesson(rng: Generator, close_up: CloseUp) -> tuple[Array, Array]:
     picture, lean, ring, size = close_up
     step = np.clip(size / log_uniform(rng, 75, 240), 0.45, 2)
     rough = _roughened(rng, evenly_spaced(ring, STRIDE * step), step)
-    is_seen = ((rough > 0) & (rough < len(picture))).all(axis=1)
+    is_seen: Array = np.asarray(((rough > 0) & (rough < len(picture))).all(axis=1))
     middle = (smoothed(is_seen[:, None] * 1.0, 20)[:, 0] + rng.random(len(rough)) / 8).argmax()
     rows = (middle + rng.choice([-1, 1]) * (np.arange(_STRIP_ROWS) - _STRIP_ROWS // 2)) % len(rough)
     points, steps = rough[rows], normals_of(rough)[rows] * step

@@ -96,12 +96,13 @@ def _parted(mask: Flags, apart: Array, usual: float) -> list[Flags]:
     """Where the network sees pieces meet or, if it is too large for one, where it is narrow."""
     if mask.sum() < _MOST_ONE * usual:
         return [mask]
-    depth = cv2.distanceTransform(np.uint8(mask & (apart > _COVERED)), cv2.DIST_L2, 3)
+    depth = cv2.distanceTransform((mask & (apart > _COVERED)).view(np.uint8), cv2.DIST_L2, 3)
     widest = _WIDEST_CONTACT * usual**0.5 or _HAIRLINE * mask.sum() ** 0.5
     for least in np.arange(0, widest / 2):
         masks = _shared_out(mask, depth > least)
         smallest = min(masks, key=np.count_nonzero)
-        contact = np.sum(cv2.dilate(smallest.view(np.uint8), np.ones((3, 3))) & mask & ~smallest)
+        grown = cv2.dilate(smallest.view(np.uint8), np.ones((3, 3))) > 0
+        contact = np.sum(grown & mask & ~smallest)
         # A line of the print may look like a long contact.
         is_piece = smallest.sum() > (_LEAST_ONE * usual or (contact / _WIDEST_CONTACT) ** 2)
         if len(masks) > 1 and is_piece:

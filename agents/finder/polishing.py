@@ -7,6 +7,7 @@ import numpy as np
 
 from shape_assembly_env.arrays import Array, Floats, Picture
 
+from .ground import plain_colour_of
 from .strips import OFFSETS, evenly_spaced, normals_of, smoothed, strip_of
 from .tracing import Trace, untangled
 
@@ -17,7 +18,7 @@ _REACH = 1.3
 _ACROSS, _SHADOW = 0.6, 2.5
 # Edges are crisp if, on so many pieces, the steepest slope is within this of the network's edge.
 _SAMPLE = 5
-_AGREEMENT = 0.5
+_AGREEMENT, _ON_PLAIN_GROUND = 0.25, 0.5
 # And if walls this wide show along this share of the edges at most.
 _LEAST_WALL, _MOST_WALLS = 1.0, 0.08
 # An outline is smoothed over these shares of its size in turn, except where that would move it
@@ -42,11 +43,13 @@ def are_crisp(picture: Picture, traces: Sequence[Trace]) -> bool:
     """Whether edges are plain steps in colour, as in scans and drawings. Few photos' are."""
     if np.mean(np.concatenate([trace.wall for trace in traces]) > _LEAST_WALL) > _MOST_WALLS:
         return False
-    spreads = []
+    spreads, ground = [], []
     for ring in _sample_of([trace.ring for trace in traces]):
         shifts = np.nan_to_num(_steepest(picture, ring)[1], nan=_REACH)
         spreads.append(np.quantile(np.abs(shifts - np.median(shifts)), 0.75))
-    return bool(np.median(spreads) < _AGREEMENT)
+        ground.append(strip_of(picture, ring, normals_of(ring))[:, -1])
+    is_plain = plain_colour_of(np.vstack(ground)) is not None
+    return bool(np.median(spreads) < (_ON_PLAIN_GROUND if is_plain else _AGREEMENT))
 
 
 def snapped(picture: Picture, trace: Trace) -> Floats:

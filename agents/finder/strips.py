@@ -12,7 +12,7 @@ OFFSETS = np.arange(WIDTH) - (WIDTH - 1) / 2
 STRIDE = 2.5
 
 
-def smoothed(ring: Floats, sigma: float) -> Floats:
+def smoothed(ring: Array, sigma: float) -> Floats:
     """(V, C), round and round."""
     reach = int(3 * sigma) + 1
     around = ring.take(np.arange(-reach, len(ring) + reach), axis=0, mode="wrap")

@@ -59,4 +59,6 @@ def _from_inside(crop: Picture, ring: Floats) -> Picture:
     _, nearest = cv2.distanceTransformWithLabels(
         (~inside).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return np.asarray(crop.reshape(-1, 3).take(np.flatnonzero(inside).take(nearest - 1), axis=0))
+    return np.asarray(
+        crop.reshape(-1, 3).take(np.flatnonzero(inside).take(nearest.astype(int) - 1), axis=0)
+    )

@@ -43,7 +43,7 @@ def as_whole_sheet(image: Image.Image) -> Image.Image | None:
     scale = min(1, _SURVEY_SIDE / max(image.size))
     size = [max(1, round(side * scale)) for side in image.size]
     survey = np.asarray(image.resize(size, Image.Resampling.NEAREST))
-    opaque = cv2.erode(cv2.inRange(survey[..., 3], 255, 255), np.ones((3, 3)))  # type: ignore[call-overload]
+    opaque: Array = cv2.erode(cv2.inRange(survey[..., 3], 255, 255), np.ones((3, 3)))
     rings, _ = cv2.findContours(opaque, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     if len(rings) != 1:
         return None
@@ -82,4 +82,4 @@ def _traced(opacity: Array, rough: Array) -> Floats:
     levels = np.pad(window * cv2.dilate(own, np.ones((3, 3))), 3)
     smooth = cv2.GaussianBlur(levels, (0, 0), _BLUR)
     rings = contour_generator(z=smooth, line_type="Separate").lines(127.5)
-    return np.asarray(max(rings, key=lambda ring: Polygon(ring).area) + corner - 2.5)  # type: ignore[arg-type]
+    return np.asarray(max(rings, key=lambda ring: Polygon(ring).area) + corner - 2.5)

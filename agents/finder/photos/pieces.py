@@ -66,14 +66,14 @@ def pieces_of(rng: Generator, puzzle: Puzzle, size: float, count: int) -> list[P
 
 def _filled_out(image: Picture) -> Picture:
     """A face is black outside its outline. There, the inside is mirrored."""
-    blank = cv2.inRange(image, (0, 0, 0), (0, 0, 0))
+    blank: Array = cv2.inRange(image, (0, 0, 0), (0, 0, 0))
     if blank.all():
         return image
     _, labels = cv2.distanceTransformWithLabels(
         blank, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
-    nearest = cv2.findNonZero(~blank).reshape(-1, 2)[labels - 1].astype(np.float32)
-    image = cv2.remap(image, nearest, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
+    nearest = cv2.findNonZero(~blank).reshape(-1, 2)[labels.astype(int) - 1].astype(np.float32)
+    image = np.asarray(cv2.remap(image, nearest, None, cv2.INTER_NEAREST), np.uint8)
     rows, columns = np.indices(blank.shape, np.float32)
     x, y = 2 * nearest[..., 0] - columns, 2 * nearest[..., 1] - rows
     return np.asarray(cv2.remap(image, x, y, cv2.INTER_NEAREST, None, cv2.BORDER_REFLECT), np.uint8)
@@ -181,7 +181,7 @@ def _tint(rng: Generator, ground: Array) -> Floats:
     middle: float | Array = rng.normal(0.5, 0.12)
     if rng.random() < 0.25:
         like_ground = ground + rng.normal(0, 0.06)
-        contrast, middle = rng.uniform(0.1, 0.6), [0.13, 0.87, like_ground][rng.integers(3)]
+        contrast, middle = rng.uniform(0.1, 0.6), (0.13, 0.87, like_ground)[rng.integers(3)]
     return np.column_stack([contrast * mixing, middle - contrast / 2 + rng.normal(0, 0.03, 3)])
 
 

@@ -26,7 +26,7 @@ def heading(rng: Generator) -> Floats:
 
 def turned(points: Floats, way: Floats) -> Floats:
     """With the x axis taken to `way`, which also scales."""
-    return points @ np.array([way, (-way[1], way[0])])
+    return np.asarray(points @ np.array([way, (-way[1], way[0])]))
 
 
 def any_colour(rng: Generator) -> Array:
@@ -71,7 +71,7 @@ def ramp(extent: Extent, slope: Floats) -> Array:
 
 def coverage(extent: Extent, rings: Sequence[Floats]) -> Array:
     """(H, W): how much of each pixel the rings cover. The first pixel spans 0 to 1."""
-    fine = np.zeros(np.multiply(extent, _SUPERSAMPLING), np.uint8)
+    fine: Array = np.zeros(np.multiply(extent, _SUPERSAMPLING), np.uint8)
     for ring in rings:
         path = [fixed_point(ring * _SUPERSAMPLING)]
         cv2.fillPoly(fine, path, (255,), shift=4)
