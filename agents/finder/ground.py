@@ -7,8 +7,9 @@ import numpy as np
 
 from shape_assembly_env.arrays import Array, Flags, Picture
 
-# Below this chance of a piece, a pixel is bare.
+# Below this chance of a piece, a pixel is bare. From the second, it is never a shadow.
 _BARE = 0.3
+_CERTAIN = 0.985
 # The ground is plain, as a scanner's lid is, if half of it is within these levels of one colour.
 _PLAIN = 4
 # In pixels. On plain ground, a smaller patch of another colour is a piece's part, or a shadow,
@@ -27,9 +28,8 @@ def bare_in(copy: Picture, chances: Array) -> Flags:
     if (colour := _plain_colour(copy, bare)) is None:
         return bare
     plain = cv2.inRange(copy, colour - _PLAIN, colour + _PLAIN) > 0
-    stains = (bare & ~plain).view(np.uint8)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(stains, connectivity=4)
-    bare &= (stats[:, cv2.CC_STAT_AREA] >= _LEAST_STAIN)[labels] | _may_be_shadow(copy, colour)
+    labels, areas = _parts((bare & ~plain).view(np.uint8))
+    bare &= (areas >= _LEAST_STAIN)[labels] | _may_be_shadow(copy, colour)
     return np.asarray(plain | bare)
 
 
@@ -41,10 +41,10 @@ def with_light_parts(copy: Picture, chances: Array) -> Array:
     light = cv2.inRange(copy, np.zeros(3), colour + 2 * _PLAIN) == 0
     # A mask's own edge is blurred, and the gap between two pieces may be.
     missed = cv2.morphologyEx((light & ~covered).view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2)))
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(missed)
-    is_part = np.zeros(len(stats), bool)
+    labels, areas = _parts(missed)
+    is_part = np.zeros(len(areas), bool)
     is_part[labels[cv2.dilate(covered.view(np.uint8), np.ones((3, 3))) > 0]] = True
-    is_part &= stats[:, cv2.CC_STAT_AREA] < _LEAST_STAIN / 4
+    is_part &= areas < _LEAST_STAIN / 4
     is_part[0] = False
     result = chances.copy()
     result[is_part[labels], 0] = 0.9
@@ -63,13 +63,21 @@ def without_shadows(chances: Array, copy: Picture, finer: Callable[[], Picture])
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
     sharpness = cv2.absdiff(*(cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.6, 1.6)))
     is_soft = (cv2.dilate(sharpness, np.ones((3, 3))) < _SHARP) & _may_be_shadow(picture, colour)
-    labels: Array = cv2.connectedComponents(is_soft.view(np.uint8), connectivity=4)[1]
+    # Where a piece has its shadow's shade, its edge is lost. The ground must not seep in there.
+    is_soft &= cv2.resize(chances[..., 0], grey.shape[::-1]) < _CERTAIN
+    labels, areas = _parts(is_soft.view(np.uint8))
     is_bare = cv2.resize(covered.view(np.uint8), grey.shape[::-1]) == 0
-    is_ground = 2 * np.bincount(labels.ravel(), is_bare.ravel()) > np.bincount(labels.ravel())
+    is_ground = 2 * np.bincount(labels.ravel(), is_bare.ravel()) > areas
     is_ground[0] = False
     ground = is_ground.astype(np.float32)[labels]
     share = cv2.resize(ground, copy.shape[1::-1], interpolation=cv2.INTER_AREA)
     return np.asarray(chances * (1 - share[..., None]))
+
+
+def _parts(mask: Array) -> tuple[Array, Array]:
+    """Each pixel's connected part, from 1, and the parts' areas."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
+    return labels, stats[:, cv2.CC_STAT_AREA]
 
 
 def _may_be_shadow(copy: Picture, colour: Array) -> Flags:
