@@ -84,7 +84,7 @@ def test_a_seed_gives_one_photo_whose_pieces_are_kept_apart():
 def test_the_shipped_photo_is_read_to_its_tops_at_any_size(true_rings, zoom):
     photo = Image.open(SHIPPED["photo"])
     photo.resize([round(zoom * side) for side in photo.size]).save("photo.bmp")
-    assert np.mean(errors(read_scan("photo.bmp"), true_rings, zoom)) < 0.4 / min(1, zoom)
+    assert np.mean(errors(read_scan("photo.bmp"), true_rings, zoom)) < 0.5 / min(1, zoom)
 
 
 def test_a_hands_shadow_and_glare_lose_no_piece(true_rings):

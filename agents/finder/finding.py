@@ -29,7 +29,7 @@ _MOST_STEPS, _FEWEST_STEPS = 200_000, 50
 # Tracing begins with this many steps to a piece's size, for so many rounds unless pieces are many.
 _COARSE_STEPS = 100
 _ROUNDS, _MANY = 3, 400
-# That is left out if a patch among more than a few is this certain, or the last is little finer.
+# Among more than a few, that is left out for a patch this certain, or if it is little coarser.
 _FEW, _BEYOND_DOUBT, _MUCH_FINER = 12, 0.95, 1.25
 # In pixels, and in steps. The network has seen few edges that are softer.
 _MOST_BLUR = 1.3
@@ -77,10 +77,10 @@ def _step(rings: Sequence[Floats], size: float, blur: float) -> float:
 def _traces(
     network: UNet, copy: Picture, patches: Sequence[Patch], scale: float, size: float, step: float
 ) -> Iterator[Trace]:
-    coarse, rounds = size / _COARSE_STEPS, 1 if len(patches) > _MANY else _ROUNDS
+    coarse, rounds = max(step, size / _COARSE_STEPS), 1 if len(patches) > _MANY else _ROUNDS
     for patch in patches:
-        is_easy = patch.certainty > _BEYOND_DOUBT and len(patches) > _FEW
-        if is_easy or coarse < _MUCH_FINER * step:
+        is_easy = patch.certainty > _BEYOND_DOUBT or coarse < _MUCH_FINER * step
+        if is_easy and len(patches) > _FEW:
             yield traced(network, copy, patch.ring * scale, step, rounds)
         else:
             rough = traced(network, copy, patch.ring * scale, coarse, rounds)

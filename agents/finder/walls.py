@@ -28,11 +28,13 @@ def tops_of(traces: Sequence[Trace], size: float) -> list[Floats]:
     ]
     every = np.vstack(terms)
     widths = np.concatenate([trace.wall for trace in traces]).clip(max=_WIDEST * size)
+    least = np.quantile(widths, 0.25)  # What the network sees where no wall shows.
+    widths -= least
     lean = 2 * np.linalg.lstsq(every, widths - widths.mean())[0]
     for _ in range(3):
         shows = every @ lean > 0
         lean = np.linalg.lstsq(every[shows], widths[shows])[0]
     return [
-        trace.ring + _TRUST * trace.normals * (trace.wall - (own @ lean).clip(0))[:, None]
+        trace.ring + _TRUST * trace.normals * (trace.wall - least - (own @ lean).clip(0))[:, None]
         for trace, own in zip(traces, terms, strict=True)
     ]
