@@ -22,7 +22,9 @@ from shape_assembly_agents.solver.seams.loops import (
     firmest_paths,
     loop_strengths,
 )
+from shape_assembly_agents.solver.seams.motions import still
 from shape_assembly_agents.solver.seams.outlines import outlines_of
+from shape_assembly_agents.solver.seams.table import list_near, merge, table_of
 from shape_assembly_env import Assembly, Pose, Puzzle, load_puzzles, neighbours, score
 from shape_assembly_env.generation.scramble import scramble_puzzle
 
@@ -222,3 +224,49 @@ def test_components_are_those_that_scipy_finds():
         seams["first"], seams["second"] = ends = rng.integers(0, 40, (2, links))
         graph = coo_array((np.ones(links), tuple(ends)), (40, 40))
         assert (components(seams, 40) == connected_components(graph, directed=False)[1]).all()
+
+
+def test_corrections_outweigh_the_evidence_and_those_that_cannot_hold_are_named():
+    truth = loose(scanned(jigsaw()))
+    true = neighbours(truth)
+    answer = solve(truth.puzzle, evaluations=3000, together=[true[0][::-1]], apart=[true[-1]])
+    seams = dict(answer.seams)
+    assert seams[true[0]] == 1 and true[-1] not in seams and not answer.notes
+    everyone = [(0, other) for other in range(1, len(truth.poses))]
+    answer = solve(truth.puzzle, evaluations=1000, together=everyone)
+    assert "These corrections could not be followed: 1+" in answer.notes[-1]
+
+
+def test_an_exact_answer_must_follow_corrections_too():
+    bars = Puzzle(shapely.box(0, 0, 6, 7), [shapely.box(0, 0, width, 7) for width in (1, 2, 3)])
+    for pair in ((0, 1), (0, 2), (1, 2)):
+        answer = solve(bars, evaluations=3000, apart=[pair])
+        assert answer.exact and pair not in neighbours(answer)
+
+
+@pytest.mark.parametrize(
+    ("corrections", "cause"),
+    [
+        ({"together": [(0, 1)], "apart": [(1, 0)]}, "both together and apart"),
+        ({"together": [(2, 2)]}, "two different pieces"),
+        ({"apart": [(0, 99)]}, "A fragment in apart"),
+        ({"together": (3, 7)}, "takes pairs of fragments"),
+    ],
+)
+def test_bad_corrections_are_refused(corrections, cause):
+    with pytest.raises(ValueError, match=cause):
+        solve(loose(jigsaw()).puzzle, **corrections)
+
+
+def test_the_table_finds_every_near_member_as_groups_merge():
+    rng, count = np.random.default_rng(0), 200
+    poses = still(count)
+    poses[:, 0] = rng.uniform(-6, 6, (count, 2)) @ (1, 1j)
+    table = table_of(np.arange(count) % 4, poses, np.zeros(count, np.int64), 1.0, -1)
+    merge(table, 1, 0, (0.3 + 2j, 1j, -1.0))
+    found = np.empty(count, np.int64)
+    assert table.sizes[:4].tolist() == [100, 0, 50, 50]
+    for point in rng.uniform(-6, 6, (50, 2)) @ (1, 1j):
+        listed = found[: list_near(table, 0, point, found)].tolist()
+        near = np.flatnonzero((table.group == 0) & (np.abs(poses[:, 0] - point) < 1))
+        assert set(near) <= set(listed) and len(set(listed)) == len(listed) < 25

@@ -51,7 +51,7 @@ def believed(
             break
         closings = _closings(pairs, np.exp(beliefs), sides)
         suggested = _suggested(closings, sides)
-        suggested = suggested[~np.isin(_keys(suggested), _keys(pairs))]
+        suggested = suggested[~np.isin(_keys(suggested), _keys(pairs), assume_unique=True)]
         pairs, scores = np.vstack([pairs, suggested]), np.append(scores, score(suggested))
         supports = np.append(supports, np.full(len(suggested), supports.min()))
         own, other = pairs[:, 0], pairs[:, 1] + sides * pairs[:, 2]

@@ -179,7 +179,7 @@ class Groups:
         lost, self.seams = self.seams[parted], self.seams[~parted]
         self.arrange(group, self.table.poses)
         self._relaxed_at = self.sizes.clip(1)
-        changed = (self.sizes[group] <= tuning.SMALL_GROUP) & np.isin(before, before[ends])
+        changed = (self.sizes[group] <= tuning.SMALL_GROUP) & (np.bincount(before[ends], minlength=count)[before] > 0)
         mark_around(self.outlines, whole, ends, self._work.near, changed)
         self._options.stale[self._concern(changed)] = True
         return lost  # type: ignore[no-any-return]
