@@ -81,12 +81,11 @@ def tile_rows(pictures):
 
 
 def fragment_rows(pictures):
-    rng, numbered = np.random.default_rng(0), list(enumerate(pictures))
-    for name, truths in {
-        "A die that repeats every 3 pieces, 108 pieces": [repeating_die(p, rng) for p in pictures],
-        "`no-outline-fracture-v2`": [of_task("no-outline-fracture-v2", "test", *n) for n in numbered],
-        "`no-outline-bsp-v2`": [of_task("no-outline-bsp-v2", "test", *n) for n in numbered],
-    }.items():
+    rng = np.random.default_rng(0)
+    rows = {"A die that repeats every 3 pieces": [repeating_die(each, rng) for each in pictures]}
+    for task in ("no-outline-fracture-v2", "no-outline-bsp-v2"):
+        rows[f"`{task}`"] = [of_task(task, "test", *each) for each in enumerate(pictures)]
+    for name, truths in rows.items():
         blank = [replace(each, puzzle=replace(each.puzzle, faces=None)) for each in truths]
         results = [played(own, lambda *both: score(*both).recall) for own in (truths, blank)]
         yield name, len(truths), *results[0], results[1][0]

@@ -85,10 +85,9 @@ def test_tiles_are_put_back(options):
     assert not answer.notes
 
 
-def test_the_environments_worn_tiles_are_put_back():
-    truth = solution_of(
-        cuts="tiles", num_fragments=16, noise=0.005, picture="generated", rotations=4
-    )
+@pytest.mark.parametrize("wear", [{"noise": 0.005}, {"chips": 0.05}])
+def test_the_environments_worn_tiles_are_put_back(wear):
+    truth = solution_of(cuts="tiles", num_fragments=16, picture="generated", rotations=4, **wear)
     assert score(solve(truth.puzzle, evaluations=2 * ENOUGH), truth).recall > 0.9
 
 
@@ -152,7 +151,7 @@ def test_a_seam_that_closes_a_loop_beats_a_likelier_one():
     def scored(some):
         return np.array([scores.get((first, second), -30.0) for first, second, _ in some])
 
-    kept, beliefs = believed(pairs, scored, 20, Budget(10))
+    kept, beliefs = believed(pairs, scored, np.zeros(20), Budget(10))
     belief = dict(zip(map(tuple, kept[:, :2].tolist()), beliefs, strict=True))
     assert belief[1, 7] > belief[1, 19]
 

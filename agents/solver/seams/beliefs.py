@@ -13,37 +13,34 @@ from shape_assembly_env.arrays import Floats, Ints
 
 from ..budget import Budget
 from . import tuning
+from .pairing import distinct_pairs, keys_of
 
 
-def distinct_pairs(pairs: Ints) -> Ints:
-    """Of (K, 3) two sides and whether one is mirrored: the lower first, and none within a tile."""
-    pairs = pairs[pairs[:, 0] // 4 != pairs[:, 1] // 4]
-    pairs[:, :2].sort()
-    return np.asarray(pairs[np.unique(_keys(pairs), return_index=True)[1]])
+def usual_scores(pairs: Ints, scores: Floats, alone: Floats) -> Floats:
+    """What to take off each side's scores so that its chances add up to 1 (Sinkhorn).
 
-
-def usual_scores(pairs: Ints, scores: Floats, sides: int) -> Floats:
-    """What to take off each side's scores so that its chances add up to 1 (Sinkhorn)."""
-    first, second, usual = pairs[:, 0].copy(), pairs[:, 1].copy(), np.full(sides, -np.inf)
+    `alone` is each side's score for having no mate.
+    """
+    first, second, usual = pairs[:, 0].copy(), pairs[:, 1].copy(), alone.copy()
     for end in (first, second):
         np.maximum.at(usual, end, scores / 2)
-    usual[np.isinf(usual)] = 0
-    odds, factors = np.exp(scores - usual[first] - usual[second]), np.ones(sides)
-    matrix = scipy.sparse.coo_array((odds, (first, second)), (sides, sides)).tocsr()
-    matrix = matrix + matrix.T
+    odds, factors = np.exp(scores - usual[first] - usual[second]), np.ones(len(alone))
+    matrix = scipy.sparse.coo_array((odds, (first, second)), 2 * alone.shape).tocsr()
+    matrix, unmatched = matrix + matrix.T, np.exp((alone - usual).clip(-30))
     for _ in range(tuning.BALANCINGS):
-        factors /= np.sqrt(factors * (matrix @ factors) + tuning.NO_MATE)
+        factors = np.sqrt(factors / (matrix @ factors + unmatched))
     return np.asarray(usual - np.log(factors))
 
 
 def believed(
-    pairs: Ints, score: Callable[[Ints], Floats], sides: int, budget: Budget
+    pairs: Ints, score: Callable[[Ints], Floats], alone: Floats, budget: Budget
 ) -> tuple[Ints, Floats]:
     """These pairs and those that their loops suggest, with the logarithms of their chances."""
-    given, scores, supports = len(pairs), score(pairs), np.zeros(len(pairs))
+    given, sides = len(pairs), len(alone)
+    scores, supports = score(pairs), np.zeros(given)
     for done in range(tuning.BELIEF_ROUNDS + 1):
         budget.spend(tuning.BELIEF_COST * len(pairs))
-        usual = usual_scores(pairs, scores + supports, sides)
+        usual = usual_scores(pairs, scores + supports, alone)
         beliefs = scores + supports - usual[pairs[:, 0]] - usual[pairs[:, 1]]
         kept = (beliefs > tuning.LEAST_BELIEF) | (np.arange(len(pairs)) < given)
         pairs, scores, supports, beliefs = (x[kept] for x in (pairs, scores, supports, beliefs))
@@ -51,7 +48,7 @@ def believed(
             break
         closings = _closings(pairs, np.exp(beliefs), sides)
         suggested = _suggested(closings, sides)
-        suggested = suggested[~np.isin(_keys(suggested), _keys(pairs), assume_unique=True)]
+        suggested = suggested[~np.isin(keys_of(suggested), keys_of(pairs), assume_unique=True)]
         pairs, scores = np.vstack([pairs, suggested]), np.append(scores, score(suggested))
         supports = np.append(supports, np.full(len(suggested), supports.min()))
         own, other = pairs[:, 0], pairs[:, 1] + sides * pairs[:, 2]
@@ -91,7 +88,3 @@ def _suggested(closings: "scipy.sparse.csr_array", sides: int) -> Ints:
 def _round(side: Ints, sides: int, steps: int = 1) -> Ints:
     """The next side of the same tile, counter-clockwise as it lies."""
     return side // 4 * 4 + (side + np.where(side < sides, steps, -steps)) % 4
-
-
-def _keys(pairs: Ints) -> Ints:
-    return pairs[:, 0] << 32 | pairs[:, 1] << 1 | pairs[:, 2]

@@ -9,6 +9,8 @@ clean seams. Wear drowns it, and then the matcher's term decides.
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from shape_assembly_env.arrays import Record
 from shape_assembly_env.compiling import tight_kernel
 
@@ -149,8 +151,8 @@ def _tile_contact(outlines: Outlines, first: int, second: int, motion: Motion) -
     if own < 0 or other < 0:
         return Contact(0.0, 0.0, 0, 0, 0j, 0.0, 0j)
     odds = side_score(outlines.prints, tiles, 4 * first + own, 4 * second + other, mirrored)
-    odds += tiles.lead - tiles.usual[first, own] - tiles.usual[second, other]
-    evidence = tiles.floor + math.log1p(math.exp(min(odds, tiles.lead + 30) - tiles.floor))
+    odds += tuning.TILE_LEAD - tiles.usual[first, own] - tiles.usual[second, other]
+    evidence = float(np.logaddexp(odds, tuning.TILE_FLOOR))
     length = tiles.pitch.imag if own % 2 else tiles.pitch.real
     return Contact(evidence, length, SIDE_SECTORS[own], SIDE_SECTORS[other], motion[0] / 2, 0.0, 0j)
 

@@ -16,8 +16,8 @@ from .groups import Groups
 from .motions import moved_all
 from .problem import scaling_of
 from .repair import around_worst_seam, weakly_held
-from .sides import NORMALS, SIDE_SECTORS
-from .tiles import NO_FRAME, NOISE, TileProblem
+from .sides import NO_FRAME, NORMALS, SIDE_SECTORS
+from .tiles import NOISE, TileProblem
 from .tiling import Tiling
 
 
@@ -47,8 +47,8 @@ class TileSearch:
         )
         self._problem, self._best = problem, Groups(problem.outlines, NOISE, budget)
         best = self._keep(self._regrown(self._best, shake=0.0))
-        improved_at = budget.spent
-        while (doubt := _doubt(best)) and budget.spent < improved_at + doubt * tuning.TILE_PATIENCE:
+        improved_at, patience = budget.spent, tuning.TILE_PATIENCE[problem.is_worn]
+        while budget.spent < improved_at + patience * _doubt(best):
             trial = best.copy()
             is_wide = self._rng.random() < tuning.WIDE_TILE_CUTS
             trial.cut((weakly_held if is_wide else around_worst_seam)(trial, self._rng))
@@ -59,11 +59,13 @@ class TileSearch:
         return self.answer()
 
     def answer(self) -> Answer:
-        return self._tiling.restored(answer_of(self._best, self._scaling, True))
+        return self._tiling.restored(
+            answer_of(self._best, self._scaling, True), self._problem.gap if self._best else 0.0
+        )
 
     def _regrown(self, groups: Groups, shake: float) -> Groups:
         """By the likeliest seams first. What then does not fit is laid tile by tile."""
-        problem, known = self._problem, self._problem.first_candidates
+        problem, known = self._problem, self._problem.known
         trust = self._rng.random() if shake else 1.0
         handicaps = trust * (known["evidence"] - problem.beliefs)
         handicaps += shake * self._rng.gumbel(size=len(known))
@@ -83,7 +85,7 @@ class TileSearch:
                 groups.cut(outside)
             count, loose = groups.count, (~groups.main).repeat(4)
             groups.use(problem.candidates(loose, _open_sides(groups)))
-            groups.grow(least=4 * groups.outlines.tiles.floor - 1, main_only=True)
+            groups.grow(least=4 * tuning.TILE_FLOOR - 1, main_only=True)
             if groups.count == count:
                 break
         return groups

@@ -104,7 +104,7 @@ class Groups:
         group, poses = self.table.group, self.table.poses.copy()
         near = self._near_pairs(max(0.0, noise.gap))
         known = self.seams["first"] * len(group) + self.seams["second"]
-        near = near[~np.isin(near @ (len(group), 1), known)]
+        near = near[~np.isin(near @ (len(group), 1), known, assume_unique=True)]
         possible = np.zeros(len(near), SEAM)
         possible["first"], possible["second"] = near.T
         seams = np.concatenate([self.seams, possible])
@@ -179,7 +179,9 @@ class Groups:
         lost, self.seams = self.seams[parted], self.seams[~parted]
         self.arrange(group, self.table.poses)
         self._relaxed_at = self.sizes.clip(1)
-        changed = (self.sizes[group] <= tuning.SMALL_GROUP) & (np.bincount(before[ends], minlength=count)[before] > 0)
+        changed = (self.sizes[group] <= tuning.SMALL_GROUP) & (
+            np.bincount(before[ends], minlength=count)[before] > 0
+        )
         mark_around(self.outlines, whole, ends, self._work.near, changed)
         self._options.stale[self._concern(changed)] = True
         return lost  # type: ignore[no-any-return]

@@ -69,7 +69,7 @@ def weakly_held(groups: Groups, rng: np.random.Generator) -> Flags:
 def around_worst_seam(groups: Groups, rng: np.random.Generator) -> Flags:
     """Among tiles: the seams of a patch around a bad one, and at times all bad ones."""
     seams, places = groups.seams, groups.table.poses[:, 0]
-    chances = (groups.outlines.tiles.lead - seams["evidence"]).clip(0.01) ** 2
+    chances = (tuning.TILE_LEAD - seams["evidence"]).clip(0.01) ** 2
     middle = places[seams["first"][rng.choice(len(seams), p=chances / chances.sum())]]
     lifted = np.abs(places - middle) < 1.1 + rng.random() ** 2 * tuning.WIDEST_PATCH
     are_bad = (seams["evidence"] < 0) & (rng.random() < tuning.BAD_TILE_CUTS)

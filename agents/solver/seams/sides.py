@@ -10,6 +10,7 @@ from shape_assembly_env.compiling import tight_kernel
 from . import tuning
 from .prints import Prints, run_score
 
+NO_FRAME = complex(np.inf, np.inf)
 NORMALS = np.array([-1j, 1, 1j, -1])
 SIDE_SECTORS = np.array([2**15 - 1 << 15 * side for side in range(4)])
 
@@ -20,8 +21,6 @@ class Tiles(NamedTuple):
     turns: bool  # whether a group may also lie in the frame on its side
     starts: tuple[int, ...]  # (5,) of each side, among a tile's points
     usual: Floats  # (tiles, 4) each side's share in the score of a sure seam
-    lead: float = 4.0
-    floor: float = -6.0
 
 
 NO_TILES = Tiles(0j, 0j, False, (0,) * 5, np.zeros((0, 4)))

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Answer, Pose, Puzzle
+from shape_assembly_env.arrays import Array, Floats
 from shape_assembly_env.geometry import Shape, box_centre
 
 from ..scaling import turn_step
@@ -20,7 +21,7 @@ class Tiling:
 
     puzzle: Puzzle
     squarings: list[Pose]  # each centres its fragment, square to the axes
-    size: complex  # of what is left of a tile
+    size: complex  # of what is left whole of a tile
     pitch: complex  # of a tile as it was cut
     frame: complex | None  # the target, as the squared tiles would fill it
 
@@ -32,9 +33,16 @@ class Tiling:
         turns = turns if half.real == half.imag else min(turns, 2)
         return Puzzle(None, [tile] * len(self.squarings), turns, puzzle.flips)
 
-    def restored(self, answer: Answer) -> Answer:
-        """From an answer to `exact`. Only its largest group goes into a frame."""
+    def restored(self, answer: Answer, gap: float) -> Answer:
+        """From an answer to `exact`. Only its largest group goes into a frame.
+
+        With no frame, the tiles are moved apart by the gap that wear has left.
+        """
         groups, framing = answer.groups, Pose(0, 0)
+        if self.frame is None:
+            wider, taller = 1 + gap / self.pitch.real, 1 + gap / self.pitch.imag
+            spread = [p and replace(p, x=wider * p.x, y=taller * p.y) for p in answer.poses]
+            answer = replace(answer, poses=spread)
         placed = set(range(len(answer.poses)) if self.frame is None else groups[0])
         if self.puzzle.target is not None:
             groups = (groups[0], *((tile,) for group in groups[1:] for tile in group))
@@ -65,7 +73,9 @@ def tiling_of(puzzle: Puzzle) -> Tiling | None:
     if puzzle.faces is None or len(puzzle.fragments) < 2:
         return None
     fragments = np.array(puzzle.fragments)
-    if not _are_boxes(fragments[:1]):  # Most puzzles end here, at no cost.
+    # Only a frame shows that uneven edges are worn, and do not interlock.
+    least = tuning.LEAST_TILE_SHARES[puzzle.target is not None]
+    if _box_shares(fragments[:1])[0] < least:  # Most puzzles end here, at no cost.
         return None
     boxes = shapely.oriented_envelope(fragments)
     corners = (shapely.get_coordinates(boxes) @ (1, 1j)).reshape(-1, 5)
@@ -78,7 +88,8 @@ def tiling_of(puzzle: Puzzle) -> Tiling | None:
     chosen = np.arange(len(turns)), faults.argmin(1)
     size = complex(np.median(sizes[chosen].real), np.median(sizes[chosen].imag))
     spread = max(np.abs(sizes[chosen] / size - 1).max(), np.abs(offs[chosen]).max())
-    if spread > tuning.TILE_SPREAD or not _are_boxes(fragments):
+    shares = _box_shares(fragments)
+    if spread > tuning.TILE_SPREAD or shares.min() < least:
         return None
     if abs(size.real - size.imag) < spread * abs(size) + 1e-9 * abs(size):
         size = min(size.real, size.imag) * (1 + 1j)
@@ -92,13 +103,12 @@ def tiling_of(puzzle: Puzzle) -> Tiling | None:
         return Tiling(puzzle, squarings, size, size, None)
     for frame in _frames(puzzle, puzzle.target):
         if pitch := _pitch_in(frame, size, len(squarings)):
-            return Tiling(puzzle, squarings, size, pitch, frame)
+            return Tiling(puzzle, squarings, size * float(np.median(shares)), pitch, frame)
     return None
 
 
-def _are_boxes(shapes: np.ndarray) -> bool:
-    shares = shapely.area(shapes) / shapely.area(shapely.oriented_envelope(shapes))
-    return bool(shares.min() > 1 - tuning.TILE_SPREAD)
+def _box_shares(shapes: Array) -> Floats:
+    return np.asarray(shapely.area(shapes) / shapely.area(shapely.oriented_envelope(shapes)))
 
 
 def _frames(puzzle: Puzzle, target: Shape) -> list[complex]:

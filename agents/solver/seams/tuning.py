@@ -107,8 +107,9 @@ LEAST_RIVALS, RIVAL_PAIRS = 256, 2_000_000
 
 # A seam's evidence is its log-odds among its rivals plus the first, but never far below the second.
 TILE_LEAD, TILE_FLOOR = 4.0, -6.0
-# Fragments are tiles if they are within this share of being equal rectangles. A frame may leave
-# gaps of up to the second share of their diagonal.
+# Fragments are tiles if they fill this share of their least rectangles, without and with a frame,
+LEAST_TILE_SHARES = (0.99, 0.8)
+# and those are equal to within this share. A frame may leave gaps of the second, of a diagonal.
 TILE_SPREAD, MOST_TILE_GAP = 0.06, 0.25
 # A tile's diagonal is read at no more than this many points.
 MOST_TILE_POINTS = 80
@@ -118,8 +119,11 @@ BLANK_RIM = 0.1
 TILE_WEARS, CLEAR_TILES = (0, 1, 2), 0.7
 # Each side gets so many partners. Each one that it chooses among counts as so many evaluations.
 TILE_PARTNERS, TILE_PAIR_COST = 16, 1e-5
-# Chances are balanced in so many steps, with this chance that a side has no mate.
-BALANCINGS, NO_MATE = 20, 0.05
+# Chances are balanced in so many steps.
+BALANCINGS = 20
+# The sides that are likelier to have no mate than their best one, against those on a square's rim:
+# among whole tiles, and among worn ones, where many a true seam looks no better.
+RIM_SIDES = (0.7, 0.05)
 # Loops are consulted in so many rounds, in which each pair counts as so many evaluations.
 BELIEF_ROUNDS, BELIEF_COST = 10, 1.5e-3
 # They are made of seams with at least the first chance, and suggest a seam if they have the second.
@@ -132,14 +136,16 @@ LEAST_BELIEF = -11.0
 CANDIDATE_BELIEF = -7.0
 # What a join must bring.
 TILE_JOIN_COST = -1.0
-# Repair ends after so many vain evaluations, or sooner if fewer seams than the second are bad.
-TILE_PATIENCE, DOUBTFUL_TILE_SEAMS = 800, 10
+# Repair ends after so many vain evaluations, for whole tiles and for worn ones,
+TILE_PATIENCE = (500, 3000)
+# or sooner if fewer seams than this are bad.
+DOUBTFUL_TILE_SEAMS = 10
 # This share of its tries cuts the weakest seams everywhere, up to about so many.
-WIDE_TILE_CUTS, MOST_TILE_CUT = 0.5, 600
+WIDE_TILE_CUTS, MOST_TILE_CUT = 0.3, 600
 # The others lift a patch of up to this radius, and this share of them all bad seams too.
-WIDEST_PATCH, BAD_TILE_CUTS = 3.0, 0.5
+WIDEST_PATCH, BAD_TILE_CUTS = 6.0, 0.2
 # This share of the tries grow past the frame at first.
-FRAMELESS = 0.7
+FRAMELESS = 0.5
 # While tiles regrow, each candidate's gain is shaken by up to this.
 TILE_SHAKE = 1.0
 # Where shapes repeat, the weights of a seam's evidence and of its best loop in its confidence's
