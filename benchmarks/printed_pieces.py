@@ -1,13 +1,13 @@
 """The solver on printed pieces: tiles, a repeating die, and worn fragments.
 
 Example: python benchmarks/printed_pieces.py FOLDER. docs/solver.md lists the public pictures, which
-must be somewhere under FOLDER. It takes about a quarter of an hour on one core.
+must be somewhere under FOLDER. It takes about a quarter of an hour on one core. Add `tiles` or
+`fragments` for only that table.
 """
 
 import resource
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,8 @@ from shape_assembly_agents import solve
 from shape_assembly_agents.solver.warm_up import compile_searches
 from shape_assembly_env import score
 
-SECONDS, LARGE_SECONDS = 10, 60
+# About 10 and 60 seconds of work. Unlike a time limit, they give the same on a busy machine.
+EVALUATIONS, LARGE_EVALUATIONS = 10_000, 60_000
 # Each row's pictures, what it says of them, the arguments of `tiles`, and the published figures.
 TILE_ROWS = [
     ("mit-432", "turns known", {}, "95.1, 95.7, 95.6"),
@@ -58,13 +59,13 @@ def tile_accuracy(answer, truth):
     return len(found & true) / len(true)
 
 
-def played(truths, accuracy, seconds=SECONDS):
-    """The mean accuracy, and the mean and the most seconds."""
+def played(truths, accuracy, evaluations=EVALUATIONS):
+    """The mean accuracy, and the mean and the most processor seconds."""
     outcomes = []
     for truth in truths:
-        began = time.perf_counter()
-        answer = solve(truth.puzzle, seconds, threads=1)
-        taken = time.perf_counter() - began
+        began = time.process_time()
+        answer = solve(truth.puzzle, evaluations=evaluations, threads=1)
+        taken = time.process_time() - began
         outcomes.append((accuracy(answer, truth), taken))
     accuracies, times = np.transpose(outcomes)
     return f"{100 * accuracies.mean():.1f}", f"{times.mean():.1f}, {times.max():.1f}"
@@ -72,11 +73,11 @@ def played(truths, accuracy, seconds=SECONDS):
 
 def tile_rows(pictures):
     for name, kind, options, published in TILE_ROWS:
-        seconds, results = LARGE_SECONDS if name == "bgu-3300" else SECONDS, []
+        evaluations, results = LARGE_EVALUATIONS if name == "bgu-3300" else EVALUATIONS, []
         for frame in (True, False):
             rng = np.random.default_rng(0)
             truths = (tiles(pixels, rng, frame=frame, **options) for pixels in pictures[name])
-            results.append(played(truths, tile_accuracy, seconds))
+            results.append(played(truths, tile_accuracy, evaluations))
         yield f"{name}, {kind}", len(pictures[name]), *results[0], results[1][0], published
 
 
@@ -86,9 +87,7 @@ def fragment_rows(pictures):
     for task in ("no-outline-fracture-v2", "no-outline-bsp-v2"):
         rows[f"`{task}`"] = [of_task(task, "test", *each) for each in enumerate(pictures)]
     for name, truths in rows.items():
-        blank = [replace(each, puzzle=replace(each.puzzle, faces=None)) for each in truths]
-        results = [played(own, lambda *both: score(*both).recall) for own in (truths, blank)]
-        yield name, len(truths), *results[0], results[1][0]
+        yield name, len(truths), *played(truths, lambda *both: score(*both).recall)
 
 
 def shown(rows):
@@ -108,11 +107,11 @@ if __name__ == "__main__":
         for name, own in paths.items()
     }
     compile_searches()
-    figures = "Pictures", "Right, %", "Mean and most seconds"
+    figures = "Pictures", "Right, %", "Mean and most CPU seconds"
     if "tiles" in parts:
         rows = list(shown(tile_rows(pictures)))
         record("tiles", ("Tiles", *figures, "With no frame, %", "Published, %"), rows)
         print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
     if "fragments" in parts:
         rows = list(shown(fragment_rows(pictures["mit-432"])))
-        record("printed_pieces", ("Pieces", *figures, "By shape alone, %"), rows)
+        record("printed_pieces", ("Pieces", *figures), rows)

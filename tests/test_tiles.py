@@ -29,16 +29,16 @@ COLUMNS, ROWS, ENOUGH = 6, 4, 600
 
 
 @cache
-def picture(width=COLUMNS * 24, height=ROWS * 24):
+def picture(width=COLUMNS * 24, height=ROWS * 24, blur=5):
     noise = np.random.default_rng(0).normal(size=(height, width, 3))
-    smooth = gaussian_filter(noise, (5, 5, 0))
+    smooth = gaussian_filter(noise, (blur, blur, 0))
     return (128 + 40 * smooth / smooth.std()).clip(0, 255).astype(np.uint8)
 
 
-def cut(size=(24, 24), rotations=1, flips=False, worn=0, rubbed=0, frame=True):
+def cut(size=(24, 24), rotations=1, flips=False, worn=0, rubbed=0, frame=True, blur=5):
     """Tiles that lack `worn` pixels on each side, and whose next `rubbed` ones are black."""
     (width, height), rng = size, np.random.default_rng(1)
-    pixels, tiles = picture(COLUMNS * width, ROWS * height), []
+    pixels, tiles = picture(COLUMNS * width, ROWS * height, blur), []
     for row, column in rng.permutation(list(np.ndindex(ROWS, COLUMNS))):
         image = pixels[row * height :, column * width :][worn : height - worn, worn : width - worn]
         inner = image[rubbed : len(image) - rubbed, rubbed : image.shape[1] - rubbed]
@@ -71,7 +71,7 @@ def pixels_of(assembly):
         {"rotations": "free", "size": (32, 20)},
         {"rotations": 2, "size": (20, 32)},
         {"worn": 1},
-        {"worn": 2, "frame": False},
+        {"worn": 2},
         {"rubbed": 1},
     ],
 )
@@ -87,8 +87,15 @@ def test_tiles_are_put_back(options):
 
 @pytest.mark.parametrize("wear", [{"noise": 0.005}, {"chips": 0.05}])
 def test_the_environments_worn_tiles_are_put_back(wear):
-    truth = solution_of(cuts="tiles", num_fragments=16, picture="generated", rotations=4, **wear)
+    truth = solution_of(
+        cuts="tiles", num_fragments=16, picture=lambda *_: picture(96, 96), rotations=4, **wear
+    )
     assert score(solve(truth.puzzle, evaluations=2 * ENOUGH), truth).recall > 0.9
+
+
+def test_with_no_frame_the_print_shows_how_far_apart_worn_tiles_lay():
+    truth = cut(worn=2, frame=False, blur=3.5)
+    assert score(solve(truth.puzzle, evaluations=ENOUGH), truth).recall > 0.8
 
 
 def test_the_finished_picture_has_the_very_pixels():

@@ -68,7 +68,7 @@ def lesson_of(picture: Picture, wear: Wear, rng: np.random.Generator) -> Lesson:
 
 def _varied(pixels: Picture, rng: np.random.Generator) -> Picture:
     """Few photos must stand for all, so each is turned, recoloured and degraded."""
-    pixels = np.rot90(pixels, rng.integers(4))[:, :: rng.choice([-1, 1])]
+    pixels = np.rot90(pixels, int(rng.integers(4)))[:, :: rng.choice([-1, 1])]
     pixels = pixels[..., rng.permutation(3)] if rng.random() < 0.3 else pixels
     levels = pixels.astype(np.float32) / 255
     grey = levels.mean(2, keepdims=True)

@@ -67,4 +67,4 @@ def windows_of(columns: Array, taps: Ints) -> Windows:
 def taps_along(sides: int, length: int) -> Ints:
     """For open strips of one length, one after another. Their last columns stand for any beyond."""
     own = (np.arange(length)[:, None] + OFFSETS).clip(0, length - 1)
-    return (length * np.arange(sides)[:, None, None] + own).reshape(-1, len(OFFSETS))
+    return np.reshape(length * np.arange(sides)[:, None, None] + own, (-1, len(OFFSETS)))

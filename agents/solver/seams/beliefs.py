@@ -43,7 +43,7 @@ def believed(
         usual = usual_scores(pairs, scores + supports, alone)
         beliefs = scores + supports - usual[pairs[:, 0]] - usual[pairs[:, 1]]
         kept = (beliefs > tuning.LEAST_BELIEF) | (np.arange(len(pairs)) < given)
-        pairs, scores, supports, beliefs = (x[kept] for x in (pairs, scores, supports, beliefs))
+        pairs, scores, supports, beliefs = pairs[kept], scores[kept], supports[kept], beliefs[kept]
         if done == tuning.BELIEF_ROUNDS:
             break
         closings = _closings(pairs, np.exp(beliefs), sides)

@@ -59,9 +59,8 @@ class TileSearch:
         return self.answer()
 
     def answer(self) -> Answer:
-        return self._tiling.restored(
-            answer_of(self._best, self._scaling, True), self._problem.gap if self._best else 0.0
-        )
+        gap = self._problem.gap if self._best else 0.0
+        return self._tiling.restored(answer_of(self._best, self._scaling, True), gap)
 
     def _regrown(self, groups: Groups, shake: float) -> Groups:
         """By the likeliest seams first. What then does not fit is laid tile by tile."""
@@ -78,15 +77,14 @@ class TileSearch:
             _trim(groups)
         _grow_by(groups, known, handicaps)
         if groups.count > 1:
-            groups.cut(~groups.main[groups.seams["first"]])
+            groups.cut(~groups.main[groups.seams["first"]] & (groups.seams["told"] == 0))
             _grow_by(groups, known, handicaps, main_only=True)
         while groups.count > 1:
-            if (outside := ~groups.main[groups.seams["first"]]).any():
-                groups.cut(outside)
             count, loose = groups.count, (~groups.main).repeat(4)
             groups.use(problem.candidates(loose, _open_sides(groups)))
             groups.grow(least=4 * tuning.TILE_FLOOR - 1, main_only=True)
-            if groups.count == count:
+            # Tiles that a person put together are parted only if they fit nowhere.
+            if groups.count == count and not len(groups.cut(~groups.main[groups.seams["first"]])):
                 break
         return groups
 
@@ -126,12 +124,15 @@ def _trim(groups: Groups) -> None:
     inside = main.copy()
     inside[main] = max(windows, key=lambda each: each[0])[1]
     if not inside.all():
-        groups.cut(~(inside[seams["first"]] & inside[seams["second"]]))
+        ends_inside = inside[seams["first"]].astype(int) + inside[seams["second"]]
+        groups.cut((ends_inside == 1) | (ends_inside == 0) & (seams["told"] == 0))
 
 
 def _doubt(groups: Groups) -> float:
     """From 0 to 1: how much of the assembly might be bettered."""
-    return min(1.0, (groups.seams["evidence"] < 0).sum() / tuning.DOUBTFUL_TILE_SEAMS)
+    if (groups.seams["told"] > 0).sum() < (groups.outlines.corrections["evidence"] > 0).sum():
+        return 1.0
+    return min(1.0, float((groups.seams["evidence"] < 0).sum()) / tuning.DOUBTFUL_TILE_SEAMS)
 
 
 def _open_sides(groups: Groups) -> Flags:
@@ -145,4 +146,4 @@ def _open_sides(groups: Groups) -> Flags:
     extents = np.maximum(high, places) - np.minimum(low, places) - tuning.SAME_PLACE
     frame = np.array([tiles.frame.real, tiles.frame.imag])
     is_open[tile, side] = (extents < frame).all(1) | tiles.turns & (extents < frame[::-1]).all(1)
-    return is_open.ravel()
+    return np.ravel(is_open)

@@ -19,7 +19,7 @@ from .motions import chained_all, moved_all, still, undone_all
 from .noise import Noise, are_worn_curves
 from .outlines import Outlines
 from .relaxation import measure_again, relax
-from .table import Table, refile, table_of
+from .table import refile, table_of
 
 # Evaluations between two readings of the clock.
 _AT_ONCE = 2
@@ -92,7 +92,7 @@ class Groups:
     def copy(self) -> "Groups":
         twin = copy.copy(self)
         twin.seams, twin._relaxed_at = self.seams.copy(), self._relaxed_at.copy()
-        twin.table = Table(*map(copy.copy, self.table))
+        twin.table = copy.deepcopy(self.table)
         twin._options = self._options._replace(
             evidence=self._options.evidence.copy(), stale=self._options.stale.copy()
         )

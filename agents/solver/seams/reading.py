@@ -1,9 +1,11 @@
 """From faces to the traits that the colour network gives the points of outlines."""
 
 import numpy as np
+import shapely
 
 from shape_assembly_env import Face
 from shape_assembly_env.arrays import Array, Ints
+from shape_assembly_env.geometry import Shape
 
 from ...colour.inference import ColourModel
 from ...colour.strips import DEPTH, windows_of
@@ -19,14 +21,26 @@ def pixel_of(face: Face) -> float:
 
 
 def strip_of(
-    face: Face, places: Array, normals: Array, spacing: float, depth: int = DEPTH
+    face: Face,
+    places: Array,
+    normals: Array,
+    spacing: float,
+    depth: int = DEPTH,
+    within: Shape | None = None,
 ) -> Array:
-    """(P, depth, 3) colours that lie `spacing` apart, inwards from points of the outline."""
+    """(P, depth, 3) colours that lie `spacing` apart, inwards from points of the outline.
+
+    Those that would lie outside `within` are read at its nearest point.
+    """
     points = places[:, None] - normals[:, None] * (np.arange(depth) + 0.5) * spacing
+    if within:
+        lost = ~shapely.contains_xy(within, points.real, points.imag)
+        lines = shapely.shortest_line(within, shapely.points(points[lost].real, points[lost].imag))
+        points[lost] = shapely.get_coordinates(lines)[::2] @ (1, 1j)
     # A colour that stands for many pixels is the mean of some, or fine print would be noise.
     spread = spacing * _QUARTERS if spacing > 1.5 * pixel_of(face) else np.zeros(1)
     points = points + spread[:, None, None]
-    return face.colours_at(np.stack([points.real, points.imag], -1)).mean(0, np.float32)
+    return np.asarray(face.colours_at(np.stack([points.real, points.imag], -1)).mean(0), np.float32)
 
 
 def traits_of(

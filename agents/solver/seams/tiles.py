@@ -57,7 +57,7 @@ class TileProblem:
         lost, self._pairing, pairs = _clearest(strips, tiles, scaling, model, budget)
         self.is_worn, self.gap = lost > 0, max(0.0, lost * strips.spacing - strips.gap)
         alone = self._pairing.scores_alone(pairs, self.is_worn)
-        usual.flat = usual_scores(pairs, self._pairing.scores(pairs), alone)
+        usual[:] = usual_scores(pairs, self._pairing.scores(pairs), alone).reshape(count, 4)
         self.outlines = _outlines_of(scaling, budget)._replace(
             prints=self._pairing.prints, tiles=tiles, corrections=corrections
         )
@@ -91,7 +91,7 @@ class TileProblem:
 def _clearest(
     strips: _Strips, tiles: Tiles, scaling: Scaling, model: ColourModel, budget: Budget
 ) -> tuple[int, Pairing, Ints]:
-    """Under the wear that pairs the sides best: the colours lost in a seam, and the likeliest pairs."""
+    """For the wear that pairs the sides best: the colours that it took, and the best pairs."""
     puzzle, tried, every_side = scaling.puzzle, [], np.ones(tiles.usual.size, bool)
     one = np.vstack(
         [start + taps_along(1, stop - start) for start, stop in pairwise(strips.starts)]
@@ -121,11 +121,15 @@ def _strips_of(tiling: Tiling, budget: Budget) -> _Strips:
     while True:
         points, starts = _rim_of(size, spacing)
         strips = []
-        for face, squaring in zip(faces, tiling.squarings, strict=True):
+        for face, squaring, shape in zip(
+            faces, tiling.squarings, tiling.puzzle.fragments, strict=True
+        ):
             budget.check()
             places, normals = points * np.exp(-1j * np.radians(squaring.angle))
             back = squaring.inverse()
-            strips.append(strip_of(face, places + complex(back.x, back.y), normals, spacing))
+            places += complex(back.x, back.y)
+            within = shape.buffer(-spacing) if tiling.is_chipped else None
+            strips.append(strip_of(face, places, normals, spacing, within=within))
         columns = np.concatenate(strips)
         # Pixels that are the same on every tile are a border, or were rubbed off.
         outermost, innermost = columns[:, [0, DEPTH - 1]].std(0).sum(1)

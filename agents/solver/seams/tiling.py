@@ -21,9 +21,10 @@ class Tiling:
 
     puzzle: Puzzle
     squarings: list[Pose]  # each centres its fragment, square to the axes
-    size: complex  # of what is left whole of a tile
+    size: complex  # of what is left of a tile
     pitch: complex  # of a tile as it was cut
     frame: complex | None  # the target, as the squared tiles would fill it
+    is_chipped: bool
 
     def exact(self) -> Puzzle:
         """The tiles as they were cut. Their frame floats with them, so there is no target."""
@@ -99,11 +100,12 @@ def tiling_of(puzzle: Puzzle) -> Tiling | None:
             corners[:, :4].mean(1), np.degrees(np.angle(turns) - offs)[chosen], strict=True
         )
     ]
+    is_chipped = bool(shares.min() < tuning.LEAST_TILE_SHARES[0])
     if puzzle.target is None:
-        return Tiling(puzzle, squarings, size, size, None)
+        return Tiling(puzzle, squarings, size, size, None, is_chipped)
     for frame in _frames(puzzle, puzzle.target):
         if pitch := _pitch_in(frame, size, len(squarings)):
-            return Tiling(puzzle, squarings, size * float(np.median(shares)), pitch, frame)
+            return Tiling(puzzle, squarings, size, pitch, frame, is_chipped)
     return None
 
 

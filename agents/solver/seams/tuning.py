@@ -116,7 +116,7 @@ MOST_TILE_POINTS = 80
 # Its outermost pixels are no print if they vary by less than this share of those further in.
 BLANK_RIM = 0.1
 # The wears that are tried, until this share of the sides are each other's first choices.
-TILE_WEARS, CLEAR_TILES = (0, 1, 2), 0.7
+TILE_WEARS, CLEAR_TILES = (0, 1, 2), 0.75
 # Each side gets so many partners. Each one that it chooses among counts as so many evaluations.
 TILE_PARTNERS, TILE_PAIR_COST = 16, 1e-5
 # Chances are balanced in so many steps.
