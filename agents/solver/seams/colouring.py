@@ -31,9 +31,9 @@ from .vectors import Vectors
 def trusted_prints(
     outlines: Outlines, readings: Iterator[Prints], noise: Noise, candidates: Array, budget: Budget
 ) -> Prints | None:
-    """The reading under which most of the candidates beat their decoys, if that is no chance."""
+    """The readings under which most candidates beat their decoys, if that is no chance."""
     candidates = candidates[candidates["second"] != outlines.target][: tuning.COLOUR_PROBES]
-    best, best_lead = None, 0
+    trusted = []
     for prints in readings:
         decoyed = prints._replace(decoy=len(prints.usual) // (len(outlines.bodies) - 1) * 3 // 2)
         budget.spend(2 * tuning.FIT_COST * len(candidates))
@@ -42,9 +42,14 @@ def trusted_prints(
             for each in (prints, decoyed)
         )
         lead, deviation = real - false, np.sqrt(real + false)
-        if lead > max(best_lead, tuning.LEAST_COLOUR_LEAD * deviation):
-            best, best_lead = prints, lead
-    return best
+        if lead > tuning.LEAST_COLOUR_LEAD * deviation:
+            trusted = sorted([*trusted, (lead, prints)], key=lambda each: -each[0])
+            del trusted[tuning.BEST_READINGS :]
+    if not trusted:
+        return None
+    traits = np.concatenate([prints.traits for _, prints in trusted], 2)
+    together = Prints(traits, float(np.mean([prints.say for _, prints in trusted])), prints.usual)
+    return together._replace(usual=_usual_scores(together))
 
 
 def readings_of(
@@ -96,19 +101,12 @@ def colour_vectors(prints: Prints) -> Vectors:
     return Vectors(np.array(asking, np.float32), answering.astype(np.float32))
 
 
-def repeated_evidence(outlines: Outlines, candidates: Array) -> Floats:
-    """Where a die repeats, for each sector the evidence per length that wrong partners reach too.
-
-    It proves nothing, and would let any two groups with a long border outweigh a true seam.
-    """
+def do_shapes_repeat(outlines: Outlines, candidates: Array) -> bool:
+    """Whether wrong partners fit the usual stretch nearly as well as its best one does."""
     among = candidates[candidates["second"] != outlines.target]
     best, rival = _ranked_rates(among, len(outlines.bodies))
     has_seam = best > np.median(best) / 2
-    if not has_seam.any():
-        return np.zeros((0, SECTORS))
-    if np.median(rival[has_seam] / best[has_seam]) < tuning.REPEATING:
-        return np.zeros((0, SECTORS))
-    return np.asarray(rival.clip(tuning.LEAST_REPEATED * np.median(rival[has_seam])))
+    return bool(has_seam.any() and np.median(rival[has_seam] / best[has_seam]) > tuning.REPEATING)
 
 
 @kernel

@@ -84,7 +84,7 @@ def contact_of(
         (own.curved + other.curved) / 2 + trust * straight,
         trust * ends,
         (own.matched + other.matched) / 2,
-        tuning.COLOUR_WEIGHT * max(own.colour, -tuning.MOST_COLOUR_COST * own.length),
+        trust * tuning.COLOUR_WEIGHT * max(own.colour, -tuning.MOST_COLOUR_COST * own.length),
         -own.overlap - other.overlap,
     )
     length = (own.length + other.length) / 2

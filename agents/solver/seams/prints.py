@@ -15,7 +15,9 @@ FINENESS = 2
 
 
 class Prints(NamedTuple):
-    traits: Array  # (1 or 2, P, 2, TRAITS) float32: plain and mirrored; values and variances
+    # (1 or 2, P, 2 R, TRAITS) float32: plain and mirrored; values and variances of R readings,
+    # whose scores are averaged.
+    traits: Array
     say: float  # each point's share in one independent verdict
     usual: Floats  # (P,) each point's score against wrong partners
     decoy: int = 0  # how far from its own print a partner's is read
@@ -27,13 +29,16 @@ NO_PRINTS = Prints(np.zeros((1, 0, 2, TRAITS), np.float32), 0.0, np.zeros(0))
 @tight_kernel
 def point_score(own: Array, other: Array, beyond: Array, share: float) -> float:
     """Of a point against what lies this share of the way from another to the next `beyond` it."""
-    misses, volume, far = np.float32(1), 1.0, np.float32(share)
-    for trait in range(TRAITS):
-        variance = own[1, trait] + other[1, trait] + far * (beyond[1, trait] - other[1, trait])
-        facing = other[0, trait] + far * (beyond[0, trait] - other[0, trait])
-        miss = own[0, trait] - MATE_SIGNS[trait] * facing
-        misses, volume = misses + miss * miss / variance, volume * variance
-    return -math.log(np.float64(misses) ** int(2 * TAIL) * volume) / 2
+    score, far = 0.0, np.float32(share)
+    for mean in range(0, len(own), 2):
+        misses, volume, spread = np.float32(1), 1.0, mean + 1
+        for trait in range(TRAITS):
+            theirs = other[spread, trait] + far * (beyond[spread, trait] - other[spread, trait])
+            facing = other[mean, trait] + far * (beyond[mean, trait] - other[mean, trait])
+            miss, variance = own[mean, trait] - MATE_SIGNS[trait] * facing, own[spread, trait] + theirs
+            misses, volume = misses + miss * miss / variance, volume * variance
+        score -= math.log(np.float64(misses) ** int(2 * TAIL) * volume)
+    return score / len(own)
 
 
 @tight_kernel

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Puzzle
-from shape_assembly_env.arrays import Array, Ints
+from shape_assembly_env.arrays import Array, Floats, Ints
 
 from ...colour.inference import ColourModel
 from ...matcher.inference import Matcher
@@ -12,8 +12,9 @@ from ..budget import Budget
 from ..guillotine.chart import Cutting
 from ..scaling import Scaling, turn_step
 from . import tuning
-from .candidates import as_proposals, shortlisted, weighed
-from .colouring import colour_vectors, readings_of, repeated_evidence, trusted_prints
+from .balancing import balanced, believed
+from .candidates import shortlisted, weighed
+from .colouring import colour_vectors, do_shapes_repeat, readings_of, trusted_prints
 from .corners import from_corners
 from .corrections import NO_CORRECTIONS
 from .estimation import join_cost, straight_trust
@@ -53,7 +54,7 @@ class Problem:
         corners = [own[0].points[:-1] for own in rings]
         outline = None if target is None else corners.pop()[::-1]
         self.cutting = Cutting(corners, outline, self.outlines.step, puzzle.flips)
-        self.flips, self.budget = puzzle.flips, budget
+        self.flips, self.budget, self.shapes_repeat = puzzle.flips, budget, False
         self.trust, self.precision = straight_trust(self.outlines), precision / scaling.unit
         # Curves have lost their finest detail, so only polygons can fit more closely than that.
         is_straight = self.outlines.samples["straight"].all()
@@ -76,16 +77,31 @@ class Problem:
         readings = readings_of(outlines, self._rings, self._scaling, model, budget)
         if (prints := trusted_prints(outlines, readings, noise, candidates, budget)) is None:
             return None
-        repeated = repeated_evidence(outlines, candidates) if self.trust < 1 else outlines.repeated
-        if len(repeated):  # Twins are sampled differently, which must not drown their colour.
+        self.outlines, vectors = outlines._replace(prints=prints), outlines.vectors
+        self.shapes_repeat = self.trust < 1 and do_shapes_repeat(outlines, candidates)
+        if self.shapes_repeat:
+            samples = outlines.samples.copy()
+            samples["say"] *= tuning.TWIN_MATCHER_SAY
+            self.outlines = self.outlines._replace(samples=samples)
+            vectors = vectors._replace(asking=vectors.asking * tuning.TWIN_PROPOSING)
+            # Twins differ in how they were sampled, which must not drown their colour.
             self.least_tolerance = max(self.least_tolerance, tuning.TWIN_TOLERANCE)
-        if noise.tolerance < self.least_tolerance:
-            noise = noise._replace(tolerance=self.least_tolerance)
-            repeated = repeated_evidence(outlines, self.candidates(as_proposals(candidates), noise))
-        self.outlines = outlines._replace(prints=prints, repeated=repeated)
-        if outlines.vectors.answering.size:
-            self._vectors.append(outlines.vectors.beside(colour_vectors(prints)))
-        return noise
+        if vectors.answering.size:
+            self._vectors.append(vectors.beside(colour_vectors(prints)))
+        return noise._replace(tolerance=max(noise.tolerance, self.least_tolerance))
+
+    def balance(self, candidates: Array) -> Floats:
+        """From now on, let seams count only by their lead over these twins.
+
+        Returns by how much loops of likely seams would lower each candidate's evidence.
+        """
+        bodies = len(self.outlines.bodies)
+        self.budget.spend(tuning.BALANCE_COST * len(candidates))
+        among = candidates["second"] != self.outlines.target
+        rates, before = balanced(candidates[among], bodies)
+        self.outlines, handicaps = self.outlines._replace(repeated=rates), np.zeros(len(candidates))
+        handicaps[among] = before - believed(candidates[among], bodies)
+        return handicaps
 
     def proposals(self, used: Ints | None = None) -> Array:
         """For all of every outline, or for the sectors that are not among each body's `used`."""

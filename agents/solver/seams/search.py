@@ -19,7 +19,7 @@ from .answers import answer_of
 from .candidates import as_proposals, shortlisted
 from .confidence import confidences, is_complete, pruned
 from .estimation import hill_climb, likeliest_noise
-from .groups import Groups, grown
+from .groups import Groups
 from .motions import still
 from .noise import Noise
 from .problem import Problem, scaling_of
@@ -113,9 +113,13 @@ class SeamSearch:
     def _grown(self, noise: Noise) -> Groups:
         problem = self._problem
         candidates = problem.candidates(self._proposals, noise)
-        return self._keep(
-            grown(problem.outlines, noise, candidates, self._budget, self._keep_growing)
-        )
+        handicaps = problem.balance(candidates) if problem.shapes_repeat else None
+        groups = Groups(problem.outlines, noise, self._budget)
+        groups.use(candidates)
+        if handicaps is not None:
+            groups.grow(handicaps, joined=self._keep_growing)
+        groups.grow(joined=self._keep_growing)
+        return self._keep(groups)
 
     def _wants_colour(self, groups: Groups) -> bool:
         """Reading the faces takes time, and adds nothing where shape has settled every seam."""

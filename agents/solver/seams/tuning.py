@@ -164,6 +164,8 @@ COLOUR_STRETCH, COLOUR_RIVALS = 32, 48
 COLOUR_PROBES, TELLING = 4000, 3.0
 # It is trusted if they outnumber their decoys by so many standard deviations.
 LEAST_COLOUR_LEAD = 3.0
+# The best so many readings are averaged, since they err in different ways.
+BEST_READINGS = 3
 # Its evidence is multiplied by this. A print may be scuffed or in shadow, so for each unit of a
 # seam's length, it costs no more than the second.
 COLOUR_WEIGHT, MOST_COLOUR_COST = 1.5, 15.0
@@ -174,6 +176,19 @@ RIVAL_RANK, REPEATING, LEAST_REPEATED = 2, 0.7, 0.7
 TWIN_TOLERANCE = 6e-3
 # Each unit of a seam keeps this much of what it shares with them, and a join must bring the second.
 UNREPEATED, REPEATING_JOIN_COST = 4.0, 5.0
+# Where it does, the matcher says much the same of all twins, and errs alike: it has this say.
+TWIN_MATCHER_SAY = 0.4
+TWIN_PROPOSING = 1.0
+# This share of a lead over twins is log-odds. No seam pays for less than this length of its rivals'.
+TWIN_TRUST, SHORTEST_SIDE = 0.5, 0.8
+# Chances are balanced in so many steps, and loops are consulted in so many rounds.
+TWIN_BALANCINGS, TWIN_ROUNDS = 20, 5
+# Loops are made of seams with at least the first chance. To close none is as if one had the second.
+LIKELY_TWIN, OPEN_TWIN_LOOP = 0.02, 0.01
+# A path closes a loop if its shift and turn are this near to a candidate's.
+SAME_LOOP = 0.2
+# All of that counts as so many evaluations for each candidate.
+BALANCE_COST = 0.05
 # Colour proposes by its means over three stretches of so many points, less the second.
 COLOUR_BIN, COLOUR_HEAD_START = 6, 4.0
 
