@@ -77,7 +77,7 @@ def _is_compact(groups: Groups) -> bool:
 
 def _unfounded(groups: Groups) -> Flags:
     if groups.outlines.shapes_repeat:
-        return np.asarray(groups.seams["evidence"] < 0)
+        return np.asarray(groups.seams["evidence"] <= 0)
     if are_worn_curves(groups.noise):  # Many weak seams together can hold what none does alone.
         seams, bodies = groups.seams, len(groups.table.group)
         together = cut_strengths(seams, bodies) - tuning.CUT_LEAD * _chance_evidence(groups)

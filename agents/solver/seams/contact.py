@@ -80,13 +80,17 @@ def contact_of(
     trust = noise.straight_trust if on_line > max(0.0, own.curved) else 1.0
     shorter = min(own.length, other.length)
     ends = junction_evidence(outlines, noise, first, second, motion, shorter) if own.length else 0.0
+    has_twins = len(outlines.repeated) > 0
+    most_cost = tuning.MOST_TWIN_COLOUR_COST if has_twins else tuning.MOST_COLOUR_COST
     terms = Terms(
         (own.curved + other.curved) / 2 + trust * straight,
         trust * ends,
         (own.matched + other.matched) / 2,
-        trust * tuning.COLOUR_WEIGHT * max(own.colour, -tuning.MOST_COLOUR_COST * own.length),
+        trust * tuning.COLOUR_WEIGHT * max(own.colour, -most_cost * own.length),
         -own.overlap - other.overlap,
     )
+    if has_twins and squared(own.normal) > tuning.FLAT_CONTACT**2:
+        terms, on_line = Terms(0.0, 0.0, 0.0, 0.0, terms.overlap), 0.0
     length = (own.length + other.length) / 2
     return Contact(
         _total(terms), length, own.sectors, other.sectors, own.middle, trust * on_line, own.normal

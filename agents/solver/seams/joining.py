@@ -143,7 +143,11 @@ def _repeated(outlines: Outlines, seam: Record) -> float:
         both += outlines.repeated[seam["first"], sector] * (seam["first_sectors"] >> sector & 1)
         both += outlines.repeated[seam["second"], sector] * (seam["second_sectors"] >> sector & 1)
     sectors = count_bits(seam["first_sectors"]) + count_bits(seam["second_sectors"])
-    return max(0.0, float(seam["length"] * (both / max(sectors, 1) - tuning.UNREPEATED)))
+    length, rivals = seam["length"], seam["length"] * both / max(sectors, 1)
+    if squared(seam["normal"]) > tuning.FLAT_CONTACT**2:
+        return 0.0
+    most = max(0.0, seam["evidence"]) - outlines.tiles.floor * length
+    return float(min(rivals - outlines.tiles.lead * length, most))
 
 
 @tight_kernel

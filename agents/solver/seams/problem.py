@@ -21,7 +21,7 @@ from .estimation import join_cost, straight_trust
 from .noise import Noise
 from .outlines import outlines_of
 from .proposals import PROPOSAL, distinct
-from .rings import ALL_SECTORS
+from .rings import ALL_SECTORS, SECTORS
 from .runs import from_runs
 
 
@@ -54,7 +54,7 @@ class Problem:
         corners = [own[0].points[:-1] for own in rings]
         outline = None if target is None else corners.pop()[::-1]
         self.cutting = Cutting(corners, outline, self.outlines.step, puzzle.flips)
-        self.flips, self.budget, self.shapes_repeat = puzzle.flips, budget, False
+        self.flips, self.budget = puzzle.flips, budget
         self.trust, self.precision = straight_trust(self.outlines), precision / scaling.unit
         # Curves have lost their finest detail, so only polygons can fit more closely than that.
         is_straight = self.outlines.samples["straight"].all()
@@ -78,11 +78,10 @@ class Problem:
         if (prints := trusted_prints(outlines, readings, noise, candidates, budget)) is None:
             return None
         self.outlines, vectors = outlines._replace(prints=prints), outlines.vectors
-        self.shapes_repeat = self.trust < 1 and do_shapes_repeat(outlines, candidates)
-        if self.shapes_repeat:
+        if self.trust < 1 and do_shapes_repeat(outlines, candidates):
             samples = outlines.samples.copy()
             samples["say"] *= tuning.TWIN_MATCHER_SAY
-            self.outlines = self.outlines._replace(samples=samples)
+            self.outlines = self.outlines._replace(samples=samples, repeated=np.zeros((len(outlines.bodies), SECTORS)), tiles=outlines.tiles._replace(lead=tuning.UNREPEATED, floor=tuning.TWIN_FLOOR))
             vectors = vectors._replace(asking=vectors.asking * tuning.TWIN_PROPOSING)
             # Twins differ in how they were sampled, which must not drown their colour.
             self.least_tolerance = max(self.least_tolerance, tuning.TWIN_TOLERANCE)

@@ -113,7 +113,7 @@ class SeamSearch:
     def _grown(self, noise: Noise) -> Groups:
         problem = self._problem
         candidates = problem.candidates(self._proposals, noise)
-        handicaps = problem.balance(candidates) if problem.shapes_repeat else None
+        handicaps = problem.balance(candidates) if problem.outlines.shapes_repeat else None
         groups = Groups(problem.outlines, noise, self._budget)
         groups.use(candidates)
         if handicaps is not None:

@@ -175,7 +175,12 @@ RIVAL_RANK, REPEATING, LEAST_REPEATED = 2, 0.7, 0.7
 # Closer fits than this then prove nothing.
 TWIN_TOLERANCE = 6e-3
 # Each unit of a seam keeps this much of what it shares with them, and a join must bring the second.
-UNREPEATED, REPEATING_JOIN_COST = 4.0, 5.0
+UNREPEATED, REPEATING_JOIN_COST = 8.0, 5.0
+TWIN_FLOOR = -3.0
+# Among twins, a contact whose mean normal is this long proves nothing: rims and corners make those.
+FLAT_CONTACT = 0.9
+# Colour then costs no more than this for each unit of length, so that glare loses no true seam.
+MOST_TWIN_COLOUR_COST = 6.0
 # Where it does, the matcher says much the same of all twins, and errs alike: it has this say.
 TWIN_MATCHER_SAY = 0.4
 TWIN_PROPOSING = 1.0
