@@ -89,12 +89,18 @@ def contact_of(
         trust * tuning.COLOUR_WEIGHT * max(own.colour, -most_cost * own.length),
         -own.overlap - other.overlap,
     )
-    if has_twins and squared(own.normal) > tuning.FLAT_CONTACT**2:
-        terms, on_line = Terms(0.0, 0.0, 0.0, 0.0, terms.overlap), 0.0
     length = (own.length + other.length) / 2
+    if has_twins and is_featureless(length, own.normal):
+        terms, on_line = Terms(0.0, 0.0, 0.0, 0.0, terms.overlap), 0.0
     return Contact(
         _total(terms), length, own.sectors, other.sectors, own.middle, trust * on_line, own.normal
     )
+
+
+@tight_kernel
+def is_featureless(length: float, normal: complex) -> bool:
+    """Whether a contact is such as two rims, or two corners, of a jigsaw would make."""
+    return length < tuning.SHORT_CONTACT or squared(normal) > tuning.FLAT_CONTACT**2
 
 
 @tight_kernel

@@ -10,7 +10,7 @@ from shape_assembly_env.compiling import tight_kernel
 
 from . import tuning
 from .candidates import count_bits
-from .contact import are_apart, collides, contact_of
+from .contact import are_apart, collides, contact_of, is_featureless
 from .corrections import told
 from .motions import STILL, Motion, chained, dot, load, moved, squared, turned, undone
 from .noise import Noise
@@ -127,10 +127,10 @@ def measure_seam(
     seam["length"], seam["on_line"] = contact.length * touches, contact.on_line * touches
     seam["normal"] = contact.normal
     seam["told"] = told(outlines.corrections, first, second) if touches else 0.0
-    seam["repeated"] = _repeated(outlines, seam)
-    seam["evidence"] -= seam["repeated"]
     seam["first_sectors"] = contact.first_sectors * touches
     seam["second_sectors"] = contact.second_sectors * touches
+    seam["repeated"] = _repeated(outlines, seam)
+    seam["evidence"] -= seam["repeated"]
     return bool(touches or seam["evidence"] < 0)
 
 
@@ -144,7 +144,7 @@ def _repeated(outlines: Outlines, seam: Record) -> float:
         both += outlines.repeated[seam["second"], sector] * (seam["second_sectors"] >> sector & 1)
     sectors = count_bits(seam["first_sectors"]) + count_bits(seam["second_sectors"])
     length, rivals = seam["length"], seam["length"] * both / max(sectors, 1)
-    if squared(seam["normal"]) > tuning.FLAT_CONTACT**2:
+    if is_featureless(seam["length"], seam["normal"]):
         return 0.0
     most = max(0.0, seam["evidence"]) - outlines.tiles.floor * length
     return float(min(rivals - outlines.tiles.lead * length, most))

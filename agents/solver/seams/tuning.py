@@ -177,8 +177,8 @@ TWIN_TOLERANCE = 6e-3
 # Each unit of a seam keeps this much of what it shares with them, and a join must bring the second.
 UNREPEATED, REPEATING_JOIN_COST = 8.0, 5.0
 TWIN_FLOOR = -3.0
-# Among twins, a contact whose mean normal is this long proves nothing: rims and corners make those.
-FLAT_CONTACT = 0.9
+# Among twins, a contact proves nothing if it is this short, or its mean normal is this long.
+SHORT_CONTACT, FLAT_CONTACT = 0.4, 0.9
 # Colour then costs no more than this for each unit of length, so that glare loses no true seam.
 MOST_TWIN_COLOUR_COST = 6.0
 # Where it does, the matcher says much the same of all twins, and errs alike: it has this say.
