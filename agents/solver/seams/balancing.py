@@ -13,8 +13,21 @@ from . import tuning
 from .motions import chained_all, undone_all
 from .rings import SECTORS
 
+_PATH = np.dtype(
+    [
+        ("start", np.int64),
+        ("before", np.int64),  # the last body but one
+        ("end", np.int64),
+        ("motion", complex, 3),  # from the start's frame to the end's
+        ("chance", float),
+        ("way", complex),  # where its first step led, in the start's frame
+    ]
+)
 
-def balanced(candidates: Array, bodies: int, supports: Floats | float = 0.0) -> tuple[Floats, Floats]:
+
+def balanced(
+    candidates: Array, bodies: int, supports: Floats | float = 0.0
+) -> tuple[Floats, Floats]:
     """The evidence per length that twins reach in each sector, and each candidate's lead over it.
 
     Sinkhorn's method makes each sector's chances add up to 1, but for a rim's, which has no mate.
@@ -22,8 +35,13 @@ def balanced(candidates: Array, bodies: int, supports: Floats | float = 0.0) -> 
     bits = np.array([candidates["first_sectors"], candidates["second_sectors"]])
     end, row, sector = np.nonzero(bits[..., None] >> np.arange(SECTORS) & 1)
     cell = np.array([candidates["first"], candidates["second"]])[end, row] * SECTORS + sector
-    covers = scipy.sparse.csr_array((np.ones(len(row)), (row, cell)), (len(candidates), bodies * SECTORS))
-    evidence, lengths = candidates["evidence"] + supports, candidates["length"].clip(tuning.SHORTEST_SIDE)
+    covers = scipy.sparse.csr_array(
+        (np.ones(len(row)), (row, cell)), (len(candidates), bodies * SECTORS)
+    )
+    evidence, lengths = (
+        candidates["evidence"] + supports,
+        candidates["length"].clip(tuning.SHORTEST_SIDE),
+    )
     shares, rates = lengths / covers.sum(1).clip(1), np.zeros(bodies * SECTORS)
     np.maximum.at(rates, cell, (evidence / lengths)[row])
     least = tuning.LEAST_REPEATED * np.median(rates)
@@ -48,32 +66,39 @@ def believed(candidates: Array, bodies: int) -> Floats:
 
 def _closings(candidates: Array, chances: Floats, bodies: int) -> Floats:
     """(2, candidates) the chance of a path of likely seams to the same pose, on either hand."""
-    likely = np.flatnonzero(chances > tuning.LIKELY_TWIN)
-    own = candidates[likely]
-    starts, stops = (np.append(own[a], own[b]) for a, b in (("first", "second"), ("second", "first")))
-    order = starts.argsort(kind="stable")
-    starts, stops, odds = starts[order], stops[order], np.tile(chances[likely], 2)[order]
-    steps = np.concatenate([own["motion"], undone_all(own["motion"])])[order]
-    firsts = np.searchsorted(starts, np.arange(bodies + 1))
-    tree = scipy.spatial.KDTree(_as_points(candidates["first"], candidates["second"], candidates["motion"]))
-    # Paths: where each began, where it was last and is now, its motion, its chance, and its first stop.
-    begin, last, end, motion, chance, towards = starts, starts, stops, steps, odds, undone_all(steps)[:, 0]
-    loops = np.zeros((2, len(candidates)))
+    likely, odds = candidates[chances > tuning.LIKELY_TWIN], chances[chances > tuning.LIKELY_TWIN]
+    steps = np.zeros(2 * len(likely), _PATH)
+    steps["start"] = steps["before"] = np.append(likely["first"], likely["second"])
+    steps["end"], steps["chance"] = np.append(likely["second"], likely["first"]), np.tile(odds, 2)
+    steps["motion"] = np.concatenate([likely["motion"], undone_all(likely["motion"])])
+    steps["way"] = undone_all(steps["motion"])[:, 0]
+    paths = steps = steps[steps["start"].argsort(kind="stable")]
+    poses = _as_points(candidates["first"], candidates["second"], candidates["motion"])
+    tree, loops = scipy.spatial.KDTree(poses), np.zeros((2, len(candidates)))
     for _ in range(2):
-        counts = firsts[end + 1] - firsts[end]
-        path = np.repeat(np.arange(len(end)), counts)
-        step = firsts[end[path]] + np.arange(len(path)) - (counts.cumsum() - counts)[path]
-        kept = (stops[step] != last[path]) & (stops[step] != begin[path])
-        kept &= chance[path] * odds[step] > tuning.LIKELY_TWIN / 10
-        path, step = path[kept], step[kept]
-        begin, last, end, towards = begin[path], end[path], stops[step], towards[path]
-        motion, chance = chained_all(motion[path], steps[step]), chance[path] * odds[step]
-        ahead = np.flatnonzero(begin < end)
-        distances, closed = tree.query(_as_points(begin, end, motion)[ahead], distance_upper_bound=tuning.SAME_LOOP)
-        ahead, closed = ahead[np.isfinite(distances)], closed[np.isfinite(distances)]
-        hand = (towards[ahead] * undone_all(motion[ahead])[:, 0].conj()).imag > 0
-        np.add.at(loops, (hand.astype(int), closed), chance[ahead])
+        paths = _longer(paths, steps, bodies)
+        ends = _as_points(paths["start"], paths["end"], paths["motion"])
+        distances, closed = tree.query(ends, distance_upper_bound=tuning.SAME_LOOP)
+        found, closed = paths[np.isfinite(distances)], np.asarray(closed)[np.isfinite(distances)]
+        is_left = (found["way"] * undone_all(found["motion"])[:, 0].conj()).imag > 0
+        np.add.at(loops, (is_left.astype(int), closed), found["chance"])
     return loops.clip(max=1)
+
+
+def _longer(paths: Array, steps: Array, bodies: int) -> Array:
+    """By each of the sorted steps that leads on to a new body, while the path stays likely."""
+    firsts = np.searchsorted(steps["start"], np.arange(bodies + 1))
+    counts = np.diff(firsts)[paths["end"]]
+    path = np.repeat(np.arange(len(paths)), counts)
+    step = firsts[paths["end"][path]] + np.arange(len(path)) - (counts.cumsum() - counts)[path]
+    chances, ends = paths["chance"][path] * steps["chance"][step], steps["end"][step]
+    kept = (ends != paths["before"][path]) & (ends != paths["start"][path])
+    kept &= chances > tuning.LIKELY_TWIN / 10
+    longer = paths[path[kept]]
+    longer["before"] = longer["end"]
+    longer["end"], longer["chance"] = ends[kept], chances[kept]
+    longer["motion"] = chained_all(longer["motion"], steps["motion"][step[kept]])
+    return np.asarray(longer)
 
 
 def _as_points(first: Ints, second: Ints, motions: Array) -> Floats:

@@ -27,9 +27,10 @@ def _chance(log_odds: Floats) -> Floats:
 
 def _odds_among_twins(groups: Groups) -> Floats:
     seams, (own, loop, offset) = groups.seams, tuning.TWIN_CONFIDENCE
-    return np.asarray(
-        own * seams["evidence"] + loop * loop_strengths(seams, len(groups.sizes)) - offset
-    )
+    odds = own * seams["evidence"] + loop * loop_strengths(seams, len(groups.sizes)) - offset
+    # Where two corners merely pass each other, the seams around them decide.
+    is_short = seams["length"] < tuning.SHORT_CONTACT
+    return np.where(is_short, firmest_paths(seams, odds, len(groups.sizes)), odds)
 
 
 def _odds(groups: Groups) -> Floats:

@@ -138,16 +138,16 @@ def measure_seam(
 def _repeated(outlines: Outlines, seam: Record) -> float:
     if not len(outlines.repeated) or seam["second"] == outlines.target:
         return 0.0
+    if is_featureless(seam["length"], seam["normal"]):
+        return 0.0
     both = 0.0
     for sector in range(SECTORS):
         both += outlines.repeated[seam["first"], sector] * (seam["first_sectors"] >> sector & 1)
         both += outlines.repeated[seam["second"], sector] * (seam["second_sectors"] >> sector & 1)
     sectors = count_bits(seam["first_sectors"]) + count_bits(seam["second_sectors"])
     length, rivals = seam["length"], seam["length"] * both / max(sectors, 1)
-    if is_featureless(seam["length"], seam["normal"]):
-        return 0.0
-    most = max(0.0, seam["evidence"]) - outlines.tiles.floor * length
-    return float(min(rivals - outlines.tiles.lead * length, most))
+    most = max(0.0, seam["evidence"]) - tuning.TWIN_FLOOR * length
+    return float(min(rivals - tuning.TWIN_LEAD * length, most))
 
 
 @tight_kernel

@@ -35,7 +35,10 @@ def point_score(own: Array, other: Array, beyond: Array, share: float) -> float:
         for trait in range(TRAITS):
             theirs = other[spread, trait] + far * (beyond[spread, trait] - other[spread, trait])
             facing = other[mean, trait] + far * (beyond[mean, trait] - other[mean, trait])
-            miss, variance = own[mean, trait] - MATE_SIGNS[trait] * facing, own[spread, trait] + theirs
+            miss, variance = (
+                own[mean, trait] - MATE_SIGNS[trait] * facing,
+                own[spread, trait] + theirs,
+            )
             misses, volume = misses + miss * miss / variance, volume * variance
         score -= math.log(np.float64(misses) ** int(2 * TAIL) * volume)
     return score / len(own)

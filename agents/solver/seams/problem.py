@@ -77,16 +77,14 @@ class Problem:
         readings = readings_of(outlines, self._rings, self._scaling, model, budget)
         if (prints := trusted_prints(outlines, readings, noise, candidates, budget)) is None:
             return None
-        self.outlines, vectors = outlines._replace(prints=prints), outlines.vectors
+        self.outlines = outlines._replace(prints=prints)
         if self.trust < 1 and do_shapes_repeat(outlines, candidates):
-            samples = outlines.samples.copy()
+            samples, rates = outlines.samples.copy(), np.zeros((len(outlines.bodies), SECTORS))
             samples["say"] *= tuning.TWIN_MATCHER_SAY
-            self.outlines = self.outlines._replace(samples=samples, repeated=np.zeros((len(outlines.bodies), SECTORS)), tiles=outlines.tiles._replace(lead=tuning.UNREPEATED, floor=tuning.TWIN_FLOOR))
-            vectors = vectors._replace(asking=vectors.asking * tuning.TWIN_PROPOSING)
-            # Twins differ in how they were sampled, which must not drown their colour.
+            self.outlines = self.outlines._replace(samples=samples, repeated=rates)
             self.least_tolerance = max(self.least_tolerance, tuning.TWIN_TOLERANCE)
-        if vectors.answering.size:
-            self._vectors.append(vectors.beside(colour_vectors(prints)))
+        if outlines.vectors.answering.size:
+            self._vectors.append(outlines.vectors.beside(colour_vectors(prints)))
         return noise._replace(tolerance=max(noise.tolerance, self.least_tolerance))
 
     def balance(self, candidates: Array) -> Floats:

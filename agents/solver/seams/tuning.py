@@ -148,9 +148,6 @@ WIDEST_PATCH, BAD_TILE_CUTS = 6.0, 0.2
 FRAMELESS = 0.5
 # While tiles regrow, each candidate's gain is shaken by up to this.
 TILE_SHAKE = 1.0
-# Where shapes repeat, the weights of a seam's evidence and of its best loop in its confidence's
-# log-odds, and the offset.
-TWIN_CONFIDENCE = (0.5, 1.0, 2.0)
 
 # Colour
 
@@ -169,33 +166,36 @@ BEST_READINGS = 3
 # Its evidence is multiplied by this. A print may be scuffed or in shadow, so for each unit of a
 # seam's length, it costs no more than the second.
 COLOUR_WEIGHT, MOST_COLOUR_COST = 1.5, 15.0
+# Colour proposes by its means over three stretches of so many points, less the second.
+COLOUR_BIN, COLOUR_HEAD_START = 6, 4.0
+
+# Twins: where a die repeats, and colour must decide
+
 # A die repeats if the usual stretch's candidate of this rank, from 0, has this share of the best's
 # evidence. Every stretch is then taken to have rivals with at least the third share of the usual.
 RIVAL_RANK, REPEATING, LEAST_REPEATED = 2, 0.7, 0.7
-# Closer fits than this then prove nothing.
-TWIN_TOLERANCE = 6e-3
-# Each unit of a seam keeps this much of what it shares with them, and a join must bring the second.
-UNREPEATED, REPEATING_JOIN_COST = 8.0, 5.0
-TWIN_FLOOR = -3.0
-# Among twins, a contact proves nothing if it is this short, or its mean normal is this long.
-SHORT_CONTACT, FLAT_CONTACT = 0.4, 0.9
-# Colour then costs no more than this for each unit of length, so that glare loses no true seam.
-MOST_TWIN_COLOUR_COST = 6.0
-# Where it does, the matcher says much the same of all twins, and errs alike: it has this say.
+# The best of many twins fit more closely than true seams do, so the tolerance is at least this.
+TWIN_TOLERANCE = 0.012
+# The matcher says much the same of all twins, and errs alike, so it has this share of its say.
 TWIN_MATCHER_SAY = 0.4
-TWIN_PROPOSING = 1.0
-# This share of a lead over twins is log-odds. No seam pays for less than this length of its rivals'.
+# For each unit of length, colour costs no more than this, so that glare loses no true seam.
+MOST_TWIN_COLOUR_COST = 6.0
+# A contact proves nothing if it is this short, or if its mean normal is this long.
+SHORT_CONTACT, FLAT_CONTACT = 0.4, 0.9
+# For each unit of length, a seam that is sure among its rivals has the first evidence. Any that
+# fits has the second, so that the last pieces fill the last holes. A join must bring the third.
+TWIN_LEAD, TWIN_FLOOR, REPEATING_JOIN_COST = 11.0, 1.0, 5.0
+# This share of a lead is log-odds. A candidate faces its rivals as if it were at least so long.
 TWIN_TRUST, SHORTEST_SIDE = 0.5, 0.8
-# Chances are balanced in so many steps, and loops are consulted in so many rounds.
-TWIN_BALANCINGS, TWIN_ROUNDS = 20, 5
-# Loops are made of seams with at least the first chance. To close none is as if one had the second.
+# Chances are balanced in so many steps, and loops are consulted in so many rounds. All of that
+# counts as so many evaluations for each candidate.
+TWIN_BALANCINGS, TWIN_ROUNDS, BALANCE_COST = 20, 5, 0.05
+# Loops are made of seams with the first chance or more. To close none is as if one had the second.
 LIKELY_TWIN, OPEN_TWIN_LOOP = 0.02, 0.01
 # A path closes a loop if its shift and turn are this near to a candidate's.
 SAME_LOOP = 0.2
-# All of that counts as so many evaluations for each candidate.
-BALANCE_COST = 0.05
-# Colour proposes by its means over three stretches of so many points, less the second.
-COLOUR_BIN, COLOUR_HEAD_START = 6, 4.0
+# The weights of a seam's evidence and of its best loop in a confidence's log-odds, and the offset.
+TWIN_CONFIDENCE = (0.4, 0.5, 3.5)
 
 # Settling
 
