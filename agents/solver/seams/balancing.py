@@ -49,7 +49,7 @@ def balanced(
     rates = rates.clip(least)
     for _ in range(tuning.TWIN_BALANCINGS):
         chances = np.exp(tuning.TWIN_TRUST * (evidence - shares * (covers @ rates)))
-        rates = (rates + step * np.log(chances @ covers + tuning.NO_MATE)).clip(least)
+        rates = (rates + step * np.log(chances @ covers + tuning.NO_TWIN)).clip(least)
     return rates.reshape(bodies, SECTORS), evidence - shares * (covers @ rates)
 
 

@@ -190,6 +190,8 @@ TWIN_TRUST, SHORTEST_SIDE = 0.5, 0.8
 # Chances are balanced in so many steps, and loops are consulted in so many rounds. All of that
 # counts as so many evaluations for each candidate.
 TWIN_BALANCINGS, TWIN_ROUNDS, BALANCE_COST = 20, 5, 0.05
+# The chance that a stretch has no mate.
+NO_TWIN = 0.05
 # Loops are made of seams with the first chance or more. To close none is as if one had the second.
 LIKELY_TWIN, OPEN_TWIN_LOOP = 0.02, 0.01
 # A path closes a loop if its shift and turn are this near to a candidate's.
