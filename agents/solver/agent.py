@@ -92,8 +92,11 @@ class SolverAgent:
         )
         if left.area < 1e-3 * self._canvas.target.area:
             return joined
-        loose = [f for f, pose in zip(puzzle.fragments, start.poses, strict=True) if pose is None]
-        rest = iter(self._solve(Puzzle(left, loose, puzzle.rotations, puzzle.flips)).poses)
+        loose = [index for index, pose in enumerate(start.poses) if pose is None]
+        fragments = [puzzle.fragments[index] for index in loose]
+        faces = puzzle.faces and [puzzle.faces[index] for index in loose]
+        smaller = Puzzle(left, fragments, puzzle.rotations, puzzle.flips, faces=faces)
+        rest = iter(self._solve(smaller).poses)
         other = Assembly(puzzle, [pose or next(rest) for pose in start.poses])
         return max(joined, other, key=lambda assembly: assembly.iou)
 

@@ -1,5 +1,6 @@
 """`shape-assembly solve`."""
 
+import math
 import pkgutil
 import sys
 import time
@@ -47,7 +48,7 @@ class Solve(FileFlags):
     out: Annotated[Path | None, tyro.conf.arg(aliases=["-o"])] = None
     """Where to write: .png, .html, .svg, .dxf, .geojson or .gif; .jsonl for several puzzles."""
     time_limit: float | None = None
-    """Seconds for each puzzle; 60 with no target or over 100 pieces, or else 10."""
+    """Seconds for each puzzle; 60 a thousand pieces with no target or over 100, or else 10."""
     index: int | None = None
     """Solve only this puzzle of the file, counting from 0."""
     rotations: int | Literal["free"] | None = None
@@ -144,8 +145,9 @@ def _solve(
 
 
 def _default_limit(puzzle: Puzzle) -> float:
-    hard = puzzle.target is None or len(puzzle.fragments) > _MANY_FRAGMENTS
-    return _LONG_LIMIT if hard else _SHORT_LIMIT
+    count = len(puzzle.fragments)
+    hard = puzzle.target is None or count > _MANY_FRAGMENTS
+    return _LONG_LIMIT * math.ceil(count / 1000) if hard else _SHORT_LIMIT
 
 
 def _outcome(answer: Answer) -> str:

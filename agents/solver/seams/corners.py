@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from shape_assembly_env.arrays import Array, Floats, Ints
 
@@ -26,24 +27,45 @@ def from_corners(outlines: Outlines, used: Ints, side: int, budget: Budget) -> I
         )
         if not len(asking) or not len(offered):
             continue
-        other = corners[offered]
         wanted = np.clip(tuning.CORNER_PAIRS // len(asking), *tuning.CORNER_PARTNERS)
         partners = min(len(offered), int(wanted))
-        for some in np.array_split(asking, 1 + len(asking) * len(offered) // _AT_ONCE):
+        for some, others in _worth_comparing(corners, asking, offered, edges):
             budget.check()
-            own = corners[some, None]
+            own, other = corners[some, None], np.take(corners, others)
             turns = other[edges[1]] * mirrored(own[edges[0]], side).conj()
             mismatch = _mismatch(own, other, edges)
             if outlines.step:
                 off = np.abs(off_step(turns, outlines.step)) / tuning.OFF_STEP
                 mismatch = np.where(off < 1, mismatch * _unlikeness(off), np.inf)
-            mismatch[bodies[some, None] == bodies[offered]] = np.inf
+            mismatch[bodies[some, None] == bodies[others]] = np.inf
             row = np.arange(len(some)).repeat(partners)
             column = mismatch.argpartition(partners - 1, axis=1)[:, :partners].ravel()
-            pairs = bodies[some[row]], bodies[offered[column]]
-            points = mirrored(own["point"][row, 0], side), other["point"][column]
+            chosen = np.broadcast_to(others, mismatch.shape)[row, column]
+            pairs = bodies[some[row]], bodies[chosen]
+            points = mirrored(own["point"][row, 0], side), corners["point"][chosen]
             best = np.sqrt(mismatch[row, column])
             yield laid_together(outlines, pairs, points, turns[row, column], side, best, 0.0)
+
+
+def _worth_comparing(
+    corners: Array, asking: Ints, offered: Ints, edges: tuple[str, str]
+) -> Iterator[tuple[Ints, Ints]]:
+    """Some asking corners at a time, and the offered ones: all, or a row of likely ones each."""
+    if len(offered) <= tuning.MANY_CORNERS:
+        for some in np.array_split(asking, 1 + len(asking) * len(offered) // _AT_ONCE):
+            yield some, offered
+        return
+    own, count, windows = corners[asking], tuning.LIKE_CORNERS, []
+    for name, ideals in (
+        (f"{edges[1]}_length", own[f"{edges[0]}_length"]),
+        ("angle", np.pi - own["angle"]),
+        ("angle", 2 * np.pi - own["angle"]),
+    ):
+        order = offered[corners[name][offered].argsort(kind="stable")]
+        starts = np.searchsorted(corners[name][order], ideals) - count // 2
+        windows.append((sliding_window_view(order, count), starts.clip(0, len(order) - count)))
+    for rows in np.array_split(np.arange(len(asking)), 1 + 3 * count * len(asking) // _AT_ONCE):
+        yield asking[rows], np.hstack([each[starts[rows]] for each, starts in windows])
 
 
 def _mismatch(own: Array, other: Array, edges: tuple[str, str]) -> Floats:

@@ -119,10 +119,15 @@ class Groups:
 
     def arrange(self, group: Ints, poses: Array) -> None:
         """Put each body in a group and a pose."""
-        used = np.zeros(len(group), np.int64)
-        for end in ("first", "second"):
-            np.bitwise_or.at(used, self.seams[end], self.seams[f"{end}_sectors"])
+        used = self.sectors_of(self.seams)
         self.table = table_of(group, poses, used, self._reach, self.outlines.target)
+
+    def sectors_of(self, seams: Array) -> Ints:
+        """For each body, the bits of those that these seams use."""
+        used = np.zeros(len(self.outlines.bodies), np.int64)
+        for end in ("first", "second"):
+            np.bitwise_or.at(used, seams[end], seams[f"{end}_sectors"])
+        return used
 
     def use(self, candidates: Array) -> None:
         """From now on, join by these candidates."""

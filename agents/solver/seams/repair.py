@@ -27,11 +27,16 @@ def improvements(groups: Groups, rng: np.random.Generator, budget: Budget) -> It
         trial = _regrown(groups, rng)
         budget.spend(tuning.TRIAL_COST)
         failures += 1
-        if trial.worth > groups.worth + tuning.LEAST_PROGRESS:
+        if trial.worth > groups.worth + least_progress(groups):
             improved_at, failures = budget.spent, 0
         if trial.worth > groups.worth:
             groups, complete = trial, is_complete(trial)
             yield groups
+
+
+def least_progress(groups: Groups) -> float:
+    """Among many fragments, mere relaxing would go on gaining a little for ever."""
+    return tuning.LEAST_PROGRESS * max(1, groups.fragments / tuning.FEW_FRAGMENTS)
 
 
 def _regrown(groups: Groups, rng: np.random.Generator) -> Groups:

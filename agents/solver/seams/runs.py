@@ -30,12 +30,23 @@ def from_runs(
     offered, asking = free[:: 1 + (len(free) > tuning.MANY_POINTS)], free[::stride]
     answers, known = np.ascontiguousarray(vectors.answering[offered].T), points[offered]
     partners = int(np.clip(tuning.RUN_PAIRS // max(1, len(asking)), *tuning.RUN_PARTNERS))
+    questions, are_many = vectors.asking[int(side < 0)], len(offered) > 2 * tuning.MOST_ANSWERS
+    rows = min(_MOST_ROWS, 1 + _AT_ONCE // max(1, len(offered)))
+    if are_many:
+        asking, rows = _in_like_batches(asking, questions), tuning.LIKE_POINTS
 
     def proposals(part: slice) -> Array:
-        scores = vectors.asking[int(side < 0), asking[part]] @ answers
-        best = _best_columns(scores, points[asking[part]], known, side, outlines.step, partners)
+        asked = questions[asking[part]]
+        if are_many:  # Like points have like mates, so their mean rules out most.
+            ranked = (-asked.mean(0) @ answers).argpartition(tuning.MOST_ANSWERS)
+            near = np.sort(ranked[: tuning.MOST_ANSWERS])
+            columns, heard = offered[near], known[near]
+            scores = asked @ vectors.answering[columns].T
+        else:
+            columns, heard, scores = offered, known, asked @ answers
+        best = _best_columns(scores, points[asking[part]], heard, side, outlines.step, partners)
         row, column = np.nonzero(best >= 0)
-        own, other = asking[part][row], offered[best[row, column]]
+        own, other = asking[part][row], columns[best[row, column]]
         runs = _runs(outlines, own, other, side)
         pairs = points["body"][own], points["body"][other]
         middles = mirrored(runs["own"], side), runs["other"]
@@ -44,8 +55,18 @@ def from_runs(
             outlines, pairs, middles, runs["turn"], side, mismatch, tuning.FIRST_REACH
         )
 
-    rows = min(_MOST_ROWS, 1 + _AT_ONCE // max(1, len(offered)))
     return budget.in_parts(proposals, len(asking), rows)
+
+
+def _in_like_batches(points: Ints, vectors: Array) -> Ints:
+    """In the order of a tree that halves them along their vectors' first principal axis."""
+    batches = math.ceil(len(points) / tuning.LIKE_POINTS)
+    if batches < 2:
+        return points
+    spread = vectors[points] - vectors[points].mean(0)
+    points = points[(spread @ np.linalg.eigh(spread.T @ spread)[1][:, -1]).argsort(kind="stable")]
+    halves = np.split(points, [batches // 2 * tuning.LIKE_POINTS])
+    return np.concatenate([_in_like_batches(half, vectors) for half in halves])
 
 
 @kernel

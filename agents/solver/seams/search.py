@@ -16,14 +16,14 @@ from ..ambiguity import has_ambiguous_shapes, with_ambiguous_shapes_doubted
 from ..budget import Budget
 from . import tuning
 from .answers import answer_of
-from .candidates import as_proposals, shortlisted
+from .candidates import as_proposals, ranked, shortlisted
 from .confidence import confidences, is_complete, pruned
 from .estimation import hill_climb, likeliest_noise
 from .groups import Groups
 from .motions import still
 from .noise import Noise
 from .problem import Problem, scaling_of
-from .repair import improvements
+from .repair import improvements, least_progress
 from .sheets import with_turned_sheets_noted
 from .starts import other_starts
 from .twins import are_twinned
@@ -66,7 +66,7 @@ class SeamSearch:
             before = groups.worth
             groups.grow()
             groups = self._repaired(groups)
-            if groups.worth < before + tuning.LEAST_PROGRESS:
+            if groups.worth < before + least_progress(groups):
                 break
         self._take_in_the_rest(groups)
         self._finished = True
@@ -131,8 +131,10 @@ class SeamSearch:
     def _repaired(self, groups: Groups) -> Groups:
         self._keep(groups)
         for better in improvements(groups, self._rng, self._budget):
-            groups = self._keep(better)
-        return groups
+            if better.count != groups.count:  # A report takes longer than a try.
+                self._keep(better)
+            groups = self._best = better
+        return self._keep(groups)
 
     def _refitted(self, groups: Groups, proposals: Array) -> Groups:
         """The seams so far tell the noise better, and what is still free now has fewer rivals."""
@@ -141,6 +143,13 @@ class SeamSearch:
             groups.noise, lambda each: remeasured(each).worth, problem.least_tolerance
         )
         refitted = remeasured(noise)
+        if problem.outlines.shapes_repeat:
+            # A twin may hold a place whose true piece, under other light, was not shortlisted.
+            is_sure = confidences(refitted) >= SURE_CONFIDENCE
+            fresh = problem.proposals(refitted.sectors_of(refitted.seams[is_sure]))
+            both = [problem.candidates(each, noise) for each in (as_proposals(groups.candidates), fresh)]
+            refitted.use(ranked(problem.outlines, np.concatenate(both)))
+            return refitted
         if problem.trust < 1 or len(proposals) > tuning.FEW_PROPOSALS:
             fresh = problem.proposals(refitted.table.used)
             proposals = np.concatenate([as_proposals(groups.candidates), fresh])

@@ -218,6 +218,10 @@ DAMPING = 1e-3
 ASKING_POINTS, ASKING_STRIDES = 2400, (3, 11)
 # Of more than this, only every other one answers.
 MANY_POINTS = 12_000
+# Where they are many more than the first number, only so many answer each batch of like points.
+MOST_ANSWERS, LIKE_POINTS = 12_000, 96
+# Among more corners than the first, each is compared with so many of each likely kind.
+MANY_CORNERS, LIKE_CORNERS = 4000, 400
 # A run reaches this many points either way.
 RUN_REACH = 7
 # Each such point or corner gets as many partners as the budget of pairs allows, within the bounds.
@@ -286,8 +290,8 @@ RELAX_GROWTH = 1.15
 
 # The noise is fitted again, and more is proposed, at most this many times.
 ROUNDS = 3
-# A change in evidence of less than this is no news.
-LEAST_PROGRESS = 0.5
+# A change in evidence of less than this, for each so many fragments, is no news.
+LEAST_PROGRESS, FEW_FRAGMENTS = 0.5, 64
 # Repair ends after this many vain tries in a row: the first number if all seams are sure or the
 # patience, in evaluations, is spent; and otherwise the second.
 LEAST_FAILURES, MOST_FAILURES, PATIENCE = 12, 150, 400
