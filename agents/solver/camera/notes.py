@@ -7,6 +7,7 @@ from shape_assembly_env.wording import listed
 
 from .photos import STRETCH, Photos
 
+RELIT = "Evened out the light, which differs from piece to piece."
 # Shares that would be printed as 0%.
 _NOTHING = 0.005
 _MOST_NAMED = 6

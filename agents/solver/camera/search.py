@@ -1,4 +1,4 @@
-"""Drafting an assembly and fitting the cameras to it, in turns, until they settle."""
+"""Drafting an assembly and fitting the cameras to it, in turns, and then the light."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,20 +8,22 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Answer, Puzzle
-from shape_assembly_env.arrays import Floats
+from shape_assembly_env.answer import SURE_CONFIDENCE
+from shape_assembly_env.arrays import Array, Flags, Floats, Ints
 
 from ...matcher.inference import Matcher
 from ..budget import Budget
-from ..seams.confidence import is_complete, pruned
+from ..seams.confidence import confidences, is_complete, pruned
 from ..seams.groups import Groups
 from ..seams.motions import moved_all
 from ..seams.problem import scaling_of
 from ..seams.search import SeamSearch
 from . import tuning
-from .fitting import Fit, fitted
+from .fitting import fitted
 from .guessing import guessed
+from .light import evenly_lit
 from .mates import Samples
-from .notes import note_on
+from .notes import RELIT, note_on
 from .photos import Photos
 
 
@@ -36,6 +38,25 @@ class _Draft(NamedTuple):
         joins = len(self.groups.table.group) - self.groups.count
         seams = self.groups.seams
         return float(seams["evidence"].sum() + seams["repeated"].sum() - self.groups.cost * joins)
+
+    def gains_on(self, other: "_Draft", share: float) -> bool:
+        return self.evidence > other.evidence + share * abs(other.evidence)
+
+    @property
+    def holds(self) -> Flags:
+        """The seams that join two fragments, and fit."""
+        seams = self.groups.seams
+        return np.asarray((seams["second"] < self.groups.fragments) & (seams["evidence"] > 0))
+
+    def layout(self, samples: Samples) -> tuple[Ints, Array]:
+        """The pairs that hold, and the motions that lay each fragment about its centre."""
+        # The seam search has each fragment about the middle of its box, and a unit of its own.
+        bounds, seams = shapely.bounds(self.puzzle.fragments), self.groups.seams[self.holds]
+        middles = (bounds[:, :2] + bounds[:, 2:]) @ (0.5, 0.5j)
+        motions = self.groups.table.poses[: self.groups.fragments].copy()
+        motions[:, 0] *= scaling_of(self.puzzle).unit
+        motions[:, 0] = moved_all(motions, samples.photos.centres - middles) / samples.unit
+        return np.column_stack([seams["first"], seams["second"]]), motions
 
 
 class CameraSearch:
@@ -54,14 +75,27 @@ class CameraSearch:
     def run(self, matcher: Matcher, precision: float) -> Answer:
         groups = self._search.draft(matcher, precision)
         has_sheets = all("sheet" in properties for properties in self._puzzle.properties[1:])
-        if has_sheets and not _is_flawless(groups):
-            self._settle(Photos(self._puzzle), groups, matcher, precision)
-        return self._noted(self._search.finish())
+        if not has_sheets or _is_flawless(groups):
+            return self._search.finish()
+        samples = Samples(Photos(self._puzzle), scaling_of(self._puzzle).unit)
+        draft = self._settled(samples, groups, matcher, precision)
+        answer = self._search.finish()
+        draft = draft._replace(groups=self._search.best)
+        if _may_be_ill_lit(draft, answer):
+            search = self._search_of(_relit(draft, samples))
+            search.draft(matcher, precision, draft.groups)
+            relit = search.finish()
+            if draft._replace(groups=search.best).gains_on(draft, tuning.LUCK):
+                answer, self._notes = relit, (*self._notes, RELIT)
+        return self._noted(answer)
 
     def answer(self) -> Answer:
         return self._noted(self._search.answer())
 
-    def _settle(self, photos: Photos, first: Groups, matcher: Matcher, precision: float) -> None:
+    def _settled(
+        self, samples: Samples, first: Groups, matcher: Matcher, precision: float
+    ) -> _Draft:
+        photos = samples.photos
         best = _Draft(photos.upright(), self._puzzle, first)
 
         def adopt(cameras: Floats, least_gain: float) -> bool:
@@ -69,11 +103,12 @@ class CameraSearch:
             nonlocal best
             puzzle = photos.corrected(cameras)
             search = self._search_of(puzzle)
-            draft = _Draft(cameras, puzzle, search.draft(matcher, precision))
-            gains = draft.evidence > best.evidence + least_gain * abs(best.evidence)
+            draft = _Draft(cameras, puzzle, search.draft(matcher, precision, best.groups))
             # A draft that is complete by shape has read no colour, and so has less evidence.
             spares_colour = _has_colour(best) and not _has_colour(draft)
-            if not (gains or (spares_colour and is_complete(draft.groups))):
+            if not (
+                draft.gains_on(best, least_gain) or (spares_colour and is_complete(draft.groups))
+            ):
                 return False
             best, self._search, self._notes = draft, search, (note_on(photos, cameras),)
             return True
@@ -82,13 +117,15 @@ class CameraSearch:
         may_slant = first.noise.tolerance > tuning.TIGHT
         if is_poor and (guess := guessed(photos, may_slant)) is not None:
             adopt(guess, tuning.LUCK)
-        samples = Samples(photos, scaling_of(self._puzzle).unit)
         for _ in range(tuning.MOST_ROUNDS):
-            fit = _fitted_to(best, samples, self._budget)
+            if not best.holds.any():
+                break
+            fit = fitted(samples, best.cameras, *best.layout(samples), self._budget)
             least = tuning.LEAST_CHANGE if best.cameras.any() else tuning.FIRST_CHANGE
             has_settled = fit.change < max(least, tuning.LEAST_SHARE * fit.scatter)
             if has_settled or not adopt(fit.cameras, -tuning.LUCK):
                 break
+        return best
 
     def _noted(self, answer: Answer) -> Answer:
         return replace(answer, notes=self._notes + answer.notes)
@@ -98,21 +135,17 @@ def _has_colour(draft: _Draft) -> bool:
     return len(draft.groups.outlines.prints.usual) > 0
 
 
+def _may_be_ill_lit(draft: _Draft, answer: Answer) -> bool:
+    sure = sum(seam.confidence >= SURE_CONFIDENCE for seam in answer.seams)
+    return _has_colour(draft) and draft.holds.any() and sure < tuning.WELL_LIT * len(answer.seams)
+
+
 def _is_flawless(groups: Groups) -> bool:
     """Whether its seams are sure, and so tight that no camera could change them enough."""
     return groups.noise.tolerance < tuning.FIRST_CHANGE and is_complete(groups)
 
 
-def _fitted_to(draft: _Draft, samples: Samples, budget: Budget) -> Fit:
-    count, seams = len(draft.puzzle.fragments), draft.groups.seams
-    seams = seams[(seams["second"] < count) & (seams["evidence"] > 0)]
-    if not len(seams):
-        return Fit(draft.cameras, 0.0, 0.0)
-    # The seam search has each fragment about the middle of its box, and a unit of its own.
-    bounds = shapely.bounds(draft.puzzle.fragments)
-    middles = (bounds[:, :2] + bounds[:, 2:]) @ (0.5, 0.5j)
-    motions = draft.groups.table.poses[:count].copy()
-    motions[:, 0] *= scaling_of(draft.puzzle).unit
-    motions[:, 0] = moved_all(motions, samples.photos.centres - middles) / samples.unit
-    pairs = np.column_stack([seams["first"], seams["second"]])
-    return fitted(samples, draft.cameras, pairs, motions, budget)
+def _relit(draft: _Draft, samples: Samples) -> Puzzle:
+    pairs, motions = draft.layout(samples)
+    mates, chances = samples.mates(draft.cameras, pairs, motions), confidences(draft.groups)
+    return evenly_lit(draft.puzzle, samples, mates, motions, chances[draft.holds])

@@ -40,8 +40,22 @@ SETTLED, MOST_STEPS = 0.1, 12
 # The evaluations that it counts for each seam in a step.
 STEP_COST = 0.1
 # Fitting a number explains one measurement's variance by chance. So many are taken off, to be safe.
-
 CHANCE_CHANGE = 3.0
+
+# Light, in levels of 255
+
+# It is left as it is if this share of the seams are sure.
+WELL_LIT = 0.95
+# The print is read this far inside an outline. Each pair of colours is this share of a measurement.
+INSIDE, COLOUR_WORTH = 0.03, 0.2
+# The scatter that is allowed between such a pair, in each round of the fit.
+LIGHT_SCATTERS = (40, 20, 10, 6, 6)
+# A piece's light differs by the second number from that of so many nearest pieces in its photo,
+LIT_ALIKE, LIGHT_STEP = 4, 25.0
+# and by this from the usual.
+USUAL_LIGHT = 60.0
+# In the first share of the pieces, the second share of the print or more may turn black.
+CRUSHED_SHARE, DARKEST_SHARE = 0.03, 0.02
 
 # Drafting again
 

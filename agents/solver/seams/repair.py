@@ -16,15 +16,17 @@ from .loops import loop_strengths
 def improvements(groups: Groups, rng: np.random.Generator, budget: Budget) -> Iterator[Groups]:
     """Ever better assemblies, until many tries in a row have found none."""
     improved_at, failures = budget.spent, 0
-    complete = is_complete(groups)
+    complete, has_twins = is_complete(groups), groups.outlines.shapes_repeat
+    patience = tuning.TWIN_PATIENCE if has_twins else tuning.PATIENCE
     if complete and groups.noise.straight_trust < 1 and groups.noise.tolerance < tuning.COARSE:
         return  # Clean curves do not all fit surely in a second way.
     while len(groups.seams) and failures < (
         tuning.LEAST_FAILURES if complete else tuning.MOST_FAILURES
     ):
-        if failures >= tuning.LEAST_FAILURES and budget.spent - improved_at > tuning.PATIENCE:
+        if failures >= tuning.LEAST_FAILURES and budget.spent - improved_at > patience:
             return
-        trial = _regrown(groups, rng)
+        swaps = has_twins and rng.random() < tuning.TWIN_SWAPS
+        trial = (_swapped if swaps else _regrown)(groups, rng)
         budget.spend(tuning.TRIAL_COST)
         failures += 1
         if trial.worth > groups.worth + least_progress(groups):
@@ -36,7 +38,8 @@ def improvements(groups: Groups, rng: np.random.Generator, budget: Budget) -> It
 
 def least_progress(groups: Groups) -> float:
     """Among many fragments, mere relaxing would go on gaining a little for ever."""
-    return tuning.LEAST_PROGRESS * max(1, groups.fragments / tuning.FEW_FRAGMENTS)
+    least = tuning.TWIN_PROGRESS if groups.outlines.shapes_repeat else tuning.LEAST_PROGRESS
+    return least * max(1, groups.fragments / tuning.FEW_FRAGMENTS)
 
 
 def _regrown(groups: Groups, rng: np.random.Generator) -> Groups:
@@ -57,6 +60,18 @@ def _regrown(groups: Groups, rng: np.random.Generator) -> Groups:
         )
         handicaps[again] = np.inf
     trial.grow(handicaps, main_only=dissolving)
+    trial.grow()
+    return trial
+
+
+def _swapped(groups: Groups, rng: np.random.Generator) -> Groups:
+    """Twins take each other's places, however far apart, so several are lifted at once."""
+    trial, lifted, chances = groups.copy(), ~groups.main, _trouble(groups) ** 2
+    count = min(rng.integers(2, tuning.MOST_SWAPPED), len(chances))
+    lifted[rng.choice(len(chances), count, replace=False, p=chances / chances.sum())] = True
+    trial.cut(lifted[groups.seams["first"]] | lifted[groups.seams["second"]])
+    shakes = tuning.TWIN_SHAKE * rng.random() * rng.gumbel(size=len(groups.candidates))
+    trial.grow(shakes, main_only=True)
     trial.grow()
     return trial
 

@@ -47,17 +47,24 @@ class SeamSearch:
         self._reported_size = 0
         self._is_pruned = self._finished = False
 
-    def draft(self, matcher: Matcher, precision: float) -> Groups:
-        """A first assembly, with its wrong joins still in it."""
+    @property
+    def best(self) -> Groups:
+        """Once there is a draft."""
+        return self._best or self._draft
+
+    def draft(self, matcher: Matcher, precision: float, earlier: Groups | None = None) -> Groups:
+        """A first assembly, with its wrong joins still in it. An `earlier` one may save time."""
         self._matcher, self._precision = matcher, precision
         self._problem = Problem(self._scaling, matcher, precision, self._budget, self._corrections)
         self._proposals = self._problem.proposals()
-        self._draft = self._first_assembly()
+        self._draft = self._first_assembly(earlier)
         return self._draft
 
     def finish(self) -> Answer:
         matcher, precision, proposals = self._matcher, self._precision, self._proposals
-        groups = self._repaired(self._draft)
+        # Twins are repaired only with the fresh candidates of the first round.
+        has_twins = self._draft.outlines.shapes_repeat
+        groups = self._keep(self._draft) if has_twins else self._repaired(self._draft)
         for done in range(tuning.ROUNDS):
             # A wide gap shows only in closed loops, and a wrong one distorts every pose.
             if is_complete(groups) and (done or groups.noise.tolerance < tuning.COARSE):
@@ -94,21 +101,31 @@ class SeamSearch:
         groups.arrange(group, motions)
         return replace(answer, poses=answer_of(groups.remeasured(noise), self._scaling, True).poses)
 
-    def _first_assembly(self) -> Groups:
-        problem = self._problem
-        noise = likeliest_noise(
-            problem.outlines, self._proposals, problem.trust, problem.least_tolerance, self._budget
-        )
-        best = self._grown(noise)
-        if self._wants_colour(best) and (
-            with_colour := problem.take_colour(self._colour(), noise, best.candidates)
-        ):
-            self._proposals = problem.proposals()
-            best = self._grown(with_colour)
+    def _first_assembly(self, earlier: Groups | None) -> Groups:
+        problem, proposals = self._problem, self._proposals
+        if earlier and earlier.outlines.shapes_repeat:  # Then shape alone is not worth a try.
+            # Twins are weighed against each other, and a wrong gap favours wrong ones.
+            noise = self._refitted_noise(earlier).noise
+            best = self._grown(
+                self._with_colour(noise, problem.candidates(proposals, noise)) or noise
+            )
+        else:
+            noise = likeliest_noise(
+                problem.outlines, proposals, problem.trust, problem.least_tolerance, self._budget
+            )
+            best = self._grown(noise)
+            if self._wants_colour(best) and (coloured := self._with_colour(noise, best.candidates)):
+                best = self._grown(coloured)
         for groups in other_starts(problem, self._proposals, best):
             if groups.worth > best.worth:
                 best = self._keep(groups)
         return best
+
+    def _with_colour(self, noise: Noise, candidates: Array) -> Noise | None:
+        """As `Problem.take_colour`. Colour then makes proposals too."""
+        if with_colour := self._problem.take_colour(self._colour(), noise, candidates):
+            self._proposals = self._problem.proposals()
+        return with_colour
 
     def _grown(self, noise: Noise) -> Groups:
         problem = self._problem
@@ -138,23 +155,27 @@ class SeamSearch:
 
     def _refitted(self, groups: Groups, proposals: Array) -> Groups:
         """The seams so far tell the noise better, and what is still free now has fewer rivals."""
-        problem, remeasured = self._problem, cache(groups.remeasured)
-        noise = hill_climb(
-            groups.noise, lambda each: remeasured(each).worth, problem.least_tolerance
-        )
-        refitted = remeasured(noise)
+        problem, refitted = self._problem, self._refitted_noise(groups)
+        noise = refitted.noise
         if problem.outlines.shapes_repeat:
             # A twin may hold a place whose true piece, under other light, was not shortlisted.
             is_sure = confidences(refitted) >= SURE_CONFIDENCE
             fresh = problem.proposals(refitted.sectors_of(refitted.seams[is_sure]))
-            both = [problem.candidates(each, noise) for each in (as_proposals(groups.candidates), fresh)]
-            refitted.use(ranked(problem.outlines, np.concatenate(both)))
+            known = problem.candidates(as_proposals(groups.candidates), noise)
+            both = np.concatenate([known, problem.candidates(fresh, noise)])
+            refitted.use(ranked(problem.outlines, both))
             return refitted
         if problem.trust < 1 or len(proposals) > tuning.FEW_PROPOSALS:
             fresh = problem.proposals(refitted.table.used)
             proposals = np.concatenate([as_proposals(groups.candidates), fresh])
         refitted.use(problem.candidates(proposals, noise))
         return refitted
+
+    def _refitted_noise(self, groups: Groups) -> Groups:
+        remeasured, least = cache(groups.remeasured), self._problem.least_tolerance
+        if groups.outlines.shapes_repeat:
+            least = max(least, tuning.TWIN_TOLERANCE)
+        return remeasured(hill_climb(groups.noise, lambda each: remeasured(each).worth, least))
 
     def _take_in_the_rest(self, groups: Groups) -> None:
         """Join what is left by weak seams, and then under ever more noise, as damage calls for."""

@@ -196,6 +196,10 @@ NO_TWIN = 0.05
 LIKELY_TWIN, OPEN_TWIN_LOOP = 0.02, 0.01
 # A path closes a loop if its shift and turn are this near to a candidate's.
 SAME_LOOP = 0.2
+# This share of the repair's tries lifts fewer than so many twins, and shakes gains by up to this.
+TWIN_SWAPS, MOST_SWAPPED, TWIN_SHAKE = 0.7, 20, 3.0
+# The repair ends after so many evaluations that gain less than this.
+TWIN_PATIENCE, TWIN_PROGRESS = 1200, 4.0
 # The weights of a seam's evidence and of its best loop in a confidence's log-odds, and the offset.
 TWIN_CONFIDENCE = (0.4, 0.5, 3.5)
 
