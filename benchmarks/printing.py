@@ -9,8 +9,8 @@ from PIL import Image
 from shape_assembly_env import Assembly, Face, Pose, Puzzle, get_task
 
 TILE = 28
-# The die has so many columns and rows, and repeats after so many of either.
-COLUMNS, ROWS, PERIOD = 12, 9, 3
+# The die repeats after so many columns, and so many rows.
+PERIOD = 3
 
 
 def tiles(pixels, rng, turned=False, worn=0, frame=True):
@@ -27,10 +27,10 @@ def tiles(pixels, rng, turned=False, worn=0, frame=True):
     return Assembly(Puzzle(target, squares, 4 if turned else 1, faces=faces), poses)
 
 
-def repeating_die(pixels, rng):
+def repeating_die(pixels, rng, columns=12, rows=9):
     """A jigsaw with no outline, whose pieces are exact twins of those three rows or columns on."""
     places, sides = rng.uniform(0.38, 0.62, (PERIOD, PERIOD, 2)), rng.choice([-1, 1], (PERIOD,) * 2)
-    pieces = {cell: shapely.box(*cell, *np.add(cell, 1)) for cell in np.ndindex(COLUMNS, ROWS)}
+    pieces = {cell: shapely.box(*cell, *np.add(cell, 1)) for cell in np.ndindex(columns, rows)}
     for cell in list(pieces):
         for axis, way in enumerate(np.eye(2, dtype=int)):
             if (beyond := tuple(cell + way)) in pieces:

@@ -4,6 +4,7 @@ Sheen lifts a piece's black, and shade or exposure moves its white. Both are fit
 and channel. They change slowly across a photo, so a piece with no sure seam follows those near it.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -34,13 +35,12 @@ def evenly_lit(
     return replace(puzzle, faces=[Face(_shifted(f.image, *own), f.transform) for f, own in pairs])
 
 
-def _colours(faces: tuple[Face, ...], samples: Samples, mates: Mates, motions: Array) -> Floats:
+def _colours(faces: Sequence[Face], samples: Samples, mates: Mates, motions: Array) -> Floats:
     """(2, mates, 3) a little inside either piece."""
     pieces, colours = samples.fragment[mates.samples], np.empty((*mates.samples.shape, 3))
-    depths = np.array([0 * mates.gaps, -mates.gaps]) + [[tuning.INSIDE], [-tuning.INSIDE]]
-    places = moved_all(
-        undone_all(motions)[pieces.ravel()], np.ravel(mates.places + depths * mates.normals)
-    )
+    depths = np.array([np.full_like(mates.gaps, tuning.INSIDE), -mates.gaps - tuning.INSIDE])
+    laid = np.ravel(mates.places + depths * mates.normals)
+    places = moved_all(undone_all(motions)[pieces.ravel()], laid)
     places = places.reshape(pieces.shape) * samples.unit + samples.photos.centres[pieces]
     for piece, face in enumerate(faces):
         own = places[pieces == piece]

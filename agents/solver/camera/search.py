@@ -137,7 +137,8 @@ def _has_colour(draft: _Draft) -> bool:
 
 def _may_be_ill_lit(draft: _Draft, answer: Answer) -> bool:
     sure = sum(seam.confidence >= SURE_CONFIDENCE for seam in answer.seams)
-    return _has_colour(draft) and draft.holds.any() and sure < tuning.WELL_LIT * len(answer.seams)
+    has_doubts = sure < tuning.WELL_LIT * len(answer.seams)
+    return has_doubts and _has_colour(draft) and bool(draft.holds.any())
 
 
 def _is_flawless(groups: Groups) -> bool:

@@ -33,7 +33,7 @@ def trusted_prints(
 ) -> Prints | None:
     """The readings under which most candidates beat their decoys, if that is no chance."""
     candidates = candidates[candidates["second"] != outlines.target][: tuning.COLOUR_PROBES]
-    trusted = []
+    trusted: list[tuple[int, Prints]] = []
     for prints in readings:
         decoyed = prints._replace(decoy=len(prints.usual) // (len(outlines.bodies) - 1) * 3 // 2)
         budget.spend(2 * tuning.FIT_COST * len(candidates))

@@ -67,7 +67,7 @@ def _regrown(groups: Groups, rng: np.random.Generator) -> Groups:
 def _swapped(groups: Groups, rng: np.random.Generator) -> Groups:
     """Twins take each other's places, however far apart, so several are lifted at once."""
     trial, lifted, chances = groups.copy(), ~groups.main, _trouble(groups) ** 2
-    count = min(rng.integers(2, tuning.MOST_SWAPPED), len(chances))
+    count = min(int(rng.integers(2, tuning.MOST_SWAPPED)), len(chances))
     lifted[rng.choice(len(chances), count, replace=False, p=chances / chances.sum())] = True
     trial.cut(lifted[groups.seams["first"]] | lifted[groups.seams["second"]])
     shakes = tuning.TWIN_SHAKE * rng.random() * rng.gumbel(size=len(groups.candidates))
