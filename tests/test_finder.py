@@ -106,6 +106,13 @@ def test_a_soft_shadow_on_plain_ground_is_no_part_of_a_piece_but_pale_print_is()
     assert kept[50, 22:58].min() == 1 and kept[50, 64:].max() == 0
 
 
+def test_the_middle_of_a_soft_shadow_has_no_edge_but_a_pale_piece_has():
+    ring = 100 + 30 * CIRCLE
+    trace, disc = Trace(ring, normals_of(ring), 1, 0, 0), coverage((200, 200), [ring])
+    for grey, expected in ((240 - 40 * blurred(disc, 25), False), (240 - 15 * disc, True)):
+        assert flaws.has_edge(np.uint8(np.dstack([grey] * 3)), trace, 1) == expected
+
+
 def test_patches_are_parted_where_pieces_touch_but_not_along_their_print():
     chances = np.zeros((60, 260, 2), np.float32)
     for left in (5, 50, 95, 150, 184):

@@ -64,7 +64,7 @@ def test_faces_that_tell_nothing_change_nothing(kind):
     rng = np.random.default_rng(0)
     paints = {
         "white": lambda _, image: np.full_like(image, 250),
-        "cardboard": lambda _, image: (150, 130, 100) + rng.normal(0, 8, image.shape),
+        "cardboard": lambda _, image: rng.normal((150, 130, 100), 8, image.shape),
         "a colour of its own": lambda _, image: rng.uniform(40, 220, 3) + 0 * image,
     }
     worn = solution_of(cuts="fracture", num_fragments=10, chips=0.04, rotations="free")

@@ -11,7 +11,7 @@ from shape_assembly_env.arrays import Floats, Picture
 from shape_assembly_env.scans.find import Find
 
 from ..weights.reading import read_weights
-from .flaws import flaws_of, share_on_border
+from .flaws import flaws_of, has_edge, share_on_border
 from .inference import UNet
 from .looking import resized
 from .patches import Patch
@@ -64,7 +64,8 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
     for patch, trace, ring, flaw in zip(patches, traces, rings, flaws, strict=True):
         ring = (denoised(ring, size) / scale).clip(0, picture.shape[1::-1])
         on_border = patch.on_border and share_on_border(copy, trace, step)
-        finds.append(Find(_outline(ring, patch), on_border, patch.certainty, flaw))
+        certainty = patch.certainty if has_edge(copy, trace, step) else _LEAST_CERTAINTY
+        finds.append(Find(_outline(ring, patch), on_border, certainty, flaw))
     return finds
 
 

@@ -23,6 +23,8 @@ _CONTACT, _NEAR_BORDER = 2, 8
 # In levels. An edge with less contrast is faint, and ground this much lighter than usual glares.
 _FAINT = 30
 _GLARE = 60
+# An outline with less contrast than this, along this share of it, follows no edge at all.
+_NO_CONTRAST, _MOSTLY = 8, 0.75
 # Ground with less than this share of its usual light is in shadow.
 _SHADOW = 0.55
 
@@ -47,6 +49,12 @@ def flaws_of(
             yield _cause(strip[sureness <= np.quantile(sureness, 0.1)], light)
         else:
             yield None
+
+
+def has_edge(picture: Picture, trace: Trace, step: float) -> bool:
+    """The middle of a soft shadow has none, however sure the networks are."""
+    across = strip_of(picture, trace.ring[::8], trace.normals[::8] * step)[:, 8:-8]
+    return bool(np.quantile(np.ptp(across, axis=1).max(axis=1), _MOSTLY) >= _NO_CONTRAST)
 
 
 def share_on_border(picture: Picture, trace: Trace, step: float) -> float:
