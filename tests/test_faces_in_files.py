@@ -206,12 +206,12 @@ def test_the_commands_read_mosaics_and_poses_move_tiles_from_where_they_lay(caps
         ("a.png", (9, 7), "would: widths of 4, 6, 9, 12, 18, with heights of 3, 4, 6, 8, 12"),
         ("a.png", 0, "whole number of 1 or more"),
         ("a.png", (4, 4, 4), r"\(width, height\)"),
-        ("big.png", 1, "4,096 tiles .* the limit"),
+        ("big.png", 1, "6,400 tiles .* the limit"),
         ("tangram", 12, "cuts pictures"),
     ],
 )
 def test_a_tile_that_will_not_do_is_refused(name, tile, cause):
     Image.fromarray(NOISE).save("a.png")
-    Image.new("RGB", (64, 64)).save("big.png")
+    Image.new("RGB", (80, 80)).save("big.png")
     with pytest.raises(ValueError, match=cause):
         load_puzzles(name, tile=tile)

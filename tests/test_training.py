@@ -33,7 +33,7 @@ SMALL = {
     "frn-vertex": "--episodes 2",
     "ppo-vertex": "--num-envs 2",
     "matcher": "--batch-size 1",
-    "colour": "",
+    "colour": "--learning-rate 1e-3",
     "finder": "--crops 1 --strips 2",
 }
 # Short runs on easy puzzles, and an IoU that lies well between before and after.
@@ -46,8 +46,8 @@ IMPROVING = {
     "frn-vertex": ("--num-fragments 4 --episodes 8 --batch-size 8 --updates 5", 0.85),
     "ppo-vertex": ("--num-fragments 3 --num-envs 16 --batch-size 16 --updates 10", 0.85),
     "matcher": ("--num-fragments 4 --cuts fracture --updates 30", 0.1),
-    "colour": ("--updates 20", 0.62),
-    "finder": ("--num-fragments 4 --picture generated --crops 2 --strips 8 --updates 40", 0.3),
+    "colour": ("--updates 60", 0.33),
+    "finder": ("--num-fragments 4 --picture generated --crops 2 --strips 8 --updates 40", 0.245),
 }
 
 

@@ -17,7 +17,12 @@ from .twins import are_twinned
 
 def confidences(groups: Groups) -> Floats:
     """From 0 to 1, for each seam."""
-    odds = _odds_among_twins(groups) if groups.outlines.shapes_repeat else _odds(groups)
+    if groups.outlines.tiles.pitch:
+        odds = _odds_by_print(groups, *tuning.TILE_CONFIDENCE)
+    elif groups.outlines.shapes_repeat:
+        odds = _odds_by_print(groups, *tuning.TWIN_CONFIDENCE)
+    else:
+        odds = _odds(groups)
     return np.where(groups.seams["told"] > 0, 1.0, _chance(odds))
 
 
@@ -25,8 +30,9 @@ def _chance(log_odds: Floats) -> Floats:
     return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 
 
-def _odds_among_twins(groups: Groups) -> Floats:
-    seams, (own, loop, offset) = groups.seams, tuning.TWIN_CONFIDENCE
+def _odds_by_print(groups: Groups, own: float, loop: float, offset: float) -> Floats:
+    """Where many shapes fit, a seam's evidence is already its lead over them."""
+    seams = groups.seams
     odds = own * seams["evidence"] + loop * loop_strengths(seams, len(groups.sizes)) - offset
     # Where two corners merely pass each other, the seams around them decide.
     is_short = seams["length"] < tuning.SHORT_CONTACT

@@ -148,6 +148,9 @@ WIDEST_PATCH, BAD_TILE_CUTS = 6.0, 0.2
 FRAMELESS = 0.5
 # While tiles regrow, each candidate's gain is shaken by up to this.
 TILE_SHAKE = 1.0
+# The weights of a seam's evidence and of its best loop in a confidence's log-odds, and the offset,
+# by logistic regression on the validation pictures. The offset is 1 more, for worn tiles' sake.
+TILE_CONFIDENCE = (0.04, 1.47, 1.85)
 
 # Colour
 
