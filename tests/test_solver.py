@@ -72,13 +72,14 @@ def test_exact_puzzles_are_solved(scenario):
         assert assert_solved(solution_of(seed, **scenario).puzzle).exact
 
 
-@pytest.mark.parametrize("name", sorted(set(SHIPPED) - {"sheet"}))
+@pytest.mark.parametrize("name", sorted(set(SHIPPED) - {"sheet", "photo"}))
 def test_the_shipped_puzzles_are_solved(name):
     assert_solved(load_puzzles(name)[0])
 
 
-def test_the_shipped_sheet_becomes_one_rectangle(capsys):
-    command("solve sheet -o solved.geojson")
+@pytest.mark.parametrize("name", ["sheet", "photo"])
+def test_a_shipped_picture_becomes_one_rectangle(name, capsys):
+    command(f"solve {name} -o solved.geojson")
     assert "20 pieces in 1 group" in capsys.readouterr().out
     features = json.loads(Path("solved.geojson").read_text())["features"]
     whole = shapely.union_all([shape(feature["geometry"]) for feature in features])

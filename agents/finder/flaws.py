@@ -17,7 +17,7 @@ from .tracing import Trace
 _SURE = 0.6
 _MOST_UNSURE = 0.04
 _LESS_CERTAIN = 0.045
-_MOST_MOVE = 0.075
+_MOST_MOVE = 0.1
 # In steps. Outlines this near touch, and so does one that is lost this near to the picture's edge.
 _CONTACT, _NEAR_BORDER = 2, 8
 # In levels. An edge with less contrast is faint, and ground this much lighter than usual glares.
