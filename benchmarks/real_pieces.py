@@ -50,8 +50,6 @@ DRAWINGS = {
     "map-with-uneven-borders.svg": 20,
     "portland.dxf": 20,
 }
-GROWTH = (100, 200, 400, 700, 1000)
-SHORT_LIMITS = (1, 3, 10)
 
 
 class Run(NamedTuple):
@@ -157,18 +155,6 @@ def rows_with_truth(find):
     yield row_with_truth("Ours: 256 of the paper's fragments, 1 missing", 10, truths)
 
 
-def growth_rows(truth):
-    """Ever larger patches from a corner of the 1,000, and then all of it with too little time."""
-    centres = shapely.get_coordinates(shapely.centroid(truth.placed))
-    order = (centres - centres.min(0)).max(1).argsort()
-    for count, limit in [*((n, 60) for n in GROWTH), *((1000, limit) for limit in SHORT_LIMITS)]:
-        patch = some_of(truth, np.sort(order[:count]))
-        answer, seconds = timed(patch.puzzle, limit)
-        began = time.perf_counter()
-        recall = score(answer, patch).recall
-        yield count, limit, f"{seconds:.1f}", f"{recall:.1%}", f"{time.perf_counter() - began:.2f}"
-
-
 if __name__ == "__main__":
     find = Path(sys.argv[1]).rglob
     compile_searches()
@@ -178,7 +164,4 @@ if __name__ == "__main__":
     record(
         "real_truth", (*heading, "Limit, s", "Median, s", "Most, s"), list(rows_with_truth(find))
     )
-    for truth in map(white_truth, find("white-1000.csv")):
-        heading = ("Pieces", "Limit, s", "Seconds", "Recall", "Seconds for `score`")
-        record("real_growth", heading, list(growth_rows(truth)))
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB")
