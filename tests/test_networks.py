@@ -61,7 +61,7 @@ def test_a_network_of_other_sizes_is_saved_with_them():
     assert make_agent("ppo-vertex", weights="small").network.config == sizes
     with pytest.raises(ValueError, match="for the agent frn-vertex, not frn"):
         make_agent("frn", weights="small")
-    with pytest.raises(FileNotFoundError, match="or one of .*frn, frn-fit"):
+    with pytest.raises(FileNotFoundError, match=r"or one of .*frn, frn-fit"):
         load_network("frm")
 
 

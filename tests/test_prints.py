@@ -59,6 +59,13 @@ def test_the_print_settles_worn_straight_cuts():
     assert seeing.in_place == 1 and without.in_place < 0.7
 
 
+@pytest.mark.parametrize(("cuts", "chips"), [("fracture", 0.04), ("voronoi", 0.02)])
+def test_chipped_sherds_are_not_taken_for_twins(cuts, chips):
+    worn = solution_of(1, cuts=cuts, num_fragments=24, chips=chips, rotations="free")
+    truth = printing["printed"](worn, picture())
+    assert score(solve(truth.puzzle, evaluations=ENOUGH), truth).recall > 0.9
+
+
 @pytest.mark.parametrize("kind", ["white", "cardboard", "a colour of its own"])
 def test_faces_that_tell_nothing_change_nothing(kind):
     rng = np.random.default_rng(0)

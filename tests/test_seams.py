@@ -12,9 +12,11 @@ from scipy.sparse.csgraph import connected_components
 from shapely.ops import split
 
 from shape_assembly_agents import solve
+from shape_assembly_agents.matcher.inference import shipped_matcher
 from shape_assembly_agents.solver import budget
 from shape_assembly_agents.solver.seams.confidence import join_evidence
 from shape_assembly_agents.solver.seams.distance import gap_at
+from shape_assembly_agents.solver.seams.estimation import likeliest_noise
 from shape_assembly_agents.solver.seams.joining import SEAM
 from shape_assembly_agents.solver.seams.loops import (
     components,
@@ -24,6 +26,7 @@ from shape_assembly_agents.solver.seams.loops import (
 )
 from shape_assembly_agents.solver.seams.motions import still
 from shape_assembly_agents.solver.seams.outlines import outlines_of
+from shape_assembly_agents.solver.seams.problem import Problem, scaling_of
 from shape_assembly_agents.solver.seams.table import list_near, merge, table_of
 from shape_assembly_env import Assembly, Pose, Puzzle, load_puzzles, neighbours, score
 from shape_assembly_env.generation.scramble import scramble_puzzle
@@ -152,6 +155,15 @@ def test_polygons_are_put_back_where_the_exact_search_cannot_work(scenario, know
     cut = solution_of(**scenario)
     answer = assert_right(loose(cut.placed, cut.puzzle.target if known else None))
     assert not known or shapely_iou(cut.puzzle.target, answer.placed) > cut.iou - 1e-3
+
+
+def test_look_alikes_do_not_make_a_large_exact_jigsaw_seem_worn():
+    puzzle = replace(solution_of(cuts="jigsaw", num_fragments=1000).puzzle, target=None)
+    plenty = budget.Budget(np.inf)
+    problem = Problem(scaling_of(puzzle), shipped_matcher(), 0.0, plenty)
+    least, proposals = problem.least_tolerance, problem.proposals()
+    noise = likeliest_noise(problem.outlines, proposals, problem.trust, least, plenty)
+    assert noise.tolerance < 0.003 and noise.gap < 0.001
 
 
 def test_one_fragment_is_a_group_of_one():

@@ -24,7 +24,7 @@ from .noise import Noise
 from .outlines import Outlines
 from .prints import FINENESS, Prints, run_score
 from .reading import pixel_of, strip_of, traits_of
-from .rings import SECTORS, Ring
+from .rings import Ring
 from .vectors import Vectors
 
 
@@ -99,32 +99,6 @@ def colour_vectors(prints: Prints) -> Vectors:
     facing = colours.reshape(len(bins), -1)
     answering = np.hstack([facing**2, facing, np.ones((len(bins), 1))])
     return Vectors(np.array(asking, np.float32), answering.astype(np.float32))
-
-
-def do_shapes_repeat(outlines: Outlines, candidates: Array) -> bool:
-    """Whether wrong partners fit the usual stretch nearly as well as its best one does."""
-    among = candidates[candidates["second"] != outlines.target]
-    best, rival = _ranked_rates(among, len(outlines.bodies))
-    has_seam = best > np.median(best) / 2
-    return bool(has_seam.any() and np.median(rival[has_seam] / best[has_seam]) > tuning.REPEATING)
-
-
-@kernel
-def _ranked_rates(candidates: Array, bodies: int) -> Floats:
-    """(2, bodies, SECTORS) the evidence for each sector of its best candidate, and of a rival."""
-    rates, seen = np.zeros((2, bodies, SECTORS)), np.zeros((bodies, SECTORS), np.int64)
-    for candidate in candidates:
-        for body, sectors in (
-            (candidate["first"], candidate["first_sectors"]),
-            (candidate["second"], candidate["second_sectors"]),
-        ):
-            for sector in range(SECTORS):
-                if sectors >> sector & 1:
-                    if seen[body, sector] in (0, tuning.RIVAL_RANK):
-                        rate = candidate["evidence"] / candidate["length"]
-                        rates[min(1, seen[body, sector]), body, sector] = rate
-                    seen[body, sector] += 1
-    return rates
 
 
 @kernel

@@ -47,7 +47,7 @@ def likeliest_noise(
     count = len(outlines.bodies) - (outlines.target >= 0)
     probed = np.unique(np.linspace(0, count - 1, tuning.PROBED_FRAGMENTS).astype(int))
     own = [np.flatnonzero((proposals["first"] == b) | (proposals["second"] == b)) for b in probed]
-    each = tuning.PROBES_EACH[trust == 1]
+    each = tuning.PROBES_EACH[trust == 1] if count <= tuning.WELL_RANKED else None
     probes = proposals[np.unique(np.concatenate([rows[:each] for rows in own]))]
     worths: dict[Noise, float] = {}
 

@@ -14,9 +14,10 @@ from ..scaling import Scaling, turn_step
 from . import tuning
 from .balancing import balanced, believed
 from .candidates import shortlisted, weighed
-from .colouring import colour_vectors, do_shapes_repeat, readings_of, trusted_prints
+from .colouring import colour_vectors, readings_of, trusted_prints
 from .corners import from_corners
 from .corrections import NO_CORRECTIONS
+from .dies import does_die_repeat
 from .estimation import join_cost, straight_trust
 from .noise import Noise
 from .outlines import outlines_of
@@ -78,7 +79,7 @@ class Problem:
         if (prints := trusted_prints(outlines, readings, noise, candidates, budget)) is None:
             return None
         self.outlines = outlines._replace(prints=prints)
-        if self.trust < 1 and do_shapes_repeat(outlines, candidates):
+        if self.trust < 1 and does_die_repeat(outlines, noise, candidates, budget):
             samples, rates = outlines.samples.copy(), np.zeros((len(outlines.bodies), SECTORS))
             samples["say"] *= tuning.TWIN_MATCHER_SAY
             self.outlines = self.outlines._replace(samples=samples, repeated=rates)

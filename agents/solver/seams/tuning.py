@@ -177,6 +177,9 @@ COLOUR_BIN, COLOUR_HEAD_START = 6, 4.0
 # A die repeats if the usual stretch's candidate of this rank, from 0, has this share of the best's
 # evidence. Every stretch is then taken to have rivals with at least the third share of the usual.
 RIVAL_RANK, REPEATING, LEAST_REPEATED = 2, 0.7, 0.7
+# Of so many best candidates, this share must also have a knob. Jigsaws have over 0.8, and
+# fractures about 0.4.
+KNOB_PROBES, KNOBBED = 200, 0.6
 # The best of many twins fit more closely than true seams do, so the tolerance is at least this.
 TWIN_TOLERANCE = 0.012
 # The matcher says much the same of all twins, and errs alike, so it has this share of its say.
@@ -255,6 +258,8 @@ CLOSE = 1e-3
 PROBED_FRAGMENTS, PROBED_SEAMS = 24, 3
 # The matcher ranks its proposals well, so curves need fewer of them than polygons.
 PROBES_EACH = (8, 24)
+# Among more fragments than this, look-alikes outrank the true mates, so all proposals are probed.
+WELL_RANKED = 300
 # It is then refined in steps of this factor.
 NOISE_FACTOR = 0.75
 # Wear only takes away, so worn straight edges lie so many tolerances apart: at a first guess, whose
