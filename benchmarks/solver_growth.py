@@ -15,7 +15,6 @@ from recording import record
 from scipy.ndimage import gaussian_filter
 
 from shape_assembly_agents import solve
-from shape_assembly_agents.solver.warm_up import compile_searches
 from shape_assembly_env import PuzzleSource, score
 
 COUNTS = (625, 1250, 2500, 5000)
@@ -36,7 +35,7 @@ def printed_tiles(count):
 
 
 def measured(make, count):
-    compile_searches()
+    solve(replace(make(100).puzzle, target=None), LIMIT)  # Loads the kernels.
     truth, began = make(count), time.process_time()
     answer = solve(replace(truth.puzzle, target=None), LIMIT, threads=1)
     seconds, peak = time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
