@@ -108,6 +108,12 @@ def test_two_puzzles_in_one_box_come_apart_and_a_stranger_stays_alone():
     assert shapely.union_all(hulls).area == pytest.approx(shapely.area(hulls).sum())
 
 
+def test_sherds_of_different_pots_have_no_sure_seam():
+    pots = (solution_of(seed, cuts="fracture", num_fragments=12, chips=0.01) for seed in range(14))
+    answer = solve(Puzzle(None, [pot.placed[0] for pot in pots], "free"), evaluations=3000)
+    assert answer.seams and max(seam.confidence for seam in answer.seams) <= 0.5
+
+
 def test_a_damaged_fragment_is_still_taken_in():
     shapes = scanned(jigsaw())
     bite = shapes[5].exterior.interpolate(0.4, normalized=True).buffer(0.2 * shapes[5].area ** 0.5)

@@ -9,7 +9,7 @@ from shape_assembly_env.arrays import Array, Ints
 from ..ambiguity import SHAPES_REPEAT
 from ..scaling import Scaling
 from . import tuning
-from .confidence import confidences
+from .confidence import confidences, may_be_strangers
 from .groups import Groups
 from .motions import still
 from .twins import are_twinned
@@ -59,7 +59,10 @@ def answer_of(groups: Groups | None, scaling: Scaling, finished: bool) -> Answer
 def _seams_of(assembly: Assembly, groups: Groups) -> tuple[Seam, ...]:
     """Every pair of neighbours within a group. One whose outlines do not fit has no confidence."""
     pairs = groups.seams[["first", "second"]].tolist()
-    known, group = dict(zip(pairs, confidences(groups).tolist(), strict=True)), groups.table.group
+    chances = confidences(groups)
+    if may_be_strangers(groups):
+        chances = np.where(groups.seams["told"] > 0, chances, chances.clip(max=0.5))
+    known, group = dict(zip(pairs, chances.tolist(), strict=True)), groups.table.group
     return tuple(
         Seam((first, second), known.get((first, second), 0.0))
         for first, second in (

@@ -26,6 +26,14 @@ def confidences(groups: Groups) -> Floats:
     return np.where(groups.seams["told"] > 0, 1.0, _chance(odds))
 
 
+def may_be_strangers(groups: Groups) -> bool:
+    """Whether worn sherds gave only a few joins and no loop, as those of different pots would."""
+    seams, bodies = groups.seams, len(groups.sizes)
+    if groups.outlines.target >= 0 or not are_worn_curves(groups.noise):
+        return False
+    return 2 * groups.count > bodies and not (loop_strengths(seams, bodies) > 0).any()
+
+
 def _chance(log_odds: Floats) -> Floats:
     return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 
