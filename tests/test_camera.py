@@ -201,10 +201,11 @@ def test_the_command_corrects_a_tilted_picture_and_draws_the_corrected_faces(cap
 
 
 def test_a_small_scan_is_solved_without_the_slow_imports():
+    command("solve sheet -o a.png")  # Compiling imports more than loading does.
     code = (
         "import sys; from shape_assembly_env.cli import main;"
         "main(['solve', 'sheet', '-o', 'a.png']);"
-        "slow = {'torch', 'matplotlib', 'scipy.spatial', 'shape_assembly_env.env'};"
+        "slow = {'torch', 'matplotlib', 'scipy.linalg', 'scipy.spatial', 'shape_assembly_env.env'};"
         "sys.exit(sorted(slow & set(sys.modules)) or 0)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

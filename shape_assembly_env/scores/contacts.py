@@ -2,6 +2,9 @@
 
 Evenly spaced samples on each outline look straight out, or in, for the nearest outline that faces
 them. Two fragments are neighbours if enough of their samples see each other within reach.
+
+These kernels do without numba's `median` and `nonzero`. Loading those imports SciPy, which takes
+far longer than a small puzzle's contacts do.
 """
 
 import math
@@ -66,7 +69,7 @@ def neighbours_among(outlines: Outlines) -> tuple[Flags, float]:
 
 @kernel
 def typical_size(outlines: Outlines) -> float:
-    return math.sqrt(np.median(outlines.areas))
+    return math.sqrt(_median(outlines.areas))
 
 
 @kernel
@@ -80,7 +83,13 @@ def reach_of(contacts: Contacts, size: float) -> float:
                 seen, wide = seen + 1, wide + (_USUAL_GAPS * gap > _LEAST_REACH * size)
     if not seen or 2 * wide < seen:  # The usual case, which needs no median.
         return _LEAST_REACH * size
-    return max(_LEAST_REACH * size, _USUAL_GAPS * float(np.median(gaps[:seen])))
+    return max(_LEAST_REACH * size, _USUAL_GAPS * _median(gaps[:seen]))
+
+
+@kernel
+def _median(values: Floats) -> float:
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
 
 
 @kernel
@@ -123,7 +132,8 @@ def facing(outlines: Outlines, samples: int, sight: float) -> Contacts:
     for run in range(0, len(edges), _RUN):
         _enclose(edges[run : run + _RUN], circles[run // _RUN])
     for own in range(count):
-        _look_round(outlines, boxes, circles, np.flatnonzero(near[own]), own, contacts)
+        nearby = np.array([other for other in range(count) if near[own, other]])
+        _look_round(outlines, boxes, circles, nearby, own, contacts)
     return contacts
 
 

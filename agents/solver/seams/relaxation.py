@@ -21,10 +21,9 @@ def relax(
     outlines: Outlines, noise: Noise, poses: Array, seams: Array, free: Ints, reach: float
 ) -> None:
     """One Gauss-Newton step of the `free` bodies' poses, on the given seams."""
-    slots = np.full(len(poses), -1)
+    slots, size = np.full(len(poses), -1), 3 * len(free)
     slots[free] = np.arange(len(free))
-    rows, columns, values, right = _equations(outlines, noise, poses, seams, slots, reach)
-    size = len(right)
+    rows, columns, values, right = _equations(outlines, noise, poses, seams, slots, size, reach)
     if size <= _DENSE:
         matrix = np.bincount(rows * size + columns, values, size * size).reshape(size, size)
         steps = np.linalg.solve(matrix, right)
@@ -49,10 +48,15 @@ def measure_again(outlines: Outlines, noise: Noise, poses: Array, seams: Array) 
 
 @kernel
 def _equations(
-    outlines: Outlines, noise: Noise, poses: Array, seams: Array, slots: Ints, reach: float
+    outlines: Outlines,
+    noise: Noise,
+    poses: Array,
+    seams: Array,
+    slots: Ints,
+    size: int,
+    reach: float,
 ) -> tuple[Ints, Ints, Floats, Floats]:
     """The matrix's entries, which add up, and the right side. Each body turns about its origin."""
-    size = 3 * (slots.max() + 1)
     room = size + 36 * len(seams)
     rows, columns, values = np.zeros(room, np.int64), np.zeros(room, np.int64), np.zeros(room)
     right, count, unknowns = np.zeros(size), size, 2 if outlines.step else 3

@@ -45,8 +45,8 @@ def _match(own: Array, others: Array, bodies: int, share: float, both: bool = Fa
 
 def _close_loops(groups: Groups, rivals: Array) -> Flags:
     """Which rivals move their fragments as another does, near by."""
-    if not len(rivals):
-        return np.zeros(0, bool)
+    if len(rivals) < 2:
+        return np.zeros(len(rivals), bool)
     poses, group = groups.table.poses, groups.table.group
     # Each is taken both ways: its first body moves to its second, and the second to the first.
     forwards = groups.moves(rivals)
