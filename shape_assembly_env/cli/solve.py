@@ -48,7 +48,7 @@ class Solve(FileFlags):
     out: Annotated[Path | None, tyro.conf.arg(aliases=["-o"])] = None
     """Where to write: .png, .html, .svg, .dxf, .geojson or .gif; .jsonl for several puzzles."""
     time_limit: float | None = None
-    """Seconds for each puzzle; 60 a thousand pieces with no target or over 100, or else 10."""
+    """Seconds for each puzzle: 10, but with no target or over 100 pieces, 60 per 1,000 pieces."""
     index: int | None = None
     """Solve only this puzzle of the file, counting from 0."""
     rotations: int | Literal["free"] | None = None

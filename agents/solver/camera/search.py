@@ -105,7 +105,7 @@ class CameraSearch:
             search = self._search_of(puzzle)
             draft = _Draft(cameras, puzzle, search.draft(matcher, precision, best.groups))
             # A draft that is complete by shape has read no colour, and so has less evidence.
-            spares_colour = _has_colour(best) and not _has_colour(draft)
+            spares_colour = best.groups.outlines.has_colour and not draft.groups.outlines.has_colour
             if not (
                 draft.gains_on(best, least_gain) or (spares_colour and is_complete(draft.groups))
             ):
@@ -131,14 +131,10 @@ class CameraSearch:
         return replace(answer, notes=self._notes + answer.notes)
 
 
-def _has_colour(draft: _Draft) -> bool:
-    return len(draft.groups.outlines.prints.usual) > 0
-
-
 def _may_be_ill_lit(draft: _Draft, answer: Answer) -> bool:
     sure = sum(seam.confidence >= SURE_CONFIDENCE for seam in answer.seams)
     has_doubts = sure < tuning.WELL_LIT * len(answer.seams)
-    return has_doubts and _has_colour(draft) and bool(draft.holds.any())
+    return has_doubts and draft.groups.outlines.has_colour and bool(draft.holds.any())
 
 
 def _is_flawless(groups: Groups) -> bool:

@@ -52,6 +52,10 @@ class Outlines(NamedTuple):
     corrections: Array = NO_CORRECTIONS
 
     @property
+    def has_colour(self) -> bool:
+        return len(self.prints.usual) > 0
+
+    @property
     def shapes_repeat(self) -> bool:
         """Then a seam's evidence is only what its rivals lack."""
         return bool(self.tiles.pitch or len(self.repeated))

@@ -83,7 +83,7 @@ class SeamSearch:
     def answer(self) -> Answer:
         groups = self._presentable()
         answer = answer_of(groups, self._scaling, self._finished)
-        has_colour = groups is not None and len(groups.outlines.prints.usual)
+        has_colour = groups is not None and groups.outlines.has_colour
         return answer if has_colour else with_ambiguous_shapes_doubted(answer)
 
     def tightened(self, answer: Answer) -> Answer:
