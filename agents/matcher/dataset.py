@@ -17,9 +17,13 @@ from shape_assembly_env.geometry import polygons_of, ring_of
 from ..finder.photos.textures import log_uniform
 from .points import STEP, Points, resampled
 
-# The shares of puzzles that are warped, damaged, traced from pixels, shown with their target, and
-# short of some fragments. The last also stands for strangers, which have no mates either.
-_BENT, _DAMAGED, _TRACED, _WITH_TARGET, _INCOMPLETE = 0.55, 0.6, 0.12, 0.25, 0.2
+# Shares of the puzzles:
+_BENT = 0.5
+_DAMAGED = 0.75  # of those that are not worn already
+_TRACED = 0.1
+_WITH_TARGET = 0.2
+_INCOMPLETE = 0.3  # These also stand for strangers, which have no mates either.
+_WORN_AREA = 0.93  # Fragments are worn if they cover less than this share of their target.
 # A mate is the nearest point that faces a point, across a gap of up to this width.
 _WIDEST_GAP = 0.25
 _NEAREST_TRIED = 14
@@ -36,14 +40,16 @@ class Sample(NamedTuple):
 def sample_of(solution: Assembly, questions: int, rng: np.random.Generator) -> Sample:
     shapes = [part for shape in solution.placed if shape for part in polygons_of(shape)]
     unit = np.sqrt(shapely.area(shapes)).mean() * np.exp(rng.normal(0, 0.15))
+    target = solution.puzzle.target
+    is_worn = target is not None and shapely.area(shapes).sum() < _WORN_AREA * target.area
     if rng.random() < _INCOMPLETE:
         kept = max(2, round(len(shapes) * rng.uniform(0.6, 1)))
         shapes = [shapes[index] for index in rng.permutation(len(shapes))[:kept]]
     outlines = [ring_of(shape) for shape in shapes]
-    if solution.puzzle.target is not None and rng.random() < _WITH_TARGET:
-        outlines += [ring_of(part, True) for part in polygons_of(solution.puzzle.target)]
+    if target is not None and rng.random() < _WITH_TARGET:
+        outlines += [ring_of(part, True) for part in polygons_of(target)]
     rings = [outline @ (1, 1j) / unit for outline in outlines]
-    rings = _varied(rings, len(shapes), rng)
+    rings = _varied(rings, len(shapes), is_worn, rng)
     rings = [resampled(ring, STEP, rng.random()) for ring in rings]
     in_place, tilt = Points(rings), _sometimes(rng, 0.2, 0.003, 0.02)
     asked = rng.permutation(len(in_place))[:questions]
@@ -51,9 +57,12 @@ def sample_of(solution: Assembly, questions: int, rng: np.random.Generator) -> S
     return Sample(viewed, asked, _mates(in_place, asked))
 
 
-def _varied(rings: list[Array], fragments: int, rng: np.random.Generator) -> list[Array]:
+def _varied(
+    rings: list[Array], fragments: int, is_worn: bool, rng: np.random.Generator
+) -> list[Array]:
     """The rings after the first `fragments` are the target's, which does not wear."""
-    is_bent, is_damaged, is_traced = rng.random(3) < (_BENT, _DAMAGED, _TRACED)
+    shares = (_BENT / 2, 0, _TRACED) if is_worn else (_BENT, _DAMAGED, _TRACED)
+    is_bent, is_damaged, is_traced = rng.random(3) < shares
     if is_bent or is_damaged:
         rings = [resampled(ring, _FINE_STEP) for ring in rings]
     if is_bent:
@@ -97,10 +106,10 @@ def _bent(rings: list[Array], rng: np.random.Generator) -> list[Array]:
 def _random_damage(rng: np.random.Generator) -> Change:
     """One way of wearing and measuring, for all the fragments of a puzzle."""
     blur = _sometimes(rng, 0.35, 0.005, 0.06)
-    fatness = _sometimes(rng, 0.4, 0.002, 0.025) * rng.choice([-1, -1, 1])
+    fatness = _sometimes(rng, 0.4, 0.003, 0.035) * rng.choice([-1, -1, 1])
     jitter, jitter_length = _sometimes(rng, 0.5, 0.001, 0.015), log_uniform(rng, 0.01, 0.4)
-    bite, bite_length = _sometimes(rng, 0.55, 0.02, 0.09), log_uniform(rng, 0.015, 0.12)
-    bites_each = log_uniform(rng, 0.05, 0.9) / bite_length
+    bite, bite_length = _sometimes(rng, 0.7, 0.025, 0.1), log_uniform(rng, 0.02, 0.12)
+    bites_each = log_uniform(rng, 0.15, 1.2) / bite_length
 
     def damaged(ring: Array) -> Array:
         ring = _blurred(ring, blur) if blur else ring

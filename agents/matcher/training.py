@@ -21,14 +21,14 @@ from .points import FEATURES, Points
 
 # Rows are padded to a multiple of this, since the CPU's products are compiled for each new shape.
 _ROWS = 128
-_TARGETS = ["square", "square", "pentagon", "hexagon", "l-shape"]
-# For each cut, the environment's `noise` and `chips` to train on.
-_WEAR: dict[str, list[tuple[float, float]]] = {
-    "fracture": [(0, 0), (0.003, 0), (0.008, 0), (0.011, 0), (0.014, 0), (0, 0.02), (0, 0.045)],
-    "jigsaw": [(0, 0), (0, 0), (0.002, 0), (0.006, 0), (0, 0.03)],
-    "bsp": [(0, 0), (0.005, 0), (0, 0.03)],
-    "voronoi": [(0, 0), (0, 0), (0.005, 0), (0, 0.025), (0, 0.04)],
-    "crossing": [(0, 0), (0.008, 0)],
+_TARGETS = ["random", "random", "random", "square", "l-shape"]
+# For each cut, the environment's `noise` and its `chips` to train on, one at a time.
+_WEAR: dict[str, tuple[list[float], list[float]]] = {
+    "fracture": ([0, 0, 0.003, 0.008, 0.012], [0.02, 0.03, 0.03, 0.04, 0.05, 0.05, 0.05, 0.06]),
+    "jigsaw": ([0, 0, 0, 0.002, 0.006], [0.03, 0.055]),
+    "bsp": ([0, 0.005], [0.03]),
+    "voronoi": ([0, 0, 0.005], [0.03, 0.05, 0.05]),
+    "crossing": ([0.008], []),
 }
 _QUESTIONS = 512
 _SOLVER_EVALUATIONS = 3000  # About two seconds for each validation puzzle.
@@ -82,9 +82,10 @@ class MatcherTraining(NetworkTraining):
 
     name = "matcher"
     default_scenarios = tuple(
-        {"target": _TARGETS, "num_fragments": (6, 36), "cuts": cuts, "noise": noise, "chips": chips}
+        {"target": _TARGETS, "num_fragments": (8, 36), "cuts": cuts, kind: amount}
         for cuts, wear in _WEAR.items()
-        for noise, chips in wear
+        for kind, amounts in zip(("noise", "chips"), wear, strict=True)
+        for amount in amounts
     )
 
     validation_puzzles: int = 4
