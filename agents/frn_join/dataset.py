@@ -8,39 +8,48 @@ from typing import Any
 
 from shape_assembly_env import PuzzleSource
 from shape_assembly_env.joining.pool import Episode, read_episode, write_episode
-from shape_assembly_env.joining.source import JoinSource
+from shape_assembly_env.joining.source import episode_of
+from shape_assembly_env.puzzle_set import PuzzleEntry
+
+from ..matcher.dataset import varied
 
 _FEW, _SOME, _MANY = (8, 24), (18, 40), (30, 48)
+_WORN_OR_GIVEN = {"noise", "chips", "puzzles"}
 _PRINTED = {"picture": "generated"}
-# For each cut: how many scenarios, their numbers of fragments, and their wear. Chipped jigsaws are
-# left out, since `unseen-cuts-v3` is tested on them.
+# For each cut: how many scenarios, their numbers of fragments, and their wear. Where most are
+# missing, the rest stand for strangers. Those with no wear get that of the matcher's training.
 _WEAR: dict[str, list[tuple[int, tuple[int, int], dict[str, Any]]]] = {
     "voronoi": [
         (3, _SOME, {"noise": 0.01, "flips": True}),
         (1, _FEW, {"noise": 0.02, "flips": True}),
         (1, _MANY, {"noise": 0.005, "missing": 8}),
         (1, _SOME, {"chips": 0.03}),
-        (3, _SOME, {"chips": 0.05, **_PRINTED}),
+        (2, _SOME, {"chips": 0.05, **_PRINTED}),
+        (2, _SOME, {}),
     ],
     "fracture": [
-        (4, _SOME, {"chips": 0.05}),
+        (5, _SOME, {"chips": 0.05}),
         (1, _FEW, {"chips": 0.06}),
-        (3, _MANY, {"chips": 0.03, "missing": 12}),
-        (1, _MANY, {"chips": 0.03, "missing": 24}),
+        (4, _MANY, {"chips": 0.03, "missing": 12}),
+        (1, (56, 64), {"chips": 0.02, "missing": 48}),
         (1, _SOME, {"chips": 0.04, "missing": 4, "flips": True}),
         (1, _SOME, {"chips": 0.04, "missing": 4, **_PRINTED}),
         (1, _FEW, {"chips": 0.015, "missing": 3}),
         (1, _SOME, {"noise": 0.012}),
         (1, _FEW, {"missing": 3}),
+        (1, _FEW, {}),
     ],
     "bsp": [
-        (2, _SOME, {"noise": 0.005}),
-        (1, (40, 64), {"noise": 0.005}),
+        (1, _SOME, {"noise": 0.005}),
         (1, _FEW, {"chips": 0.03}),
-        (1, _FEW, {"missing": 2}),
+        (1, _FEW, {"missing": 4}),
     ],
     "crossing": [(1, _SOME, {"noise": 0.012})],
-    "jigsaw": [(1, _SOME, {"noise": 0.012, "missing": 3})],
+    "jigsaw": [
+        (1, _SOME, {"noise": 0.012, "missing": 3}),
+        (1, _FEW, {"chips": 0.055}),
+        (2, _SOME, {}),
+    ],
 }
 SCENARIOS = tuple(
     {"target": "random", "rotations": "free", "cuts": cuts, "num_fragments": counts, **wear}
@@ -54,15 +63,17 @@ class Dataset:
     """Puzzle n is that of seed n, from the scenarios in turn."""
 
     def __init__(self, scenarios: Sequence[dict[str, Any]], folder: Path) -> None:
-        self._sources = [JoinSource(each, None, None, None) for each in scenarios]
-        described = (
-            json.dumps(PuzzleSource(**each).describe(), sort_keys=True) for each in scenarios
-        )
-        self._folders = [folder / sha256(each.encode()).hexdigest()[:16] for each in described]
+        self._scenarios, self._folder = scenarios, folder
+        self._sources = [PuzzleSource(**{"rotations": "free"} | each) for each in scenarios]
 
     def __getitem__(self, number: int) -> Episode:
         scenario = number % len(self._sources)
-        source, folder = self._sources[scenario], self._folders[scenario]
-        if not (folder / f"{number}.npz").exists():
-            write_episode(folder, number, source.next_episode(source.seeded(number)))
+        source, described = self._sources[scenario], self._sources[scenario].describe()
+        digest = sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()
+        if not ((folder := self._folder / digest[:16]) / f"{number}.npz").exists():
+            entry = source.next_entry(rng := source.seeded(number))
+            if entry.solution and not self._scenarios[scenario].keys() & _WORN_OR_GIVEN:
+                solution = varied(entry.solution, rng)
+                entry = PuzzleEntry(solution.puzzle, solution)
+            write_episode(folder, number, episode_of(entry))
         return read_episode(folder, number)

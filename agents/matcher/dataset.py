@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from shape_assembly_env import Assembly
+from shape_assembly_env import Assembly, Puzzle
 from shape_assembly_env.arrays import Array, Floats, Ints
 from shape_assembly_env.geometry import polygons_of, ring_of
 
@@ -28,6 +28,7 @@ _WORN_AREA = 0.93  # Fragments are worn if they cover less than this share of th
 _WIDEST_GAP = 0.25
 _NEAREST_TRIED = 14
 _FINE_STEP = 1 / 80
+_DETAIL = 1e-3
 Change = Callable[[Array], Array]
 
 
@@ -41,7 +42,6 @@ def sample_of(solution: Assembly, questions: int, rng: np.random.Generator) -> S
     shapes = [part for shape in solution.placed if shape for part in polygons_of(shape)]
     unit = np.sqrt(shapely.area(shapes)).mean() * np.exp(rng.normal(0, 0.15))
     target = solution.puzzle.target
-    is_worn = target is not None and shapely.area(shapes).sum() < _WORN_AREA * target.area
     if rng.random() < _INCOMPLETE:
         kept = max(2, round(len(shapes) * rng.uniform(0.6, 1)))
         shapes = [shapes[index] for index in rng.permutation(len(shapes))[:kept]]
@@ -49,12 +49,32 @@ def sample_of(solution: Assembly, questions: int, rng: np.random.Generator) -> S
     if target is not None and rng.random() < _WITH_TARGET:
         outlines += [ring_of(part, True) for part in polygons_of(target)]
     rings = [outline @ (1, 1j) / unit for outline in outlines]
-    rings = _varied(rings, len(shapes), is_worn, rng)
+    rings = _varied(rings, len(shapes), _is_worn(solution), rng)
     rings = [resampled(ring, STEP, rng.random()) for ring in rings]
     in_place, tilt = Points(rings), _sometimes(rng, 0.2, 0.003, 0.02)
     asked = rng.permutation(len(in_place))[:questions]
     viewed = Points([_viewed(ring, tilt, rng) for ring in rings])
     return Sample(viewed, asked, _mates(in_place, asked))
+
+
+def varied(solution: Assembly, rng: np.random.Generator) -> Assembly:
+    """With its fragments varied as a sample's are, and no target. A worn one is left as it is."""
+    puzzle, poses = solution.puzzle, list(filter(None, solution.poses))
+    if _is_worn(solution) or puzzle.faces or len(poses) < len(puzzle.fragments):
+        return solution
+    unit = np.sqrt(shapely.area(puzzle.fragments)).mean()
+    rings = [ring_of(polygons_of(shape)[0]) @ (1, 1j) / unit for shape in solution.placed if shape]
+    fragments = []
+    for ring, pose in zip(_varied(rings, len(rings), False, rng), poses, strict=True):
+        crossed = shapely.Polygon(unit * np.column_stack([ring.real, ring.imag]))
+        parts = polygons_of(shapely.make_valid(crossed.simplify(_DETAIL * unit)))
+        fragments.append(pose.inverse().apply(max(parts, key=lambda part: part.area)))
+    return Assembly(Puzzle(None, fragments, puzzle.rotations, puzzle.flips), poses)
+
+
+def _is_worn(solution: Assembly) -> bool:
+    fragments, target = solution.puzzle.fragments, solution.puzzle.target
+    return target is not None and shapely.area(fragments).sum() < _WORN_AREA * target.area
 
 
 def _varied(

@@ -61,10 +61,16 @@ class JoinSource:
         return self.episode_of(self._generated.next_entry(rng))
 
     def episode_of(self, entry: PuzzleEntry) -> Episode:
-        puzzle, solution = without_outline(entry.puzzle), entry.solution
-        if (count := len(puzzle.fragments)) > self.fragments:
+        if (count := len(entry.puzzle.fragments)) > self.fragments:
             raise ValueError(
                 f"The puzzle does not fit these spaces: it needs num_fragments={count}."
             )
-        prepared = prepare(puzzle, ranked_matches(puzzle, self._function)[: self.matches])
-        return Episode(prepared, truth_of(prepared, solution) if solution else None, entry)
+        return episode_of(entry, self._function, self.matches)
+
+
+def episode_of(
+    entry: PuzzleEntry, function: MatchFunction | None = None, most: int | None = None
+) -> Episode:
+    puzzle, solution = without_outline(entry.puzzle), entry.solution
+    prepared = prepare(puzzle, ranked_matches(puzzle, function)[:most])
+    return Episode(prepared, truth_of(prepared, solution) if solution else None, entry)
