@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from judging import judged_seams
 from recording import record
 from solver import turned_freely
 
@@ -25,7 +26,6 @@ from shape_assembly_env import (
     Puzzle,
     PuzzleSource,
     load_puzzles,
-    neighbours,
     score,
 )
 from shape_assembly_env.answer import SURE_CONFIDENCE as SURE
@@ -72,16 +72,6 @@ def white_truth(path):
     rows = np.loadtxt(path.with_name("white-1000-truth.csv"), delimiter=",", skiprows=1)
     poses = {int(name): Pose(x, y, angle) for name, x, y, angle in rows}
     return Assembly(puzzle, [poses[int(each["id"])] for each in puzzle.properties[1:]])
-
-
-def judged_seams(answer, truth, least=0.0):
-    """Each confidence, and whether its seam joins true neighbours in their true relative pose."""
-    true_pairs = set(neighbours(truth))
-    for pair, confidence in answer.seams:
-        if confidence >= least:
-            both = some_of(truth, pair)
-            found = Assembly(both.puzzle, [answer.poses[i] for i in pair])
-            yield confidence, pair in true_pairs and score(found, both).recall == 1
 
 
 def row_with_truth(name, limit, truths, hide=False):

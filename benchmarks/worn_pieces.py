@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from chipping import chipped
-from real_pieces import SURE, judged_seams
+from judging import SURE, judged_seams
 from recording import record
 
 from shape_assembly_agents import solve

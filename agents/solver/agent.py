@@ -84,6 +84,7 @@ class SolverAgent:
             precision=precision,
             threads=self._threads,
             colour=self._colour,
+            least_confidence=0,  # Agents are ranked by their right seams alone.
         )
         if answer.interrupted:
             raise KeyboardInterrupt

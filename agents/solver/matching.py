@@ -16,7 +16,6 @@ from ..frn_join.inference import Judge, shipped_join_model
 from .budget import Budget
 from .freeform.matching.ranking import freeform_joins
 from .grid.ranking import grid_joins
-from .searching import Assumptions
 
 
 @plain_interrupts()
@@ -34,7 +33,7 @@ def matches(puzzle: Puzzle) -> list[Match]:
     with threadpool_limits(1, "blas"):
         if on_grid := grid_joins(puzzle, budget):
             return on_grid.matches()
-        found = freeform_joins(replace(puzzle, target=None), Assumptions(), budget).matches()
+        found = freeform_joins(replace(puzzle, target=None), budget).matches()
         prepared = prepare(puzzle, found)
         judge = Judge(shipped_join_model(), Observer(prepared)(rules.start(prepared)))
     confidences = scipy.special.expit(judge.first.right).tolist()

@@ -25,6 +25,7 @@ class Assumptions:
     precision: float = 0.0  # in the puzzle's units; closer fits than this prove nothing
     constraints: Constraints = field(default_factory=Constraints)
     matches: MatchFunction | None = None  # in place of the search's own proposals
+    least_confidence: float = 0.5  # of a seam that alone joins two groups
 
 
 @dataclass(frozen=True)

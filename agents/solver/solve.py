@@ -19,7 +19,6 @@ from shape_assembly_env.matching import MatchFunction
 
 from ..colour.inference import load_colour_model
 from ..matcher.inference import Matcher, load_matcher
-from . import learned
 from .ambiguity import doubt_ambiguous_shapes, has_ambiguous_shapes
 from .budget import Budget, OutOfTime
 from .constraints import Constraints, checked_constraints, note_unmet
@@ -57,6 +56,7 @@ def solve(
     apart: Iterable[tuple[int, int]] = (),
     colour: str | os.PathLike[str] | None = None,
     matches: MatchFunction | None = None,
+    least_confidence: float = 0.5,
 ) -> Answer:
     """Put the fragments together, by their outlines and any faces. There need be no target.
 
@@ -76,6 +76,9 @@ def solve(
     which the free-form search aligns and judges. Tiles, and an exact fit in a target, need no
     `matcher`, so a given one draws a warning there.
 
+    With no target, the free-form search leaves two groups apart unless a seam between them has
+    `least_confidence`. At 0 it guesses every join that it can.
+
     `together` and `apart` are a person's corrections: pairs of fragments, counted from 0, that do
     and do not lie side by side. If they contradict each other, it raises `Contradiction`. One that
     no fit allows is named in the answer's notes.
@@ -89,6 +92,8 @@ def solve(
         check_count("evaluations", evaluations, 1)
     if precision != 0:
         check_positive("precision, unless 0,", precision)
+    if least_confidence != 0:
+        check_positive("least_confidence, unless 0,", least_confidence, 1)
     if isinstance(matcher, str | os.PathLike):
         matcher = load_matcher(matcher)
     elif not (matcher is None or callable(matcher)):
@@ -99,7 +104,7 @@ def solve(
         threads = min(os.cpu_count() or 1, _MOST_THREADS)
     to_answer = min(time_limit / 2, _SECONDS_PER_POSE * len(puzzle.fragments))
     budget = Budget(time_limit - to_answer, evaluations, check_count("threads", threads, 1))
-    assumptions = Assumptions(matcher, network, precision, constraints, matches)
+    assumptions = Assumptions(matcher, network, precision, constraints, matches, least_confidence)
     attempt = _Attempt(puzzle, assumptions, budget, progress)
     try:
         # The search has threads of its own, and a product's rounding could depend on BLAS's.
@@ -181,8 +186,6 @@ class _Attempt:
             return on_grid
         self._on_grid, self._draft, self.tried_freeform = on_grid, None, True
         freeform = assemble(self._puzzle, self._assumptions, self._budget, self._offer_draft)
-        if learned.may_improve(freeform, self._assumptions):
-            freeform = learned.improve(freeform, self._assumptions, self._budget, self._offer_draft)
         return _better(on_grid, freeform, self._assumptions.constraints)
 
     def _offer_draft(self, draft: Draft) -> Draft:

@@ -5,15 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from shape_assembly_env import Answer, Assembly, Puzzle, Seam, neighbours
+from shape_assembly_env import Answer, Assembly, Puzzle, neighbours
 
 from ..budget import Budget
-from ..layout import groups_of
+from ..confidence import probabilities
+from ..layout import Layout, groups_of
 from .search import ExactSearch
 from .seats import EVALUATION_WORK, as_problem
 
-FINISHED_CONFIDENCE = 0.99  # Irregular fragments that fill a target seldom do so in a second way.
-_UNFINISHED_CONFIDENCE = 0.5  # A dead end proves little.
 # From a float's rounding to that of a file with three digits.
 _TOLERANCES = (1e-9, 1e-8, 1e-7, 1e-6, 1e-5, 5e-5, 2e-4, 1e-3, 4e-3)
 _AREA_MARGIN = 10  # A lack of area, spread along all outlines, must be so many times below eps.
@@ -76,11 +75,13 @@ class ToleranceSweep:
 
     def _answer(self, search: ExactSearch) -> Answer:
         poses = search.poses()
-        pairs = neighbours(Assembly(self._puzzle, poses))
-        confidence = FINISHED_CONFIDENCE if search.solved else _UNFINISHED_CONFIDENCE
-        seams = tuple(Seam(pair, confidence) for pair in pairs)
-        groups = groups_of(np.array(pairs), len(poses))
-        return Answer(self._puzzle, poses, groups=groups, seams=seams)
+        pairs = np.array(neighbours(Assembly(self._puzzle, poses)), np.int64).reshape(-1, 2)
+        shapes = search.problem.fragments
+        thicknesses = (2 * shapely.area(shapes) / shapely.length(shapes))[pairs].min(1)
+        columns = np.log(thicknesses / search.eps), search.solved, search.deepest / len(poses)
+        features = np.column_stack(np.broadcast_arrays(*columns))
+        layout = Layout((), pairs, probabilities("exact", features, pairs, np.ones(len(pairs))))
+        return Answer(self._puzzle, poses, groups=groups_of(pairs, len(poses)), seams=layout.seams)
 
     def _advance(self, steps: Iterator[float], allowance: float) -> bool:
         """Whether the search came to its end. Preparing it takes nothing from the allowance."""

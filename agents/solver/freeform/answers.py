@@ -11,7 +11,7 @@ from shape_assembly_env.arrays import Flags
 from ..ambiguity import SHAPES_REPEAT, doubt_ambiguous_shapes
 from ..layout import Layout, side_by_side
 from .search.confidence import are_knobbed, confidences, shapes_repeat
-from .search.joins import pairs_of
+from .search.joins import SEAM, pairs_of
 from .search.state import State
 
 _CORNER_REACH = 0.15  # Within this distance of a jigsaw piece, in its own sizes,
@@ -36,10 +36,20 @@ def answer_of(state: State, notes: tuple[str, ...] = (), is_final: bool = False)
     else:  # There was no time to place anything, and the largest group is better than nothing.
         answer = side_by_side(puzzle, layout)
         answer = _only(answer, list(answer.groups[0]))
-    known = dict(layout.seams)  # Neighbours whose outlines do not fit have no confidence.
-    seams = tuple(Seam(pair, known.get(pair, 0.0)) for pair in _joined_pairs(answer, state))
+    seams = _seams_of(state, _joined_pairs(answer, state))
     answer = replace(answer, seams=seams, notes=notes + (SHAPES_REPEAT,) * shapes_repeat(state))
     return answer if state.problem.has_colour else doubt_ambiguous_shapes(answer)
+
+
+def _seams_of(state: State, pairs: list[tuple[int, int]]) -> tuple[Seam, ...]:
+    """Neighbours whose outlines do not fit are judged too, as seams with no evidence."""
+    known = set(map(tuple, pairs_of(state.seams).tolist()))
+    unknown = np.zeros(len(others := [pair for pair in pairs if pair not in known]), SEAM)
+    unknown["first"], unknown["second"] = np.reshape(others, (-1, 2)).T
+    state = state.copy()
+    state.seams = np.concatenate([state.seams, unknown], dtype=SEAM)
+    rated = dict(Layout((), pairs_of(state.seams), confidences(state)).seams)
+    return tuple(Seam(pair, rated[pair]) for pair in pairs)
 
 
 def _joined_pairs(answer: Answer, state: State) -> list[tuple[int, int]]:

@@ -18,11 +18,12 @@ from ..transforms import identities
 from .answers import answer_of, layout_of
 from .geometry.noise import Noise
 from .matching.problem import problem_of
-from .search.confidence import confidences, is_complete, pruned
+from .search.confidence import confidences, is_complete, pruned, right_seams
 from .search.stages import LOOSE_TOLERANCE, first_assembly, refine
 from .search.state import State
 from .sheets import note_mirrored_sheets
 
+_FIRM = 0.7  # The confidence of the seams that hold a firm group together.
 _GOOD_SHARE = 0.4  # Cameras are not guessed if one firm group has this share of each photo.
 _TIGHT = 0.005  # A slant that shows in the pieces' sizes would loosen the tolerance beyond this.
 _LUCK = 0.05  # Drafts vary. A guess must gain this share of the evidence; a fit may lose as much.
@@ -43,15 +44,15 @@ class _Stage:
         return _Stage(self.report, self.number + 1, correction.notes)
 
     def report_half_grown(self, state: State) -> None:
-        self._offer(_as_shown(state), -np.inf)
+        self._offer(pruned(state), -np.inf)
 
     def report_grown(self, state: State) -> None:
-        shown = _as_shown(state)
-        self._offer(shown, shown.objective if shown.outlines.target >= 0 else _true_seams(shown))
+        shown = pruned(state)
+        self._offer(shown, shown.objective if shown.outlines.target >= 0 else right_seams(shown))
 
     def finish(self, state: State) -> Answer:
         """In a target, the last state has placed most, whatever that cost its objective."""
-        quality = np.inf if state.outlines.target >= 0 else _true_seams(state) + _POLISH
+        quality = np.inf if state.outlines.target >= 0 else right_seams(state) + _POLISH
         return note_mirrored_sheets(self._offer(state, quality, is_final=True).answer(), state)
 
     def _offer(self, state: State, quality: float, is_final: bool = False) -> Draft:
@@ -93,8 +94,8 @@ def tighten(answer: Answer, budget: Budget) -> Answer:
 
 def _better_cameras(correction: Correction, state: State) -> Iterator[tuple[Correction, State]]:
     """Fit the cameras and draft again in turns, while that changes them and gains enough."""
-    firm = pruned(state).main[: state.outlines.fragments]
-    if correction.photos.means(firm).min() < _GOOD_SHARE:
+    (firm := state.copy()).cut(confidences(state) < _FIRM)
+    if correction.photos.means(firm.main[: state.outlines.fragments]).min() < _GOOD_SHARE:
         guess = camera.guess_cameras(correction, may_slant=state.noise.tolerance > _TIGHT)
         if guess and _gains(new := _redraft(guess, state), state, _LUCK):
             correction, state = guess, new
@@ -129,12 +130,3 @@ def _may_be_ill_lit(state: State) -> bool:
 
 def _fitting_layout(state: State) -> Layout:
     return layout_of(state, state.seams["evidence"] > 0)
-
-
-def _as_shown(state: State) -> State:
-    return state if state.outlines.target >= 0 else pruned(state)
-
-
-def _true_seams(state: State) -> float:
-    """How many it is expected to have. Confidences err low: one of 0 is right half of the time."""
-    return float((1 + confidences(state)[state.seams["length"] > 0]).sum() / 2)

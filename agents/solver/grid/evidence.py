@@ -3,9 +3,9 @@
 import numpy as np
 import scipy
 
-from shape_assembly_env.answer import SURE_CONFIDENCE
 from shape_assembly_env.arrays import Flags, Floats, Ints
 
+from ..confidence import probabilities
 from ..graphs import components
 from .beliefs import Beliefs
 from .board import Candidates, Seams
@@ -17,12 +17,8 @@ from .sides import Sides
 SEAM_COST = 3.5
 _FEWEST_PARTNERS = 30  # Among fewer, a likely seam would hardly stand out from a random one.
 _LEAST_LISTED = 0.7  # evidence
-# A piece is as likely right as wrong if any swap would lose this much evidence,
-_EVEN_LOSS = 1.0
-# and this much more for the share of all seams that are unlikely, since the search then makes
-# patches that look right and are not.
-_LOSS_AMID_DOUBT = 35.0
-_LONE_TEMPERATURE = 2.5  # A seam that closes no loop has only its own, overconfident odds.
+_MOST_LOGIT = 12.0
+_MANY_PIECES = 200  # Confidences were fitted on few larger puzzles.
 _FLAW_COST = 1.5  # One flaw spoils several seams of a boundary, so each counts only this much.
 _MISFIT_RATIO = 2.5  # A seam fits well within so many median misfits,
 _LEAST_MISFIT = 1e-3  # and this share of a piece, by which resampled outlines differ.
@@ -48,16 +44,28 @@ def candidates_of(beliefs: Beliefs, sides: Sides, forced: Ints, forbidden: Ints)
 
 
 def confidences(sides: Sides, beliefs: Beliefs, candidates: Candidates, seams: Seams) -> Floats:
-    """For each side. Its seam or a loop round it must be likely, and neither piece replaceable."""
-    pairs, probabilities = pairs_of(seams.mates), np.zeros((2, len(seams.mates)))
-    probabilities[:, pairs] = beliefs.probabilities(pairs)[..., None]
-    alone, with_loops = probabilities
-    alone = scipy.special.expit(scipy.special.logit(alone) / _LONE_TEMPERATURE)
-    likelihoods = np.maximum(alone, _weakest_of_loop(seams.mates, with_loops))
-    doubt = np.sum(likelihoods[pairs[:, 0]] < SURE_CONFIDENCE) / max(1, len(pairs))
-    margins = _swap_losses(sides, candidates, seams) - _EVEN_LOSS - _LOSS_AMID_DOUBT * doubt
-    stability = scipy.special.expit(margins)[sides.piece_of(np.arange(len(seams.mates)))]
-    return np.asarray(likelihoods * stability * stability[seams.mates])
+    """For each pair of mates: by its own and its loops' odds, and by what a swap would lose."""
+    pairs, of_sides = pairs_of(seams.mates), np.zeros(len(seams.mates))
+    pieces, (alone, with_loops) = sides.piece_of(pairs), beliefs.probabilities(pairs)
+    of_sides[pairs] = with_loops[:, None]
+    likelihoods = np.array(
+        [alone, with_loops, _weakest_of_loop(seams.mates, of_sides)[pairs[:, 0]]]
+    )
+    is_open = (seams.mates == NONE) & ~sides.borders
+    columns = [
+        *likelihoods,
+        *bounded_logits(likelihoods),
+        *np.arcsinh(np.sort(_swap_losses(sides, candidates, seams)[pieces]).T / 2),
+        *np.sort(is_open.reshape(-1, 4).sum(1)[pairs // 4]).T,
+        *np.sort(np.bincount(pieces.ravel())[pieces]).T,
+        np.full(len(pairs), sides.borders.any()),
+        np.full(len(pairs), np.log(min(sides.pieces, _MANY_PIECES))),
+    ]
+    return probabilities("grid", np.column_stack(columns), pieces, np.ones(len(pairs)))
+
+
+def bounded_logits(shares: Floats) -> Floats:
+    return np.asarray(scipy.special.logit(shares).clip(-_MOST_LOGIT, _MOST_LOGIT))
 
 
 def firm_groups(sides: Sides, seams: Seams, links: Ints) -> Ints:

@@ -190,7 +190,7 @@ class Placer:
             places[is_laid] = own[is_laid]
             seams = Seams(np.maximum(seams.mates, mates), seams.evidence + evidence)
         pairs = pairs_of(seams.mates)
-        sureness = confidences(sides, self.beliefs, self._candidates, seams)[pairs[:, 0]]
+        sureness = confidences(sides, self.beliefs, self._candidates, seams)
         sureness[links[pairs[:, 0]] == pairs[:, 1]] = 1
         groups = components(sides.piece_of(pairs), sides.pieces)
         placement = Placement(sides, places, groups, pairs, seams.evidence[pairs[:, 0]], sureness)

@@ -7,11 +7,13 @@ from shape_assembly_env.arrays import Array
 
 from ...colour.inference import shipped_colour_model
 from ..budget import Budget
+from ..confidence import probabilities
 from ..scaling import Scaling, scaling_of
 from ..searching import Joins
 from ..transforms import compose_all, identities, invert_all
 from . import jigsaws
 from .beliefs import Beliefs
+from .evidence import bounded_logits
 from .icp import fit_sides
 from .learning import learn
 from .metric import Compatibility, first_metric
@@ -65,5 +67,9 @@ def _joins(
     transforms = compose_all(compose_all(second, laid), invert_all(first))
     # A seam between two mirror images repeats that between the pieces themselves.
     kept = (pieces < count)[np.arange(len(pieces)), (pieces % count).argmin(1)]
-    scores = np.exp(beliefs.with_loops[kept]), beliefs.alone[kept, None]
+    shares = np.array([np.exp(beliefs.alone), np.exp(beliefs.with_loops), beliefs.best_loop])
+    features = np.vstack([shares := shares.clip(0, 1), bounded_logits(shares)]).T
+    # The means are over the rivals for each side.
+    confidences = probabilities("grid-matches", features, beliefs.pairs, shares[1])
+    scores = confidences[kept], beliefs.alone[kept, None]
     return Joins(scaling, pieces[kept] % count, transforms[kept], *scores)

@@ -27,7 +27,6 @@ class Junctions(NamedTuple):
 ANY_CUTS = Junctions(0.5, 0.5)
 ENDING_CUTS = Junctions(0.5, 0.98)  # Each ends on an older one.
 CROSSING_CUTS = Junctions(0.98, 0.98)
-FORKING_CUTS = Junctions(0.95, 0.02)
 
 
 class Noise(NamedTuple):

@@ -1,34 +1,18 @@
-"""How sure each seam is, and which joins are better not made.
-
-A seam's support is how far its evidence is ahead of its rivals', by itself or with its loops. Two
-fragments are held as firmly as the least support on the widest path between them.
-"""
+"""The features by which a seam's confidence is judged, and which joins are better not made."""
 
 import numpy as np
-import shapely
-from scipy.special import expit
 
 from shape_assembly_env.answer import SURE_CONFIDENCE
 from shape_assembly_env.arrays import Array, Flags, Floats, Ints
 
-from ...transforms import apply_all
+from ...confidence import probabilities
 from ..geometry.noise import LEAST_WEAR, MOST_WEAR
 from ..geometry.rings import SECTORS
 from .joins import pairs_of
 from .state import State
 
-_EVEN_SUPPORT = 2.0  # A seam with this much support is as likely right as wrong.
-# Of firmness, margin and precision, by logistic regression on worn validation puzzles.
-_WEIGHTS = (0.97, 0.44, 1.28)
-_OFFSET = 3.8  # This is 1.7 more than was fitted, so that 99% of sure seams are right.
-_MOST_PRECISION = 30  # In tolerances across a fragment. More makes a seam no surer.
-_LOOP_DISCOUNT = 0.5  # Wrong seams seldom close loops, so a loop need beat only this share of them.
-_WEAK_SHARE = 0.25  # With less of the usual evidence for its length, a seam holds nothing together.
+_UNRATED_LOGIT = -6.0  # For a seam that the join network had no candidate for.
 _KNOBBED_NORMAL = 0.82  # Knobs shorten a contact's mean normal to 0.7. Fractures have over 0.9.
-_FLAT_NORMAL = 0.95  # Among knobs, a contact with a longer one is that of two rims or two corners.
-_CUT_FACTOR = 1.3  # Two parts of worn curves stay together if their seams equal so many false fits.
-_LONGEST_RIM = 1.7  # A compact group's open outline is at most so many times its convex hull's.
-_LEAST_CONFIDENCE = 0.06  # Only seams below this are cut from a compact group.
 _TWIN_SHARE = 0.96  # A twin fits with this share of a seam's evidence,
 _LEAST_EVIDENCE = 15.0  # and with at least this much.
 _MANY_TWINS = 0.3  # Where this share of the seams have twins, shapes repeat,
@@ -36,36 +20,96 @@ _LOOSE_TWIN_SHARE = 0.6  # and a twin then needs only this share of the evidence
 
 
 def confidences(state: State) -> Floats:
-    """From 0 to 1, for each seam: a logistic model of how firmly and precisely it is held."""
-    supports = _supports(state)
-    supports = np.where(are_twinned(state), supports.clip(max=_EVEN_SUPPORT), supports)
-    firmness = state.strengths(supports).widest_path
-    margin = state.seams["evidence"] - _false_evidence(state)
-    features = [np.arcsinh(firmness / 2), np.arcsinh(margin / 2), np.log(_precisions(state))]
-    # However precisely it fits, a seam that does not beat its rivals has even odds at best.
-    odds = np.minimum(np.dot(_WEIGHTS, features) - _OFFSET, (firmness - _EVEN_SUPPORT).clip(0))
-    if _may_be_strangers(state):
-        odds = odds.clip(max=0)
-    return np.where(state.are_required(state.seams), 1.0, expit(odds))
+    """The probability that each seam is right."""
+    seams, noise = state.seams, state.noise
+    overall = noise.straight_weight, state.outlines.target >= 0, state.problem.has_colour
+    columns = [*_of_fit(state), *_of_fragments(state), *_of_network(state), *overall]
+    features = np.column_stack(np.broadcast_arrays(*columns))
+    found = probabilities("freeform", features, pairs_of(seams), seams["length"])
+    return np.where(state.are_required(seams), 1.0, found)
+
+
+def right_seams(state: State) -> float:
+    """How many of its seams between fragments are expected to be right."""
+    return float(confidences(state)[_are_inner(state)].sum())
 
 
 def is_complete(state: State) -> bool:
-    """Whether all is in one group, and every seam is firmly held."""
+    """Whether all is one group, and sure seams hold any two neighbours in it together."""
     if state.count > 1:
         return False
-    firmness = state.strengths(_supports(state)).widest_path[state.seams["length"] > 0]
-    return bool((expit(firmness - _EVEN_SUPPORT) >= SURE_CONFIDENCE).all())
+    are_inner = _are_inner(state)
+    held = state.strengths(confidences(state) * are_inner).widest_path
+    return bool((held[are_inner] >= SURE_CONFIDENCE).all())
 
 
 def pruned(state: State) -> State:
-    """Without the joins that are better not made if no target says that all belongs together."""
-    state = state.copy()
-    if _is_compact(state):
-        state.cut(confidences(state) < _LEAST_CONFIDENCE)
-        return state
-    while len(state.cut(_are_unfounded(state) & ~state.are_required(state.seams))):
+    """Without its unlikely joins, unless a target says that all belongs together."""
+    state, least = state.copy(), state.problem.assumptions.least_confidence
+    while state.outlines.target < 0 and len(state.cut(confidences(state) < least)):
         pass  # What was cut is now a rival, and may cast doubt on more.
     return state
+
+
+def _are_inner(state: State) -> Flags:
+    """The seams along which two fragments touch."""
+    seams = state.seams
+    return np.asarray((seams["length"] > 0) & (seams["second"] != state.outlines.target))
+
+
+def _of_fit(state: State) -> list[Array]:
+    """How well each seam fits, against its fragments' best wrong fits, and with its loops."""
+    seams, rivals, best = state.seams, state.rivals(), np.zeros(state.bodies)
+    for end in ("first", "second"):
+        np.maximum.at(best, rivals[end], rivals["evidence"])
+    best[state.outlines.fragments :] = np.inf  # A seam with the target has only one fragment.
+    false, strengths = best[pairs_of(seams)].min(1), state.strengths()
+    margins = seams["evidence"] - np.maximum(false, state.join_cost)
+    cuts = np.where(strengths.cut > -np.inf, strengths.cut - false, 0)
+    rates = seams["evidence"] / seams["length"].clip(0.1)
+    evidence = [seams["evidence"], rates, margins, state.strengths(margins).widest_path]
+    evidence += [strengths.loop, strengths.loop - false, cuts]
+    return [
+        *np.arcsinh(np.array(evidence) / 2),
+        np.sqrt(seams["length"]),
+        np.sqrt((1 - np.abs(seams["normal"])).clip(0)) * (seams["length"] > 0),
+        seams["second"] == state.outlines.target,
+        are_twinned(state),
+    ]
+
+
+def _of_fragments(state: State) -> list[Array]:
+    """How thick its fragments are against the noise, and how fully they and their group join."""
+    pairs, bodies, labels = pairs_of(state.seams), state.outlines.bodies, state.groups.label
+
+    def per_body(values: Floats) -> Floats:
+        return np.bincount(pairs.ravel(), values.repeat(2), state.bodies)
+
+    wear = np.clip(MOST_WEAR * bodies["thickness"] / max(state.noise.gap, 1e-9), LEAST_WEAR, 1)
+    precisions = bodies["thickness"] / (state.noise.tolerance * wear)
+    areas, joined = bodies["size"] ** 2, per_body(state.seams["length"])
+    perimeters, group = 2 * areas / bodies["thickness"], labels[pairs[:, 0]]
+    rims = np.bincount(labels, (perimeters - joined).clip(0))[group]
+    return [
+        *np.sort((joined / perimeters).clip(max=1)[pairs]).T,
+        np.log(precisions[pairs].min(1).clip(max=1e3)),
+        np.log(bodies["thickness"][pairs].min(1)),
+        np.arcsinh(per_body(state.seams["evidence"].clip(max=0))[pairs].min(1)),
+        are_knobbed(state)[pairs].all(1),
+        rims / np.sqrt(np.bincount(labels, areas)[group]),
+        np.log(state.groups.sizes[group].clip(max=64)),
+        state.groups.sizes[group] / state.bodies,
+    ]
+
+
+def _of_network(state: State) -> list[Array]:
+    """The join network's logits, and whether it was asked."""
+    agreeing, logits = state.rated[state.agree(state.rated)], np.zeros(len(state.seams))
+    if len(state.rated):
+        table = np.full((state.bodies, state.bodies), _UNRATED_LOGIT)
+        np.maximum.at(table, (agreeing["first"], agreeing["second"]), agreeing["evidence"])
+        logits = table[state.seams["first"], state.seams["second"]]
+    return [logits, state.strengths(logits).widest_path, np.array(len(state.rated) > 0)]
 
 
 def are_knobbed(state: State) -> Flags:
@@ -75,91 +119,6 @@ def are_knobbed(state: State) -> Flags:
     normals = np.bincount(ends, lengths * np.abs(seams["normal"]).repeat(2), state.bodies)
     is_bent = normals < _KNOBBED_NORMAL * np.bincount(ends, lengths, state.bodies)
     return np.asarray(is_bent & state.noise.has_curves)
-
-
-def join_evidence(seams: Array) -> Floats:
-    """A join's strongest seam is borne out by all that the join made, and any other by itself.
-
-    The others may touch a part that was only loosely attached, and came along for the ride.
-    """
-    join, evidence = seams["join"], seams["evidence"]
-    together = np.bincount(join, evidence, 1)
-    strongest = np.full(len(together), -np.inf)
-    np.maximum.at(strongest, join, evidence)
-    own = np.minimum(evidence, together[join])
-    return np.where(join > 0, np.where(evidence == strongest[join], together[join], own), 0)
-
-
-def _may_be_strangers(state: State) -> bool:
-    """Whether worn sherds gave only a few joins and no loop, as those of different pots would."""
-    if state.outlines.target >= 0 or not state.noise.has_worn_curves:
-        return False
-    return 2 * state.count > state.bodies and not state.strengths().loop.any()
-
-
-def _precisions(state: State) -> Floats:
-    """The thinner fragment in tolerances. One not much thicker than the noise has no sure pose."""
-    thicknesses, noise = state.outlines.bodies["thickness"][pairs_of(state.seams)], state.noise
-    wear = np.clip(MOST_WEAR * thicknesses / max(noise.gap, 1e-9), LEAST_WEAR, 1)
-    tolerances = noise.tolerance * np.sqrt((wear**2).mean(1))
-    return np.asarray((thicknesses.min(1) / tolerances).clip(max=_MOST_PRECISION))
-
-
-def _is_compact(state: State) -> bool:
-    """Whether polygons make one group with no gaps or bays, which wrong joins hardly ever do."""
-    if state.noise.has_curves or state.count > 1:
-        return False
-    points = state.outlines.points
-    posed = apply_all(state.groups.poses[points["body"]], points["place"])
-    hull = shapely.convex_hull(shapely.linestrings(posed.real, posed.imag))
-    rim = state.outlines.samples["length"].sum() - 2 * state.seams["length"].sum()
-    return bool(rim < _LONGEST_RIM * shapely.length(hull))
-
-
-def _are_unfounded(state: State) -> Flags:
-    false = _false_evidence(state)
-    if not state.noise.has_curves:
-        # A small polygon has little evidence to give, and the best place left is usually right.
-        margins = np.maximum(state.seams["evidence"] - false, _loop_supports(state, false))
-        return np.asarray(margins <= 0)
-    supports = _supports(state)
-    if state.noise.has_worn_curves:  # Many weak seams together can hold what none does alone.
-        together = state.strengths().cut - _CUT_FACTOR * false
-        supports = np.where(_are_rims(state), supports, np.maximum(supports, together))
-    return np.asarray(state.strengths(supports).widest_path < _EVEN_SUPPORT)
-
-
-def _supports(state: State) -> Floats:
-    seams, to_beat = state.seams, np.maximum(_false_evidence(state), state.join_cost)
-    own = np.minimum(seams["margin"], join_evidence(seams) - to_beat)
-    own[seams["length"] == 0] = -np.inf
-    supports = np.maximum(own, _loop_supports(state, to_beat))
-    # Curves that are laid together by chance may close loops, but fit far worse than most.
-    evidence, length = seams["evidence"], seams["length"]
-    usual = evidence[length > 0].sum() / max(length.sum(), 1e-9)
-    is_weak = state.noise.has_curves & (evidence < _WEAK_SHARE * usual * length)
-    supports[is_weak | _are_rims(state)] = -np.inf
-    return np.where(state.are_required(seams), np.inf, supports)
-
-
-def _are_rims(state: State) -> Flags:
-    """Any two straight borders of a jigsaw fit each other, however well, so they prove nothing."""
-    is_flat = np.abs(state.seams["normal"]) > _FLAT_NORMAL
-    return np.asarray(is_flat & are_knobbed(state)[pairs_of(state.seams)].all(1))
-
-
-def _loop_supports(state: State, to_beat: Floats) -> Floats:
-    loops = state.strengths().loop
-    return np.where(loops > 0, loops - _LOOP_DISCOUNT * to_beat, -np.inf)
-
-
-def _false_evidence(state: State) -> Floats:
-    """For each seam, what its fragments reach with wrong partners: the lower of their best."""
-    rivals, best = state.rivals(), np.zeros(state.bodies)
-    for end in ("first", "second"):
-        np.maximum.at(best, rivals[end], rivals["evidence"])
-    best[state.outlines.fragments :] = np.inf  # A seam with the target has only one fragment.
-    return np.asarray(best[pairs_of(state.seams)].min(1))
 
 
 def are_twinned(state: State) -> Flags:

@@ -16,20 +16,20 @@ _SHORTLIST = 48  # Only so many of the joins that gain most are compared by that
 
 
 @tight_kernel
-def best_join(groups: Groups, candidates: Array, gains: Floats, ranked: Ints) -> tuple[int, float]:
-    """Of the candidates `ranked` by their gains, the one to join by, and its margin."""
-    best, best_margin, best_priority = 0, 0.0, -math.inf
+def best_join(groups: Groups, candidates: Array, gains: Floats, ranked: Ints) -> int:
+    """Of the candidates `ranked` by their gains, the one to join by."""
+    best, best_priority = 0, -math.inf
     for index in ranked[:_SHORTLIST]:
-        if (1 + _GAIN_SHARE) * gains[index] <= best_priority:
+        priority = (1 + _GAIN_SHARE) * gains[index]
+        if priority <= best_priority:
             break
-        margin = gains[index]
         for other in ranked:
             if are_rivals(groups, candidates[index], candidates[other]):
-                margin -= gains[other]
+                priority -= gains[other]
                 break
-        if margin + _GAIN_SHARE * gains[index] > best_priority:
-            best, best_margin, best_priority = index, margin, margin + _GAIN_SHARE * gains[index]
-    return best, best_margin
+        if priority > best_priority:
+            best, best_priority = index, priority
+    return best
 
 
 def around(outlines: Outlines, groups: Groups, bodies: Ints) -> Flags:

@@ -33,8 +33,6 @@ SEAM = np.dtype(
         ("second_sectors", np.int64),
         ("on_line", float),  # as in `Contact`
         ("normal", complex),
-        ("join", np.int64),  # the number of the join that made it; 0 if it was found later
-        ("margin", float),  # of that join, over its best rival
     ]
 )
 

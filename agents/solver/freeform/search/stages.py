@@ -15,7 +15,8 @@ from ..geometry.noise import COARSE, Noise
 from ..matching.candidates import as_proposals
 from ..matching.colour import with_colour
 from ..matching.problem import FEW_PROPOSALS, Problem, hill_climb, likeliest_noise
-from .confidence import are_twinned, confidences, is_complete, pruned
+from .confidence import are_twinned, confidences, is_complete, pruned, right_seams
+from .learned import MOST_FRAGMENTS, LearnedSearch
 from .repair import improvements, least_gain
 from .starts import grown, other_starts
 from .state import State
@@ -26,6 +27,7 @@ LOOSE_TOLERANCE = 2e-3  # What is left over is tried under at least this toleran
 _LOOSENING = 2.5  # which widens by this factor
 _LOOSEST = 0.1  # up to this.
 _MOST_LOSS = 0.1  # With no target, taking that in may cost at most this share of the objective.
+_PROMISING = 0.6  # The network searches on if it began with this share of the best right seams.
 _ROUNDS = 3  # Of fitting the noise again and proposing more. Later ones seldom gain.
 _REPORTED_GROWTH = 1.3  # A report takes longer than a join, so a group must grow by this factor.
 
@@ -43,7 +45,36 @@ def first_assembly(problem: Problem, report: Reporter, report_half_grown: Report
 
 
 def refine(state: State, report: Reporter) -> State:
-    """Repair it, under noise that is fitted to its seams, and then take in what is left over."""
+    """The better of it and the join network's assembly, repaired, with what is left taken in."""
+    puzzle = state.problem.scaling.puzzle
+    # The network has not learned to tell twins apart.
+    if is_complete(state) or len(puzzle.fragments) > MOST_FRAGMENTS or has_ambiguous_shapes(puzzle):
+        return _take_in_the_rest(_polished(state, report), report)
+    learned = map(_grown_on, LearnedSearch(state.problem).improvements())
+    report(first := next(learned))
+    best = _likelier(state, first)
+    if not is_complete(best) and right_seams(first) > _PROMISING * right_seams(best):
+        for each in learned:
+            report(each)
+            best = _likelier(best, each)
+    return _take_in_the_rest(_likelier(best, _polished(best, report)), report)
+
+
+def _likelier(old: State, new: State) -> State:
+    """Both are judged with the network's latest ratings. The objective overrates tight fits."""
+    old = old.copy()
+    old.rated = new.rated
+    return max(new, old, key=lambda each: (-each.unmet, right_seams(pruned(each))))
+
+
+def _grown_on(state: State) -> State:
+    if state.outlines.target >= 0:
+        state.grow()
+    return state
+
+
+def _polished(state: State, report: Reporter) -> State:
+    """Repaired, under noise that is fitted to its seams."""
     rng = np.random.Generator(np.random.PCG64(0))
     state = _repair(state, rng, report)
     for done in range(_ROUNDS):
@@ -57,7 +88,7 @@ def refine(state: State, report: Reporter) -> State:
         state = _repair(state, rng, report)
         if not state.beats(refitted, least_gain(state)):
             break
-    return _take_in_the_rest(state, report)
+    return state
 
 
 def _grow_from_nothing(problem: Problem, noise: Noise, report: Reporter) -> State:

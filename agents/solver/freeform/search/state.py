@@ -43,7 +43,8 @@ class State:
         self._optimised_at = np.ones(self.bodies, np.int64)  # each group's size then
         labels = np.arange(self.bodies) if labels is None else labels
         self._arrange(labels, identities(self.bodies) if poses is None else poses)
-        self.use(np.zeros(0, CANDIDATE))
+        self.rated = np.zeros(0, CANDIDATE)  # With the join network's logits for their evidence.
+        self.use(self.rated)
 
     @property
     def evidence(self) -> float:
@@ -85,21 +86,25 @@ class State:
 
     def are_required(self, pairs: Array) -> Flags:
         """Which of these seams or candidates are those of must-link constraints."""
-        together = self.problem.assumptions.constraints.together
-        keys = [first * self.bodies + second for first, second in together]
-        return np.isin(pairs["first"] * self.bodies + pairs["second"], keys)
+        return self._are_among(pairs, self.problem.assumptions.constraints.together)
 
-    def rivals(self) -> Array:
-        """The candidates that join two fragments otherwise than as they lie."""
-        first, second = self.candidates["first"], self.candidates["second"]
+    def are_forbidden(self, pairs: Array) -> Flags:
+        return self._are_among(pairs, self.problem.assumptions.constraints.apart)
+
+    def agree(self, candidates: Array) -> Flags:
+        """Which join two fragments as they lie."""
+        first, second = candidates["first"], candidates["second"]
         poses, centres = self.groups.poses, self.groups.poses[first, 0]
-        moves = compose_all(invert_all(poses[first]), self.candidates["transform"])
+        moves = compose_all(invert_all(poses[first]), candidates["transform"])
         moves = compose_all(moves, poses[second])
         apart = np.abs(apply_all(moves, centres) - centres) + np.abs(moves[:, 1:] - 1).sum(1)
-        differs = self.groups.label[first] != self.groups.label[second]
-        differs |= apart > joins.SAME_JOIN
-        # The target's symmetries are no rivals.
-        return np.asarray(self.candidates[differs & (second != self.outlines.target)])
+        is_one_group = self.groups.label[first] == self.groups.label[second]
+        return np.asarray(is_one_group & (apart <= joins.SAME_JOIN))
+
+    def rivals(self) -> Array:
+        """The candidates that do not agree. The target's symmetries are no rivals."""
+        found = self.candidates
+        return np.asarray(found[~self.agree(found) & (found["second"] != self.outlines.target)])
 
     def copy(self) -> "State":
         other = copy.copy(self)
@@ -121,7 +126,7 @@ class State:
         other._arrange(labels, poses)
         other.optimise(np.ones(self.bodies, bool))
         other._arrange(labels, poses)  # Optimising changes the sectors that are used.
-        other._optimised_at = other.groups.sizes.clip(1)
+        other._optimised_at, other.rated = other.groups.sizes.clip(1), self.rated
         return other
 
     def use(self, candidates: Array) -> None:
@@ -154,7 +159,7 @@ class State:
             if not len(gaining := np.flatnonzero(gains > 0)):
                 return
             ranked = gaining[np.argsort(-gains[gaining], kind="stable")]
-            if self._join(*best_join(self.groups, self.candidates, gains, ranked)):
+            if self._join(best_join(self.groups, self.candidates, gains, ranked)):
                 on_join()
 
     def cut(self, seams: Flags) -> Array:
@@ -183,6 +188,10 @@ class State:
         joins.measure_seams(self.model, poses, seams)
         self.seams[own] = seams
 
+    def _are_among(self, pairs: Array, listed: frozenset[tuple[int, int]]) -> Flags:
+        keys = [first * self.bodies + second for first, second in listed]
+        return np.isin(pairs["first"] * self.bodies + pairs["second"], keys)
+
     def _arrange(self, labels: Ints, poses: Array) -> None:
         used = np.zeros(self.bodies, np.int64)
         for end in ("first", "second"):
@@ -201,7 +210,7 @@ class State:
         self.stale[chosen] = False
         budget.spend(np.isfinite(self.scores[chosen]).sum() * CONTACT_COST)
 
-    def _join(self, index: int, margin: float) -> bool:
+    def _join(self, index: int) -> bool:
         """Join by a candidate, unless something far away has lowered its score since."""
         candidate, expected = self.candidates[index], self.scores[index]
         work, (labels, poses) = joins.new_workspace(self.bodies), self.groups[:2]
@@ -211,8 +220,6 @@ class State:
         if self.scores[index] <= expected - LEAST_GAIN:
             return False
         seams, moved = work.seams[:made], np.flatnonzero(labels == moving)
-        seams["join"] = self.seams["join"].max(initial=0) + 1
-        seams["margin"] = min(margin, self.scores[index] - self.join_cost)
         fixed = labels[candidate["first"]] + labels[candidate["second"]] - moving
         poses[moved] = compose_all(poses[moved], np.array([move]))
         self.seams = np.concatenate([self.seams, seams], dtype=SEAM)

@@ -1,7 +1,7 @@
 """The likeliest blocks of each number of fragments, and the best way to share all among them."""
 
-from collections.abc import Iterable, Sequence
-from itertools import product
+from collections.abc import Iterator, Sequence
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,9 @@ from . import gluing
 from .gluing import ALLOWANCE, BLOCK, CORNER, GLUING, MOST_CORNERS, Rules, sides_of
 
 _MOST_FRAGMENTS = 64  # A block's members are the bits of one integer.
+_FEW_FRAGMENTS = 40  # More may use up the time, so even the trial's parse is offered.
 _DEPTHS = (0.01, 0.02, 0.04, 0.08, 0.16)  # The depths of wear that are tried,
+_FALLEN = 0.98  # until the objective falls to this share of the best,
 _FINER = 1.4  # and then the best of them times and over this.
 _MOST_WEAR = 0.36  # A corner is worn by at most this share of its fragment's thickness,
 _SPREAD = 0.27  # and misses its usual place by this share of the depth.
@@ -50,34 +52,39 @@ class Parse(NamedTuple):
     in_target: bool  # whether all is one block, which lies in the target
 
 
-def best_parse(cutting: Cutting, mean_gap: float | None, budget: Budget) -> Parse | None:
-    """Under the wear that explains most, or `None` if the polygons were not cut so.
+def parses(cutting: Cutting, mean_gap: float | None, budget: Budget) -> Iterator[Parse]:
+    """Ever more thorough ones, under the wear that explains most. None if it was not cut so.
 
     `mean_gap` is what the area that they lack implies, if that is known.
     """
     corners = [len(ring) for ring in cutting.fragments]
     # Each such cut adds four corners, and cuts that fork add more.
-    has_more = sum(corners) > 4 * (len(corners) - 1) + MOST_CORNERS
+    has_more = sum(corners) > 4 * (len(corners) - 1) + 2 * MOST_CORNERS
     if has_more or len(corners) > _MOST_FRAGMENTS or max(corners) > MOST_CORNERS:
-        return None
+        return
 
     def parse(depth: float, crossing: bool, width: int) -> Parse:
         wear = Wear(depth, depth if mean_gap is None else min(depth, 2 * mean_gap))
         return _Chart(cutting, wear, crossing, width, budget).parse()
 
-    def likeliest(depths: Iterable[float], kinds: Iterable[bool]) -> Parse:
-        trials = (parse(*each, _TRIAL_WIDTH) for each in product(depths, kinds))
-        return max(trials, key=lambda trial: trial.objective)
-
-    depth = likeliest(_DEPTHS, [False]).wear.depth
-    trial = likeliest([depth / _FINER, depth, depth * _FINER], [False, True])
-    # One true cut that misses by far keeps the whole apart, so later tries are more lenient.
-    for leniency, width in _TRIES:
-        best = parse(leniency * trial.wear.depth, trial.crossing, width)
-        blocks = len(set(best.labels))
-        if blocks == 1 and (best.in_target or cutting.target is None):
+    trial = parse(_DEPTHS[0], False, _TRIAL_WIDTH)
+    for depth in _DEPTHS[1:]:
+        if (deeper := parse(depth, False, _TRIAL_WIDTH)).objective < _FALLEN * trial.objective:
             break
-    return best._replace(wear=trial.wear) if blocks <= 1 + _MOST_BLOCKS * len(corners) else None
+        trial = max(trial, deeper, key=_objective)
+    others = product(trial.wear.depth * _FINER ** np.arange(-1.0, 2), [False, True])
+    trial = max((parse(*each, _TRIAL_WIDTH) for each in others), key=_objective)
+    # One true cut that misses by far keeps the whole apart, so later tries are more lenient.
+    tries = (parse(more * trial.wear.depth, trial.crossing, width) for more, width in _TRIES)
+    for each in chain([trial] * (len(corners) > _FEW_FRAGMENTS), tries):
+        if (blocks := len(set(each.labels))) <= 1 + _MOST_BLOCKS * len(corners):
+            yield each._replace(wear=trial.wear)
+        if blocks == 1 and (each.in_target or (cutting.target is None and each is not trial)):
+            return
+
+
+def _objective(parse: Parse) -> float:
+    return parse.objective
 
 
 class _Chart:

@@ -1,0 +1,50 @@
+"""The probability that a seam is right, from the features that its search measured.
+
+Each search has a perceptron of one hidden layer. benchmarks/fit_confidence.py fits them all.
+"""
+
+from functools import cache
+from typing import Literal
+
+import numpy as np
+import scipy
+
+from shape_assembly_env.answer import SURE_CONFIDENCE
+from shape_assembly_env.arrays import Array, Floats, Ints
+
+from ..weights.reading import read_weights, shipped
+
+Source = Literal["exact", "grid", "grid-matches", "freeform"]
+_LEAST_SURE = 0.98  # Of seams above this, 99% are right. The rest are kept below "sure",
+_UNCHANGED = 0.85  # which lowers those above this a little.
+
+
+def probabilities(source: Source, features: Floats, pairs: Ints, weights: Floats) -> Floats:
+    """(S,) from the (S, F) features of the seams between these (S, 2) fragments.
+
+    A seam is also judged by the means, under the weights, of its fragments' seams and of all.
+    """
+    if not len(pairs):
+        return np.zeros(0)
+    weights, seams = weights + 1e-9, np.arange(len(pairs)).repeat(2)
+    incidence = scipy.sparse.csr_array((weights[seams], (pairs.ravel(), seams)))
+    around = incidence @ features / incidence.sum(1).clip(1e-9)[:, None]
+    overall = np.broadcast_to(weights @ features / weights.sum(), features.shape)
+    return predict(source, np.hstack([features, around[pairs].mean(1), overall]))
+
+
+def predict(source: Source, inputs: Floats) -> Floats:
+    """Inputs beyond the range that it was fitted on count as at its bounds."""
+    low, high, hidden, bias, output = (
+        _shipped_weights()[f"{source}.{name}"]
+        for name in ("low", "high", "hidden", "bias", "output")
+    )
+    activations = np.tanh(inputs.clip(low, high) @ hidden + bias)
+    found = scipy.special.expit(activations @ output[1:] + output[0])
+    lowered = np.interp(found, (0, _UNCHANGED, _LEAST_SURE), (0, _UNCHANGED, SURE_CONFIDENCE))
+    return np.where(found > _LEAST_SURE, found, np.nextafter(lowered, 0))
+
+
+@cache
+def _shipped_weights() -> dict[str, Array]:
+    return read_weights(shipped("confidence"), "numpy", "confidence")[0]

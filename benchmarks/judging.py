@@ -1,0 +1,35 @@
+"""Which seams of an answer are right, and how well its confidences foretold that."""
+
+import numpy as np
+
+from shape_assembly_env import Assembly
+from shape_assembly_env.answer import SURE_CONFIDENCE as SURE
+from shape_assembly_env.scores.arrangement import arrangement_of
+from shape_assembly_env.scores.gaps import gaps_of
+from shape_assembly_env.scores.pairs import right_pairs
+
+BINS = 10
+
+
+def judged_seams(answer, truth, least=0.0):
+    """Each confidence, and whether its seam joins true neighbours in their true relative pose."""
+    seams = [seam for seam in answer.seams if seam.confidence >= least]
+    if not seams:
+        return []
+    found, true = arrangement_of(Assembly(truth.puzzle, answer.poses)), arrangement_of(truth)
+    places = {fragment: place for place, fragment in enumerate(found.kinds.tolist())}
+    pairs, gaps = [tuple(map(places.get, seam.fragments)) for seam in seams], gaps_of(true)
+    right = right_pairs(found, set(pairs), true, gaps, gaps.pairs)
+    return [(seam.confidence, pair in right) for seam, pair in zip(seams, pairs, strict=True)]
+
+
+def calibration_error(judged):
+    """The expected calibration error, over ten bins of equal width."""
+    confidences, right = np.array(judged, float).reshape(-1, 2).T
+    bins = np.minimum(BINS * confidences, BINS - 1).astype(int)
+    return np.abs(np.bincount(bins, confidences - right)).sum() / max(1, len(right))
+
+
+def sure_and_right(judged):
+    sure = [right for confidence, right in judged if confidence >= SURE]
+    return f"{sum(sure):,} of {len(sure):,}"
