@@ -62,15 +62,29 @@ def mixed(rng):
     return Assembly(Puzzle(None, fragments, "free"), poses)
 
 
+def parts(rng):
+    """A square puzzle less a band across it, or whole, and a few strangers."""
+    arguments = {"target": "square", "cuts": str(rng.choice(["jigsaw", "jigsaw", "fracture"]))}
+    arguments |= {"num_fragments": int(rng.integers(3, 7)) ** 2, "chips": rng.uniform(0, 0.02)}
+    own, other = (generated(rng, **arguments) for _ in range(2))
+    across = shapely.get_coordinates(shapely.centroid(own.placed)) @ rng.dirichlet((1, 1))
+    kept = np.flatnonzero(np.abs(across - 0.5) >= rng.choice([0, 0.1, 0.17]))
+    strangers = int(rng.integers(1, 5))
+    fragments = [*(own.puzzle.fragments[i] for i in kept), *other.puzzle.fragments[:strangers]]
+    poses = [own.poses[i] for i in kept]
+    poses += [pose.followed_by(Pose(10, 0)) for pose in other.poses[:strangers]]
+    return Assembly(Puzzle(None, fragments, "free"), poses)
+
+
 def jigsaws(rng):
-    count, arguments = int(rng.integers(4, 13)) ** 2, {}
+    count, arguments = int(rng.integers(3, 11)) ** 2, {}
     arguments |= rng.choice([{"chips": rng.uniform(0, 0.05)}, {"noise": rng.uniform(0, 0.012)}])
     arguments |= rng.choice([{}, {}, {"picture": "generated"}, {"missing": count // 6}])
     return generated(rng, 0.15, target="square", cuts="jigsaw", num_fragments=count, **arguments)
 
 
 def repeating_dies(rng):
-    columns, error = int(rng.integers(4, 14)), rng.choice([0.002, 0.005, 0.012, 0.024])
+    columns, error = int(rng.integers(4, 12)), rng.choice([0.001, 0.003, 0.005, 0.012, 0.024])
     pixels = picture(rng, columns, int(rng.choice([2, 3, 8, 32])))
     solution = printing.repeating_die(pixels, rng, columns, int(rng.integers(4, columns + 1)))
     dimming, puzzle = rng.choice([0, 0.2, 0.7]), solution.puzzle
@@ -79,7 +93,7 @@ def repeating_dies(rng):
         for face in puzzle.faces
     ]
     fragments = [wavering(each, rng, error) for each in puzzle.fragments]
-    faces = faces if rng.random() < 0.85 else None
+    faces = faces if rng.random() < 0.65 else None
     return Assembly(replace(puzzle, fragments=fragments, faces=faces), solution.poses)
 
 
@@ -95,10 +109,10 @@ def tiles(rng):
 def rounded(rng):
     """Exact fragments, as a file with few digits holds them."""
     cuts = str(rng.choice(["bsp", "bsp", "voronoi", "crossing"]))
-    solution, digits = generated(rng, 1, cuts=cuts, num_fragments=(6, 64)), rng.integers(4, 12)
+    solution, digits = generated(rng, 1, cuts=cuts, num_fragments=(6, 64)), rng.integers(5, 12)
     fragments = shapely.transform(solution.puzzle.fragments, lambda points: points.round(digits))
     return Assembly(replace(solution.puzzle, fragments=list(fragments)), solution.poses)
 
 
-KINDS = [worn_fragments] * 4 + [lightly_worn, worn_polygons, mixed] * 2
-KINDS += [jigsaws, repeating_dies, tiles, rounded] * 2
+KINDS = [worn_fragments] * 3 + [lightly_worn, worn_polygons, mixed, parts] * 2 + [parts]
+KINDS += [jigsaws, repeating_dies, tiles] * 2 + [repeating_dies, rounded, rounded]

@@ -9,7 +9,7 @@ import pickle
 import subprocess
 import sys
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from unittest import mock
 
@@ -21,6 +21,7 @@ from judging import calibration_error, judged_seams, sure_and_right
 
 from shape_assembly_agents import matches, solve
 from shape_assembly_agents.solver import confidence
+from shape_assembly_agents.solver.grid import jigsaws
 from shape_assembly_agents.solver.grid.ranking import grid_joins
 from shape_assembly_agents.solver.solve import Budget, _Attempt
 from shape_assembly_agents.weights.reading import shipped
@@ -29,7 +30,10 @@ from shape_assembly_env.joining.prepared import prepare
 from shape_assembly_env.joining.truth import truth_of
 from shape_assembly_env.scores.pairs import RIGHT_PAIR_IOU
 
-EVALUATIONS = (1500, 3000, 6000)
+EVALUATIONS = (1000, 2000, 4000)
+FEW_EVALUATIONS = (2, 40)
+FREEFORM_SHARE = 0.3  # of the jigsaws, which stand for those that are no grid,
+MOST_FREEFORM = 36  # if they have up to so many pieces
 DRAFTS = 4  # of each puzzle, which together count as much as its answer
 MOST_MATCHED = 64  # Larger puzzles have more matches than are needed.
 MOST_SEAMS = 100  # A larger answer counts only as much as one of so many seams.
@@ -71,10 +75,15 @@ def samples_of(number):
         "evaluations": int(rng.choice(EVALUATIONS)),
         "least_confidence": rng.choice([0, 0.5]),
     }
-    with listening() as (inputs, drafts):
+    is_freeform = len(truth.poses) <= MOST_FREEFORM and rng.random() < FREEFORM_SHARE
+    no_grid = mock.patch.object(jigsaws, "quadrilaterals_of", lambda *_: None)
+    with no_grid if is_freeform else nullcontext(), listening() as (inputs, drafts):
         judged = [(1, judged_seams(solve(truth.puzzle, threads=1, **options), truth))]
         for index in rng.permutation(len(drafts))[:DRAFTS]:
             judged.append((1 / DRAFTS, judged_seams(drafts[index].answer(), truth)))
+        if truth.puzzle.target:  # The exact search reports no drafts, but can be cut short.
+            early = solve(truth.puzzle, threads=1, evaluations=int(rng.integers(*FEW_EVALUATIONS)))
+            judged.append((1 / DRAFTS, judged_seams(early, truth)))
         is_grid = any(source == "grid" for source, _ in inputs.values())
         if is_grid and len(truth.poses) <= MOST_MATCHED and grid_joins(truth.puzzle, Budget(1e9)):
             judged.append((1, judged_matches(matches(truth.puzzle), truth)))

@@ -16,7 +16,7 @@ from shape_assembly_agents.frn_join.graph import Relations
 from shape_assembly_agents.frn_join.inference import Judge, shipped_join_model
 from shape_assembly_agents.frn_join.network import JoinNetwork
 from shape_assembly_agents.frn_join.propagation import JoinConfig
-from shape_assembly_agents.solver import learned
+from shape_assembly_agents.solver.freeform.search import stages
 from shape_assembly_agents.weights.store import load_weights
 from shape_assembly_env import (
     Match,
@@ -112,7 +112,7 @@ def test_the_solver_gains_by_it_and_still_follows_corrections(monkeypatch):
     assert (first, second) not in [seam.fragments for seam in corrected.seams]
     confirmed = solve(puzzle, evaluations=6000, together=[(first, second)])
     assert dict(confirmed.seams)[first, second] == 1
-    monkeypatch.setattr(learned, "may_improve", lambda *_: False)
+    monkeypatch.setattr(stages, "MOST_FRAGMENTS", 0)
     by_hand = solve(puzzle, evaluations=6000)
     for each in (answer, confirmed):
         assert score(each, solution).assembled > score(by_hand, solution).assembled + 0.2

@@ -14,8 +14,6 @@ from shape_assembly_agents.solver import budget
 from shape_assembly_agents.solver.freeform.geometry.distance import gap_at
 from shape_assembly_agents.solver.freeform.geometry.outlines import outlines_of
 from shape_assembly_agents.solver.freeform.matching.problem import likeliest_noise, problem_of
-from shape_assembly_agents.solver.freeform.search.confidence import join_evidence
-from shape_assembly_agents.solver.freeform.search.joins import SEAM
 from shape_assembly_agents.solver.graphs import strengths_of
 from shape_assembly_agents.solver.searching import Assumptions
 from shape_assembly_env import Assembly, Pose, Puzzle, load_puzzles, neighbours, score
@@ -100,7 +98,8 @@ def test_two_puzzles_in_one_box_come_apart_and_a_stranger_stays_alone():
 
 def test_sherds_of_different_pots_have_no_sure_seam():
     pots = (solution_of(seed, cuts="fracture", num_fragments=12, chips=0.01) for seed in range(14))
-    answer = solve(Puzzle(None, [pot.placed[0] for pot in pots], "free"), evaluations=3000)
+    strangers = Puzzle(None, [pot.placed[0] for pot in pots], "free")
+    answer = solve(strangers, evaluations=3000, least_confidence=0)
     assert answer.seams and max(seam.confidence for seam in answer.seams) <= 0.5
 
 
@@ -212,13 +211,6 @@ def test_a_loop_is_as_strong_as_its_weakest_seam():
     assert strengths.loop.tolist() == [5, 5, 5, 0, 0]
     assert strengths.cut.tolist() == [13, 11, -np.inf, 7, -np.inf]
     assert strengths.widest_path.tolist() == [9, 7, 7, 8, 7]
-
-
-def test_a_weak_seam_does_not_borrow_the_evidence_of_the_join_that_made_it():
-    seams = np.zeros(6, SEAM)
-    seams["join"] = [1, 1, 1, 2, 2, 0]
-    seams["evidence"] = [60, 50, 8, 5, -4, 30]
-    assert join_evidence(seams).tolist() == [118, 50, 8, 1, -4, 0]
 
 
 def test_corrections_outweigh_the_evidence_and_those_that_cannot_hold_are_named():

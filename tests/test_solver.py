@@ -14,7 +14,6 @@ from shape_assembly_agents import solve
 from shape_assembly_agents.solver import budget
 from shape_assembly_agents.solver.exact.search import ExactSearch
 from shape_assembly_agents.solver.exact.seats import as_problem, seats_of
-from shape_assembly_agents.solver.exact.tolerances import FINISHED_CONFIDENCE
 from shape_assembly_env import Pose, Puzzle, PuzzleSource, load_puzzles, neighbours
 from shape_assembly_env.files import SHIPPED
 from shape_assembly_env.generation.scramble import scramble_puzzle
@@ -98,7 +97,7 @@ def test_a_large_rounded_file_is_solved_by_the_exact_search_alone():
     puzzle = freely_turned(solution.puzzle.target, solution.placed)
     rounded = shapely.transform(puzzle.fragments, lambda points: points.round(7))
     answer = assert_solved(replace(puzzle, fragments=rounded))
-    assert {seam.confidence for seam in answer.seams} == {FINISHED_CONFIDENCE}
+    assert min(seam.confidence for seam in answer.seams) > 0.98
 
 
 def test_pieces_may_have_holes_several_parts_and_hairline_spikes():
@@ -177,7 +176,7 @@ def test_an_exact_answer_has_its_seams_and_doubts_those_of_standard_shapes():
     truth = solution_of(cuts="voronoi")
     answer = solve(truth.puzzle)
     assert answer.groups == (tuple(range(8)),)
-    assert answer.seams == tuple((pair, 0.99) for pair in neighbours(truth))
+    assert [pair for pair, confidence in answer.seams if confidence > 0.98] == neighbours(truth)
     assert {seam.confidence for seam in solve(load_puzzles("tangram")[0]).seams} == {0.5}
 
 

@@ -13,6 +13,7 @@ from .state import State
 
 _UNRATED_LOGIT = -6.0  # For a seam that the join network had no candidate for.
 _KNOBBED_NORMAL = 0.82  # Knobs shorten a contact's mean normal to 0.7. Fractures have over 0.9.
+_FLAT_NORMAL = 0.95  # Among knobs, a contact with a longer one is that of two rims or two corners.
 _TWIN_SHARE = 0.96  # A twin fits with this share of a seam's evidence,
 _LEAST_EVIDENCE = 15.0  # and with at least this much.
 _MANY_TWINS = 0.3  # Where this share of the seams have twins, shapes repeat,
@@ -26,6 +27,10 @@ def confidences(state: State) -> Floats:
     columns = [*_of_fit(state), *_of_fragments(state), *_of_network(state), *overall]
     features = np.column_stack(np.broadcast_arrays(*columns))
     found = probabilities("freeform", features, pairs_of(seams), seams["length"])
+    # Any two straight borders of a jigsaw fit each other, however well, so they prove nothing.
+    are_rims = (np.abs(seams["normal"]) > _FLAT_NORMAL) & are_knobbed(state)[pairs_of(seams)].all(1)
+    if are_rims.any():
+        found = np.where(are_rims, state.strengths(found * ~are_rims).widest_path, found)
     return np.where(state.are_required(seams), 1.0, found)
 
 

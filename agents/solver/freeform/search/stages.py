@@ -28,6 +28,7 @@ _LOOSENING = 2.5  # which widens by this factor
 _LOOSEST = 0.1  # up to this.
 _MOST_LOSS = 0.1  # With no target, taking that in may cost at most this share of the objective.
 _PROMISING = 0.6  # The network searches on if it began with this share of the best right seams.
+_VAGUE = 0.5  # a mean confidence
 _ROUNDS = 3  # Of fitting the noise again and proposing more. Later ones seldom gain.
 _REPORTED_GROWTH = 1.3  # A report takes longer than a join, so a group must grow by this factor.
 
@@ -57,7 +58,11 @@ def refine(state: State, report: Reporter) -> State:
         for each in learned:
             report(each)
             best = _likelier(best, each)
-    return _take_in_the_rest(_likelier(best, _polished(best, report)), report)
+    # With so little evidence, repair by the objective undoes more than it mends.
+    is_vague = best.noise.has_worn_curves and confidences(best).sum() < _VAGUE * len(best.seams)
+    if not is_vague or best.outlines.target >= 0:
+        best = _likelier(best, _polished(best, report))
+    return _take_in_the_rest(best, report)
 
 
 def _likelier(old: State, new: State) -> State:

@@ -37,10 +37,12 @@ def other_starts(first: State) -> Iterator[State]:
     target = None if problem.outlines.target < 0 else corners.pop()[::-1]
     cutting = Cutting(corners, target, problem.outlines.turn_step, problem.scaling.puzzle.flips)
     candidates = cache(partial(problem.candidates, problem.proposals))
+    noises = _inset_noises(problem)
     for parse in parses(cutting, problem.mean_gap, problem.budget):
         noise = _noise_of(problem, parse)
         yield _completed(problem, parse, noise, candidates(noise))
-    for noise in _inset_noises(problem) if len(problem.proposals) < FEW_PROPOSALS else ():
+        noises = list(dict.fromkeys([noise, *noises]))
+    for noise in noises if len(problem.proposals) < FEW_PROPOSALS else ():
         yield grown(problem, noise, candidates(noise))
 
 
