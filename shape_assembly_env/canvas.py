@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from .arrays import Array, Floats, Ints, Picture
+from .arrays import Array, Floats, Picture
 from .checks import check_count
 from .geometry import Shape, box_centre, longer_side
 from .kernels.actions import decode_each, decode_orientation
@@ -46,6 +46,7 @@ class Canvas:
         self.rotations = check_count("rotations", steps, 1, MAX_ROTATIONS)
         self.flips = puzzle.flips if flips is None else flips
         self.orientations = self.rotations * (2 if self.flips else 1)
+        self.free, self.slots = False, len(puzzle.fragments)
         self.centre = box_centre(self.target)
         self.side = side_for(self.target, self.rotations)
         widest = max(side_for(fragment, self.rotations) for fragment in puzzle.fragments)
@@ -132,14 +133,16 @@ class Canvas:
 
     def _placements(self, actions: Array, available: ArrayLike | None = None) -> Floats:
         """Only continuous actions choose among the `available`."""
-        sizes = action_sizes(len(self.puzzle.fragments), self.resolution, self.orientations)
-        actions = checked_actions(actions, sizes, len(actions))
-        return self._decoded(actions, np.ones(len(self.puzzle.fragments), np.int8), free=False)
-
-    def _decoded(self, actions: Array, available: Array, free: bool) -> Floats:
-        rules = Rules(self.resolution, self.rotations, bool(self.flips), self.continuous, free)
+        rules = Rules(
+            self.resolution, self.rotations, bool(self.flips), self.continuous, bool(self.free)
+        )
+        mask = (np.arange(self.slots) < len(self.puzzle.fragments)).astype(np.int8)
+        if available is not None:
+            given = np.asarray(available, bool)
+            mask[: len(given)] &= given
         placements = np.empty((len(actions), PLACEMENT_FIELDS))
-        decode_each(np.ascontiguousarray(actions, float), available, rules, placements)
+        rows = checked_actions(actions, len(actions), self.slots, rules)
+        decode_each(rows, mask, rules, placements)
         return placements
 
     def _drawn(self, shape: int, degrees: float, flip: bool) -> Picture:
@@ -175,17 +178,29 @@ def action_sizes(fragments: int, resolution: int, orientations: int) -> tuple[in
     return (fragments, resolution, resolution, orientations)[: 3 + (orientations > 1)]
 
 
-def checked_actions(actions: ArrayLike, sizes: tuple[int, ...], count: int) -> Ints:
-    """`actions` as a (count, axes) array, or an error that says which one is outside the space."""
-    batch = np.asarray(actions)
-    if batch.shape == (count, len(sizes)) and batch.dtype.kind in "iuf":
-        outside = ~((batch >= 0) & (batch < sizes) & (batch == np.floor(batch)))
-        if not outside.any():
-            return np.ascontiguousarray(batch, np.int64)
-        found = str(batch[outside.any(axis=1)][0].tolist())
+def action_length(slots: int, rules: Rules) -> int:
+    if rules.continuous:
+        return slots + 2 + (rules.rotations > 1) + rules.flips
+    return 3 + (rules.rotations > 1 or rules.flips)
+
+
+def checked_actions(batch: Array, count: int, slots: int, rules: Rules) -> Floats:
+    """`count` actions as rows of floats, or an error that says which one is outside the space."""
+    length = action_length(slots, rules)
+    sizes = action_sizes(slots, rules.resolution, rules.rotations * (1 + rules.flips))
+    if batch.shape == (count, length) and batch.dtype.kind in "iuf":
+        rows = np.ascontiguousarray(batch, float)
+        if rules.continuous:
+            inside = np.abs(rows) <= 1
+        else:
+            inside = (rows >= 0) & (rows < sizes) & (rows == np.floor(rows))
+        if inside.all():
+            return rows
+        found = str(batch[~inside.all(axis=1)][0].tolist())[:200]
     elif count == 1 and batch.ndim:
         found = repr(batch[0].tolist() if batch.dtype != object else batch[0])[:80]
     else:
         found = f"a batch of shape {batch.shape}, where {count} actions are needed"
     ranges = ", ".join(f"{axis} 0-{size - 1}" for axis, size in zip(_AXES, sizes, strict=False))
-    raise ValueError(f"An action is {len(sizes)} whole numbers ({ranges}), not {found}.")
+    numbers = "numbers from -1 to 1" if rules.continuous else f"whole numbers ({ranges})"
+    raise ValueError(f"An action is {length} {numbers}, not {found}.")

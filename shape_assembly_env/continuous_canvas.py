@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array, Floats
+from .arrays import Array
 from .canvas import Canvas, pose_of_placement
 from .puzzle import Pose, Puzzle
 
@@ -82,30 +82,3 @@ class ContinuousCanvas(Canvas):
         angle = [(degrees / 180 + 1) % 2 - 1] if self.rotations > 1 else []
         mirroring = [1.0 if flip else -1.0] if self.flips else []
         return np.concatenate([scores, [2 * x, 2 * y], angle, mirroring]).clip(-1, 1).astype("f4")
-
-    def _placements(self, actions: Array, available: ArrayLike | None = None) -> Floats:
-        size = continuous_size(self.slots, self.rotations, self.flips)
-        actions = checked_continuous(actions, size, len(actions))
-        mask = np.arange(self.slots) < len(self.puzzle.fragments)
-        if available is not None:
-            given = np.asarray(available, bool)
-            mask[: len(given)] &= given
-        return self._decoded(actions, mask.astype(np.int8), bool(self.free))
-
-
-def continuous_size(slots: int, rotations: int, flips: bool) -> int:
-    return slots + 2 + (rotations > 1) + flips
-
-
-def checked_continuous(actions: ArrayLike, size: int, count: int) -> Floats:
-    """`actions` as a (count, size) array, or an error that says which one is outside the space."""
-    batch = np.asarray(actions)
-    if batch.shape == (count, size) and batch.dtype.kind in "iuf":
-        if batch.min(initial=0) >= -1 and batch.max(initial=0) <= 1:
-            return np.ascontiguousarray(batch, np.float64)
-        found = str(batch[~(np.abs(batch) <= 1).all(axis=1)][0].tolist())[:200]
-    elif count == 1 and batch.ndim:
-        found = repr(batch[0].tolist() if batch.dtype != object else batch[0])[:80]
-    else:
-        found = f"a batch of shape {batch.shape}, where {count} actions are needed"
-    raise ValueError(f"An action is {size} numbers from -1 to 1, not {found}.")

@@ -10,9 +10,8 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
 from ..arrays import Flags, Floats, Ints
-from ..canvas import action_sizes, checked_actions, pose_of_placement
+from ..canvas import action_length, action_sizes, checked_actions, pose_of_placement
 from ..compiling import plain_interrupts, specialised
-from ..continuous_canvas import checked_continuous, continuous_size
 from ..generation.settings import Counts
 from ..kernels.boards import NO_STEP_LIMIT, NOT_PLACED, Rules
 from ..kernels.colours import paint_colours, white_faces
@@ -79,9 +78,7 @@ class Episodes:
         )
         slots = source.num_fragments
         self.action_sizes = action_sizes(slots, settings.resolution, source.orientations)
-        self.action_length = len(self.action_sizes)
-        if continuous:
-            self.action_length = continuous_size(slots, source.rotations, source.flips)
+        self.action_length = action_length(slots, self.rules)
         self.loader = loader = Loader(source, count, continuous)
         self.tally = loader.boards.tally
         self.streams = np.zeros((count, STREAM_WORDS), np.uint64)
@@ -155,10 +152,7 @@ class Episodes:
             if count >= 0:
                 return count
             batch = np.where(self.over[:, None], 0, batch)
-        if self.continuous:
-            checked_continuous(batch, self.action_length, len(self.over))
-        else:
-            checked_actions(batch, self.action_sizes, len(self.over))
+        checked_actions(batch, len(self.over), slots, self.rules)
         raise AssertionError("The kernel refused actions that lie in the space.")
 
     def plan_restart(self, chosen: Flags) -> None:

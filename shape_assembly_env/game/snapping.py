@@ -82,7 +82,7 @@ class Position:
         canvas, start = self._canvas, playable(self._canvas, aim)
         if 360 / canvas.rotations <= _MOST_TURN:
             aim = self._aligned(aim, may_turn=True)
-        if not getattr(canvas, "free", False):  # Its angle is rounded, which moves its outline.
+        if not canvas.free:  # Its angle is rounded, which moves its outline.
             rounded = moved_to(canvas, playable(canvas, aim), canvas.exact_pixel(*aim))
             aim = self._aligned(rounded, may_turn=False)
         if canvas.continuous:

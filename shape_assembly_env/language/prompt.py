@@ -83,8 +83,7 @@ def _how_to_reply(canvas: Canvas) -> str:
         meanings.append("If flip is true, it is first mirrored left to right about its dot.")
     if canvas.rotations > 1:
         members.append('"angle": <number>')
-        free = getattr(canvas, "free", False)
-        steps = "" if free else f", which must be a multiple of {360 / canvas.rotations:g}"
+        steps = "" if canvas.free else f", which must be a multiple of {360 / canvas.rotations:g}"
         meanings.append(f"It is turned counter-clockwise about its dot by angle degrees{steps}.")
     example = "{" + ", ".join(members) + "}"
     request = f"Place one; it cannot be moved again. End your reply with JSON like {example}."

@@ -142,7 +142,7 @@ def _whole_number(members: dict[str, Any], name: str, least: int, most: int) -> 
 
 def _angle(members: dict[str, Any], canvas: Canvas) -> float:
     angle = _number({"angle": 0} | members, "angle", -_LARGEST_ANGLE, _LARGEST_ANGLE)
-    if getattr(canvas, "free", False):
+    if canvas.free:
         return angle
     step = 360 / canvas.rotations
     nearest = step * round(angle / step)
