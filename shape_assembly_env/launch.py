@@ -11,7 +11,7 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
@@ -19,6 +19,20 @@ from types import FrameType
 INTERRUPTED = 130
 # Python looks for garbage after every 700 new objects, and libraries load by the 100,000.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+@contextmanager
+def handling(numbers: Iterable[int], handler: Callable[..., None]) -> Iterator[None]:
+    """Give the signals this handler meanwhile, where Python allows it: on the main thread."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    before = {number: signal.getsignal(number) for number in numbers if on_main_thread}
+    try:
+        for number in before:
+            signal.signal(number, handler)
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
 
 
 @contextmanager
@@ -31,16 +45,8 @@ def safe_interrupts(*, sigterm: bool = False) -> Iterator[None]:
         signal.SIGINT: [signal.default_int_handler, _exit_quietly],
         signal.SIGTERM: [signal.SIG_DFL] if sigterm else [],
     }
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    before = {number: signal.getsignal(number) for number in usual}
-    taken = [number for number in usual if on_main_thread and before[number] in usual[number]]
-    try:
-        for number in taken:
-            signal.signal(number, _interrupt)
+    with handling((each for each in usual if signal.getsignal(each) in usual[each]), _interrupt):
         yield
-    finally:
-        for number in taken:
-            signal.signal(number, before[number])
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:

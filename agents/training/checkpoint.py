@@ -7,10 +7,9 @@ random state there is.
 import hashlib
 import json
 import signal
-import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from types import FrameType
@@ -20,7 +19,7 @@ import torch
 from torch import Tensor
 
 from shape_assembly_env.compiling import plain_interrupts
-from shape_assembly_env.launch import raise_interrupt
+from shape_assembly_env.launch import handling, raise_interrupt
 
 from ..weights.store import load_tensors, restore, save_tensors
 from .config import Learning
@@ -91,22 +90,11 @@ class StopRequest:
         self.signal: int | None = None
         self._at_once = False
 
-    @contextmanager
-    def listening(self) -> Iterator[None]:
-        """Take over both signals, where Python allows it: on the main thread."""
-        on_main_thread = threading.current_thread() is threading.main_thread()
-        numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
-        before = {
-            number: signal.signal(number, self._receive)
-            for number in numbers
-            # A shell's background job ignores Ctrl-C. None is a handler that we could not restore.
-            if signal.getsignal(number) not in (signal.SIG_IGN, None)
-        }
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
+    def listening(self) -> AbstractContextManager[None]:
+        """Take over both signals."""
+        # A shell's background job ignores Ctrl-C. None is a handler that we could not restore.
+        both, left_alone = (signal.SIGINT, signal.SIGTERM), (signal.SIG_IGN, None)
+        return handling((n for n in both if signal.getsignal(n) not in left_alone), self._receive)
 
     @contextmanager
     def abandoning(self) -> Iterator[None]:
