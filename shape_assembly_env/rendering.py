@@ -1,6 +1,6 @@
 """What every environment does for `render_mode`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium as gym
 
@@ -8,15 +8,11 @@ from .arrays import Observation, Picture
 from .episodes.settings import RENDER_MODES
 from .puzzle import Assembly
 
-if TYPE_CHECKING:
-    from .drawing.window import Window
-
 RENDER_FPS = 4
 
 
 class RenderedEnv(gym.Env[Observation, Any]):
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
-    _window: "Window | None" = None
 
     @property
     def assembly(self) -> Assembly:
@@ -31,17 +27,14 @@ class RenderedEnv(gym.Env[Observation, Any]):
         frame = draw_frame(self.assembly)
         if self.render_mode == "rgb_array":
             return frame
-        from .drawing.window import Window
+        from .drawing.window import show_frame
 
-        self._window = self._window or Window(RENDER_FPS)
-        self._window.show(frame)
+        show_frame(frame, RENDER_FPS)
         return None
 
     def close(self) -> None:
         """Close the window, if one is open."""
-        if self._window is not None:
-            self._window.close()
-            self._window = None
+        if self.render_mode == "human":
+            import pygame
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_window": None}
+            pygame.display.quit()

@@ -205,7 +205,7 @@ class _BatchMember(ShapeAssemblyEnv):
 
     def __init__(self, batch: ShapeAssemblyVectorEnv, board: int) -> None:
         self._episodes, self._board = batch._episodes, board
-        self._window, self.continuous = None, batch.continuous
+        self.continuous = batch.continuous
         self.render_mode, self.spec = batch.render_mode, batch.spec
         self.observation_space = batch.single_observation_space
         self.action_space = batch.single_action_space

@@ -8,6 +8,8 @@ import pygame
 
 from ..arrays import Picture
 
+_CLOCK = pygame.time.Clock()
+
 
 def open_window(size: tuple[int, int], flags: int = 0) -> pygame.Surface:
     pygame.display.init()
@@ -30,18 +32,10 @@ def check_display() -> None:
     )
 
 
-class Window:
-    """Shows frames, at most `fps` a second."""
-
-    def __init__(self, fps: int) -> None:
-        self._fps, self._clock = fps, pygame.time.Clock()
-
-    def show(self, frame: Picture) -> None:
-        screen = pygame.display.get_surface() or open_window((frame.shape[1], frame.shape[0]))
-        screen.blit(pygame.surfarray.make_surface(frame.swapaxes(0, 1)), (0, 0))
-        pygame.event.pump()
-        pygame.display.flip()
-        self._clock.tick(self._fps)
-
-    def close(self) -> None:
-        pygame.display.quit()
+def show_frame(frame: Picture, fps: int) -> None:
+    """At most `fps` a second. It opens the window if need be."""
+    screen = pygame.display.get_surface() or open_window((frame.shape[1], frame.shape[0]))
+    screen.blit(pygame.surfarray.make_surface(frame.swapaxes(0, 1)), (0, 0))
+    pygame.event.pump()
+    pygame.display.flip()
+    _CLOCK.tick(fps)

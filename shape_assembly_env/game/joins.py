@@ -6,7 +6,7 @@ import numpy as np
 import pygame
 
 from ..drawing.frame import frames_of
-from ..drawing.window import Window
+from ..drawing.window import show_frame
 from ..evaluation.agent import Agent
 from ..joining.env import ShapeAssemblyJoinEnv
 from ..puzzle import Assembly
@@ -17,19 +17,18 @@ _SIDE, _FPS = 640, 30
 
 def play_joins(env: ShapeAssemblyJoinEnv, agent: Agent, first_seed: int) -> None:
     """The action that is offered first is the agent's. Each finished puzzle's score is printed."""
-    window = Window(_FPS)
     try:
         for seed in count(first_seed):
             env.reset(seed=seed)
             agent.reset(env.puzzle, None, np.random.default_rng())  # type: ignore[arg-type]
-            if not _play_one(env, agent, window):
+            if not _play_one(env, agent):
                 return
             print(f"Seed {seed}: assembled {env.get_state().paid:.3f}", flush=True)
     finally:
-        window.close()
+        pygame.display.quit()
 
 
-def _play_one(env: ShapeAssemblyJoinEnv, agent: Agent, window: Window) -> bool:
+def _play_one(env: ShapeAssemblyJoinEnv, agent: Agent) -> bool:
     """Whether it was finished."""
     history, offset = [env.get_state()], 0
     while history[-1].steps_left:
@@ -43,7 +42,7 @@ def _play_one(env: ShapeAssemblyJoinEnv, agent: Agent, window: Window) -> bool:
         ]
         both = before, Assembly(env.puzzle, poses)
         frames = [np.array(next(frames_of([each], _SIDE, tray=False))) for each in both]
-        window.show(np.hstack(frames))
+        show_frame(np.hstack(frames), _FPS)
         pygame.display.set_caption(_KEYS)
         while (event := pygame.event.wait()).type not in (pygame.KEYDOWN, pygame.QUIT):
             pygame.display.flip()
