@@ -1,4 +1,4 @@
-"""Threads that share the boards of a batch, and sleep in between.
+"""Threads that share the boards of a batch, or the solver's work, and sleep in between.
 
 It is built on bare locks and queues, which Ctrl-C cannot catch half-way. One that lands inside
 `concurrent.futures` can leave a lock held, and the process then never exits.
@@ -41,7 +41,9 @@ class Pool:
             self._last_seconds[kind] = seconds = perf_counter() - began
             self._rest -= seconds
             return
-        cpu = self._share(work, min(self._count, int(expected / _CHUNK_SECONDS)))
+        most_chunks = min(self._count, int(expected / _CHUNK_SECONDS))
+        threads = min(self._threads, most_chunks)
+        cpu = self.share(work, threads * min(_CHUNKS_PER_THREAD, most_chunks // threads))
         self._last_seconds[kind] = cpu or expected  # On Windows, that clock seldom ticks.
         self._trial += perf_counter() - began
         self._trial_cpu += cpu
@@ -59,10 +61,8 @@ class Pool:
     def __reduce__(self) -> tuple[type["Pool"], tuple[int, int]]:
         return Pool, (self._count, self._threads)
 
-    def _share(self, work: Work, most_chunks: int) -> float:
-        """Return the CPU seconds that it took."""
-        threads = min(self._threads, most_chunks)
-        chunks = threads * min(_CHUNKS_PER_THREAD, most_chunks // threads)
+    def share(self, work: Work, chunks: int) -> float:
+        """Do the work in so many chunks, whether that pays or not. Return its CPU seconds."""
         waiting = self._chunks = deque(
             pairwise(self._count * n // chunks for n in range(chunks + 1))
         )
@@ -74,11 +74,12 @@ class Pool:
                 try:  # From the far end, so that a board tends to stay in one core's cache.
                     seconds.append(_work_through(waiting.pop, work))
                 except Exception as error:
+                    waiting.clear()
                     errors.append(error)
                 finally:
                     busy.release()
 
-        self._busy = [RLock() for _ in range(threads - 1)]
+        self._busy = [RLock() for _ in range(min(self._threads, chunks) - 1)]
         try:
             for worker, busy in enumerate(self._busy):
                 _tasks_of(os.getpid(), worker).put(partial(help_out, busy))
