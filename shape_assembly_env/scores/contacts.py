@@ -112,25 +112,17 @@ def _median(values: Floats) -> float:
 @kernel
 def side_by_side(outlines: Outlines, contacts: Contacts, reach: float) -> Flags:
     """(K, K), and symmetric."""
-    count, samples = contacts.others.shape
-    neighbours = np.zeros((count, count), np.bool_)
+    (count, samples), lengths = contacts.others.shape, outlines.lengths
+    seen, neighbours = np.zeros((count, count), np.uint16), np.zeros((count, count), np.bool_)
+    for (own, sample), faced in np.ndenumerate(contacts.others):
+        if faced >= 0 and contacts.gaps[own, sample] < reach:
+            seen[own, faced] += 1
     for own in range(count):
         for other in range(own):
-            if contacts.near[own, other]:
-                both = _seeing(contacts, own, other, reach) * outlines.lengths[own]
-                both += _seeing(contacts, other, own, reach) * outlines.lengths[other]
-                least = _LEAST_CONTACT * math.sqrt(min(outlines.areas[own], outlines.areas[other]))
-                neighbours[own, other] = neighbours[other, own] = both / samples / 2 >= least
+            both = seen[own, other] * lengths[own] + seen[other, own] * lengths[other]
+            least = _LEAST_CONTACT * math.sqrt(min(outlines.areas[own], outlines.areas[other]))
+            neighbours[own, other] = neighbours[other, own] = both / samples / 2 >= least
     return neighbours
-
-
-@tight_kernel
-def _seeing(contacts: Contacts, own: int, other: int, reach: float) -> int:
-    """How many of one's samples see the other."""
-    seen = 0
-    for sample in range(contacts.others.shape[1]):
-        seen += (contacts.others[own, sample] == other) & (contacts.gaps[own, sample] < reach)
-    return seen
 
 
 @kernel
