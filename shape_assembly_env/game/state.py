@@ -30,8 +30,6 @@ class GameState:
         self._env, _, _ = replace(game, actions=()).replay()
         self._empty = self._env.get_state()
         self.puzzle, self.canvas = self._env.puzzle, self._env.canvas
-        self.shown: tuple[Action, ...] = ()
-        self.iou = 0.0
         self._show(game.actions)
 
     @property
@@ -134,10 +132,9 @@ class GameState:
 
     def _show(self, actions: tuple[Action, ...]) -> None:
         """`shown` is the game's actions, less a lifted fragment's."""
-        if actions[: len(self.shown)] != self.shown:
-            self._env.set_state(self._empty)
-            self.shown, self.iou = (), 0.0
-        for action in actions[len(self.shown) :]:
+        self._env.set_state(self._empty)
+        self.iou = 0.0
+        for action in actions:
             self.iou = self._env.step(as_played(self.canvas, action))[4]["iou"]
         self.shown, self.assembly = actions, self._env.assembly
         self._position = Position(self.canvas, self.assembly)
