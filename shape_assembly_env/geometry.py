@@ -117,14 +117,9 @@ def padded_ring(polygon: Shape, size: int) -> Floats:
 
 def edges_of(shape: Shape) -> Floats:
     """(E, 4) the start and end of each edge of each ring, with the inside on its left."""
-    oriented = shapely.orient_polygons(shape)
-    if is_plain(shape):
-        points = shapely.get_coordinates(oriented)
-        edges = np.hstack([points[:-1], points[1:]])
-    else:
-        rings = shapely.get_rings(shapely.get_parts(oriented))
-        points, ring = shapely.get_coordinates(rings, return_index=True)
-        edges = np.hstack([points[:-1], points[1:]])[ring[:-1] == ring[1:]]
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(shape)))
+    points, ring = shapely.get_coordinates(rings, return_index=True)
+    edges = np.hstack([points[:-1], points[1:]])[ring[:-1] == ring[1:]]
     return np.ascontiguousarray(edges[(edges[:, :2] != edges[:, 2:]).any(1)])
 
 
