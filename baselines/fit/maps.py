@@ -75,7 +75,9 @@ class Surface:
         size = self.side + 2 * self._margin
         # Narrow sums double the speed, where a whole canvas's count fits them.
         self._sums = np.zeros((size, size + _LANES), np.int16 if free.size < 2**15 else np.int32)
-        running_sums(free, self._margin, self._sums)
+        sums = self._sums[self._margin : -self._margin, self._margin + 1 :]
+        sums[:, : self.side] = (free > 0).cumsum(1, sums.dtype)
+        sums[:, self.side :] = sums[:, self.side - 1, None]
 
     def maps(self, footprint: Footprint, top: int, left: int, height: int, width: int) -> Array:
         """(2, height, width) float32 overlap and contact, for a window of pixels."""
@@ -129,16 +131,6 @@ def runs_of(picture: Array) -> Ints:
     changes = np.flatnonzero(np.diff(picture > 0, axis=1, prepend=False, append=False))
     rows, columns = np.subtract(np.divmod(changes, len(picture) + 1), len(picture) // 2)
     return np.column_stack([rows[::2], columns[::2], columns[1::2]])
-
-
-@tight_kernel
-def running_sums(free: Picture, margin: int, sums: Array) -> None:
-    """Fill zeroed `sums` with the free pixels left of each place, `margin` in from its edges."""
-    for row in range(len(free)):
-        line, count = sums[margin + row, margin + 1 :], 0
-        for column in range(len(line)):
-            count += column < len(free) and free[row, column] != 0
-            line[column] = count
 
 
 @tight_kernel
