@@ -10,7 +10,7 @@ import numpy as np
 
 from ...arrays import Array, Floats
 from ...compiling import kernel, tight_kernel
-from ...kernels.rings import bounds, copy_points, ring_area
+from ...kernels.rings import copy_points, ring_area
 from ...kernels.streams import between, uniform
 from .outlines import (
     Point,
@@ -90,7 +90,7 @@ def _cracked(ring: Floats, size: float, stream: Array) -> tuple[Floats, Floats]:
     return ring[:0], ring[:0]
 
 
-@tight_kernel
+@kernel
 def _nearby_kink(ring: Floats, place: float) -> float:
     """Where the ring juts furthest inwards near `place`, so that three cracks meet as a fork."""
     edge, deepest = int(place), 0.0
@@ -100,17 +100,9 @@ def _nearby_kink(ring: Floats, place: float) -> float:
         first, last = vertex - _KINK_REACH // 2, vertex + _KINK_REACH // 2
         if first >= 0 and last < len(ring):
             depth = leftness(vertex_at(ring, first), vertex_at(ring, last), vertex_at(ring, vertex))
-            if depth > deepest and not _has_corner(ring[first : last + 1]):
+            if depth > deepest and not ring[first : last + 1, MARK].any():
                 deepest, place = depth, vertex + 0.5
     return place
-
-
-@tight_kernel
-def _has_corner(stretch: Floats) -> bool:
-    for i in range(len(stretch)):  # noqa: SIM110
-        if stretch[i, MARK]:
-            return True
-    return False
 
 
 @kernel
@@ -148,13 +140,8 @@ def _keeps_clear(crack: Floats, ring: Floats, first_edge: int, last_edge: int, s
     start, end = vertex_at(crack, 0), vertex_at(crack, steps)
     length = distance(start, end)
     x, y = (end[0] - start[0]) / length, (end[1] - start[1]) / length
-    left, bottom, right, top = bounds(crack)
     for edge in range(len(ring)):
         near, far = vertex_at(ring, edge), vertex_at(ring, after(ring, edge))
-        if min(near[0], far[0]) > right + most or max(near[0], far[0]) < left - most:
-            continue
-        if min(near[1], far[1]) > top + most or max(near[1], far[1]) < bottom - most:
-            continue
         # The crack's points are evenly spaced from end to end, so only a run of them can be near.
         one = (near[0] - start[0]) * x + (near[1] - start[1]) * y
         other = (far[0] - start[0]) * x + (far[1] - start[1]) * y
