@@ -42,13 +42,6 @@ class CornerOutputs(NamedTuple):
     attention: Tensor | None
 
 
-class _Scored(NamedTuple):
-    logits: Tensor
-    tokens: Tensor  # (B, F + G, D) before FRAM,
-    related: Tensor  # and after it
-    present: Tensor  # (B, F + G)
-
-
 class CornerNetwork(nn.Module):
     """The network of `frn-vertex` and `ppo-vertex`. It reads turns, edge lengths and areas."""
 
@@ -69,27 +62,6 @@ class CornerNetwork(nn.Module):
 
     def forward(self, obs: Mapping[str, Tensor], attention: bool = False) -> CornerOutputs:
         """From a batch of `CornerActions`' observations. Rows of zeros are padding."""
-        logits, tokens, related, present = self._scored(obs)
-        summary = self.fram.summarise(related, present)
-        judgement = self.critic(torch.cat([summary, _readable_facts(obs["facts"])], 1))[:, 0]
-        # The loose fragments' area is the most that they can add.
-        values = obs["facts"][:, 2] * (1 + judgement / 10)
-        weights = self.fram.attention(tokens, present) if attention else None
-        return CornerOutputs(logits, values, weights)
-
-    def logits(self, obs: Mapping[str, Tensor]) -> Tensor:
-        """The logits of `forward` alone, which is quicker."""
-        return self._scored(obs).logits
-
-    def loss(self, lessons: Mapping[str, Tensor]) -> Tensor:
-        """Minus the log of the chance of a right move, on a batch from `corner_lessons`.
-
-        Any right move will do, so the network learns to begin where it is surest.
-        """
-        log_chances = self.logits(lessons).flatten(1).log_softmax(1)
-        return -(log_chances + lessons["rightness"].flatten(1)).logsumexp(1).mean()
-
-    def _scored(self, obs: Mapping[str, Tensor]) -> _Scored:
         corners = torch.cat([obs["fragment_corners"], obs["gap_corners"]], 1)
         split, present = obs["fragment_corners"].shape[1], corners[..., 0] > 0
         readable = _readable_corners(corners, _readable_facts(obs["facts"]))
@@ -118,7 +90,25 @@ class CornerNetwork(nn.Module):
         second = self.second_score(self.rivalry(torch.cat([pairs, *shares], 1)) + context)
         logits = first.new_full((*is_pair.shape, SIDES), _NO_MOVE)
         logits[states, rows, columns] = first + second
-        return _Scored(logits, tokens, related, present)
+
+        summary = self.fram.summarise(related, present)
+        judgement = self.critic(torch.cat([summary, _readable_facts(obs["facts"])], 1))[:, 0]
+        # The loose fragments' area is the most that they can add.
+        values = obs["facts"][:, 2] * (1 + judgement / 10)
+        weights = self.fram.attention(tokens, present) if attention else None
+        return CornerOutputs(logits, values, weights)
+
+    def logits(self, obs: Mapping[str, Tensor]) -> Tensor:
+        """The logits of `forward` alone."""
+        return self.forward(obs).logits
+
+    def loss(self, lessons: Mapping[str, Tensor]) -> Tensor:
+        """Minus the log of the chance of a right move, on a batch from `corner_lessons`.
+
+        Any right move will do, so the network learns to begin where it is surest.
+        """
+        log_chances = self.logits(lessons).flatten(1).log_softmax(1)
+        return -(log_chances + lessons["rightness"].flatten(1)).logsumexp(1).mean()
 
 
 def _at_both(tokens: Tensor, ends: list[Tensor]) -> Tensor:
