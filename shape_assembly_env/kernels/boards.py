@@ -27,7 +27,6 @@ TALLY = np.dtype(
         ("terminated", bool),
         ("truncated", bool),
         ("loaded", bool),  # false while the board's shapes are being replaced
-        ("all_painted", bool),  # whether the fragments' colour pictures are all blank by now
         ("steps", np.int64),  # the placements played
         ("recorded", np.int64),  # those in the history, which may have yet to be played
         ("painted", np.int64),  # those that the colour observation shows, or NEW_EPISODE

@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -111,8 +111,7 @@ def _paint(
     if tally["painted"] == NEW_EPISODE:
         tally["painted"] = 0
         for shape in range(len(colours)):
-            if shape == TARGET or not tally["all_painted"]:
-                fill(flat[shape], 0, flat.shape[1], 0)
+            fill(flat[shape], 0, flat.shape[1], 0)
             if shape != TARGET and board.available[shape - 1]:
                 box, still = bounds(shape_points(loose, shape)), (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
                 _print(faces, shape - 1, still, box, board.pictures[shape], colours[shape])
@@ -123,9 +122,7 @@ def _paint(
         if placement[0] == NOT_PLACED:
             continue
         shape, x, y, flip = int(placement[0]) + 1, placement[1], placement[2], placement[4] != 0
-        reach = math.ceil(bounds(shape_points(loose, shape))[3] * len(mask))
-        for channel in range(3):
-            blank(colours[shape, channel], reach + 1)
+        fill(flat[shape], 0, flat.shape[1], 0)
         cos, sin = turn(placement[3])
         orient(loose, shape, cos, sin, flip, moved)
         centre(shape_points(moved, shape))
@@ -133,7 +130,6 @@ def _paint(
         pose = placing(shape_points(loose, shape), x, y, placement[3], flip)
         _print(faces, shape - 1, pose, bounds(shape_points(moved, shape)), mask, colours[TARGET])
         blank(mask, len(mask))
-    tally["all_painted"] = tally["left"] == 0
 
 
 @tight_kernel
@@ -151,62 +147,15 @@ def _print(
     to_face = followed_by(to_face, transform_in(faces.transforms[fragment]))
     pitch = max(math.hypot(to_face[0], to_face[3]), math.hypot(to_face[1], to_face[4]))
     samples = max(1, math.ceil(min(pitch, _MOST_SAMPLES) - _ROUNDING))
-    aligned = samples == 1 and _keeps_centres(to_face)
     columns = _centres_between((0.5 + box[0]) * side, (0.5 + box[2]) * side, side)
     for row in _centres_between((0.5 - box[3]) * side, (0.5 - box[1]) * side, side):
-        if aligned and _copy_row(faces, fragment, to_face, row, columns, mask[row], picture):
-            continue
         for column in columns:
             if mask[row, column]:
                 red, green, blue = _mean_colour(faces, fragment, to_face, column, row, samples)
-                _put(picture, row, column, red, green, blue)
-
-
-@tight_kernel
-def _copy_row(
-    faces: Faces,
-    fragment: int,
-    to_face: Transform,
-    row: int,
-    columns: range,
-    mask: Picture,
-    picture: Picture,
-) -> bool:
-    """The quick way, for pixels that line up. False if one is not inside the face's outline."""
-    width, height = size_of(faces, fragment)
-    for end in (columns.start, columns.stop - 1):
-        x, y = applied(to_face, end + 0.5, row + 0.5)
-        if not (0 < x < width and 0 < y < height):
-            return False
-    stride = round(to_face[3]) * width + round(to_face[0])
-    first = faces.starts[fragment] + int(y) * width + int(x) - (columns.stop - 1) * stride
-    for column in columns:
-        # Unsigned indices are quicker, as they cannot count from the end.
-        pixel, at = np.uint64(first + column * stride), np.uint64(column)
-        if mask[at]:
-            if not faces.inside[pixel]:
-                return False
-            colour = faces.pixels[pixel]
-            _put(picture, np.uint64(row), at, colour[0], colour[1], colour[2])
-    return True
-
-
-@tight_kernel
-def _put(picture: Picture, row: Any, column: Any, red: int, green: int, blue: int) -> None:
-    if not (red or green or blue):  # Pure black means that nothing is there.
-        red = green = blue = 1
-    picture[0, row, column], picture[1, row, column], picture[2, row, column] = red, green, blue
-
-
-@tight_kernel
-def _keeps_centres(transform: Transform) -> bool:
-    """Whether it takes the centres of pixels to the centres of pixels."""
-    x, y = applied(transform, 0.5, 0.5)
-    numbers = (transform[0], transform[1], transform[3], transform[4], x - 0.5, y - 0.5)
-    misfit = 0.0
-    for number in numbers:
-        misfit += abs(number - np.rint(number))
-    return misfit < _ROUNDING
+                if not (red or green or blue):  # Pure black means that nothing is there.
+                    red = green = blue = 1
+                pixel = picture[:, row, column]
+                pixel[0], pixel[1], pixel[2] = red, green, blue
 
 
 @tight_kernel
