@@ -8,7 +8,6 @@ import numpy as np
 
 from ..arrays import Array, Observation, Picture
 from ..kernels.boards import Boards
-from ..kernels.raster import copy_fragments
 from .pool import Pool
 
 # Observations up to this size are copied in less time than it takes to plan a better way.
@@ -24,7 +23,7 @@ class Observer:
     """`colours` is (B, N + 1, 3, R, R), for `paint_colours` to fill, if that is the observation."""
 
     def __init__(self, boards: Boards, obs_type: str, pool: Pool) -> None:
-        self._pool, self._obs_type, self._inked = pool, obs_type, boards.inked
+        self._pool, self._obs_type = pool, obs_type
         # Those of the boards' arrays that are never replaced by larger ones.
         self._shown = boards.available, boards.pictures, boards.outlines, boards.poses
         count, shapes, side, _ = boards.pictures.shape
@@ -54,7 +53,7 @@ class Observer:
 
     def copy(self, index: int | slice) -> Observation:
         """Of one board, or of all."""
-        if self._is_large and (isinstance(index, slice) or len(self._inked) == 1):
+        if self._is_large and (isinstance(index, slice) or len(self.views["available"]) == 1):
             return {name: copy[index] for name, copy in self._large_copy().items()}
         return {name: view[index].copy() for name, view in self.views.items()}
 
@@ -64,13 +63,7 @@ class Observer:
 
         def work(first: int, stop: int) -> None:
             for name, view in self.views.items():
-                if name == "fragments":
-                    whole = self._shown[1] if self.colours is None else self.colours
-                    planes = whole[first:stop].reshape(stop - first, -1, view.shape[-1] ** 2)
-                    copy = copies[name][first:stop].reshape(stop - first, -1)
-                    copy_fragments(planes, self._inked[first:stop], copy)
-                else:
-                    copies[name][first:stop] = view[first:stop]
+                copies[name][first:stop] = view[first:stop]
 
         self._pool.run("copy", work)
         return copies

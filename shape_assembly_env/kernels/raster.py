@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Picture
+from ..arrays import Floats, Picture
 from ..compiling import kernel, rows, tight_kernel
 from .rings import centre, shift, turn
 from .shapes import Shapes, orient, part_ring, parts_of, shape_points
@@ -120,23 +120,3 @@ def draw_centred(shapes: Shapes, shape: int, degrees: float, flip: bool, picture
     orient(shapes, shape, cos, sin, flip, turned)
     centre(shape_points(turned, shape))
     paint(turned, shape, picture, len(picture) // 2, len(picture) // 2, INK)
-
-
-@tight_kernel
-def copy_fragments(planes: Picture, inked: Ints, copies: Picture) -> None:
-    """Copy (B, planes, R R) pictures, but for the target's, into (B, bytes) `copies`.
-
-    Each of the shapes in (B, N + 1) `inked` has the same number of planes. Blanking a whole board
-    and copying only the rows with ink is about twice as fast as copying all.
-    """
-    each, size = planes.shape[1] // inked.shape[1], planes.shape[2]
-    side = int(math.sqrt(size))
-    for board in range(len(planes)):
-        fill(copies[board], 0, copies.shape[1], 0)
-        for plane in range(each, planes.shape[1]):
-            reach = min(inked[board, plane // each] * side, size // 2)
-            band = rows(planes[board, plane], size // 2 - reach, size // 2 + reach)
-            start = (plane - each) * size + size // 2 - reach
-            copied = rows(copies[board], start, start + len(band))
-            for i in range(len(band)):
-                copied[i] = band[i]
