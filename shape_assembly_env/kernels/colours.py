@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Flags, Floats, Ints, Picture
 from ..compiling import kernel, tight_kernel
 from .boards import NEW_EPISODE, NOT_PLACED, Board, Boards, board_at
-from .raster import INK, blank, fill, paint_and_move
+from .raster import INK, blank, chord_at, fill, paint_and_move
 from .rings import bounds, centre, turn
 from .shapes import TARGET, Shapes, orient, part_ring, parts_of, shape_points
 from .transforms import (
@@ -17,7 +17,6 @@ from .transforms import (
     applied,
     followed_by,
     inverse,
-    moved_bounds,
     placing,
     transform_in,
 )
@@ -55,32 +54,20 @@ def size_of(faces: Faces, fragment: int) -> tuple[int, int]:
     return width, (faces.starts[fragment + 1] - faces.starts[fragment]) // width
 
 
-@tight_kernel
+@kernel
 def mark_inside(faces: Faces, shapes: Shapes) -> None:
     for fragment in range(len(faces.widths)):
         width, height = size_of(faces, fragment)
         to_pixels = transform_in(faces.transforms[fragment])
         for part in parts_of(shapes, fragment + 1):
-            ring = part_ring(shapes, part)
-            _, top, _, bottom = moved_bounds(ring, to_pixels)
+            ring = part_ring(shapes, part).copy()
+            for point in ring:
+                point[0], point[1] = applied(to_pixels, point[0], point[1])
+            _, top, _, bottom = bounds(ring)
             for row in _centres_between(top, bottom, height):
-                left, right = _chord(ring, to_pixels, row + 0.5)
+                left, right = chord_at(ring, row + 0.5, 1)
                 for column in _centres_between(left, right, width):
                     faces.inside[faces.starts[fragment] + row * width + column] = True
-
-
-@tight_kernel
-def _chord(ring: Floats, transform: Transform, height: float) -> tuple[float, float]:
-    """Where a level line enters and leaves the transformed convex ring."""
-    left, right = math.inf, -math.inf
-    last_x, last_y = applied(transform, ring[len(ring) - 1, 0], ring[len(ring) - 1, 1])
-    for i in range(len(ring)):
-        x, y = applied(transform, ring[i, 0], ring[i, 1])
-        if (y <= height) != (last_y <= height):
-            crossing = x + (height - y) / (last_y - y) * (last_x - x)
-            left, right = min(left, crossing), max(right, crossing)
-        last_x, last_y = x, y
-    return left, right
 
 
 @tight_kernel

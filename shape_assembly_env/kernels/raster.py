@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Picture
 from ..compiling import kernel, rows, tight_kernel
-from .rings import centre, shift, turn
+from .rings import bounds, centre, shift, turn
 from .shapes import Shapes, orient, part_ring, parts_of, shape_points
 
 INK = 255
@@ -50,27 +50,12 @@ def paint_and_move(
 
 @tight_kernel
 def _paint_ring(ring: Floats, picture: Picture, row: int, column: int, ink: int) -> int:
-    """Go down both sides of a convex ring from its top, in runs of rows between two edges."""
-    side, top, bottom = len(picture), 0, ring[0, 1]
-    for i in range(1, len(ring)):
-        top, bottom = i if ring[i, 1] > ring[top, 1] else top, min(bottom, ring[i, 1])
-    first, last = _first_below(ring[top, 1] * side), _first_below(bottom * side)
-    below, stop = max(first, -row), min(last, side - row)
-    left_high = left_low = right_high = right_low = top
-    while below < stop:
-        y = -below - 0.5
-        while ring[left_low, 1] * side > y:
-            left_high, left_low = left_low, left_low + 1 if left_low + 1 < len(ring) else 0
-        while ring[right_low, 1] * side > y:
-            right_high, right_low = right_low, (right_low if right_low else len(ring)) - 1
-        left = _edge(ring, left_low, left_high, side)
-        right = _edge(ring, right_low, right_high, side)
-        until = min(stop, _first_below(max(left[1], right[1])))
-        for line in range(below, until):
-            start = column + _first_right_of(left, -line - 0.5, side)
-            end = column + _first_right_of(right, -line - 0.5, side)
-            fill(picture[row + line], max(0, start), min(side, end), ink)
-        below = until
+    side, (_, bottom, _, top) = len(picture), bounds(ring)
+    first, last = _first_below(top * side), _first_below(bottom * side)
+    for line in range(max(first, -row), min(last, side - row)):
+        left, right = chord_at(ring, -line - 0.5, side)
+        start, end = column + math.ceil(left * side - 0.5), column + math.ceil(right * side - 0.5)
+        fill(picture[row + line], max(0, start), min(side, end), ink)
     return max(-first, last)
 
 
@@ -82,15 +67,16 @@ def _first_below(y: float) -> int:
 
 
 @tight_kernel
-def _edge(ring: Floats, low: int, high: int, side: int) -> tuple[float, float, float, float]:
-    """Its lower end, and the way from there to its upper end. Heights are in pixels."""
-    x, y = ring[low, 0], ring[low, 1] * side
-    return x, y, ring[high, 0] - x, ring[high, 1] * side - y
-
-
-@tight_kernel
-def _first_right_of(edge: tuple[float, float, float, float], y: float, side: int) -> int:
-    return math.ceil((edge[0] + (y - edge[1]) / edge[3] * edge[2]) * side - 0.5)
+def chord_at(ring: Floats, height: float, scale: int) -> tuple[float, float]:
+    """Where a level line enters and leaves a convex ring whose heights are times `scale`."""
+    left, right, last = math.inf, -math.inf, len(ring) - 1
+    for i in range(len(ring)):
+        low, high = (last, i) if ring[last, 1] < ring[i, 1] else (i, last)
+        bottom, top, last = ring[low, 1] * scale, ring[high, 1] * scale, i
+        if bottom <= height < top:
+            x = ring[low, 0] + (height - bottom) / (top - bottom) * (ring[high, 0] - ring[low, 0])
+            left, right = min(left, x), max(right, x)
+    return left, right
 
 
 @tight_kernel
