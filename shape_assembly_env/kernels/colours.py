@@ -8,8 +8,8 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Ints, Picture
 from ..compiling import kernel, tight_kernel
-from .boards import NEW_EPISODE, NOT_PLACED, Board, Boards, board_at
-from .raster import INK, blank, chord_at, fill, paint_and_move
+from .boards import NEW_EPISODE, NOT_PLACED, Boards, board_at
+from .raster import INK, chord_at, fill, paint_and_move
 from .rings import bounds, centre, turn
 from .shapes import TARGET, Shapes, orient, part_ring, parts_of, shape_points
 from .transforms import (
@@ -85,16 +85,9 @@ def _centres_between(low: float, high: float, count: int) -> range:
 def paint_colours(boards: Boards, index: int, faces: Faces, colours: Picture) -> None:
     """Bring (N + 1, 3, R, R) `colours` up to date: the board, then the fragments that wait."""
     board = board_at(boards, index)
-    if board.tally["loaded"] and len(faces.widths) == board.tally["fragments"]:
-        flat, mask = colours.reshape(len(colours), -1), np.zeros(colours.shape[2:], np.uint8)
-        _paint(board, faces, colours, flat, np.empty(board.loose.points.shape), mask)
-
-
-@tight_kernel
-def _paint(
-    board: Board, faces: Faces, colours: Picture, flat: Picture, spare: Floats, mask: Picture
-) -> None:
-    loose, tally = board.loose, board.tally
+    loose, tally, flat = board.loose, board.tally, colours.reshape(len(colours), -1)
+    if not (tally["loaded"] and len(faces.widths) == tally["fragments"]):
+        return
     if tally["painted"] == NEW_EPISODE:
         tally["painted"] = 0
         for shape in range(len(colours)):
@@ -102,7 +95,7 @@ def _paint(
             if shape != TARGET and board.available[shape - 1]:
                 box, still = bounds(shape_points(loose, shape)), (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
                 _print(faces, shape - 1, still, box, board.pictures[shape], colours[shape])
-    moved = Shapes(spare, loose.part_starts, loose.shape_starts)
+    moved = Shapes(np.empty(loose.points.shape), loose.part_starts, loose.shape_starts)
     while tally["painted"] < tally["steps"]:
         placement = board.history[tally["painted"]]
         tally["painted"] += 1
@@ -110,13 +103,12 @@ def _paint(
             continue
         shape, x, y, flip = int(placement[0]) + 1, placement[1], placement[2], placement[4] != 0
         fill(flat[shape], 0, flat.shape[1], 0)
-        cos, sin = turn(placement[3])
+        (cos, sin), mask = turn(placement[3]), np.zeros(colours.shape[2:], np.uint8)
         orient(loose, shape, cos, sin, flip, moved)
         centre(shape_points(moved, shape))
         paint_and_move(moved, shape, x, y, mask, INK)
         pose = placing(shape_points(loose, shape), x, y, placement[3], flip)
         _print(faces, shape - 1, pose, bounds(shape_points(moved, shape)), mask, colours[TARGET])
-        blank(mask, len(mask))
 
 
 @tight_kernel
