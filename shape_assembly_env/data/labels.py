@@ -35,13 +35,10 @@ def ring_areas(points: Floats, starts: Ints) -> Floats:
     return np.array([ring_area(points[starts[i] : starts[i + 1]]) for i in range(len(starts) - 1)])
 
 
-@kernel
 def anchor_of(points: Floats, starts: Ints) -> int:
     """The first of the largest fragments."""
-    areas, anchor = ring_areas(points, starts), 0
-    for i in range(len(areas)):
-        anchor = i if areas[i] > areas[anchor] * (1 + _ROUNDING) else anchor
-    return anchor
+    areas = ring_areas(points, starts)
+    return int(np.argmax(areas * (1 + _ROUNDING) >= areas.max()))
 
 
 @kernel
@@ -114,36 +111,16 @@ def nearest_mates(laid: Floats, counts: Ints, neighbours: Flags, step: float, re
     mates = np.full((*laid.shape[:2], 2), NO_MATE)
     boxes = np.array([bounds(laid[own, : counts[own]]) for own in range(len(laid))])
     for own in range(len(laid)):
-        others = np.flatnonzero(neighbours[own])
-        _find_mates(laid, counts, boxes, own, others, step, reach, mates[own])
+        costs = np.full(counts[own], reach)
+        for other in np.flatnonzero(neighbours[own]):
+            ring, (left, bottom, right, top) = laid[other, : counts[other]], boxes[other]
+            for i in range(counts[own]):
+                x, y = laid[own, i, 0], laid[own, i, 1]
+                if max(left - x, x - right, bottom - y, y - top) < _furthest(costs[i], step):
+                    mate, costs[i] = _facing(laid[own, i], ring, step, costs[i])
+                    if mate != NO_MATE:
+                        mates[own, i, 0], mates[own, i, 1] = other, mate
     return mates
-
-
-@tight_kernel
-def _find_mates(
-    laid: Floats,
-    counts: Ints,
-    boxes: Floats,
-    own: int,
-    others: Ints,
-    step: float,
-    reach: float,
-    mates: Ints,
-) -> None:
-    """A point's mate likely lies beside the last one's. Found first, it rules out the rest."""
-    last = 0
-    for i in range(counts[own]):
-        least, x, y = reach, laid[own, i, 0], laid[own, i, 1]
-        for rank in range(len(others)):
-            other = others[rank]
-            box = boxes[other]
-            if max(box[0] - x, x - box[2], box[1] - y, y - box[3]) < _furthest(least, step):
-                mate, least = _facing(
-                    laid[own, i], laid[other, : counts[other]], last - 1, step, least
-                )
-                if mate != NO_MATE:
-                    mates[i, 0], mates[i, 1], last = other, mate, mate
-                    others[0], others[rank] = other, others[0]
 
 
 @tight_kernel
@@ -153,13 +130,10 @@ def _furthest(cost: float, step: float) -> float:
 
 
 @tight_kernel
-def _facing(
-    point: Floats, ring: Floats, first: int, step: float, least: float
-) -> tuple[int, float]:
+def _facing(point: Floats, ring: Floats, step: float, least: float) -> tuple[int, float]:
     """The ring's point that faces this one at a cost below `least`, and the least cost."""
-    mate, walked, first = NO_MATE, 0, first % len(ring)
-    while walked < len(ring):
-        i = first + walked - (len(ring) if first + walked >= len(ring) else 0)
+    mate, i = NO_MATE, 0
+    while i < len(ring):
         x, y = ring[i, 0] - point[0], ring[i, 1] - point[1]
         beyond = math.sqrt(x * x + y * y) - _furthest(least, step)
         if beyond < 0 and ring[i, 2] * point[2] + ring[i, 3] * point[3] < _OPPOSED:
@@ -170,5 +144,5 @@ def _facing(
             cost = gap + _ASIDE_WEIGHT * aside
             if cost < least and aside <= _ASIDE_STEPS * step + _ASIDE_GAPS * gap:
                 mate, least = i, cost
-        walked += max(1, int(beyond / (1.2 * step)))  # No ring's own step is longer than that.
+        i += max(1, int(beyond / (1.2 * step)))  # No ring's own step is longer than that.
     return mate, least
