@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Array, Flags, Floats, Ints
+from ..arrays import Array, Flags, Ints
 from ..geometry import Shape, polygonal
 from ..puzzle import Assembly, Pose
 from .arrangement import Arrangement, exact_iou, least_iou, moved_centroids
@@ -25,8 +25,6 @@ _ENOUGH = 0.8 - 1e-6  # Four fifths, whatever the rounding.
 # Vertices snap to this share of a fragment's size, since shapely loses area between edges that
 # nearly coincide.
 _GRID = 1e-9
-# Simplifying a shape moves at most this share of its area.
-_COARSENESS = 0.008
 
 
 class _Ways(NamedTuple):
@@ -157,24 +155,11 @@ def lie_clear(assembly: Assembly) -> Flags:
     # Moving a shape that touches itself can make it cross itself.
     shapes = [shape if shape.is_valid else polygonal(shapely.make_valid(shape)) for shape in placed]
     tree, clear = shapely.STRtree(shapes), np.zeros(len(shapes), bool)
-    surely_clear = _most_covered(tree) < 1 - _ENOUGH
     for own, shape in enumerate(shapes):
         others = [shapes[other] for other in tree.query(shape) if other != own]
         inside = target is None or 1 - _uncovered(shape, [target]) >= _ENOUGH
-        clear[own] = inside and (surely_clear[own] or _uncovered(shape, others) >= _ENOUGH)
+        clear[own] = inside and _uncovered(shape, others) >= _ENOUGH
     return clear
-
-
-def _most_covered(tree: shapely.STRtree) -> Floats:
-    """A quick upper bound on the share of each shape that others cover, from coarse outlines."""
-    areas, lengths = shapely.area(tree.geometries), shapely.length(tree.geometries)
-    coarse = shapely.simplify(tree.geometries, _COARSENESS * areas / lengths)
-    own, other = tree.query(tree.geometries)
-    own, other = own[own < other], other[own < other]
-    shared = shapely.area(shapely.intersection(coarse[own], coarse[other]))
-    shared += _COARSENESS * (areas[own] + areas[other])
-    covered = np.bincount(np.append(own, other), np.tile(shared, 2), len(areas))
-    return np.asarray(covered / areas)
 
 
 def _uncovered(shape: Shape, covers: Sequence[Shape]) -> float:
