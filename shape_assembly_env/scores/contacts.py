@@ -29,8 +29,6 @@ _WIDEST_GAP = 1.25
 _LEAST_CONTACT = 0.1
 # Two edges face each other if they are within 45 degrees of running side by side.
 _FACING = math.cos(math.pi / 4)
-# So many edges in a row share a bounding circle, which rules out most of them at once.
-_RUN = 8
 
 
 class Outlines(NamedTuple):
@@ -137,18 +135,15 @@ def facing(outlines: Outlines, samples: int, sight: float) -> Contacts:
             apart = _beyond(boxes[other], box[0], box[1], box[2], box[3])
             near[own, other] = near[other, own] = apart <= sight
     contacts = Contacts(near, np.full((count, samples), -1), np.full((count, samples), sight))
-    circles = np.empty((len(edges) // _RUN + 1, 3))
-    for run in range(0, len(edges), _RUN):
-        _enclose(edges[run : run + _RUN], circles[run // _RUN])
     for own in range(count):
         nearby = np.array([other for other in range(count) if near[own, other]])
-        _look_round(outlines, boxes, circles, nearby, own, contacts)
+        _look_round(outlines, boxes, nearby, own, contacts)
     return contacts
 
 
 @tight_kernel
 def _look_round(
-    outlines: Outlines, boxes: Floats, circles: Floats, nearby: Ints, own: int, contacts: Contacts
+    outlines: Outlines, boxes: Floats, nearby: Ints, own: int, contacts: Contacts
 ) -> None:
     edges, starts, samples = outlines.edges, outlines.starts, contacts.gaps.shape[1]
     spacing = _length(edges[starts[own] : starts[own + 1]]) / samples
@@ -164,38 +159,14 @@ def _look_round(
             for i in range(len(nearby)):
                 other, nearest = nearby[i], contacts.gaps[own, sample]
                 if _beyond(boxes[other], x, y, x, y) < nearest:
-                    gap = _gap_to(outlines, other, circles, (x, y, way_x, way_y), nearest)
+                    gap = nearest
+                    for each in range(np.uint64(starts[other]), np.uint64(starts[other + 1])):
+                        gap = min(gap, _gap(edges[each], x, y, way_x, way_y))
                     if gap < nearest:
                         contacts.others[own, sample], contacts.gaps[own, sample] = other, gap
                         # The next sample likely sees the same one, which then rules out the rest.
                         nearby[0], nearby[i] = other, nearby[0]
         first, walked = stop, walked + length
-
-
-@tight_kernel
-def _enclose(edges: Floats, circle: Floats) -> None:
-    left, bottom, right, top = bounds(edges)
-    x, y, squared = (left + right) / 2, (bottom + top) / 2, 0.0
-    for i in range(len(edges)):
-        for end in (0, 2):
-            squared = max(squared, (edges[i, end] - x) ** 2 + (edges[i, end + 1] - y) ** 2)
-    circle[0], circle[1], circle[2] = x, y, math.sqrt(squared) * (1 + 1e-9)
-
-
-@tight_kernel
-def _gap_to(
-    outlines: Outlines, other: int, circles: Floats, sample: tuple[float, ...], nearest: float
-) -> float:
-    """From a sample's x, y and direction to another outline, if that is below `nearest`."""
-    (x, y, way_x, way_y), first, stop = sample, outlines.starts[other], outlines.starts[other + 1]
-    for run in range(np.uint64(first // _RUN), np.uint64((stop - 1) // _RUN + 1)):
-        to_x, to_y, radius = circles[run, 0] - x, circles[run, 1] - y, circles[run, 2]
-        along, across = abs(to_x * way_x + to_y * way_y), abs(to_x * way_y - to_y * way_x)
-        if max(along, across - nearest) <= radius:
-            low = np.int64(run) * _RUN
-            for edge in range(np.uint64(max(first, low)), np.uint64(min(stop, low + _RUN))):
-                nearest = min(nearest, _gap(outlines.edges[edge], x, y, way_x, way_y))
-    return nearest
 
 
 @tight_kernel
