@@ -1,17 +1,14 @@
-"""Drawing a session. The board and the tray are kept, and drawn again only where they change."""
-
-from collections.abc import Sequence
+"""Drawing a session. The board and the tray are kept, and drawn again only when they change."""
 
 import numpy as np
 import pygame
-import shapely
 from pygame import Rect, Surface
 
 from ..drawing import palette
 from ..drawing.assembly import draw_assembly, draw_fragment
 from ..drawing.layout import View
 from ..evaluation.agent import Explanation
-from ..geometry import Shape, box_centre
+from ..geometry import box_centre
 from ..puzzle import Assembly
 from . import hud
 from .hud import ACCENT, PANEL, painting, write
@@ -66,24 +63,10 @@ class Renderer:
             if not now.poses[index]:
                 with painting(self._kept, cell, layout.in_tray[index]) as (image, view):
                     draw_fragment(image, view, self._puzzle, index)
-        if not before:
-            self._draw_board(now, layout.board)
-        elif changed:
-            moved = [each.placed[index] for each in (before, now) for index in changed]
-            self._draw_board(now, _area_around(moved, layout.on_board).clip(layout.board))
-
-    def _draw_board(self, assembly: Assembly, area: Rect) -> None:
-        layout = self._layout
-        # So that the patterns inside the area line up with those around it.
-        corner = np.subtract(area.topleft, layout.board.topleft) // palette.TILE * palette.TILE
-        area = area.union(Rect(corner + layout.board.topleft, (1, 1)))
-        wider = area.inflate(4, 4)  # An outline reaches past its shape.
-        box = shapely.box(*layout.on_board.to_puzzle([wider.bottomleft, wider.topright]).flat)
-        pairs = zip(assembly.poses, assembly.placed, strict=True)
-        poses = [pose if box.intersects(shape) else None for pose, shape in pairs]
-        self._kept.fill(palette.PAPER, area)
-        with painting(self._kept, area, layout.on_board) as (image, view):
-            draw_assembly(image, view, Assembly(self._puzzle, poses))
+        if changed:
+            self._kept.fill(palette.PAPER, layout.board)
+            with painting(self._kept, layout.board, layout.on_board) as (image, view):
+                draw_assembly(image, view, now)
 
     def _draw_lifted(
         self,
@@ -98,14 +81,11 @@ class Renderer:
         pygame.draw.rect(screen, colour, layout.cells[index], 2, layout.em // 3)
         shape = pose.apply(self._puzzle.fragments[index])
         on_screen = View(box_centre(shape), at, layout.on_board.zoom) if at else layout.on_board
-        area = _area_around([shape], on_screen).clip(layout.board.union(layout.tray))
+        left, top, right, bottom = on_screen.shape(shape).bounds
+        area = Rect(left, top, right - left, bottom - top).inflate(8, 8)
+        area = area.clip(layout.board.union(layout.tray))
         with painting(screen, area, on_screen, alpha) as (image, view):
             draw_fragment(image, view, self._puzzle, index, pose, line=2.5, ink=colour)
-
-
-def _area_around(shapes: Sequence[Shape | None], view: View) -> Rect:
-    (left, bottom), (right, top) = view.to_pixels(shapely.total_bounds(shapes).reshape(2, 2))
-    return Rect(left, top, right - left, bottom - top).inflate(8, 8)
 
 
 def _draw_explanation(screen: Surface, layout: Layout, explanation: Explanation) -> None:
