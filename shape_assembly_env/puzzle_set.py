@@ -6,10 +6,9 @@ from itertools import pairwise
 from typing import overload
 
 import numpy as np
-import shapely
 
 from .checks import check_count, check_positive
-from .puzzle import Assembly, Puzzle, shapes_of
+from .puzzle import Assembly, Puzzle
 
 
 @dataclass(frozen=True)
@@ -86,27 +85,5 @@ class PuzzleSet(Sequence[Puzzle]):
             [self.notes[index] for index in indices],
         )
 
-    def _solution_of(self, puzzle: Puzzle) -> Assembly | None:
-        pairs = zip(self._puzzles, self.solutions, strict=True)
-        return next((solution for known, solution in pairs if known is puzzle), None)
-
-    def _most_demanding(self) -> Sequence[Puzzle]:
-        return self
-
     def __repr__(self) -> str:
         return f"<PuzzleSet of {len(self)}>"
-
-
-def solution_in(puzzles: PuzzleSet, puzzle: Puzzle) -> Assembly | None:
-    """The solution of that very object, if it is one of the set."""
-    return puzzles._solution_of(puzzle)
-
-
-def most_demanding(puzzles: PuzzleSet) -> Sequence[Puzzle]:
-    """Enough of the set that an environment which fits these fits them all."""
-    return puzzles._most_demanding()
-
-
-def most_vertices(puzzle: Puzzle) -> int:
-    """Of any one of its shapes."""
-    return int(shapely.get_num_coordinates(shapes_of(puzzle)).max()) - 1

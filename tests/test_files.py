@@ -302,8 +302,10 @@ def test_a_large_set_is_read_as_it_is_used():
     assert puzzles.solutions[0] is None and len(puzzles.divide(0.9, 0.1, seed=1)[0]) == 135
     with pytest.raises(ValueError, match="line 121: Shape 's1' has a malformed"):
         puzzles[120]
-    with pytest.raises(ValueError, match="line 131 is not valid JSON"):
+    with pytest.raises(ValueError, match="line 121: Shape 's1' has a malformed"):
         PuzzleSource(puzzles=puzzles)
+    with pytest.raises(ValueError, match="line 131 is not valid JSON"):
+        PuzzleSource(puzzles=puzzles[121:])
     command("solve set.jsonl --index 149")
 
 

@@ -8,6 +8,7 @@ from dataclasses import fields
 from typing import Any
 
 import numpy as np
+import shapely
 
 from ..arrays import Floats
 from ..canvas import FREE_ROTATION_STEPS, rotation_steps
@@ -20,7 +21,7 @@ from ..generation.targets import read_targets
 from ..geometry import is_plain
 from ..limits import MAX_ROTATIONS
 from ..puzzle import Assembly, Puzzle, puzzle_digest, required_target, shapes_of
-from ..puzzle_set import PuzzleEntry, PuzzleSet, most_demanding, most_vertices, solution_in
+from ..puzzle_set import PuzzleEntry, PuzzleSet
 from .settings import SPLITS, Settings
 
 _NOT_PLAIN = (
@@ -60,13 +61,12 @@ class PuzzleSource:
         else:
             if "split" in arguments:
                 refuse_split_of_given_puzzles()
-            self._origin = as_puzzle_set(settings.puzzles)
-            puzzles = most_demanding(self._origin)
+            self._origin = puzzles = as_puzzle_set(settings.puzzles)
             self._counts = checked_counts(
                 settings.num_fragments or max(len(puzzle.fragments) for puzzle in puzzles)
             )
             self.num_fragments = self._counts.most
-            self.max_vertices = settings.max_vertices or max(map(most_vertices, puzzles))
+            self.max_vertices = settings.max_vertices or max(map(_most_vertices, puzzles))
             steps = FREE_ROTATION_STEPS if self.free else settings.rotations
             if steps is None:
                 steps = math.lcm(*map(rotation_steps, puzzles))
@@ -91,10 +91,7 @@ class PuzzleSource:
             if self._origin.own:
                 self._check_fit(solution.puzzle)
             return PuzzleEntry(solution.puzzle, solution)
-        entry = self._origin.entry(int(draw[0] * len(self._origin)))
-        if self.settings.obs_type == "vertices":  # Mending may add to what a large set's text says.
-            self._check_fit(entry.puzzle)
-        return entry
+        return self._origin.entry(int(draw[0] * len(self._origin)))
 
     def next_entry(self, rng: np.random.Generator) -> PuzzleEntry:
         """The next puzzle of a stream, with its solution if that is known."""
@@ -135,7 +132,9 @@ class PuzzleSource:
             )
         self._check_fit(puzzle)
         if isinstance(self._origin, PuzzleSet):
-            return PuzzleEntry(puzzle, solution_in(self._origin, puzzle))
+            for index, given in enumerate(self._origin):
+                if given is puzzle:
+                    return self._origin.entry(index)
         return PuzzleEntry(puzzle, None)
 
     def _check_fit(self, puzzle: Puzzle) -> None:
@@ -151,8 +150,8 @@ class PuzzleSource:
         if self.settings.obs_type == "vertices":
             if not all(map(is_plain, shapes_of(puzzle))):
                 raise ValueError(_NOT_PLAIN)
-            if most_vertices(puzzle) > self.max_vertices:
-                needs.append(f"max_vertices={most_vertices(puzzle)}")
+            if _most_vertices(puzzle) > self.max_vertices:
+                needs.append(f"max_vertices={_most_vertices(puzzle)}")
         if needs:
             raise ValueError(
                 f"The puzzle{f' {puzzle.name!r}' if puzzle.name else ''} does not fit this "
@@ -190,6 +189,11 @@ def given_count(source: PuzzleSource) -> int | None:
 def given_index(source: PuzzleSource, draw: Floats) -> int | None:
     """Which of the given puzzles the draw stands for, if puzzles are given."""
     return (count := given_count(source)) and int(draw[0] * count)
+
+
+def _most_vertices(puzzle: Puzzle) -> int:
+    """Of any one of its shapes."""
+    return int(shapely.get_num_coordinates(shapes_of(puzzle)).max()) - 1
 
 
 def _check_whole(assembly: Assembly) -> None:

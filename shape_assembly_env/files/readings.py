@@ -4,11 +4,9 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any
 
-from ..puzzle import Assembly, Puzzle
-from ..puzzle_set import PuzzleSet, most_vertices
+from ..puzzle_set import PuzzleSet
 from ..storage import located
 from .formats import Drawings
-from .formats.geojson.reading import Documents
 from .interpretation.reading import Reading, Request, read
 
 # So many puzzles take about half a second to read.
@@ -65,27 +63,6 @@ class LargeSet(PuzzleSet):
 
     def _subset(self, indices: Sequence[int]) -> PuzzleSet:
         return puzzle_set(self._readings, [self._indices[index] for index in indices])
-
-    def _solution_of(self, puzzle: Puzzle) -> Assembly | None:
-        known = self._readings.known.values()
-        return next((reading.solution for reading in known if reading.puzzle is puzzle), None)
-
-    def _most_demanding(self) -> Sequence[Puzzle]:
-        """Only the text of the others is looked at, which takes a fraction of the time."""
-        drawings, request = self._readings.drawings, self._readings.request
-        if not isinstance(drawings, Documents) or request.target or request.pieces:
-            return self
-        stated = {i: drawings.sizes(index) for i, index in enumerate(self._indices)}
-        sizes = {i: found for i, found in stated.items() if found}
-        by_fragments = sorted(sizes, key=lambda i: sizes[i].fragments)
-        largest_of_each_kind = {sizes[i].kind: i for i in by_fragments}.values()
-        puzzles = [self[i] for i in (*largest_of_each_kind, *sorted(stated.keys() - sizes.keys()))]
-        most = max(map(most_vertices, puzzles))
-        for i in sorted(sizes, key=lambda i: -sizes[i].vertices):
-            if sizes[i].vertices > most:
-                puzzles.append(self[i])
-                most = max(most, most_vertices(self[i]))
-        return puzzles
 
 
 def puzzle_set(readings: Readings, indices: Sequence[int]) -> PuzzleSet:

@@ -3,10 +3,10 @@
 import json
 import math
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import shapely
@@ -26,14 +26,6 @@ from .writing import FEATURE_ID, FORMAT
 _START = re.compile(r"\S")
 # Properties by which a feature can be chosen, as GIS tools and CAD converters write them.
 _ALIASES = ("id", "name", "layer", "group", "fill", "stroke")
-
-
-class Sizes(NamedTuple):
-    """What a puzzle's text says of its needs. Reading may drop some of its `vertices`."""
-
-    kind: Hashable
-    fragments: int
-    vertices: int
 
 
 class Documents:
@@ -58,22 +50,6 @@ class Documents:
         self._pixels[index] = pixels_of(figure.face for figure in drawing.figures)
         self._all_pixels = others + self._pixels[index]
         return drawing
-
-    def sizes(self, index: int) -> Sizes | None:
-        """None unless the puzzle is a target and its fragments, in our own format."""
-        document = self._parsed(index)
-        try:
-            rules, features = document["puzzle"], document["features"]
-            roles = [feature["properties"]["role"] for feature in features]
-            if roles.count("target") != 1 or roles.count("fragment") != len(roles) - 1:
-                return None
-            shapes = [_rings(feature["geometry"]) for feature in features]
-            vertices = max(sum(len(r) + (r[0] != r[-1]) for r in rings) - 1 for rings in shapes)
-            plain = all(len(rings) == 1 for rings in shapes)
-            kind = repr([rules.get(name) for name in ("format", "rotations", "flips")]), plain
-        except (LookupError, TypeError, AttributeError):
-            return None  # Reading it will say what is wrong.
-        return Sizes(kind, len(roles) - 1, vertices)
 
     def _parsed(self, index: int) -> Any:
         line, text = self._texts[index]
@@ -113,12 +89,6 @@ def _not_json(line: int, error: json.JSONDecodeError) -> ValueError:
     return ValueError(
         f"The puzzle that starts on line {line} is not valid JSON ({where}). Mend it there."
     )
-
-
-def _rings(geometry: dict[str, Any]) -> list[Any]:
-    coordinates = geometry["coordinates"]
-    polygons = {"Polygon": [coordinates], "MultiPolygon": coordinates}[geometry["type"]]
-    return [ring for polygon in polygons for ring in polygon]
 
 
 def as_drawing(document: Any, place: str, name: str, other_pixels: int = 0) -> Drawing:
