@@ -21,7 +21,6 @@ from ..kernels.resetting import Recipe
 from ..kernels.streams import STREAM_WORDS
 from ..puzzle import Assembly, Pose
 from ..puzzle_set import PuzzleEntry
-from ..scores.in_place import reward_in_place
 from .loading import Loader
 from .observing import Observer
 from .pool import Pool
@@ -247,8 +246,8 @@ class Episodes:
         if self.observer.colours is not None:
             shown = faces if len(faces.widths) else white_faces(int(self.tally["fragments"][board]))
             self._call(paint_colours, boards, board, shown, self.observer.colours[board])
-        if truth := self.loader.truths[board]:
-            self._call(reward_in_place, boards, board, faces, truth)
+        if (reward := self.loader.rewards[board]) and self.tally["loaded"][board]:
+            reward.pay(self.tally[board], boards.history[board], self.loader.shapes(board), faces)
 
     @cached_property
     def _scenario(self) -> str:

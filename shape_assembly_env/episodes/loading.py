@@ -1,6 +1,7 @@
 """Putting puzzles on a batch's boards, by the quickest way that there is."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from ..kernels.commands import BEGIN, CUT
 from ..kernels.shapes import Shapes
 from ..puzzle import Assembly, Puzzle, Rotations, kernel_shapes
 from ..puzzle_set import PuzzleEntry
-from ..scores.in_place import Truth, new_truth
+from ..scores.in_place import InPlaceReward
 from .settings import check_observation_size
 from .source import PuzzleSource, given_index, ring_puzzle
 
@@ -31,7 +32,7 @@ class _Packed(NamedTuple):
     shapes: Shapes
     outlines: Array  # (N + 1, V, 2) float32
     faces: Faces | None
-    truth: Truth | None
+    reward: InPlaceReward | None
 
 
 @dataclass
@@ -47,14 +48,14 @@ class _Polygons:
 class Loader:
     """Knows each board's puzzle by its draw, and makes its polygons only when they are asked for.
 
-    A board's faces and `truths` are made only if the observation or the reward needs them.
+    A board's faces and `rewards` are made only if the observation or the reward needs them.
     `recipe` is there if the kernel can cut the puzzles by itself.
     """
 
     def __init__(self, source: PuzzleSource, count: int, continuous: bool) -> None:
         self._source, self._continuous = source, continuous
-        self._needs_truth = source.settings.reward_type == "in_place"
-        self._needs_faces = self._needs_truth or source.settings.obs_type == "colour"
+        self._needs_solution = source.settings.reward_type == "in_place"
+        self._needs_faces = self._needs_solution or source.settings.obs_type == "colour"
         self.recipe = None if self._needs_faces else source.recipe
         shapes, obs_type = source.num_fragments + 1, source.settings.obs_type
         side = 0 if obs_type == "vertices" else source.resolution
@@ -65,14 +66,14 @@ class Loader:
         self.boards = new_boards(count, source.num_fragments, points, side, vertices)
         self.draws = np.zeros((count, source.draw_size))
         self._faces: list[Faces | Callable[[], list[Face]] | None] = [None] * count
-        self.truths: list[Truth | None] = [None] * count
+        self.rewards: list[InPlaceReward | None] = [None] * count
         self._polygons: list[_Polygons | None] = [None] * count
         self._given: dict[int, _Packed] = {}
-        if self._needs_truth and source.settings.puzzles is not None:
+        if self._needs_solution and source.settings.puzzles is not None:
             self.check(source.entry_for(self.draws[0]))  # The rest, as they are drawn.
 
     def check(self, entry: PuzzleEntry) -> None:
-        if self._needs_truth and not (entry.solution and any(entry.solution.poses)):
+        if self._needs_solution and not (entry.solution and any(entry.solution.poses)):
             name = f"the puzzle {entry.puzzle.name!r}" if entry.puzzle.name else "this puzzle"
             raise ValueError(
                 f'reward_type="in_place" needs the solution, and {name} has none. Give solved '
@@ -109,14 +110,15 @@ class Loader:
             self._unpack(self._packed(board), board)
         return BEGIN
 
+    def shapes(self, board: int) -> Shapes:
+        boards = self.boards
+        return Shapes(boards.points[board], boards.part_starts[board], boards.shape_starts[board])
+
     def faces(self, board: int) -> Faces:
         """Generated ones are made only now, so that the pool's threads can share the work."""
-        faces, boards = self._faces[board], self.boards
+        faces = self._faces[board]
         if callable(faces):
-            shapes = Shapes(
-                boards.points[board], boards.part_starts[board], boards.shape_starts[board]
-            )
-            faces = self._faces[board] = _packed_faces(faces(), shapes)
+            faces = self._faces[board] = _packed_faces(faces(), self.shapes(board))
         return faces or white_faces(0)
 
     def entry(self, board: int) -> PuzzleEntry:
@@ -148,10 +150,10 @@ class Loader:
         self._faces[board] = puzzle.print_faces if self._needs_faces else None
         if callable(source.settings.picture):  # The user's function may not bear threads.
             self.faces(board)
-        if self._needs_truth:
+        if self._needs_solution:
             target = shapely.Polygon(puzzle.rings.points[: puzzle.rings.starts[1]])
             turns: Rotations = "free" if source.free else source.rotations
-            self.truths[board] = new_truth(target, puzzle.placements, turns, source.flips)
+            self.rewards[board] = InPlaceReward(target, puzzle.placements, turns, source.flips)
         return True
 
     def _packed(self, board: int) -> _Packed:
@@ -163,18 +165,18 @@ class Loader:
             outlines = np.zeros_like(self.boards.outlines[0])
             if outlines.size:
                 write_outlines(*centred_rings(puzzle, side), outlines)
-            shapes, faces, truth = kernel_shapes(puzzle, side), None, None
+            shapes, faces, reward = kernel_shapes(puzzle, side), None, None
             if self._needs_faces and puzzle.faces:
                 faces = _packed_faces(centred_faces(puzzle, side), shapes)
-            if self._needs_truth and solution:
+            if self._needs_solution and solution:
                 target = shapely.transform(canvas.target, lambda xy: (xy - centre) / side)
                 places = placements_on(canvas, solution)
-                truth = new_truth(target, places, puzzle.rotations, puzzle.flips)
-            known.packed = _Packed(shapes, outlines, faces, truth)
+                reward = InPlaceReward(target, places, puzzle.rotations, puzzle.flips)
+            known.packed = _Packed(shapes, outlines, faces, reward)
         return known.packed
 
     def _unpack(self, puzzle: _Packed, board: int) -> None:
-        (points, part_starts, shape_starts), truth = puzzle.shapes, puzzle.truth
+        (points, part_starts, shape_starts), reward = puzzle.shapes, puzzle.reward
         boards = self.boards = with_room(self.boards, len(points), len(part_starts) - 1)
         boards.points[board, : len(points)] = points
         boards.part_starts[board, : len(part_starts)] = part_starts
@@ -182,7 +184,7 @@ class Loader:
         boards.outlines[board] = puzzle.outlines
         boards.tally["fragments"][board] = len(shape_starts) - 2
         self._faces[board] = puzzle.faces
-        self.truths[board] = truth and truth._replace(taken=truth.taken.copy())
+        self.rewards[board] = copy(reward)
 
     def _known(self, board: int) -> _Polygons | None:
         known = self._polygons[board]

@@ -31,7 +31,6 @@ TALLY = np.dtype(
         ("recorded", np.int64),  # those in the history, which may have yet to be played
         ("painted", np.int64),  # those that the colour observation shows, or NEW_EPISODE
         ("judged", np.int64),  # those that the in_place reward has seen, or NEW_EPISODE
-        ("in_place", np.int64),
         ("fragments", np.int64),
         ("left", np.int64),
         ("target_area", float),
