@@ -7,10 +7,11 @@ limit only ever adds to what a shorter one did.
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from threading import Thread
 from typing import TypeVar
 
 from numba.core import event
+
+from shape_assembly_env.episodes.pool import Pool
 
 Outcome = TypeVar("Outcome")
 
@@ -55,32 +56,16 @@ class Budget:
         """Do `work` on slices of `count` things, which `cost` so many evaluations each.
 
         The threads share the parts. Those do not depend on how many threads there are, so neither
-        does the answer. `concurrent.futures` would do, but Ctrl-C can leave its locks held.
+        does the answer.
         """
         self.spend(cost * count)
-        starts = list(range(0, count, at_once))
-        # Emptying `starts` ends the work, since all threads draw from this one iterator over it.
-        waiting, outcomes = iter(starts), dict[int, Outcome]()
-        errors: list[Exception] = []
+        parts = [slice(start, min(start + at_once, count)) for start in range(0, count, at_once)]
+        outcomes: dict[int, Outcome] = {}
 
-        def work_through() -> None:
-            try:
-                for start in waiting:
-                    outcomes[start] = work(slice(start, min(start + at_once, count)))
-                    self.check()
-            except Exception as error:
-                starts.clear()
-                errors.append(error)
+        def work_on(first: int, stop: int) -> None:
+            for part in range(first, stop):
+                outcomes[part] = work(parts[part])
+                self.check()
 
-        helpers = [Thread(target=work_through, daemon=True) for _ in starts[1 : self._threads]]
-        for helper in helpers:
-            helper.start()
-        try:
-            work_through()
-        finally:
-            starts.clear()
-            for helper in helpers:
-                helper.join()
-        if errors:
-            raise errors[0]
-        return [outcomes[start] for start in sorted(outcomes)]
+        Pool(len(parts), self._threads).share(work_on, max(1, len(parts)))
+        return [outcomes[part] for part in range(len(parts))]

@@ -8,6 +8,7 @@ import shapely
 
 from shape_assembly_env import Answer, Pose, Puzzle, Seam
 from shape_assembly_env.arrays import Array, Floats, Ints
+from shape_assembly_env.drawing.layout import shelved
 
 from .graphs import components
 from .scaling import scaling_of, turn_step
@@ -77,13 +78,8 @@ def _upright(transforms: Array, hulls: list[Array], puzzle: Puzzle) -> Array:
     return compose_all(transforms, np.array([[0, np.exp(1j * turn), 1]]))
 
 
-def _centres_in_rows(extents: Array) -> list[complex]:
+def _centres_in_rows(extents: Array) -> Array:
     """For boxes of these widths and heights, from left to right and then downwards."""
     width = max(extents.real.max(), np.sqrt(_ASPECT * extents.real @ extents.imag))
-    centres, x, y, row_height = [], 0.0, 0.0, 0.0
-    for extent in extents:
-        if x + extent.real > width:
-            x, y, row_height = 0.0, y - row_height, 0.0
-        centres.append(complex(x, y) + (extent - extents[0]).conjugate() / 2)
-        x, row_height = x + extent.real, max(row_height, extent.imag)
-    return centres
+    corners = shelved(np.column_stack([extents.real, extents.imag]), width) @ (1, 1j)
+    return np.asarray((corners + (extents - extents[0]) / 2).conj())
