@@ -1,6 +1,6 @@
 """Fit the solver's confidences to whether the seams of its own answers were right.
 
-Example: python benchmarks/fit_confidence.py runs/confidence --puzzles 500. The searches go by the
+Example: python benchmarks/fit_confidence.py runs/confidence. The searches go by the
 confidences too, so the shipped ones lead them here, and are then replaced. The folder keeps each
 puzzle's seams, so a run with more puzzles goes on from there.
 """
@@ -17,7 +17,7 @@ import numpy as np
 import torch
 import tyro
 from confidence_puzzles import KINDS
-from judging import calibration_error, judged_seams, sure_and_right
+from judging import calibration_error, judged_matches, judged_seams, sure_and_right
 
 from shape_assembly_agents import matches, solve
 from shape_assembly_agents.solver import confidence
@@ -26,9 +26,6 @@ from shape_assembly_agents.solver.grid.ranking import grid_joins
 from shape_assembly_agents.solver.solve import Budget, _Attempt
 from shape_assembly_agents.weights.reading import shipped
 from shape_assembly_agents.weights.store import save_tensors
-from shape_assembly_env.joining.prepared import prepare
-from shape_assembly_env.joining.truth import truth_of
-from shape_assembly_env.scores.pairs import RIGHT_PAIR_IOU
 
 EVALUATIONS = (1000, 2000, 4000)
 FEW_EVALUATIONS = (2, 40)
@@ -60,11 +57,6 @@ def listening():
         mock.patch.object(_Attempt, "_offer_draft", offering),
     ):
         yield inputs, drafts
-
-
-def judged_matches(found, truth):
-    ious = truth_of(prepare(truth.puzzle, found), truth).ious
-    return [(each.confidence, iou > RIGHT_PAIR_IOU) for each, iou in zip(found, ious, strict=True)]
 
 
 def samples_of(number):
@@ -140,7 +132,7 @@ def cross_validated(source, puzzles):
     return judged
 
 
-def fit(folder: Path, /, puzzles: int = 500) -> None:
+def fit(folder: Path, /, puzzles: int = 400) -> None:
     torch.set_num_threads(1)
     folder.mkdir(parents=True, exist_ok=True)
     samples, tensors = defaultdict(list), {}

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from judging import judged_seams
+from judging import calibration_error, judged_seams, sure_and_right
 from recording import record
 from solver import turned_freely
 
@@ -78,7 +78,7 @@ def row_with_truth(name, limit, truths, hide=False):
     runs = [timed(replace(t.puzzle, target=None) if hide else t.puzzle, limit) for t in truths]
     pairs = [(run.answer, truth) for run, truth in zip(runs, truths, strict=True)]
     scores = [score(*pair) for pair in pairs]
-    sure = [right for pair in pairs for _, right in judged_seams(*pair, SURE)]
+    judged = [seam for pair in pairs for seam in judged_seams(*pair)]
     known = runs[0].answer.puzzle.target is not None
     ious = [f"{np.mean([each.iou for each in side]):.4f}" for side in zip(*pairs, strict=True)]
     seconds = [run.seconds for run in runs]
@@ -88,7 +88,8 @@ def row_with_truth(name, limit, truths, hide=False):
         f"{np.nanmean([each.recall for each in scores]):.1%}",
         f"{np.nanmean([each.precision for each in scores]):.1%}",
         f"{ious[0]} ({ious[1]})" if known else "",
-        f"{sum(sure):,} of {len(sure):,}",
+        sure_and_right(judged),
+        f"{calibration_error(judged):.3f}",
         limit,
         f"{np.median(seconds):.1f}",
         f"{max(seconds):.1f}",
@@ -151,7 +152,6 @@ if __name__ == "__main__":
     heading = ("Pieces", "Groups", "Share of hull filled", "Overlap", "Doubtful seams")
     record("real_scans", (*heading, "Limit, s", "Seconds"), list(rows_without_truth(find)))
     heading = ("Pieces", "Outline", "Recall", "Precision", "IoU (true)", "Sure seams right")
-    record(
-        "real_truth", (*heading, "Limit, s", "Median, s", "Most, s"), list(rows_with_truth(find))
-    )
+    heading += ("Calibration error", "Limit, s", "Median, s", "Most, s")
+    record("real_truth", heading, list(rows_with_truth(find)))
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB")

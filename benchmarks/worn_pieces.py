@@ -1,18 +1,17 @@
 """The solver on worn pieces, with the matcher and without, and how far its confidence holds.
 
 Example: python benchmarks/worn_pieces.py FOLDER. docs/solver.md lists the public files; those that
-are not somewhere under FOLDER are skipped. It takes about a quarter of an hour on one core.
+are not somewhere under FOLDER are skipped. It takes about ten minutes on one core.
 """
 
 import sys
 import time
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from chipping import chipped
-from judging import SURE, judged_seams
+from judging import calibration_error, judged_seams, sure_and_right
 from recording import record
 
 from shape_assembly_agents import solve
@@ -22,12 +21,11 @@ from shape_assembly_agents.solver.warm_up import compile_searches
 from shape_assembly_env import Assembly, Canvas, get_task, load_puzzles, score
 from shape_assembly_env.tracing import TracedCanvas
 
-SECONDS, PUZZLES, CHIPPINGS = 10, 20, 3
-# Without the network, every run takes the whole time, so that column has only the first few.
-WITHOUT = 3
+EVALUATIONS, PUZZLES, CHIPPINGS = 10_000, 10, 3
+# Without the network, every run takes the whole time, so that column has only the first.
+WITHOUT = 1
 STRAIGHT = ("pixels-bsp", "pixels-voronoi", "worn-bsp", "no-outline-bsp", "worn-crossing")
 CURVED = ("pixels-jigsaw", "no-outline-fracture", "chipped-fracture")
-CONFIDENCES = (0, 0.1, 0.3, 0.5, 0.7, SURE, 1)
 
 
 def by_arcs(outlines):
@@ -64,7 +62,7 @@ def cases(find):
         given += ", no outline" * (cases[0][0].target is None)
         yield f"`{name}-v2`", given, cases, name in CURVED
     for path in (*find("torn-9"), *find("baffler-69.csv")):
-        whole = solve(load_puzzles(path)[0], 60)
+        whole = solve(load_puzzles(path)[0], evaluations=EVALUATIONS)
         for share in (0.02, 0.03):
             truths = [chipped(whole, share, seed) for seed in range(CHIPPINGS)]
             name = f"{path.stem}, chipped by {share:.0%}"
@@ -72,24 +70,19 @@ def cases(find):
 
 
 def played(puzzle, precision, truth, matcher=None):
-    began = time.perf_counter()
-    answer = solve(puzzle, SECONDS, matcher=matcher, precision=precision, threads=1)
-    seconds = time.perf_counter() - began
+    began = time.process_time()
+    answer = solve(puzzle, evaluations=EVALUATIONS, matcher=matcher, precision=precision, threads=1)
+    seconds = time.process_time() - began
     return answer, score(Assembly(truth.puzzle, answer.poses), truth), seconds
-
-
-def share_right(judged):
-    return f"{sum(right for _, right in judged):,} of {len(judged):,}"
 
 
 if __name__ == "__main__":
     compile_searches()
-    rows, all_judged = [], []
+    rows = []
     for name, given, puzzles, is_curved in cases(Path(sys.argv[1]).rglob):
         answers, scores, seconds = zip(*(played(*each) for each in puzzles), strict=True)
         pairs = zip(answers, puzzles, strict=True)
         judged = [seam for answer, (_, _, truth) in pairs for seam in judged_seams(answer, truth)]
-        all_judged += judged
         recalls = [each.recall for each in scores]
         without = [played(*each, by_arcs)[1].recall for each in puzzles[:WITHOUT] if is_curved]
         interval = 1.96 * np.std(recalls, ddof=1) / len(recalls) ** 0.5
@@ -103,20 +96,15 @@ if __name__ == "__main__":
                 f"{np.mean(without):.2f}, against {np.mean(recalls[:WITHOUT]):.2f}"
                 if without
                 else "",
-                share_right([seam for seam in judged if seam[0] >= SURE]),
+                sure_and_right(judged),
+                f"{calibration_error(judged):.3f}",
                 f"{np.median(seconds):.1f}",
             )
         )
         print(*rows[-1], sep=" | ", flush=True)
     heading = ("Pieces", "Given", "Puzzles", "Recall", "Assembled", "Recall without the network")
-    record("worn_pieces", (*heading, "Sure seams right", "Median, s"), rows)
-    confidence, right = np.transpose(all_judged)
-    bins = [
-        (low, high, (low <= confidence) & ((confidence < high) | (high == 1)))
-        for low, high in pairwise(CONFIDENCES)
-    ]
-    rows = [
-        (f"{low} to {high}", f"{some.sum():,}", f"{right[some].mean():.1%}")
-        for low, high, some in bins
-    ]
-    record("confidence", ("Confidence", "Seams", "Right"), rows)
+    record(
+        "worn_pieces",
+        (*heading, "Sure seams right", "Calibration error", "Median CPU seconds"),
+        rows,
+    )

@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from shape_assembly_env.arrays import Array, Flags, Floats, Ints
 from shape_assembly_env.compiling import kernel, tight_kernel
@@ -33,8 +32,6 @@ _SAME_SHIFT = 0.1  # ICP takes proposals to one place if they agree to so many o
 _SAME_ANGLE = 0.15  # and to so many radians.
 _CORNER_PAIRS = 20_000  # Each corner gets its share of so many partners,
 _CORNER_PARTNERS = (8, 64)  # within these bounds.
-_MANY_CORNERS = 4000  # Among more than this, each is compared with only
-_LIKE_CORNERS = 400  # so many of each likely kind.
 _CORNERS_AT_ONCE = 2**17  # Pairs of corners between two readings of the clock.
 # Which edge of a corner can lie along which of another's, by whether one body is mirrored.
 _FACING_EDGES = {1: [("ahead", "behind")], -1: [("ahead", "ahead"), ("behind", "behind")]}
@@ -110,45 +107,22 @@ def from_corners(outlines: Outlines, used: Ints, mirror: int, budget: Budget) ->
             continue
         wanted = np.clip(_CORNER_PAIRS // len(queries), *_CORNER_PARTNERS)
         partners = min(len(offered), int(wanted))
-        for some, others in _worth_comparing(corners, queries, offered, edges):
+        for some in np.array_split(queries, 1 + len(queries) * len(offered) // _CORNERS_AT_ONCE):
             budget.check()
-            own, other = corners[some, None], np.take(corners, others)
+            own, other = corners[some, None], corners[offered]
             rotations = other[edges[1]] * _mirrored(own[edges[0]], mirror).conj()
             mismatch = _mismatch(own, other, edges)
             if outlines.turn_step:
                 off = np.abs(_off_step(rotations, outlines.turn_step)) / _MOST_OFF_STEP
                 mismatch = np.where(off < 1, mismatch * _unlikeness(off), np.inf)
-            mismatch[bodies[some, None] == bodies[others]] = np.inf
+            mismatch[bodies[some, None] == bodies[offered]] = np.inf
             row = np.arange(len(some)).repeat(partners)
             column = mismatch.argpartition(partners - 1, axis=1)[:, :partners].ravel()
-            chosen = np.broadcast_to(others, mismatch.shape)[row, column]
+            chosen = offered[column]
             pairs = bodies[some[row]], bodies[chosen]
             points = own["point"][row, 0], corners["point"][chosen]
             best = np.sqrt(mismatch[row, column])
             yield point_on_point(outlines, pairs, points, rotations[row, column], mirror, best, 0.0)
-
-
-def _worth_comparing(
-    corners: Array, queries: Ints, offered: Ints, edges: tuple[str, str]
-) -> Iterator[tuple[Ints, Ints]]:
-    """Some of the queries at a time, and the offered ones: all, or a row of likely ones each."""
-    if len(offered) <= _MANY_CORNERS:
-        for some in np.array_split(queries, 1 + len(queries) * len(offered) // _CORNERS_AT_ONCE):
-            yield some, offered
-        return
-    own, count, windows = corners[queries], _LIKE_CORNERS, []
-    for name, ideals in (
-        (f"{edges[1]}_length", own[f"{edges[0]}_length"]),
-        ("angle", np.pi - own["angle"]),
-        ("angle", 2 * np.pi - own["angle"]),
-    ):
-        order = offered[corners[name][offered].argsort(kind="stable")]
-        starts = np.searchsorted(corners[name][order], ideals) - count // 2
-        windows.append((sliding_window_view(order, count), starts.clip(0, len(order) - count)))
-    for rows in np.array_split(
-        np.arange(len(queries)), 1 + 3 * count * len(queries) // _CORNERS_AT_ONCE
-    ):
-        yield queries[rows], np.hstack([each[starts[rows]] for each, starts in windows])
 
 
 def _mismatch(own: Array, other: Array, edges: tuple[str, str]) -> Floats:
