@@ -4,7 +4,7 @@ Example: python benchmarks/calibration.py. It takes about five minutes on one co
 """
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from judging import SURE, calibration_error, judged_matches, judged_seams, sure_and_right
@@ -36,7 +36,7 @@ def row(name, seams, candidates):
 
 if __name__ == "__main__":
     tasks = {f"`{task.name}`": judged(task) for task in TASK_SUITES["open-v3"]}
-    tasks["All"] = [sum(each, []) for each in zip(*tasks.values(), strict=True)]
+    tasks["All"] = [list(chain(*each)) for each in zip(*tasks.values(), strict=True)]
     heading = "Task", "Seams", "Calibration error", "Sure seams right", "Error of `matches`"
     record("calibration", heading, [row(name, *each) for name, each in tasks.items()])
     confidences, right = np.array(tasks["All"][0]).T

@@ -108,4 +108,4 @@ def test_the_wheel_made_from_the_sdist_holds_every_file():
     assert {name for name in sizes if ".dist-info/" not in name} == expected
     assert any(name.endswith("licenses/LICENSE") for name in sizes)
     weights = [size for name, size in sizes.items() if name.endswith(".safetensors")]
-    assert len(weights) == len(TRAINERS) and sum(weights) < 25e6
+    assert len(weights) == len([*TRAINERS, "confidence"]) and sum(weights) < 25e6
