@@ -16,7 +16,7 @@ from scipy.ndimage import gaussian_filter
 from shapely import affinity
 
 from shape_assembly_env import load_puzzles
-from shape_assembly_env.scans import faces, read_scan, reading
+from shape_assembly_env.scans import combining, faces, read_scan
 from shape_assembly_env.scans.decoding import pages_of, raster
 
 SIZE = WIDTH, HEIGHT = 300, 200
@@ -103,7 +103,7 @@ def test_a_straight_side_needs_few_vertices_and_too_many_are_thinned(monkeypatch
     (outline,) = read(painted([box], noise=0)).outlines
     assert outline.bounds == pytest.approx(box.bounds, abs=0.25)
     assert len(outline.exterior.coords) < 60
-    monkeypatch.setattr(reading, "_VERTEX_BUDGET", 150)
+    monkeypatch.setattr(combining, "_VERTEX_BUDGET", 150)
     scan = read(painted())
     assert shapely.get_num_coordinates(scan.outlines).sum() <= 150
     assert "limit on vertices" in scan.notes[1]
@@ -156,8 +156,8 @@ def test_a_folder_is_read_in_natural_order_and_on_one_scale():
     scan = read_scan(Path(), Path("page2.png"))
     assert_outlines(scan, pixel=0.254)
     assert [sheet.name for sheet in scan.sheets] == ["page2.png", "Page10.png", "page11.png"]
-    assert scan.notes[1] == "Skipped, as no pictures of pieces: ._page2.png, notes.txt."
-    assert "No resolution is given in page11.png" in scan.notes[-1]
+    assert scan.notes[2] == "Skipped, as no pictures of pieces: ._page2.png, notes.txt."
+    assert "No resolution is given in page11.png" in scan.notes[1]
 
 
 def test_each_page_of_a_tiff_is_a_sheet():

@@ -1,13 +1,16 @@
 """Photos and scans of real pieces, from files to a `Scan`.
 
 `decoding` gives each page's pixels. `reading` asks the finder, a network, what lies on it, unless
-`transparency` tells. It joins the pages, with `sorting` to set aside what is no piece and `notes`
-to report.
+`transparency` tells. `combining` joins the pages, with `sorting` to set aside what is no piece and
+`notes` to report.
 """
 
 import os
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
+from .notes import on_skipped
 from .scan import Scan
 
 
@@ -15,12 +18,18 @@ def read_scan(
     *paths: str | os.PathLike[str],
     finder: str | os.PathLike[str] = "finder",
     progress: bool = False,
+    keep: Collection[str] = (),
 ) -> Scan:
     """The pieces in some pictures, or folders of pictures, as outlines on one scale.
 
     `finder` is a file of weights from `shape-assembly train finder`; by default the shipped one.
-    With `progress`, long work shows how far it has got, on standard error.
+    With `progress`, long work shows how far it has got, on standard error. `keep` has the
+    labels of shapes that would be set aside, but are pieces.
     """
-    from .reading import read_pictures  # OpenCV is slow to import.
+    from .combining import combine  # OpenCV is slow to import.
+    from .decoding import pictures_in
+    from .reading import read_pages
 
-    return read_pictures([Path(path) for path in paths], finder, progress)
+    pictures, skipped = pictures_in([Path(path) for path in paths])
+    scan = combine(read_pages(pictures, finder, progress), keep)
+    return replace(scan, notes=(*scan.notes, *on_skipped(skipped)))

@@ -8,6 +8,7 @@ from shapely import Polygon
 
 from ..face import Face
 from ..puzzle import Properties, Puzzle
+from .find import Find
 
 SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".webp"),
@@ -15,14 +16,16 @@ SUFFIXES = (
 )
 # Written into the pictures that we draw, so that one saved among the scans is not read as a scan.
 DRAWN_BY = "Shape Assembly"
+LEFT_OUT = "left out by you"
 
 
 @dataclass(frozen=True)
 class SetAside:
-    """Something on a sheet that is no fragment, and why, in a few words."""
+    """Something on a sheet that is no fragment, and why, in a few words. `label` names it."""
 
     outline: Polygon
     reason: str
+    label: str = ""
 
 
 class SheetSource(NamedTuple):
@@ -38,6 +41,21 @@ def stamp_of(path: Path) -> tuple[int, int]:
     """It changes when the file does."""
     status = path.stat()
     return status.st_size, status.st_mtime_ns
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What one page holds. `finds` are in its own pixels, y up, and `notes` tell of short cuts.
+
+    `pixel_size` is in millimetres, if the file gives it. `jpeg` is as in `Sheet`.
+    """
+
+    name: str
+    source: SheetSource
+    pixel_size: tuple[float, float] | None
+    jpeg: bytes = field(repr=False)
+    finds: tuple[Find, ...] = field(repr=False)
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,16 @@
 """Which finds are pieces, which of those are doubtful, and the order to number them in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from shapely import Polygon
 
 from ..arrays import Floats
+from ..limits import MAX_FRAGMENTS
+from ..wording import listed
 from .find import Find
+from .scan import Findings
 
 CUT_OFF = "crosses the edge"
 DUST = "dust"
@@ -64,8 +67,8 @@ def norms_so_far(pages: Sequence[Sequence[Find]]) -> Iterator[Norms]:
             (f.outline.area, _thickness(f.outline), _winding(f.outline), f.certainty, f.on_border)
             for f in finds
         ]
-        measures = np.vstack([measures, rows])
-        yield _norms(*measures.T)
+        measures = np.vstack([measures, *rows])
+        yield _norms(*measures.T) if len(measures) else Norms(1, 1, 0, False, False)
 
 
 def _norms(
@@ -124,16 +127,35 @@ def doubt_about(find: Find, norms: Norms) -> str | None:
     return None
 
 
-def in_reading_order(finds: Sequence[Find]) -> list[Find]:
+def reading_order(outlines: Mapping[int, Polygon]) -> list[int]:
     """Row by row. A row is the highest piece, and those whose centres are level with it."""
-    left = sorted(finds, key=lambda find: -find.outline.centroid.y)
-    ordered: list[Find] = []
+    centres = {index: outline.centroid.coords[0] for index, outline in outlines.items()}
+    left = sorted(outlines, key=lambda index: -centres[index][1])
+    ordered: list[int] = []
     while left:
-        floor = left[0].outline.bounds[1]
-        count = sum(find.outline.centroid.y >= floor for find in left)
-        ordered += sorted(left[:count], key=lambda find: find.outline.centroid.x)
+        floor = outlines[left[0]].bounds[1]
+        count = sum(centres[index][1] >= floor for index in left)
+        ordered += sorted(left[:count], key=centres.__getitem__)
         del left[:count]
     return ordered
+
+
+def check_piece_count(count: int, pages: Sequence[Findings]) -> None:
+    names = listed(page.name for page in pages)
+    if not any(page.finds for page in pages):
+        raise ValueError(
+            f"No pieces were found in {names}. Lay them apart, on a surface of another colour."
+        )
+    if not count:
+        raise ValueError(
+            f"No whole piece was found in {names}. Lay the pieces apart, and leave a margin "
+            "all round them."
+        )
+    if count > MAX_FRAGMENTS:
+        raise ValueError(
+            f"There are {count:,} pieces in {names}; the limit is {MAX_FRAGMENTS:,}. "
+            "Give fewer sheets."
+        )
 
 
 def _thickness(outline: Polygon) -> float:

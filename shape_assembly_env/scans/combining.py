@@ -1,0 +1,118 @@
+"""The second step of reading: from the pages' findings to one scan, sorted and numbered."""
+
+import statistics
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import count, product
+from string import ascii_uppercase
+from typing import Literal, NamedTuple
+
+import numpy as np
+import shapely
+from shapely import Polygon, affinity
+
+from ..limits import MAX_VERTICES
+from ..puzzle import Properties
+from ..wording import listed
+from .faces import faces_of
+from .find import Find
+from .notes import notes_on
+from .scan import LEFT_OUT, Findings, Scan, SetAside, Sheet
+from .sorting import check_piece_count, doubt_about, norms_so_far, objection_to, reading_order
+
+# The rest is left for a target.
+_VERTEX_BUDGET = 0.8 * MAX_VERTICES
+# The first step of simplifying past that, as a share of a piece's size.
+_FIRST_SLACK = 0.001
+
+
+class Verdict(NamedTuple):
+    """On the find of this `index` in its page. `outline` is in the scan's unit.
+
+    A piece's `label` is its number. Anything else has letters, and the `objection` to it.
+    """
+
+    index: int
+    label: int | str
+    outline: Polygon
+    objection: str | None
+    properties: Properties
+
+
+def verdicts_on(pages: Sequence[Findings]) -> list[list[Verdict]]:
+    """For each page, in reading order. A further page changes no label on those before it."""
+    finds = list(map(_scaled, pages, _scales(pages)))
+    norms, verdicts, numbers = list(norms_so_far(finds)), [], count(1)
+    letters = ("".join(each) for size in count(1) for each in product(ascii_uppercase, repeat=size))
+    for on_page, so_far in zip(finds, norms, strict=True):
+        objections = [objection_to(find, so_far) for find in on_page]
+        pieces = {i: find.outline for i, find in enumerate(on_page) if not objections[i]}
+        others = {i: find.outline for i, find in enumerate(on_page) if objections[i]}
+        verdicts.append([])
+        for index in reading_order(pieces) + reading_order(others):
+            find, label = on_page[index], next(letters if objections[index] else numbers)
+            doubt = {"doubt": doubt} if (doubt := doubt_about(find, norms[-1])) else {}
+            verdicts[-1].append(Verdict(index, label, find.outline, objections[index], doubt))
+    return verdicts
+
+
+def combine(
+    pages: Sequence[Findings], keep: Collection[str] = (), drop: Collection[str] = ()
+) -> Scan:
+    """`keep` and `drop` are labels of shapes that are pieces, and that are none. No label moves."""
+    verdicts = verdicts_on(pages)
+    if unknown := {*keep, *drop} - {str(each.label) for on_page in verdicts for each in on_page}:
+        raise ValueError(
+            f"There is no shape {listed(sorted(unknown))}. Give the letters that "
+            "`shape-assembly show` draws."
+        )
+    outlines: list[Polygon] = []
+    properties: list[Properties] = []
+    sheets = []
+    for page, on_page, (across, down) in zip(pages, verdicts, _scales(pages), strict=True):
+        first, aside = len(outlines), []
+        for _, label, outline, objection, own in on_page:
+            if str(label) in drop or (objection and label not in keep):
+                aside.append(SetAside(outline, objection or LEFT_OUT, str(label)))
+            else:
+                outlines.append(outline)
+                properties.append({"number": label, "sheet": page.name, **own})
+        size = page.source.pixels[0] * across, page.source.pixels[1] * down
+        held = range(first, len(outlines))
+        sheets.append(Sheet(page.name, size, page.jpeg, held, tuple(aside), page.source))
+    check_piece_count(len(outlines), pages)
+
+    notes = [*notes_on(sheets, outlines, properties), *(n for page in pages for n in page.notes)]
+    simple, slack = _within_budget(outlines)
+    if slack:
+        notes.append(f"To keep to the limit on vertices, outlines stray by {slack:.1%} of a piece.")
+    faces, share = faces_of(sheets, simple)
+    if share < 1:
+        notes.append(f"With so many pieces, faces keep only {share:.0%} of their resolution.")
+    unscaled = [page.name for page in pages if not page.pixel_size]
+    unit: Literal["mm", "px"] = "px" if len(unscaled) == len(pages) else "mm"
+    if unscaled and unit == "mm":
+        notes.append(f"No resolution is given in {listed(unscaled)}, so the others' is assumed.")
+    return Scan(simple, tuple(properties), unit, tuple(notes), tuple(sheets), tuple(faces))
+
+
+def _scales(pages: Sequence[Findings]) -> list[tuple[float, float]]:
+    """The width and height of each page's pixels."""
+    known = [page.pixel_size for page in pages if page.pixel_size]
+    usual = statistics.mode(known) if known else (1.0, 1.0)
+    return [page.pixel_size or usual for page in pages]
+
+
+def _scaled(page: Findings, scale: tuple[float, float]) -> list[Find]:
+    return [
+        replace(f, outline=affinity.scale(f.outline, *scale, origin=(0, 0))) for f in page.finds
+    ]
+
+
+def _within_budget(outlines: Sequence[Polygon]) -> tuple[tuple[Polygon, ...], float]:
+    """The outlines, and the share of their size by which they had to be simplified."""
+    simple, slack = np.array(outlines), 0.0
+    while shapely.get_num_coordinates(simple).sum() > _VERTEX_BUDGET:
+        slack = 2 * slack or _FIRST_SLACK
+        simple = shapely.simplify(outlines, slack * shapely.area(outlines) ** 0.5)
+    return tuple(simple), slack
