@@ -56,9 +56,12 @@ class FileFlags:
     """Each picture is a shuffled mosaic of tiles of this many pixels: 28, or 28x32."""
     finder: Path = Path("finder")
     """Find the pieces in pictures with these weights, from `shape-assembly train finder`."""
+    keep: tyro.conf.UseAppendAction[Annotated[tuple[str, ...], tyro.conf.arg(metavar="A,...")]] = ()
+    """These shapes in pictures are pieces, by the letters that `shape-assembly show` draws: A,C."""
 
     def readings(self, rotations: Rotations | None = None, flips: bool | None = None) -> Readings:
-        scan = partial(read_scan, finder=self.finder, progress=True)
+        keep = ",".join(self.keep).upper().replace(",", " ").split()
+        scan = partial(read_scan, finder=self.finder, progress=True, keep=keep)
         return load_readings(
             self.files, self.target, self.pieces, rotations, flips, self.seed, self.tile, scan
         )

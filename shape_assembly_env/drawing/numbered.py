@@ -38,9 +38,11 @@ def scan_png(scan: Scan) -> bytes:
     """The sheets, with the outlines that were read and those that were set aside."""
     numbers = [str(each["number"]) for each in scan.properties]
     images = []
-    for panel in sheet_panels(scan):
-        for remark in panel.remarks:
-            _outline(panel.image, remark.lines, _SET_ASIDE)
+    for sheet, panel in zip(scan.sheets, sheet_panels(scan), strict=True):
+        for aside, (lines, _) in zip(sheet.set_aside, panel.remarks, strict=True):
+            _outline(panel.image, lines, _SET_ASIDE)
+            spot = lines.centroid.x, lines.centroid.y
+            write(panel.image, aside.label, spot, panel.number_size, halo=_SET_ASIDE)
         for index, shape in panel.shapes.items():
             doubtful = "doubt" in scan.properties[index]
             _outline(panel.image, shape.boundary, DOUBT if doubtful else _READ)

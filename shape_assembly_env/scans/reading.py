@@ -36,6 +36,7 @@ Weights = str | os.PathLike[str]
 
 _FINDER = "shape_assembly_agents.finder.finding:finds_in"
 _MIN_SIDE = 32
+_SURVEY = 32  # Points a side, at which the background is sampled.
 # On one page, so that none takes long.
 _MOST_PIECES = 2048
 # A page is kept with a typical piece about this many pixels across at most, and this many in all.
@@ -96,8 +97,8 @@ def _findings_of(page: Page, source: SheetSource, weights: Weights) -> Findings:
         shown, finds, note = _seen(page, weights)
     finds = [replace(find, outline=_tidied(find.outline, height)) for find in finds]
     jpeg = _jpeg(shown, typical([find.outline.area for find in finds]) ** 0.5 if finds else 0)
-    notes = tuple(filter(None, [page.note, note]))
-    return Findings(page.name, source, page.pixel_size, jpeg, tuple(finds), notes)
+    spread, notes = _spread(shown, finds), tuple(filter(None, [page.note, note]))
+    return Findings(page.name, source, page.pixel_size, jpeg, tuple(finds), spread, notes)
 
 
 def _seen(page: Page, weights: Weights) -> tuple[Image.Image, list[Find], str]:
@@ -120,6 +121,13 @@ def _tidied(outline: shapely.Polygon, height: int) -> shapely.Polygon:
     simple = outline.simplify(max(_LEAST_SLACK, _SLACK * outline.area**0.5))
     upright = shapely.transform(simple, lambda points: (points - (0, height)) * (1, -1))
     return polygons_of(shapely.orient_polygons(upright))[0]
+
+
+def _spread(image: Image.Image, finds: Iterable[Find]) -> float:
+    survey = np.flipud(image.resize((_SURVEY, _SURVEY), Image.Resampling.BOX, reducing_gap=1.0))
+    places = np.meshgrid(*((np.arange(_SURVEY) + 0.5) * side / _SURVEY for side in image.size))
+    bare = survey[~shapely.contains_xy(shapely.MultiPolygon([f.outline for f in finds]), *places)]
+    return float(np.median(np.abs(bare - np.median(bare, axis=0)).max(1))) if len(bare) else 0
 
 
 def _jpeg(image: Image.Image, piece_size: float) -> bytes:

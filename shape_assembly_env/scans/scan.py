@@ -47,7 +47,8 @@ def stamp_of(path: Path) -> tuple[int, int]:
 class Findings:
     """What one page holds. `finds` are in its own pixels, y up, and `notes` tell of short cuts.
 
-    `pixel_size` is in millimetres, if the file gives it. `jpeg` is as in `Sheet`.
+    `pixel_size` is in millimetres, if the file gives it. `jpeg` is as in `Sheet`. `spread` is the
+    median absolute deviation of the colours between the finds, in levels.
     """
 
     name: str
@@ -55,6 +56,7 @@ class Findings:
     pixel_size: tuple[float, float] | None
     jpeg: bytes = field(repr=False)
     finds: tuple[Find, ...] = field(repr=False)
+    spread: float
     notes: tuple[str, ...]
 
 
@@ -78,8 +80,8 @@ class Sheet:
 class Scan:
     """The fragments of some sheets, in reading order, each where it lies on its own sheet, y up.
 
-    A fragment's `properties` are its "number" (its index plus 1), its "sheet" and, if its outline
-    may be wrong, its "doubt". `notes` tell a person what was found and what was left out.
+    A fragment's `properties` are its "number", its "sheet", its "doubt" if its outline may be
+    wrong, and "built" if it is several joined pieces. `notes` tell a person what was found.
     `faces` has what is printed on each fragment.
     """
 

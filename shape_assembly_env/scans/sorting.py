@@ -8,6 +8,7 @@ from shapely import Polygon
 
 from ..arrays import Floats
 from ..limits import MAX_FRAGMENTS
+from ..puzzle import Properties
 from ..wording import listed
 from .find import Find
 from .scan import Findings
@@ -15,11 +16,17 @@ from .scan import Findings
 CUT_OFF = "crosses the edge"
 DUST = "dust"
 MARK = "does not look like the pieces"
+PICTURE = "part of a picture"
+DUPLICATE = "photographed before"
 
 # Something of this many times a typical piece's area may be several pieces.
 _SUSPECT = 1.6
-# Of a typical piece's area, and of its thickness: less is dust, and thinner is a mark.
-_LEAST_AREA = 0.03
+# With this many times its area, and with knobs, it is a part that has been built.
+_BUILT = 2.5
+# Of a typical piece's area: less than this is no norm, but may be a scrap. Less again is dust.
+_SMALL = 0.03
+_LEAST_AREA = 0.005
+# Of its thickness. Thinner is a mark.
 _LEAST_THICKNESS = 0.2
 # Among jigsaw pieces, anything with less than this share of their area is no piece.
 _LEAST_IN_JIGSAW = 0.38
@@ -31,7 +38,7 @@ _RIM = 0.48
 _LEAST_CERTAINTY = 0.75
 _NEARLY_BEST = 0.09
 # A piece is less certain than the others by this at most.
-_LEEWAY, _LEEWAY_IN_JIGSAW, _LEEWAY_AT_THEIR_SIZE = 0.15, 0.07, 0.3
+_LEEWAY, _LEEWAY_IN_JIGSAW, _WIDE_LEEWAY = 0.15, 0.07, 0.3
 # Pieces are of one size, so that an odd one stands out, if this many have quartiles this close.
 _CROWD = 6
 _ALIKE = 1.5
@@ -39,6 +46,10 @@ _ALIKE = 1.5
 # is a label or a button, if the pieces are alike or it is a little less certain.
 _KNOBBLY, _SMOOTH = 1.13, 1.03
 _A_LITTLE = 0.03
+# In levels. A surface's colour varies less than this, and a picture's more.
+_MOST_SPREAD = 25
+# A finished picture fills this share of its hull.
+_CONVEX = 0.995
 
 
 @dataclass(frozen=True)
@@ -56,7 +67,7 @@ def typical(areas: Sequence[float] | Floats) -> float:
     """The median, not counting the specks, which may outnumber the pieces."""
     sizes = np.asarray(areas, float)
     by_weight = np.quantile(sizes, 0.5, weights=sizes, method="inverted_cdf")
-    return float(np.median(sizes[sizes > _LEAST_AREA * by_weight]))
+    return float(np.median(sizes[sizes > _SMALL * by_weight]))
 
 
 def norms_so_far(pages: Sequence[Sequence[Find]]) -> Iterator[Norms]:
@@ -76,8 +87,11 @@ def _norms(
 ) -> Norms:
     kept = on_border <= max(_GRAZING, on_border.min())
     kept &= certainties >= certainties[kept].max() - _NEARLY_BEST
+    are_knobbly = kept & (windings > _KNOBBLY)
+    if 2 * are_knobbly.sum() >= kept.sum():  # A built part may outweigh all the loose pieces.
+        kept &= areas < _BUILT * np.quantile(areas[are_knobbly], 0.25)
     area = typical(areas[kept])
-    kept &= areas > _LEAST_AREA * area
+    kept &= areas > _SMALL * area
     areas, certainties = areas[kept], certainties[kept]
     low, high = np.quantile(areas, (0.25, 0.75))
     # One sure piece outweighs a few things that only might be.
@@ -94,13 +108,16 @@ def _norms(
 def objection_to(find: Find, norms: Norms) -> str | None:
     """Why it is no piece."""
     outline, share = find.outline, find.outline.area / norms.area
-    if share < _LEAST_AREA:
+    if share < (_SMALL if norms.knobbly else _LEAST_AREA):
         return DUST
-    is_their_size = norms.alike and 1 / _SUSPECT < share < _SUSPECT and not find.on_border
+    is_their_size = norms.alike and 1 / _SUSPECT < share < _SUSPECT
+    # The finder sees least well what is far from the usual size.
+    is_odd_size = is_built(outline, norms) or (share < 3 * _SMALL and not norms.knobbly)
     leeway = _LEEWAY_IN_JIGSAW if norms.knobbly else _LEEWAY
-    leeway = _LEEWAY_AT_THEIR_SIZE if is_their_size else leeway
+    leeway = _WIDE_LEEWAY if (is_their_size or is_odd_size) and not find.on_border else leeway
     if (
-        _thickness(outline) < _LEAST_THICKNESS * norms.thickness
+        _thickness(outline) < min(_LEAST_THICKNESS, share**0.5 / 2) * norms.thickness
+        or (is_odd_size and find.certainty < _LEAST_CERTAINTY)
         or find.on_border > _RIM
         or norms.certainty < _LEAST_CERTAINTY
         or find.certainty < norms.certainty - leeway
@@ -110,19 +127,55 @@ def objection_to(find: Find, norms: Norms) -> str | None:
         return CUT_OFF
     is_crumb = norms.alike and share < _LEAST_IN_JIGSAW
     stands_out = norms.alike or find.certainty < norms.certainty - _A_LITTLE
-    is_label = stands_out and _winding(outline) < _SMOOTH
+    is_label = stands_out and _winding(outline) < _SMOOTH and not is_built(outline, norms)
     return MARK if norms.knobbly and (is_crumb or is_label) else None
 
 
-def doubt_about(find: Find, norms: Norms) -> str | None:
+def is_built(outline: Polygon, norms: Norms) -> bool:
+    """Whether it is several jigsaw pieces that are joined. Their open sides make it longer."""
+    has_knobs = outline.length - outline.convex_hull.length > norms.area**0.5
+    return norms.knobbly and has_knobs and outline.area > _BUILT * norms.area
+
+
+def are_pictures(pages: Sequence[Findings]) -> Iterator[bool]:
+    """Whether each shows the finished puzzle or its lid. Only the other pages can tell."""
+    norms = [next(norms_so_far([page.finds])) for page in pages]
+    best = max(each.certainty for each in norms)
+    jigsaws = [n for n in norms if n.knobbly and (n.alike or n.certainty > best - _A_LITTLE)]
+    is_jigsaw = any(each.alike for each in jigsaws) or 2 * len(jigsaws) >= len(pages)
+    most_spread = max(_MOST_SPREAD, _ALIKE * min(page.spread for page in pages))
+    scraps = [own.area for page, own in zip(pages, norms, strict=True) if len(page.finds) > 2]
+    for page, own in zip(pages, norms, strict=True):
+        shapes = [find.outline for find in page.finds if not objection_to(find, own)]
+        if is_jigsaw:
+            is_intact = all(_winding(s) < _SMOOTH and not is_built(s, jigsaws[0]) for s in shapes)
+        else:
+            is_large = len(shapes) == 1 and own.area > _SUSPECT * max(scraps, default=np.inf)
+            is_intact = is_large and own.area > _CONVEX * shapes[0].convex_hull.area
+        is_vague = own.certainty < best - (_LEEWAY_IN_JIGSAW if is_jigsaw else _LEEWAY)
+        is_print = is_vague and len(page.finds) >= _CROWD and not own.alike
+        yield own not in jigsaws and (is_intact or is_print or page.spread > most_spread)
+
+
+def properties_of(find: Find, norms: Norms) -> Properties:
+    """Those that it has if it is a piece."""
+    properties = {"doubt": _doubt_about(find, norms), "built": is_built(find.outline, norms)}
+    return {name: value for name, value in properties.items() if value}
+
+
+def _doubt_about(find: Find, norms: Norms) -> str | None:
     """Why its outline may be wrong."""
     if find.on_border:
         return "touches the edge"
     if find.flaw:
         return find.flaw
-    if norms.alike and find.outline.area > _SUSPECT * norms.area:
+    if (
+        norms.alike
+        and find.outline.area > _SUSPECT * norms.area
+        and not is_built(find.outline, norms)
+    ):
         return "unusually large"
-    if norms.alike and find.outline.area < norms.area / 2:
+    if find.outline.area < norms.area * (1 / 2 if norms.alike else _SMALL):
         return "unusually small"
     return None
 
