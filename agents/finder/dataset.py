@@ -11,7 +11,7 @@ from shape_assembly_env.arrays import Array, Floats, Picture
 
 from .inference import overview_features, strip_features
 from .photos.camera import photograph
-from .photos.pieces import moved, pieces_of, scattered
+from .photos.pieces import Piece, built_part, moved, pieces_of, scattered
 from .photos.textures import Extent, blurred, coverage, fixed_point, log_uniform, noise
 from .strips import OFFSETS, STRIDE, WIDTH, evenly_spaced, normals_of, smoothed, strip_of
 
@@ -38,19 +38,21 @@ class CloseUp(NamedTuple):
 
 def overview_of(rng: Generator, puzzle: Puzzle) -> Overview:
     size = log_uniform(rng, 30, 60) if rng.random() < 0.7 else log_uniform(rng, 14, 90)
-    pieces = scattered(rng, puzzle, _OVERVIEW, size) if rng.random() < 0.93 else []
+    built = built_part(rng, puzzle, _OVERVIEW, size) if rng.random() < 0.12 else []
+    pieces = scattered(rng, puzzle, _OVERVIEW, size, built) if rng.random() < 0.94 else built
     picture = photograph(rng, pieces, _OVERVIEW, size, blur=0.7).picture
-    return Overview(picture, _truth([piece.ring for piece in pieces], _OVERVIEW, size))
+    return Overview(picture, _truth(pieces, _OVERVIEW, size))
 
 
-def _truth(rings: list[Floats], extent: Extent, size: float) -> Array:
+def _truth(pieces: list[Piece], extent: Extent, size: float) -> Array:
     labels = np.zeros(extent, np.uint8)
-    for label, ring in enumerate(rings, 1):
-        cv2.fillPoly(labels, [fixed_point(ring)], (label,), shift=4)
+    for label, piece in enumerate(reversed(pieces), 2):
+        cv2.fillPoly(labels, [fixed_point(piece.ring)], (1 if piece.joined else label,), shift=4)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(_PARTING * size + 0.3) + 1,) * 2)
     highest, lowest = cv2.dilate(labels, disc), cv2.erode(labels - 1, disc)  # 0 wraps round to 255.
     between = (highest > 0) & (highest - 1 != lowest)
-    covered = coverage(extent, rings)
+    covered = coverage(extent, [piece.ring for piece in pieces])
+    covered[cv2.erode((labels == 1).view(np.uint8), np.ones((3, 3))) > 0] = 1  # Seams are covered.
     # Sockets and narrow gaps count for more too, since they are small and easily filled in.
     narrow = cv2.morphologyEx(covered, cv2.MORPH_BLACKHAT, np.ones((2 * round(size / 8) + 1,) * 2))
     weights = 1 + 5 * cv2.dilate(between.astype(np.float32), disc) + narrow

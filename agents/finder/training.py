@@ -104,7 +104,7 @@ class FinderTraining(NetworkTraining):
 
     validation_puzzles: int = 8
     """Puzzles of each scenario in a validation."""
-    crops: int = 8
+    crops: int = 12
     """Crops of whole photos in a gradient step."""
     strips: int = 22
     """Strips along outlines in a gradient step."""

@@ -21,6 +21,7 @@ from .textures import (
     brown,
     coverage,
     filled,
+    fixed_point,
     heading,
     in_colour,
     log_uniform,
@@ -66,6 +67,12 @@ def photograph(
     """The pieces on a random table, in random light. `blur` is the most that the lens has."""
     colour, rings = any_colour(rng), [piece.ring for piece in pieces]
     faces = tops(rng, pieces, extent, size, colour)
+    if joined := [piece.ring for piece in pieces if piece.joined]:
+        seams = np.zeros(extent, np.uint8)
+        cv2.polylines(
+            seams, [fixed_point(ring) for ring in joined], True, (255,), 1, cv2.LINE_AA, 4
+        )
+        faces = faces * in_colour(1 - seams * rng.uniform(0, 0.6 / 255))
     if rng.random() >= _DRAWN:
         is_scan = rng.random() < _SCANNED
         ground = filled(extent, colour) if is_scan else table(rng, extent, size, colour)
@@ -121,18 +128,19 @@ def _bytes(scene: Array) -> Picture:
 
 
 def random_relief(rng: Generator, size: float, is_scan: bool) -> Relief:
-    thickness = size * log_uniform(rng, 0.03, 0.14)
+    is_paper = rng.random() < 0.12
+    thickness = size * (log_uniform(rng, 0.003, 0.03) if is_paper else log_uniform(rng, 0.03, 0.14))
     lean = heading(rng) * thickness * rng.uniform(0, 0.12 if is_scan else 0.6)
     away = heading(rng)
     shadows = [Shadow(0 * away, thickness * rng.uniform(0.1, 0.6), 0.6 * rng.random() ** 1.5)]
     for way in [away, heading(rng)][: rng.choice([0, 1, 1, 1, 2])]:
         reach = thickness * log_uniform(rng, 0.15, 0.7 if is_scan else 2.2)
         softness = reach * log_uniform(rng, 0.08, 0.7)
-        shadows.append(Shadow(way * reach, softness, _depths(rng, 0.8)))
+        shadows.append(Shadow(way * reach, softness, _depths(rng, 0.92)))
     if rng.random() < 0.25:
         reach, softness = size * rng.uniform(0.1, 0.6), size * log_uniform(rng, 0.015, 0.08)
         taper = reach * rng.uniform(-0.1, 0.3)
-        shadows.append(Shadow(away * reach, softness, _depths(rng, 0.55), max(0, taper)))
+        shadows.append(Shadow(away * reach, softness, _depths(rng, 0.7), max(0, taper)))
     wall = rng.choice([brown(rng), any_colour(rng), rng.normal(0.55, 0.05, 3)])
     wall = (wall * rng.uniform(0.3, 1.2)).clip(0, 1)
     bevel = max(0.5, size * log_uniform(rng, 0.003, 0.02))

@@ -16,6 +16,7 @@ from ..strips import evenly_spaced, smoothed
 from .textures import (
     Extent,
     any_colour,
+    artwork,
     brown,
     coverage,
     filled,
@@ -38,6 +39,7 @@ class Piece(NamedTuple):
     ring: Floats  # (V, 2) round its top
     image: Picture
     to_image: Floats  # (2, 3) from the photo's pixels, as a face's transform is
+    joined: bool = False  # Whether it belongs to the photo's built part.
 
 
 def pieces_of(rng: Generator, puzzle: Puzzle, size: float, count: int) -> list[Piece]:
@@ -57,11 +59,31 @@ def pieces_of(rng: Generator, puzzle: Puzzle, size: float, count: int) -> list[P
         ring, image = varied[index]
         angle = rng.integers(4) * np.pi / 2 + rng.normal(0, turning)
         way = np.array([np.cos(angle), np.sin(angle)]) * size / unit * rng.lognormal(0, spread)
-        axes = turned(np.diag(rng.lognormal(0, 0.08, 2)), way)
+        axes = turned(np.diag(rng.lognormal((die.stretch, -die.stretch), 0.08)), way)
         # The print lies at random, so that it tells nothing of the outline.
         zoom = turned(np.eye(2), heading(rng)) * busyness * max(image.shape[:2]) / (1.8 * size)
         middle = rng.uniform(0.3, 0.7, 2) * image.shape[1::-1]
         pieces.append(Piece(ring @ axes, image, np.column_stack([zoom, middle])))
+    return pieces
+
+
+def built_part(rng: Generator, puzzle: Puzzle, extent: Extent, size: float) -> list[Piece]:
+    """Joined jigsaw pieces that bear one print, with a ragged edge, gaps, and at times a border."""
+    count, radius = int(1.4 * max(extent) / size) + 2, rng.uniform(0.1, 0.17)
+    sides = np.array([_jigsaw_side(rng, radius, way) for way in (0, 1, -1, 1, -1)])
+    across, down = sides[rng.integers(1, len(sides), (2, count + 1, count + 1))]
+    is_laid = noise(rng, (count, count), rng.uniform(2, 7)) > rng.uniform(-1.3, 0.4)
+    is_laid &= rng.random(is_laid.shape) > rng.uniform(-0.1, 0.15)
+    top, left = rng.integers(-count // 2, count // 2 + 1, 2).clip(0)
+    across[top], down[:, left] = sides[0], sides[0]
+    [piece] = pieces_of(rng, puzzle, size * rng.uniform(1, 3), 1)
+    way, pieces = heading(rng) * size, []
+    for row, column in np.add(np.argwhere(is_laid[top:, left:]), (top, left)):
+        upper, lower = across[row : row + 2, column] + [[-0.5j], [0.5j]]
+        near, far = 1j * down[row, column : column + 2] + [[-0.5], [0.5]]
+        ring = np.concatenate([upper, far, lower[::-1], near[::-1]]) + complex(column, row)
+        ring = turned(_points(ring) - (count - 1) / 2, way) + np.divide(extent[::-1], 2)
+        pieces.append(piece._replace(ring=ring, joined=True))
     return pieces
 
 
@@ -92,7 +114,7 @@ def scattered(
     """The `first` pieces and more. None overlap, some touch, and some cross the picture's edge."""
     room = np.prod(np.add(extent, size / 2)) / size**2
     count = min(_MOST_PIECES, rng.poisson(room * rng.uniform(0.05, 1)) + 1)
-    touching = 1 if first else rng.choice([0, 0.5, 0.9])
+    touching = 1 if len(first) == 1 else rng.choice([0, 0.5, 0.9])
     margin = round(2 * size)
     taken = np.zeros(np.add(extent, 2 * margin), np.uint8)
     laid = list(first)
@@ -123,20 +145,27 @@ def tops(
 ) -> Array:
     """A layer with what the pieces show: print, bare card, paint or clay."""
     kind = rng.random()
-    if kind < 0.2:
+    if kind < 0.16:
         colour = brown(rng) if rng.random() < 0.4 else any_colour(rng)
         if np.abs(colour - ground).max() < 0.15:
             colour = (colour + 0.5) % 1
         layer = surface(rng, extent, size / 2, colour)
         ink = writing(rng, extent, size / 2) * (rng.random() < 0.2)
         return over(layer, any_colour(rng), ink)
-    tints = [_plain(rng) if kind < 0.32 else _tint(rng, ground) for _ in pieces]
+    tints = [_plain(rng) if kind < 0.26 else _tint(rng, ground) for _ in pieces]
+    if kind > 0.6:
+        image = artwork(rng, extent, size, _nearly(rng, ground))
+        pieces = [Piece(p.ring, image, _along(rng, p.ring), p.joined) for p in pieces]
+        tints = [np.eye(3, 4)] * len(pieces)
+    # A built part comes first, and its print runs on across its seams.
+    tints = [tints[0] if piece.joined else tint for piece, tint in zip(pieces, tints, strict=True)]
+    pieces = [pieces[0]._replace(ring=piece.ring) if piece.joined else piece for piece in pieces]
     layer = printed(pieces, extent, tints)
     if rng.random() < 0.25:  # Print in the colour of the table.
         patches = noise(rng, extent, size * rng.uniform(0.2, 0.6)) - rng.uniform(0.6, 1.4)
         colour = _nearly(rng, ground)
         layer = over(layer, colour, (patches * size * log_uniform(rng, 0.03, 0.5)).clip(0, 1))
-    if rng.random() < 0.3:  # Cartoons have black lines, and bold patches inside them.
+    if rng.random() < 0.25:  # Cartoons have black lines, and bold patches inside them.
         field = noise(rng, extent, size * rng.uniform(0.15, 0.5)) * size / 5 - size / 8
         layer = over(layer, any_colour(rng), field.clip(0, 1))
         lines = (rng.uniform(0, 1.5 + size / 100) - np.abs(field)).clip(0, 1)
@@ -149,6 +178,12 @@ def tops(
     return np.asarray(layer * in_colour(1 + grain * log_uniform(rng, 0.002, 0.15)))
 
 
+def _along(rng: Generator, ring: Floats) -> Floats:
+    """A `to_image` for any part of an image, whose rows run along the piece's sides."""
+    angle = cv2.minAreaRect(ring.astype(np.float32))[2] + 90 * rng.integers(4) + rng.normal(0, 3)
+    return np.column_stack([cv2.getRotationMatrix2D((0, 0), angle, 1)[:, :2], 500 * rng.random(2)])
+
+
 def _nearly(rng: Generator, colour: Array) -> Array:
     change = rng.choice([-1, 1, 1]) * rng.uniform(0.02, 0.08) + rng.normal(0, 0.015, 3)
     return np.asarray((colour + change).clip(0, 1))
@@ -157,7 +192,7 @@ def _nearly(rng: Generator, colour: Array) -> Array:
 def printed(pieces: Sequence[Piece], extent: Extent, tints: Sequence[Floats]) -> Array:
     """Each piece's image, a little past its ring, through a (3, 4) matrix of colours."""
     layer = filled(extent, np.zeros(3))
-    for (ring, image, to_image), tint in zip(pieces, tints, strict=True):
+    for (ring, image, to_image, _), tint in zip(pieces, tints, strict=True):
         corner = np.floor(ring.min(0) - 2).astype(int).clip(0)
         right, bottom = np.ceil(ring.max(0) + 2).astype(int).clip(0)
         window = layer[corner[1] : bottom, corner[0] : right]
@@ -192,17 +227,21 @@ def _plain(rng: Generator) -> Floats:
 class _Die(NamedTuple):
     """Real dies have fatter knobs, deeper sockets, blunter corners and wavier sides than our cuts.
 
-    One puzzle's pieces have these in common. Each does nothing unless it is above 0.
+    One puzzle's pieces have these in common. Each does nothing unless it is above 0. Scissors leave
+    plain rectangles and strips.
     """
 
     knobs: float  # The radius of those that a rectangle is given, as a share of its side.
     rounding: float
     bending: float
     swelling: float
+    stretch: float = 0  # The logarithm of the factor on a piece's length.
 
 
 def _random_die(rng: Generator) -> _Die:
-    knobs = rng.uniform(0.1, 0.19) * (rng.random() < 0.93)
+    if rng.random() < 0.2:
+        return _Die(0, 0, rng.uniform(-0.02, 0.01), 0, max(0, rng.uniform(-0.4, 1.3)))
+    knobs = rng.uniform(0.1, 0.19)
     return _Die(knobs, rng.uniform(-0.03, 0.03), rng.uniform(-0.02, 0.04), rng.uniform(-0.4, 0.5))
 
 
@@ -210,7 +249,9 @@ def _reshaped(rng: Generator, shape: shapely.Polygon, unit: float, die: _Die) ->
     """(V, 2) round (0, 0). `unit` is a typical fragment's size."""
     middle = shape.centroid.coords[0]
     if die.knobs and shape.area > 0.999 * shape.minimum_rotated_rectangle.area:
-        ring = unit * _jigsaw_piece(rng, die.knobs)
+        ways = rng.choice([-1, 1, 0], 4, p=(0.48, 0.42, 0.1))
+        sides = [(_jigsaw_side(rng, die.knobs, way) - 0.5j) * 1j**n for n, way in enumerate(ways)]
+        ring = unit * _points(np.concatenate(sides))
     else:
         if die.rounding > 0:
             shape = polygons_of(shape.buffer(die.rounding * unit, quad_segs=2))[0]
@@ -222,18 +263,19 @@ def _reshaped(rng: Generator, shape: shapely.Polygon, unit: float, die: _Die) ->
     return np.asarray(ring * (radii / radii.mean()) ** max(0, die.swelling))
 
 
-def _jigsaw_piece(rng: Generator, radius: float) -> Floats:
-    """A unit square with knobs and sockets, whose necks may be narrow."""
-    sides = []
-    for quarter, way in enumerate(rng.choice([-1, 1, 0], 4, p=(0.48, 0.42, 0.1))):
-        neck, height = rng.uniform(0.35, 0.85), radius * rng.uniform(0.65, 1.05)
-        angles = np.linspace(np.arcsin(neck), 2 * np.pi - np.arcsin(neck), 16)
-        head = -radius * np.sin(angles) + 1j * height * (1 - np.cos(angles))
-        middle, shoulder = rng.normal(0, 0.035), rng.uniform(-0.07, 0.03)
-        knob = np.array([head[0].real, *(head + 1j * rng.uniform(0, 0.06)), head[-1].real])
-        path = np.array([-0.5, *(knob + middle + 1j * shoulder), 0.5]).view(float).reshape(-1, 2)
-        # There and back, which keeps the corners sharp.
-        path = smoothed(evenly_spaced(np.vstack([path, path[-2:0:-1]]), 0.025), 1.2)
-        side = path[: len(path) // 2] @ (1, -1j * way) - 0.5j
-        sides.append(side * 1j**quarter)
-    return np.asarray(np.concatenate(sides).view(float).reshape(-1, 2))
+def _jigsaw_side(rng: Generator, radius: float, way: int) -> Array:
+    """Complex points from -0.5 to 0.5. By its `way`, it has a knob, a socket or neither."""
+    neck, height = rng.uniform(0.35, 0.85), radius * rng.uniform(0.65, 1.05)
+    angles = np.linspace(np.arcsin(neck), 2 * np.pi - np.arcsin(neck), 16)
+    head = -radius * np.sin(angles) + 1j * height * (1 - np.cos(angles))
+    middle, shoulder = rng.normal(0, 0.035), rng.uniform(-0.07, 0.03)
+    knob = np.array([head[0].real, *(head + 1j * rng.uniform(0, 0.06)), head[-1].real])
+    path = _points(np.array([-0.5, *(knob + middle + 1j * shoulder), 0.5]))
+    # There and back, which keeps the corners sharp.
+    path = np.vstack([path, path[-2:0:-1]])
+    path = smoothed(evenly_spaced(path, shapely.LinearRing(path).length / 128), 1.2)
+    return np.asarray(path[:65] @ (1, -1j * way))
+
+
+def _points(numbers: Array) -> Floats:
+    return np.column_stack([numbers.real, numbers.imag])

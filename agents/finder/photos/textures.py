@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from shape_assembly_env.arrays import Array, Floats
+from shape_assembly_env.arrays import Array, Floats, Picture
 
 Extent = tuple[int, int]  # Rows and columns.
 _SUPERSAMPLING = 4
@@ -121,6 +121,8 @@ def table(rng: Generator, extent: Extent, size: float, colour: Array) -> Array:
         layer = over(layer, any_colour(rng), writing(rng, extent, size))
     while rng.random() < 0.2:
         layer = _with_clutter(rng, layer, size)
+    if rng.random() < 0.08:
+        layer = _with_marker(rng, layer, size)
     if rng.random() < 0.4:
         layer = over(layer, any_colour(rng), _dust(rng, extent, size))
     return layer
@@ -192,7 +194,7 @@ def _way(rng: Generator) -> Floats:
 
 
 def _beside_another(rng: Generator, layer: Array, size: float) -> Array:
-    """The surface is a sheet or a mat that ends, or another lies on it."""
+    """The surface is a sheet, a mat or a tray that ends, or another lies on it."""
     extent = layer.shape[:2]
     half, way = size * rng.uniform(2, 7, 2), _way(rng)
     on_edge = _SQUARE[0] * (1, np.clip(rng.uniform(-2, 2), -1, 1)) * half
@@ -204,7 +206,39 @@ def _beside_another(rng: Generator, layer: Array, size: float) -> Array:
     below, above = (other, layer) if sheet.mean() > 0.2 else (layer, other)
     shadow = coverage(extent, [ring + heading(rng) * size * rng.uniform(0, 0.06)])
     below = below * in_colour(1 - blurred(shadow, size * 0.02) * rng.uniform(0, 0.6))
-    return over(below, above, sheet)
+    layer = over(below, above, sheet)
+    if rng.random() < 0.3:  # A tray's rim, which is lit from one side.
+        slope = blurred(sheet, size * rng.uniform(0.04, 0.2))
+        rim = filled(extent, any_colour(rng)) * in_colour(1 + rng.normal(0, 0.5) * (slope - shadow))
+        layer = over(layer, rim, (20 * slope * (1 - slope) - 2).clip(0, 1))
+    return layer
+
+
+def artwork(rng: Generator, extent: Extent, size: float, ground: Array) -> Picture:
+    """Busy print in a few colours, often the ground's too: foliage, bars, discs and lettering.
+
+    Shapes of all sizes hide each other, as in the dead leaves model of natural images.
+    """
+    palette = np.array([ground, *(any_colour(rng) for _ in range(6))])[rng.integers(2) :]
+    cells = size * log_uniform(rng, 0.1, 0.8) / 3 ** np.arange(3)
+    field = sum(
+        noise(rng, extent, max(1, cell)) * rng.random() ** n for n, cell in enumerate(cells)
+    )
+    shades = cv2.resize(np.uint8(255 * rng.permutation(palette))[None], (256, 1))
+    image = cv2.LUT(np.uint8(in_colour(128 + field * rng.uniform(10, 80)).clip(0, 255)), shades)
+    for _ in range(int(log_uniform(rng, 1, 30) * min(8, np.prod(extent) / size**2))):
+        half = size * log_uniform(rng, 0.02, 0.3) * np.exp(rng.normal(0, 0.8) * np.array([1, -1]))
+        ring = _SQUARE * half if rng.random() < 0.6 else turned(_CIRCLE[::4] * half, heading(rng))
+        path = fixed_point(ring + rng.random(2) * extent[::-1])
+        colour = 255 * palette[rng.integers(len(palette))] * rng.uniform(0.7, 1.1)
+        cv2.fillPoly(image, [path], colour.tolist(), cv2.LINE_AA, 4)
+    layer = image * in_colour((1 + field * rng.uniform(0, 0.2)) / 255)
+    while rng.random() < 0.5:  # Bold letters, with borders.
+        ink = writing(rng, extent, size * rng.uniform(0.5, 1.5))
+        for width in np.sort(rng.uniform(0, size / 12, rng.integers(1, 4)))[::-1]:
+            disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * int(width) + 1,) * 2)
+            layer = over(layer, any_colour(rng), cv2.dilate(ink, disc))
+    return np.asarray((255 * layer).clip(0, 255), np.uint8)
 
 
 def writing(rng: Generator, extent: Extent, size: float) -> Array:
@@ -237,6 +271,17 @@ def _with_clutter(rng: Generator, layer: Array, size: float) -> Array:
     stripes = np.sin(ramp(extent, way[::-1] * (1, -1) * rng.uniform(5, 40) / size)) > 0
     paint = over(filled(extent, any_colour(rng)), any_colour(rng), stripes * (kind < 0.25))
     return over(layer, paint, coverage(extent, [ring]))
+
+
+def _with_marker(rng: Generator, layer: Array, size: float) -> Array:
+    """Black and white squares, as people lay beside the pieces for a scale."""
+    extent, cells = layer.shape[:2], int(rng.integers(4, 7))
+    bits = np.pad(np.pad(rng.random((cells, cells)) < 0.5, 1), 1, constant_values=True)
+    code = np.kron(np.dstack([bits, np.ones_like(bits)]), np.ones((8, 8, 1))).astype(np.float32)
+    axes = turned(np.eye(2), _way(rng)) * size * rng.uniform(0.6, 2) / len(code)
+    place = np.column_stack([axes, rng.random(2) * extent[::-1]])
+    white, paper = cv2.split(cv2.warpAffine(code, place, extent[::-1]))
+    return over(layer, in_colour(rng.uniform(0, 0.2) + rng.uniform(0.5, 0.8) * white), paper)
 
 
 def _dust(rng: Generator, extent: Extent, size: float) -> Array:
