@@ -1,15 +1,19 @@
-"""The finder's U-Nets in NumPy, since torch is slow to import, and the features that they read."""
+"""The finder's U-Nets in ONNX Runtime, as torch is slow to import, and the features they read."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from shape_assembly_env.arrays import Array, Picture
 
-# A convolution gathers the neighbours of so many pixels at a time, which fit the processor's cache.
-_BATCH = 768
+from .graph import model, node
+
+# Its official builds report their use to Microsoft, unless this is set before they are loaded.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
 FEATURES = 9
 # A difference of this many levels gives half of the greatest response.
 _FAINT = 10.0
@@ -18,50 +22,55 @@ _CELL = 8
 
 
 class UNet:
-    """The part of the weights whose names begin with `part`, as `training.UNet` computes it."""
+    """The part of the weights whose names begin with `part`, as `training.UNet` computes it.
+
+    Long rows are faster, and a strip's are short. So pictures and kernels are both transposed.
+    """
 
     def __init__(self, weights: Mapping[str, Array], part: str) -> None:
-        self._layers = {
-            name.removeprefix(f"{part}."): (kernel, weights[f"{name}.bias"])
-            for key, kernel in weights.items()
-            if key.startswith(part) and (name := key.removesuffix(".weight")) != key
+        own = {
+            name.removeprefix(f"{part}."): each.swapaxes(2, 3) if each.ndim > 1 else each
+            for name, each in weights.items()
+            if name.startswith(part)
         }
-        self._levels = sum(name.startswith("down") for name in self._layers)
+        self._levels = sum(name.startswith("down") for name in own) // 2
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # Each picture has a thread already.
+        options.enable_mem_pattern = False  # It would keep a plan for every size of picture.
+        graph = model(list(_nodes(own, self._levels)), own, "features", "logits")
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
     def __call__(self, features: Array) -> Array:
         """(H, W, FEATURES) -> (H, W, outputs) logits."""
         height, width = features.shape[:2]
         below, right = (-side % 2**self._levels for side in (height, width))
-        hidden: Array = cv2.copyMakeBorder(features, 0, below, 0, right, cv2.BORDER_REPLICATE)
-        skipped = []
-        for level in range(self._levels):
-            hidden = self._convolved(f"down.{level}", hidden, 2)
-            hidden = self._residuals(f"before.{level}.", hidden)
+        padded = cv2.copyMakeBorder(features, 0, below, 0, right, cv2.BORDER_REPLICATE)
+        [[logits]] = self._session.run(None, {"features": padded[None]})
+        return np.asarray(logits[:height, :width])
+
+
+def _nodes(weights: Mapping[str, Array], levels: int) -> Iterator[bytes]:
+    layers = [f"{kind}.{n}." for n in range(levels) for kind in ("down", "before")]
+    layers += [f"{kind}.{n}." for n in reversed(range(levels)) for kind in ("after", "up")]
+    hidden, skipped = "planes", []
+    yield node("Transpose", ["features"], hidden, perm=[0, 3, 2, 1])
+    for layer in layers:
+        for name in sorted({key.rpartition(".")[0] for key in weights if key.startswith(layer)}):
+            inputs = [hidden, f"{name}.weight", f"{name}.bias"]
+            if layer.startswith(("before", "after")):
+                yield node("Conv", inputs, f"{name} change", pads=[1] * 4)
+                yield node("Add", [f"{name} change", hidden], f"{name} sum")
+                yield node("Relu", [f"{name} sum"], name)
+            else:
+                yield node(
+                    "Conv" if "down" in name else "ConvTranspose", inputs, name, strides=[2, 2]
+                )
+            hidden = name
+        if layer.startswith("before") and len(skipped) < levels - 1:
             skipped.append(hidden)
-        for level in reversed(range(self._levels)):
-            hidden = self._up(level, self._residuals(f"after.{level}.", hidden))
-            if level:
-                hidden += skipped[level - 1]
-        return hidden[:height, :width]
-
-    def _up(self, level: int, hidden: Array) -> Array:
-        kernel, bias = self._layers[f"up.{level}"]
-        blocks = np.tensordot(hidden, kernel.transpose(0, 2, 3, 1), 1) + bias
-        return np.asarray(blocks).swapaxes(1, 2).reshape(2 * len(hidden), -1, len(bias))
-
-    def _residuals(self, prefix: str, hidden: Array) -> Array:
-        for name in sorted(name for name in self._layers if name.startswith(prefix)):
-            padded = cv2.copyMakeBorder(hidden, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
-            hidden = np.maximum(hidden + self._convolved(name, padded, 1), 0)
-        return hidden
-
-    def _convolved(self, name: str, hidden: Array, stride: int) -> Array:
-        kernel, bias = self._layers[name]
-        windows = sliding_window_view(hidden, kernel.shape[2:], (0, 1))[::stride, ::stride]
-        rows, columns = windows.shape[:2]
-        bands = np.array_split(np.moveaxis(windows, 2, -1), min(rows, 1 + rows * columns // _BATCH))
-        matrix = np.ascontiguousarray(kernel.transpose(2, 3, 1, 0))
-        return np.asarray(np.vstack([np.tensordot(band, matrix, 3) for band in bands]) + bias)
+        elif layer.startswith("up") and skipped:
+            yield node("Add", [hidden, skipped.pop()], hidden := f"{layer} joined")
+    yield node("Transpose", [hidden], "logits", perm=[0, 3, 2, 1])
 
 
 def overview_features(picture: Picture, bare: Array | None = None) -> Array:
