@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from shape_assembly_env.arrays import Array, Floats, Picture
+from shape_assembly_env.geometry import polygons_of
 from shape_assembly_env.scans.find import Find, Flaw
 
 from ..weights.reading import read_weights
@@ -16,13 +17,11 @@ from .inference import UNet
 from .patches import Patch
 from .polishing import are_crisp, blur_of, denoised, snapped, tops_of
 from .sizing import patches_at_best_scale, resized
-from .strips import strip_of
+from .strips import LONGEST_SIDE, strip_of
 from .tracing import Trace, retraced, traced, untangled
 
 # Larger pieces are traced on a copy in which they are this many pixels across, as in training.
 _TRACED_SIZE = 200
-# OpenCV cannot unroll strips from a picture with a side of 32,767 pixels or more.
-_LONGEST_SIDE = 32_000
 # A strip's pixel, or step, is no smaller than this. A picture's strips have about this many steps
 # in all, as long as that leaves this many to a piece's size.
 _LEAST_STEP = 0.5
@@ -65,7 +64,7 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
         raise ValueError(
             f"It seems to hold {len(patches):,} pieces; the limit for one picture is {most:,}."
         )
-    scale = min(1.0, _TRACED_SIZE / size, _LONGEST_SIDE / max(picture.shape))
+    scale = min(1.0, _TRACED_SIZE / size, LONGEST_SIDE / max(picture.shape))
     copy = resized(picture, scale)
     blur = blur_of(copy, [patch.ring * scale for patch in patches])
     if (sharper := _MOST_BLUR / max(blur, _MOST_BLUR)) < 1:
@@ -81,7 +80,9 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
         ring = (denoised(ring, size) / scale).clip(0, picture.shape[1::-1])
         on_border = patch.on_border and share_on_border(copy, trace, step)
         certainty = patch.certainty if has_edge(copy, trace, step) else _LEAST_CERTAINTY
-        finds.append(Find(_outline(ring, patch), on_border, certainty, flaw))
+        gaps = [traced(edges, copy, gap * scale, -step, _ROUNDS).ring for gap in patch.gaps]
+        outline = _outline(ring, [denoised(gap, size) / scale for gap in gaps], patch)
+        finds.append(Find(outline, on_border, certainty, flaw))
     return finds
 
 
@@ -110,12 +111,15 @@ def _networks(weights: Path) -> tuple[UNet, UNet]:
     return UNet(tensors, "masks"), UNet(tensors, "edges")
 
 
-def _outline(ring: Floats, patch: Patch) -> shapely.Polygon:
+def _outline(ring: Floats, gaps: Sequence[Floats], patch: Patch) -> shapely.Polygon:
     """A stain has no edge to trace, and its ring may have shrunk to nothing."""
     outline = shapely.Polygon(untangled(ring))
-    if outline.is_valid and outline.area > patch.size**2 / 4:
-        return outline
-    return shapely.Polygon(untangled(patch.ring))
+    if not outline.is_valid or outline.area < patch.size**2 / 4:
+        outline = shapely.Polygon(untangled(patch.ring))
+    for gap in gaps:
+        parts = polygons_of(outline - shapely.Polygon(untangled(gap)))
+        outline = max(parts, key=lambda part: part.area, default=outline)
+    return outline
 
 
 def flaws_of(

@@ -1,11 +1,13 @@
 """Finding the pieces and their size, by showing the first network copies on several scales."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+import shapely
 
-from shape_assembly_env.arrays import Array, Picture
+from shape_assembly_env.arrays import Array, Flags, Floats, Picture
 
 from .ground import bare_in, with_light_parts, without_shadows
 from .inference import UNet, overview_features
@@ -25,6 +27,8 @@ _CROWD = 6
 _SURE = 0.88
 # Another size is tried too, if it has this share of the best one's evidence.
 _RIVAL = 0.03
+# One sure piece counts for this much of a built part at least, whatever scales show them.
+_AS_MANY = 0.5
 # What fills this share of its hull, and bears several things, is a sheet of paper or a mat.
 _MAT_FILL = 0.96
 _MAT_BEARS = 2
@@ -34,6 +38,15 @@ _LEAST_SIZE, _BEYOND_DOUBT = 20, 0.94
 _MOST_TURNED_PIXELS = 700_000
 # Shadows are told from pieces in a copy that is so many times finer.
 _FINER = 3
+
+
+class _Candidate(NamedTuple):
+    """A `size` of pieces that a `scale` shows. `counts` are what its patches count for, up to 1."""
+
+    evidence: float
+    scale: float
+    size: float
+    counts: Floats
 
 
 def patches_at_best_scale(network: UNet, picture: Picture) -> tuple[list[Patch], float]:
@@ -56,7 +69,7 @@ def patches_at_best_scale(network: UNet, picture: Picture) -> tuple[list[Patch],
         if sum(_is_sure(patch, scale) for patch in seen[scale]) >= _CROWD:
             break
     looks = []
-    for first, size in _candidates(seen):
+    for _, first, size, _ in _candidates(seen):
         scale = np.clip(_USUAL_PIXELS**0.5 / whole, _FAIR_SIZE / size, _BEST_SIZE / size)
         scale = min(most, float(scale))
         patches = _patches_in(network, picture, scale, chances[first])
@@ -64,8 +77,8 @@ def patches_at_best_scale(network: UNet, picture: Picture) -> tuple[list[Patch],
     return max(looks, key=lambda look: look[0], default=(0, [], 0))[1:]
 
 
-def _candidates(seen: dict[float, list[Patch]]) -> list[tuple[float, float]]:
-    """The likeliest size of the pieces and any close rival, each with the scale that shows it."""
+def _candidates(seen: dict[float, list[Patch]]) -> list[_Candidate]:
+    """The likeliest size of the pieces, and any close rival."""
     sure = [patch for scale in seen for patch in seen[scale] if _is_sure(patch, scale)]
     options = []
     for scale, patches in seen.items():
@@ -73,15 +86,21 @@ def _candidates(seen: dict[float, list[Patch]]) -> list[tuple[float, float]]:
         if any(weights):
             sizes = np.array([patch.size for patch in patches])
             # Where sizes differ, each piece counts the same.
-            size = np.quantile(sizes, 0.5, weights=weights / sizes**1.5, method="inverted_cdf")
-            options.append((sum(weights), scale, float(size)))
-    options.sort(reverse=True)
-    rivals = [
-        (weight, scale, size)
-        for weight, scale, size in options
-        if weight > _RIVAL * options[0][0] and abs(np.log2(size / options[0][2])) > 1
-    ]
-    return [(scale, size) for _, scale, size in options[:1] + rivals[:1]]
+            counts = weights / sizes**1.5
+            size = np.quantile(sizes, 0.5, weights=counts, method="inverted_cdf")
+            options.append(_Candidate(sum(weights), scale, float(size), counts))
+    if not options:
+        return []
+    best, *others = sorted(options, reverse=True)
+    others = [each for each in others if abs(np.log2(each.size / best.size)) > 1]
+    # If smaller things lie beside the large ones and are no fewer, the large ones are built parts.
+    large = [patch for patch in seen[best.scale] if patch.size > best.size / 2]
+    for other in (each for each in others if each.size < best.size):
+        small = seen[other.scale]
+        is_beside = sum(_bears(patch, small) for patch in large) == 0
+        if other.counts @ is_beside > _AS_MANY * best.counts.sum():
+            return [other]
+    return [best, *(each for each in others if each.evidence > _RIVAL * best.evidence)][:2]
 
 
 def _evidence(patch: Patch, scale: float) -> float:
@@ -99,11 +118,13 @@ def _is_mat(patch: Patch, others: Sequence[Patch]) -> bool:
     smaller = [other for other in others if other.size < patch.size / 2]
     if len(smaller) < _MAT_BEARS:
         return False
-    hull = cv2.convexHull(patch.ring.astype(np.float32))
-    if patch.size**2 < _MAT_FILL * cv2.contourArea(hull):
-        return False
-    centres = (other.ring.mean(axis=0).tolist() for other in smaller)
-    return sum(cv2.pointPolygonTest(hull, centre, False) > 0 for centre in centres) >= _MAT_BEARS
+    hull = cv2.contourArea(cv2.convexHull(patch.ring.astype(np.float32)))
+    return bool(patch.size**2 > _MAT_FILL * hull and _bears(patch, smaller).sum() >= _MAT_BEARS)
+
+
+def _bears(patch: Patch, others: Sequence[Patch]) -> Flags:
+    centres = [other.ring.mean(axis=0) for other in others]
+    return np.asarray(shapely.contains_xy(shapely.Polygon(patch.ring, patch.gaps), centres))
 
 
 def resized(picture: Picture, scale: float) -> Picture:
@@ -114,7 +135,7 @@ def resized(picture: Picture, scale: float) -> Picture:
 
 
 def _scaled(picture: Picture, scale: float) -> Picture:
-    way = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    way = cv2.INTER_LINEAR if scale < 1 else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=way), np.uint8)
 
 

@@ -10,6 +10,8 @@ WIDTH = 24
 OFFSETS = np.arange(WIDTH) - (WIDTH - 1) / 2
 # A strip's rows are this many steps apart, since an edge changes slowly along its length.
 STRIDE = 2.5
+# OpenCV cannot unroll a picture, or make a strip, with a side of 32,767 pixels or more.
+LONGEST_SIDE = 32_000
 
 
 def smoothed(ring: Array, sigma: float) -> Floats:
@@ -41,4 +43,6 @@ def strip_of(picture: Picture, points: Floats, steps: Floats) -> Array:
         (points[:, axis, None] - 0.5 + steps[:, axis, None] * OFFSETS).astype(np.float32)
         for axis in (0, 1)
     )
-    return cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    parts = (np.s_[row : row + LONGEST_SIDE] for row in range(0, len(points), LONGEST_SIDE))
+    way = {"interpolation": cv2.INTER_LINEAR, "borderMode": cv2.BORDER_REPLICATE}
+    return np.vstack([cv2.remap(picture, x[part], y[part], **way) for part in parts])

@@ -29,9 +29,9 @@ class Trace(NamedTuple):
 
 
 def traced(network: UNet, picture: Picture, ring: Floats, step: float, rounds: int) -> Trace:
-    """In so many rounds at most. `step` is a strip's pixel."""
+    """In so many rounds at most. `step` is a strip's pixel, and negative round a hole."""
     trace = retraced(network, picture, ring, step)
-    if rounds == 1 or trace.moved < _FAR * step:
+    if rounds == 1 or trace.moved < _FAR * abs(step):
         return trace
     again = traced(network, picture, trace.ring, step, rounds - 1)
     return again._replace(moved=max(trace.moved, again.moved))
@@ -39,7 +39,7 @@ def traced(network: UNet, picture: Picture, ring: Floats, step: float, rounds: i
 
 def retraced(network: UNet, picture: Picture, rough: Floats, step: float) -> Trace:
     """The edge within half a strip's width of `rough`."""
-    spacing = STRIDE * step
+    spacing = STRIDE * abs(step)
     ring = evenly_spaced(smoothed(evenly_spaced(untangled(rough), spacing), 0.7), spacing)
     normals = normals_of(ring)
     rows = np.arange(-_OVERLAP, len(ring) + _OVERLAP) % len(ring)
@@ -47,7 +47,7 @@ def retraced(network: UNet, picture: Picture, rough: Floats, step: float) -> Tra
     logits = network(strip_features(strip))[_OVERLAP:-_OVERLAP]
     (top, sureness), (foot, _) = (_peaks(each) for each in cv2.split(logits))
     ring = ring + step * top[:, None] * normals
-    return Trace(ring, normals, sureness, step * (foot - top), step * np.abs(top).max())
+    return Trace(ring, normals, sureness, step * (foot - top), np.abs(step * top).max())
 
 
 def untangled(ring: Floats) -> Floats:

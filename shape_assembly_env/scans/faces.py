@@ -38,7 +38,7 @@ def _faces_on(sheet: Sheet, outlines: Sequence[Polygon], scale: float) -> Iterat
         image = image.resize(size, Image.Resampling.BOX)
     across, up = np.divide(image.size, sheet.size)
     for index in sheet.fragments:
-        ring = shapely.get_coordinates(outlines[index]) * (across, -up) + (0, image.height)
+        ring = shapely.get_coordinates(outlines[index].exterior) * (across, -up) + (0, image.height)
         (left, top), (right, bottom) = np.floor(ring.min(axis=0)), np.ceil(ring.max(axis=0))
         crop = np.asarray(image.crop((left, top, right, bottom)))
         transform = [[across, 0, -left], [0, -up, image.height - top]]
