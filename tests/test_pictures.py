@@ -269,13 +269,6 @@ def test_every_short_cut_is_told(monkeypatch):
     assert "main one of the 2 pictures" in notes and "faces keep only" in notes
 
 
-def test_sheets_on_different_scales_are_pointed_out():
-    for name, side in (("far.png", 30), ("near.png", 45)):
-        corners = [(20 + 70 * i, 30 + 80 * j) for i in range(4) for j in range(2)]
-        painted([shapely.box(x, y, x + side, y + side) for x, y in corners]).save(name)
-    assert "near.png are 1.5 times as wide as those on far.png" in read_scan(Path()).notes[-1]
-
-
 def test_dust_writing_and_the_scanners_rim_are_set_aside():
     image = painted()
     pen = ImageDraw.Draw(image)
@@ -339,8 +332,8 @@ def test_bad_pictures_are_refused_by_name_with_the_cause(monkeypatch):
     for name, cause in {
         "blank.png": "No pieces were found.*another colour",
         "clear.png": "No pieces were found",
-        "cut.png": "No whole piece",
-        "busy.png": "No pieces were found|No whole piece",
+        "cut.png": "No pieces were found.*wholly in the picture",
+        "busy.png": "No pieces were found",
         "tiny.png": "only 8 x 8 pixels",
         "words.png": "not a picture",
         "short.png": "truncated",

@@ -16,13 +16,6 @@ SHAPES_REPEAT = (
 )
 
 
-def mirrored_sheet_note(name: str) -> str:
-    return (
-        f"The pieces of {name} seem to lie the other way up from the rest. Turn them over and scan "
-        "them again, or allow mirroring with --flips."
-    )
-
-
 def has_ambiguous_shapes(puzzle: Puzzle) -> bool:
     return bool(twins_among(puzzle.fragments)) or any(map(_is_standard, puzzle.fragments))
 

@@ -18,6 +18,7 @@ from ..geometry import Shape
 from ..puzzle import Assembly
 from ..scans.decoding import pages_of
 from ..scans.scan import Scan, Sheet, stamp_of
+from ..scans.sorting import KNOBBLY, winding
 from ..scans.transparency import flattened
 from .layout import typical_size
 from .painting import area_mask, as_png, box_around
@@ -29,6 +30,8 @@ _MOST_PIXELS = 170_000_000
 _WIDEST_CRACK = 0.03
 # So is a hole that is nowhere more than this many times as wide.
 _SPECK = 2
+# Or this many in a jigsaw, where a knob was traced badly: a missing piece leaves a wider one.
+_KNOB = 6
 # The rim of a scanned piece is partly background: these pixels of blur, and this share of its size
 # by which an outline may stray.
 _BLURRED_RIM, _STRAY = 2, 0.005
@@ -100,7 +103,9 @@ def finished_png(assembly: Assembly, scan: Scan | None = None) -> bytes:
             placing = to_picture @ _homogeneous(np.column_stack([*(ends - origin), origin]))
             _paint(pixels, puzzle.fragments[original.fragment], placing, original, rim * scale)
     is_rectangle = whole.convex_hull.area > _RECTANGULAR * whole.envelope.area
-    _close_cracks(pixels, _WIDEST_CRACK * scale * typical_size(puzzle.fragments), is_rectangle)
+    radius = _WIDEST_CRACK * scale * typical_size(puzzle.fragments)
+    is_jigsaw = scan and np.median(list(map(winding, scan.outlines))) > KNOBBLY
+    _close_cracks(pixels, radius, radius * (_KNOB if is_jigsaw else _SPECK), is_rectangle)
     image = Image.fromarray(pixels)
     return as_png(image.convert("RGB") if pixels[..., 3].all() else image)
 
@@ -137,9 +142,9 @@ def _paint(pixels: Array, fragment: Shape, placing: Floats, original: Original, 
     np.copyto(window, cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA), where=well_inside[..., None])
 
 
-def _close_cracks(pixels: Array, radius: float, is_rectangle: bool) -> None:
+def _close_cracks(pixels: Array, radius: float, speck: float, is_rectangle: bool) -> None:
     """A morphological closing, which leaves real holes. A rectangle is filled up to its frame."""
-    margin = int(2 * _SPECK * radius) + 4
+    margin = int(2 * speck) + 4
     # A block must not see what its neighbours have filled.
     alpha = pixels[..., 3].copy()
     for top, left in product(*(range(0, side, _BLOCK) for side in alpha.shape)):
@@ -152,7 +157,7 @@ def _close_cracks(pixels: Array, radius: float, is_rectangle: bool) -> None:
         empty = np.pad(alpha[around] == 0, margin, constant_values=not is_rectangle)
         depths = _distances_to(~empty)
         holes = cv2.connectedComponents((depths > radius).view(np.uint8))[1]
-        is_open = np.isin(holes, np.unique(holes[depths > _SPECK * radius]), kind="table")
+        is_open = np.isin(holes, np.unique(holes[depths > speck]), kind="table")
         closed = (_distances_to(is_open) > radius)[margin:-margin, margin:-margin]
         cracks = ((closed | (alpha[around] > 0)) & ~known)[block]
         _, nearest = cv2.distanceTransformWithLabels(

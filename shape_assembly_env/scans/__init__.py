@@ -1,8 +1,8 @@
 """Photos and scans of real pieces, from files to a `Scan`.
 
 `decoding` gives each page's pixels. `reading` asks the finder, a network, what lies on it, unless
-`transparency` tells. `combining` joins the pages, with `sorting` to set aside what is no piece and
-`notes` to report.
+`transparency` tells. `combining` joins the pages, with `sorting` to set aside what is no piece,
+`duplicates` what was photographed before, and `notes` to report.
 """
 
 import os

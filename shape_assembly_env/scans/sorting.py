@@ -8,7 +8,6 @@ from shapely import Polygon
 
 from ..arrays import Floats
 from ..limits import MAX_FRAGMENTS
-from ..puzzle import Properties
 from ..wording import listed
 from .find import Find
 from .scan import Findings
@@ -44,7 +43,7 @@ _CROWD = 6
 _ALIKE = 1.5
 # A jigsaw piece's outline is so many times as long as its hull's. Among such, something smooth
 # is a label or a button, if the pieces are alike or it is a little less certain.
-_KNOBBLY, _SMOOTH = 1.13, 1.03
+KNOBBLY, _SMOOTH = 1.13, 1.03
 _A_LITTLE = 0.03
 # In levels. A surface's colour varies less than this, and a picture's more.
 _MOST_SPREAD = 25
@@ -75,7 +74,7 @@ def norms_so_far(pages: Sequence[Sequence[Find]]) -> Iterator[Norms]:
     measures = np.empty((0, 5))
     for finds in pages:
         rows = [
-            (f.outline.area, _thickness(f.outline), _winding(f.outline), f.certainty, f.on_border)
+            (f.outline.area, _thickness(f.outline), winding(f.outline), f.certainty, f.on_border)
             for f in finds
         ]
         measures = np.vstack([measures, *rows])
@@ -87,7 +86,7 @@ def _norms(
 ) -> Norms:
     kept = on_border <= max(_GRAZING, on_border.min())
     kept &= certainties >= certainties[kept].max() - _NEARLY_BEST
-    are_knobbly = kept & (windings > _KNOBBLY)
+    are_knobbly = kept & (windings > KNOBBLY)
     if 2 * are_knobbly.sum() >= kept.sum():  # A built part may outweigh all the loose pieces.
         kept &= areas < _BUILT * np.quantile(areas[are_knobbly], 0.25)
     area = typical(areas[kept])
@@ -101,7 +100,7 @@ def _norms(
         thickness=float(np.median(thicknesses[kept])),
         certainty=float(np.average(certainties, weights=weights)),
         alike=bool(len(areas) >= _CROWD and high < _ALIKE * low),
-        knobbly=bool(np.average(windings[kept] > _KNOBBLY, weights=weights) > 0.6),
+        knobbly=bool(np.average(windings[kept] > KNOBBLY, weights=weights) > 0.6),
     )
 
 
@@ -127,7 +126,7 @@ def objection_to(find: Find, norms: Norms) -> str | None:
         return CUT_OFF
     is_crumb = norms.alike and share < _LEAST_IN_JIGSAW
     stands_out = norms.alike or find.certainty < norms.certainty - _A_LITTLE
-    is_label = stands_out and _winding(outline) < _SMOOTH and not is_built(outline, norms)
+    is_label = stands_out and winding(outline) < _SMOOTH and not is_built(outline, norms)
     return MARK if norms.knobbly and (is_crumb or is_label) else None
 
 
@@ -140,15 +139,15 @@ def is_built(outline: Polygon, norms: Norms) -> bool:
 def are_pictures(pages: Sequence[Findings]) -> Iterator[bool]:
     """Whether each shows the finished puzzle or its lid. Only the other pages can tell."""
     norms = [next(norms_so_far([page.finds])) for page in pages]
-    best = max(each.certainty for each in norms)
+    best = max((each.certainty for each in norms), default=0)
     jigsaws = [n for n in norms if n.knobbly and (n.alike or n.certainty > best - _A_LITTLE)]
     is_jigsaw = any(each.alike for each in jigsaws) or 2 * len(jigsaws) >= len(pages)
-    most_spread = max(_MOST_SPREAD, _ALIKE * min(page.spread for page in pages))
+    most_spread = max(_MOST_SPREAD, _ALIKE * min((page.spread for page in pages), default=0))
     scraps = [own.area for page, own in zip(pages, norms, strict=True) if len(page.finds) > 2]
     for page, own in zip(pages, norms, strict=True):
         shapes = [find.outline for find in page.finds if not objection_to(find, own)]
         if is_jigsaw:
-            is_intact = all(_winding(s) < _SMOOTH and not is_built(s, jigsaws[0]) for s in shapes)
+            is_intact = all(winding(s) < _SMOOTH and not is_built(s, jigsaws[0]) for s in shapes)
         else:
             is_large = len(shapes) == 1 and own.area > _SUSPECT * max(scraps, default=np.inf)
             is_intact = is_large and own.area > _CONVEX * shapes[0].convex_hull.area
@@ -157,23 +156,13 @@ def are_pictures(pages: Sequence[Findings]) -> Iterator[bool]:
         yield own not in jigsaws and (is_intact or is_print or page.spread > most_spread)
 
 
-def properties_of(find: Find, norms: Norms) -> Properties:
-    """Those that it has if it is a piece."""
-    properties = {"doubt": _doubt_about(find, norms), "built": is_built(find.outline, norms)}
-    return {name: value for name, value in properties.items() if value}
-
-
-def _doubt_about(find: Find, norms: Norms) -> str | None:
+def doubt_about(find: Find, norms: Norms) -> str | None:
     """Why its outline may be wrong."""
     if find.on_border:
         return "touches the edge"
     if find.flaw:
         return find.flaw
-    if (
-        norms.alike
-        and find.outline.area > _SUSPECT * norms.area
-        and not is_built(find.outline, norms)
-    ):
+    if norms.alike and _SUSPECT < find.outline.area / norms.area < _BUILT:
         return "unusually large"
     if find.outline.area < norms.area * (1 / 2 if norms.alike else _SMALL):
         return "unusually small"
@@ -195,14 +184,10 @@ def reading_order(outlines: Mapping[int, Polygon]) -> list[int]:
 
 def check_piece_count(count: int, pages: Sequence[Findings]) -> None:
     names = listed(page.name for page in pages)
-    if not any(page.finds for page in pages):
-        raise ValueError(
-            f"No pieces were found in {names}. Lay them apart, on a surface of another colour."
-        )
     if not count:
         raise ValueError(
-            f"No whole piece was found in {names}. Lay the pieces apart, and leave a margin "
-            "all round them."
+            f"No pieces were found in {names}. Lay them apart and wholly in the picture, on a "
+            "surface of another colour."
         )
     if count > MAX_FRAGMENTS:
         raise ValueError(
@@ -216,5 +201,5 @@ def _thickness(outline: Polygon) -> float:
     return 2 * outline.area / outline.length
 
 
-def _winding(outline: Polygon) -> float:
+def winding(outline: Polygon) -> float:
     return outline.length / outline.convex_hull.length

@@ -172,8 +172,8 @@ def _slope(places: Array, sizes: Floats) -> Floats:
 def _differences(photos: Photos, sizes: Floats) -> Floats:
     """Between each photo's mean size and that of all."""
     means, spare = photos.means(sizes), len(sizes) - len(photos.names)
-    if spare < _ENOUGH_PIECES or len(means) == 1:
-        return np.zeros(len(means))
+    if spare < _ENOUGH_PIECES or len(means) == 1:  # With a photo for each piece, it is worth a try.
+        return np.asarray((means - sizes.mean()) * (len(means) > max(spare, 1)))
     variances = np.sum((sizes - means[photos.photo]) ** 2) / spare / photos.counts
     variances *= 1 - photos.counts / len(sizes)
     differences = means - sizes.mean()

@@ -1,0 +1,55 @@
+"""Noticing pieces that lie the other way up: by shape alone, they find a place as mirror images."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from shape_assembly_env import Answer, Puzzle, Seam
+from shape_assembly_env.answer import SURE_CONFIDENCE
+from shape_assembly_env.arrays import Flags
+from shape_assembly_env.numbering import numbers_of
+from shape_assembly_env.wording import listed
+
+from .budget import Budget, OutOfTime
+from .freeform.assembling import assemble
+from .grid.search import GridSearch
+from .searching import Assumptions
+
+_FEW = 60  # Among more pieces, only a grid is tried again,
+_FAIR_SHARE = 0.4  # and only if this share of them are in place.
+_BARE = 0.25  # A back has this share of the usual face's contrast, or less.
+
+
+def note_face_down(answer: Answer, budget: Budget) -> Answer:
+    """For photographed pieces. Their seams with the others lose their confidence."""
+    puzzle, count, share = answer.puzzle, len(answer.poses), _are_in_place(answer).mean()
+    sheets = np.array([str(properties.get("sheet", "")) for properties in puzzle.properties[1:]])
+    # In a small puzzle, a piece may be forced into the last hole. Then only its bare back shows it.
+    contrasts = [face.image[::4, ::4].std((0, 1)).max() for face in puzzle.faces or ()] or [0]
+    is_suspect = share < 1 or min(contrasts) < _BARE * np.median(contrasts)
+    is_suspect = is_suspect if count <= _FEW else _FAIR_SHARE < share < 1
+    if puzzle.flips or not all(sheets) or not is_suspect:
+        return answer
+    search = Puzzle(None, puzzle.fragments, "free", True), Assumptions(), budget, lambda each: each
+    try:
+        trial = GridSearch(*search[1:]).assemble_jigsaw(search[0])
+        trial = trial or (assemble(*search) if count <= _FEW else answer)
+    except OutOfTime:
+        return answer
+    flips = np.array([pose and pose.flip for pose in trial.poses], bool)
+    is_tie = 2 * flips.sum() == count and not flips[sheets.argmax()]  # The first sheet decides it.
+    turned = (flips != is_tie) & np.isin(range(count), trial.groups[0])
+    if not (turned & _are_in_place(trial)).any():
+        return answer
+    note = (
+        f"Pieces of {listed(sheets[turned])} seem to lie the other way up. Turn these over, and "
+        f"replace the picture: {listed(np.array(numbers_of(puzzle))[turned], count)}."
+    )
+    seams = (Seam((a, b), 0.0 if turned[a] != turned[b] else each) for (a, b), each in answer.seams)
+    return replace(answer, seams=tuple(seams), notes=(*answer.notes, note))
+
+
+def _are_in_place(answer: Answer) -> Flags:
+    """The pieces of the largest group that have a sure seam."""
+    sure = [seam.fragments for seam in answer.seams if seam.confidence >= SURE_CONFIDENCE]
+    return np.isin(range(len(answer.poses)), np.intersect1d(sure, answer.groups[0]))
