@@ -23,7 +23,7 @@ def fill_holes(answer: Answer, constraints: Constraints) -> Answer:
     if puzzle.target or puzzle.rotations != "free" or answer.grids or not loose:
         return answer
     shapes = puzzle.fragments
-    centred = {i: Pose(*shapes[i].centroid.coords[0]).inverse() for i in loose}
+    centred = {i: Pose(-shapes[i].centroid.x, -shapes[i].centroid.y) for i in loose}
     whole = shapely.union_all([answer.placed[fragment] for fragment in main])
     crack, filled = _CRACK * min(shapes[fragment].area for fragment in loose) ** 0.5, set[int]()
     for hole in polygons_of((whole.convex_hull - whole).buffer(-crack).buffer(crack)):

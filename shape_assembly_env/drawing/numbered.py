@@ -41,7 +41,7 @@ def scan_png(scan: Scan) -> bytes:
     for sheet, panel in zip(scan.sheets, sheet_panels(scan), strict=True):
         for aside, (lines, _) in zip(sheet.set_aside, panel.remarks, strict=True):
             _outline(panel.image, lines, _SET_ASIDE)
-            spot = lines.centroid.x, lines.centroid.y
+            spot = number_spot(shapely.box(*shapely.bounds(lines)))
             write(panel.image, aside.label, spot, panel.number_size, halo=_SET_ASIDE)
         for index, shape in panel.shapes.items():
             doubtful = "doubt" in scan.properties[index]

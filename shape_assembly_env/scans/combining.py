@@ -14,22 +14,12 @@ from shapely import Polygon, affinity
 from ..limits import MAX_VERTICES
 from ..puzzle import Properties
 from ..wording import listed
+from . import sorting
 from .duplicates import duplicates_in
 from .faces import faces_of
 from .find import Find
 from .notes import notes_on
 from .scan import LEFT_OUT, Findings, Scan, SetAside, Sheet
-from .sorting import (
-    DUPLICATE,
-    PICTURE,
-    are_pictures,
-    check_piece_count,
-    doubt_about,
-    is_built,
-    norms_so_far,
-    objection_to,
-    reading_order,
-)
 
 # The rest is left for a target.
 _VERTEX_BUDGET = 0.8 * MAX_VERTICES
@@ -43,7 +33,7 @@ class Verdict(NamedTuple):
     A piece's `label` is its number. Anything else has letters, and the `objection` to it.
     """
 
-    index: int
+    index: int  # type: ignore[assignment]
     label: int | str
     outline: Polygon
     objection: str | None
@@ -52,27 +42,28 @@ class Verdict(NamedTuple):
 
 def verdicts_on(pages: Sequence[Findings]) -> list[list[Verdict]]:
     """For each page, in reading order. A further page changes no number of a true piece."""
-    finds, pictures = list(map(_scaled, pages, _scales(pages))), list(are_pictures(pages))
-    norms = list(norms_so_far([[] if p else f for f, p in zip(finds, pictures, strict=True)]))
+    finds, pictures = list(map(_scaled, pages, _scales(pages))), list(sorting.are_pictures(pages))
+    on_sheets = [[] if is_picture else own for own, is_picture in zip(finds, pictures, strict=True)]
+    norms = list(sorting.norms_so_far(on_sheets))
     objections = [
-        [PICTURE if is_picture else objection_to(find, so_far) for find in on_page]
+        [sorting.PICTURE if is_picture else sorting.objection_to(find, so_far) for find in on_page]
         for on_page, so_far, is_picture in zip(finds, norms, pictures, strict=True)
     ]
     accepted = [[index for index, each in enumerate(own) if not each] for own in objections]
     for page, index in duplicates_in(pages, accepted):
-        objections[page][index] = DUPLICATE
+        objections[page][index] = sorting.DUPLICATE
     verdicts, numbers = list[list[Verdict]](), count(1)
     letters = ("".join(each) for size in count(1) for each in product(ascii_uppercase, repeat=size))
     for on_page, own in zip(finds, objections, strict=True):
         pieces = {i: find.outline for i, find in enumerate(on_page) if not own[i]}
         others = {i: find.outline for i, find in enumerate(on_page) if own[i]}
         # Pieces may look large only since their photo was taken from nearer.
-        near = next(norms_so_far([on_page])) if len(pieces) > 2 else norms[-1]
+        near = next(sorting.norms_so_far([on_page])) if len(pieces) > 2 else norms[-1]
         verdicts.append([])
-        for index in reading_order(pieces) + reading_order(others):
-            find, label = on_page[index], next(letters if own[index] else numbers)
-            properties = {"doubt": doubt} if (doubt := doubt_about(find, norms[-1])) else {}
-            built = {"built": True} if is_built(find.outline, near) else {}
+        for index in sorting.reading_order(pieces) + sorting.reading_order(others):
+            find, label = on_page[index], next(letters) if own[index] else next(numbers)
+            properties = {"doubt": doubt} if (doubt := sorting.doubt_about(find, norms[-1])) else {}
+            built = {"built": True} if sorting.is_built(find.outline, near) else {}
             verdicts[-1].append(Verdict(index, label, find.outline, own[index], properties | built))
     return verdicts
 
@@ -101,7 +92,7 @@ def combine(
         size = page.source.pixels[0] * across, page.source.pixels[1] * down
         held = range(first, len(outlines))
         sheets.append(Sheet(page.name, size, page.jpeg, held, tuple(aside), page.source))
-    check_piece_count(len(outlines), pages)
+    sorting.check_piece_count(len(outlines), pages)
 
     notes = [*notes_on(sheets, properties), *(n for page in pages for n in page.notes)]
     simple, slack = _within_budget(outlines)

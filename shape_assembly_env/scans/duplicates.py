@@ -59,7 +59,7 @@ def duplicates_in(pages: Sequence[Findings], pieces: Sequence[Sequence[int]]) ->
     looks = [list(_looks_on(n, pages[n], own)) if own else [] for n, own in enumerate(pieces)]
     in_order = [look for on_page in looks for look in on_page]
     keys = np.abs(np.fft.fft([look.ring for look in in_order]))[:, _HARMONICS]
-    copies, start = {}, 0
+    copies, start = dict[_Look, _Look](), 0
     for on_page in looks:
         pairs: list[tuple[_Look, _Look]] = []
         for new, key in zip(on_page, keys[start:], strict=False):
@@ -78,10 +78,10 @@ def _looks_on(number: int, page: Findings, pieces: Sequence[int]) -> Iterator[_L
     size = np.ceil(zoom * np.array(page.source.pixels)).astype(int)
     image = Image.open(io.BytesIO(page.jpeg))
     image.draft("RGB", tuple(size))
-    copy = np.dstack([np.flipud(image.resize(tuple(size))), np.zeros(size[::-1], np.uint8)])
+    copy = np.array(image.resize(tuple(size)).convert("RGBA"))[::-1].copy()
     zoom = size / page.source.pixels
     rings = [(shapely.get_coordinates(each) * zoom).astype(np.int32) for each in outlines]
-    copy[..., 3] = cv2.erode(cv2.fillPoly(copy[..., 3].copy(), rings, (1,)), np.ones((5, 5)))
+    copy[..., 3] = cv2.erode(cv2.fillPoly(0 * copy[..., 3], rings, (1,)), np.ones((5, 5)))
     for index, outline in zip(pieces, outlines, strict=True):
         shell, centre = shapely.Polygon(outline.exterior), np.array(outline.centroid.coords[0])
         m = cv2.moments((shapely.get_coordinates(shell) - centre).astype(np.float32))

@@ -124,7 +124,7 @@ def _tidied(outline: shapely.Polygon, height: int) -> shapely.Polygon:
 
 
 def _spread(image: Image.Image, finds: Iterable[Find]) -> float:
-    survey = np.flipud(image.resize((_SURVEY, _SURVEY), Image.Resampling.BOX, reducing_gap=1.0))
+    survey = np.asarray(image.resize((_SURVEY,) * 2, Image.Resampling.BOX, reducing_gap=1))[::-1]
     places = np.meshgrid(*((np.arange(_SURVEY) + 0.5) * side / _SURVEY for side in image.size))
     bare = survey[~shapely.contains_xy(shapely.MultiPolygon([f.outline for f in finds]), *places)]
     return float(np.median(np.abs(bare - np.median(bare, axis=0)).max(1))) if len(bare) else 0
