@@ -8,6 +8,7 @@ from shapely import Polygon
 
 from ..face import Face
 from ..puzzle import Properties, Puzzle
+from .find import Find
 
 SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".webp"),
@@ -15,14 +16,16 @@ SUFFIXES = (
 )
 # Written into the pictures that we draw, so that one saved among the scans is not read as a scan.
 DRAWN_BY = "Shape Assembly"
+LEFT_OUT = "left out by you"
 
 
 @dataclass(frozen=True)
 class SetAside:
-    """Something on a sheet that is no fragment, and why, in a few words."""
+    """Something on a sheet that is no fragment, and why, in a few words. `label` names it."""
 
     outline: Polygon
     reason: str
+    label: str = ""
 
 
 class SheetSource(NamedTuple):
@@ -38,6 +41,23 @@ def stamp_of(path: Path) -> tuple[int, int]:
     """It changes when the file does."""
     status = path.stat()
     return status.st_size, status.st_mtime_ns
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What one page holds. `finds` are in its own pixels, y up, and `notes` tell of short cuts.
+
+    `pixel_size` is in millimetres, if the file gives it. `jpeg` is as in `Sheet`. `spread` is the
+    median absolute deviation of the colours between the finds, in levels.
+    """
+
+    name: str
+    source: SheetSource
+    pixel_size: tuple[float, float] | None
+    jpeg: bytes = field(repr=False)
+    finds: tuple[Find, ...] = field(repr=False)
+    spread: float
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -60,8 +80,8 @@ class Sheet:
 class Scan:
     """The fragments of some sheets, in reading order, each where it lies on its own sheet, y up.
 
-    A fragment's `properties` are its "number" (its index plus 1), its "sheet" and, if its outline
-    may be wrong, its "doubt". `notes` tell a person what was found and what was left out.
+    A fragment's `properties` are its "number", its "sheet", its "doubt" if its outline may be
+    wrong, and "built" if it is several joined pieces. `notes` tell a person what was found.
     `faces` has what is printed on each fragment.
     """
 

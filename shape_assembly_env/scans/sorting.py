@@ -1,22 +1,31 @@
 """Which finds are pieces, which of those are doubtful, and the order to number them in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from shapely import Polygon
 
 from ..arrays import Floats
+from ..limits import MAX_FRAGMENTS
+from ..wording import listed
 from .find import Find
+from .scan import Findings
 
 CUT_OFF = "crosses the edge"
 DUST = "dust"
 MARK = "does not look like the pieces"
+PICTURE = "part of a picture"
+DUPLICATE = "photographed before"
 
 # Something of this many times a typical piece's area may be several pieces.
 _SUSPECT = 1.6
-# Of a typical piece's area, and of its thickness: less is dust, and thinner is a mark.
-_LEAST_AREA = 0.03
+# With this many times its area, and with knobs, it is a part that has been built.
+_BUILT = 2.5
+# Of a typical piece's area: less than this is no norm, but may be a scrap. Less again is dust.
+_SMALL = 0.03
+_LEAST_AREA = 0.005
+# Of its thickness. Thinner is a mark.
 _LEAST_THICKNESS = 0.2
 # Among jigsaw pieces, anything with less than this share of their area is no piece.
 _LEAST_IN_JIGSAW = 0.38
@@ -28,14 +37,18 @@ _RIM = 0.48
 _LEAST_CERTAINTY = 0.75
 _NEARLY_BEST = 0.09
 # A piece is less certain than the others by this at most.
-_LEEWAY, _LEEWAY_IN_JIGSAW, _LEEWAY_AT_THEIR_SIZE = 0.15, 0.07, 0.3
+_LEEWAY, _LEEWAY_IN_JIGSAW, _WIDE_LEEWAY = 0.15, 0.07, 0.3
 # Pieces are of one size, so that an odd one stands out, if this many have quartiles this close.
 _CROWD = 6
 _ALIKE = 1.5
 # A jigsaw piece's outline is so many times as long as its hull's. Among such, something smooth
 # is a label or a button, if the pieces are alike or it is a little less certain.
-_KNOBBLY, _SMOOTH = 1.13, 1.03
+KNOBBLY, _SMOOTH = 1.13, 1.03
 _A_LITTLE = 0.03
+# In levels. A surface's colour varies less than this, and a picture's more.
+_MOST_SPREAD = 25
+# A finished picture fills this share of its hull.
+_CONVEX = 0.995
 
 
 @dataclass(frozen=True)
@@ -53,7 +66,7 @@ def typical(areas: Sequence[float] | Floats) -> float:
     """The median, not counting the specks, which may outnumber the pieces."""
     sizes = np.asarray(areas, float)
     by_weight = np.quantile(sizes, 0.5, weights=sizes, method="inverted_cdf")
-    return float(np.median(sizes[sizes > _LEAST_AREA * by_weight]))
+    return float(np.median(sizes[sizes > _SMALL * by_weight]))
 
 
 def norms_so_far(pages: Sequence[Sequence[Find]]) -> Iterator[Norms]:
@@ -61,11 +74,11 @@ def norms_so_far(pages: Sequence[Sequence[Find]]) -> Iterator[Norms]:
     measures = np.empty((0, 5))
     for finds in pages:
         rows = [
-            (f.outline.area, _thickness(f.outline), _winding(f.outline), f.certainty, f.on_border)
+            (f.outline.area, _thickness(f.outline), winding(f.outline), f.certainty, f.on_border)
             for f in finds
         ]
-        measures = np.vstack([measures, rows])
-        yield _norms(*measures.T)
+        measures = np.vstack([measures, *rows])
+        yield _norms(*measures.T) if len(measures) else Norms(1, 1, 0, False, False)
 
 
 def _norms(
@@ -73,8 +86,11 @@ def _norms(
 ) -> Norms:
     kept = on_border <= max(_GRAZING, on_border.min())
     kept &= certainties >= certainties[kept].max() - _NEARLY_BEST
+    are_knobbly = kept & (windings > KNOBBLY)
+    if 2 * are_knobbly.sum() >= kept.sum():  # A built part may outweigh all the loose pieces.
+        kept &= areas < _BUILT * np.quantile(areas[are_knobbly], 0.25)
     area = typical(areas[kept])
-    kept &= areas > _LEAST_AREA * area
+    kept &= areas > _SMALL * area
     areas, certainties = areas[kept], certainties[kept]
     low, high = np.quantile(areas, (0.25, 0.75))
     # One sure piece outweighs a few things that only might be.
@@ -84,20 +100,23 @@ def _norms(
         thickness=float(np.median(thicknesses[kept])),
         certainty=float(np.average(certainties, weights=weights)),
         alike=bool(len(areas) >= _CROWD and high < _ALIKE * low),
-        knobbly=bool(np.average(windings[kept] > _KNOBBLY, weights=weights) > 0.6),
+        knobbly=bool(np.average(windings[kept] > KNOBBLY, weights=weights) > 0.6),
     )
 
 
 def objection_to(find: Find, norms: Norms) -> str | None:
     """Why it is no piece."""
     outline, share = find.outline, find.outline.area / norms.area
-    if share < _LEAST_AREA:
+    if share < (_SMALL if norms.knobbly else _LEAST_AREA):
         return DUST
-    is_their_size = norms.alike and 1 / _SUSPECT < share < _SUSPECT and not find.on_border
+    is_their_size = norms.alike and 1 / _SUSPECT < share < _SUSPECT
+    # The finder sees least well what is far from the usual size.
+    is_odd_size = is_built(outline, norms) or (share < 3 * _SMALL and not norms.knobbly)
     leeway = _LEEWAY_IN_JIGSAW if norms.knobbly else _LEEWAY
-    leeway = _LEEWAY_AT_THEIR_SIZE if is_their_size else leeway
+    leeway = _WIDE_LEEWAY if (is_their_size or is_odd_size) and not find.on_border else leeway
     if (
-        _thickness(outline) < _LEAST_THICKNESS * norms.thickness
+        _thickness(outline) < min(_LEAST_THICKNESS, share**0.5 / 2) * norms.thickness
+        or (is_odd_size and find.certainty < _LEAST_CERTAINTY)
         or find.on_border > _RIM
         or norms.certainty < _LEAST_CERTAINTY
         or find.certainty < norms.certainty - leeway
@@ -107,8 +126,34 @@ def objection_to(find: Find, norms: Norms) -> str | None:
         return CUT_OFF
     is_crumb = norms.alike and share < _LEAST_IN_JIGSAW
     stands_out = norms.alike or find.certainty < norms.certainty - _A_LITTLE
-    is_label = stands_out and _winding(outline) < _SMOOTH
+    is_label = stands_out and winding(outline) < _SMOOTH and not is_built(outline, norms)
     return MARK if norms.knobbly and (is_crumb or is_label) else None
+
+
+def is_built(outline: Polygon, norms: Norms) -> bool:
+    """Whether it is several jigsaw pieces that are joined. Their open sides make it longer."""
+    has_knobs = outline.length - outline.convex_hull.length > norms.area**0.5
+    return norms.knobbly and has_knobs and outline.area > _BUILT * norms.area
+
+
+def are_pictures(pages: Sequence[Findings]) -> Iterator[bool]:
+    """Whether each shows the finished puzzle or its lid. Only the other pages can tell."""
+    norms = [next(norms_so_far([page.finds])) for page in pages]
+    best = max((each.certainty for each in norms), default=0)
+    jigsaws = [n for n in norms if n.knobbly and (n.alike or n.certainty > best - _A_LITTLE)]
+    is_jigsaw = any(each.alike for each in jigsaws) or 2 * len(jigsaws) >= len(pages)
+    most_spread = max(_MOST_SPREAD, _ALIKE * min((page.spread for page in pages), default=0))
+    scraps = [own.area for page, own in zip(pages, norms, strict=True) if len(page.finds) > 2]
+    for page, own in zip(pages, norms, strict=True):
+        shapes = [find.outline for find in page.finds if not objection_to(find, own)]
+        if is_jigsaw:
+            is_intact = all(winding(s) < _SMOOTH and not is_built(s, jigsaws[0]) for s in shapes)
+        else:
+            is_large = len(shapes) == 1 and own.area > _SUSPECT * max(scraps, default=np.inf)
+            is_intact = is_large and own.area > _CONVEX * shapes[0].convex_hull.area
+        is_vague = own.certainty < best - (_LEEWAY_IN_JIGSAW if is_jigsaw else _LEEWAY)
+        is_print = is_vague and len(page.finds) >= _CROWD and not own.alike
+        yield own not in jigsaws and (is_intact or is_print or page.spread > most_spread)
 
 
 def doubt_about(find: Find, norms: Norms) -> str | None:
@@ -117,23 +162,38 @@ def doubt_about(find: Find, norms: Norms) -> str | None:
         return "touches the edge"
     if find.flaw:
         return find.flaw
-    if norms.alike and find.outline.area > _SUSPECT * norms.area:
+    if norms.alike and _SUSPECT < find.outline.area / norms.area < _BUILT:
         return "unusually large"
-    if norms.alike and find.outline.area < norms.area / 2:
+    if find.outline.area < norms.area * (1 / 2 if norms.alike else _SMALL):
         return "unusually small"
     return None
 
 
-def in_reading_order(finds: Sequence[Find]) -> list[Find]:
+def reading_order(outlines: Mapping[int, Polygon]) -> list[int]:
     """Row by row. A row is the highest piece, and those whose centres are level with it."""
-    left = sorted(finds, key=lambda find: -find.outline.centroid.y)
-    ordered: list[Find] = []
+    centres = {index: outline.centroid.coords[0] for index, outline in outlines.items()}
+    left = sorted(outlines, key=lambda index: -centres[index][1])
+    ordered: list[int] = []
     while left:
-        floor = left[0].outline.bounds[1]
-        count = sum(find.outline.centroid.y >= floor for find in left)
-        ordered += sorted(left[:count], key=lambda find: find.outline.centroid.x)
+        floor = outlines[left[0]].bounds[1]
+        count = sum(centres[index][1] >= floor for index in left)
+        ordered += sorted(left[:count], key=centres.__getitem__)
         del left[:count]
     return ordered
+
+
+def check_piece_count(count: int, pages: Sequence[Findings]) -> None:
+    names = listed(page.name for page in pages)
+    if not count:
+        raise ValueError(
+            f"No pieces were found in {names}. Lay them apart and wholly in the picture, on a "
+            "surface of another colour."
+        )
+    if count > MAX_FRAGMENTS:
+        raise ValueError(
+            f"There are {count:,} pieces in {names}; the limit is {MAX_FRAGMENTS:,}. "
+            "Give fewer sheets."
+        )
 
 
 def _thickness(outline: Polygon) -> float:
@@ -141,5 +201,5 @@ def _thickness(outline: Polygon) -> float:
     return 2 * outline.area / outline.length
 
 
-def _winding(outline: Polygon) -> float:
+def winding(outline: Polygon) -> float:
     return outline.length / outline.convex_hull.length
