@@ -23,9 +23,11 @@ from .ambiguity import doubt_ambiguous_shapes, has_ambiguous_shapes
 from .budget import Budget, OutOfTime
 from .constraints import Constraints, checked_constraints, note_unmet
 from .exact.tolerances import ToleranceSweep
+from .face_down import note_face_down
 from .freeform.assembling import assemble, tighten
 from .grid.search import GridSearch
 from .grid.tiling import tiling_of
+from .holes import fill_holes
 from .layout import Layout, groups_of, side_by_side
 from .packing import pack_loose
 from .searching import Assumptions, Draft
@@ -114,7 +116,7 @@ def solve(
             budget.excusing_compilation(),
             threadpool_limits(1, "blas"),
         ):
-            answer = attempt.run()
+            answer = note_face_down(fill_holes(attempt.run(), constraints), budget)
     except OutOfTime:
         answer = replace(attempt.best_so_far(), out_of_time=True)
     except KeyboardInterrupt:
@@ -217,6 +219,8 @@ class _Attempt:
 def _is_whole(answer: Answer) -> bool:
     """Whether the grid search has left nothing that the free-form search could do better."""
     count, largest = len(answer.poses), len(answer.groups[0])
+    if count <= _MANY_LOOK_ALIKES and any(each.get("built") for each in answer.puzzle.properties):
+        return False  # A built part has no place on a grid.
     is_sure = 2 * len(_seams_from(SURE_CONFIDENCE, answer)) > len(answer.seams)
     boxes = [grid for grid in answer.grids if grid.is_closed and (is_sure or not grid.empty)]
     if sum(grid.rows * grid.columns - len(grid.empty) for grid in boxes) > _MOST * count:
