@@ -1,0 +1,1 @@
+"""Pieces against the box's picture, whose scale, slant and colours are unknown at first."""
