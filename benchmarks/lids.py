@@ -24,11 +24,21 @@ def artwork(side, across, seed):
     return np.ascontiguousarray(packed.view(np.uint8).reshape(side, side, 4)[..., :3])
 
 
-def box(seed, cuts, count, harshness=1.0, art=None, pixels=40, **wear):
+def maze(side, across, seed):
+    """Winding stripes of two colours, so that only their pattern tells places apart."""
+    rng = np.random.default_rng(seed)
+    waves = np.hypot(*np.meshgrid(*[np.fft.fftfreq(side, 1 / side)] * 2)) / across
+    band = np.exp(-((waves - rng.uniform(2, 3)) ** 2) / 0.2)
+    field = np.fft.ifft2(band * np.fft.fft2(rng.normal(size=(side, side)))).real
+    dark = rng.uniform(10, 150, 3)
+    return (dark + 50 + 50 * np.tanh(2 * field / field.std())[..., None]).astype(np.uint8)
+
+
+def box(seed, cuts, count, harshness=1.0, paint=artwork, pixels=40, **wear):
     """With a `harshness` of 0 the lid is the print itself. At 1, it is a careless photo."""
     rng, across = np.random.default_rng(seed), count**0.5
     side = round(pixels * across)
-    art = artwork(side, across, seed) if art is None else cv2.resize(art, (side, side))
+    art = paint(side, across, seed)
     source = PuzzleSource(
         target="square", cuts=cuts, num_fragments=count, rotations="free", split="train", **wear
     )
@@ -49,7 +59,7 @@ def box(seed, cuts, count, harshness=1.0, art=None, pixels=40, **wear):
 
 
 def face_of(rng, art, to_art, placed, pose, harshness):
-    """Each piece has a light of its own, and is seen a little askew."""
+    """Each piece has a light of its own, is seen a little askew, and may be badly traced."""
     origin, *ends = pose.move(np.array([[0.0, 0], [1, 0], [0, 1]]))
     moved = np.vstack([np.column_stack([*(ends - origin), origin]), (0, 0, 1)])
     ring = cv2.transform(shapely.get_coordinates(placed)[None], to_art[:2])[0]
@@ -58,6 +68,9 @@ def face_of(rng, art, to_art, placed, pose, harshness):
     warp = np.column_stack([askew, corner + size / 2 - askew @ size / 2])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     crop = cv2.warpAffine(art, warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    if rng.random() < 0.2 * harshness:  # Its outline has taken in some of the table.
+        spot = (ring[rng.integers(len(ring))] - corner).astype(int)
+        cv2.circle(crop, spot, int(size.min() * rng.uniform(0.1, 0.2)), rng.uniform(0, 200, 3), -1)
     transform = (to_art @ moved)[:2] - np.column_stack([np.zeros((2, 2)), corner])
     return Face(exposed(rng, crop, 0.3 * harshness, 0.5 + 2 * harshness), transform)
 

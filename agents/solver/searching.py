@@ -1,6 +1,6 @@
 """What `solve` gives a search, and what the search reports back while it works."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +11,7 @@ from shape_assembly_env.matching import MatchFunction
 
 from ..colour.inference import ColourModel
 from ..matcher.inference import Matcher
-from .constraints import Constraints
+from .constraints import Constraints, Pair
 from .scaling import Scaling
 from .transforms import apply_all
 
@@ -25,6 +25,7 @@ class Assumptions:
     precision: float = 0.0  # in the puzzle's units; closer fits than this prove nothing
     constraints: Constraints = field(default_factory=Constraints)
     matches: MatchFunction | None = None  # in place of the search's own proposals
+    neighbours: Sequence[Pair] = ()  # those that lie side by side on the box's picture
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,7 @@ def solve(
     apart: Iterable[tuple[int, int]] = (),
     colour: str | os.PathLike[str] | None = None,
     matches: MatchFunction | None = None,
+    picture: str | os.PathLike[str] | None = None,
 ) -> Answer:
     """Put the fragments together, by their outlines and any faces. There need be no target.
 
@@ -79,6 +80,8 @@ def solve(
     `together` and `apart` are a person's corrections: pairs of fragments, counted from 0, that do
     and do not lie side by side. If they contradict each other, it raises `Contradiction`. One that
     no fit allows is named in the answer's notes.
+
+    `picture` is a file of the box's picture. It is further evidence, and turns the answer upright.
     """
     if not isinstance(puzzle, Puzzle):
         raise ValueError(f"solve takes one Puzzle, not a {type(puzzle).__name__}. Index it.")
@@ -100,6 +103,13 @@ def solve(
     to_answer = min(time_limit / 2, _SECONDS_PER_POSE * len(puzzle.fragments))
     budget = Budget(time_limit - to_answer, evaluations, check_count("threads", threads, 1))
     assumptions = Assumptions(matcher, network, precision, constraints, matches)
+    if picture is not None:
+        from .locating import solving  # OpenCV is slow to import.
+
+        laid = solving.located(puzzle, picture, budget, reserve=time_limit / 3)
+        if solving.needs_no_search(laid, constraints):
+            return laid
+        assumptions = replace(assumptions, neighbours=[seam.fragments for seam in laid.seams])
     attempt = _Attempt(puzzle, assumptions, budget, progress)
     try:
         # The search has threads of its own, and a product's rounding could depend on BLAS's.
@@ -116,6 +126,7 @@ def solve(
         answer = replace(attempt.best_so_far(), interrupted=True)
     if matcher and not attempt.tried_freeform:
         warnings.warn("The matcher was not used: this puzzle's search needs none.", stacklevel=2)
+    answer = answer if picture is None else solving.combined(answer, laid, constraints)
     return note_unmet(answer, constraints)
 
 

@@ -4,7 +4,7 @@ The terms are each feature of the sides, the gaps that ICP leaves, and the colou
 Features are cheap enough to compare among all sides, so they draw up the shortlist for the rest.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from shape_assembly_env.arrays import Array, Flags, Floats, Ints
 from shape_assembly_env.compiling import kernel
 
 from ..budget import Budget
-from ..constraints import Constraints
+from ..constraints import Constraints, Pair
 from ..faces import point_score
 from .icp import fit_sides
 from .numbering import BORDER, PLAIN, distinct_pairs, keys_of, next_side
@@ -32,6 +32,7 @@ _SHORTLIST_NETWORK = 8.0  # with so many times its weight.
 _FINALISTS = 8  # A first choice is the best of so many from a shortlist.
 # A border runs on across a seam. It costs this much to break it, as a bad outline can hide one.
 _BROKEN_BORDER = 8.0
+_ON_PICTURE = 6.0  # the log-odds that two pieces gain by lying side by side on the box's picture
 _MOST_ASKEW = 0.15  # In radians, from a turn that the puzzle allows.
 
 _COMPARED_AT_ONCE = 2**19
@@ -87,11 +88,14 @@ class Compatibility:
     metric: Metric
     budget: Budget
     constraints: Constraints = field(default_factory=Constraints)
+    neighbours: Sequence[Pair] = ()
 
     def scores(self, pairs: Ints) -> Floats:
         """-inf for those that may not be."""
         allowed, scores = self.allows(pairs), np.full(len(pairs), -np.inf)
         scores[allowed] = self.terms(pairs[allowed]) @ self.metric.weights
+        near = keys_of(np.array(self.neighbours, int).reshape(-1, 2))
+        scores += _ON_PICTURE * np.isin(keys_of(self.sides.piece_of(pairs)), near)
         if self.sides.curves is not None:
             for ways in ([1, -1], [-1, 1]):
                 beside = self.sides.kinds[next_side(pairs, np.array(ways))]
@@ -142,7 +146,9 @@ class Compatibility:
 
     def shortlist(self, asking: Ints, offered: Ints, count: int) -> Ints:
         """The pairs of each asking side with its best few among those that are offered."""
-        return distinct_pairs(self._best(asking, offered, count))
+        near = self.sides.between(self.neighbours)
+        near = near[np.isin(near, asking).any(1) & np.isin(near, offered).all(1)]
+        return distinct_pairs(np.vstack([self._best(asking, offered, count), near]))
 
     def first_choices(self, asking: Ints) -> Ints:
         chosen = np.arange(len(self.sides.kinds))

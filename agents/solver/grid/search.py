@@ -148,14 +148,14 @@ class GridSearch:
         answer_of: Callable[[Placement], Answer],
     ) -> Placement:
         """A draft after each round of learning, and a repaired placement after the last."""
-        constraints = self.assumptions.constraints
+        constraints, neighbours = self.assumptions.constraints, self.assumptions.neighbours
 
         def report(placement: Placement) -> None:
             unmet = constraints.unmet(sides.piece_of(placement.pairs))
             rank = -len(unmet), float(placement.confidences.sum()), len(placement.pairs)
             self.report(Draft(rank, int(placement.main.sum()), partial(answer_of, placement)))
 
-        first = Compatibility(sides, first_metric(sides), self.budget, constraints)
+        first = Compatibility(sides, first_metric(sides), self.budget, constraints, neighbours)
         for compatibility, beliefs in learn(first):
             place(Placer(compatibility, beliefs, False, report))
         return place(Placer(compatibility, beliefs, True, report))

@@ -1,0 +1,69 @@
+"""Solving with the box's picture. Its places lead the search, or stand in where that fails."""
+
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from shape_assembly_env import Answer, Assembly, Grid, Pose, Puzzle, Seam, neighbours
+from shape_assembly_env.places import PicturePath
+
+from ..budget import Budget, OutOfTime
+from ..constraints import Constraints
+from ..layout import groups_of
+from ..scaling import Scaling
+from .search import LIKELY, NOT_FOUND, Locator
+
+
+def located(puzzle: Puzzle, picture: PicturePath, budget: Budget, reserve: float) -> Answer:
+    """By the picture alone, which leaves `reserve` seconds for a search."""
+    locator, answer = Locator(puzzle, picture, None), Answer(puzzle, [None] * len(puzzle.fragments))
+    try:
+        for done, _ in enumerate(locator.steps(), 1):
+            budget.check(reserve)
+            if done >= 8 and locator.is_wrong():  # The boldest pieces would have been found.
+                break
+    except (OutOfTime, KeyboardInterrupt) as stop:
+        is_late = isinstance(stop, OutOfTime)
+        answer = replace(answer, out_of_time=is_late, interrupted=not is_late)
+    if locator.is_wrong():
+        return replace(answer, notes=(NOT_FOUND,))
+    places, poses = locator.firsts(LIKELY), list(answer.poses)
+    outlines = shapely.transform([p.outline for p in places.values()], lambda xy: xy * locator.size)
+    zoom = np.median(shapely.area(puzzle.fragments)[list(places)] / shapely.area(outlines)) ** 0.5
+    centroids = shapely.get_coordinates(shapely.centroid(puzzle.fragments)) @ (1, 1j)
+    middle = shapely.total_bounds(outlines).reshape(2, 2).mean(0)
+    for piece, (x, y, angle, *_) in places.items():
+        shift = ((x, y) * locator.size - middle) @ (1, -1j)
+        poses[piece] = Scaling(puzzle, zoom, centroids).pose(piece, shift, np.radians(angle), False)
+    pairs = neighbours(Assembly(puzzle, poses))
+    seams = tuple(Seam((i, j), places[i].confidence * places[j].confidence) for i, j in pairs)
+    return replace(answer, poses=poses, groups=groups_of(np.array(pairs), len(poses)), seams=seams)
+
+
+def needs_no_search(laid: Answer, constraints: Constraints) -> bool:
+    """Whether most are placed, and are so worn that their outlines no longer meet."""
+    pairs = [seam.fragments for seam in laid.seams]
+    if not pairs or constraints.unmet(pairs) or 3 * laid.poses.count(None) > len(laid.poses):
+        return laid.interrupted
+    first, second = np.array(laid.placed)[np.transpose(pairs)]
+    gaps = shapely.distance(first, second) / np.sqrt(shapely.area(first))
+    return laid.interrupted or bool(np.median(gaps) > 0.05)
+
+
+def combined(answer: Answer, laid: Answer, constraints: Constraints) -> Answer:
+    """The picture's, if it clearly adds more seams than it loses; or else the search's, upright."""
+    pairs, joined = ({seam.fragments for seam in each.seams} for each in (laid, answer))
+    lost = sum(chance for (i, j), chance in answer.seams if not (laid.poses[i] and laid.poses[j]))
+    if len(pairs - joined) > lost + len(pairs) / 5 and not constraints.unmet(pairs):
+        return replace(laid, interrupted=answer.interrupted)
+    both = ((laid.poses[piece], answer.poses[piece]) for piece in answer.groups[0])
+    votes = [round((new.angle - old.angle) / 90) % 4 for new, old in both if new and old]
+    quarters = max(range(4), key=votes.count)
+    x, y = answer.puzzle.target.centroid.coords[0] if answer.puzzle.target else (0, 0)
+    turn = Pose(-x, -y).followed_by(Pose(x, y, 90 * quarters))
+    tables = ((np.rot90(np.array(g.cells), quarters).tolist(), g.is_closed) for g in answer.grids)
+    grids = tuple(Grid(tuple(map(tuple, table)), is_closed) for table, is_closed in tables)
+    turned = replace(answer, poses=[p and p.followed_by(turn) for p in answer.poses], grids=grids)
+    is_worse = not quarters or turned.iou < answer.iou - 1e-6  # A target may allow no such turn.
+    return replace(answer if is_worse else turned, notes=answer.notes + laid.notes)
