@@ -2,7 +2,7 @@
 
 import runpy
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,17 @@ from shape_assembly_env import Face, Puzzle, save_puzzles, score
 from shape_assembly_env.cli import main
 from shape_assembly_env.pictures import finished_png, guide_html, read_scan
 
-box = cache(runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "lids.py"))["box"])
-SEED = 1  # Its picture has no plain parts.
+LIDS = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "lids.py"))
+SEED = 1
+
+
+def blots(side, across, seed):
+    """A picture with no plain part, so that every piece can be found."""
+    colours = np.random.default_rng(seed).integers(30, 220, (round(4 * across),) * 2 + (3,))
+    return np.asarray(Image.fromarray(colours.astype(np.uint8)).resize((side, side)))
+
+
+box = cache(partial(LIDS["box"], paint=blots))
 
 
 def some_of(puzzle, count):

@@ -19,7 +19,7 @@ from shape_assembly_env.geometry import Shape
 from shape_assembly_env.places import PicturePath, Place, read_picture
 
 NOT_FOUND = "The pieces were not found on the picture. Check that it is this puzzle's, and sharp."
-LIKELY = 0.7  # The confidence from which a piece counts as found.
+_BY_LUCK = 0.25  # On a wrong picture, the mean confidence stays below this.
 _PIXELS = 24  # across a template, as the root of its area
 _BLUR = 0.7  # in pixels, on any scale
 _DETAIL = 2.0  # Detail is what a blur of so many pixels removes.
@@ -73,14 +73,14 @@ class Locator:
             yield self._seek(piece, pixels=10 if done <= 16 else 8)
             if done.bit_count() == 1 or done == len(order):
                 self._narrow(slack=done == len(order))
-        if len(sure := self.firsts(SURE_CONFIDENCE)) > 1 and not self.is_wrong():
+        if len(sure := self.firsts(SURE_CONFIDENCE)) > 1:
             yield from (self._seek(piece, pixels=12) for piece in order if piece not in sure)
 
     def firsts(self, confidence: float) -> dict[int, Place]:
         return {i: own[0] for i, own in self.places.items() if own[0].confidence >= confidence}
 
     def is_wrong(self) -> bool:
-        return 5 * len(self.firsts(LIKELY)) < len(self.places)
+        return bool(np.mean([own[0].confidence for own in self.places.values()] or 0) < _BY_LUCK)
 
     def _narrow(self, slack: float) -> None:
         """To the scales, tilts and tones of the sure places, with more slack while they are few."""
@@ -118,7 +118,8 @@ class Locator:
         tone, parts = self._tone + np.outer([1, 0], template.tone), []
         for scale in self._scales:
             size = np.exp(scale) * self._areas[piece] ** 0.5
-            (coarse, zoom), (fine, finer) = self._level(pixels / size), self._level(_PIXELS / size)
+            coarse, zoom = self._level(pixels / max(size, (self.size.prod() / _MOST_PIECES) ** 0.5))
+            fine, finer = self._level(_PIXELS / size)
             poses = template.best_poses(coarse, turns * size * zoom, tone)
             poses, tones, fits = template.aligned(fine, poses * finer / zoom)
             misses = np.log1p(np.square((tones - tone[0]) / tone[1]).sum(1) / 4)

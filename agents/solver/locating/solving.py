@@ -12,7 +12,10 @@ from ..budget import Budget, OutOfTime
 from ..constraints import Constraints
 from ..layout import groups_of
 from ..scaling import Scaling
-from .search import LIKELY, NOT_FOUND, Locator
+from .search import NOT_FOUND, Locator
+
+_LIKELY = 0.7  # A piece is laid where it has this confidence.
+_WIDE_GAP = 0.05  # as a share of a piece
 
 
 def located(puzzle: Puzzle, picture: PicturePath, budget: Budget, reserve: float) -> Answer:
@@ -26,9 +29,9 @@ def located(puzzle: Puzzle, picture: PicturePath, budget: Budget, reserve: float
     except (OutOfTime, KeyboardInterrupt) as stop:
         is_late = isinstance(stop, OutOfTime)
         answer = replace(answer, out_of_time=is_late, interrupted=not is_late)
-    if locator.is_wrong():
+    places, poses = locator.firsts(_LIKELY), list(answer.poses)
+    if locator.is_wrong() or not places:
         return replace(answer, notes=(NOT_FOUND,))
-    places, poses = locator.firsts(LIKELY), list(answer.poses)
     outlines = shapely.transform([p.outline for p in places.values()], lambda xy: xy * locator.size)
     zoom = np.median(shapely.area(puzzle.fragments)[list(places)] / shapely.area(outlines)) ** 0.5
     centroids = shapely.get_coordinates(shapely.centroid(puzzle.fragments)) @ (1, 1j)
@@ -48,7 +51,7 @@ def needs_no_search(laid: Answer, constraints: Constraints) -> bool:
         return laid.interrupted
     first, second = np.array(laid.placed)[np.transpose(pairs)]
     gaps = shapely.distance(first, second) / np.sqrt(shapely.area(first))
-    return laid.interrupted or bool(np.median(gaps) > 0.05)
+    return laid.interrupted or bool(np.median(gaps) > _WIDE_GAP)
 
 
 def combined(answer: Answer, laid: Answer, constraints: Constraints) -> Answer:
@@ -59,7 +62,8 @@ def combined(answer: Answer, laid: Answer, constraints: Constraints) -> Answer:
         return replace(laid, interrupted=answer.interrupted)
     both = ((laid.poses[piece], answer.poses[piece]) for piece in answer.groups[0])
     votes = [round((new.angle - old.angle) / 90) % 4 for new, old in both if new and old]
-    quarters = max(range(4), key=votes.count)
+    turns = 4 if answer.puzzle.rotations == "free" else answer.puzzle.rotations
+    quarters = max((each for each in range(4) if each * turns % 4 == 0), key=votes.count)
     x, y = answer.puzzle.target.centroid.coords[0] if answer.puzzle.target else (0, 0)
     turn = Pose(-x, -y).followed_by(Pose(x, y, 90 * quarters))
     tables = ((np.rot90(np.array(g.cells), quarters).tolist(), g.is_closed) for g in answer.grids)
