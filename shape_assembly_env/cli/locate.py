@@ -31,6 +31,7 @@ def run(words: Sequence[str]) -> None:
     places = dict(zip(numbers_of(puzzle), found, strict=True))
     if options.out:
         write_file(options.out, places_png(options.picture, places))
+        print(printable(f"Wrote {options.out}."))
     print("piece   across    down   turn  confidence")
     for number, own in places.items():
         for x, y, angle, confidence, _ in own:

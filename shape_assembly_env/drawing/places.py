@@ -14,7 +14,7 @@ def places_png(picture: PicturePath, places: Mapping[str, Sequence[Place]]) -> b
     """Places by the pieces' numbers: green if sure, and otherwise orange with their confidence."""
     image = ImageOps.contain(read_picture(picture), (1600, 1600))
     for number, own in places.items():
-        for *_, confidence, outline in own[:1] if len(places) > 10 else own[2::-1]:
+        for *_, confidence, outline in (*own[:1], *(p for p in own[1:] if p.confidence >= 0.1)):
             shape = affinity.scale(outline, *image.size, origin=(0, 0))
             is_sure, size = confidence >= SURE_CONFIDENCE, max(13, shape.area**0.5 / 5)
             stroke(image, shape.boundary, "black", 6)

@@ -59,13 +59,13 @@ class Locator:
         sheets = np.array([str(self._is_jigsaw and p.get("sheet")) for p in puzzle.properties[1:]])
         self._areas /= [self._areas[sheets == sheet].mean() for sheet in sheets]
         fewest, most = (0.8 * count, 4 * count) if count else (3 + len(shapes) / 2, _MOST_PIECES)
-        cells = np.log([fewest, max(min(most, self.size.prod() / 144), 2 * fewest)])
-        self._scales = (np.log(self.size.prod()) - np.arange(*cells, 2 * _STEPS[0])) / 2
+        first, last = np.log([fewest, max(min(most, self.size.prod() / 144), 2 * fewest)])
+        self._scales = (np.log(self.size.prod()) - np.arange(first, last, 2 * _STEPS[0])) / 2
         self._tilts, self._tone = _STEPS[1] * np.arange(-1, 2), np.outer([0, 1], _TONE_SPREADS)
         self.places, self._tone_shifts = dict[int, list[Place]](), dict[int, Array]()
         self._levels: dict[float, Array] = {}
 
-    def steps(self) -> Iterator[None]:
+    def steps(self) -> Iterator[Place]:
         """One for each piece, and then a closer look at each that is not sure."""
         contrasts = [face.image[::4, ::4].std((0, 1)).sum() for face in self._faces]
         order = np.argsort(-np.sqrt(self._areas) * contrasts, kind="stable").tolist()
@@ -108,7 +108,7 @@ class Locator:
             self._levels[zoom] = cv2.GaussianBlur(np.dstack(small), (0, 0), _BLUR)
         return self._levels[zoom], zoom
 
-    def _seek(self, piece: int, pixels: int) -> None:
+    def _seek(self, piece: int, pixels: int) -> Place:
         """First on a level where the piece is so many pixels across."""
         template = _Template(self._shapes[piece], self._faces[piece])
         angles = _STEPS[1] * np.arange(24)
@@ -134,11 +134,12 @@ class Locator:
         odds = np.exp(evidence[order] - 0.91 * evidence[order[:4][-1]] - 3.5)
         self._tone_shifts[piece], places = tones[order[0]] - template.tone, []
         for pose, confidence in zip(poses[order[:5]], odds / (1 + odds.sum()), strict=False):
-            (a, b, x), (c, d, y) = (pose / self.size[:, None]).tolist()
+            (a, b, x), (c, d, y) = (pose / self.size[:, None]).clip([-1, -1, 0], 1).tolist()
             angle = float(np.degrees(np.arctan2(pose[0, 1] - pose[1, 0], pose.trace())) % 360)
             outline = affine_transform(template.outline, [a, b, c, d, x, y])
-            places.append(Place(*np.clip([x, y], 0, 1).tolist(), angle, float(confidence), outline))
+            places.append(Place(x, y, angle, float(confidence), outline))
         self.places[piece] = places
+        return places[0]
 
 
 class _Template:
