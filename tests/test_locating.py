@@ -82,6 +82,20 @@ def test_eroded_fragments_are_placed_by_the_picture_and_strangers_are_left_out()
     assert "<html" in guide_html(answer, None)
 
 
+def test_the_picture_orders_tiles_whose_edges_show_nothing():
+    solution, lid, _ = box(SEED, "tiles", 9, 0, pixels=64)
+    lid.save("lid.png")
+    faces = []
+    for face in solution.puzzle.faces:
+        image = np.full_like(face.image, 128)
+        image[7:-7, 7:-7] = face.image[7:-7, 7:-7]
+        faces.append(Face(image, face.transform))
+    puzzle = replace(solution.puzzle, faces=faces)
+    plain, led = (solve(puzzle, evaluations=3000, picture=each) for each in (None, "lid.png"))
+    recalls = [score(replace(solution, poses=each.poses), solution).recall for each in (plain, led)]
+    assert recalls[0] < recalls[1] == 1
+
+
 def test_a_tiny_cut_out_is_read():
     image = Image.new("RGBA", (24, 20))
     image.paste("red", (5, 4, 17, 16))
@@ -95,7 +109,7 @@ def test_the_command_prints_and_draws_the_places_and_refuses_bad_input(capsys):
     save_puzzles("pieces.jsonl", [some_of(solution.puzzle, 2)])
     command = ["locate", "pieces.jsonl", "--count", "16", "--picture"]
     main([*command, "lid.png", "-o", "places.png"])
-    number, across, *_ = capsys.readouterr().out.splitlines()[1].split()
+    number, across, *_ = capsys.readouterr().out.splitlines()[2].split()
     assert (number, float(across[:-1])) == ("1", pytest.approx(100 * truth[0, 0], abs=2))
     assert (np.asarray(Image.open("places.png")) == (0, 255, 0)).all(2).any()
     for words, cause in [

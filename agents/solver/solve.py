@@ -80,7 +80,6 @@ def solve(
     `together` and `apart` are a person's corrections: pairs of fragments, counted from 0, that do
     and do not lie side by side. If they contradict each other, it raises `Contradiction`. One that
     no fit allows is named in the answer's notes.
-
     `picture` is a file of the box's picture. It is further evidence, and turns the answer upright.
     """
     if not isinstance(puzzle, Puzzle):

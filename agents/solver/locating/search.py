@@ -160,8 +160,7 @@ class _Template:
         """Among (T, 2, 2) `turns` and the free positions, given the tone and its spread."""
         zoom = np.hypot(*turns[0, 0])
         radius = int(zoom * np.hypot(*self._points).max()) + 1
-        # Every second pixel is enough, as on a chessboard.
-        window = np.indices((2 * radius + 1,) * 2).reshape(2, -1)[:, ::2]
+        window = np.indices((2 * radius + 1,) * 2).reshape(2, -1)[:, ::2]  # as on a chessboard
         colours, weights = self._print_at(np.linalg.inv(turns) @ (window - radius), _BLUR / zoom)
         used = weights.any(0)
         weights = weights[:, used] / weights.sum(1, keepdims=True).clip(1e-6)

@@ -56,12 +56,14 @@ def needs_no_search(laid: Answer, constraints: Constraints) -> bool:
 
 def combined(answer: Answer, laid: Answer, constraints: Constraints) -> Answer:
     """The picture's, if it clearly adds more seams than it loses; or else the search's, upright."""
-    pairs, joined = ({seam.fragments for seam in each.seams} for each in (laid, answer))
+    both, pairs = zip(answer.poses, laid.poses, strict=True), [s.fragments for s in laid.seams]
+    moves = [old and new and old.inverse().followed_by(new) for old, new in both]
+    beside = ((moves[i], answer.placed[j], laid.placed[j]) for i, j in pairs)
+    missed = sum(not (m and old and m.apply(old).centroid.within(new)) for m, old, new in beside)
     lost = sum(chance for (i, j), chance in answer.seams if not (laid.poses[i] and laid.poses[j]))
-    if len(pairs - joined) > lost + len(pairs) / 5 and not constraints.unmet(pairs):
+    if missed > lost + len(pairs) / 5 and not constraints.unmet(pairs):
         return replace(laid, interrupted=answer.interrupted)
-    both = ((laid.poses[piece], answer.poses[piece]) for piece in answer.groups[0])
-    votes = [round((new.angle - old.angle) / 90) % 4 for new, old in both if new and old]
+    votes = [round(move.angle / 90) % 4 for piece in answer.groups[0] if (move := moves[piece])]
     turns = 4 if answer.puzzle.rotations == "free" else answer.puzzle.rotations
     quarters = max((each for each in range(4) if each * turns % 4 == 0), key=votes.count)
     x, y = answer.puzzle.target.centroid.coords[0] if answer.puzzle.target else (0, 0)
