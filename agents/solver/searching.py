@@ -1,6 +1,6 @@
 """What `solve` gives a search, and what the search reports back while it works."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +11,7 @@ from shape_assembly_env.matching import MatchFunction
 
 from ..colour.inference import ColourModel
 from ..matcher.inference import Matcher
-from .constraints import Constraints
+from .constraints import Constraints, Pair
 from .scaling import Scaling
 from .transforms import apply_all
 
@@ -26,6 +26,7 @@ class Assumptions:
     constraints: Constraints = field(default_factory=Constraints)
     matches: MatchFunction | None = None  # in place of the search's own proposals
     least_confidence: float = 0.5  # of a seam that alone joins two groups
+    neighbours: Sequence[Pair] = ()  # those that lie side by side on the box's picture
 
 
 @dataclass(frozen=True)
