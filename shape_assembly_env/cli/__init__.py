@@ -18,6 +18,7 @@ COMMANDS = {
     "compare": "put agents through the same puzzles, and report",
     "solve": "put your own pieces together",
     "matches": "list the likeliest joins of each piece",
+    "locate": "find where pieces go on the box's picture",
     "show": "draw how a file is read",
     "play": "assemble by hand, or watch an agent",
     "train": "train a learned agent",

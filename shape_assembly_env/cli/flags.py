@@ -70,7 +70,7 @@ class FileFlags:
         """Before the work, so that none is lost."""
         if out is None:
             return
-        refuse_to_replace(out, *self.files, self.target)
+        refuse_to_replace(out, *self.files, self.target, getattr(self, "picture", None))
         if out.is_file() and (folders := [path for path in self.files if path.is_dir()]):
             from ..scans.decoding import pictures_in  # Pillow is slow to import.
 

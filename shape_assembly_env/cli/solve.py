@@ -57,6 +57,8 @@ class Solve(TurningFlags):
     clean: bool = False
     """Write the finished picture as a .png, at full resolution, with no numbers or lines. With
     --tile, a .png is always clean."""
+    picture: Path | None = None
+    """The picture that the pieces make, such as a photo of the box's lid."""
     together: _Pairs = ()
     """These pieces join, by the numbers that the pictures and the guide show: 3+7,8+15."""
     apart: _Pairs = ()
@@ -138,7 +140,8 @@ def _solve(reading: Reading, options: Solve, corrections: Corrections) -> tuple[
     limit = default_time_limit(puzzle) if options.time_limit is None else options.time_limit
     solve, began = pkgutil.resolve_name(SOLVER), time.perf_counter()
     with waiting(name, limit), as_arguments(corrections, puzzle) as pairs:
-        answer = solve(puzzle, limit, progress=_JoinedSoFar(len(puzzle.fragments)), **pairs)
+        joined = _JoinedSoFar(len(puzzle.fragments))
+        answer = solve(puzzle, limit, progress=joined, picture=options.picture, **pairs)
     report = f"{name}: {_outcome(answer)} in {time.perf_counter() - began:.2f} s\n"
     report += "".join(printable(note) + "\n" for note in remarks_on(answer))
     if answer.out_of_time:

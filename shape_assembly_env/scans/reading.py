@@ -91,7 +91,7 @@ def _findings(pages: Iterable[tuple[Page, SheetSource]], weights: Weights) -> It
 
 def _findings_of(page: Page, source: SheetSource, weights: Weights) -> Findings:
     width, height = size = page.image.size
-    if min(size) < _MIN_SIDE:
+    if min(size) < _MIN_SIDE and not has_cut_outs(page.image):
         raise ValueError(f"{page.name} is only {width} x {height} pixels. Give the original.")
     with located(page.name):
         shown, finds, note = _seen(page, weights)

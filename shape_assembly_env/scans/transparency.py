@@ -62,7 +62,7 @@ def cut_outs(image: Image.Image) -> list[Find]:
     rings, _ = cv2.findContours(
         (opacity > 127).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
     )
-    rings = [ring for ring in rings if cv2.contourArea(ring) >= _LEAST_SIZE**2]
+    rings = [ring for ring in rings if len(rings) == 1 or cv2.contourArea(ring) >= _LEAST_SIZE**2]
     check_shape_count(len(rings))
     finds = []
     for ring in rings:

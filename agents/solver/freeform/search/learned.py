@@ -94,12 +94,13 @@ class LearnedSearch:
         return float(seams.sum())
 
     def _state_of(self, rated: _Rated) -> State:
-        """Both searches centre and scale the fragments alike."""
+        """Both searches centre the fragments alike."""
         problem, position, graph = self._problem, rated.position, rated.beliefs.graph
         bodies, fragments = len(problem.outlines.bodies), len(position.groups)
         labels, poses = np.arange(bodies), identities(bodies)
         _, up, shift = ((1, 1j) @ position.poses[:, :2]).T
         labels[:fragments], mirrors = position.groups, np.sign(np.linalg.det(position.poses))
+        shift /= position.prepared.frames[0, 0, 0] * problem.scaling.unit
         poses[:fragments] = np.column_stack([shift, -1j * up, mirrors])
         state = State(problem, self._noise, labels, poses).remeasured(self._noise)
         state.use(self._candidates)

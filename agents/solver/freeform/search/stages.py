@@ -11,7 +11,7 @@ import numpy as np
 from shape_assembly_env.answer import SURE_CONFIDENCE
 
 from ...ambiguity import has_ambiguous_shapes
-from ..geometry.noise import COARSE, Noise
+from ..geometry.noise import COARSE, UNWORN, Noise
 from ..matching.candidates import as_proposals
 from ..matching.colour import with_colour
 from ..matching.problem import FEW_PROPOSALS, Problem, hill_climb, likeliest_noise
@@ -47,20 +47,22 @@ def first_assembly(problem: Problem, report: Reporter, report_half_grown: Report
 
 def refine(state: State, report: Reporter) -> State:
     """The better of it and the join network's assembly, repaired, with what is left taken in."""
-    puzzle = state.problem.scaling.puzzle
-    # The network has not learned to tell twins apart.
-    if is_complete(state) or len(puzzle.fragments) > MOST_FRAGMENTS or has_ambiguous_shapes(puzzle):
+    puzzle, has_target = state.problem.scaling.puzzle, state.outlines.target >= 0
+    # The network adds nothing to exact fits, and has not learned to tell twins apart.
+    is_beyond = state.noise.tolerance <= UNWORN or len(puzzle.fragments) > MOST_FRAGMENTS
+    if is_beyond or is_complete(state) or has_ambiguous_shapes(puzzle):
         return _take_in_the_rest(_polished(state, report), report)
     learned = map(_grown_on, LearnedSearch(state.problem).improvements())
     report(first := next(learned))
     best = _likelier(state, first)
-    if not is_complete(best) and right_seams(first) > _PROMISING * right_seams(best):
+    is_promising = right_seams(first) > _PROMISING * right_seams(best)
+    if is_promising and not (has_target or is_complete(best)):  # Repair can use a target.
         for each in learned:
             report(each)
             best = _likelier(best, each)
     # With so little evidence, repair by the objective undoes more than it mends.
     is_vague = best.noise.has_worn_curves and confidences(best).sum() < _VAGUE * len(best.seams)
-    if not is_vague or best.outlines.target >= 0:
+    if has_target or not is_vague:
         best = _likelier(best, _polished(best, report))
     return _take_in_the_rest(best, report)
 
