@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -9,15 +10,15 @@ import shapely
 from PIL import Image
 from shapely import Polygon
 
-from ..arrays import Floats, Picture
+from ..arrays import Array, Floats, Picture
 from ..face import Face
-from ..geometry import polygons_of
 from .scan import Sheet
 
 # All faces together have about this many pixels at most: 180 x 180 each, for 1,000 pieces.
 _MOST_PIXELS = 2**25
 # So many pixels along an outline are partly background, as every edge is a little blurred.
 _MIXED = 2
+_AT_ONCE = 3
 
 
 def faces_of(sheets: Sequence[Sheet], outlines: Sequence[Polygon]) -> tuple[list[Face], float]:
@@ -28,7 +29,9 @@ def faces_of(sheets: Sequence[Sheet], outlines: Sequence[Polygon]) -> tuple[list
         density = np.divide(Image.open(io.BytesIO(sheet.jpeg)).size, sheet.size)
         pixels += boxes[sheet.fragments].sum() * density.prod()
     scale = min(1.0, float(_MOST_PIXELS / pixels) ** 0.5)
-    return [face for sheet in sheets for face in _faces_on(sheet, outlines, scale)], scale
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        faces = pool.map(lambda sheet: list(_faces_on(sheet, outlines, scale)), sheets)
+    return [face for on_sheet in faces for face in on_sheet], scale
 
 
 def _faces_on(sheet: Sheet, outlines: Sequence[Polygon], scale: float) -> Iterator[Face]:
@@ -47,14 +50,13 @@ def _faces_on(sheet: Sheet, outlines: Sequence[Polygon], scale: float) -> Iterat
 
 def _from_inside(crop: Picture, ring: Floats) -> Picture:
     """With every pixel that is not well inside the ring in the colour of the nearest that is."""
-    core = Polygon(ring).simplify(0.2).buffer(-_MIXED, quad_segs=2) or Polygon(ring)
     # OpenCV counts from the first pixel's centre, here in 256ths.
-    rings = [256 * (shapely.get_coordinates(part.exterior) - 0.5) for part in polygons_of(core)]
-    mask = np.zeros(crop.shape[:2], np.uint8)
-    inside = cv2.fillPoly(mask, [each.astype(np.int32) for each in rings], (1,), shift=8) > 0
+    path = (256 * (ring - 0.5)).astype(np.int32)
+    inside: Array = cv2.fillPoly(np.zeros(crop.shape[:2], np.uint8), [path], (255,), shift=8)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _MIXED + 1,) * 2)
+    core = cv2.erode(inside, disc, borderValue=(0,))
+    core = core if core.any() else inside
     _, nearest = cv2.distanceTransformWithLabels(
-        (~inside).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
+        ~core, cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return np.asarray(
-        crop.reshape(-1, 3).take(np.flatnonzero(inside).take(nearest.astype(int) - 1), axis=0)
-    )
+    return np.asarray(crop.reshape(-1, 3).compress(core.ravel(), axis=0).take(nearest - 1, axis=0))
