@@ -9,10 +9,19 @@ from numpy.random import Generator
 from shape_assembly_env import Puzzle
 from shape_assembly_env.arrays import Array, Floats, Picture
 
-from .inference import overview_features, strip_features
+from .inference import features_of, ground_of, strip_features
 from .photos.camera import photograph
 from .photos.pieces import Piece, built_part, moved, pieces_of, scattered
-from .photos.textures import Extent, blurred, coverage, fixed_point, log_uniform, noise
+from .photos.textures import (
+    Extent,
+    any_colour,
+    blurred,
+    coverage,
+    fixed_point,
+    log_uniform,
+    noise,
+    over,
+)
 from .strips import OFFSETS, STRIDE, WIDTH, evenly_spaced, normals_of, smoothed, strip_of
 
 _CROP = 112
@@ -38,7 +47,7 @@ class CloseUp(NamedTuple):
 
 def overview_of(rng: Generator, puzzle: Puzzle) -> Overview:
     size = log_uniform(rng, 30, 60) if rng.random() < 0.7 else log_uniform(rng, 14, 90)
-    built = built_part(rng, puzzle, _OVERVIEW, size) if rng.random() < 0.12 else []
+    built = built_part(rng, puzzle, _OVERVIEW, size) if rng.random() < 0.1 else []
     pieces = scattered(rng, puzzle, _OVERVIEW, size, built) if rng.random() < 0.94 else built
     picture = photograph(rng, pieces, _OVERVIEW, size, blur=0.7).picture
     return Overview(picture, _truth(pieces, _OVERVIEW, size))
@@ -77,11 +86,15 @@ def crop_sample(rng: Generator, overview: Overview) -> tuple[Array, Array]:
     picture, truth = (
         np.rot90(layer[top : top + _CROP, left : left + _CROP], turns)[::way] for layer in overview
     )
-    bare = None
-    if rng.random() < 0.75:  # Where the ground is bare, with the mistakes of a first look.
-        mistakes = noise(rng, (_CROP, _CROP), rng.uniform(8, 30)) * rng.uniform(0.1, 0.6)
-        bare = (blurred(truth[..., 0] + mistakes, 1.5) < rng.uniform(0.2, 0.5)).astype(np.float32)
-    return overview_features(_tinted(rng, picture), bare), truth
+    picture, extent = _tinted(rng, picture), (_CROP, _CROP)
+    # Where the ground is bare, with the mistakes of a first look. That look takes it all for bare.
+    mistakes = noise(rng, extent, log_uniform(rng, 8, 60)) * rng.uniform(0.1, 0.8)
+    bare = blurred(truth[..., 0] + mistakes, 1.5) < rng.uniform(0.2, 0.5)
+    ground = ground_of(picture, bare | (rng.random() < 0.3))
+    if rng.random() < 0.15:  # It may have taken a sheet of paper for a piece.
+        misled = (noise(rng, extent, 100) + rng.uniform(0, 2)).clip(0, 1)
+        ground = over(ground, 255 * any_colour(rng), misled * rng.uniform(0.3, 1))
+    return features_of(picture, ground), truth
 
 
 def strip_sample(rng: Generator, close_up: CloseUp) -> tuple[Array, Array]:

@@ -16,7 +16,7 @@ from ..weights.reading import read_weights
 from .inference import UNet
 from .patches import Patch
 from .polishing import are_crisp, blur_of, denoised, snapped, tops_of
-from .sizing import patches_at_best_scale, resized
+from .sizing import patches_at_best_scale, pyramid_of, resized
 from .strips import LONGEST_SIDE, strip_of
 from .tracing import Trace, retraced, traced, untangled
 
@@ -47,8 +47,6 @@ _CONTACT, _NEAR_BORDER = 2, 8
 # In levels. An edge with less contrast is faint, and ground this much lighter than usual glares.
 _FAINT = 30
 _GLARE = 60
-# An outline with less contrast than this, along this share of it, follows no edge at all.
-_NO_CONTRAST, _MOSTLY = 8, 0.75
 # Ground with less than this share of its usual light is in shadow.
 _SHADOW = 0.55
 
@@ -56,7 +54,7 @@ _SHADOW = 0.55
 def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> list[Find]:
     """A picture with over `most` patches is refused, before the work of tracing them."""
     masks, edges = _networks(Path(weights))
-    patches, size = patches_at_best_scale(masks, picture)
+    patches, size = patches_at_best_scale(masks, pyramid := pyramid_of(picture))
     patches = [p for p in patches if p.certainty > _LEAST_CERTAINTY and p.size > _LEAST_SIZE * size]
     if not patches:
         return []
@@ -65,24 +63,23 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
             f"It seems to hold {len(patches):,} pieces; the limit for one picture is {most:,}."
         )
     scale = min(1.0, _TRACED_SIZE / size, LONGEST_SIDE / max(picture.shape))
-    copy = resized(picture, scale)
+    copy = resized(pyramid, scale)
     blur = blur_of(copy, [patch.ring * scale for patch in patches])
     if (sharper := _MOST_BLUR / max(blur, _MOST_BLUR)) < 1:
-        copy, scale, blur = resized(copy, sharper), scale * sharper, _MOST_BLUR
+        copy, scale, blur = resized(pyramid, scale * sharper), scale * sharper, _MOST_BLUR
     size *= scale
     step = _step([patch.ring * scale for patch in patches], size, blur)
     traces = list(_traces(edges, copy, patches, scale, size, step))
-    is_crisp = are_crisp(copy, traces)
-    rings = [snapped(copy, trace) for trace in traces] if is_crisp else tops_of(traces, size)
+    is_crisp = are_crisp(copy, traces, size)
+    rings = [snapped(copy, trace, size) for trace in traces] if is_crisp else tops_of(traces, size)
     flaws = flaws_of(copy, patches, traces, step, size)
     finds = []
     for patch, trace, ring, flaw in zip(patches, traces, rings, flaws, strict=True):
         ring = (denoised(ring, size) / scale).clip(0, picture.shape[1::-1])
         on_border = patch.on_border and share_on_border(copy, trace, step)
-        certainty = patch.certainty if has_edge(copy, trace, step) else _LEAST_CERTAINTY
         gaps = [traced(edges, copy, gap * scale, -step, _ROUNDS).ring for gap in patch.gaps]
         outline = _outline(ring, [denoised(gap, size) / scale for gap in gaps], patch)
-        finds.append(Find(outline, on_border, certainty, flaw))
+        finds.append(Find(outline, on_border, patch.certainty, flaw))
     return finds
 
 
@@ -126,12 +123,13 @@ def flaws_of(
     picture: Picture, patches: Sequence[Patch], traces: Sequence[Trace], step: float, size: float
 ) -> Iterator[Flaw | None]:
     """`step` is the strips' pixel, and `size` a typical piece's."""
-    strips = [strip_of(picture, each.ring[::2], each.normals[::2] * step) for each in traces]
-    light = float(np.median(np.concatenate([strip[:, -1].mean(axis=1) for strip in strips])))
+    points = np.vstack([each.ring[::8] for each in traces])
+    normals = np.vstack([each.normals[::8] for each in traces])
+    light = float(np.median(strip_of(picture, points, normals * step)[:, -1].mean(axis=1)))
     certain = np.median([patch.certainty for patch in patches]) - _LESS_CERTAIN
     parted = {i: shapely.Polygon(traces[i].ring) for i, each in enumerate(patches) if each.touches}
-    for index, (patch, trace, strip) in enumerate(zip(patches, traces, strips, strict=True)):
-        sureness, others = trace.sureness[::2], list(parted.values())
+    for index, (patch, trace) in enumerate(zip(patches, traces, strict=True)):
+        sureness, others = trace.sureness, list(parted.values())
         if patch.touches and shapely.dwithin(parted[index], others, _CONTACT * step).sum() > 1:
             yield "touches another"
         elif (
@@ -139,15 +137,10 @@ def flaws_of(
             or patch.certainty < certain
             or trace.moved > _MOST_MOVE * size
         ):
-            yield _cause(strip[sureness <= np.quantile(sureness, 0.1)], light)
+            worst = sureness <= np.quantile(sureness, 0.1)
+            yield _cause(strip_of(picture, trace.ring[worst], trace.normals[worst] * step), light)
         else:
             yield None
-
-
-def has_edge(picture: Picture, trace: Trace, step: float) -> bool:
-    """The middle of a soft shadow has none, however sure the networks are."""
-    across = strip_of(picture, trace.ring[::8], trace.normals[::8] * step)[:, 8:-8]
-    return bool(np.quantile(np.ptp(across, axis=1).max(axis=1), _MOSTLY) >= _NO_CONTRAST)
 
 
 def share_on_border(picture: Picture, trace: Trace, step: float) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import cv2
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Picture
+from shape_assembly_env.arrays import Array, Flags, Picture
 
 from .graph import model, node
 
@@ -73,29 +73,33 @@ def _nodes(weights: Mapping[str, Array], levels: int) -> Iterator[bytes]:
     yield node("Transpose", [hidden], "logits", perm=[0, 3, 2, 1])
 
 
-def overview_features(picture: Picture, bare: Array | None = None) -> Array:
-    """`bare` (H, W) is 1 where an earlier look saw no piece, which tells the ground's colour."""
-    weights = np.ones(picture.shape[:2], np.float32) if bare is None else bare + np.float32(1e-6)
-    weighted = cv2.merge([*(channel * weights for channel in cv2.split(picture)), weights])
+def ground_of(picture: Picture, bare: Flags) -> Array:
+    """(H, W, 3): the ground's colour, given where an earlier look saw no piece."""
+    weighted = cv2.cvtColor(picture, cv2.COLOR_RGB2RGBA)
+    weighted = cv2.copyTo(weighted, bare.view(np.uint8), np.zeros_like(weighted)).astype(np.float32)
     cells = [-(-side // _CELL) for side in picture.shape[1::-1]]
     sums: Array = cv2.resize(weighted, cells, interpolation=cv2.INTER_AREA)
-    sums = cv2.GaussianBlur(sums, (0, 0), 2) + 0.03 * cv2.GaussianBlur(sums, (0, 0), 6)
-    return _features(picture, cv2.resize(sums[..., :3] / sums[..., 3:], picture.shape[1::-1]))
+    near, far = (cv2.GaussianBlur(sums, (0, 0), sigma) for sigma in (2, 6))
+    # Deep within a built part, only the whole picture tells it.
+    sums = near + 0.03 * far + 0.001 * sums.mean(axis=(0, 1)) + np.float32([1, 1, 1, 2]) * 1e-6
+    return cv2.resize(255 * sums[..., :3] / sums[..., 3:], picture.shape[1::-1])
 
 
 def strip_features(strip: Picture) -> Array:
     """The ground's colour is that along the strip's outer side."""
-    ground = cv2.blur(strip[:, -3:].mean(axis=1, keepdims=True, dtype=np.float32), (1, 21))
-    return _features(strip, cv2.repeat(ground, 1, strip.shape[1]))
+    ground = cv2.blur(cv2.reduce(strip[:, -3:], 1, cv2.REDUCE_AVG, dtype=cv2.CV_32F), (1, 21))
+    return features_of(strip, ground.repeat(strip.shape[1], axis=1))
 
 
-def _features(picture: Picture, ground: Array) -> Array:
+def features_of(picture: Picture, ground: Array) -> Array:
     """(H, W, FEATURES): the colours, and how they differ from those nearby and from the ground's.
 
     Differences are compressed, so that faint edges show.
     """
     colours = picture.astype(np.float32)
-    differences = [colours - other for other in (cv2.blur(colours, (7, 7)), ground)]
+    differences = [
+        colours - other for other in (cv2.boxFilter(picture, cv2.CV_32F, (7, 7)), ground)
+    ]
     for each in differences:
         each /= 0.5 * (np.abs(each) + _FAINT)
     return cv2.merge([colours / 64 - 2, *differences])

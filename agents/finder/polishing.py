@@ -7,18 +7,19 @@ import numpy as np
 
 from shape_assembly_env.arrays import Array, Floats, Picture
 
-from .ground import plain_colour_of
 from .strips import OFFSETS, evenly_spaced, normals_of, smoothed, strip_of
 from .tracing import Trace, untangled
 
 # In pixels: the step at which colours are sampled across an edge, and how far the edge may move.
 _STEP = 0.4
 _REACH = 1.3
+# An outline has up to so many points to a piece's size.
+_POINTS = 100
 # Smoothing across the outline, and what survives which is a shadow's slope.
 _ACROSS, _SHADOW = 0.6, 2.5
 # Edges are crisp if, on so many pieces, the steepest slope is within this of the network's edge.
 _SAMPLE = 5
-_AGREEMENT, _ON_PLAIN_GROUND = 0.25, 0.5
+_AGREEMENT = 0.3
 # And if walls this wide show along this share of the edges at most.
 _LEAST_WALL, _MOST_WALLS = 1.0, 0.08
 # An outline is smoothed over these shares of its size in turn, except where that would move it
@@ -43,28 +44,26 @@ def blur_of(picture: Picture, rings: Sequence[Floats]) -> float:
     return float(np.median(heights[is_clear] / squares[is_clear]) / (2 * np.pi) ** 0.5)
 
 
-def are_crisp(picture: Picture, traces: Sequence[Trace]) -> bool:
+def are_crisp(picture: Picture, traces: Sequence[Trace], size: float) -> bool:
     """Whether edges are plain steps in colour, as in scans and drawings. Few photos' are."""
     if np.mean(np.concatenate([trace.wall for trace in traces]) > _LEAST_WALL) > _MOST_WALLS:
         return False
-    spreads, ground = [], []
+    spreads = []
     for ring in _sample_of([trace.ring for trace in traces]):
-        shifts = np.nan_to_num(_steepest(picture, ring)[1], nan=_REACH)
+        shifts = np.nan_to_num(_steepest(picture, ring, size)[1], nan=_REACH)
         spreads.append(np.quantile(np.abs(shifts - np.median(shifts)), 0.75))
-        ground.append(strip_of(picture, ring, normals_of(ring))[:, -1])
-    is_plain = plain_colour_of(np.vstack(ground)) is not None
-    return bool(np.median(spreads) < (_ON_PLAIN_GROUND if is_plain else _AGREEMENT))
+    return bool(np.median(spreads) < _AGREEMENT)
 
 
-def snapped(picture: Picture, trace: Trace) -> Floats:
+def snapped(picture: Picture, trace: Trace, size: float) -> Floats:
     """To where the colour changes most steeply, which is exact for a plain step."""
     bands = np.where(trace.wall > _LEAST_WALL, trace.wall, 0)  # What looks like a wall is print.
-    ring, shifts, normals = _steepest(picture, trace.ring + bands[:, None] * trace.normals)
+    ring, shifts, normals = _steepest(picture, trace.ring + bands[:, None] * trace.normals, size)
     return np.asarray(ring + smoothed(np.nan_to_num(shifts)[:, None], 0.7) * normals)
 
 
 def denoised(rough: Floats, size: float) -> Floats:
-    spacing = max(0.5, size / 200)
+    spacing = max(0.5, size / _POINTS)
     result = ring = evenly_spaced(untangled(rough), spacing)
     for share in _SMOOTHINGS:
         sigma = max(1.0, share * size) / spacing
@@ -81,9 +80,9 @@ def _sample_of(rings: Sequence[Floats]) -> Sequence[Floats]:
     return rings[:: -(-len(rings) // _SAMPLE)]
 
 
-def _steepest(picture: Picture, rough: Floats) -> tuple[Floats, Floats, Floats]:
+def _steepest(picture: Picture, rough: Floats, size: float) -> tuple[Floats, Floats, Floats]:
     """A ring, how far out the steepest slope is (NaN if not within reach), and the normals."""
-    ring = evenly_spaced(untangled(rough), 1.0)
+    ring = evenly_spaced(rough, max(1.0, size / _POINTS))
     normals = normals_of(smoothed(ring, 1.5))
     strip = strip_of(picture, ring, normals * _STEP).astype(np.float32)
     blurred = cv2.GaussianBlur(strip, (0, 5), _ACROSS / _STEP, sigmaY=1)

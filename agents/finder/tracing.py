@@ -52,7 +52,7 @@ def retraced(network: UNet, picture: Picture, rough: Floats, step: float) -> Tra
 
 def untangled(ring: Floats) -> Floats:
     """At a sharp corner, points that move along their normals may cross, and leave a loop."""
-    polygon = shapely.Polygon(ring)
+    polygon = shapely.polygons(ring)
     if polygon.is_valid:
         return ring
     parts = polygons_of(shapely.make_valid(polygon, method="structure"))
@@ -64,7 +64,7 @@ def _peaks(logits: Array) -> tuple[Array, Array]:
     chances = np.exp(logits - logits.max(axis=1, keepdims=True))
     chances /= chances.sum(axis=1, keepdims=True)
     # Neighbouring rows vote too, so that the edge does not hop between two rivals.
-    votes = cv2.blur(smoothed(chances, 1.5) * chances**0.5, (3, 1))
+    votes = cv2.blur(cv2.GaussianBlur(chances, (1, 11), 1.5) * np.sqrt(chances), (3, 1))
     places = OFFSETS[votes.argmax(axis=1)]
     for _ in range(2):
         near = chances * (_NEAR + 0.5 - np.abs(OFFSETS - places[:, None])).clip(0, 1) + 1e-12

@@ -35,7 +35,7 @@ _CUTS = [
     ("bsp", 6, 0, 0),
 ]
 # A photo costs more than learning from it once. So an update draws from this many recent ones of
-# each kind, and adds only a few. A puzzle serves for several photos.
+# each kind, and adds only a few: half as many close-ups. A puzzle serves for several photos.
 _RECENT = 400
 _NEW = 2
 _PHOTOS_OF_A_PUZZLE = 6
@@ -104,9 +104,9 @@ class FinderTraining(NetworkTraining):
 
     validation_puzzles: int = 8
     """Puzzles of each scenario in a validation."""
-    crops: int = 12
+    crops: int = 16
     """Crops of whole photos in a gradient step."""
-    strips: int = 22
+    strips: int = 12
     """Strips along outlines in a gradient step."""
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "FinderLearner":
@@ -136,7 +136,9 @@ class FinderLearner(NetworkLearner[FinderTraining, FinderNetwork]):
         )
         logits, truth = self._run("masks", [crop_sample(rng, self._overview(n)) for n in crops])
         masks = functional.binary_cross_entropy_with_logits(logits, truth[..., :2], truth[..., 2:])
-        logits, shares = self._run("edges", [strip_sample(rng, self._close_up(n)) for n in strips])
+        logits, shares = self._run(
+            "edges", [strip_sample(rng, self._close_up(n // 2)) for n in strips]
+        )
         top, wall = -(logits.log_softmax(2) * shares).sum(2).mean((0, 1))
         self.optimiser.step(4 * masks + top + wall / 2, progress)
         return {"mask_loss": masks.item(), "edge_loss": top.item()}

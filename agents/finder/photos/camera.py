@@ -72,7 +72,7 @@ def photograph(
         cv2.polylines(
             seams, [fixed_point(ring) for ring in joined], True, (255,), 1, cv2.LINE_AA, 4
         )
-        faces = faces * in_colour(1 - seams * rng.uniform(0, 0.6 / 255))
+        faces = faces * in_colour(1 - seams * (rng.uniform(0.1, 0.6) / 255))
     if rng.random() >= _DRAWN:
         is_scan = rng.random() < _SCANNED
         ground = filled(extent, colour) if is_scan else table(rng, extent, size, colour)
@@ -135,12 +135,14 @@ def random_relief(rng: Generator, size: float, is_scan: bool) -> Relief:
     shadows = [Shadow(0 * away, thickness * rng.uniform(0.1, 0.6), 0.6 * rng.random() ** 1.5)]
     for way in [away, heading(rng)][: rng.choice([0, 1, 1, 1, 2])]:
         reach = thickness * log_uniform(rng, 0.15, 0.7 if is_scan else 2.2)
-        softness = reach * log_uniform(rng, 0.08, 0.7)
+        softness = reach * log_uniform(rng, 0.08, 1)
         shadows.append(Shadow(way * reach, softness, _depths(rng, 0.92)))
-    if rng.random() < 0.25:
+    if rng.random() < 0.35:
         reach, softness = size * rng.uniform(0.1, 0.6), size * log_uniform(rng, 0.015, 0.08)
         taper = reach * rng.uniform(-0.1, 0.3)
-        shadows.append(Shadow(away * reach, softness, _depths(rng, 0.7), max(0, taper)))
+        shadows.append(
+            Shadow(away * reach, softness, _depths(rng, log_uniform(rng, 0.2, 0.8)), max(0, taper))
+        )
     wall = rng.choice([brown(rng), any_colour(rng), rng.normal(0.55, 0.05, 3)])
     wall = (wall * rng.uniform(0.3, 1.2)).clip(0, 1)
     bevel = max(0.5, size * log_uniform(rng, 0.003, 0.02))

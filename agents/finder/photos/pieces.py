@@ -14,6 +14,7 @@ from shape_assembly_env.geometry import polygons_of, ring_of
 
 from ..strips import evenly_spaced, smoothed
 from .textures import (
+    SQUARE,
     Extent,
     any_colour,
     artwork,
@@ -153,7 +154,7 @@ def tops(
         ink = writing(rng, extent, size / 2) * (rng.random() < 0.2)
         return over(layer, any_colour(rng), ink)
     tints = [_plain(rng) if kind < 0.26 else _tint(rng, ground) for _ in pieces]
-    if kind > 0.6:
+    if kind > 0.55:
         image = artwork(rng, extent, size, _nearly(rng, ground))
         pieces = [Piece(p.ring, image, _along(rng, p.ring), p.joined) for p in pieces]
         tints = [np.eye(3, 4)] * len(pieces)
@@ -161,7 +162,7 @@ def tops(
     tints = [tints[0] if piece.joined else tint for piece, tint in zip(pieces, tints, strict=True)]
     pieces = [pieces[0]._replace(ring=piece.ring) if piece.joined else piece for piece in pieces]
     layer = printed(pieces, extent, tints)
-    if rng.random() < 0.25:  # Print in the colour of the table.
+    if rng.random() < 0.2:  # Print in the colour of the table.
         patches = noise(rng, extent, size * rng.uniform(0.2, 0.6)) - rng.uniform(0.6, 1.4)
         colour = _nearly(rng, ground)
         layer = over(layer, colour, (patches * size * log_uniform(rng, 0.03, 0.5)).clip(0, 1))
@@ -170,7 +171,7 @@ def tops(
         layer = over(layer, any_colour(rng), field.clip(0, 1))
         lines = (rng.uniform(0, 1.5 + size / 100) - np.abs(field)).clip(0, 1)
         layer = over(layer, any_colour(rng) / 4, lines)
-    if rng.random() < 0.15:  # A margin along one side, as a picture's frame leaves.
+    if rng.random() < 0.1:  # A margin along one side, as a picture's frame leaves.
         rings, move = [piece.ring for piece in pieces], heading(rng) * size * rng.uniform(0.1, 0.25)
         margin = 1 - coverage(extent, [r * 1.2 - r.mean(0) / 5 + 1.6 * move for r in rings])
         layer = over(layer, _nearly(rng, ground) if rng.random() < 0.7 else any_colour(rng), margin)
@@ -239,8 +240,8 @@ class _Die(NamedTuple):
 
 
 def _random_die(rng: Generator) -> _Die:
-    if rng.random() < 0.2:
-        return _Die(0, 0, rng.uniform(-0.02, 0.01), 0, max(0, rng.uniform(-0.4, 1.3)))
+    if rng.random() < 0.17:
+        return _Die(0, 0, rng.uniform(-0.02, 0.01), 0, max(0, rng.uniform(-0.3, 1.3)))
     knobs = rng.uniform(0.1, 0.19)
     return _Die(knobs, rng.uniform(-0.03, 0.03), rng.uniform(-0.02, 0.04), rng.uniform(-0.4, 0.5))
 
@@ -248,7 +249,10 @@ def _random_die(rng: Generator) -> _Die:
 def _reshaped(rng: Generator, shape: shapely.Polygon, unit: float, die: _Die) -> Floats:
     """(V, 2) round (0, 0). `unit` is a typical fragment's size."""
     middle = shape.centroid.coords[0]
-    if die.knobs and shape.area > 0.999 * shape.minimum_rotated_rectangle.area:
+    if not die.knobs:
+        corners = unit * (SQUARE / 2 + rng.normal(0, 0.015, (4, 2)))
+        ring = ring_of(shapely.segmentize(shapely.Polygon(corners), unit / 30))
+    elif shape.area > 0.999 * shape.minimum_rotated_rectangle.area:
         ways = rng.choice([-1, 1, 0], 4, p=(0.48, 0.42, 0.1))
         sides = [(_jigsaw_side(rng, die.knobs, way) - 0.5j) * 1j**n for n, way in enumerate(ways)]
         ring = unit * _points(np.concatenate(sides))

@@ -14,7 +14,7 @@ from shape_assembly_env.arrays import Array, Floats, Picture
 Extent = tuple[int, int]  # Rows and columns.
 _SUPERSAMPLING = 4
 _NOISE_CELL = 3.0
-_SQUARE = np.array([(-1.0, -1), (1, -1), (1, 1), (-1, 1)])
+SQUARE = np.array([(-1.0, -1), (1, -1), (1, 1), (-1, 1)])
 _CIRCLE = np.exp(2j * np.pi * np.arange(64) / 64).view(float).reshape(-1, 2)
 
 
@@ -121,7 +121,7 @@ def table(rng: Generator, extent: Extent, size: float, colour: Array) -> Array:
         layer = over(layer, any_colour(rng), writing(rng, extent, size))
     while rng.random() < 0.2:
         layer = _with_clutter(rng, layer, size)
-    if rng.random() < 0.08:
+    if rng.random() < 0.05:
         layer = _with_marker(rng, layer, size)
     if rng.random() < 0.4:
         layer = over(layer, any_colour(rng), _dust(rng, extent, size))
@@ -197,8 +197,8 @@ def _beside_another(rng: Generator, layer: Array, size: float) -> Array:
     """The surface is a sheet, a mat or a tray that ends, or another lies on it."""
     extent = layer.shape[:2]
     half, way = size * rng.uniform(2, 7, 2), _way(rng)
-    on_edge = _SQUARE[0] * (1, np.clip(rng.uniform(-2, 2), -1, 1)) * half
-    ring = turned(_SQUARE * half - on_edge, way)
+    on_edge = SQUARE[0] * (1, np.clip(rng.uniform(-2, 2), -1, 1)) * half
+    ring = turned(SQUARE * half - on_edge, way)
     inwards = ring.mean(axis=0) / np.hypot(*ring.mean(axis=0))
     ring += (rng.uniform(0.3, 0.7, 2) - inwards * rng.uniform(0, 0.45)) * extent[::-1]
     sheet = coverage(extent, [ring])
@@ -219,16 +219,23 @@ def artwork(rng: Generator, extent: Extent, size: float, ground: Array) -> Pictu
 
     Shapes of all sizes hide each other, as in the dead leaves model of natural images.
     """
-    palette = np.array([ground, *(any_colour(rng) for _ in range(6))])[rng.integers(2) :]
+    colours = [ground, ground * rng.random(), *(any_colour(rng) for _ in range(3))]
+    colours += [rng.uniform(0, 0.1, 3), rng.uniform(0.85, 1, 3)]
+    palette = rng.permutation(colours)[: rng.integers(3, 8)]
     cells = size * log_uniform(rng, 0.1, 0.8) / 3 ** np.arange(3)
     field = sum(
         noise(rng, extent, max(1, cell)) * rng.random() ** n for n, cell in enumerate(cells)
     )
-    shades = cv2.resize(np.uint8(255 * rng.permutation(palette))[None], (256, 1))
+    shades = cv2.resize(np.uint8(255 * palette)[None], (256, 1))
     image = cv2.LUT(np.uint8(in_colour(128 + field * rng.uniform(10, 80)).clip(0, 255)), shades)
-    for _ in range(int(log_uniform(rng, 1, 30) * min(8, np.prod(extent) / size**2))):
-        half = size * log_uniform(rng, 0.02, 0.3) * np.exp(rng.normal(0, 0.8) * np.array([1, -1]))
-        ring = _SQUARE * half if rng.random() < 0.6 else turned(_CIRCLE[::4] * half, heading(rng))
+    slimness = rng.uniform(0, 1.3)
+    for _ in range(int(log_uniform(rng, 1, 40) * min(8, np.prod(extent) / size**2))):
+        half = (
+            size
+            * log_uniform(rng, 0.02, 0.25)
+            * np.exp(rng.normal(slimness, 0.5) * np.array([1, -1]))
+        )
+        ring = SQUARE * half if rng.random() < 0.6 else turned(_CIRCLE[::4] * half, heading(rng))
         path = fixed_point(ring + rng.random(2) * extent[::-1])
         colour = 255 * palette[rng.integers(len(palette))] * rng.uniform(0.7, 1.1)
         cv2.fillPoly(image, [path], colour.tolist(), cv2.LINE_AA, 4)
@@ -256,7 +263,7 @@ def _with_clutter(rng: Generator, layer: Array, size: float) -> Array:
     """A pencil, a ruler, a cable, a coin, or something large and round such as a lamp's foot."""
     extent, kind = layer.shape[:2], rng.random()
     if kind < 0.45:
-        ring = np.vstack([_SQUARE[:2], [(1.15, 0)], _SQUARE[2:]]) * (rng.uniform(1.3, 5), 1)
+        ring = np.vstack([SQUARE[:2], [(1.15, 0)], SQUARE[2:]]) * (rng.uniform(1.3, 5), 1)
         ring *= (size, size * rng.uniform(0.06, 0.28))
     elif kind < 0.6:
         ring = np.vstack([_CIRCLE[:32], _CIRCLE[31::-1] * rng.uniform(0.93, 0.98)]) * 3 * size
