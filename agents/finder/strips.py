@@ -15,6 +15,11 @@ STRIDE = 2.5
 LONGEST_SIDE = 32_000
 
 
+def points_of(numbers: Array) -> Floats:
+    """(V,) complex -> (V, 2)."""
+    return numbers.view(float).reshape(-1, 2)
+
+
 def smoothed(ring: Array, sigma: float) -> Floats:
     """(V, C), round and round."""
     reach = int(3 * sigma) + 1
@@ -27,8 +32,7 @@ def evenly_spaced(ring: Floats, spacing: float) -> Floats:
     closed = np.concatenate([ring, ring[:1]]) @ (1, 1j)
     travelled = np.concatenate([[0], np.abs(closed[1:] - closed[:-1]).cumsum()])
     count = max(8, round(travelled[-1] / spacing))
-    points = np.interp(np.arange(count) * (travelled[-1] / count), travelled, closed)
-    return np.asarray(points.view(float).reshape(-1, 2))
+    return points_of(np.interp(np.arange(count) * (travelled[-1] / count), travelled, closed))
 
 
 def normals_of(ring: Floats) -> Floats:
@@ -37,7 +41,7 @@ def normals_of(ring: Floats) -> Floats:
     around = np.concatenate([smooth[-1:], smooth, smooth[:1]])
     normals = 1j * (around[2:] - around[:-2])
     normals *= np.sign(np.vdot(normals, smooth).real)  # The sum is four times the signed area.
-    return np.asarray((normals / np.maximum(np.abs(normals), 1e-9)).view(float).reshape(-1, 2))
+    return points_of(normals / np.maximum(np.abs(normals), 1e-9))
 
 
 def strip_of(picture: Picture, points: Floats, steps: Floats) -> Array:

@@ -12,7 +12,7 @@ from shape_assembly_env import Puzzle
 from shape_assembly_env.arrays import Array, Floats, Picture
 from shape_assembly_env.geometry import polygons_of, ring_of
 
-from ..strips import evenly_spaced, smoothed
+from ..strips import evenly_spaced, points_of, smoothed
 from .textures import (
     SQUARE,
     Extent,
@@ -56,13 +56,14 @@ def pieces_of(rng: Generator, puzzle: Puzzle, size: float, count: int) -> list[P
         if index not in varied:
             ring = _reshaped(rng, shapes[index], unit, die)
             image = puzzle.faces[index].image if puzzle.faces else np.ones((1, 1, 3), np.uint8)
-            varied[index] = ring, _filled_out(image)
+            rows, columns = (slice(side // 4, side - side // 4) for side in image.shape[:2])
+            varied[index] = ring, image[rows, columns]  # A face is black outside its outline.
         ring, image = varied[index]
         angle = rng.integers(4) * np.pi / 2 + rng.normal(0, turning)
         way = np.array([np.cos(angle), np.sin(angle)]) * size / unit * rng.lognormal(0, spread)
         axes = turned(np.diag(rng.lognormal((die.stretch, -die.stretch), 0.08)), way)
         # The print lies at random, so that it tells nothing of the outline.
-        zoom = turned(np.eye(2), heading(rng)) * busyness * max(image.shape[:2]) / (1.8 * size)
+        zoom = turned(np.eye(2), heading(rng)) * busyness * max(image.shape[:2]) / size
         middle = rng.uniform(0.3, 0.7, 2) * image.shape[1::-1]
         pieces.append(Piece(ring @ axes, image, np.column_stack([zoom, middle])))
     return pieces
@@ -78,29 +79,14 @@ def built_part(rng: Generator, puzzle: Puzzle, extent: Extent, size: float) -> l
     top, left = rng.integers(-count // 2, count // 2 + 1, 2).clip(0)
     across[top], down[:, left] = sides[0], sides[0]
     [piece] = pieces_of(rng, puzzle, size * rng.uniform(1, 3), 1)
-    way, pieces = heading(rng) * size, []
+    way, pieces = complex(*heading(rng)) * size, []
     for row, column in np.add(np.argwhere(is_laid[top:, left:]), (top, left)):
         upper, lower = across[row : row + 2, column] + [[-0.5j], [0.5j]]
         near, far = 1j * down[row, column : column + 2] + [[-0.5], [0.5]]
         ring = np.concatenate([upper, far, lower[::-1], near[::-1]]) + complex(column, row)
-        ring = turned(_points(ring) - (count - 1) / 2, way) + np.divide(extent[::-1], 2)
+        ring = points_of((ring - (count - 1) * (0.5 + 0.5j)) * way) + np.divide(extent[::-1], 2)
         pieces.append(piece._replace(ring=ring, joined=True))
     return pieces
-
-
-def _filled_out(image: Picture) -> Picture:
-    """A face is black outside its outline. There, the inside is mirrored."""
-    blank: Array = cv2.inRange(image, (0, 0, 0), (0, 0, 0))
-    if blank.all():
-        return image
-    _, labels = cv2.distanceTransformWithLabels(
-        blank, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    nearest = cv2.findNonZero(~blank).reshape(-1, 2)[labels.astype(int) - 1].astype(np.float32)
-    image = np.asarray(cv2.remap(image, nearest, None, cv2.INTER_NEAREST), np.uint8)
-    rows, columns = np.indices(blank.shape, np.float32)
-    x, y = 2 * nearest[..., 0] - columns, 2 * nearest[..., 1] - rows
-    return np.asarray(cv2.remap(image, x, y, cv2.INTER_NEAREST, None, cv2.BORDER_REFLECT), np.uint8)
 
 
 def moved(piece: Piece, place: Floats) -> Piece:
@@ -153,8 +139,11 @@ def tops(
         layer = surface(rng, extent, size / 2, colour)
         ink = writing(rng, extent, size / 2) * (rng.random() < 0.2)
         return over(layer, any_colour(rng), ink)
-    tints = [_plain(rng) if kind < 0.26 else _tint(rng, ground) for _ in pieces]
-    if kind > 0.55:
+    if kind < 0.26:
+        tints = [np.column_stack([np.zeros((3, 3)), any_colour(rng)]) for _ in pieces]
+    elif kind < 0.52:
+        tints = [_tint(rng, ground) for _ in pieces]
+    else:
         image = artwork(rng, extent, size, _nearly(rng, ground))
         pieces = [Piece(p.ring, image, _along(rng, p.ring), p.joined) for p in pieces]
         tints = [np.eye(3, 4)] * len(pieces)
@@ -162,10 +151,6 @@ def tops(
     tints = [tints[0] if piece.joined else tint for piece, tint in zip(pieces, tints, strict=True)]
     pieces = [pieces[0]._replace(ring=piece.ring) if piece.joined else piece for piece in pieces]
     layer = printed(pieces, extent, tints)
-    if rng.random() < 0.2:  # Print in the colour of the table.
-        patches = noise(rng, extent, size * rng.uniform(0.2, 0.6)) - rng.uniform(0.6, 1.4)
-        colour = _nearly(rng, ground)
-        layer = over(layer, colour, (patches * size * log_uniform(rng, 0.03, 0.5)).clip(0, 1))
     if rng.random() < 0.25:  # Cartoons have black lines, and bold patches inside them.
         field = noise(rng, extent, size * rng.uniform(0.15, 0.5)) * size / 5 - size / 8
         layer = over(layer, any_colour(rng), field.clip(0, 1))
@@ -221,10 +206,6 @@ def _tint(rng: Generator, ground: Array) -> Floats:
     return np.column_stack([contrast * mixing, middle - contrast / 2 + rng.normal(0, 0.03, 3)])
 
 
-def _plain(rng: Generator) -> Floats:
-    return np.column_stack([np.zeros((3, 3)), any_colour(rng)])
-
-
 class _Die(NamedTuple):
     """Real dies have fatter knobs, deeper sockets, blunter corners and wavier sides than our cuts.
 
@@ -255,7 +236,7 @@ def _reshaped(rng: Generator, shape: shapely.Polygon, unit: float, die: _Die) ->
     elif shape.area > 0.999 * shape.minimum_rotated_rectangle.area:
         ways = rng.choice([-1, 1, 0], 4, p=(0.48, 0.42, 0.1))
         sides = [(_jigsaw_side(rng, die.knobs, way) - 0.5j) * 1j**n for n, way in enumerate(ways)]
-        ring = unit * _points(np.concatenate(sides))
+        ring = unit * points_of(np.concatenate(sides))
     else:
         if die.rounding > 0:
             shape = polygons_of(shape.buffer(die.rounding * unit, quad_segs=2))[0]
@@ -274,12 +255,8 @@ def _jigsaw_side(rng: Generator, radius: float, way: int) -> Array:
     head = -radius * np.sin(angles) + 1j * height * (1 - np.cos(angles))
     middle, shoulder = rng.normal(0, 0.035), rng.uniform(-0.07, 0.03)
     knob = np.array([head[0].real, *(head + 1j * rng.uniform(0, 0.06)), head[-1].real])
-    path = _points(np.array([-0.5, *(knob + middle + 1j * shoulder), 0.5]))
+    path = points_of(np.array([-0.5, *(knob + middle + 1j * shoulder), 0.5]))
     # There and back, which keeps the corners sharp.
     path = np.vstack([path, path[-2:0:-1]])
     path = smoothed(evenly_spaced(path, shapely.LinearRing(path).length / 128), 1.2)
     return np.asarray(path[:65] @ (1, -1j * way))
-
-
-def _points(numbers: Array) -> Floats:
-    return np.column_stack([numbers.real, numbers.imag])

@@ -121,8 +121,6 @@ def table(rng: Generator, extent: Extent, size: float, colour: Array) -> Array:
         layer = over(layer, any_colour(rng), writing(rng, extent, size))
     while rng.random() < 0.2:
         layer = _with_clutter(rng, layer, size)
-    if rng.random() < 0.05:
-        layer = _with_marker(rng, layer, size)
     if rng.random() < 0.4:
         layer = over(layer, any_colour(rng), _dust(rng, extent, size))
     return layer
@@ -260,14 +258,16 @@ def writing(rng: Generator, extent: Extent, size: float) -> Array:
 
 
 def _with_clutter(rng: Generator, layer: Array, size: float) -> Array:
-    """A pencil, a ruler, a cable, a coin, or something large and round such as a lamp's foot."""
+    """A pencil, a ruler, a cable, a coin, a marker for the scale, or a lamp's foot."""
     extent, kind = layer.shape[:2], rng.random()
-    if kind < 0.45:
+    if kind < 0.15:
+        ring = SQUARE * size * rng.uniform(0.3, 1)
+    elif kind < 0.5:
         ring = np.vstack([SQUARE[:2], [(1.15, 0)], SQUARE[2:]]) * (rng.uniform(1.3, 5), 1)
         ring *= (size, size * rng.uniform(0.06, 0.28))
-    elif kind < 0.6:
+    elif kind < 0.63:
         ring = np.vstack([_CIRCLE[:32], _CIRCLE[31::-1] * rng.uniform(0.93, 0.98)]) * 3 * size
-    elif kind < 0.75:
+    elif kind < 0.78:
         ring = _CIRCLE * size * rng.uniform(0.2, 0.5)
     else:
         ring = _CIRCLE * (1, rng.uniform(0.8, 1)) * size * rng.uniform(1.3, 4)
@@ -276,19 +276,13 @@ def _with_clutter(rng: Generator, layer: Array, size: float) -> Array:
     shadow = coverage(extent, [ring + heading(rng) * size * rng.uniform(0, 0.2)])
     layer = layer * in_colour(1 - blurred(shadow, size * 0.06) * rng.uniform(0.1, 0.7))
     stripes = np.sin(ramp(extent, way[::-1] * (1, -1) * rng.uniform(5, 40) / size)) > 0
-    paint = over(filled(extent, any_colour(rng)), any_colour(rng), stripes * (kind < 0.25))
+    paint = over(filled(extent, any_colour(rng)), any_colour(rng), stripes * (kind < 0.28))
+    if kind < 0.15:  # Black and white squares, in a black frame.
+        code = np.pad(np.pad(rng.random((5, 5)) < 0.5, 1), 1, constant_values=True)
+        place = cv2.getAffineTransform(np.float32(4.5 * SQUARE[:3] + 4), np.float32(ring[:3]))
+        shades = np.float32(0.1 + 0.75 * code)
+        paint = in_colour(cv2.warpAffine(shades, place, extent[::-1], None, cv2.INTER_NEAREST))
     return over(layer, paint, coverage(extent, [ring]))
-
-
-def _with_marker(rng: Generator, layer: Array, size: float) -> Array:
-    """Black and white squares, as people lay beside the pieces for a scale."""
-    extent, cells = layer.shape[:2], int(rng.integers(4, 7))
-    bits = np.pad(np.pad(rng.random((cells, cells)) < 0.5, 1), 1, constant_values=True)
-    code = np.kron(np.dstack([bits, np.ones_like(bits)]), np.ones((8, 8, 1))).astype(np.float32)
-    axes = turned(np.eye(2), _way(rng)) * size * rng.uniform(0.6, 2) / len(code)
-    place = np.column_stack([axes, rng.random(2) * extent[::-1]])
-    white, paper = cv2.split(cv2.warpAffine(code, place, extent[::-1]))
-    return over(layer, in_colour(rng.uniform(0, 0.2) + rng.uniform(0.5, 0.8) * white), paper)
 
 
 def _dust(rng: Generator, extent: Extent, size: float) -> Array:
