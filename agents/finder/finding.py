@@ -18,7 +18,7 @@ from .patches import Patch
 from .polishing import are_crisp, blur_of, denoised, snapped, tops_of
 from .sizing import patches_at_best_scale, pyramid_of, resized
 from .strips import LONGEST_SIDE, strip_of
-from .tracing import Trace, retraced, traced, untangled
+from .tracing import Trace, traced, untangled
 
 # Larger pieces are traced on a copy in which they are this many pixels across, as in training.
 _TRACED_SIZE = 200
@@ -26,22 +26,18 @@ _TRACED_SIZE = 200
 # in all, as long as that leaves this many to a piece's size.
 _LEAST_STEP = 0.5
 _MOST_STEPS, _FEWEST_STEPS = 200_000, 50
-# Tracing begins with this many steps to a piece's size, for so many rounds unless pieces are many.
-_COARSE_STEPS = 100
-_ROUNDS, _MANY = 3, 400
-# Among more than a few, that is left out for a patch this certain, or if it is little coarser.
-_FEW, _BEYOND_DOUBT, _MUCH_FINER = 12, 0.95, 1.25
+# A patch that is less certain than this is first traced with this many steps to a piece's size.
+_BEYOND_DOUBT, _COARSE_STEPS = 0.95, 100
 # In pixels, and in steps. The network has seen few edges that are softer.
 _MOST_BLUR = 1.3
 # A patch that is less certain, or has less than this share of the others' size, is not worth it.
 _LEAST_CERTAINTY = 0.5
 _LEAST_SIZE = 0.15
-# An outline is in doubt if the network is less sure than this of so much of it, if its patch is
-# this much less certain than most, or if the two networks differ by this share of its size.
+# An outline is in doubt if the network is less sure than this of so much of it, or if its patch is
+# this much less certain than most.
 _SURE = 0.6
 _MOST_UNSURE = 0.04
 _LESS_CERTAIN = 0.045
-_MOST_MOVE = 0.1
 # In steps. Outlines this near touch, and so does one that is lost this near to the picture's edge.
 _CONTACT, _NEAR_BORDER = 2, 8
 # In levels. An edge with less contrast is faint, and ground this much lighter than usual glares.
@@ -69,15 +65,20 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
         copy, scale, blur = resized(pyramid, scale * sharper), scale * sharper, _MOST_BLUR
     size *= scale
     step = _step([patch.ring * scale for patch in patches], size, blur)
-    traces = list(_traces(edges, copy, patches, scale, size, step))
+    coarse, traces = size / _COARSE_STEPS, []
+    for patch in patches:
+        ring = patch.ring * scale
+        if patch.certainty < _BEYOND_DOUBT and coarse > step:
+            ring = traced(edges, copy, ring, coarse).ring
+        traces.append(traced(edges, copy, ring, step))
     is_crisp = are_crisp(copy, traces, size)
     rings = [snapped(copy, trace, size) for trace in traces] if is_crisp else tops_of(traces, size)
-    flaws = flaws_of(copy, patches, traces, step, size)
+    flaws = flaws_of(copy, patches, traces, step)
     finds = []
     for patch, trace, ring, flaw in zip(patches, traces, rings, flaws, strict=True):
         ring = (denoised(ring, size) / scale).clip(0, picture.shape[1::-1])
         on_border = patch.on_border and share_on_border(copy, trace, step)
-        gaps = [traced(edges, copy, gap * scale, -step, _ROUNDS).ring for gap in patch.gaps]
+        gaps = [traced(edges, copy, gap * scale, -step).ring for gap in patch.gaps]
         outline = _outline(ring, [denoised(gap, size) / scale for gap in gaps], patch)
         finds.append(Find(outline, on_border, patch.certainty, flaw))
     return finds
@@ -87,19 +88,6 @@ def _step(rings: Sequence[Floats], size: float, blur: float) -> float:
     length = sum(shapely.LinearRing(ring).length for ring in rings)
     affordable = min(length / _MOST_STEPS, size / _FEWEST_STEPS)
     return max(_LEAST_STEP, size / _TRACED_SIZE, blur / _MOST_BLUR, affordable)
-
-
-def _traces(
-    network: UNet, copy: Picture, patches: Sequence[Patch], scale: float, size: float, step: float
-) -> Iterator[Trace]:
-    coarse, rounds = max(step, size / _COARSE_STEPS), 1 if len(patches) > _MANY else _ROUNDS
-    for patch in patches:
-        is_easy = patch.certainty > _BEYOND_DOUBT or coarse < _MUCH_FINER * step
-        if is_easy and len(patches) > _FEW:
-            yield traced(network, copy, patch.ring * scale, step, rounds)
-        else:
-            rough = traced(network, copy, patch.ring * scale, coarse, rounds)
-            yield retraced(network, copy, rough.ring, step)._replace(moved=rough.moved)
 
 
 @lru_cache(1)
@@ -120,9 +108,9 @@ def _outline(ring: Floats, gaps: Sequence[Floats], patch: Patch) -> shapely.Poly
 
 
 def flaws_of(
-    picture: Picture, patches: Sequence[Patch], traces: Sequence[Trace], step: float, size: float
+    picture: Picture, patches: Sequence[Patch], traces: Sequence[Trace], step: float
 ) -> Iterator[Flaw | None]:
-    """`step` is the strips' pixel, and `size` a typical piece's."""
+    """`step` is the strips' pixel."""
     points = np.vstack([each.ring[::8] for each in traces])
     normals = np.vstack([each.normals[::8] for each in traces])
     light = float(np.median(strip_of(picture, points, normals * step)[:, -1].mean(axis=1)))
@@ -132,11 +120,7 @@ def flaws_of(
         sureness, others = trace.sureness, list(parted.values())
         if patch.touches and shapely.dwithin(parted[index], others, _CONTACT * step).sum() > 1:
             yield "touches another"
-        elif (
-            np.mean(sureness < _SURE) > _MOST_UNSURE
-            or patch.certainty < certain
-            or trace.moved > _MOST_MOVE * size
-        ):
+        elif np.mean(sureness < _SURE) > _MOST_UNSURE or patch.certainty < certain:
             worst = sureness <= np.quantile(sureness, 0.1)
             yield _cause(strip_of(picture, trace.ring[worst], trace.normals[worst] * step), light)
         else:

@@ -1,7 +1,7 @@
 """The finder's U-Nets in ONNX Runtime, as torch is slow to import, and the features they read."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -37,7 +37,7 @@ class UNet:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Each picture has a thread already.
         options.enable_mem_pattern = False  # It would keep a plan for every size of picture.
-        graph = model(list(_nodes(own, self._levels)), own, "features", "logits")
+        graph = model(_nodes(own, self._levels), own, "features", "logits")
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
     def __call__(self, features: Array) -> Array:
@@ -49,28 +49,31 @@ class UNet:
         return np.asarray(logits[:height, :width])
 
 
-def _nodes(weights: Mapping[str, Array], levels: int) -> Iterator[bytes]:
-    layers = [f"{kind}.{n}." for n in range(levels) for kind in ("down", "before")]
-    layers += [f"{kind}.{n}." for n in reversed(range(levels)) for kind in ("after", "up")]
-    hidden, skipped = "planes", []
-    yield node("Transpose", ["features"], hidden, perm=[0, 3, 2, 1])
-    for layer in layers:
-        for name in sorted({key.rpartition(".")[0] for key in weights if key.startswith(layer)}):
-            inputs = [hidden, f"{name}.weight", f"{name}.bias"]
-            if layer.startswith(("before", "after")):
-                yield node("Conv", inputs, f"{name} change", pads=[1] * 4)
-                yield node("Add", [f"{name} change", hidden], f"{name} sum")
-                yield node("Relu", [f"{name} sum"], name)
-            else:
-                yield node(
-                    "Conv" if "down" in name else "ConvTranspose", inputs, name, strides=[2, 2]
-                )
-            hidden = name
-        if layer.startswith("before") and len(skipped) < levels - 1:
-            skipped.append(hidden)
-        elif layer.startswith("up") and skipped:
-            yield node("Add", [hidden, skipped.pop()], hidden := f"{layer} joined")
-    yield node("Transpose", [hidden], "logits", perm=[0, 3, 2, 1])
+def _nodes(weights: Mapping[str, Array], levels: int) -> list[bytes]:
+    nodes: list[bytes] = []
+
+    def apply(operator: str, *inputs: str, **attributes: Sequence[int]) -> str:
+        nodes.append(node(operator, inputs, output := f"hidden {len(nodes)}", **attributes))
+        return output
+
+    def convolved(name: str, hidden: str, operator: str = "Conv", **shape: Sequence[int]) -> str:
+        return apply(operator, hidden, f"{name}.weight", f"{name}.bias", **shape)
+
+    def residuals(block: str, hidden: str) -> str:
+        for index in range(sum(name.startswith(block) for name in weights) // 2):
+            change = convolved(f"{block}.{index}", hidden, pads=[1] * 4)
+            hidden = apply("Relu", apply("Add", change, hidden))
+        return hidden
+
+    hidden, skipped = apply("Transpose", "features", perm=[0, 3, 2, 1]), []
+    for level in range(levels):
+        hidden = residuals(f"before.{level}", convolved(f"down.{level}", hidden, strides=[2, 2]))
+        skipped.append(hidden)
+    for level in reversed(range(levels)):
+        hidden = residuals(f"after.{level}", hidden)
+        hidden = convolved(f"up.{level}", hidden, "ConvTranspose", strides=[2, 2])
+        hidden = apply("Add", hidden, skipped[level - 1]) if level else hidden
+    return [*nodes, node("Transpose", [hidden], "logits", perm=[0, 3, 2, 1])]
 
 
 def ground_of(picture: Picture, bare: Flags) -> Array:
@@ -97,9 +100,7 @@ def features_of(picture: Picture, ground: Array) -> Array:
     Differences are compressed, so that faint edges show.
     """
     colours = picture.astype(np.float32)
-    differences = [
-        colours - other for other in (cv2.boxFilter(picture, cv2.CV_32F, (7, 7)), ground)
-    ]
+    differences = [colours - cv2.boxFilter(picture, cv2.CV_32F, (7, 7)), colours - ground]
     for each in differences:
         each /= 0.5 * (np.abs(each) + _FAINT)
     return cv2.merge([colours / 64 - 2, *differences])

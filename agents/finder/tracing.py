@@ -16,8 +16,9 @@ from .strips import OFFSETS, STRIDE, evenly_spaced, normals_of, smoothed, strip_
 _OVERLAP = 16
 # The edge lies at the mean of the chances within so many steps of their peak.
 _NEAR = 2.0
-# If a ring moves by more than so many steps, the edge may lie beyond the strip.
+# If a ring moves by more than so many steps, the edge may lie beyond the strip. It is traced again.
 _FAR = 7.0
+_ROUNDS = 3
 
 
 class Trace(NamedTuple):
@@ -25,29 +26,22 @@ class Trace(NamedTuple):
     normals: Floats  # (V, 2)
     sureness: Array  # (V,) the chance that the edge is near each point
     wall: Array  # (V,) how far the side wall shows outside it, in pixels
-    moved: float  # The furthest that a point moved in one round, in pixels
 
 
-def traced(network: UNet, picture: Picture, ring: Floats, step: float, rounds: int) -> Trace:
-    """In so many rounds at most. `step` is a strip's pixel, and negative round a hole."""
-    trace = retraced(network, picture, ring, step)
-    if rounds == 1 or trace.moved < _FAR * abs(step):
-        return trace
-    again = traced(network, picture, trace.ring, step, rounds - 1)
-    return again._replace(moved=max(trace.moved, again.moved))
-
-
-def retraced(network: UNet, picture: Picture, rough: Floats, step: float) -> Trace:
-    """The edge within half a strip's width of `rough`."""
+def traced(network: UNet, picture: Picture, ring: Floats, step: float) -> Trace:
+    """The edge near a rough ring. `step` is a strip's pixel, and negative round a hole."""
     spacing = STRIDE * abs(step)
-    ring = evenly_spaced(smoothed(evenly_spaced(untangled(rough), spacing), 0.7), spacing)
-    normals = normals_of(ring)
-    rows = np.arange(-_OVERLAP, len(ring) + _OVERLAP) % len(ring)
-    strip = strip_of(picture, ring[rows], normals[rows] * step)
-    logits = network(strip_features(strip))[_OVERLAP:-_OVERLAP]
-    (top, sureness), (foot, _) = (_peaks(each) for each in cv2.split(logits))
-    ring = ring + step * top[:, None] * normals
-    return Trace(ring, normals, sureness, step * (foot - top), np.abs(step * top).max())
+    for _ in range(_ROUNDS):
+        ring = evenly_spaced(smoothed(evenly_spaced(untangled(ring), spacing), 0.7), spacing)
+        normals = normals_of(ring)
+        rows = np.arange(-_OVERLAP, len(ring) + _OVERLAP) % len(ring)
+        strip = strip_of(picture, ring[rows], normals[rows] * step)
+        logits = network(strip_features(strip))[_OVERLAP:-_OVERLAP]
+        (top, sureness), (foot, _) = (_peaks(each) for each in cv2.split(logits))
+        ring = ring + step * top[:, None] * normals
+        if np.abs(top).max() < _FAR:
+            break
+    return Trace(ring, normals, sureness, step * (foot - top))
 
 
 def untangled(ring: Floats) -> Floats:
