@@ -8,17 +8,16 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from shape_assembly_env.arrays import Array, Floats, Picture
-from shape_assembly_env.geometry import polygons_of
+from shape_assembly_env.arrays import Array, Picture
 from shape_assembly_env.scans.find import Find, Flaw
 
 from ..weights.reading import read_weights
 from .inference import UNet
 from .patches import Patch
-from .polishing import are_crisp, blur_of, denoised, snapped, tops_of
+from .polishing import are_crisp, blur_of, denoised, snapped
 from .sizing import patches_at_best_scale, pyramid_of, resized
 from .strips import LONGEST_SIDE, strip_of
-from .tracing import Trace, traced, untangled
+from .tracing import Trace, largest_part, traced
 
 # Larger pieces are traced on a copy in which they are this many pixels across, as in training.
 _TRACED_SIZE = 200
@@ -30,6 +29,8 @@ _MOST_STEPS, _FEWEST_STEPS = 200_000, 50
 _BEYOND_DOUBT, _COARSE_STEPS = 0.95, 100
 # In pixels, and in steps. The network has seen few edges that are softer.
 _MOST_BLUR = 1.3
+# Blur and crispness are judged on so many pieces.
+_SAMPLE = 5
 # A patch that is less certain, or has less than this share of the others' size, is not worth it.
 _LEAST_CERTAINTY = 0.5
 _LEAST_SIZE = 0.15
@@ -60,51 +61,39 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
         )
     scale = min(1.0, _TRACED_SIZE / size, LONGEST_SIDE / max(picture.shape))
     copy = resized(pyramid, scale)
-    blur = blur_of(copy, [patch.ring * scale for patch in patches])
+    sample = np.s_[:: -(-len(patches) // _SAMPLE)]
+    blur = blur_of(copy, [patch.ring * scale for patch in patches[sample]])
     if (sharper := _MOST_BLUR / max(blur, _MOST_BLUR)) < 1:
         copy, scale, blur = resized(pyramid, scale * sharper), scale * sharper, _MOST_BLUR
     size *= scale
-    step = _step([patch.ring * scale for patch in patches], size, blur)
+    length = scale * sum(shapely.LinearRing(patch.ring).length for patch in patches)
+    affordable = min(length / _MOST_STEPS, size / _FEWEST_STEPS)
+    step = max(_LEAST_STEP, size / _TRACED_SIZE, blur / _MOST_BLUR, affordable)
     coarse, traces = size / _COARSE_STEPS, []
     for patch in patches:
         ring = patch.ring * scale
         if patch.certainty < _BEYOND_DOUBT and coarse > step:
             ring = traced(edges, copy, ring, coarse).ring
         traces.append(traced(edges, copy, ring, step))
-    is_crisp = are_crisp(copy, traces, size)
-    rings = [snapped(copy, trace, size) for trace in traces] if is_crisp else tops_of(traces, size)
-    flaws = flaws_of(copy, patches, traces, step)
+
+    is_crisp, flaws = are_crisp(copy, traces[sample], size), flaws_of(copy, patches, traces, step)
     finds = []
-    for patch, trace, ring, flaw in zip(patches, traces, rings, flaws, strict=True):
-        ring = (denoised(ring, size) / scale).clip(0, picture.shape[1::-1])
-        on_border = patch.on_border and share_on_border(copy, trace, step)
-        gaps = [traced(edges, copy, gap * scale, -step).ring for gap in patch.gaps]
-        outline = _outline(ring, [denoised(gap, size) / scale for gap in gaps], patch)
+    for patch, trace, flaw in zip(patches, traces, flaws, strict=True):
+        rings = [snapped(copy, trace, size) if is_crisp else trace.ring]
+        rings += [traced(edges, copy, gap * scale, -step).ring for gap in patch.gaps]
+        ring, *gaps = ((denoised(r, size) / scale).clip(0, picture.shape[1::-1]) for r in rings)
+        outline = largest_part(ring, gaps)
+        if outline.area < patch.size**2 / 4:  # A stain has no edge, so its ring may shrink away.
+            outline = largest_part(patch.ring)
+        on_border = patch.on_border and _share_on_border(copy, trace, step)
         finds.append(Find(outline, on_border, patch.certainty, flaw))
     return finds
-
-
-def _step(rings: Sequence[Floats], size: float, blur: float) -> float:
-    length = sum(shapely.LinearRing(ring).length for ring in rings)
-    affordable = min(length / _MOST_STEPS, size / _FEWEST_STEPS)
-    return max(_LEAST_STEP, size / _TRACED_SIZE, blur / _MOST_BLUR, affordable)
 
 
 @lru_cache(1)
 def _networks(weights: Path) -> tuple[UNet, UNet]:
     tensors, _ = read_weights(weights, "numpy", "finder")
     return UNet(tensors, "masks"), UNet(tensors, "edges")
-
-
-def _outline(ring: Floats, gaps: Sequence[Floats], patch: Patch) -> shapely.Polygon:
-    """A stain has no edge to trace, and its ring may have shrunk to nothing."""
-    outline = shapely.Polygon(untangled(ring))
-    if not outline.is_valid or outline.area < patch.size**2 / 4:
-        outline = shapely.Polygon(untangled(patch.ring))
-    for gap in gaps:
-        parts = polygons_of(outline - shapely.Polygon(untangled(gap)))
-        outline = max(parts, key=lambda part: part.area, default=outline)
-    return outline
 
 
 def flaws_of(
@@ -127,7 +116,7 @@ def flaws_of(
             yield None
 
 
-def share_on_border(picture: Picture, trace: Trace, step: float) -> float:
+def _share_on_border(picture: Picture, trace: Trace, step: float) -> float:
     margins = np.minimum(trace.ring, picture.shape[1::-1] - trace.ring).min(axis=1)
     is_lost = (margins < _NEAR_BORDER * step) & (trace.sureness < _SURE)
     return float(np.mean((margins < 0.5) | is_lost))

@@ -1,4 +1,4 @@
-"""Correcting traced edges: exact where a picture is crisp, less the side walls, and smooth."""
+"""Correcting traced edges: exact where a picture is crisp, and smooth."""
 
 from collections.abc import Sequence
 
@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from shape_assembly_env.arrays import Array, Floats, Picture
+from shape_assembly_env.geometry import ring_of
 
 from .strips import OFFSETS, evenly_spaced, normals_of, smoothed, strip_of
-from .tracing import Trace, untangled
+from .tracing import Trace, largest_part
 
 # In pixels: the step at which colours are sampled across an edge, and how far the edge may move.
 _STEP = 0.4
@@ -17,8 +18,7 @@ _REACH = 1.3
 _POINTS = 100
 # Smoothing across the outline, and what survives which is a shadow's slope.
 _ACROSS, _SHADOW = 0.6, 2.5
-# Edges are crisp if, on so many pieces, the steepest slope is within this of the network's edge.
-_SAMPLE = 5
+# Edges are crisp if the steepest slope is mostly within this of the network's edge.
 _AGREEMENT = 0.3
 # And if walls this wide show along this share of the edges at most.
 _LEAST_WALL, _MOST_WALLS = 1.0, 0.08
@@ -26,15 +26,11 @@ _LEAST_WALL, _MOST_WALLS = 1.0, 0.08
 # by `_FEATURE` times its noise: there it has a corner or a dent.
 _SMOOTHINGS = (0.012, 0.03)
 _FEATURE = 4.0
-# The top's edge is seen directly, and also as the foot less the wall. This is the latter's weight.
-_TRUST = 0.75
-# The widest wall that is believed, as a share of a piece's size.
-_WIDEST = 0.08
 
 
 def blur_of(picture: Picture, rings: Sequence[Floats]) -> float:
     """Of the sharper edges, as a Gaussian's sigma: a step's height over its slope."""
-    sample = [evenly_spaced(ring, 2.0) for ring in _sample_of(rings)]
+    sample = [evenly_spaced(ring, 2.0) for ring in rings]
     strip = np.vstack([strip_of(picture, ring, normals_of(ring)) for ring in sample])
     changes = np.diff(cv2.blur(strip.astype(np.float32), (1, 3)), axis=1)
     steepest = changes[np.arange(len(changes)), _lengths(changes).argmax(axis=1)]
@@ -49,8 +45,8 @@ def are_crisp(picture: Picture, traces: Sequence[Trace], size: float) -> bool:
     if np.mean(np.concatenate([trace.wall for trace in traces]) > _LEAST_WALL) > _MOST_WALLS:
         return False
     spreads = []
-    for ring in _sample_of([trace.ring for trace in traces]):
-        shifts = np.nan_to_num(_steepest(picture, ring, size)[1], nan=_REACH)
+    for trace in traces:
+        shifts = np.nan_to_num(_steepest(picture, trace.ring, size)[1], nan=_REACH)
         spreads.append(np.quantile(np.abs(shifts - np.median(shifts)), 0.75))
     return bool(np.median(spreads) < _AGREEMENT)
 
@@ -64,7 +60,7 @@ def snapped(picture: Picture, trace: Trace, size: float) -> Floats:
 
 def denoised(rough: Floats, size: float) -> Floats:
     spacing = max(0.5, size / _POINTS)
-    result = ring = evenly_spaced(untangled(rough), spacing)
+    result = ring = evenly_spaced(ring_of(largest_part(rough)), spacing)
     for share in _SMOOTHINGS:
         sigma = max(1.0, share * size) / spacing
         smooth = smoothed(ring, sigma)
@@ -74,10 +70,6 @@ def denoised(rough: Floats, size: float) -> Floats:
         kept = (nearby / (_FEATURE * np.median(moves) + 1e-9) - 1).clip(0, 1)
         result = kept * result + (1 - kept) * smooth
     return result
-
-
-def _sample_of(rings: Sequence[Floats]) -> Sequence[Floats]:
-    return rings[:: -(-len(rings) // _SAMPLE)]
 
 
 def _steepest(picture: Picture, rough: Floats, size: float) -> tuple[Floats, Floats, Floats]:
@@ -98,29 +90,3 @@ def _steepest(picture: Picture, rough: Floats, size: float) -> tuple[Floats, Flo
 
 def _lengths(colours: Array) -> Array:
     return np.asarray(np.sqrt(cv2.transform(colours * colours, np.ones((1, 3)))))
-
-
-def tops_of(traces: Sequence[Trace], size: float) -> list[Floats]:
-    """The rings, with walls of the widths that the whole photo suggests.
-
-    Walls show on the sides that face the camera, and in one place may look like the top. But all
-    lean away from one point, so a whole photo tells how wide each must be.
-    """
-    middle = np.mean([trace.ring.mean(axis=0) for trace in traces], axis=0)
-    # A wall is as wide as (a - k x) . n, if that is above 0, at the place x with the normal n.
-    terms = [
-        np.column_stack([each.normals, ((each.ring - middle) * each.normals).sum(axis=1) / size])
-        for each in traces
-    ]
-    every = np.vstack(terms)
-    widths = np.concatenate([trace.wall for trace in traces]).clip(max=_WIDEST * size)
-    least = np.quantile(widths, 0.25)  # What the network sees where no wall shows.
-    widths -= least
-    lean = 2 * np.linalg.lstsq(every, widths - widths.mean())[0]
-    for _ in range(3):
-        shows = every @ lean > 0
-        lean = np.linalg.lstsq(every[shows], widths[shows])[0]
-    return [
-        trace.ring + _TRUST * trace.normals * (trace.wall - least - (own @ lean).clip(0))[:, None]
-        for trace, own in zip(traces, terms, strict=True)
-    ]

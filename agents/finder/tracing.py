@@ -1,5 +1,6 @@
 """From a rough ring to the edge of a piece's top, to a fraction of a pixel."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -32,7 +33,9 @@ def traced(network: UNet, picture: Picture, ring: Floats, step: float) -> Trace:
     """The edge near a rough ring. `step` is a strip's pixel, and negative round a hole."""
     spacing = STRIDE * abs(step)
     for _ in range(_ROUNDS):
-        ring = evenly_spaced(smoothed(evenly_spaced(untangled(ring), spacing), 0.7), spacing)
+        ring = evenly_spaced(
+            smoothed(evenly_spaced(ring_of(largest_part(ring)), spacing), 0.7), spacing
+        )
         normals = normals_of(ring)
         rows = np.arange(-_OVERLAP, len(ring) + _OVERLAP) % len(ring)
         strip = strip_of(picture, ring[rows], normals[rows] * step)
@@ -44,13 +47,13 @@ def traced(network: UNet, picture: Picture, ring: Floats, step: float) -> Trace:
     return Trace(ring, normals, sureness, step * (foot - top))
 
 
-def untangled(ring: Floats) -> Floats:
+def largest_part(ring: Floats, holes: Sequence[Floats] = ()) -> shapely.Polygon:
     """At a sharp corner, points that move along their normals may cross, and leave a loop."""
-    polygon = shapely.polygons(ring)
+    polygon = shapely.Polygon(ring, holes)
     if polygon.is_valid:
-        return ring
+        return polygon
     parts = polygons_of(shapely.make_valid(polygon, method="structure"))
-    return ring_of(max(parts, key=lambda part: part.area)) if parts else ring
+    return max(parts, key=lambda part: part.area, default=polygon)
 
 
 def _peaks(logits: Array) -> tuple[Array, Array]:
