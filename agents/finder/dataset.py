@@ -12,16 +12,7 @@ from shape_assembly_env.arrays import Array, Floats, Picture
 from .inference import features_of, ground_of, strip_features
 from .photos.camera import photograph
 from .photos.pieces import Piece, built_part, moved, pieces_of, scattered
-from .photos.textures import (
-    Extent,
-    any_colour,
-    blurred,
-    coverage,
-    fixed_point,
-    log_uniform,
-    noise,
-    over,
-)
+from .photos.textures import any_colour, blurred, coverage, fixed_point, log_uniform, noise, over
 from .strips import OFFSETS, STRIDE, WIDTH, evenly_spaced, normals_of, smoothed, strip_of
 
 _CROP = 112
@@ -50,17 +41,17 @@ def overview_of(rng: Generator, puzzle: Puzzle) -> Overview:
     built = built_part(rng, puzzle, _OVERVIEW, size) if rng.random() < 0.1 else []
     pieces = scattered(rng, puzzle, _OVERVIEW, size, built) if rng.random() < 0.94 else built
     picture = photograph(rng, pieces, _OVERVIEW, size, blur=0.7).picture
-    return Overview(picture, _truth(pieces, _OVERVIEW, size))
+    return Overview(picture, _truth(pieces, size))
 
 
-def _truth(pieces: list[Piece], extent: Extent, size: float) -> Array:
-    labels = np.zeros(extent, np.uint8)
+def _truth(pieces: list[Piece], size: float) -> Array:
+    labels = np.zeros(_OVERVIEW, np.uint8)
     for label, piece in enumerate(reversed(pieces), 2):
         cv2.fillPoly(labels, [fixed_point(piece.ring)], (1 if piece.joined else label,), shift=4)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(_PARTING * size + 0.3) + 1,) * 2)
     highest, lowest = cv2.dilate(labels, disc), cv2.erode(labels - 1, disc)  # 0 wraps round to 255.
     between = (highest > 0) & (highest - 1 != lowest)
-    covered = coverage(extent, [piece.ring for piece in pieces])
+    covered = coverage(_OVERVIEW, [piece.ring for piece in pieces])
     covered[cv2.erode((labels == 1).view(np.uint8), np.ones((3, 3))) > 0] = 1  # Seams are covered.
     # Sockets and narrow gaps count for more too, since they are small and easily filled in.
     narrow = cv2.morphologyEx(covered, cv2.MORPH_BLACKHAT, np.ones((2 * round(size / 8) + 1,) * 2))
@@ -140,10 +131,10 @@ def _crossings(ring: Floats, points: Floats, steps: Floats) -> Floats:
 
 
 def _tinted(rng: Generator, picture: Picture) -> Picture:
-    """Another exposure and white balance, so that a photo can be used many times."""
+    """Another exposure, white balance and saturation, so that a photo can be used many times."""
     curve = np.linspace(0, 1, 256)[:, None] ** rng.lognormal(0, 0.2)
     table = (255 * curve * rng.lognormal(rng.normal(-0.03, 0.12), 0.05, 3) + 0.5).clip(0, 255)
-    if rng.random() < 0.3:
-        picture = picture[..., rng.permutation(3)]
-    tinted = cv2.LUT(np.ascontiguousarray(picture), table.astype(np.uint8)[None])
-    return np.asarray(tinted, np.uint8)
+    vividness = max(1, rng.uniform(-1, 2.2))
+    mixing = np.eye(3)[rng.permutation(3) if rng.random() < 0.3 else ...] * vividness
+    picture = cv2.transform(np.ascontiguousarray(picture), mixing + (1 - vividness) / 3)
+    return np.asarray(cv2.LUT(picture, table.astype(np.uint8)[None]), np.uint8)

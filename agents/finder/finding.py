@@ -24,7 +24,7 @@ _TRACED_SIZE = 200
 # A strip's pixel, or step, is no smaller than this. A picture's strips have about this many steps
 # in all, as long as that leaves this many to a piece's size.
 _LEAST_STEP = 0.5
-_MOST_STEPS, _FEWEST_STEPS = 200_000, 50
+_MOST_STEPS, _FEWEST_STEPS, _FINEST_STEPS = 200_000, 50, 160
 # A patch that is less certain than this is first traced with this many steps to a piece's size.
 _BEYOND_DOUBT, _COARSE_STEPS = 0.95, 100
 # In pixels, and in steps. The network has seen few edges that are softer.
@@ -68,7 +68,7 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
     size *= scale
     length = scale * sum(shapely.LinearRing(patch.ring).length for patch in patches)
     affordable = min(length / _MOST_STEPS, size / _FEWEST_STEPS)
-    step = max(_LEAST_STEP, size / _TRACED_SIZE, blur / _MOST_BLUR, affordable)
+    step = max(_LEAST_STEP, size / _FINEST_STEPS, blur / _MOST_BLUR, affordable)
     coarse, traces = size / _COARSE_STEPS, []
     for patch in patches:
         ring = patch.ring * scale

@@ -19,6 +19,8 @@ FEATURES = 9
 _FAINT = 10.0
 # The ground's colour is averaged in cells of this many pixels, and then over about two cells.
 _CELL = 8
+# Features are computed for so many pixels at a time, which fit the processor's cache.
+_BAND = 16_000
 
 
 class UNet:
@@ -78,10 +80,10 @@ def _nodes(weights: Mapping[str, Array], levels: int) -> list[bytes]:
 
 def ground_of(picture: Picture, bare: Flags) -> Array:
     """(H, W, 3): the ground's colour, given where an earlier look saw no piece."""
-    weighted = cv2.cvtColor(picture, cv2.COLOR_RGB2RGBA)
-    weighted = cv2.copyTo(weighted, bare.view(np.uint8), np.zeros_like(weighted)).astype(np.float32)
+    weighted = cv2.cvtColor(picture[::2, ::2] * bare[::2, ::2, None], cv2.COLOR_RGB2RGBA)
+    weighted[..., 3] *= bare[::2, ::2]
     cells = [-(-side // _CELL) for side in picture.shape[1::-1]]
-    sums: Array = cv2.resize(weighted, cells, interpolation=cv2.INTER_AREA)
+    sums: Array = cv2.resize(np.float32(weighted), cells, interpolation=cv2.INTER_AREA)
     near, far = (cv2.GaussianBlur(sums, (0, 0), sigma) for sigma in (2, 6))
     # Deep within a built part, only the whole picture tells it.
     sums = near + 0.03 * far + 0.001 * sums.mean(axis=(0, 1)) + np.float32([1, 1, 1, 2]) * 1e-6
@@ -99,8 +101,12 @@ def features_of(picture: Picture, ground: Array) -> Array:
 
     Differences are compressed, so that faint edges show.
     """
-    colours = picture.astype(np.float32)
-    differences = [colours - cv2.boxFilter(picture, cv2.CV_32F, (7, 7)), colours - ground]
-    for each in differences:
-        each /= 0.5 * (np.abs(each) + _FAINT)
-    return cv2.merge([colours / 64 - 2, *differences])
+    features = np.empty((*picture.shape[:2], FEATURES), np.float32)
+    nearby = cv2.boxFilter(picture, cv2.CV_32F, (7, 7))
+    step = 1 + _BAND // picture.shape[1]
+    for rows in (np.s_[top : top + step] for top in range(0, len(picture), step)):
+        colours = picture[rows].astype(np.float32)
+        differences = (colours - other[rows] for other in (nearby, ground))
+        compressed = (2 * each / (np.abs(each) + _FAINT) for each in differences)
+        cv2.merge([colours / 64 - 2, *compressed], features[rows])
+    return features

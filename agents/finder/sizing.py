@@ -12,7 +12,7 @@ from .inference import UNet, features_of, ground_of
 from .patches import Patch, patches_of
 
 # The network sees best when a piece is this many pixels across, and well within this factor.
-_BEST_SIZE = 46
+_BEST_SIZE = 42
 _SPREAD = 1.8
 # The square roots of the copies' areas. The last is for when the others show no sure piece.
 _SIDES = (72, 144, 288, 576, 1152)
@@ -47,7 +47,7 @@ def patches_at_best_scale(network: UNet, pyramid: Sequence[Picture]) -> tuple[li
             break
         # Pieces that are large enough for the first copy cover its middle.
         copy, guess = resized(pyramid, scale), np.pad(np.full((24, 24), not chances), 2) * 1.0
-        if scale * whole < _SIDES[-2] - 1:
+        if scale * whole < _SIDES[-3] - 1:
             guess = chances_in(network, copy, guess)[..., 0]
         chances[scale] = chances_in(network, copy, guess)
         seen += patches_of(chances[scale], scale)

@@ -7,8 +7,9 @@ from shape_assembly_env.arrays import Array, Floats, Picture
 
 WIDTH = 24
 # In steps from the ring, outwards.
-OFFSETS = np.arange(WIDTH) - (WIDTH - 1) / 2
-_ALONG_STEPS = np.array([np.ones(WIDTH), OFFSETS], np.float32)
+OFFSETS = np.arange(WIDTH, dtype=np.float32) - (WIDTH - 1) / 2
+# (2, WIDTH): what a row's point and its step count for in each column.
+ALONG_STEPS = np.array([np.ones(WIDTH), OFFSETS], np.float32)
 # A strip's rows are this many steps apart, since an edge changes slowly along its length.
 STRIDE = 2.5
 # OpenCV cannot unroll a picture, or make a strip, with a side of 32,767 pixels or more.
@@ -46,7 +47,7 @@ def normals_of(ring: Floats) -> Floats:
 
 def strip_of(picture: Picture, points: Floats, steps: Floats) -> Array:
     """(V, WIDTH, 3), across (V, 2) points by (V, 2) steps. The first pixel spans 0 to 1."""
-    x, y = np.stack([points.T - 0.5, steps.T], axis=2, dtype=np.float32) @ _ALONG_STEPS
+    x, y = np.stack([points.T - 0.5, steps.T], axis=2, dtype=np.float32) @ ALONG_STEPS
     parts = (np.s_[row : row + LONGEST_SIDE] for row in range(0, len(points), LONGEST_SIDE))
     way = {"interpolation": cv2.INTER_LINEAR, "borderMode": cv2.BORDER_REPLICATE}
     return np.vstack([cv2.remap(picture, x[part], y[part], **way) for part in parts])

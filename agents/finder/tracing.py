@@ -11,12 +11,13 @@ from shape_assembly_env.arrays import Array, Floats, Picture
 from shape_assembly_env.geometry import polygons_of, ring_of
 
 from .inference import UNet, strip_features
-from .strips import OFFSETS, STRIDE, evenly_spaced, normals_of, smoothed, strip_of
+from .strips import ALONG_STEPS, OFFSETS, STRIDE, evenly_spaced, normals_of, smoothed, strip_of
 
 # A strip goes this many rows further at both ends, so that the network sees no ends.
 _OVERLAP = 16
 # The edge lies at the mean of the chances within so many steps of their peak.
 _NEAR = 2.0
+_MOST_LOGIT = 40
 # If a ring moves by more than so many steps, the edge may lie beyond the strip. It is traced again.
 _FAR = 7.0
 _ROUNDS = 3
@@ -58,12 +59,13 @@ def largest_part(ring: Floats, holes: Sequence[Floats] = ()) -> shapely.Polygon:
 
 def _peaks(logits: Array) -> tuple[Array, Array]:
     """(V, WIDTH) -> each row's edge in steps, and the chance of it."""
-    chances = np.exp(logits - logits.max(axis=1, keepdims=True))
-    chances /= chances.sum(axis=1, keepdims=True)
+    chances = np.exp(logits.clip(-_MOST_LOGIT, _MOST_LOGIT))
+    chances /= cv2.reduce(chances, 1, cv2.REDUCE_SUM)
     # Neighbouring rows vote too, so that the edge does not hop between two rivals.
     votes = cv2.blur(cv2.GaussianBlur(chances, (1, 11), 1.5) * np.sqrt(chances), (3, 1))
     places = OFFSETS[votes.argmax(axis=1)]
     for _ in range(2):
         near = chances * (_NEAR + 0.5 - np.abs(OFFSETS - places[:, None])).clip(0, 1) + 1e-12
-        places = near @ OFFSETS / near.sum(axis=1)
-    return places, near.sum(axis=1)
+        total, moment = ALONG_STEPS @ near.T
+        places = moment / total
+    return places, total

@@ -106,7 +106,7 @@ class FinderTraining(NetworkTraining):
     """Puzzles of each scenario in a validation."""
     crops: int = 16
     """Crops of whole photos in a gradient step."""
-    strips: int = 12
+    strips: int = 20
     """Strips along outlines in a gradient step."""
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "FinderLearner":

@@ -1,4 +1,4 @@
-"""Lighting a scene and taking its picture.
+"""Painting a scene, lighting it and taking its picture.
 
 Pieces have thickness: they cast shadows, show their side walls, and are rounded at the edge.
 """
@@ -13,10 +13,11 @@ from numpy.random import Generator
 
 from shape_assembly_env.arrays import Array, Floats, Picture
 
-from .pieces import Piece, tops
+from .pieces import Piece, printed
 from .textures import (
     Extent,
     any_colour,
+    artwork,
     blurred,
     brown,
     coverage,
@@ -27,6 +28,7 @@ from .textures import (
     log_uniform,
     noise,
     over,
+    surface,
     table,
     writing,
 )
@@ -34,7 +36,7 @@ from .textures import (
 # The share of pictures that a program drew: flat colours, with no light and no camera.
 _DRAWN = 0.12
 # The share of the rest that are scans: a plain lid, evenly lit.
-_SCANNED = 0.18
+_SCANNED = 0.25
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def photograph(
 ) -> Photo:
     """The pieces on a random table, in random light. `blur` is the most that the lens has."""
     colour, rings = any_colour(rng), [piece.ring for piece in pieces]
-    faces = tops(rng, pieces, extent, size, colour)
+    faces = _tops(rng, pieces, extent, size, colour)
     if joined := [piece.ring for piece in pieces if piece.joined]:
         seams = np.zeros(extent, np.uint8)
         cv2.polylines(
@@ -89,6 +91,64 @@ def photograph(
         faces = faces * in_colour((2 * blurred(top, rng.uniform(0.4, 1)) - 1).clip(0))
     scene = over(ground, faces, top)
     return Photo(_bytes(lit(rng, scene, size) if rng.random() < 0.3 else scene), np.zeros(2))
+
+
+def _tops(
+    rng: Generator, pieces: Sequence[Piece], extent: Extent, size: float, ground: Array
+) -> Array:
+    """A layer with what the pieces show: print, bare card, paint or clay."""
+    kind = rng.random()
+    if kind < 0.2:
+        colour = brown(rng) if rng.random() < 0.4 else any_colour(rng)
+        colour = (colour + 0.5 * (np.abs(colour - ground).max() < 0.1)) % 1
+        layer = surface(rng, extent, size / 2, colour)
+        ink = writing(rng, extent, size / 2) * (rng.random() < 0.2)
+        return over(layer, any_colour(rng), ink)
+    if kind < 0.29:
+        tints = [np.column_stack([np.zeros((3, 3)), any_colour(rng)]) for _ in pieces]
+    elif kind < 0.52:
+        tints = [_tint(rng, ground) for _ in pieces]
+    else:
+        image = artwork(rng, extent, size, _nearly(rng, ground))
+        pieces = [Piece(p.ring, image, _along(rng, p.ring), p.joined) for p in pieces]
+        tints = [np.eye(3, 4)] * len(pieces)
+    # A built part comes first, and its print runs on across its seams.
+    tints = [tints[0] if piece.joined else tint for piece, tint in zip(pieces, tints, strict=True)]
+    pieces = [pieces[0]._replace(ring=piece.ring) if piece.joined else piece for piece in pieces]
+    layer = printed(pieces, extent, tints)
+    if rng.random() < 0.25:  # Cartoons have black lines, and bold patches inside them.
+        field = noise(rng, extent, size * rng.uniform(0.15, 0.5)) * size / 5 - size / 8
+        layer = over(layer, any_colour(rng), field.clip(0, 1))
+        lines = (rng.uniform(0, 1.5 + size / 100) - np.abs(field)).clip(0, 1)
+        layer = over(layer, any_colour(rng) / 4, lines)
+    if rng.random() < 0.1:  # A margin along one side, as a picture's frame leaves.
+        rings, move = [piece.ring for piece in pieces], heading(rng) * size * rng.uniform(0.1, 0.25)
+        margin = 1 - coverage(extent, [r * 1.2 - r.mean(0) / 5 + 1.6 * move for r in rings])
+        layer = over(layer, _nearly(rng, ground) if rng.random() < 0.7 else any_colour(rng), margin)
+    grain = noise(rng, extent, log_uniform(rng, 0.8, 1 + size / 15), log_uniform(rng, 1, 4))
+    return np.asarray(layer * in_colour(1 + grain * log_uniform(rng, 0.002, 0.15)))
+
+
+def _along(rng: Generator, ring: Floats) -> Floats:
+    """A `to_image` for any part of an image, whose rows run along the piece's sides."""
+    angle = cv2.minAreaRect(ring.astype(np.float32))[2] + 90 * rng.integers(4) + rng.normal(0, 3)
+    return np.column_stack([cv2.getRotationMatrix2D((0, 0), angle, 1)[:, :2], 500 * rng.random(2)])
+
+
+def _nearly(rng: Generator, colour: Array) -> Array:
+    change = rng.choice([-1, 1, 1]) * rng.uniform(0.02, 0.08) + rng.normal(0, 0.015, 3)
+    return np.asarray((colour + change).clip(0, 1))
+
+
+def _tint(rng: Generator, ground: Array) -> Floats:
+    """More or less vivid, and at times very dark, very pale, or much like the table."""
+    vividness, contrast = rng.uniform(0.5, 2.2), rng.uniform(0.7, 1.5)
+    mixing = np.eye(3)[rng.permutation(3)] * vividness + (1 - vividness) / 3
+    middle: float | Array = rng.normal(0.5, 0.12)
+    if rng.random() < 0.25:
+        like_ground = ground + rng.normal(0, 0.06)
+        contrast, middle = rng.uniform(0.1, 0.6), (0.13, 0.87, like_ground)[rng.integers(3)]
+    return np.column_stack([contrast * mixing, middle - contrast / 2 + rng.normal(0, 0.03, 3)])
 
 
 def lit(rng: Generator, scene: Array, size: float) -> Array:
@@ -137,11 +197,11 @@ def random_relief(rng: Generator, size: float, is_scan: bool) -> Relief:
         reach = thickness * log_uniform(rng, 0.15, 0.7 if is_scan else 2.2)
         softness = reach * log_uniform(rng, 0.08, 1)
         shadows.append(Shadow(way * reach, softness, _depths(rng, 0.92)))
-    if rng.random() < 0.35:
-        reach, softness = size * rng.uniform(0.1, 0.6), size * log_uniform(rng, 0.015, 0.08)
+    if rng.random() < 0.45:
+        reach, softness = size * rng.uniform(0.15, 0.7), size * log_uniform(rng, 0.01, 0.06)
         taper = reach * rng.uniform(-0.1, 0.3)
         shadows.append(
-            Shadow(away * reach, softness, _depths(rng, log_uniform(rng, 0.2, 0.8)), max(0, taper))
+            Shadow(away * reach, softness, _depths(rng, log_uniform(rng, 0.15, 0.7)), max(0, taper))
         )
     wall = rng.choice([brown(rng), any_colour(rng), rng.normal(0.55, 0.05, 3)])
     wall = (wall * rng.uniform(0.3, 1.2)).clip(0, 1)

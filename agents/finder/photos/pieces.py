@@ -13,24 +13,7 @@ from shape_assembly_env.arrays import Array, Floats, Picture
 from shape_assembly_env.geometry import polygons_of, ring_of
 
 from ..strips import evenly_spaced, points_of, smoothed
-from .textures import (
-    SQUARE,
-    Extent,
-    any_colour,
-    artwork,
-    brown,
-    coverage,
-    filled,
-    fixed_point,
-    heading,
-    in_colour,
-    log_uniform,
-    noise,
-    over,
-    surface,
-    turned,
-    writing,
-)
+from .textures import SQUARE, Extent, filled, fixed_point, heading, noise, squarely, turned
 
 _MOST_PIECES = 40
 _PLACES_TRIED = 20
@@ -59,8 +42,7 @@ def pieces_of(rng: Generator, puzzle: Puzzle, size: float, count: int) -> list[P
             rows, columns = (slice(side // 4, side - side // 4) for side in image.shape[:2])
             varied[index] = ring, image[rows, columns]  # A face is black outside its outline.
         ring, image = varied[index]
-        angle = rng.integers(4) * np.pi / 2 + rng.normal(0, turning)
-        way = np.array([np.cos(angle), np.sin(angle)]) * size / unit * rng.lognormal(0, spread)
+        way = squarely(rng, turning) * size / unit * rng.lognormal(0, spread)
         axes = turned(np.diag(rng.lognormal((die.stretch, -die.stretch), 0.08)), way)
         # The print lies at random, so that it tells nothing of the outline.
         zoom = turned(np.eye(2), heading(rng)) * busyness * max(image.shape[:2]) / size
@@ -127,54 +109,6 @@ def _is_free(taken: Array, ring: Floats, places: Floats) -> Array:
     return np.asarray(~taken.take(y * taken.shape[1] + x, mode="clip").any(1))
 
 
-def tops(
-    rng: Generator, pieces: Sequence[Piece], extent: Extent, size: float, ground: Array
-) -> Array:
-    """A layer with what the pieces show: print, bare card, paint or clay."""
-    kind = rng.random()
-    if kind < 0.16:
-        colour = brown(rng) if rng.random() < 0.4 else any_colour(rng)
-        if np.abs(colour - ground).max() < 0.15:
-            colour = (colour + 0.5) % 1
-        layer = surface(rng, extent, size / 2, colour)
-        ink = writing(rng, extent, size / 2) * (rng.random() < 0.2)
-        return over(layer, any_colour(rng), ink)
-    if kind < 0.26:
-        tints = [np.column_stack([np.zeros((3, 3)), any_colour(rng)]) for _ in pieces]
-    elif kind < 0.52:
-        tints = [_tint(rng, ground) for _ in pieces]
-    else:
-        image = artwork(rng, extent, size, _nearly(rng, ground))
-        pieces = [Piece(p.ring, image, _along(rng, p.ring), p.joined) for p in pieces]
-        tints = [np.eye(3, 4)] * len(pieces)
-    # A built part comes first, and its print runs on across its seams.
-    tints = [tints[0] if piece.joined else tint for piece, tint in zip(pieces, tints, strict=True)]
-    pieces = [pieces[0]._replace(ring=piece.ring) if piece.joined else piece for piece in pieces]
-    layer = printed(pieces, extent, tints)
-    if rng.random() < 0.25:  # Cartoons have black lines, and bold patches inside them.
-        field = noise(rng, extent, size * rng.uniform(0.15, 0.5)) * size / 5 - size / 8
-        layer = over(layer, any_colour(rng), field.clip(0, 1))
-        lines = (rng.uniform(0, 1.5 + size / 100) - np.abs(field)).clip(0, 1)
-        layer = over(layer, any_colour(rng) / 4, lines)
-    if rng.random() < 0.1:  # A margin along one side, as a picture's frame leaves.
-        rings, move = [piece.ring for piece in pieces], heading(rng) * size * rng.uniform(0.1, 0.25)
-        margin = 1 - coverage(extent, [r * 1.2 - r.mean(0) / 5 + 1.6 * move for r in rings])
-        layer = over(layer, _nearly(rng, ground) if rng.random() < 0.7 else any_colour(rng), margin)
-    grain = noise(rng, extent, log_uniform(rng, 0.8, 1 + size / 15), log_uniform(rng, 1, 4))
-    return np.asarray(layer * in_colour(1 + grain * log_uniform(rng, 0.002, 0.15)))
-
-
-def _along(rng: Generator, ring: Floats) -> Floats:
-    """A `to_image` for any part of an image, whose rows run along the piece's sides."""
-    angle = cv2.minAreaRect(ring.astype(np.float32))[2] + 90 * rng.integers(4) + rng.normal(0, 3)
-    return np.column_stack([cv2.getRotationMatrix2D((0, 0), angle, 1)[:, :2], 500 * rng.random(2)])
-
-
-def _nearly(rng: Generator, colour: Array) -> Array:
-    change = rng.choice([-1, 1, 1]) * rng.uniform(0.02, 0.08) + rng.normal(0, 0.015, 3)
-    return np.asarray((colour + change).clip(0, 1))
-
-
 def printed(pieces: Sequence[Piece], extent: Extent, tints: Sequence[Floats]) -> Array:
     """Each piece's image, a little past its ring, through a (3, 4) matrix of colours."""
     layer = filled(extent, np.zeros(3))
@@ -193,17 +127,6 @@ def printed(pieces: Sequence[Piece], extent: Extent, tints: Sequence[Floats]) ->
         face = cv2.transform(face * np.float32(1 / 255), tint)
         window[:] = cv2.copyTo(face, cv2.dilate(mask, np.ones((3, 3))), window.copy())
     return layer.clip(0, 1)
-
-
-def _tint(rng: Generator, ground: Array) -> Floats:
-    """More or less vivid, and at times very dark, very pale, or much like the table."""
-    vividness, contrast = rng.uniform(0.5, 2.2), rng.uniform(0.7, 1.5)
-    mixing = np.eye(3)[rng.permutation(3)] * vividness + (1 - vividness) / 3
-    middle: float | Array = rng.normal(0.5, 0.12)
-    if rng.random() < 0.25:
-        like_ground = ground + rng.normal(0, 0.06)
-        contrast, middle = rng.uniform(0.1, 0.6), (0.13, 0.87, like_ground)[rng.integers(3)]
-    return np.column_stack([contrast * mixing, middle - contrast / 2 + rng.normal(0, 0.03, 3)])
 
 
 class _Die(NamedTuple):

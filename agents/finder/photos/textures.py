@@ -164,9 +164,11 @@ def wood(rng: Generator, extent: Extent, size: float) -> Array:
 
 
 def _stone(rng: Generator, extent: Extent, size: float) -> Array:
-    cell = max(1.0, size * log_uniform(rng, 0.015, 0.08))
-    mottle = sum(noise(rng, extent, cell * 3**octave) * rng.random() for octave in range(3))
-    return np.asarray(mottle * log_uniform(rng, 0.02, 0.14))
+    return _mottle(rng, extent, size * log_uniform(rng, 0.015, 0.08)) * log_uniform(rng, 0.02, 0.14)
+
+
+def _mottle(rng: Generator, extent: Extent, cell: float) -> Array:
+    return np.asarray(sum(noise(rng, extent, max(1, cell) * 3**n) * rng.random() for n in range(3)))
 
 
 def _pattern(rng: Generator, extent: Extent, size: float) -> Array:
@@ -177,7 +179,7 @@ def _pattern(rng: Generator, extent: Extent, size: float) -> Array:
 
 
 def _lines(rng: Generator, extent: Extent, pitch: float, width: float) -> Array:
-    way = _way(rng)
+    way = squarely(rng) if rng.random() < 0.65 else heading(rng)
     places = (ramp(extent, each) / pitch + rng.random() for each in (way, way[::-1] * (1, -1)))
     along, across = (
         (0.5 + width / 2 - pitch * np.abs(each - np.rint(each))).clip(0, 1) for each in places
@@ -185,16 +187,16 @@ def _lines(rng: Generator, extent: Extent, pitch: float, width: float) -> Array:
     return np.asarray((along + across * (rng.random() < 0.7)) / 2)
 
 
-def _way(rng: Generator) -> Floats:
-    """People lay things out nearly square to the picture, more often than not."""
-    angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.03 if rng.random() < 0.65 else 1)
+def squarely(rng: Generator, spread: float = 0.03) -> Floats:
+    """A heading. People lay things out nearly square to the picture, more often than not."""
+    angle = rng.integers(4) * np.pi / 2 + rng.normal(0, spread)
     return np.array([np.cos(angle), np.sin(angle)])
 
 
 def _beside_another(rng: Generator, layer: Array, size: float) -> Array:
     """The surface is a sheet, a mat or a tray that ends, or another lies on it."""
     extent = layer.shape[:2]
-    half, way = size * rng.uniform(2, 7, 2), _way(rng)
+    half, way = size * rng.uniform(2, 7, 2), squarely(rng, log_uniform(rng, 0.01, 0.5))
     on_edge = SQUARE[0] * (1, np.clip(rng.uniform(-2, 2), -1, 1)) * half
     ring = turned(SQUARE * half - on_edge, way)
     inwards = ring.mean(axis=0) / np.hypot(*ring.mean(axis=0))
@@ -220,10 +222,7 @@ def artwork(rng: Generator, extent: Extent, size: float, ground: Array) -> Pictu
     colours = [ground, ground * rng.random(), *(any_colour(rng) for _ in range(3))]
     colours += [rng.uniform(0, 0.1, 3), rng.uniform(0.85, 1, 3)]
     palette = rng.permutation(colours)[: rng.integers(3, 8)]
-    cells = size * log_uniform(rng, 0.1, 0.8) / 3 ** np.arange(3)
-    field = sum(
-        noise(rng, extent, max(1, cell)) * rng.random() ** n for n, cell in enumerate(cells)
-    )
+    field = _mottle(rng, extent, size * log_uniform(rng, 0.02, 0.12))
     shades = cv2.resize(np.uint8(255 * palette)[None], (256, 1))
     image = cv2.LUT(np.uint8(in_colour(128 + field * rng.uniform(10, 80)).clip(0, 255)), shades)
     slimness = rng.uniform(0, 1.3)
@@ -238,9 +237,9 @@ def artwork(rng: Generator, extent: Extent, size: float, ground: Array) -> Pictu
         colour = 255 * palette[rng.integers(len(palette))] * rng.uniform(0.7, 1.1)
         cv2.fillPoly(image, [path], colour.tolist(), cv2.LINE_AA, 4)
     layer = image * in_colour((1 + field * rng.uniform(0, 0.2)) / 255)
-    while rng.random() < 0.5:  # Bold letters, with borders.
-        ink = writing(rng, extent, size * rng.uniform(0.5, 1.5))
-        for width in np.sort(rng.uniform(0, size / 12, rng.integers(1, 4)))[::-1]:
+    while rng.random() < 0.6:  # Bold letters, with borders.
+        ink = writing(rng, extent, size * rng.uniform(0.5, 2))
+        for width in np.sort(rng.uniform(0, size / 9, rng.integers(1, 4)))[::-1]:
             disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * int(width) + 1,) * 2)
             layer = over(layer, any_colour(rng), cv2.dilate(ink, disc))
     return np.asarray((255 * layer).clip(0, 255), np.uint8)
