@@ -92,9 +92,8 @@ def _evidence(patch: Patch) -> float:
 
 
 def _is_sure(patch: Patch) -> bool:
-    return (
-        patch.certainty > _SURE and patch.size * patch.scale > _LEAST_SIZE and not patch.on_border
-    )
+    is_whole = patch.size * patch.scale > _LEAST_SIZE and not patch.on_border
+    return is_whole and patch.certainty > _SURE
 
 
 def pyramid_of(picture: Picture) -> list[Picture]:

@@ -130,15 +130,12 @@ class FinderLearner(NetworkLearner[FinderTraining, FinderNetwork]):
 
     def update(self, progress: float, rng: Generator) -> dict[str, float]:
         count = int(self.trained.get_buffer("photos").add_(_NEW))
-        crops, strips = (
-            rng.integers(max(0, count - _RECENT), count, size).tolist()
-            for size in (self.config.crops, self.config.strips)
-        )
+        recent = partial(rng.integers, max(0, count - _RECENT), count)
+        crops = recent(self.config.crops).tolist()
+        strips = (recent(self.config.strips) // 2).tolist()
         logits, truth = self._run("masks", [crop_sample(rng, self._overview(n)) for n in crops])
         masks = functional.binary_cross_entropy_with_logits(logits, truth[..., :2], truth[..., 2:])
-        logits, shares = self._run(
-            "edges", [strip_sample(rng, self._close_up(n // 2)) for n in strips]
-        )
+        logits, shares = self._run("edges", [strip_sample(rng, self._close_up(n)) for n in strips])
         top, wall = -(logits.log_softmax(2) * shares).sum(2).mean((0, 1))
         self.optimiser.step(4 * masks + top + wall / 2, progress)
         return {"mask_loss": masks.item(), "edge_loss": top.item()}

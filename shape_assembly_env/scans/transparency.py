@@ -27,9 +27,7 @@ _LEAST_SIZE = 16
 
 def flattened(image: Image.Image) -> Image.Image:
     """An RGBA image as RGB."""
-    shown = Image.new("RGB", image.size, _BACKDROP)
-    shown.paste(image, mask=image)
-    return shown
+    return Image.composite(image, Image.new("RGB", image.size, _BACKDROP), image)
 
 
 def has_cut_outs(image: Image.Image) -> bool:
@@ -51,9 +49,8 @@ def as_whole_sheet(image: Image.Image) -> Image.Image | None:
     if area < max(_SHEET_AREA * opaque.size, _SHEET_FILL * rectangle):
         return None
     around = cv2.inpaint(np.ascontiguousarray(survey[..., :3]), ~opaque, 3, cv2.INPAINT_NS)
-    shown = Image.fromarray(around).resize(image.size, Image.Resampling.BILINEAR)
-    shown.paste(image, mask=image)
-    return shown
+    backdrop = Image.fromarray(around).resize(image.size, Image.Resampling.BILINEAR)
+    return Image.composite(image, backdrop, image)
 
 
 def cut_outs(image: Image.Image) -> list[Find]:
