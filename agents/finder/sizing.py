@@ -16,9 +16,7 @@ _BEST_SIZE = 42
 _SPREAD = 1.8
 # The square roots of the copies' areas. The last is for when the others show no sure piece.
 _SIDES = (72, 144, 288, 576, 1152)
-# To keep a copy within the first number of pixels, pieces may be as small as this.
-_USUAL_PIXELS, _MOST_PIXELS = 1_200_000, 5_000_000
-_FAIR_SIZE = 32
+_MOST_PIXELS = 5_000_000
 _MOST_ENLARGED = 2.0
 # So many sure patches of one size are pieces, and not the print on a larger piece.
 _CROWD = 6
@@ -57,7 +55,7 @@ def patches_at_best_scale(network: UNet, pyramid: Sequence[Picture]) -> tuple[li
     if not seen:
         return [], 0
     size, earlier = (typical := _typical(seen)).size, chances[typical.scale][..., 0]
-    scale = min(most, max(_USUAL_PIXELS**0.5 / whole, _FAIR_SIZE / size), _BEST_SIZE / size)
+    scale = min(most, _BEST_SIZE / size)
     return _patches_in(network, resized(pyramid, scale), scale, earlier), size
 
 

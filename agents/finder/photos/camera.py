@@ -85,7 +85,7 @@ def photograph(
     top, ground = coverage(extent, rings), filled(extent, colour)
     if rng.random() < 0.2:
         top = top.round()
-    if rng.random() < 0.4:
+    if rng.random() < 0.3:
         ground = over(ground, any_colour(rng), writing(rng, extent, size))
     if rng.random() < 0.3:
         faces = faces * in_colour((2 * blurred(top, rng.uniform(0.4, 1)) - 1).clip(0))

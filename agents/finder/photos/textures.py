@@ -117,8 +117,8 @@ def table(rng: Generator, extent: Extent, size: float, colour: Array) -> Array:
     layer = surface(rng, extent, size, colour)
     while rng.random() < 0.35:
         layer = _beside_another(rng, layer, size)
-    if rng.random() < 0.25:
-        layer = over(layer, any_colour(rng), writing(rng, extent, size))
+    if rng.random() < 0.2:
+        layer = over(layer, any_colour(rng), writing(rng, extent, 0.8 * size))
     while rng.random() < 0.2:
         layer = _with_clutter(rng, layer, size)
     if rng.random() < 0.4:
@@ -257,26 +257,24 @@ def writing(rng: Generator, extent: Extent, size: float) -> Array:
 
 
 def _with_clutter(rng: Generator, layer: Array, size: float) -> Array:
-    """A pencil, a ruler, a cable, a coin, a marker for the scale, or a lamp's foot."""
+    """A pencil, a cable, a coin, a marker for the scale, or a lamp's foot."""
     extent, kind = layer.shape[:2], rng.random()
-    if kind < 0.15:
+    if kind < 0.1:
         ring = SQUARE * size * rng.uniform(0.3, 1)
     elif kind < 0.5:
         ring = np.vstack([SQUARE[:2], [(1.15, 0)], SQUARE[2:]]) * (rng.uniform(1.3, 5), 1)
-        ring *= (size, size * rng.uniform(0.06, 0.28))
+        ring *= (size, size * rng.uniform(0.05, 0.16))
     elif kind < 0.63:
         ring = np.vstack([_CIRCLE[:32], _CIRCLE[31::-1] * rng.uniform(0.93, 0.98)]) * 3 * size
     elif kind < 0.78:
         ring = _CIRCLE * size * rng.uniform(0.2, 0.5)
     else:
         ring = _CIRCLE * (1, rng.uniform(0.8, 1)) * size * rng.uniform(1.3, 4)
-    way = heading(rng)
-    ring = turned(ring - ring[rng.integers(len(ring))] * 0.7, way) + rng.random(2) * extent[::-1]
+    ring = turned(ring - 0.7 * rng.choice(ring), heading(rng)) + rng.random(2) * extent[::-1]
     shadow = coverage(extent, [ring + heading(rng) * size * rng.uniform(0, 0.2)])
     layer = layer * in_colour(1 - blurred(shadow, size * 0.06) * rng.uniform(0.1, 0.7))
-    stripes = np.sin(ramp(extent, way[::-1] * (1, -1) * rng.uniform(5, 40) / size)) > 0
-    paint = over(filled(extent, any_colour(rng)), any_colour(rng), stripes * (kind < 0.28))
-    if kind < 0.15:  # Black and white squares, in a black frame.
+    paint = filled(extent, any_colour(rng))
+    if kind < 0.1:  # Black and white squares, in a black frame.
         code = np.pad(np.pad(rng.random((5, 5)) < 0.5, 1), 1, constant_values=True)
         place = cv2.getAffineTransform(np.float32(4.5 * SQUARE[:3] + 4), np.float32(ring[:3]))
         shades = np.float32(0.1 + 0.75 * code)
