@@ -20,7 +20,9 @@ _BRIDGED = 0.12
 # Pieces are of one size if this many have quartiles this close.
 _CROWD, _ALIKE = 3, 1.5
 # A core is a piece's from this share of their area, or else of the largest core. A knob has less.
-_LEAST_OF_USUAL, _LEAST_OF_LARGEST = 0.45, 0.12
+_LEAST_OF_USUAL, _LEAST_OF_LARGEST = 0.35, 0.12
+# The widest contact between two pieces, as a share of their size.
+_WIDEST_CONTACT = 0.4
 _MARGIN = 3
 
 
@@ -45,18 +47,18 @@ def patches_of(chances: Array, scale: float) -> list[Patch]:
     covered, apart = cv2.split(chances)
     # The network may miss a contact that is a hairline.
     cores = cv2.erode((apart > 0.5).view(np.uint8), np.ones((3, 3)))
-    usual, patches = _usual_area(cores), []
+    usual, patches = _usual_area(covered > 0.5), []
     _, labels, boxes, _ = cv2.connectedComponentsWithStats((covered > _BRIDGED).view(np.uint8))
     for label in 1 + np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] >= _LEAST_AREA):
         left, top = corner = np.maximum(boxes[label, :2] - _MARGIN, 0)
         right, bottom = boxes[label, :2] + boxes[label, 2:4] + _MARGIN
         window = np.s_[top:bottom, left:right]
-        masks = _parted(labels[window] == label, cores[window], usual)
-        for own in (covered[window] * mask for mask in masks):
+        parts = _parted(covered[window] * (labels[window] == label), cores[window], usual)
+        for own in parts:
             if np.count_nonzero(own > 0.5) >= _LEAST_AREA:
                 rings, size, certainty = _outlined(own)
                 margins = np.minimum(rings[0] + corner, covered.shape[::-1] - corner - rings[0])
-                on_border, touches = (margins < 1).any(axis=1).mean(), len(masks) > 1
+                on_border, touches = (margins < 1).any(axis=1).mean(), len(parts) > 1
                 ring, *gaps = ((each + corner) / scale for each in rings)
                 patches.append(
                     Patch(ring, gaps, size / scale, certainty, scale, on_border, touches)
@@ -64,9 +66,9 @@ def patches_of(chances: Array, scale: float) -> list[Patch]:
     return patches
 
 
-def _usual_area(cores: Array) -> float:
+def _usual_area(mask: Flags) -> float:
     """A piece's, or 0 if they differ."""
-    areas = cv2.connectedComponentsWithStats(cores)[2][1:, cv2.CC_STAT_AREA]
+    areas = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:, cv2.CC_STAT_AREA]
     areas = areas[areas > _LEAST_AREA]
     if len(areas) < _CROWD:
         return 0
@@ -75,17 +77,21 @@ def _usual_area(cores: Array) -> float:
     return float(usual) if high < _ALIKE * low else 0
 
 
-def _parted(region: Flags, cores: Array, usual: float) -> list[Flags]:
-    """Each pixel goes to the nearest core that is large enough for a piece."""
-    labels = cv2.connectedComponents(cores * region)[1]
+def _parted(region: Array, cores: Array, usual: float) -> list[Array]:
+    """Each of a region's chances goes to the nearest core that is large enough for a piece."""
+    labels = cv2.connectedComponents(cores * (region > 0))[1]
     areas = np.bincount(labels.ravel())[1:]
     least = _LEAST_OF_USUAL * usual or _LEAST_OF_LARGEST * min(areas.max(initial=0), _BUILT_AREA)
     kept = 1 + np.flatnonzero(areas > max(_LEAST_AREA, least))
     if len(kept) < 2 or areas.sum() < (1 + _LEAST_OF_USUAL) * usual:
         return [region]
     others = np.isin(labels, kept, invert=True).view(np.uint8)
-    owners = region * cv2.distanceTransformWithLabels(others, cv2.DIST_L2, cv2.DIST_MASK_5)[1]
-    return [owners == core for core in np.unique(owners[region])]
+    owners = cv2.distanceTransformWithLabels(others, cv2.DIST_L2, cv2.DIST_MASK_5)[1]
+    parts = [region * (owners == core) for core in np.unique(owners[region > 0])]
+    smallest = min(parts, key=np.sum)
+    contact = np.sum((cv2.dilate(smallest, np.ones((3, 3))) > 0.5) & (region - smallest > 0.5))
+    # A line of the print may look like a long contact.
+    return parts if usual or contact < _WIDEST_CONTACT * smallest.sum() ** 0.5 else [region]
 
 
 def _outlined(chances: Array) -> tuple[list[Floats], float, float]:

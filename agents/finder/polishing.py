@@ -19,9 +19,7 @@ _POINTS = 100
 # Smoothing across the outline, and what survives which is a shadow's slope.
 _ACROSS, _SHADOW = 0.6, 2.5
 # Edges are crisp if the steepest slope is mostly within this of the network's edge.
-_AGREEMENT = 0.3
-# And if walls this wide show along this share of the edges at most.
-_LEAST_WALL, _MOST_WALLS = 1.0, 0.08
+_AGREEMENT = 0.4
 # An outline is smoothed over these shares of its size in turn, except where that would move it
 # by `_FEATURE` times its noise: there it has a corner or a dent.
 _SMOOTHINGS = (0.012, 0.03)
@@ -42,8 +40,6 @@ def blur_of(picture: Picture, rings: Sequence[Floats]) -> float:
 
 def are_crisp(picture: Picture, traces: Sequence[Trace], size: float) -> bool:
     """Whether edges are plain steps in colour, as in scans and drawings. Few photos' are."""
-    if np.mean(np.concatenate([trace.wall for trace in traces]) > _LEAST_WALL) > _MOST_WALLS:
-        return False
     spreads = []
     for trace in traces:
         shifts = np.nan_to_num(_steepest(picture, trace.ring, size)[1], nan=_REACH)
@@ -53,8 +49,7 @@ def are_crisp(picture: Picture, traces: Sequence[Trace], size: float) -> bool:
 
 def snapped(picture: Picture, trace: Trace, size: float) -> Floats:
     """To where the colour changes most steeply, which is exact for a plain step."""
-    bands = np.where(trace.wall > _LEAST_WALL, trace.wall, 0)  # What looks like a wall is print.
-    ring, shifts, normals = _steepest(picture, trace.ring + bands[:, None] * trace.normals, size)
+    ring, shifts, normals = _steepest(picture, trace.ring, size)
     return np.asarray(ring + smoothed(np.nan_to_num(shifts)[:, None], 0.7) * normals)
 
 

@@ -25,9 +25,6 @@ _LEAST_SIZE = 18
 # What fills this share of its hull, and bears several things, is a sheet of paper or a mat.
 _MAT_FILL = 0.96
 _MAT_BEARS = 2
-# The network errs in other places in a copy that is turned. It looks at one if any patch is less
-# certain than this, and the copy has no more pixels than this.
-_BEYOND_DOUBT, _MOST_TURNED_PIXELS = 0.94, 400_000
 # Below this chance of a piece, a pixel is bare.
 _BARE = 0.3
 # In levels. Neighbouring pixels that differ by more show something.
@@ -56,7 +53,7 @@ def patches_at_best_scale(network: UNet, pyramid: Sequence[Picture]) -> tuple[li
         return [], 0
     size, earlier = (typical := _typical(seen)).size, chances[typical.scale][..., 0]
     scale = min(most, _BEST_SIZE / size)
-    return _patches_in(network, resized(pyramid, scale), scale, earlier), size
+    return patches_of(chances_in(network, resized(pyramid, scale), earlier), scale), size
 
 
 def _are_all(patches: Sequence[Patch], pyramid: Sequence[Picture], scale: float) -> bool:
@@ -119,14 +116,3 @@ def chances_in(network: UNet, copy: Picture, earlier: Array) -> Array:
     """
     covered = cv2.GaussianBlur(cv2.resize(earlier, copy.shape[1::-1]), (0, 0), 1.5)
     return 0.5 + 0.5 * np.tanh(network(features_of(copy, ground_of(copy, covered < _BARE))) / 2)
-
-
-def _patches_in(network: UNet, copy: Picture, scale: float, earlier: Array) -> list[Patch]:
-    """By a careful look at the copy of this scale."""
-    chances = chances_in(network, copy, earlier)
-    patches = patches_of(chances, scale)
-    is_clear = all(patch.certainty > _BEYOND_DOUBT or patch.on_border for patch in patches)
-    if is_clear or copy.size > 3 * _MOST_TURNED_PIXELS:
-        return patches
-    turned = chances_in(network, np.rot90(copy).copy(), np.rot90(chances[..., 0]))
-    return patches_of((chances + np.rot90(turned, -1)) / 2, scale)

@@ -27,7 +27,6 @@ class Trace(NamedTuple):
     ring: Floats  # (V, 2)
     normals: Floats  # (V, 2)
     sureness: Array  # (V,) the chance that the edge is near each point
-    wall: Array  # (V,) how far the side wall shows outside it, in pixels
 
 
 def traced(network: UNet, picture: Picture, ring: Floats, step: float) -> Trace:
@@ -41,11 +40,11 @@ def traced(network: UNet, picture: Picture, ring: Floats, step: float) -> Trace:
         rows = np.arange(-_OVERLAP, len(ring) + _OVERLAP) % len(ring)
         strip = strip_of(picture, ring[rows], normals[rows] * step)
         logits = network(strip_features(strip))[_OVERLAP:-_OVERLAP]
-        (top, sureness), (foot, _) = (_peaks(each) for each in cv2.split(logits))
+        top, sureness = _peaks(logits[..., 0])  # The wall's foot only helps it to learn.
         ring = ring + step * top[:, None] * normals
         if np.abs(top).max() < _FAR:
             break
-    return Trace(ring, normals, sureness, step * (foot - top))
+    return Trace(ring, normals, sureness)
 
 
 def largest_part(ring: Floats, holes: Sequence[Floats] = ()) -> shapely.Polygon:
