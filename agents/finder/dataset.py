@@ -56,7 +56,7 @@ def _truth(pieces: list[Piece], size: float) -> Array:
     # Sockets and narrow gaps count for more too, since they are small and easily filled in.
     narrow = cv2.morphologyEx(covered, cv2.MORPH_BLACKHAT, np.ones((2 * round(size / 8) + 1,) * 2))
     # So does a piece's inside: what is missed is lost, but a false find can be set aside.
-    weights = 1 + 5 * cv2.dilate(np.float32(between), disc) + narrow + cv2.erode(covered, disc)
+    weights = 1 + 5 * cv2.dilate(between.view(np.uint8), disc) + narrow + cv2.erode(covered, disc)
     return cv2.merge([covered, covered * ~between, weights])
 
 
@@ -137,5 +137,5 @@ def _tinted(rng: Generator, picture: Picture) -> Picture:
     table = (255 * curve * rng.lognormal(rng.normal(-0.03, 0.12), 0.05, 3) + 0.5).clip(0, 255)
     vividness = max(1, rng.uniform(-1, 2.2))
     mixing = np.eye(3)[rng.permutation(3) if rng.random() < 0.3 else ...] * vividness
-    picture = cv2.transform(np.ascontiguousarray(picture), mixing + (1 - vividness) / 3)
-    return np.asarray(cv2.LUT(picture, table.astype(np.uint8)[None]), np.uint8)
+    mixed = cv2.transform(np.ascontiguousarray(picture), mixing + (1 - vividness) / 3)
+    return np.asarray(cv2.LUT(mixed, table.astype(np.uint8)[None]), np.uint8)

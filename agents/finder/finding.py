@@ -26,7 +26,7 @@ _TRACED_SIZE = 200
 _LEAST_STEP = 0.5
 _MOST_STEPS, _FEWEST_STEPS, _FINEST_STEPS = 200_000, 50, 160
 # A patch that is less certain than this is first traced with this many steps to a piece's size.
-_BEYOND_DOUBT, _COARSE_STEPS = 0.95, 100
+_BEYOND_DOUBT, _COARSE_STEPS = 0.92, 100
 # In pixels, and in steps. The network has seen few edges that are softer.
 _MOST_BLUR = 1.3
 # Blur and crispness are judged on so many pieces.

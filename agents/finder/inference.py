@@ -19,6 +19,7 @@ FEATURES = 9
 _FAINT = 10.0
 # The ground's colour is averaged in cells of this many pixels, and then over about two cells.
 _CELL = 8
+_GREY = np.array([1, 1, 1, 2], np.float32) * 1e-6  # Weighted, for when nothing is bare.
 # Features are computed for so many pixels at a time, which fit the processor's cache.
 _BAND = 16_000
 
@@ -46,7 +47,9 @@ class UNet:
         """(H, W, FEATURES) -> (H, W, outputs) logits."""
         height, width = features.shape[:2]
         below, right = (-side % 2**self._levels for side in (height, width))
-        padded = cv2.copyMakeBorder(features, 0, below, 0, right, cv2.BORDER_REPLICATE)
+        padded = cv2.copyMakeBorder(
+            features.swapaxes(0, 1), 0, right, 0, below, cv2.BORDER_REPLICATE
+        )
         [[logits]] = self._session.run(None, {"features": padded[None]})
         return np.asarray(logits[:height, :width])
 
@@ -67,7 +70,7 @@ def _nodes(weights: Mapping[str, Array], levels: int) -> list[bytes]:
             hidden = apply("Relu", apply("Add", change, hidden))
         return hidden
 
-    hidden, skipped = apply("Transpose", "features", perm=[0, 3, 2, 1]), []
+    hidden, skipped = apply("Transpose", "features", perm=[0, 3, 1, 2]), []
     for level in range(levels):
         hidden = residuals(f"before.{level}", convolved(f"down.{level}", hidden, strides=[2, 2]))
         skipped.append(hidden)
@@ -83,11 +86,11 @@ def ground_of(picture: Picture, bare: Flags) -> Array:
     weighted = cv2.cvtColor(picture[::2, ::2] * bare[::2, ::2, None], cv2.COLOR_RGB2RGBA)
     weighted[..., 3] *= bare[::2, ::2]
     cells = [-(-side // _CELL) for side in picture.shape[1::-1]]
-    sums: Array = cv2.resize(np.float32(weighted), cells, interpolation=cv2.INTER_AREA)
+    sums: Array = cv2.resize(weighted.astype(np.float32), cells, interpolation=cv2.INTER_AREA)
     near, far = (cv2.GaussianBlur(sums, (0, 0), sigma) for sigma in (2, 6))
     # Deep within a built part, only the whole picture tells it.
-    sums = near + 0.03 * far + 0.001 * sums.mean(axis=(0, 1)) + np.float32([1, 1, 1, 2]) * 1e-6
-    return cv2.resize(255 * sums[..., :3] / sums[..., 3:], picture.shape[1::-1])
+    sums = near + 0.03 * far + 0.001 * sums.mean(axis=(0, 1)) + _GREY
+    return np.asarray(cv2.resize(255 * sums[..., :3] / sums[..., 3:], picture.shape[1::-1]))
 
 
 def strip_features(strip: Picture) -> Array:

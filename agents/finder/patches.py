@@ -109,6 +109,6 @@ def _outlined(chances: Array) -> tuple[list[Floats], float, float]:
     filled = cv2.fillPoly(np.zeros_like(mask), rings, (1,))
     inside = (filled[::2, ::2] > 0) & (chances > 0.5)
     inside |= cv2.erode(filled, np.ones((5, 5)))[::2, ::2] > 0
-    area, held = max(1, np.count_nonzero(inside)), chances[inside].sum()
+    area, held = max(1, int(np.count_nonzero(inside))), chances[inside].sum()
     certainty = float(held / (area + chances.sum() - held))
     return [(ring[:, 0] + 0.5) / 2 for ring in rings], area**0.5, certainty

@@ -31,7 +31,7 @@ def blur_of(picture: Picture, rings: Sequence[Floats]) -> float:
     sample = [evenly_spaced(ring, 2.0) for ring in rings]
     strip = np.vstack([strip_of(picture, ring, normals_of(ring)) for ring in sample])
     changes = np.diff(cv2.blur(strip.astype(np.float32), (1, 3)), axis=1)
-    steepest = changes[np.arange(len(changes)), _lengths(changes).argmax(axis=1)]
+    steepest = changes[np.arange(len(changes)), (changes**2).sum(axis=2).argmax(axis=1)]
     heights = np.einsum("vwc,vc->v", changes, steepest)
     squares = (steepest**2).sum(axis=1) + 1e-6
     is_clear = squares >= np.median(squares)
@@ -75,13 +75,10 @@ def _steepest(picture: Picture, rough: Floats, size: float) -> tuple[Floats, Flo
     blurred = cv2.GaussianBlur(strip, (0, 5), _ACROSS / _STEP, sigmaY=1)
     slopes = cv2.Sobel(blurred, -1, 1, 0, ksize=1)
     abrupt = slopes - cv2.GaussianBlur(slopes, (0, 1), _SHADOW / _STEP)
-    steepness = np.minimum(_lengths(slopes), _lengths(abrupt))
+    squares = (cv2.transform(each * each, np.ones((1, 3))) for each in (slopes, abrupt))
+    steepness = np.sqrt(np.minimum(*squares))
     best = np.where(np.abs(OFFSETS) * _STEP < _REACH, steepness, -1).argmax(axis=1)
     before, at, after = (steepness[np.arange(len(best)), best + step] for step in (-1, 0, 1))
     between = (after - before) / (2 * (2 * at - before - after).clip(1e-6))  # A parabola's peak.
     is_edge = (at >= steepness.max(axis=1)) & (at > np.median(at) / 10)
     return ring, np.where(is_edge, (OFFSETS[best] + between) * _STEP, np.nan), normals
-
-
-def _lengths(colours: Array) -> Array:
-    return np.asarray(np.sqrt(cv2.transform(colours * colours, np.ones((1, 3)))))

@@ -77,7 +77,7 @@ def _typical(patches: Sequence[Patch]) -> Patch:
     weights = np.array([_evidence(patch) for patch in patches]) * ~is_mat
     weights[inner[(is_sure & ~is_mat)[outer]]] = 0
     size = np.quantile(sizes, 0.4, weights=weights + 1e-30, method="inverted_cdf")
-    return patches[np.abs(sizes - size).argmin()]
+    return patches[int(np.abs(sizes - size).argmin())]
 
 
 def _evidence(patch: Patch) -> float:

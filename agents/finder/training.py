@@ -130,9 +130,9 @@ class FinderLearner(NetworkLearner[FinderTraining, FinderNetwork]):
 
     def update(self, progress: float, rng: Generator) -> dict[str, float]:
         count = int(self.trained.get_buffer("photos").add_(_NEW))
-        recent = partial(rng.integers, max(0, count - _RECENT), count)
-        crops = recent(self.config.crops).tolist()
-        strips = (recent(self.config.strips) // 2).tolist()
+        first = max(0, count - _RECENT)
+        crops = rng.integers(first, count, self.config.crops).tolist()
+        strips = (rng.integers(first, count, self.config.strips) // 2).tolist()
         logits, truth = self._run("masks", [crop_sample(rng, self._overview(n)) for n in crops])
         masks = functional.binary_cross_entropy_with_logits(logits, truth[..., :2], truth[..., 2:])
         logits, shares = self._run("edges", [strip_sample(rng, self._close_up(n)) for n in strips])

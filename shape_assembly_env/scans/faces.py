@@ -54,9 +54,9 @@ def _from_inside(crop: Picture, ring: Floats) -> Picture:
     path = (256 * (ring - 0.5)).astype(np.int32)
     inside: Array = cv2.fillPoly(np.zeros(crop.shape[:2], np.uint8), [path], (255,), shift=8)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _MIXED + 1,) * 2)
-    core = cv2.erode(inside, disc, borderValue=(0,))
+    core: Array = cv2.erode(inside, disc, borderValue=(0,))
     core = core if core.any() else inside
-    _, nearest = cv2.distanceTransformWithLabels(
+    nearest: Array = cv2.distanceTransformWithLabels(
         ~core, cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
-    )
+    )[1]
     return np.asarray(crop.reshape(-1, 3).compress(core.ravel(), axis=0).take(nearest - 1, axis=0))

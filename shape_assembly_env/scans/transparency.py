@@ -31,9 +31,8 @@ def flattened(image: Image.Image) -> Image.Image:
 
 
 def has_cut_outs(image: Image.Image) -> bool:
-    if image.mode != "RGBA":
-        return False
-    return sum(image.getchannel("A").histogram()[:128]) > _LEAST_SHARE * image.width * image.height
+    clear = sum(image.getchannel("A").histogram()[:128]) if image.mode == "RGBA" else 0
+    return clear > _LEAST_SHARE * image.width * image.height
 
 
 def as_whole_sheet(image: Image.Image) -> Image.Image | None:

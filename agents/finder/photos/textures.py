@@ -276,8 +276,8 @@ def _with_clutter(rng: Generator, layer: Array, size: float) -> Array:
     paint = filled(extent, any_colour(rng))
     if kind < 0.1:  # Black and white squares, in a black frame.
         code = np.pad(np.pad(rng.random((5, 5)) < 0.5, 1), 1, constant_values=True)
-        place = cv2.getAffineTransform(np.float32(4.5 * SQUARE[:3] + 4), np.float32(ring[:3]))
-        shades = np.float32(0.1 + 0.75 * code)
+        place = cv2.getAffineTransform(*np.array([4.5 * SQUARE[:3] + 4, ring[:3]], np.float32))
+        shades = (0.1 + 0.75 * code).astype(np.float32)
         paint = in_colour(cv2.warpAffine(shades, place, extent[::-1], None, cv2.INTER_NEAREST))
     return over(layer, paint, coverage(extent, [ring]))
 
