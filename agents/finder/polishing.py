@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Floats, Picture
+from shape_assembly_env.arrays import Floats, Picture
 from shape_assembly_env.geometry import ring_of
 
 from .strips import OFFSETS, evenly_spaced, normals_of, smoothed, strip_of

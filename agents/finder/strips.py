@@ -49,5 +49,5 @@ def strip_of(picture: Picture, points: Floats, steps: Floats) -> Array:
     """(V, WIDTH, 3), across (V, 2) points by (V, 2) steps. The first pixel spans 0 to 1."""
     x, y = np.stack([points.T - 0.5, steps.T], axis=2, dtype=np.float32) @ ALONG_STEPS
     parts = (np.s_[row : row + LONGEST_SIDE] for row in range(0, len(points), LONGEST_SIDE))
-    way = {"interpolation": cv2.INTER_LINEAR, "borderMode": cv2.BORDER_REPLICATE}
-    return np.vstack([cv2.remap(picture, x[part], y[part], **way) for part in parts])
+    linear, replicate = cv2.INTER_LINEAR, cv2.BORDER_REPLICATE
+    return np.vstack([cv2.remap(picture, x[p], y[p], linear, None, replicate) for p in parts])

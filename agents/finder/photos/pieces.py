@@ -145,7 +145,7 @@ class _Die(NamedTuple):
 
 def _random_die(rng: Generator) -> _Die:
     if rng.random() < 0.22:
-        return _Die(0, 0, rng.uniform(-0.02, 0.01), 0, max(0, rng.uniform(-0.3, 1.3)))
+        return _Die(0, 0, rng.uniform(-0.02, 0.01), 0, max(0, rng.uniform(-0.2, 1.15)))
     knobs = rng.uniform(0.1, 0.19)
     return _Die(knobs, rng.uniform(-0.03, 0.03), rng.uniform(-0.02, 0.04), rng.uniform(-0.4, 0.5))
 

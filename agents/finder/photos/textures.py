@@ -119,7 +119,7 @@ def table(rng: Generator, extent: Extent, size: float, colour: Array) -> Array:
         layer = _beside_another(rng, layer, size)
     if rng.random() < 0.2:
         layer = over(layer, any_colour(rng), writing(rng, extent, 0.8 * size))
-    while rng.random() < 0.2:
+    while rng.random() < 0.33:
         layer = _with_clutter(rng, layer, size)
     if rng.random() < 0.4:
         layer = over(layer, any_colour(rng), _dust(rng, extent, size))
@@ -223,8 +223,8 @@ def artwork(rng: Generator, extent: Extent, size: float, ground: Array) -> Pictu
     colours += [rng.uniform(0, 0.1, 3), rng.uniform(0.85, 1, 3)]
     palette = rng.permutation(colours)[: rng.integers(3, 8)]
     field = _mottle(rng, extent, size * log_uniform(rng, 0.02, 0.12))
-    shades = cv2.resize(np.uint8(255 * palette)[None], (256, 1))
-    image = cv2.LUT(np.uint8(in_colour(128 + field * rng.uniform(10, 80)).clip(0, 255)), shades)
+    shades = cv2.resize((255 * palette[None]).astype(np.uint8), (256, 1))
+    image = cv2.LUT(in_colour(128 + field * rng.uniform(10, 80)).clip(0, 255).astype("u1"), shades)
     slimness = rng.uniform(0, 1.3)
     for _ in range(int(log_uniform(rng, 1, 40) * min(8, np.prod(extent) / size**2))):
         half = (
@@ -262,18 +262,20 @@ def _with_clutter(rng: Generator, layer: Array, size: float) -> Array:
     if kind < 0.1:
         ring = SQUARE * size * rng.uniform(0.3, 1)
     elif kind < 0.5:
-        ring = np.vstack([SQUARE[:2], [(1.15, 0)], SQUARE[2:]]) * (rng.uniform(1.3, 5), 1)
+        ring = np.vstack([SQUARE[:2], [(1.15, 0)], SQUARE[2:]]) * (rng.uniform(1, 4), 1)
         ring *= (size, size * rng.uniform(0.05, 0.16))
-    elif kind < 0.63:
+    elif kind < 0.58:
         ring = np.vstack([_CIRCLE[:32], _CIRCLE[31::-1] * rng.uniform(0.93, 0.98)]) * 3 * size
-    elif kind < 0.78:
+    elif kind < 0.82:
         ring = _CIRCLE * size * rng.uniform(0.2, 0.5)
     else:
         ring = _CIRCLE * (1, rng.uniform(0.8, 1)) * size * rng.uniform(1.3, 4)
-    ring = turned(ring - 0.7 * rng.choice(ring), heading(rng)) + rng.random(2) * extent[::-1]
+    way = heading(rng)
+    ring = turned(ring - 0.7 * rng.choice(ring), way) + rng.random(2) * extent[::-1]
     shadow = coverage(extent, [ring + heading(rng) * size * rng.uniform(0, 0.2)])
     layer = layer * in_colour(1 - blurred(shadow, size * 0.06) * rng.uniform(0.1, 0.7))
-    paint = filled(extent, any_colour(rng))
+    stripes = np.sin(ramp(extent, way[::-1] * (1, -1) * rng.uniform(20, 60) / size)) > 0
+    paint = over(filled(extent, any_colour(rng)), any_colour(rng), stripes * (kind < 0.35))
     if kind < 0.1:  # Black and white squares, in a black frame.
         code = np.pad(np.pad(rng.random((5, 5)) < 0.5, 1), 1, constant_values=True)
         place = cv2.getAffineTransform(*np.array([4.5 * SQUARE[:3] + 4, ring[:3]], np.float32))
