@@ -55,8 +55,9 @@ def _truth(pieces: list[Piece], size: float) -> Array:
     covered[cv2.erode((labels == 1).view(np.uint8), np.ones((3, 3))) > 0] = 1  # Seams are covered.
     # Sockets and narrow gaps count for more too, since they are small and easily filled in.
     narrow = cv2.morphologyEx(covered, cv2.MORPH_BLACKHAT, np.ones((2 * round(size / 8) + 1,) * 2))
-    # So does a piece's inside: what is missed is lost, but a false find can be set aside.
-    weights = 1 + 5 * cv2.dilate(between.view(np.uint8), disc) + narrow + cv2.erode(covered, disc)
+    # So do pieces and their shadows, since a false find on its own can be set aside.
+    near = cv2.dilate(covered, np.ones((2 * round(size / 2.5) + 1,) * 2))
+    weights = 0.6 + near + narrow + 5 * cv2.dilate(between.view(np.uint8), disc)
     return cv2.merge([covered, covered * ~between, weights])
 
 

@@ -100,9 +100,8 @@ def flaws_of(
     picture: Picture, patches: Sequence[Patch], traces: Sequence[Trace], step: float
 ) -> Iterator[Flaw | None]:
     """`step` is the strips' pixel."""
-    points = np.vstack([each.ring[::8] for each in traces])
-    normals = np.vstack([each.normals[::8] for each in traces])
-    light = float(np.median(strip_of(picture, points, normals * step)[:, -1].mean(axis=1)))
+    strips = (strip_of(picture, each.ring[::8], each.normals[::8] * step) for each in traces)
+    light = float(np.median(np.concatenate([strip[:, -1].mean(axis=1) for strip in strips])))
     certain = np.median([patch.certainty for patch in patches]) - _LESS_CERTAIN
     parted = {i: shapely.Polygon(traces[i].ring) for i, each in enumerate(patches) if each.touches}
     for index, (patch, trace) in enumerate(zip(patches, traces, strict=True)):

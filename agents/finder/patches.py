@@ -13,6 +13,7 @@ _LEAST_AREA = 30
 _BUILT_AREA = 6000
 # A hole in a built part is a gap from this area.
 _LEAST_GAP = 500
+_CONTOUR = 0.35  # Below a half, since a contour runs through the outermost pixels.
 # From this chance, a pixel may hold a piece together.
 _BRIDGED = 0.12
 # Pieces are of one size if this many have quartiles this close.
@@ -95,7 +96,7 @@ def _parted(region: Array, cores: Array, usual: float) -> list[Array]:
 def _outlined(chances: Array) -> tuple[list[Floats], float, float]:
     """The outer edge and the gaps, where the first pixel spans 0 to 1; the size and certainty."""
     fine = cv2.resize(chances, None, fx=2, fy=2)
-    for level in (0.5, _BRIDGED):  # Print in the ground's colour may nearly cut it through.
+    for level in (_CONTOUR, _BRIDGED):  # Print in the ground's colour may nearly cut it through.
         mask = (fine > level).view(np.uint8)
         contours, [links] = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
         areas = np.array([cv2.contourArea(contour) for contour in contours]) / 4
