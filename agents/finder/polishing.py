@@ -1,71 +1,61 @@
-"""Correcting traced edges: exact where a picture is crisp, less the side walls, and smooth."""
+"""Correcting traced edges: exact where a picture is crisp, and smooth."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Floats, Picture
+from shape_assembly_env.arrays import Floats, Picture
+from shape_assembly_env.geometry import ring_of
 
-from .ground import plain_colour_of
 from .strips import OFFSETS, evenly_spaced, normals_of, smoothed, strip_of
-from .tracing import Trace, untangled
+from .tracing import Trace, largest_part
 
 # In pixels: the step at which colours are sampled across an edge, and how far the edge may move.
 _STEP = 0.4
 _REACH = 1.3
+# An outline has up to so many points to a piece's size.
+_POINTS = 100
 # Smoothing across the outline, and what survives which is a shadow's slope.
 _ACROSS, _SHADOW = 0.6, 2.5
-# Edges are crisp if, on so many pieces, the steepest slope is within this of the network's edge.
-_SAMPLE = 5
-_AGREEMENT, _ON_PLAIN_GROUND = 0.25, 0.5
-# And if walls this wide show along this share of the edges at most.
-_LEAST_WALL, _MOST_WALLS = 1.0, 0.08
+# Edges are crisp if the steepest slope is mostly within this of the network's edge.
+_AGREEMENT = 0.4
 # An outline is smoothed over these shares of its size in turn, except where that would move it
 # by `_FEATURE` times its noise: there it has a corner or a dent.
 _SMOOTHINGS = (0.012, 0.03)
 _FEATURE = 4.0
-# The top's edge is seen directly, and also as the foot less the wall. This is the latter's weight.
-_TRUST = 0.75
-# The widest wall that is believed, as a share of a piece's size.
-_WIDEST = 0.08
 
 
 def blur_of(picture: Picture, rings: Sequence[Floats]) -> float:
     """Of the sharper edges, as a Gaussian's sigma: a step's height over its slope."""
-    sample = [evenly_spaced(ring, 2.0) for ring in _sample_of(rings)]
+    sample = [evenly_spaced(ring, 2.0) for ring in rings]
     strip = np.vstack([strip_of(picture, ring, normals_of(ring)) for ring in sample])
     changes = np.diff(cv2.blur(strip.astype(np.float32), (1, 3)), axis=1)
-    steepest = changes[np.arange(len(changes)), _lengths(changes).argmax(axis=1)]
+    steepest = changes[np.arange(len(changes)), (changes**2).sum(axis=2).argmax(axis=1)]
     heights = np.einsum("vwc,vc->v", changes, steepest)
     squares = (steepest**2).sum(axis=1) + 1e-6
     is_clear = squares >= np.median(squares)
     return float(np.median(heights[is_clear] / squares[is_clear]) / (2 * np.pi) ** 0.5)
 
 
-def are_crisp(picture: Picture, traces: Sequence[Trace]) -> bool:
+def are_crisp(picture: Picture, traces: Sequence[Trace], size: float) -> bool:
     """Whether edges are plain steps in colour, as in scans and drawings. Few photos' are."""
-    if np.mean(np.concatenate([trace.wall for trace in traces]) > _LEAST_WALL) > _MOST_WALLS:
-        return False
-    spreads, ground = [], []
-    for ring in _sample_of([trace.ring for trace in traces]):
-        shifts = np.nan_to_num(_steepest(picture, ring)[1], nan=_REACH)
+    spreads = []
+    for trace in traces:
+        shifts = np.nan_to_num(_steepest(picture, trace.ring, size)[1], nan=_REACH)
         spreads.append(np.quantile(np.abs(shifts - np.median(shifts)), 0.75))
-        ground.append(strip_of(picture, ring, normals_of(ring))[:, -1])
-    is_plain = plain_colour_of(np.vstack(ground)) is not None
-    return bool(np.median(spreads) < (_ON_PLAIN_GROUND if is_plain else _AGREEMENT))
+    return bool(np.median(spreads) < _AGREEMENT)
 
 
-def snapped(picture: Picture, trace: Trace) -> Floats:
+def snapped(picture: Picture, trace: Trace, size: float) -> Floats:
     """To where the colour changes most steeply, which is exact for a plain step."""
-    bands = np.where(trace.wall > _LEAST_WALL, trace.wall, 0)  # What looks like a wall is print.
-    ring, shifts, normals = _steepest(picture, trace.ring + bands[:, None] * trace.normals)
+    ring, shifts, normals = _steepest(picture, trace.ring, size)
     return np.asarray(ring + smoothed(np.nan_to_num(shifts)[:, None], 0.7) * normals)
 
 
 def denoised(rough: Floats, size: float) -> Floats:
-    spacing = max(0.5, size / 200)
-    result = ring = evenly_spaced(untangled(rough), spacing)
+    spacing = max(0.5, size / _POINTS)
+    result = ring = evenly_spaced(ring_of(largest_part(rough)), spacing)
     for share in _SMOOTHINGS:
         sigma = max(1.0, share * size) / spacing
         smooth = smoothed(ring, sigma)
@@ -77,51 +67,18 @@ def denoised(rough: Floats, size: float) -> Floats:
     return result
 
 
-def _sample_of(rings: Sequence[Floats]) -> Sequence[Floats]:
-    return rings[:: -(-len(rings) // _SAMPLE)]
-
-
-def _steepest(picture: Picture, rough: Floats) -> tuple[Floats, Floats, Floats]:
+def _steepest(picture: Picture, rough: Floats, size: float) -> tuple[Floats, Floats, Floats]:
     """A ring, how far out the steepest slope is (NaN if not within reach), and the normals."""
-    ring = evenly_spaced(untangled(rough), 1.0)
+    ring = evenly_spaced(rough, max(1.0, size / _POINTS))
     normals = normals_of(smoothed(ring, 1.5))
     strip = strip_of(picture, ring, normals * _STEP).astype(np.float32)
     blurred = cv2.GaussianBlur(strip, (0, 5), _ACROSS / _STEP, sigmaY=1)
     slopes = cv2.Sobel(blurred, -1, 1, 0, ksize=1)
     abrupt = slopes - cv2.GaussianBlur(slopes, (0, 1), _SHADOW / _STEP)
-    steepness = np.minimum(_lengths(slopes), _lengths(abrupt))
+    squares = (cv2.transform(each * each, np.ones((1, 3))) for each in (slopes, abrupt))
+    steepness = np.sqrt(np.minimum(*squares))
     best = np.where(np.abs(OFFSETS) * _STEP < _REACH, steepness, -1).argmax(axis=1)
     before, at, after = (steepness[np.arange(len(best)), best + step] for step in (-1, 0, 1))
     between = (after - before) / (2 * (2 * at - before - after).clip(1e-6))  # A parabola's peak.
     is_edge = (at >= steepness.max(axis=1)) & (at > np.median(at) / 10)
     return ring, np.where(is_edge, (OFFSETS[best] + between) * _STEP, np.nan), normals
-
-
-def _lengths(colours: Array) -> Array:
-    return np.asarray(np.sqrt(cv2.transform(colours * colours, np.ones((1, 3)))))
-
-
-def tops_of(traces: Sequence[Trace], size: float) -> list[Floats]:
-    """The rings, with walls of the widths that the whole photo suggests.
-
-    Walls show on the sides that face the camera, and in one place may look like the top. But all
-    lean away from one point, so a whole photo tells how wide each must be.
-    """
-    middle = np.mean([trace.ring.mean(axis=0) for trace in traces], axis=0)
-    # A wall is as wide as (a - k x) . n, if that is above 0, at the place x with the normal n.
-    terms = [
-        np.column_stack([each.normals, ((each.ring - middle) * each.normals).sum(axis=1) / size])
-        for each in traces
-    ]
-    every = np.vstack(terms)
-    widths = np.concatenate([trace.wall for trace in traces]).clip(max=_WIDEST * size)
-    least = np.quantile(widths, 0.25)  # What the network sees where no wall shows.
-    widths -= least
-    lean = 2 * np.linalg.lstsq(every, widths - widths.mean())[0]
-    for _ in range(3):
-        shows = every @ lean > 0
-        lean = np.linalg.lstsq(every[shows], widths[shows])[0]
-    return [
-        trace.ring + _TRUST * trace.normals * (trace.wall - least - (own @ lean).clip(0))[:, None]
-        for trace, own in zip(traces, terms, strict=True)
-    ]

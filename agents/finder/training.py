@@ -35,7 +35,7 @@ _CUTS = [
     ("bsp", 6, 0, 0),
 ]
 # A photo costs more than learning from it once. So an update draws from this many recent ones of
-# each kind, and adds only a few. A puzzle serves for several photos.
+# each kind, and adds only a few: half as many close-ups. A puzzle serves for several photos.
 _RECENT = 400
 _NEW = 2
 _PHOTOS_OF_A_PUZZLE = 6
@@ -104,9 +104,9 @@ class FinderTraining(NetworkTraining):
 
     validation_puzzles: int = 8
     """Puzzles of each scenario in a validation."""
-    crops: int = 12
+    crops: int = 16
     """Crops of whole photos in a gradient step."""
-    strips: int = 22
+    strips: int = 20
     """Strips along outlines in a gradient step."""
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "FinderLearner":
@@ -130,10 +130,9 @@ class FinderLearner(NetworkLearner[FinderTraining, FinderNetwork]):
 
     def update(self, progress: float, rng: Generator) -> dict[str, float]:
         count = int(self.trained.get_buffer("photos").add_(_NEW))
-        crops, strips = (
-            rng.integers(max(0, count - _RECENT), count, size).tolist()
-            for size in (self.config.crops, self.config.strips)
-        )
+        first = max(0, count - _RECENT)
+        crops = rng.integers(first, count, self.config.crops).tolist()
+        strips = (rng.integers(first, count, self.config.strips) // 2).tolist()
         logits, truth = self._run("masks", [crop_sample(rng, self._overview(n)) for n in crops])
         masks = functional.binary_cross_entropy_with_logits(logits, truth[..., :2], truth[..., 2:])
         logits, shares = self._run("edges", [strip_sample(rng, self._close_up(n)) for n in strips])

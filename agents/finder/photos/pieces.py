@@ -12,24 +12,8 @@ from shape_assembly_env import Puzzle
 from shape_assembly_env.arrays import Array, Floats, Picture
 from shape_assembly_env.geometry import polygons_of, ring_of
 
-from ..strips import evenly_spaced, smoothed
-from .textures import (
-    Extent,
-    any_colour,
-    artwork,
-    brown,
-    coverage,
-    filled,
-    fixed_point,
-    heading,
-    in_colour,
-    log_uniform,
-    noise,
-    over,
-    surface,
-    turned,
-    writing,
-)
+from ..strips import evenly_spaced, points_of, smoothed
+from .textures import SQUARE, Extent, filled, fixed_point, heading, noise, squarely, turned
 
 _MOST_PIECES = 40
 _PLACES_TRIED = 20
@@ -55,13 +39,13 @@ def pieces_of(rng: Generator, puzzle: Puzzle, size: float, count: int) -> list[P
         if index not in varied:
             ring = _reshaped(rng, shapes[index], unit, die)
             image = puzzle.faces[index].image if puzzle.faces else np.ones((1, 1, 3), np.uint8)
-            varied[index] = ring, _filled_out(image)
+            rows, columns = (slice(side // 4, side - side // 4) for side in image.shape[:2])
+            varied[index] = ring, image[rows, columns]  # A face is black outside its outline.
         ring, image = varied[index]
-        angle = rng.integers(4) * np.pi / 2 + rng.normal(0, turning)
-        way = np.array([np.cos(angle), np.sin(angle)]) * size / unit * rng.lognormal(0, spread)
+        way = squarely(rng, turning) * size / unit * rng.lognormal(0, spread)
         axes = turned(np.diag(rng.lognormal((die.stretch, -die.stretch), 0.08)), way)
         # The print lies at random, so that it tells nothing of the outline.
-        zoom = turned(np.eye(2), heading(rng)) * busyness * max(image.shape[:2]) / (1.8 * size)
+        zoom = turned(np.eye(2), heading(rng)) * busyness * max(image.shape[:2]) / size
         middle = rng.uniform(0.3, 0.7, 2) * image.shape[1::-1]
         pieces.append(Piece(ring @ axes, image, np.column_stack([zoom, middle])))
     return pieces
@@ -77,29 +61,14 @@ def built_part(rng: Generator, puzzle: Puzzle, extent: Extent, size: float) -> l
     top, left = rng.integers(-count // 2, count // 2 + 1, 2).clip(0)
     across[top], down[:, left] = sides[0], sides[0]
     [piece] = pieces_of(rng, puzzle, size * rng.uniform(1, 3), 1)
-    way, pieces = heading(rng) * size, []
+    way, pieces = complex(*heading(rng)) * size, []
     for row, column in np.add(np.argwhere(is_laid[top:, left:]), (top, left)):
         upper, lower = across[row : row + 2, column] + [[-0.5j], [0.5j]]
         near, far = 1j * down[row, column : column + 2] + [[-0.5], [0.5]]
         ring = np.concatenate([upper, far, lower[::-1], near[::-1]]) + complex(column, row)
-        ring = turned(_points(ring) - (count - 1) / 2, way) + np.divide(extent[::-1], 2)
+        ring = points_of((ring - (count - 1) * (0.5 + 0.5j)) * way) + np.divide(extent[::-1], 2)
         pieces.append(piece._replace(ring=ring, joined=True))
     return pieces
-
-
-def _filled_out(image: Picture) -> Picture:
-    """A face is black outside its outline. There, the inside is mirrored."""
-    blank: Array = cv2.inRange(image, (0, 0, 0), (0, 0, 0))
-    if blank.all():
-        return image
-    _, labels = cv2.distanceTransformWithLabels(
-        blank, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    nearest = cv2.findNonZero(~blank).reshape(-1, 2)[labels.astype(int) - 1].astype(np.float32)
-    image = np.asarray(cv2.remap(image, nearest, None, cv2.INTER_NEAREST), np.uint8)
-    rows, columns = np.indices(blank.shape, np.float32)
-    x, y = 2 * nearest[..., 0] - columns, 2 * nearest[..., 1] - rows
-    return np.asarray(cv2.remap(image, x, y, cv2.INTER_NEAREST, None, cv2.BORDER_REFLECT), np.uint8)
 
 
 def moved(piece: Piece, place: Floats) -> Piece:
@@ -140,55 +109,6 @@ def _is_free(taken: Array, ring: Floats, places: Floats) -> Array:
     return np.asarray(~taken.take(y * taken.shape[1] + x, mode="clip").any(1))
 
 
-def tops(
-    rng: Generator, pieces: Sequence[Piece], extent: Extent, size: float, ground: Array
-) -> Array:
-    """A layer with what the pieces show: print, bare card, paint or clay."""
-    kind = rng.random()
-    if kind < 0.16:
-        colour = brown(rng) if rng.random() < 0.4 else any_colour(rng)
-        if np.abs(colour - ground).max() < 0.15:
-            colour = (colour + 0.5) % 1
-        layer = surface(rng, extent, size / 2, colour)
-        ink = writing(rng, extent, size / 2) * (rng.random() < 0.2)
-        return over(layer, any_colour(rng), ink)
-    tints = [_plain(rng) if kind < 0.26 else _tint(rng, ground) for _ in pieces]
-    if kind > 0.6:
-        image = artwork(rng, extent, size, _nearly(rng, ground))
-        pieces = [Piece(p.ring, image, _along(rng, p.ring), p.joined) for p in pieces]
-        tints = [np.eye(3, 4)] * len(pieces)
-    # A built part comes first, and its print runs on across its seams.
-    tints = [tints[0] if piece.joined else tint for piece, tint in zip(pieces, tints, strict=True)]
-    pieces = [pieces[0]._replace(ring=piece.ring) if piece.joined else piece for piece in pieces]
-    layer = printed(pieces, extent, tints)
-    if rng.random() < 0.25:  # Print in the colour of the table.
-        patches = noise(rng, extent, size * rng.uniform(0.2, 0.6)) - rng.uniform(0.6, 1.4)
-        colour = _nearly(rng, ground)
-        layer = over(layer, colour, (patches * size * log_uniform(rng, 0.03, 0.5)).clip(0, 1))
-    if rng.random() < 0.25:  # Cartoons have black lines, and bold patches inside them.
-        field = noise(rng, extent, size * rng.uniform(0.15, 0.5)) * size / 5 - size / 8
-        layer = over(layer, any_colour(rng), field.clip(0, 1))
-        lines = (rng.uniform(0, 1.5 + size / 100) - np.abs(field)).clip(0, 1)
-        layer = over(layer, any_colour(rng) / 4, lines)
-    if rng.random() < 0.15:  # A margin along one side, as a picture's frame leaves.
-        rings, move = [piece.ring for piece in pieces], heading(rng) * size * rng.uniform(0.1, 0.25)
-        margin = 1 - coverage(extent, [r * 1.2 - r.mean(0) / 5 + 1.6 * move for r in rings])
-        layer = over(layer, _nearly(rng, ground) if rng.random() < 0.7 else any_colour(rng), margin)
-    grain = noise(rng, extent, log_uniform(rng, 0.8, 1 + size / 15), log_uniform(rng, 1, 4))
-    return np.asarray(layer * in_colour(1 + grain * log_uniform(rng, 0.002, 0.15)))
-
-
-def _along(rng: Generator, ring: Floats) -> Floats:
-    """A `to_image` for any part of an image, whose rows run along the piece's sides."""
-    angle = cv2.minAreaRect(ring.astype(np.float32))[2] + 90 * rng.integers(4) + rng.normal(0, 3)
-    return np.column_stack([cv2.getRotationMatrix2D((0, 0), angle, 1)[:, :2], 500 * rng.random(2)])
-
-
-def _nearly(rng: Generator, colour: Array) -> Array:
-    change = rng.choice([-1, 1, 1]) * rng.uniform(0.02, 0.08) + rng.normal(0, 0.015, 3)
-    return np.asarray((colour + change).clip(0, 1))
-
-
 def printed(pieces: Sequence[Piece], extent: Extent, tints: Sequence[Floats]) -> Array:
     """Each piece's image, a little past its ring, through a (3, 4) matrix of colours."""
     layer = filled(extent, np.zeros(3))
@@ -209,21 +129,6 @@ def printed(pieces: Sequence[Piece], extent: Extent, tints: Sequence[Floats]) ->
     return layer.clip(0, 1)
 
 
-def _tint(rng: Generator, ground: Array) -> Floats:
-    """More or less vivid, and at times very dark, very pale, or much like the table."""
-    vividness, contrast = rng.uniform(0.5, 2.2), rng.uniform(0.7, 1.5)
-    mixing = np.eye(3)[rng.permutation(3)] * vividness + (1 - vividness) / 3
-    middle: float | Array = rng.normal(0.5, 0.12)
-    if rng.random() < 0.25:
-        like_ground = ground + rng.normal(0, 0.06)
-        contrast, middle = rng.uniform(0.1, 0.6), (0.13, 0.87, like_ground)[rng.integers(3)]
-    return np.column_stack([contrast * mixing, middle - contrast / 2 + rng.normal(0, 0.03, 3)])
-
-
-def _plain(rng: Generator) -> Floats:
-    return np.column_stack([np.zeros((3, 3)), any_colour(rng)])
-
-
 class _Die(NamedTuple):
     """Real dies have fatter knobs, deeper sockets, blunter corners and wavier sides than our cuts.
 
@@ -239,8 +144,8 @@ class _Die(NamedTuple):
 
 
 def _random_die(rng: Generator) -> _Die:
-    if rng.random() < 0.2:
-        return _Die(0, 0, rng.uniform(-0.02, 0.01), 0, max(0, rng.uniform(-0.4, 1.3)))
+    if rng.random() < 0.22:
+        return _Die(0, 0, rng.uniform(-0.02, 0.01), 0, max(0, rng.uniform(-0.2, 1.15)))
     knobs = rng.uniform(0.1, 0.19)
     return _Die(knobs, rng.uniform(-0.03, 0.03), rng.uniform(-0.02, 0.04), rng.uniform(-0.4, 0.5))
 
@@ -248,10 +153,13 @@ def _random_die(rng: Generator) -> _Die:
 def _reshaped(rng: Generator, shape: shapely.Polygon, unit: float, die: _Die) -> Floats:
     """(V, 2) round (0, 0). `unit` is a typical fragment's size."""
     middle = shape.centroid.coords[0]
-    if die.knobs and shape.area > 0.999 * shape.minimum_rotated_rectangle.area:
+    if not die.knobs:
+        corners = unit * (SQUARE / 2 + rng.normal(0, 0.015, (4, 2)))
+        ring = ring_of(shapely.segmentize(shapely.Polygon(corners), unit / 30))
+    elif shape.area > 0.999 * shape.minimum_rotated_rectangle.area:
         ways = rng.choice([-1, 1, 0], 4, p=(0.48, 0.42, 0.1))
         sides = [(_jigsaw_side(rng, die.knobs, way) - 0.5j) * 1j**n for n, way in enumerate(ways)]
-        ring = unit * _points(np.concatenate(sides))
+        ring = unit * points_of(np.concatenate(sides))
     else:
         if die.rounding > 0:
             shape = polygons_of(shape.buffer(die.rounding * unit, quad_segs=2))[0]
@@ -270,12 +178,8 @@ def _jigsaw_side(rng: Generator, radius: float, way: int) -> Array:
     head = -radius * np.sin(angles) + 1j * height * (1 - np.cos(angles))
     middle, shoulder = rng.normal(0, 0.035), rng.uniform(-0.07, 0.03)
     knob = np.array([head[0].real, *(head + 1j * rng.uniform(0, 0.06)), head[-1].real])
-    path = _points(np.array([-0.5, *(knob + middle + 1j * shoulder), 0.5]))
+    path = points_of(np.array([-0.5, *(knob + middle + 1j * shoulder), 0.5]))
     # There and back, which keeps the corners sharp.
     path = np.vstack([path, path[-2:0:-1]])
     path = smoothed(evenly_spaced(path, shapely.LinearRing(path).length / 128), 1.2)
     return np.asarray(path[:65] @ (1, -1j * way))
-
-
-def _points(numbers: Array) -> Floats:
-    return np.column_stack([numbers.real, numbers.imag])

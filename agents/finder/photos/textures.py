@@ -14,7 +14,7 @@ from shape_assembly_env.arrays import Array, Floats, Picture
 Extent = tuple[int, int]  # Rows and columns.
 _SUPERSAMPLING = 4
 _NOISE_CELL = 3.0
-_SQUARE = np.array([(-1.0, -1), (1, -1), (1, 1), (-1, 1)])
+SQUARE = np.array([(-1.0, -1), (1, -1), (1, 1), (-1, 1)])
 _CIRCLE = np.exp(2j * np.pi * np.arange(64) / 64).view(float).reshape(-1, 2)
 
 
@@ -117,12 +117,10 @@ def table(rng: Generator, extent: Extent, size: float, colour: Array) -> Array:
     layer = surface(rng, extent, size, colour)
     while rng.random() < 0.35:
         layer = _beside_another(rng, layer, size)
-    if rng.random() < 0.25:
-        layer = over(layer, any_colour(rng), writing(rng, extent, size))
-    while rng.random() < 0.2:
+    if rng.random() < 0.2:
+        layer = over(layer, any_colour(rng), writing(rng, extent, 0.8 * size))
+    while rng.random() < 0.33:
         layer = _with_clutter(rng, layer, size)
-    if rng.random() < 0.08:
-        layer = _with_marker(rng, layer, size)
     if rng.random() < 0.4:
         layer = over(layer, any_colour(rng), _dust(rng, extent, size))
     return layer
@@ -166,9 +164,11 @@ def wood(rng: Generator, extent: Extent, size: float) -> Array:
 
 
 def _stone(rng: Generator, extent: Extent, size: float) -> Array:
-    cell = max(1.0, size * log_uniform(rng, 0.015, 0.08))
-    mottle = sum(noise(rng, extent, cell * 3**octave) * rng.random() for octave in range(3))
-    return np.asarray(mottle * log_uniform(rng, 0.02, 0.14))
+    return _mottle(rng, extent, size * log_uniform(rng, 0.015, 0.08)) * log_uniform(rng, 0.02, 0.14)
+
+
+def _mottle(rng: Generator, extent: Extent, cell: float) -> Array:
+    return np.asarray(sum(noise(rng, extent, max(1, cell) * 3**n) * rng.random() for n in range(3)))
 
 
 def _pattern(rng: Generator, extent: Extent, size: float) -> Array:
@@ -179,7 +179,7 @@ def _pattern(rng: Generator, extent: Extent, size: float) -> Array:
 
 
 def _lines(rng: Generator, extent: Extent, pitch: float, width: float) -> Array:
-    way = _way(rng)
+    way = squarely(rng) if rng.random() < 0.65 else heading(rng)
     places = (ramp(extent, each) / pitch + rng.random() for each in (way, way[::-1] * (1, -1)))
     along, across = (
         (0.5 + width / 2 - pitch * np.abs(each - np.rint(each))).clip(0, 1) for each in places
@@ -187,18 +187,18 @@ def _lines(rng: Generator, extent: Extent, pitch: float, width: float) -> Array:
     return np.asarray((along + across * (rng.random() < 0.7)) / 2)
 
 
-def _way(rng: Generator) -> Floats:
-    """People lay things out nearly square to the picture, more often than not."""
-    angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.03 if rng.random() < 0.65 else 1)
+def squarely(rng: Generator, spread: float = 0.03) -> Floats:
+    """A heading. People lay things out nearly square to the picture, more often than not."""
+    angle = rng.integers(4) * np.pi / 2 + rng.normal(0, spread)
     return np.array([np.cos(angle), np.sin(angle)])
 
 
 def _beside_another(rng: Generator, layer: Array, size: float) -> Array:
     """The surface is a sheet, a mat or a tray that ends, or another lies on it."""
     extent = layer.shape[:2]
-    half, way = size * rng.uniform(2, 7, 2), _way(rng)
-    on_edge = _SQUARE[0] * (1, np.clip(rng.uniform(-2, 2), -1, 1)) * half
-    ring = turned(_SQUARE * half - on_edge, way)
+    half, way = size * rng.uniform(2, 7, 2), squarely(rng, log_uniform(rng, 0.01, 0.5))
+    on_edge = SQUARE[0] * (1, np.clip(rng.uniform(-2, 2), -1, 1)) * half
+    ring = turned(SQUARE * half - on_edge, way)
     inwards = ring.mean(axis=0) / np.hypot(*ring.mean(axis=0))
     ring += (rng.uniform(0.3, 0.7, 2) - inwards * rng.uniform(0, 0.45)) * extent[::-1]
     sheet = coverage(extent, [ring])
@@ -219,23 +219,27 @@ def artwork(rng: Generator, extent: Extent, size: float, ground: Array) -> Pictu
 
     Shapes of all sizes hide each other, as in the dead leaves model of natural images.
     """
-    palette = np.array([ground, *(any_colour(rng) for _ in range(6))])[rng.integers(2) :]
-    cells = size * log_uniform(rng, 0.1, 0.8) / 3 ** np.arange(3)
-    field = sum(
-        noise(rng, extent, max(1, cell)) * rng.random() ** n for n, cell in enumerate(cells)
-    )
-    shades = cv2.resize(np.uint8(255 * rng.permutation(palette))[None], (256, 1))
-    image = cv2.LUT(np.uint8(in_colour(128 + field * rng.uniform(10, 80)).clip(0, 255)), shades)
-    for _ in range(int(log_uniform(rng, 1, 30) * min(8, np.prod(extent) / size**2))):
-        half = size * log_uniform(rng, 0.02, 0.3) * np.exp(rng.normal(0, 0.8) * np.array([1, -1]))
-        ring = _SQUARE * half if rng.random() < 0.6 else turned(_CIRCLE[::4] * half, heading(rng))
+    colours = [ground, ground * rng.random(), *(any_colour(rng) for _ in range(3))]
+    colours += [rng.uniform(0, 0.1, 3), rng.uniform(0.85, 1, 3)]
+    palette = rng.permutation(colours)[: rng.integers(3, 8)]
+    field = _mottle(rng, extent, size * log_uniform(rng, 0.02, 0.12))
+    shades = cv2.resize((255 * palette[None]).astype(np.uint8), (256, 1))
+    image = cv2.LUT(in_colour(128 + field * rng.uniform(10, 80)).clip(0, 255).astype("u1"), shades)
+    slimness = rng.uniform(0, 1.3)
+    for _ in range(int(log_uniform(rng, 1, 40) * min(8, np.prod(extent) / size**2))):
+        half = (
+            size
+            * log_uniform(rng, 0.02, 0.25)
+            * np.exp(rng.normal(slimness, 0.5) * np.array([1, -1]))
+        )
+        ring = SQUARE * half if rng.random() < 0.6 else turned(_CIRCLE[::4] * half, heading(rng))
         path = fixed_point(ring + rng.random(2) * extent[::-1])
         colour = 255 * palette[rng.integers(len(palette))] * rng.uniform(0.7, 1.1)
         cv2.fillPoly(image, [path], colour.tolist(), cv2.LINE_AA, 4)
     layer = image * in_colour((1 + field * rng.uniform(0, 0.2)) / 255)
-    while rng.random() < 0.5:  # Bold letters, with borders.
-        ink = writing(rng, extent, size * rng.uniform(0.5, 1.5))
-        for width in np.sort(rng.uniform(0, size / 12, rng.integers(1, 4)))[::-1]:
+    while rng.random() < 0.6:  # Bold letters, with borders.
+        ink = writing(rng, extent, size * rng.uniform(0.5, 2))
+        for width in np.sort(rng.uniform(0, size / 9, rng.integers(1, 4)))[::-1]:
             disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * int(width) + 1,) * 2)
             layer = over(layer, any_colour(rng), cv2.dilate(ink, disc))
     return np.asarray((255 * layer).clip(0, 255), np.uint8)
@@ -253,35 +257,31 @@ def writing(rng: Generator, extent: Extent, size: float) -> Array:
 
 
 def _with_clutter(rng: Generator, layer: Array, size: float) -> Array:
-    """A pencil, a ruler, a cable, a coin, or something large and round such as a lamp's foot."""
+    """A pencil, a cable, a coin, a marker for the scale, or a lamp's foot."""
     extent, kind = layer.shape[:2], rng.random()
-    if kind < 0.45:
-        ring = np.vstack([_SQUARE[:2], [(1.15, 0)], _SQUARE[2:]]) * (rng.uniform(1.3, 5), 1)
-        ring *= (size, size * rng.uniform(0.06, 0.28))
-    elif kind < 0.6:
+    if kind < 0.1:
+        ring = SQUARE * size * rng.uniform(0.3, 1)
+    elif kind < 0.5:
+        ring = np.vstack([SQUARE[:2], [(1.15, 0)], SQUARE[2:]]) * (rng.uniform(1, 4), 1)
+        ring *= (size, size * rng.uniform(0.05, 0.16))
+    elif kind < 0.58:
         ring = np.vstack([_CIRCLE[:32], _CIRCLE[31::-1] * rng.uniform(0.93, 0.98)]) * 3 * size
-    elif kind < 0.75:
+    elif kind < 0.82:
         ring = _CIRCLE * size * rng.uniform(0.2, 0.5)
     else:
         ring = _CIRCLE * (1, rng.uniform(0.8, 1)) * size * rng.uniform(1.3, 4)
     way = heading(rng)
-    ring = turned(ring - ring[rng.integers(len(ring))] * 0.7, way) + rng.random(2) * extent[::-1]
+    ring = turned(ring - 0.7 * rng.choice(ring), way) + rng.random(2) * extent[::-1]
     shadow = coverage(extent, [ring + heading(rng) * size * rng.uniform(0, 0.2)])
     layer = layer * in_colour(1 - blurred(shadow, size * 0.06) * rng.uniform(0.1, 0.7))
-    stripes = np.sin(ramp(extent, way[::-1] * (1, -1) * rng.uniform(5, 40) / size)) > 0
-    paint = over(filled(extent, any_colour(rng)), any_colour(rng), stripes * (kind < 0.25))
+    stripes = np.sin(ramp(extent, way[::-1] * (1, -1) * rng.uniform(20, 60) / size)) > 0
+    paint = over(filled(extent, any_colour(rng)), any_colour(rng), stripes * (kind < 0.35))
+    if kind < 0.1:  # Black and white squares, in a black frame.
+        code = np.pad(np.pad(rng.random((5, 5)) < 0.5, 1), 1, constant_values=True)
+        place = cv2.getAffineTransform(*np.array([4.5 * SQUARE[:3] + 4, ring[:3]], np.float32))
+        shades = (0.1 + 0.75 * code).astype(np.float32)
+        paint = in_colour(cv2.warpAffine(shades, place, extent[::-1], None, cv2.INTER_NEAREST))
     return over(layer, paint, coverage(extent, [ring]))
-
-
-def _with_marker(rng: Generator, layer: Array, size: float) -> Array:
-    """Black and white squares, as people lay beside the pieces for a scale."""
-    extent, cells = layer.shape[:2], int(rng.integers(4, 7))
-    bits = np.pad(np.pad(rng.random((cells, cells)) < 0.5, 1), 1, constant_values=True)
-    code = np.kron(np.dstack([bits, np.ones_like(bits)]), np.ones((8, 8, 1))).astype(np.float32)
-    axes = turned(np.eye(2), _way(rng)) * size * rng.uniform(0.6, 2) / len(code)
-    place = np.column_stack([axes, rng.random(2) * extent[::-1]])
-    white, paper = cv2.split(cv2.warpAffine(code, place, extent[::-1]))
-    return over(layer, in_colour(rng.uniform(0, 0.2) + rng.uniform(0.5, 0.8) * white), paper)
 
 
 def _dust(rng: Generator, extent: Extent, size: float) -> Array:
