@@ -9,14 +9,12 @@ from shape_assembly_env.arrays import Array, Flags, Floats, Ints, Record
 from shape_assembly_env.compiling import tight_kernel
 
 from ...transforms import IDENTITY, Transform, apply, compose, dot, invert, load, rotate, squared
-from ..geometry.distance import SIGHT
 from ..geometry.icp import REACH_FACTOR, add_contact, take_step
 from ..geometry.outlines import are_apart, collide
 from ..geometry.rings import MOST_RANDOM_MISS, count_sectors
 from ..scoring.contact import Model, contact_of
 
 IMPOSSIBLE = -np.inf
-SAME_JOIN = 0.3  # Two joins are one if their shifts and rotations differ by less than this in all.
 JOIN_REACH = 6.0  # ICP draws a join together from so many tolerances away,
 _JOIN_STEPS = 4  # in at most so many steps.
 _PAIRS_EACH = 40  # There is room for so many near neighbours of each body.
@@ -124,36 +122,6 @@ def measure_seams(model: Model, poses: Array, seams: Array) -> None:
         _measure_seam(model, first, second, between, seam)
         if seam["length"] == 0:  # It still holds its group together, with no evidence.
             seam["length"] = length
-
-
-@tight_kernel
-def are_rivals(groups: Groups, own: Record, other: Record) -> bool:
-    """Whether two candidates want the same stretch of a body, and are not the same join."""
-    if not (
-        _contend(groups, own, other, own["first"]) or _contend(groups, own, other, own["second"])
-    ):
-        return False
-    labels = groups.label[own["first"]], groups.label[own["second"]]
-    other_labels = groups.label[other["first"]], groups.label[other["second"]]
-    move, other_move = _move_of(groups, own), _move_of(groups, other)
-    if labels == (other_labels[1], other_labels[0]):
-        other_move = invert(other_move)
-    elif labels != other_labels:
-        return True
-    point = groups.poses[own["first"], 0]
-    apart = abs(apply(move, point) - apply(other_move, point)) + abs(move[1] - other_move[1])
-    return bool(move[2] != other_move[2] or apart > SAME_JOIN)
-
-
-@tight_kernel
-def _contend(groups: Groups, own: Record, other: Record, body: int) -> bool:
-    if body != other["first"] and body != other["second"]:
-        return False
-    if body == groups.target:
-        return bool(abs(own["middle"] - other["middle"]) <= SIGHT)
-    mine = own["first_sectors"] if own["first"] == body else own["second_sectors"]
-    theirs = other["first_sectors"] if other["first"] == body else other["second_sectors"]
-    return _overlap(mine, theirs) or _overlap(theirs, mine) or mine == theirs
 
 
 @tight_kernel

@@ -17,13 +17,14 @@ from ..matching.candidates import CANDIDATE
 from ..matching.problem import LEAST_GAIN, Problem
 from ..scoring.contact import CONTACT_COST, join_cost
 from . import joins
-from .growth import SMALL_GROUP, around, best_join, outdated
 from .joins import IMPOSSIBLE, SEAM, Groups, pairs_of, touching
+from .staleness import SMALL_GROUP, around, outdated
 
 # Straight edges fit in many loose ways, but a true assembly leaves little outline open. So each
 # unit of its seams' length is worth this much evidence,
 _CONTACT_BONUS = 1.5
 _WORN_CONTACT_BONUS = 5.0  # and this much between worn curves.
+_SAME_JOIN = 0.3  # Two joins are one if their shifts and rotations differ by less than this in all.
 _LOOSE_COST = 3.0  # For each fragment that is not in the target.
 _REQUIRED_GAIN = 1e6  # Added to the joins that constraints require, so that they come first.
 _LATER_REACH = 3.0  # After its first step, pose-graph optimisation reaches so many tolerances.
@@ -99,7 +100,7 @@ class State:
         moves = compose_all(moves, poses[second])
         apart = np.abs(apply_all(moves, centres) - centres) + np.abs(moves[:, 1:] - 1).sum(1)
         is_one_group = self.groups.label[first] == self.groups.label[second]
-        return np.asarray(is_one_group & (apart <= joins.SAME_JOIN))
+        return np.asarray(is_one_group & (apart <= _SAME_JOIN))
 
     def rivals(self) -> Array:
         """The candidates that do not agree. The target's symmetries are no rivals."""
@@ -156,10 +157,9 @@ class State:
             is_to_main = touching(self.candidates, self.main)
             thresholds = np.where(is_to_main, to_main, np.inf if main_only else threshold)
             gains = self.scores - penalties - np.where(required, -_REQUIRED_GAIN, thresholds)
-            if not len(gaining := np.flatnonzero(gains > 0)):
+            if gains.max(initial=0) <= 0:
                 return
-            ranked = gaining[np.argsort(-gains[gaining], kind="stable")]
-            if self._join(best_join(self.groups, self.candidates, gains, ranked)):
+            if self._join(int(gains.argmax())):
                 on_join()
 
     def cut(self, seams: Flags) -> Array:

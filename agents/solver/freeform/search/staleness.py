@@ -1,35 +1,13 @@
-"""Greedy growth: which join to make next, and which scores that join puts out of date."""
-
-import math
+"""Which scores of candidates a join or a cut puts out of date."""
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.arrays import Array, Flags, Ints
 
 from ..geometry.outlines import Outlines
-from .joins import Groups, are_rivals, touching
+from .joins import Groups, touching
 
 SMALL_GROUP = 24  # In a group of up to so many, any change may matter to every member.
-_GAIN_SHARE = 0.25  # A join's priority is its margin over its rivals, plus this share of its gain.
-_SHORTLIST = 48  # Only so many of the joins that gain most are compared by that.
-
-
-@tight_kernel
-def best_join(groups: Groups, candidates: Array, gains: Floats, ranked: Ints) -> int:
-    """Of the candidates `ranked` by their gains, the one to join by."""
-    best, best_priority = 0, -math.inf
-    for index in ranked[:_SHORTLIST]:
-        priority = (1 + _GAIN_SHARE) * gains[index]
-        if priority <= best_priority:
-            break
-        for other in ranked:
-            if are_rivals(groups, candidates[index], candidates[other]):
-                priority -= gains[other]
-                break
-        if priority > best_priority:
-            best, best_priority = index, priority
-    return best
 
 
 def around(outlines: Outlines, groups: Groups, bodies: Ints) -> Flags:
