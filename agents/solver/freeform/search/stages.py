@@ -11,7 +11,7 @@ import numpy as np
 from shape_assembly_env.answer import SURE_CONFIDENCE
 
 from ...ambiguity import has_ambiguous_shapes
-from ..geometry.noise import COARSE, UNWORN, Noise
+from ..geometry.noise import ANY_CUTS, COARSE, UNWORN, Noise
 from ..matching.candidates import as_proposals
 from ..matching.colour import with_colour
 from ..matching.problem import FEW_PROPOSALS, Problem, hill_climb, likeliest_noise
@@ -69,6 +69,8 @@ def refine(state: State, report: Reporter) -> State:
 
 def _likelier(old: State, new: State) -> State:
     """Both are judged with the network's latest ratings. The objective overrates tight fits."""
+    if old.noise.junctions != ANY_CUTS:  # But it judges chart parsing's assemblies better.
+        return new if new.beats(old) else old
     old = old.copy()
     old.rated = new.rated
     return max(new, old, key=lambda each: (-each.unmet, right_seams(pruned(each))))

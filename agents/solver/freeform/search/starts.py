@@ -15,11 +15,10 @@ from ...transforms import identities
 from ..geometry.distance import SIGHT
 from ..geometry.noise import CROSSING_CUTS, ENDING_CUTS, Noise
 from ..matching.problem import FEW_PROPOSALS, Problem
-from .confidence import is_complete
 from .guillotine.chart import Cutting, Parse, parses
 from .state import State
 
-_CLOSE_FIT = 1e-3  # If all polygons fit to this tolerance, and surely, no wear is tried.
+_CLOSE_FIT = 1e-3  # If all polygons fit to this tolerance, no wear is tried.
 _INSET_GAPS = (0.007, 0.02, 0.05)  # are tried where no target shows the gap.
 _GAP_PER_DEPTH = 0.7  # Where corners are worn by up to some depth, the gap is this share of it,
 _TOLERANCE_PER_DEPTH = 0.27  # and the tolerance this share.
@@ -30,7 +29,7 @@ _INSET_SPREADS = (0.25, 0.7)
 
 def other_starts(first: State) -> Iterator[State]:
     problem, noise = first.problem, first.noise
-    fits_closely = noise.tolerance <= _CLOSE_FIT and is_complete(first)
+    fits_closely = noise.tolerance <= _CLOSE_FIT and first.count == 1
     if noise.has_curves or fits_closely or problem.assumptions.matches:
         return
     corners = [rings[0].points[:-1] for rings in problem.rings]
