@@ -6,7 +6,7 @@ from shape_assembly_env.answer import SURE_CONFIDENCE
 from shape_assembly_env.arrays import Array, Flags, Floats, Ints
 
 from ...confidence import probabilities
-from ..geometry.noise import LEAST_WEAR, MOST_WEAR
+from ..geometry.noise import LEAST_WEAR, MOST_WEAR, UNWORN
 from ..geometry.rings import SECTORS
 from .joins import pairs_of
 from .state import State
@@ -40,9 +40,9 @@ def right_seams(state: State) -> float:
 
 
 def is_complete(state: State) -> bool:
-    """Whether all is one group, and sure seams hold any two neighbours in it together."""
-    if state.count > 1:
-        return False
+    """Whether all is one group, in which exact or sure seams hold all neighbours together."""
+    if state.count > 1 or state.noise.tolerance <= UNWORN:
+        return state.count == 1
     are_inner = _are_inner(state)
     held = state.strengths(confidences(state) * are_inner).widest_path
     return bool((held[are_inner] >= SURE_CONFIDENCE).all())
