@@ -19,7 +19,7 @@ from shape_assembly_env.matching import MatchFunction
 
 from ..colour.inference import load_colour_model
 from ..matcher.inference import Matcher, load_matcher
-from .ambiguity import doubt_ambiguous_shapes, has_ambiguous_shapes
+from .ambiguity import SHAPES_REPEAT, doubt_ambiguous_shapes, has_ambiguous_shapes
 from .budget import Budget, OutOfTime
 from .constraints import Constraints, checked_constraints, note_unmet
 from .exact.tolerances import ToleranceSweep
@@ -198,7 +198,9 @@ class _Attempt:
             return on_grid
         self._on_grid, self._draft, self.tried_freeform = on_grid, None, True
         freeform = assemble(self._puzzle, self._assumptions, self._budget, self._offer_draft)
-        return _better(on_grid, freeform, self._assumptions.constraints)
+        best = _better(on_grid, freeform, self._assumptions.constraints)
+        repeats = SHAPES_REPEAT in freeform.notes and SHAPES_REPEAT not in best.notes
+        return replace(best, notes=best.notes + (SHAPES_REPEAT,) * repeats)
 
     def _offer_draft(self, draft: Draft) -> Draft:
         if self._draft is None or draft.rank >= self._draft.rank:
