@@ -214,8 +214,8 @@ def test_a_sheet_that_lies_the_other_way_up_is_named():
     sheets = [{}, *({"sheet": f"{'ba'[k % 2]}.jpg"} for k in range(len(shapes)))]
     answer = solve(Puzzle(None, shapes, "free", properties=sheets), evaluations=PLENTY)
     assert "b.jpg seem to lie the other way up" in answer.notes[-1]
-    sure = sure_pairs(answer)
-    assert len(sure) > 3 and all(first % 2 == second % 2 for first, second in sure)
+    likely = [pair for pair, confidence in answer.seams if confidence > 0.5]
+    assert len(likely) > 3 and all(first % 2 == second % 2 for first, second in likely)
 
 
 def test_progress_never_claims_more_than_the_largest_group():
