@@ -198,9 +198,7 @@ class _Attempt:
             return on_grid
         self._on_grid, self._draft, self.tried_freeform = on_grid, None, True
         freeform = assemble(self._puzzle, self._assumptions, self._budget, self._offer_draft)
-        best = _better(on_grid, freeform, self._assumptions.constraints)
-        repeats = SHAPES_REPEAT in freeform.notes and SHAPES_REPEAT not in best.notes
-        return replace(best, notes=best.notes + (SHAPES_REPEAT,) * repeats)
+        return _better(on_grid, freeform, self._assumptions.constraints)
 
     def _offer_draft(self, draft: Draft) -> Draft:
         if self._draft is None or draft.rank >= self._draft.rank:
@@ -251,14 +249,19 @@ def _better(on_grid: Answer | None, freeform: Answer, constraints: Constraints) 
     """The one with more likely seams, unless the grid's is fairly sure and is contradicted."""
     if on_grid is None:
         return freeform
+    if SHAPES_REPEAT in freeform.notes and SHAPES_REPEAT not in on_grid.notes:
+        on_grid = replace(on_grid, notes=(*on_grid.notes, SHAPES_REPEAT))
     sure = _seams_from(SURE_CONFIDENCE, on_grid)
     is_trusted = len(sure) > _TRUSTED * len(on_grid.seams)
     if is_trusted and len(sure & _seams_from(0, freeform)) < _MOST * len(sure):
         return on_grid
+    # Against a grid that is mostly sure, only further sure seams count.
+    is_settled = 2 * len(sure) > len(on_grid.seams)
+    known, least = (_seams_from(0, on_grid), SURE_CONFIDENCE) if is_settled else (set(), 0.5)
 
     def rank(answer: Answer) -> tuple[int, int, bool]:
         seams = _seams_from(0, answer)
-        return -len(constraints.unmet(seams)), len(_seams_from(0.5, answer)), bool(seams)
+        return -len(constraints.unmet(seams)), len(_seams_from(least, answer) - known), bool(seams)
 
     return max([on_grid, freeform] if is_trusted else [freeform, on_grid], key=rank)
 

@@ -15,6 +15,7 @@ _UNRATED_LOGIT = -6.0  # For a seam that the join network had no candidate for.
 _KNOBBED_NORMAL = 0.82  # Knobs shorten a contact's mean normal to 0.7. Fractures have over 0.9.
 _FLAT_NORMAL = 0.95  # Among knobs, a contact with a longer one is that of two rims or two corners.
 _WEAK_SHARE = 0.25  # of the usual evidence for a seam of that length
+_LEAST_MARGIN = 2.0  # over the cost of a join, for a seam that closes no loop
 _TWIN_SHARE = 0.96  # A twin fits with this share of a seam's evidence,
 _LEAST_EVIDENCE = 15.0  # and with at least this much.
 _MANY_TWINS = 0.3  # Where this share of the seams have twins, shapes repeat,
@@ -29,7 +30,8 @@ def confidences(state: State) -> Floats:
     features = np.column_stack(np.broadcast_arrays(*columns))
     found = probabilities("freeform", features, pairs_of(seams), seams["length"])
     if (are_void := _prove_nothing(state)).any():
-        found = np.where(are_void, state.strengths(found * ~are_void).widest_path, found)
+        held = state.strengths(found * (_are_inner(state) & ~are_void)).widest_path
+        found = np.where(are_void, held, found)
     return np.where(state.are_required(seams), 1.0, found)
 
 
@@ -60,6 +62,7 @@ def _prove_nothing(state: State) -> Flags:
     seams, evidence, length = state.seams, state.seams["evidence"], state.seams["length"]
     are_rims = (np.abs(seams["normal"]) > _FLAT_NORMAL) & are_knobbed(state)[pairs_of(seams)].any(1)
     are_weak = evidence * length.sum() < _WEAK_SHARE * evidence[length > 0].sum() * length
+    are_weak |= (state.strengths().loop == 0) & (evidence < state.join_cost + _LEAST_MARGIN)
     are_weak &= state.noise.has_curves and not state.noise.has_worn_curves
     return np.asarray((are_rims | are_weak) & _are_inner(state))
 
