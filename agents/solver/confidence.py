@@ -42,7 +42,7 @@ def predict(source: Source, inputs: Floats) -> Floats:
     activations = np.tanh(inputs.clip(low, high) @ hidden + bias)
     found = scipy.special.expit(activations @ output[1:] + output[0])
     lowered = np.interp(found, (0, _UNCHANGED, _LEAST_SURE), (0, _UNCHANGED, SURE_CONFIDENCE))
-    return np.where(found > _LEAST_SURE, found, np.nextafter(lowered, 0))
+    return np.asarray(np.where(found > _LEAST_SURE, found, np.nextafter(lowered, 0)))
 
 
 @cache

@@ -15,7 +15,7 @@ _UNRATED_LOGIT = -6.0  # For a seam that the join network had no candidate for.
 _KNOBBED_NORMAL = 0.82  # Knobs shorten a contact's mean normal to 0.7. Fractures have over 0.9.
 _FLAT_NORMAL = 0.95  # Among knobs, a contact with a longer one is that of two rims or two corners.
 _WEAK_SHARE = 0.25  # of the usual evidence for a seam of that length
-_LEAST_MARGIN = 2.0  # over the cost of a join, for a seam that closes no loop
+_MARGIN = 3.0  # A clean curve that closes no loop must beat wrong fits by odds of 20.
 _TWIN_SHARE = 0.96  # A twin fits with this share of a seam's evidence,
 _LEAST_EVIDENCE = 15.0  # and with at least this much.
 _MANY_TWINS = 0.3  # Where this share of the seams have twins, shapes repeat,
@@ -24,12 +24,14 @@ _LOOSE_TWIN_SHARE = 0.6  # and a twin then needs only this share of the evidence
 
 def confidences(state: State) -> Floats:
     """The probability that each seam is right."""
-    seams, noise = state.seams, state.noise
-    overall = noise.straight_weight, state.outlines.target >= 0, state.problem.has_colour
-    columns = [*_of_fit(state), *_of_fragments(state), *_of_network(state), *overall]
+    seams, noise, false = state.seams, state.noise, _false_evidence(state)
+    overall = np.array(
+        [noise.straight_weight, state.outlines.target >= 0, state.problem.has_colour]
+    )
+    columns = [*_of_fit(state, false), *_of_fragments(state), *_of_network(state), *overall]
     features = np.column_stack(np.broadcast_arrays(*columns))
     found = probabilities("freeform", features, pairs_of(seams), seams["length"])
-    if (are_void := _prove_nothing(state)).any():
+    if (are_void := _prove_nothing(state, false)).any():
         held = state.strengths(found * (_are_inner(state) & ~are_void)).widest_path
         found = np.where(are_void, held, found)
     return np.where(state.are_required(seams), 1.0, found)
@@ -57,12 +59,12 @@ def pruned(state: State) -> State:
     return state
 
 
-def _prove_nothing(state: State) -> Flags:
+def _prove_nothing(state: State, false: Floats) -> Flags:
     """Any two borders of a jigsaw fit. And clean curves that meet by chance fit far worse."""
     seams, evidence, length = state.seams, state.seams["evidence"], state.seams["length"]
     are_rims = (np.abs(seams["normal"]) > _FLAT_NORMAL) & are_knobbed(state)[pairs_of(seams)].any(1)
     are_weak = evidence * length.sum() < _WEAK_SHARE * evidence[length > 0].sum() * length
-    are_weak |= (state.strengths().loop == 0) & (evidence < state.join_cost + _LEAST_MARGIN)
+    are_weak |= (state.strengths().loop == 0) & (evidence < false.clip(state.join_cost) + _MARGIN)
     are_weak &= state.noise.has_curves and not state.noise.has_worn_curves
     return np.asarray((are_rims | are_weak) & _are_inner(state))
 
@@ -73,13 +75,18 @@ def _are_inner(state: State) -> Flags:
     return np.asarray((seams["length"] > 0) & (seams["second"] != state.outlines.target))
 
 
-def _of_fit(state: State) -> list[Array]:
-    """How well each seam fits, against its fragments' best wrong fits, and with its loops."""
-    seams, rivals, best = state.seams, state.rivals(), np.zeros(state.bodies)
+def _false_evidence(state: State) -> Floats:
+    """For each seam, what its fragments reach with wrong partners: the lower of their best."""
+    rivals, best = state.rivals(), np.zeros(state.bodies)
     for end in ("first", "second"):
         np.maximum.at(best, rivals[end], rivals["evidence"])
     best[state.outlines.fragments :] = np.inf  # A seam with the target has only one fragment.
-    false, strengths = best[pairs_of(seams)].min(1), state.strengths()
+    return np.asarray(best[pairs_of(state.seams)].min(1))
+
+
+def _of_fit(state: State, false: Floats) -> list[Array]:
+    """How well each seam fits, against wrong fits, and with its loops."""
+    seams, strengths = state.seams, state.strengths()
     margins = seams["evidence"] - np.maximum(false, state.join_cost)
     cuts = np.where(strengths.cut > -np.inf, strengths.cut - false, 0)
     rates = seams["evidence"] / seams["length"].clip(0.1)
@@ -98,7 +105,7 @@ def _of_fragments(state: State) -> list[Array]:
     """How thick its fragments are against the noise, and how fully they and their group join."""
     pairs, bodies, labels = pairs_of(state.seams), state.outlines.bodies, state.groups.label
 
-    def per_body(values: Floats) -> Floats:
+    def per_body(values: Floats) -> Array:
         return np.bincount(pairs.ravel(), values.repeat(2), state.bodies)
 
     wear = np.clip(MOST_WEAR * bodies["thickness"] / max(state.noise.gap, 1e-9), LEAST_WEAR, 1)
@@ -111,7 +118,7 @@ def _of_fragments(state: State) -> list[Array]:
         np.log(precisions[pairs].min(1).clip(max=1e3)),
         np.log(bodies["thickness"][pairs].min(1)),
         np.arcsinh(per_body(state.seams["evidence"].clip(max=0))[pairs].min(1)),
-        are_knobbed(state)[pairs].all(1),
+        np.minimum(*are_knobbed(state)[pairs].T),
         rims / np.sqrt(np.bincount(labels, areas)[group]),
         np.log(state.groups.sizes[group].clip(max=64)),
         state.groups.sizes[group] / state.bodies,
