@@ -184,8 +184,8 @@ def test_any_shape_can_be_kept_or_dropped_and_no_label_moves(capsys):
     photo(shapes, scattered(shapes), painting(), (700, 360)).save("a.png")
     pages = read_pages({"a.png": Path("a.png")})
     assert [each.label for each in combine(pages).sheets[0].set_aside] == ["A"]
-    scan = combine(pages, keep=["A"], drop=["2"])
-    assert [each["number"] for each in scan.properties] == [1, 3, 4, 5, 6, 7, "A"]
+    scan = combine(pages, keep=["A"])
+    assert [each["number"] for each in scan.properties] == [1, 2, 3, 4, 5, 6, 7, "A"]
     with pytest.raises(ValueError, match="There is no shape B"):
         combine(pages, keep=["B"])
     command("show a.png --keep a")

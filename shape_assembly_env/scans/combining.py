@@ -19,7 +19,7 @@ from .duplicates import duplicates_in
 from .faces import faces_of
 from .find import Find
 from .notes import notes_on
-from .scan import LEFT_OUT, Findings, Scan, SetAside, Sheet
+from .scan import Findings, Scan, SetAside, Sheet
 
 # The rest is left for a target.
 _VERTEX_BUDGET = 0.8 * MAX_VERTICES
@@ -28,14 +28,10 @@ _FIRST_SLACK = 0.001
 
 
 class Verdict(NamedTuple):
-    """On the find of this `index` in its page. `outline` is in the scan's unit.
+    """A piece's `label` is its number. Anything else has letters, and the `objection` to it."""
 
-    A piece's `label` is its number. Anything else has letters, and the `objection` to it.
-    """
-
-    index: int  # type: ignore[assignment]
     label: int | str
-    outline: Polygon
+    outline: Polygon  # in the scan's unit
     objection: str | None
     properties: Properties
 
@@ -64,16 +60,14 @@ def verdicts_on(pages: Sequence[Findings]) -> list[list[Verdict]]:
             find, label = on_page[index], next(letters) if own[index] else next(numbers)
             properties = {"doubt": doubt} if (doubt := sorting.doubt_about(find, norms[-1])) else {}
             built = {"built": True} if sorting.is_built(find.outline, near) else {}
-            verdicts[-1].append(Verdict(index, label, find.outline, own[index], properties | built))
+            verdicts[-1].append(Verdict(label, find.outline, own[index], properties | built))
     return verdicts
 
 
-def combine(
-    pages: Sequence[Findings], keep: Collection[str] = (), drop: Collection[str] = ()
-) -> Scan:
-    """`keep` and `drop` are labels of shapes that are pieces, and that are none. No label moves."""
+def combine(pages: Sequence[Findings], keep: Collection[str] = ()) -> Scan:
+    """`keep` has the labels of shapes that are pieces after all. No label moves."""
     verdicts = verdicts_on(pages)
-    if unknown := {*keep, *drop} - {str(each.label) for on_page in verdicts for each in on_page}:
+    if unknown := {*keep} - {str(each.label) for on_page in verdicts for each in on_page}:
         raise ValueError(
             f"There is no shape {listed(sorted(unknown))}. Give the letters that "
             "`shape-assembly show` draws."
@@ -83,9 +77,9 @@ def combine(
     sheets = []
     for page, on_page, (across, down) in zip(pages, verdicts, _scales(pages), strict=True):
         first, aside = len(outlines), []
-        for _, label, outline, objection, own in on_page:
-            if str(label) in drop or (objection and label not in keep):
-                aside.append(SetAside(outline, objection or LEFT_OUT, str(label)))
+        for label, outline, objection, own in on_page:
+            if objection and label not in keep:
+                aside.append(SetAside(outline, objection, str(label)))
             else:
                 outlines.append(outline)
                 properties.append({"number": label, "sheet": page.name, **own})

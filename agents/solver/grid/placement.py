@@ -44,7 +44,6 @@ class Placement(NamedTuple):
     places: Ints  # (N, 3) as a board has them, but each group has its own columns and rows
     groups: Ints  # (N,) labels
     pairs: Ints  # (S, 2) the sides that make seams
-    evidence: Floats  # (S,)
     confidences: Floats  # (S,)
 
     @property
@@ -193,7 +192,7 @@ class Placer:
         sureness = confidences(sides, self.beliefs, self._candidates, seams)
         sureness[links[pairs[:, 0]] == pairs[:, 1]] = 1
         groups = components(sides.piece_of(pairs), sides.pieces)
-        placement = Placement(sides, places, groups, pairs, seams.evidence[pairs[:, 0]], sureness)
+        placement = Placement(sides, places, groups, pairs, sureness)
         self.report(placement)
         return placement
 

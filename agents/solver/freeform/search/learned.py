@@ -44,8 +44,9 @@ class LearnedSearch:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._noise = problem, (noise := widened(likeliest_noise(problem)))
         self._candidates = found = problem.candidates(problem.proposals, noise)
-        is_forbidden = State(problem, noise).are_forbidden(found)
-        self._between = found = found[(found["second"] != problem.outlines.target) & ~is_forbidden]
+        apart, target = problem.assumptions.constraints.apart, problem.outlines.target
+        pairs = found[["first", "second"]].tolist()
+        self._between = found = found[[pair not in apart and target not in pair for pair in pairs]]
         prepared = prepare(problem.scaling.puzzle, as_joins(problem, noise, found).matches())
         self._start, self._observe = rules.start(prepared), Observer(prepared)
         self._judge = Judge(shipped_join_model(), self._observe(self._start))

@@ -87,10 +87,9 @@ class State:
 
     def are_required(self, pairs: Array) -> Flags:
         """Which of these seams or candidates are those of must-link constraints."""
-        return self._are_among(pairs, self.problem.assumptions.constraints.together)
-
-    def are_forbidden(self, pairs: Array) -> Flags:
-        return self._are_among(pairs, self.problem.assumptions.constraints.apart)
+        together = self.problem.assumptions.constraints.together
+        keys = [first * self.bodies + second for first, second in together]
+        return np.isin(pairs["first"] * self.bodies + pairs["second"], keys)
 
     def agree(self, candidates: Array) -> Flags:
         """Which join two fragments as they lie."""
@@ -187,10 +186,6 @@ class State:
             improve_poses(poses, pairs, equations, free, self.outlines.turn_step == 0)
         joins.measure_seams(self.model, poses, seams)
         self.seams[own] = seams
-
-    def _are_among(self, pairs: Array, listed: frozenset[tuple[int, int]]) -> Flags:
-        keys = [first * self.bodies + second for first, second in listed]
-        return np.isin(pairs["first"] * self.bodies + pairs["second"], keys)
 
     def _arrange(self, labels: Ints, poses: Array) -> None:
         used = np.zeros(self.bodies, np.int64)
