@@ -19,7 +19,7 @@ def asked(monkeypatch):
     """What the solver is given. In its place, nothing is moved."""
     calls = []
 
-    def solve(puzzle, time_limit, progress, **pairs):
+    def solve(puzzle, time_limit, progress, picture, **pairs):
         calls.append((puzzle, pairs))
         if len(pairs.get("together", ())) > 2:
             raise Contradiction(pairs["together"][1:], "these pieces would overlap")

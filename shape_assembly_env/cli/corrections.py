@@ -19,11 +19,10 @@ def corrections_in(
     left_out = tuple(dict.fromkeys(map(_number, _items(leave_out))))
     joined, parted = _pairs("--together", together), _pairs("--apart", apart)
     pairs = joined + parted
+    both = [pair for pair in parted if {*pair} in map(set, joined)]
     faults = {
         "the two numbers are the same": [(a, b) for a, b in pairs if a == b],
-        "--together and --apart both name these pieces": [
-            (a, b) for a, b in parted if (a, b) in joined or (b, a) in joined
-        ],
+        "--together and --apart both name these pieces": both,
         "--leave-out names one of these pieces": [pair for pair in pairs if {*pair} & {*left_out}],
     }
     for reason, at_fault in faults.items():

@@ -1,9 +1,11 @@
 """Real browsers, driven as a person would, with no way to the network."""
 
 import base64
+import math
 import os
 import shutil
 import sysconfig
+import time
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -14,12 +16,20 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.print_page_options import PrintOptions
 
-DESKTOP, PHONE = (1280, 800), (375, 640)
+DESKTOP, PHONE, SMALL_PHONE = (1280, 800), (375, 640), (320, 500)
+# In seconds and pixels. The pages take two taps that are closer than this for one.
+_DOUBLE_TAP, _SAME_PLACE = 0.42, 40
 _A4 = {"width": 21.0, "height": 29.7}
 _RECORD_ERRORS = """() => {
     window.errors = [];
     addEventListener("error", (event) => errors.push(event.message));
+    addEventListener("unhandledrejection", (event) => errors.push(`${event.reason}`));
 }"""
+_TAP_TWICE = """const { x, y, width, height } = arguments[0].getBoundingClientRect();
+    const at = { clientX: x + width / 2, clientY: y + height / 2, detail: 1, bubbles: true };
+    for (const tap of [new MouseEvent("click", at), new MouseEvent("click", at)]) {
+        document.elementFromPoint(at.clientX, at.clientY).dispatchEvent(tap);
+    }"""
 
 
 def program(*names):
@@ -71,7 +81,7 @@ class PrintedPage(NamedTuple):
 
 class Browser:
     def __init__(self, driver):
-        self.driver = driver
+        self.driver, self._last_tap = driver, (0, (0, 0))
         driver.script.pin(_RECORD_ERRORS)
 
     def open(self, path, size=DESKTOP):
@@ -95,7 +105,18 @@ class Browser:
 
     def click(self, selector, times=1):
         for _ in range(times):
+            left, top, right, bottom = self.boxes(selector)[0]
+            (then, there), here = self._last_tap, ((left + right) / 2, (top + bottom) / 2)
+            if math.dist(here, there) < _SAME_PLACE and "zoom" not in selector:
+                time.sleep(max(0, then + _DOUBLE_TAP - time.monotonic()))
             self.one(selector).click()
+            self._last_tap = time.monotonic(), here
+
+    def double_tap(self, selector):
+        """By a script, since on a busy machine the driver's two clicks can be far apart."""
+        time.sleep(_DOUBLE_TAP)
+        self.run(_TAP_TWICE, self.one(selector))
+        time.sleep(_DOUBLE_TAP)
 
     def press(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
