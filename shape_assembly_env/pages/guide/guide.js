@@ -267,7 +267,7 @@ function renderAlerts() {
   if (store.problem) add("problem", store.problem);
   if (state.replaced.length) add("contradicted", onReplaced(), "OK", () => (state.replaced = []));
   if (misplaced.length) {
-    const text = `Take up ${named(misplaced)}. ${misplaced.length > 1 ? "They belong" : "It belongs"} elsewhere.`;
+    const text = `Take up ${named(misplaced)}. This answer does not put ${misplaced.length > 1 ? "them" : "it"} there.`;
     add("misplaced", text, "Done", () => laid.takeUp(laid.misplaced));
   }
   const { disputes } = plan;
