@@ -65,23 +65,14 @@ class Relations:
         sizes = np.log(np.sort(perimeters[self.pairs]) / 4)
         self._features = np.hstack([scores / 2, found.features.clip(-5, 5), sizes])
 
-    def misfits(self, poses: Floats) -> Floats:
-        """How far each candidate is from how its two fragments lie."""
-        return misfits_of(self.pairs, self._motions, self._ends, poses)
-
-    def are_held(self, groups: Ints, misfits: Floats) -> Flags:
-        """Which candidates have their two fragments in one group, and lying so."""
-        first, second = groups[self.pairs.T]
-        return np.asarray((first == second) & (misfits < _HELD_MISFIT))
-
     def graph(self, obs: Observation, prior: Floats | None = None) -> Graph:
         """With no `prior`, of all candidates. With their logits, of those that matter now."""
         groups = obs["groups"][: self.fragments].astype(np.int64) - 1
         poses = obs["poses"].reshape(-1, 2, 3).astype(float)
         observed = obs["features"].reshape(-1, len(OBSERVED))[: self.count]
         made, fits = observed[:, OBSERVED.index("made")] > 0, observed[:, _FITS]
-        misfits = self.misfits(poses)
-        held = made | self.are_held(groups, misfits)
+        misfits = misfits_of(self.pairs, self._motions, self._ends, poses)
+        held = made | np.equal(*groups[self.pairs.T]) & (misfits < _HELD_MISFIT)
         allowed = obs["mask"][: self.count] > 0
         if prior is None:
             allowed = ~held

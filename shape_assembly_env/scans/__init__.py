@@ -10,7 +10,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from .notes import on_skipped
+from ..wording import listed
+from .notes import SKIPPED
 from .scan import Scan
 
 
@@ -32,4 +33,5 @@ def read_scan(
 
     pictures, skipped = pictures_in([Path(path) for path in paths])
     scan = combine(read_pages(pictures, finder, progress), keep)
-    return replace(scan, notes=(*scan.notes, *on_skipped(skipped)))
+    note = f"{SKIPPED}: {listed(skipped, len(skipped))}."
+    return replace(scan, notes=(*scan.notes, note)) if skipped else scan

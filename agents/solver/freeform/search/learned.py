@@ -1,7 +1,7 @@
 """Growth and large neighbourhood search, in which the join network chooses the joins.
 
 It plays by the rules of the join environment, and judges a position by the number of seams that
-the network expects to be right. It knows no target, so `stages` lays its groups into any.
+the network expects to be right. It knows no target, so growth by evidence fills any.
 """
 
 from collections.abc import Iterator
@@ -105,6 +105,8 @@ class LearnedSearch:
         poses[:fragments] = np.column_stack([shift, -1j * up, mirrors])
         state = State(problem, self._noise, labels, poses).remeasured(self._noise)
         state.use(self._candidates)
+        if problem.outlines.target >= 0:
+            state.grow()
         state.rated = self._between.copy()
         state.rated["evidence"] = self._judge.first.worth
         state.rated["evidence"][graph.nodes[graph.held]] = rated.beliefs.worth[graph.held]

@@ -52,7 +52,7 @@ def refine(state: State, report: Reporter) -> State:
     is_beyond = state.noise.tolerance <= UNWORN or len(puzzle.fragments) > MOST_FRAGMENTS
     if is_beyond or is_complete(state) or has_ambiguous_shapes(puzzle):
         return _take_in_the_rest(_polished(state, report), report)
-    learned = map(_grown_on, LearnedSearch(state.problem).improvements())
+    learned = LearnedSearch(state.problem).improvements()
     report(first := next(learned))
     best = _likelier(state, first)
     is_promising = right_seams(first) > _PROMISING * right_seams(best)
@@ -74,12 +74,6 @@ def _likelier(old: State, new: State) -> State:
     old = old.copy()
     old.rated = new.rated
     return max(new, old, key=lambda each: (-each.unmet, right_seams(pruned(each))))
-
-
-def _grown_on(state: State) -> State:
-    if state.outlines.target >= 0:
-        state.grow()
-    return state
 
 
 def _polished(state: State, report: Reporter) -> State:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, product
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ _MOST_BLOCKS = 0.25  # Fragments that make more blocks than this share of them w
 _RANDOM_TARGET_MISS = 0.1  # By random_miss, corners miss the target's by this share of its radius.
 _SLOTS_FOR_A_BLOCK = 100  # So that few good gluings collide in the hash table.
 _PAIRS_IN_AN_EVALUATION = 3e5
+_OBJECTIVE = attrgetter("objective")
 _FIT = np.dtype([("evidence", float), ("turn", complex), ("shift", complex)])
 
 
@@ -71,9 +73,9 @@ def parses(cutting: Cutting, mean_gap: float | None, budget: Budget) -> Iterator
     for depth in _DEPTHS[1:]:
         if (deeper := parse(depth, False, _TRIAL_WIDTH)).objective < _FALLEN * trial.objective:
             break
-        trial = max(trial, deeper, key=_objective)
+        trial = max(trial, deeper, key=_OBJECTIVE)
     others = product(trial.wear.depth * _FINER ** np.arange(-1.0, 2), [False, True])
-    trial = max((parse(*each, _TRIAL_WIDTH) for each in others), key=_objective)
+    trial = max((parse(*each, _TRIAL_WIDTH) for each in others), key=_OBJECTIVE)
     # One true cut that misses by far keeps the whole apart, so later tries are more lenient.
     tries = (parse(more * trial.wear.depth, trial.crossing, width) for more, width in _TRIES)
     for each in chain([trial] * (len(corners) > _FEW_FRAGMENTS), tries):
@@ -81,10 +83,6 @@ def parses(cutting: Cutting, mean_gap: float | None, budget: Budget) -> Iterator
             yield each._replace(wear=trial.wear)
         if blocks == 1 and (each.in_target or (cutting.target is None and each is not trial)):
             return
-
-
-def _objective(parse: Parse) -> float:
-    return parse.objective
 
 
 class _Chart:
