@@ -39,8 +39,10 @@ _LEAST_SIZE = 0.15
 _SURE = 0.6
 _MOST_UNSURE = 0.04
 _LESS_CERTAIN = 0.045
-# In steps. Outlines this near touch, and so does one that is lost this near to the picture's edge.
-_CONTACT, _NEAR_BORDER = 2, 8
+# In steps. Outlines this near touch.
+_CONTACT = 2
+# From this share of a patch on the picture's edge, tracing has no edge to find there.
+_CUT_OFF = 0.1
 # In levels. An edge with less contrast is faint, and ground this much lighter than usual glares.
 _FAINT = 30
 _GLARE = 60
@@ -85,7 +87,8 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
         outline = largest_part(ring, gaps)
         if outline.area < patch.size**2 / 4:  # A stain has no edge, so its ring may shrink away.
             outline = largest_part(patch.ring)
-        on_border = patch.on_border and _share_on_border(copy, trace, step)
+        margins = np.minimum(trace.ring, copy.shape[1::-1] - trace.ring).min(axis=1)
+        on_border = patch.on_border if patch.on_border > _CUT_OFF else float(np.mean(margins < 0.5))
         finds.append(Find(outline, on_border, patch.certainty, flaw))
     return finds
 
@@ -113,12 +116,6 @@ def flaws_of(
             yield _cause(strip_of(picture, trace.ring[worst], trace.normals[worst] * step), light)
         else:
             yield None
-
-
-def _share_on_border(picture: Picture, trace: Trace, step: float) -> float:
-    margins = np.minimum(trace.ring, picture.shape[1::-1] - trace.ring).min(axis=1)
-    is_lost = (margins < _NEAR_BORDER * step) & (trace.sureness < _SURE)
-    return float(np.mean((margins < 0.5) | is_lost))
 
 
 def _cause(strip: Array, usual_light: float) -> Flaw:

@@ -40,10 +40,8 @@ def blur_of(picture: Picture, rings: Sequence[Floats]) -> float:
 
 def are_crisp(picture: Picture, traces: Sequence[Trace], size: float) -> bool:
     """Whether edges are plain steps in colour, as in scans and drawings. Few photos' are."""
-    spreads = []
-    for trace in traces:
-        shifts = np.nan_to_num(_steepest(picture, trace.ring, size)[1], nan=_REACH)
-        spreads.append(np.quantile(np.abs(shifts - np.median(shifts)), 0.75))
+    shifts = (np.nan_to_num(_steepest(picture, each.ring, size)[1], nan=_REACH) for each in traces)
+    spreads = [np.quantile(np.abs(each - np.median(each)), 0.75) for each in shifts]
     return bool(np.median(spreads) < _AGREEMENT)
 
 

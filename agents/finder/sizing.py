@@ -25,8 +25,8 @@ _LEAST_SIZE = 18
 # What fills this share of its hull, and bears several things, is a sheet of paper or a mat.
 _MAT_FILL = 0.96
 _MAT_BEARS = 2
-# Below this chance of a piece, a pixel is bare.
-_BARE = 0.3
+# Below this chance of a piece, a pixel is bare. A doubted piece must not pass for ground.
+_BARE = 0.2
 # In levels. Neighbouring pixels that differ by more show something.
 _DETAIL = 16
 
@@ -51,9 +51,13 @@ def patches_at_best_scale(network: UNet, pyramid: Sequence[Picture]) -> tuple[li
             break
     if not seen:
         return [], 0
-    size, earlier = (typical := _typical(seen)).size, chances[typical.scale][..., 0]
-    scale = min(most, _BEST_SIZE / size)
-    return patches_of(chances_in(network, resized(pyramid, scale), earlier), scale), size
+    typical, is_on_mat = _typical(seen)
+    earlier = chances[typical.scale][..., 0]
+    if is_on_mat:  # Its blank parts look like plain pieces, and must not pass for them.
+        rings = [p.ring * p.scale for p in seen if p.certainty > _SURE and p.scale == typical.scale]
+        earlier = cv2.fillPoly(0 * earlier, [ring.astype(np.int32) for ring in rings], (1,))
+    scale = min(most, _BEST_SIZE / typical.size)
+    return patches_of(chances_in(network, resized(pyramid, scale), earlier), scale), typical.size
 
 
 def _are_all(patches: Sequence[Patch], pyramid: Sequence[Picture], scale: float) -> bool:
@@ -65,8 +69,8 @@ def _are_all(patches: Sequence[Patch], pyramid: Sequence[Picture], scale: float)
     return bool(detail.max() <= _DETAIL)
 
 
-def _typical(patches: Sequence[Patch]) -> Patch:
-    """Of those on all scales. A built part counts as one piece, and mats and print as none."""
+def _typical(patches: Sequence[Patch]) -> tuple[Patch, bool]:
+    """Of all scales, and whether it is on a mat. A built part has one vote, and print has none."""
     outlines = np.array([shapely.Polygon(patch.ring, patch.gaps) for patch in patches])
     sizes, is_sure = np.array([p.size for p in patches]), np.array(list(map(_is_sure, patches)))
     pairs = shapely.STRtree(outlines).query(shapely.centroid(outlines), "within")
@@ -77,7 +81,8 @@ def _typical(patches: Sequence[Patch]) -> Patch:
     weights = np.array([_evidence(patch) for patch in patches]) * ~is_mat
     weights[inner[(is_sure & ~is_mat)[outer]]] = 0
     size = np.quantile(sizes, 0.4, weights=weights + 1e-30, method="inverted_cdf")
-    return patches[int(np.abs(sizes - size).argmin())]
+    index = int(np.abs(sizes - size).argmin())
+    return patches[index], bool((is_mat & is_convex)[outer[inner == index]].any())
 
 
 def _evidence(patch: Patch) -> float:

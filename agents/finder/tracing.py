@@ -17,7 +17,6 @@ from .strips import ALONG_STEPS, OFFSETS, STRIDE, evenly_spaced, normals_of, smo
 _OVERLAP = 16
 # The edge lies at the mean of the chances within so many steps of their peak.
 _NEAR = 2.0
-_MOST_LOGIT = 40
 # If a ring moves by more than so many steps, the edge may lie beyond the strip. It is traced again.
 _FAR = 7.0
 _ROUNDS = 3
@@ -58,7 +57,7 @@ def largest_part(ring: Floats, holes: Sequence[Floats] = ()) -> shapely.Polygon:
 
 def _peaks(logits: Array) -> tuple[Array, Array]:
     """(V, WIDTH) -> each row's edge in steps, and the chance of it."""
-    chances = np.exp(logits.clip(-_MOST_LOGIT, _MOST_LOGIT))
+    chances = np.exp(logits - cv2.reduce(logits, 1, cv2.REDUCE_MAX))
     chances /= cv2.reduce(chances, 1, cv2.REDUCE_SUM)
     # Neighbouring rows vote too, so that the edge does not hop between two rivals.
     votes = cv2.blur(cv2.GaussianBlur(chances, (1, 11), 1.5) * np.sqrt(chances), (3, 1))
