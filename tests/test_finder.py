@@ -1,6 +1,7 @@
 """The finder's networks, the photos that it learns from, and what it makes of hard ones."""
 
 import io
+import os
 import runpy
 import subprocess
 import sys
@@ -13,11 +14,12 @@ from helpers import ROOT, command, complaint
 from PIL import Image
 from safetensors.numpy import save_file
 
-from shape_assembly_agents.finder import dataset, finding, ground, polishing
+from shape_assembly_agents.finder import dataset, finding
 from shape_assembly_agents.finder.inference import FEATURES, UNet
 from shape_assembly_agents.finder.patches import Patch, patches_of
-from shape_assembly_agents.finder.photos.textures import blurred, coverage
-from shape_assembly_agents.finder.strips import OFFSETS, normals_of
+from shape_assembly_agents.finder.photos.pieces import built_part
+from shape_assembly_agents.finder.photos.textures import blurred, coverage, in_colour, noise
+from shape_assembly_agents.finder.strips import OFFSETS, normals_of, strip_of
 from shape_assembly_agents.finder.tracing import Trace
 from shape_assembly_agents.finder.training import FinderConfig, FinderNetwork
 from shape_assembly_agents.weights.reading import read_weights, shipped
@@ -48,7 +50,7 @@ def errors(scan, rings, zoom=1):
 
 
 @pytest.mark.parametrize("part", ["masks", "edges"])
-def test_numpy_computes_what_torch_does(part):
+def test_onnx_runtime_computes_what_torch_does(part):
     torch.manual_seed(0)
     network = FinderNetwork(FinderConfig())
     features = np.random.default_rng(0).standard_normal((48, 32, FEATURES), np.float32)
@@ -84,7 +86,7 @@ def test_a_seed_gives_one_photo_whose_pieces_are_kept_apart():
 def test_the_shipped_photo_is_read_to_its_tops_at_any_size(true_rings, zoom):
     photo = Image.open(SHIPPED["photo"])
     photo.resize([round(zoom * side) for side in photo.size]).save("photo.bmp")
-    assert np.mean(errors(read_scan("photo.bmp"), true_rings, zoom)) < 0.5 / min(1, zoom)
+    assert np.mean(errors(read_scan("photo.bmp"), true_rings, zoom)) < 0.4 / min(1, zoom)
 
 
 def test_a_hands_shadow_and_glare_lose_no_piece(true_rings):
@@ -97,27 +99,81 @@ def test_a_hands_shadow_and_glare_lose_no_piece(true_rings):
     assert np.mean(errors(scan, true_rings)) < 0.6 and "cut off" not in " ".join(scan.notes)
 
 
-def test_a_soft_shadow_on_plain_ground_is_no_part_of_a_piece_but_pale_print_is():
-    piece, shadow = (coverage((300, 300), [(x, 150) + 60 * CIRCLE]) for x in (120, 170))
-    grey = (240 - 40 * blurred(shadow, 6)) * (1 - piece) + 215 * piece
-    finer = np.uint8(np.dstack([grey] * 3))
-    chances = np.dstack([np.maximum(piece, 0.8 * shadow)[1::3, 1::3]] * 2)
-    kept = ground.without_shadows(chances, finer[1::3, 1::3], lambda: finer)[..., 0]
-    assert kept[50, 22:58].min() == 1 and kept[50, 64:].max() == 0
+def found_in(picture):
+    finds = finding.finds_in(np.uint8(picture.clip(0, 255)), "finder", 100)
+    return [find.outline for find in finds if find.certainty > 0.75]
 
 
-def test_the_middle_of_a_soft_shadow_has_no_edge_but_a_pale_piece_has():
-    ring = 100 + 30 * CIRCLE
-    trace, disc = Trace(ring, normals_of(ring), 1, 0, 0), coverage((200, 200), [ring])
-    for grey, expected in ((240 - 40 * blurred(disc, 25), False), (240 - 15 * disc, True)):
-        assert finding.has_edge(np.uint8(np.dstack([grey] * 3)), trace, 1) == expected
+def assert_found(outlines, shapes, within):
+    assert len(outlines) == len(shapes)
+    for shape in shapes:
+        assert min((outline ^ shape).area for outline in outlines) / shape.length < within
+
+
+def covered_by(shapes, extent):
+    return in_colour(coverage(extent, [shapely.get_coordinates(shape) for shape in shapes]))
+
+
+def test_long_soft_shadows_on_plain_ground_are_no_part_of_the_pieces():
+    rng, extent = np.random.default_rng(0), (400, 600)
+    places = [(x, y) for x in (90, 280, 470) for y in (100, 290)]
+    shapes = [shapely.Polygon(at + CIRCLE[::29] * rng.uniform(40, 65, (7, 1))) for at in places]
+    top = covered_by(shapes, extent)
+    ground = 240 - 50 * blurred(np.roll(top, (8, 25), (0, 1)), 4)
+    clay = (170, 140, 110) * in_colour(1 + 0.1 * noise(rng, extent, 4))
+    assert_found(found_in(ground * (1 - top) + clay * top), shapes, within=0.5)
+
+
+def test_strips_are_whole_though_their_print_has_patches_in_the_tables_colour():
+    extent, table = (420, 480), (150, 90, 60)
+    shapes = [shapely.box(60 + y / 10, y, 380 + y / 10, y + 60) for y in (30, 130, 230, 330)]
+    rng, top = np.random.default_rng(0), covered_by(shapes, extent)
+    colours = np.array([(235, 230, 225), (60, 130, 140), table, (30, 25, 25)])
+    print_ = colours[np.digitize(noise(rng, extent, 14), (-0.7, 0, 0.5))]
+    ground = table * (1 - 0.5 * blurred(np.roll(top, 1, 0), 2))
+    assert_found(found_in(ground * (1 - top) + print_ * top), shapes, within=1)
+
+
+@pytest.mark.parametrize("side", [5, 14])
+def test_a_built_part_is_one_find_with_its_gap_and_loose_pieces_keep_their_knobs(side):
+    def piece(x, y):
+        knobs = shapely.MultiPoint([(x + 45, y + 20), (x + 20, y + 45)]).buffer(7)
+        sockets = shapely.MultiPoint([(x + 5, y + 20), (x + 20, y + 5)]).buffer(7)
+        return (shapely.box(x, y, x + 40, y + 40) | knobs) - sockets
+
+    built = [piece(40 * i + 40, 40 * j + 40) for i, j in np.ndindex(side, side) if (i, j) != (2, 2)]
+    loose = [piece(40 * side + 90, y) for y in (40, 110, 180)]
+    extent, rng = (40 * side + 90, 40 * side + 180), np.random.default_rng(0)
+    top = covered_by(built + loose, extent)
+    seams = covered_by([shape.buffer(-0.6) for shape in built + loose], extent)
+    print_ = (170, 150, 120) + 25 * np.dstack([noise(rng, extent, 50) for _ in range(3)])
+    outlines = found_in((30, 45, 40) * (1 - top) + print_ * top * (0.6 + 0.4 * seams))
+    assert_found(outlines, [shapely.union_all(built, grid_size=0.01), *loose], within=0.7)
+    assert sorted(len(outline.interiors) for outline in outlines) == [0, 0, 0, 1]
+
+
+def test_a_generated_built_parts_pieces_neither_overlap_nor_leave_cracks():
+    source = PuzzleSource(cuts="tiles", num_fragments=4)
+    puzzle = source.next_entry(source.seeded(0)).puzzle
+    pieces = built_part(np.random.default_rng(1), puzzle, (144, 144), 30)
+    shapes = shapely.make_valid([shapely.Polygon(piece.ring) for piece in pieces])
+    union = shapely.union_all(shapes, grid_size=0.01)
+    assert union.area == pytest.approx(shapely.area(shapes).sum(), rel=0.002) and len(shapes) > 8
+    assert union.length < 0.7 * shapely.length(shapes).sum()
+
+
+def test_a_strip_may_be_longer_than_opencv_allows():
+    picture = np.uint8(np.dstack([np.arange(200)[:, None].repeat(50, 1)] * 3))
+    rows = np.arange(40_000) % 200
+    points = np.column_stack([np.full(len(rows), 25), rows + 0.5])
+    assert (rows == strip_of(picture, points, 0 * points + (1, 0))[..., 0].T).all()
 
 
 def test_patches_are_parted_where_pieces_touch_but_not_along_their_print():
     chances = np.zeros((60, 260, 2), np.float32)
     for left in (5, 50, 95, 150, 184):
         chances[15:45, left : left + 30] = 1
-    chances[27:33, 180:184] = 1  # The last two touch.
+    chances[27:33, 180:184, 0] = 1  # The last two touch.
     chances[:, 19:21, 1] = 0  # The first has a line across it,
     chances[15:45, 64:66] = 0.2  # and the second a band in the ground's colour.
     patches = sorted(patches_of(chances, 0.5), key=lambda patch: patch.ring[0, 0])
@@ -125,16 +181,12 @@ def test_patches_are_parted_where_pieces_touch_but_not_along_their_print():
     assert [patch.size for patch in patches] == pytest.approx([60] * 5, rel=0.03)
 
 
-def test_a_wall_that_was_missed_on_one_piece_is_taken_off_by_the_others():
-    normals, traces = normals_of(CIRCLE), []
-    centres = [np.array([x, y]) for x in (-300, 0, 300) for y in (-200, 200)]
-    for centre in centres:
-        top = centre + 50 * CIRCLE
-        wall = (-top * normals / 100).sum(axis=1).clip(0)
-        missed = wall * (not traces)
-        traces.append(Trace(top + missed[:, None] * normals, normals, 0, wall - missed, 0))
-    radii = np.hypot(*(polishing.tops_of(traces, 90)[0] - centres[0]).T)
-    assert np.hypot(*(traces[0].ring - centres[0]).T).max() > 53 and radii.max() < 52
+def test_a_piece_that_touches_a_built_part_comes_off_it():
+    chances = np.zeros((500, 560, 2), np.float32)
+    chances[10:490, 10:490] = chances[100:140, 494:534] = 1
+    chances[114:126, 490:494, 0] = 1
+    sizes = sorted(patch.size for patch in patches_of(chances, 1))
+    assert sizes == pytest.approx([40, 480], rel=0.03)
 
 
 @pytest.mark.parametrize(
@@ -152,11 +204,11 @@ def test_a_doubt_names_its_cause(inside, outside, flaw):
     table, print_ = np.where(columns < 100, outside, 120), np.where(columns < 100, inside, 20)
     picture = np.uint8(np.dstack([table + (print_ - table) * coverage((100, 300), rings)] * 3))
     traces = [
-        Trace(ring, normals_of(ring), np.full(200, sureness), np.zeros(200), 0)
+        Trace(ring, normals_of(ring), np.full(200, sureness))
         for ring, sureness in zip(rings, (0.3, 1, 1), strict=True)
     ]
-    patches = [Patch(ring, 53, 0.95, 0, False) for ring in rings]
-    assert list(finding.flaws_of(picture, patches, traces, 1, 53)) == [flaw, None, None]
+    patches = [Patch(ring, [], 53, 0.95, 1, 0, False) for ring in rings]
+    assert list(finding.flaws_of(picture, patches, traces, 1)) == [flaw, None, None]
 
 
 def test_outlines_show_on_their_own_colour():
@@ -191,6 +243,10 @@ def test_the_shipped_weights_are_small_and_come_from_clean_commits():
         assert f"`{run['command'].removeprefix('shape-assembly ')}`" in manual
         assert len(run["commit"]) == 12
     assert shipped("finder").stat().st_size < 2e6
+
+
+def test_onnx_runtime_is_told_to_send_no_telemetry():
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 
 def test_reading_a_photo_imports_no_torch():

@@ -79,7 +79,8 @@ def _typical(patches: Sequence[Patch]) -> tuple[Patch, bool]:
     borne = np.bincount(outer, is_sure[inner], len(patches))
     is_mat = borne >= np.where(is_convex, _MAT_BEARS, _CROWD)
     weights = np.array([_evidence(patch) for patch in patches]) * ~is_mat
-    weights[inner[(is_sure & ~is_mat)[outer]]] = 0
+    is_resolved = sizes[inner] * np.array([p.scale for p in patches])[outer] > _LEAST_SIZE / 2
+    weights[inner[(is_sure & ~is_mat)[outer] & is_resolved]] = 0
     size = np.quantile(sizes, 0.4, weights=weights + 1e-30, method="inverted_cdf")
     index = int(np.abs(sizes - size).argmin())
     return patches[index], bool((is_mat & is_convex)[outer[inner == index]].any())
@@ -88,7 +89,7 @@ def _typical(patches: Sequence[Patch]) -> tuple[Patch, bool]:
 def _evidence(patch: Patch) -> float:
     strangeness = np.log(patch.size * patch.scale / _BEST_SIZE) / np.log(_SPREAD)
     whole = max(0.01, 1 - 8 * patch.on_border)
-    return float(patch.certainty**24 * whole * np.exp(-(strangeness**2) / 2))
+    return float(patch.certainty**12 * whole * np.exp(-(strangeness**2) / 2))
 
 
 def _is_sure(patch: Patch) -> bool:
