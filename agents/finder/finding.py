@@ -24,12 +24,12 @@ _TRACED_SIZE = 200
 # A strip's pixel, or step, is no smaller than this. A picture's strips have about this many steps
 # in all, as long as that leaves this many to a piece's size.
 _LEAST_STEP = 0.5
-_MOST_STEPS, _FEWEST_STEPS, _FINEST_STEPS = 200_000, 50, 160
+_MOST_STEPS, _FEWEST_STEPS = 200_000, 50
 # A patch that is less certain than this is first traced with this many steps to a piece's size.
 _BEYOND_DOUBT, _COARSE_STEPS = 0.92, 100
 # In pixels, and in steps. The network has seen few edges that are softer.
 _MOST_BLUR = 1.3
-# Blur and crispness are judged on so many pieces.
+# Blur and crispness are judged on so many of the surest pieces.
 _SAMPLE = 5
 # A patch that is less certain, or has less than this share of the others' size, is not worth it.
 _LEAST_CERTAINTY = 0.5
@@ -41,8 +41,8 @@ _MOST_UNSURE = 0.04
 _LESS_CERTAIN = 0.045
 # In steps. Outlines this near touch.
 _CONTACT = 2
-# From this share of a patch on the picture's edge, tracing has no edge to find there.
-_CUT_OFF = 0.1
+# From this share of a patch on the picture's edge, the outline may stray so many steps from it.
+_CUT_OFF, _STRAY = 0.1, 3
 # In levels. An edge with less contrast is faint, and ground this much lighter than usual glares.
 _FAINT = 30
 _GLARE = 60
@@ -63,14 +63,14 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
         )
     scale = min(1.0, _TRACED_SIZE / size, LONGEST_SIDE / max(picture.shape))
     copy = resized(pyramid, scale)
-    sample = np.s_[:: -(-len(patches) // _SAMPLE)]
-    blur = blur_of(copy, [patch.ring * scale for patch in patches[sample]])
+    patches.sort(key=lambda patch: -patch.certainty)
+    blur = blur_of(copy, [patch.ring * scale for patch in patches[:_SAMPLE]])
     if (sharper := _MOST_BLUR / max(blur, _MOST_BLUR)) < 1:
         copy, scale, blur = resized(pyramid, scale * sharper), scale * sharper, _MOST_BLUR
     size *= scale
     length = scale * sum(shapely.LinearRing(patch.ring).length for patch in patches)
     affordable = min(length / _MOST_STEPS, size / _FEWEST_STEPS)
-    step = max(_LEAST_STEP, size / _FINEST_STEPS, blur / _MOST_BLUR, affordable)
+    step = max(_LEAST_STEP, size / _TRACED_SIZE, blur / _MOST_BLUR, affordable)
     coarse, traces = size / _COARSE_STEPS, []
     for patch in patches:
         ring = patch.ring * scale
@@ -78,8 +78,8 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
             ring = traced(edges, copy, ring, coarse).ring
         traces.append(traced(edges, copy, ring, step))
 
-    is_crisp, flaws = are_crisp(copy, traces[sample], size), flaws_of(copy, patches, traces, step)
-    finds = []
+    is_crisp, finds = are_crisp(copy, traces[:_SAMPLE], size), []
+    flaws = flaws_of(copy, patches, traces, step)
     for patch, trace, flaw in zip(patches, traces, flaws, strict=True):
         rings = [snapped(copy, trace, size) if is_crisp else trace.ring]
         rings += [traced(edges, copy, gap * scale, -step).ring for gap in patch.gaps]
@@ -88,8 +88,8 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
         if outline.area < patch.size**2 / 4:  # A stain has no edge, so its ring may shrink away.
             outline = largest_part(patch.ring)
         margins = np.minimum(trace.ring, copy.shape[1::-1] - trace.ring).min(axis=1)
-        on_border = patch.on_border if patch.on_border > _CUT_OFF else float(np.mean(margins < 0.5))
-        finds.append(Find(outline, on_border, patch.certainty, flaw))
+        on_border = float(np.mean(margins < (_STRAY * step if patch.on_border > _CUT_OFF else 0.5)))
+        finds.append(Find(outline, max(on_border, 2 * patch.on_border - 1), patch.certainty, flaw))
     return finds
 
 

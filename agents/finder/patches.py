@@ -57,7 +57,7 @@ def patches_of(chances: Array, scale: float) -> list[Patch]:
             if np.count_nonzero(own > 0.5) >= _LEAST_AREA:
                 rings, size, certainty = _outlined(own)
                 margins = np.minimum(rings[0] + corner, covered.shape[::-1] - corner - rings[0])
-                on_border, touches = (margins < 1).any(axis=1).mean(), len(parts) > 1
+                on_border, touches = (margins < 0.5).any(axis=1).mean(), len(parts) > 1
                 ring, *gaps = ((each + corner) / scale for each in rings)
                 patches.append(
                     Patch(ring, gaps, size / scale, certainty, scale, on_border, touches)

@@ -12,7 +12,7 @@ from .inference import UNet, features_of, ground_of
 from .patches import Patch, patches_of
 
 # The network sees best when a piece is this many pixels across, and well within this factor.
-_BEST_SIZE = 42
+_BEST_SIZE = 46
 _SPREAD = 1.8
 # The square roots of the copies' areas. The last is for when the others show no sure piece.
 _SIDES = (72, 144, 288, 576, 1152)
@@ -25,8 +25,8 @@ _LEAST_SIZE = 18
 # What fills this share of its hull, and bears several things, is a sheet of paper or a mat.
 _MAT_FILL = 0.96
 _MAT_BEARS = 2
-# Below this chance of a piece, a pixel is bare. A doubted piece must not pass for ground.
-_BARE = 0.2
+# Below this chance of a piece, a pixel is bare.
+_BARE = 0.3
 # In levels. Neighbouring pixels that differ by more show something.
 _DETAIL = 16
 
@@ -46,8 +46,8 @@ def patches_at_best_scale(network: UNet, pyramid: Sequence[Picture]) -> tuple[li
             guess = chances_in(network, copy, guess)[..., 0]
         chances[scale] = chances_in(network, copy, guess)
         seen += patches_of(chances[scale], scale)
-        sure = [patch for patch in seen if patch.scale == scale and _is_sure(patch)]
-        if len(sure) >= _CROWD or (sure and _are_all(sure, pyramid, scale)):
+        sure = [patch for patch in seen if patch.scale == scale and patch.certainty > _SURE]
+        if sum(map(_is_sure, sure)) >= _CROWD or (sure and _are_all(sure, pyramid, scale)):
             break
     if not seen:
         return [], 0
