@@ -88,7 +88,7 @@ def _typical(patches: Sequence[Patch]) -> tuple[Patch, bool]:
 
 def _evidence(patch: Patch) -> float:
     strangeness = np.log(patch.size * patch.scale / _BEST_SIZE) / np.log(_SPREAD)
-    trust = max(0.01, 1 - 8 * patch.on_border) * (1 if patch.certainty > _SURE else 0.2)
+    trust = max(0.3, 1 - 8 * patch.on_border) * (1 if patch.certainty > _SURE else 0.2)
     return float(patch.certainty**12 * trust * np.exp(-(strangeness**2) / 2))
 
 
