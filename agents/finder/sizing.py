@@ -12,7 +12,7 @@ from .inference import UNet, features_of, ground_of
 from .patches import Patch, patches_of
 
 # The network sees best when a piece is this many pixels across, and well within this factor.
-_BEST_SIZE = 42
+_BEST_SIZE = 46
 _SPREAD = 1.8
 # The square roots of the copies' areas. The last is for when the others show no sure piece.
 _SIDES = (72, 144, 288, 576, 1152)
@@ -46,14 +46,18 @@ def patches_at_best_scale(network: UNet, pyramid: Sequence[Picture]) -> tuple[li
             guess = chances_in(network, copy, guess)[..., 0]
         chances[scale] = chances_in(network, copy, guess)
         seen += patches_of(chances[scale], scale)
-        sure = [patch for patch in seen if patch.scale == scale and _is_sure(patch)]
-        if len(sure) >= _CROWD or (sure and _are_all(sure, pyramid, scale)):
+        sure = [patch for patch in seen if patch.scale == scale and patch.certainty > _SURE]
+        if sum(map(_is_sure, sure)) >= _CROWD or (sure and _are_all(sure, pyramid, scale)):
             break
     if not seen:
         return [], 0
-    size, earlier = (typical := _typical(seen)).size, chances[typical.scale][..., 0]
-    scale = min(most, _BEST_SIZE / size)
-    return patches_of(chances_in(network, resized(pyramid, scale), earlier), scale), size
+    typical, is_on_mat = _typical(seen)
+    earlier = chances[typical.scale][..., 0]
+    if is_on_mat:  # Its blank parts look like plain pieces, and must not pass for them.
+        rings = [p.ring * p.scale for p in seen if p.certainty > _SURE and p.scale == typical.scale]
+        earlier = cv2.fillPoly(0 * earlier, [ring.astype(np.int32) for ring in rings], (1,))
+    scale = min(most, _BEST_SIZE / typical.size)
+    return patches_of(chances_in(network, resized(pyramid, scale), earlier), scale), typical.size
 
 
 def _are_all(patches: Sequence[Patch], pyramid: Sequence[Picture], scale: float) -> bool:
@@ -65,8 +69,8 @@ def _are_all(patches: Sequence[Patch], pyramid: Sequence[Picture], scale: float)
     return bool(detail.max() <= _DETAIL)
 
 
-def _typical(patches: Sequence[Patch]) -> Patch:
-    """Of those on all scales. A built part counts as one piece, and mats and print as none."""
+def _typical(patches: Sequence[Patch]) -> tuple[Patch, bool]:
+    """Of all scales, and whether it is on a mat. A built part has one vote, and print has none."""
     outlines = np.array([shapely.Polygon(patch.ring, patch.gaps) for patch in patches])
     sizes, is_sure = np.array([p.size for p in patches]), np.array(list(map(_is_sure, patches)))
     pairs = shapely.STRtree(outlines).query(shapely.centroid(outlines), "within")
@@ -75,15 +79,17 @@ def _typical(patches: Sequence[Patch]) -> Patch:
     borne = np.bincount(outer, is_sure[inner], len(patches))
     is_mat = borne >= np.where(is_convex, _MAT_BEARS, _CROWD)
     weights = np.array([_evidence(patch) for patch in patches]) * ~is_mat
-    weights[inner[(is_sure & ~is_mat)[outer]]] = 0
+    is_resolved = sizes[inner] * np.array([p.scale for p in patches])[outer] > _LEAST_SIZE / 2
+    weights[inner[(is_sure & ~is_mat)[outer] & is_resolved]] = 0
     size = np.quantile(sizes, 0.4, weights=weights + 1e-30, method="inverted_cdf")
-    return patches[int(np.abs(sizes - size).argmin())]
+    index = int(np.abs(sizes - size).argmin())
+    return patches[index], bool((is_mat & is_convex)[outer[inner == index]].any())
 
 
 def _evidence(patch: Patch) -> float:
     strangeness = np.log(patch.size * patch.scale / _BEST_SIZE) / np.log(_SPREAD)
-    whole = max(0.01, 1 - 8 * patch.on_border)
-    return float(patch.certainty**24 * whole * np.exp(-(strangeness**2) / 2))
+    trust = max(0.3, 1 - 8 * patch.on_border) * (1 if patch.certainty > _SURE else 0.2)
+    return float(patch.certainty**12 * trust * np.exp(-(strangeness**2) / 2))
 
 
 def _is_sure(patch: Patch) -> bool:

@@ -7,13 +7,14 @@ import pkgutil
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import shapely
 from PIL import Image
-from threadpoolctl import threadpool_limits
 
 from ..geometry import polygons_of
 from ..limits import MAX_FRAGMENTS
@@ -78,8 +79,9 @@ def _decoded(pictures: Mapping[str, Path]) -> Iterator[tuple[Page, SheetSource]]
 def _findings(pages: Iterable[tuple[Page, SheetSource]], weights: Weights) -> Iterator[Findings]:
     """In order. Several pages are studied at once, as far as the memory allows."""
     begun: deque[tuple[Future[Findings], int]] = deque()
-    # BLAS's own threads gain nothing on such small matrices, and would crowd ours out.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(_AT_ONCE) as pool:
+    with ExitStack() as stack, ThreadPoolExecutor(_AT_ONCE) as pool:
+        stack.callback(cv2.setNumThreads, cv2.getNumThreads())
+        cv2.setNumThreads(1)  # OpenCV's own threads spin while they wait, and crowd ours out.
         for page, source in pages:
             future = pool.submit(_findings_of, page, source, weights)
             begun.append((future, math.prod(source.pixels)))
@@ -118,7 +120,9 @@ def _seen(page: Page, weights: Weights) -> tuple[Image.Image, list[Find], str]:
 
 
 def _tidied(outline: shapely.Polygon, height: int) -> shapely.Polygon:
-    simple = outline.simplify(max(_LEAST_SLACK, _SLACK * outline.area**0.5))
+    simple = outline.simplify(
+        max(_LEAST_SLACK, _SLACK * outline.area**0.5), preserve_topology=False
+    )
     upright = shapely.transform(simple, lambda points: (points - (0, height)) * (1, -1))
     return polygons_of(shapely.orient_polygons(upright))[0]
 
