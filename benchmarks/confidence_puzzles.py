@@ -39,9 +39,10 @@ def lightly_worn(rng):
 
 def worn_polygons(rng):
     cuts = str(rng.choice(["bsp", "bsp", "crossing"]))
-    noise = rng.uniform(0.001, 0.008 if cuts == "bsp" else 0.022)
+    noise = rng.uniform(-0.002, 0.014 if cuts == "bsp" else 0.024)
     missing = int(rng.choice([0, 0, 0, 2]))
-    return generated(rng, 0.6, cuts=cuts, num_fragments=(10, 40), noise=noise, missing=missing)
+    wear = {"noise": max(0.0, noise), "missing": missing}
+    return generated(rng, 0.5, cuts=cuts, num_fragments=(10, 32), **wear)
 
 
 def mixed(rng):
@@ -114,5 +115,7 @@ def rounded(rng):
     return Assembly(replace(solution.puzzle, fragments=list(fragments)), solution.poses)
 
 
-KINDS = [worn_fragments] * 3 + [lightly_worn, worn_polygons, mixed, parts] * 2 + [parts]
+KINDS = (
+    [worn_fragments] * 3 + [lightly_worn, worn_polygons, mixed, parts] * 2 + [parts, worn_polygons]
+)
 KINDS += [jigsaws, repeating_dies, tiles] * 2 + [repeating_dies, rounded, rounded]

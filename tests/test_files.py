@@ -322,7 +322,7 @@ def stand_in(monkeypatch):
     """In the solver's place: it moves nothing, claims two groups, and runs out of time."""
     limits = []
 
-    def answer(puzzle, time_limit, progress=None):
+    def answer(puzzle, time_limit, progress=None, picture=None):
         limits.append(time_limit)
         poses, seams = [Pose(0, 0)] * len(puzzle.fragments), (Seam((0, 2), 0.5),)
         return Answer(puzzle, poses, groups=((0, 2), (1,)), seams=seams, out_of_time=True)

@@ -169,7 +169,7 @@ def test_one_sheet_of_many_that_lies_the_other_way_up_is_named():
     ]
     properties = [{}, *({"sheet": f"{sheet}.jpg"} for sheet in sheets)]
     answer = solve(Puzzle(None, fragments, "free", properties=properties), evaluations=ENOUGH)
-    assert [note[:19] for note in answer.notes] == ["The pieces of 4.jpg"]
+    assert [note[:20] for note in answer.notes] == ["Pieces of 4.jpg seem"]
 
 
 def cut_from(pixels, shapes, rotations, target=None):

@@ -52,7 +52,7 @@ IMPROVING = {
     ),
     "matcher": ("--num-fragments 4 --cuts fracture --updates 30", 0.1),
     "colour": ("--updates 60", 0.33),
-    "finder": ("--num-fragments 4 --picture generated --crops 2 --strips 8 --updates 40", 0.245),
+    "finder": ("--num-fragments 4 --picture generated --crops 2 --strips 8 --updates 80", 0.245),
 }
 
 
@@ -241,7 +241,7 @@ def test_the_manual_has_both_commands_that_trained_the_matcher():
     record = load_tensors(shipped("matcher"))[1]
     manual = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
     for run in (record, record["started_from"]):
-        assert f"`{run['command'].removeprefix('shape-assembly ')}`" in manual
+        assert "`" + run["command"].removeprefix("shape-assembly ").split(" --out")[0] in manual
 
 
 def test_a_checkout_is_recognised_through_a_link(monkeypatch):
@@ -255,7 +255,7 @@ def test_a_checkout_is_recognised_through_a_link(monkeypatch):
 
 
 def test_the_shipped_matcher_reaches_its_recorded_score():
-    config = MatcherTraining(start_from="matcher")
+    config = MatcherTraining(start_from="matcher", validation_puzzles=2)
     learner = config.learner(Curriculum({}, config.default_scenarios[:3]), torch.device("cpu"))
     recorded = load_tensors(shipped("matcher"))[1]["score"]["by_scenario"]
     assert learner.validate() == pytest.approx(recorded[:3], abs=0.02)

@@ -10,8 +10,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from ..wording import listed
-from .notes import SKIPPED
+from .notes import on_skipped
 from .scan import Scan
 
 
@@ -33,5 +32,4 @@ def read_scan(
 
     pictures, skipped = pictures_in([Path(path) for path in paths])
     scan = combine(read_pages(pictures, finder, progress), keep)
-    note = f"{SKIPPED}: {listed(skipped, len(skipped))}."
-    return replace(scan, notes=(*scan.notes, note)) if skipped else scan
+    return replace(scan, notes=(*scan.notes, *on_skipped(skipped)))

@@ -47,3 +47,7 @@ def notes_on(sheets: Sequence[Sheet], properties: Sequence[Properties]) -> Itera
         if numbers := [str(each["number"]) for each in properties if each.get("doubt") == doubt]:
             noun = "piece" if len(numbers) == 1 else "pieces"
             yield f"Doubtful ({doubt}): {noun} {listed(numbers)}. {advice}."
+
+
+def on_skipped(files: Sequence[str]) -> list[str]:
+    return [f"{SKIPPED}: {listed(files, len(files))}."] if files else []

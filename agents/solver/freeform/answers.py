@@ -6,7 +6,6 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Answer, Seam, neighbours
-from shape_assembly_env.arrays import Flags
 
 from ..ambiguity import SHAPES_REPEAT, doubt_ambiguous_shapes
 from ..layout import Layout, side_by_side
@@ -18,17 +17,17 @@ _CORNER_REACH = 0.15  # Within this distance of a jigsaw piece, in its own sizes
 _CORNER_LENGTH = 0.5  # less than this much of another's outline is only a corner.
 
 
-def layout_of(state: State, kept: Flags) -> Layout:
-    """With those of its seams that are `kept` and join two fragments."""
-    count = state.outlines.fragments
-    kept = kept & (state.seams["second"] < count)
+def layout_of(state: State, only_fitting: bool = False) -> Layout:
+    """With its seams between fragments, or with only those that have evidence."""
+    count, seams = state.outlines.fragments, state.seams
+    kept = (seams["evidence" if only_fitting else "length"] > 0) & (seams["second"] < count)
     poses = state.problem.scaling.poses(state.groups.poses[:count])
     return Layout(poses, pairs_of(state.seams)[kept], confidences(state)[kept])
 
 
 def answer_of(state: State, notes: tuple[str, ...] = (), is_final: bool = False) -> Answer:
     """With a target, only what lies in it is placed. With none, the groups lie side by side."""
-    puzzle, layout = state.problem.scaling.puzzle, layout_of(state, state.seams["length"] > 0)
+    puzzle, layout = state.problem.scaling.puzzle, layout_of(state)
     if puzzle.target is None:
         answer = side_by_side(puzzle, layout)
     elif is_final or state.main[:-1].any() or not len(layout.pairs):

@@ -12,7 +12,6 @@ from shape_assembly_env.answer import SURE_CONFIDENCE
 from ..budget import Budget
 from ..camera import correction as camera
 from ..camera.correction import Correction
-from ..layout import Layout
 from ..searching import Assumptions, Draft, Report
 from ..transforms import identities
 from .answers import answer_of, layout_of
@@ -73,7 +72,7 @@ def assemble(puzzle: Puzzle, assumptions: Assumptions, budget: Budget, report: R
         stage.report_grown(state)
     state = refine(state, stage.report_grown)
     if _may_be_ill_lit(state):
-        correction = camera.even_light(correction, _fitting_layout(state))
+        correction = camera.even_light(correction, layout_of(state, only_fitting=True))
         relit = refine(_redraft(correction, state), _ignore)
         if _gains(relit, state, _LUCK):
             return stage.followed_by(correction).finish(relit)
@@ -100,7 +99,9 @@ def _better_cameras(correction: Correction, state: State) -> Iterator[tuple[Corr
             correction, state = guess, new
             yield correction, state
     for _ in range(_MOST_FITS):
-        fit = camera.fit_cameras(correction, _fitting_layout(state), state.problem.budget)
+        fit = camera.fit_cameras(
+            correction, layout_of(state, only_fitting=True), state.problem.budget
+        )
         if not (fit.matters and _gains(new := _redraft(fit.correction, state), state, -_LUCK)):
             return
         correction, state = fit.correction, new
@@ -125,7 +126,3 @@ def _gains(new: State, old: State, share: float) -> bool:
 def _may_be_ill_lit(state: State) -> bool:
     seams = answer_of(state).seams if state.problem.has_colour else ()
     return sum(seam.confidence >= SURE_CONFIDENCE for seam in seams) < _WELL_LIT * len(seams)
-
-
-def _fitting_layout(state: State) -> Layout:
-    return layout_of(state, state.seams["evidence"] > 0)

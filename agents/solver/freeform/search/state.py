@@ -25,6 +25,7 @@ from .staleness import SMALL_GROUP, around, outdated
 _CONTACT_BONUS = 1.5
 _WORN_CONTACT_BONUS = 5.0  # and this much between worn curves.
 _SAME_JOIN = 0.3  # Two joins are one if their shifts and rotations differ by less than this in all.
+_TARGET_SHARE = 0.5  # A target fits a fragment in many ways, so other joins come first.
 _LOOSE_COST = 3.0  # For each fragment that is not in the target.
 _REQUIRED_GAIN = 1e6  # Added to the joins that constraints require, so that they come first.
 _LATER_REACH = 3.0  # After its first step, pose-graph optimisation reaches so many tolerances.
@@ -151,6 +152,7 @@ class State:
         threshold = self.join_cost if threshold is None else threshold
         to_main = threshold if self.outlines.target < 0 else min(threshold, 0.0)
         required = self.are_required(self.candidates)
+        priorities = np.where(self.candidates["second"] == self.outlines.target, _TARGET_SHARE, 1)
         while True:
             self._score_stale()
             is_to_main = touching(self.candidates, self.main)
@@ -158,7 +160,7 @@ class State:
             gains = self.scores - penalties - np.where(required, -_REQUIRED_GAIN, thresholds)
             if gains.max(initial=0) <= 0:
                 return
-            if self._join(int(gains.argmax())):
+            if self._join(int((gains * priorities).argmax())):
                 on_join()
 
     def cut(self, seams: Flags) -> Array:
