@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import solution_of
+from test_matcher import is_right
 
 from shape_assembly_agents import matches, solve
 from shape_assembly_agents.solver.confidence import probabilities
@@ -21,7 +22,7 @@ def test_confidences_add_up_to_the_number_of_right_seams():
     for truth in map(crumbled, range(6)):
         answer = solve(truth.puzzle, evaluations=400, least_confidence=0)
         expected += sum(seam.confidence for seam in answer.seams)
-        right += score(answer, truth).precision * len(answer.seams)
+        right += sum(is_right(seam.fragments, answer, truth) for seam in answer.seams)
         made += len(answer.seams)
     assert right < 0.8 * made and expected == pytest.approx(right, abs=0.15 * made)
 

@@ -4,7 +4,6 @@ Each search has a perceptron of one hidden layer. benchmarks/fit_confidence.py f
 """
 
 from functools import cache
-from typing import Literal
 
 import numpy as np
 import scipy
@@ -14,12 +13,12 @@ from shape_assembly_env.arrays import Array, Floats, Ints
 
 from ..weights.reading import read_weights, shipped
 
-Source = Literal["exact", "grid", "grid-matches", "freeform"]
 _LEAST_SURE = 0.98  # Of seams above this, 99% are right. The rest are kept below "sure",
 _UNCHANGED = 0.85  # which lowers those above this a little.
+_LEAST_SURE_FREEFORM = 0.99  # Blocks with straight cuts can change places, and show no sign of it.
 
 
-def probabilities(source: Source, features: Floats, pairs: Ints, weights: Floats) -> Floats:
+def probabilities(source: str, features: Floats, pairs: Ints, weights: Floats) -> Floats:
     """(S,) from the (S, F) features of the seams between these (S, 2) fragments.
 
     A seam is also judged by the means, under the weights, of its fragments' seams and of all.
@@ -33,7 +32,7 @@ def probabilities(source: Source, features: Floats, pairs: Ints, weights: Floats
     return predict(source, np.hstack([features, around[pairs].mean(1), overall]))
 
 
-def predict(source: Source, inputs: Floats) -> Floats:
+def predict(source: str, inputs: Floats) -> Floats:
     """Inputs beyond the range that it was fitted on count as at its bounds."""
     low, high, hidden, bias, output = (
         _shipped_weights()[f"{source}.{name}"]
@@ -41,8 +40,9 @@ def predict(source: Source, inputs: Floats) -> Floats:
     )
     activations = np.tanh(inputs.clip(low, high) @ hidden + bias)
     found = scipy.special.expit(activations @ output[1:] + output[0])
-    lowered = np.interp(found, (0, _UNCHANGED, _LEAST_SURE), (0, _UNCHANGED, SURE_CONFIDENCE))
-    return np.asarray(np.where(found > _LEAST_SURE, found, np.nextafter(lowered, 0)))
+    least = _LEAST_SURE_FREEFORM if source == "freeform" else _LEAST_SURE
+    lowered = np.interp(found, (0, _UNCHANGED, least), (0, _UNCHANGED, SURE_CONFIDENCE))
+    return np.asarray(np.where(found > least, found, np.nextafter(lowered, 0)))
 
 
 @cache

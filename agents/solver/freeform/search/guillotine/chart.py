@@ -1,7 +1,7 @@
 """The likeliest blocks of each number of fragments, and the best way to share all among them."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, product
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -74,8 +74,9 @@ def parses(cutting: Cutting, mean_gap: float | None, budget: Budget) -> Iterator
         if (deeper := parse(depth, False, _TRIAL_WIDTH)).objective < _FALLEN * trial.objective:
             break
         trial = max(trial, deeper, key=_OBJECTIVE)
-    others = product(trial.wear.depth * _FINER ** np.arange(-1.0, 2), [False, True])
-    trial = max((parse(*each, _TRIAL_WIDTH) for each in others), key=_OBJECTIVE)
+    trial = max(trial, parse(trial.wear.depth, True, _TRIAL_WIDTH), key=_OBJECTIVE)
+    depths = trial.wear.depth / _FINER, trial.wear.depth * _FINER
+    trial = max(trial, *(parse(d, trial.crossing, _TRIAL_WIDTH) for d in depths), key=_OBJECTIVE)
     # One true cut that misses by far keeps the whole apart, so later tries are more lenient.
     tries = (parse(more * trial.wear.depth, trial.crossing, width) for more, width in _TRIES)
     for each in chain([trial] * (len(corners) > _FEW_FRAGMENTS), tries):
