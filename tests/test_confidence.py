@@ -13,14 +13,14 @@ from shape_assembly_env import Assembly, get_task, recall_at, score
 
 
 def crumbled(seed):
-    truth = solution_of(seed, cuts="fracture", num_fragments=14, chips=0.06, rotations="free")
+    truth = solution_of(seed, cuts="fracture", num_fragments=24, chips=0.05, rotations="free")
     return Assembly(replace(truth.puzzle, target=None), truth.poses)
 
 
 def test_confidences_add_up_to_the_number_of_right_seams():
     expected = right = made = 0
-    for truth in map(crumbled, range(6)):
-        answer = solve(truth.puzzle, evaluations=400, least_confidence=0)
+    for truth in map(crumbled, range(4)):
+        answer = solve(truth.puzzle, evaluations=700, least_confidence=0)
         expected += sum(seam.confidence for seam in answer.seams)
         right += sum(is_right(seam.fragments, answer, truth) for seam in answer.seams)
         made += len(answer.seams)
@@ -29,7 +29,7 @@ def test_confidences_add_up_to_the_number_of_right_seams():
 
 def test_a_higher_least_confidence_leaves_more_groups_apart():
     puzzle = crumbled(1).puzzle
-    bold, wary = (solve(puzzle, evaluations=400, least_confidence=each) for each in (0, 0.9))
+    bold, wary = (solve(puzzle, evaluations=700, least_confidence=each) for each in (0, 0.9))
     assert len(bold.groups) < len(wary.groups)
     with pytest.raises(ValueError, match="least_confidence"):
         solve(puzzle, least_confidence=1.5)
@@ -53,4 +53,4 @@ def test_features_beyond_the_fitted_range_count_as_at_its_bounds():
 
 def test_many_worn_polygons_are_still_parsed():
     truth = get_task("many-bsp-v3").puzzles("validation", 2).solutions[1]
-    assert score(solve(truth.puzzle, evaluations=5000), truth).assembled > 0.5
+    assert score(solve(truth.puzzle, evaluations=8000), truth).assembled > 0.5

@@ -18,7 +18,6 @@ SEAM_COST = 3.5
 _FEWEST_PARTNERS = 30  # Among fewer, a likely seam would hardly stand out from a random one.
 _LEAST_LISTED = 0.7  # evidence
 _MOST_LOGIT = 12.0
-_MANY_PIECES = 200  # Confidences were fitted on few larger puzzles.
 _FLAW_COST = 1.5  # One flaw spoils several seams of a boundary, so each counts only this much.
 _MISFIT_RATIO = 2.5  # A seam fits well within so many median misfits,
 _LEAST_MISFIT = 1e-3  # and this share of a piece, by which resampled outlines differ.
@@ -59,7 +58,7 @@ def confidences(sides: Sides, beliefs: Beliefs, candidates: Candidates, seams: S
         *np.sort(is_open.reshape(-1, 4).sum(1)[pairs // 4]).T,
         *np.sort(np.bincount(pieces.ravel())[pieces]).T,
         np.full(len(pairs), sides.borders.any()),
-        np.full(len(pairs), np.log(min(sides.pieces, _MANY_PIECES))),
+        np.full(len(pairs), np.log(sides.pieces)),
     ]
     return probabilities("grid", np.column_stack(columns), pieces, np.ones(len(pairs)))
 
