@@ -7,7 +7,6 @@ from itertools import count, product
 from string import ascii_uppercase
 from typing import Literal, NamedTuple
 
-import numpy as np
 import shapely
 from shapely import Polygon, affinity
 
@@ -17,7 +16,6 @@ from ..wording import listed
 from . import sorting
 from .duplicates import duplicates_in
 from .faces import faces_of
-from .find import Find
 from .notes import notes_on
 from .scan import Findings, Scan, SetAside, Sheet
 
@@ -38,7 +36,11 @@ class Verdict(NamedTuple):
 
 def verdicts_on(pages: Sequence[Findings]) -> list[list[Verdict]]:
     """For each page, in reading order. A further page changes no number of a true piece."""
-    finds, pictures = list(map(_scaled, pages, _scales(pages))), list(sorting.are_pictures(pages))
+    finds = [
+        [replace(f, outline=affinity.scale(f.outline, *scale, origin=(0, 0))) for f in page.finds]
+        for page, scale in zip(pages, _scales(pages), strict=True)
+    ]
+    pictures = list(sorting.are_pictures(pages))
     on_sheets = [[] if is_picture else own for own, is_picture in zip(finds, pictures, strict=True)]
     norms = list(sorting.norms_so_far(on_sheets))
     objections = [
@@ -89,7 +91,10 @@ def combine(pages: Sequence[Findings], keep: Collection[str] = ()) -> Scan:
     sorting.check_piece_count(len(outlines), pages)
 
     notes = [*notes_on(sheets, properties), *(n for page in pages for n in page.notes)]
-    simple, slack = _within_budget(outlines)
+    simple, slack = tuple(outlines), 0.0
+    while shapely.get_num_coordinates(simple).sum() > _VERTEX_BUDGET:
+        slack = 2 * slack or _FIRST_SLACK
+        simple = tuple(shapely.simplify(outlines, slack * shapely.area(outlines) ** 0.5))
     if slack:
         notes.append(f"To keep to the limit on vertices, outlines stray by {slack:.1%} of a piece.")
     faces, share = faces_of(sheets, simple)
@@ -107,18 +112,3 @@ def _scales(pages: Sequence[Findings]) -> list[tuple[float, float]]:
     known = [page.pixel_size for page in pages if page.pixel_size]
     usual = statistics.mode(known) if known else (1.0, 1.0)
     return [page.pixel_size or usual for page in pages]
-
-
-def _scaled(page: Findings, scale: tuple[float, float]) -> list[Find]:
-    return [
-        replace(f, outline=affinity.scale(f.outline, *scale, origin=(0, 0))) for f in page.finds
-    ]
-
-
-def _within_budget(outlines: Sequence[Polygon]) -> tuple[tuple[Polygon, ...], float]:
-    """The outlines, and the share of their size by which they had to be simplified."""
-    simple, slack = np.array(outlines), 0.0
-    while shapely.get_num_coordinates(simple).sum() > _VERTEX_BUDGET:
-        slack = 2 * slack or _FIRST_SLACK
-        simple = shapely.simplify(outlines, slack * shapely.area(outlines) ** 0.5)
-    return tuple(simple), slack

@@ -97,7 +97,11 @@ def _findings_of(page: Page, source: SheetSource, weights: Weights) -> Findings:
         raise ValueError(f"{page.name} is only {width} x {height} pixels. Give the original.")
     with located(page.name):
         shown, finds, note = _seen(page, weights)
-    finds = [replace(find, outline=_tidied(find.outline, height)) for find in finds]
+    for index, find in enumerate(finds):
+        slack = max(_LEAST_SLACK, _SLACK * find.outline.area**0.5)
+        simple = find.outline.simplify(slack, preserve_topology=False)
+        upright = shapely.transform(simple, lambda points: (points - (0, height)) * (1, -1))
+        finds[index] = replace(find, outline=polygons_of(shapely.orient_polygons(upright))[0])
     jpeg = _jpeg(shown, typical([find.outline.area for find in finds]) ** 0.5 if finds else 0)
     spread, notes = _spread(shown, finds), tuple(filter(None, [page.note, note]))
     return Findings(page.name, source, page.pixel_size, jpeg, tuple(finds), spread, notes)
@@ -117,14 +121,6 @@ def _seen(page: Page, weights: Weights) -> tuple[Image.Image, list[Find], str]:
         if sum(find.certainty > _SURE and not find.on_border for find in finds) >= _SHEET_BEARS:
             return sheet, finds, f"The transparent margin of {page.name} is taken for background."
     return flattened(page.image), cut_outs(page.image), ""
-
-
-def _tidied(outline: shapely.Polygon, height: int) -> shapely.Polygon:
-    simple = outline.simplify(
-        max(_LEAST_SLACK, _SLACK * outline.area**0.5), preserve_topology=False
-    )
-    upright = shapely.transform(simple, lambda points: (points - (0, height)) * (1, -1))
-    return polygons_of(shapely.orient_polygons(upright))[0]
 
 
 def _spread(image: Image.Image, finds: Iterable[Find]) -> float:

@@ -6,7 +6,7 @@ from contourpy import contour_generator
 from PIL import Image
 from shapely import Polygon
 
-from ..arrays import Array, Floats
+from ..arrays import Array
 from ..geometry import polygons_of
 from ..limits import check_shape_count
 from .find import Find
@@ -62,20 +62,16 @@ def cut_outs(image: Image.Image) -> list[Find]:
     check_shape_count(len(rings))
     finds = []
     for ring in rings:
-        outline = _traced(opacity, ring)
+        left, top, width, height = cv2.boundingRect(ring)
+        corner = np.maximum([left - 1, top - 1], 0)
+        window = opacity[corner[1] : top + height + 1, corner[0] : left + width + 1]
+        own = cv2.fillPoly(np.zeros_like(window), [ring - corner], (1,))
+        levels = np.pad(window * cv2.dilate(own, np.ones((3, 3))), 3)
+        smooth = cv2.GaussianBlur(levels, (0, 0), _BLUR)
+        lines = contour_generator(z=smooth, line_type="Separate").lines(127.5)
+        outline = np.asarray(max(lines, key=lambda line: Polygon(line).area) + corner - 2.5)
         on_border = ((outline < 1) | (outline > np.subtract(image.size, 1))).any(axis=1).mean()
         # A large piece with a picture to itself may have been cropped to its box.
         is_cropped = len(rings) == 1 and cv2.contourArea(ring) > opacity.size / 4
         finds.append(Find(polygons_of(Polygon(outline).buffer(0))[0], on_border * (not is_cropped)))
     return finds
-
-
-def _traced(opacity: Array, rough: Array) -> Floats:
-    left, top, width, height = cv2.boundingRect(rough)
-    corner = np.maximum([left - 1, top - 1], 0)
-    window = opacity[corner[1] : top + height + 1, corner[0] : left + width + 1]
-    own = cv2.fillPoly(np.zeros_like(window), [rough - corner], (1,))
-    levels = np.pad(window * cv2.dilate(own, np.ones((3, 3))), 3)
-    smooth = cv2.GaussianBlur(levels, (0, 0), _BLUR)
-    rings = contour_generator(z=smooth, line_type="Separate").lines(127.5)
-    return np.asarray(max(rings, key=lambda ring: Polygon(ring).area) + corner - 2.5)
