@@ -179,8 +179,16 @@ def test_a_small_scrap_is_used_and_the_intact_page_is_no_scrap():
     assert len(answer.groups) == 1 and whole.area > 0.98 * whole.oriented_envelope.area
 
 
-def test_any_shape_can_be_kept_or_dropped_and_no_label_moves(capsys):
-    shapes = [*jigsaw()[:7], shapely.Point(99, 99).buffer(30)]
+def test_a_small_scrap_is_found_between_large_ones():
+    places = (230, 230, 20), (680, 230, 130), (230, 680, 260), (680, 680, 75), (455, 455, 50)
+    poses = [at(shape, *place) for shape, place in zip(scraps(), places, strict=True)]
+    photo(scraps(), poses, painting(), (900, 900)).save("scraps.png")
+    areas = sorted(shapely.area(read_scan("scraps.png").outlines))
+    assert areas == pytest.approx(sorted(shapely.area(scraps())), rel=0.1)
+
+
+def test_a_shape_that_was_set_aside_can_be_kept_and_no_number_moves(capsys):
+    shapes = [*jigsaw()[:7], shapely.box(40, 40, 140, 110)]
     photo(shapes, scattered(shapes), painting(), (700, 360)).save("a.png")
     pages = read_pages({"a.png": Path("a.png")})
     assert [each.label for each in combine(pages).sheets[0].set_aside] == ["A"]

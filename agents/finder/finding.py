@@ -31,9 +31,8 @@ _BEYOND_DOUBT, _COARSE_STEPS = 0.92, 100
 _MOST_BLUR = 1.3
 # Blur and crispness are judged on so many of the surest pieces.
 _SAMPLE = 5
-# A patch that is less certain, or has less than this share of the others' size, is not worth it.
+# A patch that is less certain is not worth tracing.
 _LEAST_CERTAINTY = 0.5
-_LEAST_SIZE = 0.15
 # An outline is in doubt if the network is less sure than this of so much of it, or if its patch is
 # this much less certain than most.
 _SURE = 0.6
@@ -54,7 +53,7 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
     """A picture with over `most` patches is refused, before the work of tracing them."""
     masks, edges = _networks(Path(weights))
     patches, size = patches_at_best_scale(masks, pyramid := pyramid_of(picture))
-    patches = [p for p in patches if p.certainty > _LEAST_CERTAINTY and p.size > _LEAST_SIZE * size]
+    patches = [patch for patch in patches if patch.certainty > _LEAST_CERTAINTY]
     if not patches:
         return []
     if len(patches) > most:

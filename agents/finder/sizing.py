@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-import shapely
+from shapely import Polygon, STRtree, area, centroid, convex_hull
 
 from shape_assembly_env.arrays import Array, Picture
 
@@ -18,6 +18,8 @@ _SPREAD = 1.8
 _SIDES = (72, 144, 288, 576, 1152)
 _MOST_PIXELS = 5_000_000
 _MOST_ENLARGED = 2.0
+# Between a few large pieces, small scraps are sought in a copy that is this much larger.
+_CLOSER = 5
 # So many sure patches of one size are pieces, and not the print on a larger piece.
 _CROWD = 6
 _SURE = 0.88
@@ -51,13 +53,23 @@ def patches_at_best_scale(network: UNet, pyramid: Sequence[Picture]) -> tuple[li
             break
     if not seen:
         return [], 0
-    typical, is_on_mat = _typical(seen)
-    earlier = chances[typical.scale][..., 0]
-    if is_on_mat:  # Its blank parts look like plain pieces, and must not pass for them.
-        rings = [p.ring * p.scale for p in seen if p.certainty > _SURE and p.scale == typical.scale]
-        earlier = cv2.fillPoly(0 * earlier, [ring.astype(np.int32) for ring in rings], (1,))
-    scale = min(most, _BEST_SIZE / typical.size)
-    return patches_of(chances_in(network, resized(pyramid, scale), earlier), scale), typical.size
+    typical, is_on_mat, pieces = _typical(seen)
+    copy = resized(pyramid, scale := min(most, _BEST_SIZE / typical.size))
+    # A mat's blank parts look like plain pieces, and must not pass for them.
+    earlier = cv2.resize(chances[typical.scale][..., 0] * (not is_on_mat), copy.shape[1::-1])
+    built = np.zeros_like(earlier)  # Only a coarse copy tells such a part's inside from ground.
+    for piece in pieces:
+        rings = [(ring * scale).astype(np.int32) for ring in (piece.ring, *piece.gaps)]
+        cv2.fillPoly(built if piece.size > 2 * typical.size else earlier, rings, (1,))
+    last = chances_in(network, copy, earlier + built, built)
+    patches = patches_of(last, scale)
+    if len(patches) > 1 and (closer := _CLOSER * scale) < min(most, _SIDES[-1] / whole):
+        large = [Polygon(patch.ring) for patch in patches if patch.size * scale > _LEAST_SIZE]
+        finer = patches_of(chances_in(network, resized(pyramid, closer), last[..., 0]), closer)
+        scraps = [p for p in finer if _is_sure(p) and all(Polygon(p.ring).disjoint(large))]
+        clearer = [Polygon(scrap.ring) for scrap in scraps]
+        patches = scraps + [p for p in patches if all(Polygon(p.ring).disjoint(clearer))]
+    return patches, typical.size
 
 
 def _are_all(patches: Sequence[Patch], pyramid: Sequence[Picture], scale: float) -> bool:
@@ -69,27 +81,26 @@ def _are_all(patches: Sequence[Patch], pyramid: Sequence[Picture], scale: float)
     return bool(detail.max() <= _DETAIL)
 
 
-def _typical(patches: Sequence[Patch]) -> tuple[Patch, bool]:
-    """Of all scales, and whether it is on a mat. A built part has one vote, and print has none."""
-    outlines = np.array([shapely.Polygon(patch.ring, patch.gaps) for patch in patches])
+def _typical(patches: Sequence[Patch]) -> tuple[Patch, bool, list[Patch]]:
+    """With whether it is on a mat, and all scales' sure pieces. Each has a vote; print has none."""
+    outlines = np.array([Polygon(patch.ring, patch.gaps) for patch in patches])
     sizes, is_sure = np.array([p.size for p in patches]), np.array(list(map(_is_sure, patches)))
-    pairs = shapely.STRtree(outlines).query(shapely.centroid(outlines), "within")
+    pairs = STRtree(outlines).query(centroid(outlines), "within")
     inner, outer = pairs[:, 2 * sizes[pairs[0]] < sizes[pairs[1]]]
-    is_convex = sizes**2 > _MAT_FILL * shapely.area(shapely.convex_hull(outlines))
+    is_convex = sizes**2 > _MAT_FILL * area(convex_hull(outlines))
     borne = np.bincount(outer, is_sure[inner], len(patches))
     is_mat = borne >= np.where(is_convex, _MAT_BEARS, _CROWD)
-    weights = np.array([_evidence(patch) for patch in patches]) * ~is_mat
-    is_resolved = sizes[inner] * np.array([p.scale for p in patches])[outer] > _LEAST_SIZE / 2
+    scales, certainty, border = np.array([(p.scale, p.certainty, p.on_border) for p in patches]).T
+    strangeness = np.log(sizes * scales / _BEST_SIZE) / np.log(_SPREAD)
+    trust = np.maximum(0.3, 1 - 8 * border) * np.where(certainty > _SURE, 1, 0.2)
+    weights = certainty**12 * trust * np.exp(-(strangeness**2) / 2) * ~is_mat
+    is_resolved = sizes[inner] * scales[outer] > _LEAST_SIZE / 2
     weights[inner[(is_sure & ~is_mat)[outer] & is_resolved]] = 0
     size = np.quantile(sizes, 0.4, weights=weights + 1e-30, method="inverted_cdf")
     index = int(np.abs(sizes - size).argmin())
-    return patches[index], bool((is_mat & is_convex)[outer[inner == index]].any())
-
-
-def _evidence(patch: Patch) -> float:
-    strangeness = np.log(patch.size * patch.scale / _BEST_SIZE) / np.log(_SPREAD)
-    trust = max(0.3, 1 - 8 * patch.on_border) * (1 if patch.certainty > _SURE else 0.2)
-    return float(patch.certainty**12 * trust * np.exp(-(strangeness**2) / 2))
+    beneath = outer[inner == index]
+    pieces = [p for i, p in enumerate(patches) if is_sure[i] and not (is_mat[i] or i in beneath)]
+    return patches[index], bool((is_mat & is_convex)[beneath].any()), pieces
 
 
 def _is_sure(patch: Patch) -> bool:
@@ -115,10 +126,18 @@ def resized(pyramid: Sequence[Picture], scale: float) -> Picture:
     return np.asarray(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=way), np.uint8)
 
 
-def chances_in(network: UNet, copy: Picture, earlier: Array) -> Array:
+def chances_in(network: UNet, copy: Picture, earlier: Array, built: Array | None = None) -> Array:
     """(H, W, 2): that a piece covers each pixel, and that it does so away from any other.
 
     `earlier` chances of a piece, of any size, tell the network where to see the ground's colour.
+    It may take a `built` part for a cloth and its gaps for pieces, so there clear colours decide.
     """
-    covered = cv2.GaussianBlur(cv2.resize(earlier, copy.shape[1::-1]), (0, 0), 1.5)
-    return 0.5 + 0.5 * np.tanh(network(features_of(copy, ground_of(copy, covered < _BARE))) / 2)
+    bare = cv2.GaussianBlur(cv2.resize(earlier, copy.shape[1::-1]), (0, 0), 1.5) < _BARE
+    ground = ground_of(copy, bare)
+    chances: Array = 0.5 + 0.5 * np.tanh(network(features_of(copy, ground)) / 2)
+    if built is not None and built.any() and bare.any():
+        contrast = np.abs(copy - ground).max(axis=2)
+        is_stark = contrast > 2 * _DETAIL + np.quantile(contrast[bare], 0.95)
+        chances += (built * is_stark * (_SURE - chances[..., 0]).clip(0))[..., None]
+        chances[(built > 0) & (contrast < _DETAIL / 2)] = 0
+    return chances
