@@ -41,13 +41,12 @@ class Sample(NamedTuple):
 def sample_of(solution: Assembly, questions: int, rng: np.random.Generator) -> Sample:
     shapes = [part for shape in solution.placed if shape for part in polygons_of(shape)]
     unit = np.sqrt(shapely.area(shapes)).mean() * np.exp(rng.normal(0, 0.15))
-    target = solution.puzzle.target
     if rng.random() < _INCOMPLETE:
         kept = max(2, round(len(shapes) * rng.uniform(0.6, 1)))
         shapes = [shapes[index] for index in rng.permutation(len(shapes))[:kept]]
     outlines = [ring_of(shape) for shape in shapes]
-    if target is not None and rng.random() < _WITH_TARGET:
-        outlines += [ring_of(part, True) for part in polygons_of(target)]
+    if solution.puzzle.target is not None and rng.random() < _WITH_TARGET:
+        outlines += [ring_of(part, True) for part in polygons_of(solution.puzzle.target)]
     rings = [outline @ (1, 1j) / unit for outline in outlines]
     rings = _varied(rings, len(shapes), _is_worn(solution), rng)
     rings = [resampled(ring, STEP, rng.random()) for ring in rings]

@@ -53,8 +53,8 @@ _EDGE_MARGIN = 0.5  # So many spacings along the outline are left unread: it is 
 _ROUGH_WEAR = 3  # The colour network's head for real pieces.
 _LEAST_SHAPE_NOISE = 5e-4
 _LEAST_ANGLE_NOISE = 0.01
-_SHAPE_WEIGHT = 3.0
-_JUNCTION_WEIGHT = 0.7
+_KNOB_WEIGHTS = (3.0, 0.7)  # of a side's shape, and of the angles at its ends
+_PLAIN_WEIGHTS = (1.0, 0.25)  # Straight cuts differ little more than a camera distorts them.
 _MEAN_WEIGHT = 0.7
 _PATTERN_WEIGHT = 3.0
 _NETWORK_WEIGHT = 0.4
@@ -113,7 +113,8 @@ def sides_of(found: Quadrilaterals, model: ColourModel | None, budget: Budget) -
     curves, colours = by_piece.reshape(-1, _SIDE_POINTS), None
     level = _level(curves)
     own, facing = _as_reals(level[:, ::2]), _as_reals(-level[:, ::-2])
-    features = [Feature(own, facing, _LEAST_SHAPE_NOISE, _SHAPE_WEIGHT), _junction_feature(curves)]
+    shape, angles = _KNOB_WEIGHTS if found.has_knobs else _PLAIN_WEIGHTS
+    features = [Feature(own, facing, _LEAST_SHAPE_NOISE, shape), _junction_feature(curves, angles)]
     if model is not None:
         strips = _strips(found.scaling, by_piece, budget).reshape(len(curves), -1, DEPTH, 3)
         features += _colour_features(strips)
@@ -209,7 +210,7 @@ def _kinds(curves: Array) -> Ints:
     return kinds
 
 
-def _junction_feature(curves: Array) -> Feature:
+def _junction_feature(curves: Array, weight: float) -> Feature:
     """A cut runs on past a corner, so the sides before and after a seam point the same way."""
     sides, chords, near = np.arange(len(curves)), curves[:, -1] - curves[:, 0], _SIDE_POINTS // 6
     before, after = next_side(sides, -1), next_side(sides)
@@ -218,7 +219,7 @@ def _junction_feature(curves: Array) -> Feature:
     ways = np.array([1j * np.array(arriving), -1j * np.array(leaving)])
     angles = np.angle(ways * chords.conj()).astype(np.float32)
     own, facing = (each.reshape(4, -1).T for each in (angles, angles[::-1]))
-    return Feature(own, facing, _LEAST_ANGLE_NOISE, _JUNCTION_WEIGHT)
+    return Feature(own, facing, _LEAST_ANGLE_NOISE, weight)
 
 
 def _colour_features(strips: Array) -> tuple[Feature, Feature]:
