@@ -16,7 +16,7 @@ from .grid.search import GridSearch
 from .searching import Assumptions
 
 _FEW = 60  # Among more pieces, only a grid is tried again,
-_FAIR_SHARE = 0.4  # and only if this share of them are in place.
+_MOST = 1100  # and only up to so many, since that takes several times the memory.
 _BARE = 0.25  # A back has this share of the usual face's contrast, or less.
 
 
@@ -27,7 +27,7 @@ def note_face_down(answer: Answer, budget: Budget) -> Answer:
     # In a small puzzle, a piece may be forced into the last hole. Then only its bare back shows it.
     contrasts = [face.image[::4, ::4].std((0, 1)).max() for face in puzzle.faces or ()] or [0]
     is_suspect = share < 1 or min(contrasts) < _BARE * np.median(contrasts)
-    is_suspect = is_suspect if count <= _FEW else _FAIR_SHARE < share < 1
+    is_suspect = is_suspect if count <= _FEW else count <= _MOST and len(answer.groups) > 1
     if puzzle.flips or not all(sheets) or not is_suspect:
         return answer
     search = Puzzle(None, puzzle.fragments, "free", True), Assumptions(), budget, lambda each: each

@@ -153,7 +153,8 @@ def are_pictures(pages: Sequence[Findings]) -> Iterator[bool]:
             is_intact = is_large and own.area > _CONVEX * shapes[0].convex_hull.area
         is_vague = own.certainty < best - (_LEEWAY_IN_JIGSAW if is_jigsaw else _LEEWAY)
         is_print = is_vague and len(page.finds) >= _CROWD and not own.alike
-        yield own not in jigsaws and (is_intact or is_print or page.spread > most_spread)
+        is_sheet = own in jigsaws or (own.knobbly and len(page.finds) <= 2)
+        yield not is_sheet and (is_intact or is_print or page.spread > most_spread)
 
 
 def doubt_about(find: Find, norms: Norms) -> str | None:

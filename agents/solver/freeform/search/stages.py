@@ -50,7 +50,8 @@ def refine(state: State, report: Reporter) -> State:
     puzzle, has_target = state.problem.scaling.puzzle, state.outlines.target >= 0
     # The network adds nothing to exact fits, and has not learned to tell twins apart.
     is_beyond = state.noise.tolerance <= UNWORN or len(puzzle.fragments) > MOST_FRAGMENTS
-    if is_beyond or is_complete(state) or has_ambiguous_shapes(puzzle):
+    is_sure = state.count == 1 and right_seams(state) > SURE_CONFIDENCE * len(state.seams)
+    if is_beyond or is_sure or is_complete(state) or has_ambiguous_shapes(puzzle):
         return _take_in_the_rest(_polished(state, report), report)
     learned = LearnedSearch(state.problem).improvements()
     report(first := next(learned))

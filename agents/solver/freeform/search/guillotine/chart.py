@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +26,6 @@ _MOST_BLOCKS = 0.25  # Fragments that make more blocks than this share of them w
 _RANDOM_TARGET_MISS = 0.1  # By random_miss, corners miss the target's by this share of its radius.
 _SLOTS_FOR_A_BLOCK = 100  # So that few good gluings collide in the hash table.
 _PAIRS_IN_AN_EVALUATION = 3e5
-_OBJECTIVE = attrgetter("objective")
 _FIT = np.dtype([("evidence", float), ("turn", complex), ("shift", complex)])
 
 
@@ -46,7 +44,7 @@ class Wear(NamedTuple):
 
 
 class Parse(NamedTuple):
-    objective: float
+    objective: float  # first, so that parses compare by it
     wear: Wear
     crossing: bool  # whether every cut ran across the whole puzzle
     labels: Ints  # (fragments,) each one's block, named after one of its members
@@ -73,10 +71,10 @@ def parses(cutting: Cutting, mean_gap: float | None, budget: Budget) -> Iterator
     for depth in _DEPTHS[1:]:
         if (deeper := parse(depth, False, _TRIAL_WIDTH)).objective < _FALLEN * trial.objective:
             break
-        trial = max(trial, deeper, key=_OBJECTIVE)
-    trial = max(trial, parse(trial.wear.depth, True, _TRIAL_WIDTH), key=_OBJECTIVE)
+        trial = max(trial, deeper)
+    trial = max(trial, parse(trial.wear.depth, True, _TRIAL_WIDTH))
     depths = trial.wear.depth / _FINER, trial.wear.depth * _FINER
-    trial = max(trial, *(parse(d, trial.crossing, _TRIAL_WIDTH) for d in depths), key=_OBJECTIVE)
+    trial = max(trial, *(parse(d, trial.crossing, _TRIAL_WIDTH) for d in depths))
     # One true cut that misses by far keeps the whole apart, so later tries are more lenient.
     tries = (parse(more * trial.wear.depth, trial.crossing, width) for more, width in _TRIES)
     for each in chain([trial] * (len(corners) > _FEW_FRAGMENTS), tries):
