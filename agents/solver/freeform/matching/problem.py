@@ -172,7 +172,8 @@ def likeliest_noise(problem: Problem) -> Noise:
     noises = [Noise(tolerance, 0.0, problem.straight_weight) for tolerance in tolerances]
     noise = max(noises, key=partial(gain, probes))
     if not noise.has_curves:
-        return noise._replace(gap=_WEAR_GAP * noise.tolerance * (noise.tolerance > UNWORN))
+        gap = _WEAR_GAP * noise.tolerance * (noise.tolerance > UNWORN)
+        return noise._replace(gap=gap if problem.mean_gap is None else min(gap, problem.mean_gap))
     objective = cache(partial(gain, as_proposals(best_of(probes, noise))))
     return hill_climb(noise, objective, problem.least_tolerance)
 

@@ -27,7 +27,6 @@ LOOSE_TOLERANCE = 2e-3  # What is left over is tried under at least this toleran
 _LOOSENING = 2.5  # which widens by this factor
 _LOOSEST = 0.1  # up to this.
 _MOST_LOSS = 0.1  # With no target, taking that in may cost at most this share of the objective.
-_PROMISING = 0.6  # The network searches on if it began with this share of the best right seams.
 _VAGUE = 0.5  # a mean confidence
 _ROUNDS = 3  # Of fitting the noise again and proposing more. Later ones seldom gain.
 _REPORTED_GROWTH = 1.3  # A report takes longer than a join, so a group must grow by this factor.
@@ -56,8 +55,8 @@ def refine(state: State, report: Reporter) -> State:
     learned = LearnedSearch(state.problem).improvements()
     report(first := next(learned))
     best = _likelier(state, first)
-    is_promising = right_seams(first) > _PROMISING * right_seams(best)
-    if is_promising and not (has_target or is_complete(best)):  # Repair can use a target.
+    # Chart parsing does better than more of the network, and so does repair with a target.
+    if best.noise.junctions == ANY_CUTS and not (has_target or is_complete(best)):
         for each in learned:
             report(each)
             best = _likelier(best, each)
