@@ -74,13 +74,13 @@ class ToleranceSweep:
             yield self._answer(max(self._searches, key=lambda search: search.deepest))
 
     def _answer(self, search: ExactSearch) -> Answer:
-        poses = search.poses()
+        poses, shapes = search.poses(), search.problem.fragments
         pairs = np.array(neighbours(Assembly(self._puzzle, poses)), np.int64).reshape(-1, 2)
-        shapes = search.problem.fragments
         thicknesses = (2 * shapely.area(shapes) / shapely.length(shapes))[pairs].min(1)
         columns = np.log(thicknesses / search.eps), search.solved, search.deepest / len(poses)
         features = np.column_stack(np.broadcast_arrays(*columns))
-        layout = Layout((), pairs, probabilities("exact", features, pairs, np.ones(len(pairs))))
+        found = probabilities("exact", features, pairs, np.ones(len(pairs)))
+        layout = Layout((), pairs, found.clip(0.99 * search.solved))  # A whole tiling is sure.
         return Answer(self._puzzle, poses, groups=groups_of(pairs, len(poses)), seams=layout.seams)
 
     def _advance(self, steps: Iterator[float], allowance: float) -> bool:

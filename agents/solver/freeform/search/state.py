@@ -25,7 +25,7 @@ from .staleness import SMALL_GROUP, around, outdated
 _CONTACT_BONUS = 1.5
 _WORN_CONTACT_BONUS = 5.0  # and this much between worn curves.
 _SAME_JOIN = 0.3  # Two joins are one if their shifts and rotations differ by less than this in all.
-_TARGET_SHARE = 0.5  # A target fits a fragment in many ways, so other joins come first.
+_TARGET_SHARE = 0.5  # Other joins come first, unless inset edges keep their exact directions.
 _LOOSE_COST = 3.0  # For each fragment that is not in the target.
 _REQUIRED_GAIN = 1e6  # Added to the joins that constraints require, so that they come first.
 _LATER_REACH = 3.0  # After its first step, pose-graph optimisation reaches so many tolerances.
@@ -151,8 +151,8 @@ class State:
         """
         threshold = self.join_cost if threshold is None else threshold
         to_main = threshold if self.outlines.target < 0 else min(threshold, 0.0)
-        required = self.are_required(self.candidates)
-        priorities = np.where(self.candidates["second"] == self.outlines.target, _TARGET_SHARE, 1)
+        required, others = self.are_required(self.candidates), self.candidates["second"]
+        priorities = np.where((others != self.outlines.target) | self.noise.inset, 1, _TARGET_SHARE)
         while True:
             self._score_stale()
             is_to_main = touching(self.candidates, self.main)
