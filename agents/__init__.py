@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from shape_assembly_env.exports import lazy_exports
+from shape_assembly_env.internal.exports import lazy_exports
 
 if TYPE_CHECKING:
     from .matcher.inference import Matcher as Matcher

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from shape_assembly_env import Canvas, Explanation, NotApplicable
-from shape_assembly_env.arrays import Array, Flags, Ints, Observation
+from shape_assembly_env.internal.arrays import Array, Flags, Ints, Observation
 
 
 @contextmanager

@@ -3,8 +3,8 @@
 import numpy as np
 
 from shape_assembly_env import Assembly, Canvas, Puzzle
-from shape_assembly_env.arrays import Ints, Observation
-from shape_assembly_env.checks import check_count
+from shape_assembly_env.internal.arrays import Ints, Observation
+from shape_assembly_env.internal.checks import check_count
 
 from .objective import Objective
 

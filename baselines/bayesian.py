@@ -7,8 +7,8 @@ from botorch.models import SingleTaskGP
 from gpytorch.kernels import MaternKernel
 
 from shape_assembly_env import Assembly, Canvas, Puzzle
-from shape_assembly_env.arrays import Floats, Ints, Observation
-from shape_assembly_env.checks import check_count
+from shape_assembly_env.internal.arrays import Floats, Ints, Observation
+from shape_assembly_env.internal.checks import check_count
 
 from .objective import Objective
 

@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Pose, Puzzle
-from shape_assembly_env.arrays import Array, Floats, Ints
 from shape_assembly_env.geometry import box_centre, polygons_of, ring_of
+from shape_assembly_env.internal.arrays import Array, Floats, Ints
 
 # In sizes of a typical fragment: smaller bends are no corners, and shorter edges say too little.
 _BEND, _SHORTEST = 0.02, 0.2

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shape_assembly_env import Assembly, Puzzle
-from shape_assembly_env.arrays import Array, Observation
+from shape_assembly_env.internal.arrays import Array, Observation
 from shape_assembly_env.joining.observing import FEATURES
 
 # Chosen on validation puzzles. The confidence is left out, since frn-join's network gives it.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shape_assembly_env import Assembly, Canvas
-from shape_assembly_env.arrays import Floats, Ints
+from shape_assembly_env.internal.arrays import Floats, Ints
 
 # Early on, every place inside the free area gives the same IoU, and a fragment dropped in the
 # middle of it spoils the rest. So ties go to the place farthest from the canvas's centre.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from shape_assembly_env import Assembly, Canvas, NotApplicable, Puzzle
-from shape_assembly_env.arrays import Array, Observation
+from shape_assembly_env.internal.arrays import Array, Observation
 
 
 class Oracle:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shape_assembly_env import Assembly, Canvas, Puzzle
-from shape_assembly_env.arrays import Ints, Observation
+from shape_assembly_env.internal.arrays import Ints, Observation
 
 from .joining import RandomJoins
 

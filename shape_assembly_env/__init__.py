@@ -1,6 +1,6 @@
 """2D shape assembly. Importing this package registers its environments with Gymnasium."""
 
-from . import launch  # noqa: F401
+from .internal import launch  # noqa: F401
 
 # isort: split
 from typing import TYPE_CHECKING
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import gymnasium
 
 from .evaluation import catalogue as _catalogue
-from .exports import lazy_exports
+from .internal.exports import lazy_exports
 
 if TYPE_CHECKING:
     from .answer import Answer as Answer

@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 
 from .geometry import Shape, edges_of
+from .internal.wording import counted, listed
 from .puzzle import Assembly, Puzzle
-from .wording import counted, listed
 
 EXACT_IOU = 0.999
 """The IoU from which an answer fills its target."""

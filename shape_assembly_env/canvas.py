@@ -4,15 +4,15 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from .arrays import Array, Floats, Picture
-from .checks import check_count
 from .geometry import Shape, box_centre, longer_side
+from .internal.arrays import Array, Floats, Picture
+from .internal.checks import check_count
+from .internal.limits import MAX_ROTATIONS, check_resolution
 from .kernels.actions import decode_each, decode_orientation
 from .kernels.boards import PLACEMENT_FIELDS, Rules
 from .kernels.raster import draw_centred
 from .kernels.scoring import measure
 from .kernels.shapes import TARGET, shape_points
-from .limits import MAX_ROTATIONS, check_resolution
 from .puzzle import Assembly, Pose, Puzzle, kernel_placements, kernel_shapes, required_target
 
 FREE_ROTATION_STEPS = 72

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array
 from .canvas import Canvas, pose_of_placement
+from .internal.arrays import Array
 from .puzzle import Pose, Puzzle
 
 

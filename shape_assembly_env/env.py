@@ -7,10 +7,10 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
-from .arrays import Flags, Observation
 from .canvas import Canvas
 from .episodes.batch import Episodes, State
 from .episodes.source import PuzzleSource
+from .internal.arrays import Flags, Observation
 from .puzzle import Assembly, Puzzle
 from .puzzle_set import PuzzleEntry
 from .rendering import RenderedEnv

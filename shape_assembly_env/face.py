@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Picture
+from .internal.arrays import Floats, Picture
 
 
 @dataclass(frozen=True, eq=False, init=False)

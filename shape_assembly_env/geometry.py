@@ -6,10 +6,10 @@ import numpy as np
 import shapely
 from shapely import MultiPolygon, Polygon
 
-from .arrays import Array, Floats, Picture
+from .internal.arrays import Array, Floats, Picture
+from .internal.limits import MAX_COORDINATE, MAX_VERTICES
 from .kernels.rings import lowest_vertex, write_padded
 from .kernels.shapes import Shapes
-from .limits import MAX_COORDINATE, MAX_VERTICES
 
 Shape = Polygon | MultiPolygon
 """A target or a fragment, as shapely holds it. It may have holes, and several parts."""

@@ -11,8 +11,6 @@ from typing import Any, Literal
 import numpy as np
 import shapely
 
-from .arrays import Floats
-from .checks import check_choice, check_count
 from .face import Face
 from .geometry import (
     Shape,
@@ -23,10 +21,12 @@ from .geometry import (
     longer_side,
     united,
 )
+from .internal.arrays import Floats
+from .internal.checks import check_choice, check_count
+from .internal.limits import MAX_COORDINATE, MAX_FRAGMENTS, MAX_ROTATIONS
 from .kernels.rings import turn
 from .kernels.scoring import measure
 from .kernels.shapes import Shapes
-from .limits import MAX_COORDINATE, MAX_FRAGMENTS, MAX_ROTATIONS
 
 Rotations = int | Literal["free"]
 Properties = Mapping[str, Any]

@@ -7,7 +7,7 @@ from typing import overload
 
 import numpy as np
 
-from .checks import check_count, check_positive
+from .internal.checks import check_count, check_positive
 from .puzzle import Assembly, Puzzle
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import gymnasium as gym
 
-from .arrays import Observation, Picture
 from .episodes.settings import RENDER_MODES
+from .internal.arrays import Observation, Picture
 from .puzzle import Assembly
 
 RENDER_FPS = 4

@@ -6,9 +6,9 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
-from .arrays import Floats, Picture
 from .canvas import Canvas
 from .geometry import box_centre, largest_patch
+from .internal.arrays import Floats, Picture
 from .puzzle import Puzzle
 
 # In pixels: a straight edge's stairs stand out by less. Left in, they mislead a search for seams.

@@ -11,11 +11,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from .arrays import Array, Flags, Observation, Picture
-from .checks import check_choice, check_count
 from .env import ShapeAssemblyEnv, action_space, observation_space
 from .episodes.batch import Episodes, State
 from .episodes.source import PuzzleSource
+from .internal.arrays import Array, Flags, Observation, Picture
+from .internal.checks import check_choice, check_count
 from .kernels.boards import NO_STEP_LIMIT
 from .kernels.streams import generator_of, stream_of
 from .puzzle_set import PuzzleEntry

@@ -12,7 +12,8 @@ from shape_assembly_env.generation.settings import CUTS
 
 PLAY = """
 import json
-from shape_assembly_env import ShapeAssemblyVectorEnv, compiling
+from shape_assembly_env import ShapeAssemblyVectorEnv
+from shape_assembly_env.internal import compiling
 
 found = []
 for scenario in {scenarios}:
@@ -24,7 +25,7 @@ for scenario in {scenarios}:
 """
 REPORT = "print(json.dumps([found, compiling._linking is not None]))"
 KERNELS = """
-from shape_assembly_env import compiling
+from shape_assembly_env.internal import compiling
 import numpy as np
 
 @compiling.tight_kernel

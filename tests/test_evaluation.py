@@ -17,9 +17,9 @@ from shape_assembly_env.evaluation import table
 from shape_assembly_env.evaluation.result import load_results
 from shape_assembly_env.evaluation.suites import SUITES
 from shape_assembly_env.evaluation.summary import grouped
+from shape_assembly_env.internal.storage import locked
 from shape_assembly_env.pages.report import write_report
 from shape_assembly_env.pages.report.figures import paired_differences
-from shape_assembly_env.storage import locked
 
 AGENTS = ["random", "sa(evaluations=128)", "greedy"]
 HOSTILE = '=1+1 <script>x</script> | $a_b$ \\input{x} & "q"\n\x1b[31m 日本'

@@ -19,7 +19,7 @@ from helpers import command, solution_of
 from shape_assembly_agents import solve
 from shape_assembly_agents.training import loop
 from shape_assembly_env import ShapeAssemblyEnv, ShapeAssemblyVectorEnv, evaluate, make_agent
-from shape_assembly_env.compiling import plain_interrupts
+from shape_assembly_env.internal.compiling import plain_interrupts
 
 press_ctrl_c = ctypes.CFUNCTYPE(None)(("PyErr_SetInterrupt", ctypes.pythonapi))
 

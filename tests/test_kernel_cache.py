@@ -10,7 +10,7 @@ from pathlib import Path
 import shape_assembly_agents
 import shape_assembly_baselines
 import shape_assembly_env
-from shape_assembly_env.compiling import visible_sources
+from shape_assembly_env.internal.compiling import visible_sources
 
 
 def test_the_cache_key_covers_the_kernels_and_records_that_a_kernels_module_holds():
@@ -43,14 +43,14 @@ class Before(NamedTuple):
 Record = Before
 """,
     "helpers/scaling.py": """
-from shape_assembly_env.compiling import kernel
+from shape_assembly_env.internal.compiling import kernel
 from shape_assembly_trial import STRIDE  # as a package passes it on
 @kernel
 def scaled(record):
     return record.value * STRIDE
 """,
     "caller.py": """
-from shape_assembly_env.compiling import kernel
+from shape_assembly_env.internal.compiling import kernel
 from .helpers.scaling import scaled
 from .records import Record
 @kernel

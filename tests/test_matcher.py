@@ -19,8 +19,9 @@ from shape_assembly_agents.matcher.training import MatcherConfig, MatcherNetwork
 from shape_assembly_agents.solver.retracing import retraced
 from shape_assembly_agents.weights.reading import shipped
 from shape_assembly_agents.weights.store import load_weights
-from shape_assembly_env import Assembly, Canvas, Pose, Puzzle, evaluate, neighbours, progress, score
+from shape_assembly_env import Assembly, Canvas, Pose, Puzzle, evaluate, neighbours, score
 from shape_assembly_env.geometry import ring_of
+from shape_assembly_env.internal import progress
 from shape_assembly_env.pictures import guide_html
 from shape_assembly_env.tracing import TracedCanvas
 

@@ -17,9 +17,10 @@ import pytest
 from helpers import command, complaint
 from PIL import Image
 
-from shape_assembly_env import Answer, Pose, Seam, progress
+from shape_assembly_env import Answer, Pose, Seam
 from shape_assembly_env.evaluation.registry import SOLVER
-from shape_assembly_env.storage import append_line, replacing, write_file
+from shape_assembly_env.internal import progress
+from shape_assembly_env.internal.storage import append_line, replacing, write_file
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
@@ -160,7 +161,7 @@ def test_a_read_only_folder_is_refused_before_the_work(line, work, monkeypatch):
 
 RETURNING_RECORDS = """
 import collections, ctypes, numba, numpy as np
-from shape_assembly_env.launch import safe_interrupts
+from shape_assembly_env.internal.launch import safe_interrupts
 
 press_ctrl_c = ctypes.CFUNCTYPE(None)(("PyErr_SetInterrupt", ctypes.pythonapi))
 Pair, RECORD = collections.namedtuple("Pair", "a b"), np.dtype([("x", float)])

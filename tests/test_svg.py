@@ -11,7 +11,7 @@ from PIL import Image
 
 from shape_assembly_env import load_puzzles
 from shape_assembly_env.files.formats import drawings_in
-from shape_assembly_env.units import CSS_UNITS
+from shape_assembly_env.internal.units import CSS_UNITS
 
 PAGE = 'width="200" height="160"'
 FLAG = '<path d="M10 10h50l-20 15 20 15H20v30H10z"/>'

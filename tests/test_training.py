@@ -20,7 +20,7 @@ from shape_assembly_agents.weights.reading import shipped
 from shape_assembly_agents.weights.store import load_tensors, save_tensors
 from shape_assembly_env import evaluate, make_agent
 from shape_assembly_env.evaluation.registry import AGENTS, TRAINERS
-from shape_assembly_env.storage import locked
+from shape_assembly_env.internal.storage import locked
 
 LEARNED_AGENTS = [name for name in TRAINERS if name in AGENTS and name != "frn-join"]
 BRIEFLY = "--num-fragments 4 --validations 1 --validation-puzzles 2 --checkpoint-minutes 1e-9"

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from shape_assembly_env import PuzzleSource
-from shape_assembly_env.arrays import Array, Ints, Picture
+from shape_assembly_env.internal.arrays import Array, Ints, Picture
 
 from .strips import DEPTH, Wear, Windows, taps_along, windows_of
 

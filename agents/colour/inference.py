@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Floats
+from shape_assembly_env.internal.arrays import Array, Floats
 
 from ..weights.reading import read_weights, shipped
 from .strips import TRAITS, WEARS, Windows

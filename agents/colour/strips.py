@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Ints
+from shape_assembly_env.internal.arrays import Array, Ints
 
 DEPTH, REACH = 5, 4
 OFFSETS = np.arange(-REACH, REACH + 1)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from shape_assembly_env.arrays import Picture
+from shape_assembly_env.internal.arrays import Picture
 
 from ..training.curriculum import Curriculum
 from ..training.learner import NetworkLearner, NetworkTraining

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from shape_assembly_env import Puzzle
-from shape_assembly_env.arrays import Array, Floats, Picture
+from shape_assembly_env.internal.arrays import Array, Floats, Picture
 
 from .inference import features_of, ground_of, strip_features
 from .photos.camera import photograph

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from shape_assembly_env.arrays import Array, Picture
+from shape_assembly_env.internal.arrays import Array, Picture
 from shape_assembly_env.scans.find import Find, Flaw
 
 from ..weights.reading import read_weights

@@ -5,7 +5,7 @@ The `onnx` package would write it too, but takes longer to import than a photo t
 
 from collections.abc import Mapping, Sequence
 
-from shape_assembly_env.arrays import Array
+from shape_assembly_env.internal.arrays import Array
 
 Field = int | str | bytes
 _FLOAT = 1

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Picture
+from shape_assembly_env.internal.arrays import Array, Flags, Picture
 
 from .graph import model, node
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Floats
+from shape_assembly_env.internal.arrays import Array, Flags, Floats
 
 # In pixels of the chances. Less than this is a speck, of which the network can tell nothing.
 _LEAST_AREA = 30

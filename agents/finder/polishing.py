@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from shape_assembly_env.arrays import Floats, Picture
 from shape_assembly_env.geometry import ring_of
+from shape_assembly_env.internal.arrays import Floats, Picture
 
 from .strips import OFFSETS, evenly_spaced, normals_of, smoothed, strip_of
 from .tracing import Trace, largest_part

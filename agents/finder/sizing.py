@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from shapely import Polygon, STRtree, area, centroid, convex_hull
 
-from shape_assembly_env.arrays import Array, Picture
+from shape_assembly_env.internal.arrays import Array, Picture
 
 from .inference import UNet, features_of, ground_of
 from .patches import Patch, patches_of

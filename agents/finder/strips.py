@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Floats, Picture
+from shape_assembly_env.internal.arrays import Array, Floats, Picture
 
 WIDTH = 24
 # In steps from the ring, outwards.

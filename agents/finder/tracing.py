@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 import shapely
 
-from shape_assembly_env.arrays import Array, Floats, Picture
 from shape_assembly_env.geometry import polygons_of, ring_of
+from shape_assembly_env.internal.arrays import Array, Floats, Picture
 
 from .inference import UNet, strip_features
 from .strips import ALONG_STEPS, OFFSETS, STRIDE, evenly_spaced, normals_of, smoothed, strip_of

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from shape_assembly_env import Puzzle, PuzzleSource
-from shape_assembly_env.arrays import Array
+from shape_assembly_env.internal.arrays import Array
 
 from ..training.curriculum import Curriculum
 from ..training.learner import NetworkLearner, NetworkTraining

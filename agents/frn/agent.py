@@ -4,7 +4,7 @@ import numpy as np
 
 from shape_assembly_baselines.fit.pictures import all_pictures
 from shape_assembly_env import Assembly, Canvas, Puzzle
-from shape_assembly_env.arrays import Ints, Observation
+from shape_assembly_env.internal.arrays import Ints, Observation
 
 from ..inference import ArgmaxAgent, check_resolution, playing, tensor_for
 from ..weights.store import WeightsPath, load_weights

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from shape_assembly_baselines.fit.pictures import all_pictures, erased
 from shape_assembly_env import Assembly, Canvas
-from shape_assembly_env.arrays import Floats, Picture
 from shape_assembly_env.geometry import box_centre
+from shape_assembly_env.internal.arrays import Floats, Picture
 
 # Few edges lie square to this direction, so a shape's first corner along it is seldom in doubt.
 _SWEEP = np.array([0.8, 1.0])

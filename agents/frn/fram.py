@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from shape_assembly_env.checks import check_choice
+from shape_assembly_env.internal.checks import check_choice
 
 AGGREGATIONS = ("fram", "mean", "max", "none")
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from shape_assembly_baselines.fit.pictures import erased
 from shape_assembly_env import PAPER_TARGETS, Assembly, Pose, make_agent
-from shape_assembly_env.checks import check_count
+from shape_assembly_env.internal.checks import check_count
 
 from ..training.curriculum import Curriculum
 from ..training.learner import NetworkLearner, NetworkTraining

@@ -13,8 +13,8 @@ from scipy.ndimage import distance_transform_edt
 
 from shape_assembly_baselines.fit.beam import Position
 from shape_assembly_baselines.fit.maps import Footprint, Surface
-from shape_assembly_env.arrays import Array, Ints, Picture
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.arrays import Array, Ints, Picture
+from shape_assembly_env.internal.compiling import tight_kernel
 
 CANDIDATES = 32
 REACH = 3  # The network may move a candidate by this many pixels.

@@ -10,7 +10,7 @@ from torch.nn import functional
 from shape_assembly_baselines.fit.beam import Position
 from shape_assembly_baselines.fit.maps import footprints_of
 from shape_assembly_env import PAPER_TARGETS, Assembly, Canvas, Pose
-from shape_assembly_env.arrays import Array, Flags
+from shape_assembly_env.internal.arrays import Array, Flags
 from shape_assembly_env.scores.congruence import Form
 
 from ..inference import tensor_for

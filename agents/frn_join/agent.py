@@ -3,7 +3,7 @@
 import numpy as np
 
 from shape_assembly_env import Assembly, Puzzle
-from shape_assembly_env.arrays import Observation
+from shape_assembly_env.internal.arrays import Observation
 
 from .inference import JoinModel, Judge, load_join_model, shipped_join_model
 

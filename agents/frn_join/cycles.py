@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Floats, Ints
-from shape_assembly_env.compiling import kernel
+from shape_assembly_env.internal.arrays import Array, Floats, Ints
+from shape_assembly_env.internal.compiling import kernel
 from shape_assembly_env.joining.fitting import Motion, apply, dot, inverse, load, product
 
 from .contacts import Contacts

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints, Observation
+from shape_assembly_env.internal.arrays import Array, Flags, Floats, Ints, Observation
 from shape_assembly_env.joining.observing import FEATURES as OBSERVED
 from shape_assembly_env.joining.prepared import POINTS
 from shape_assembly_env.matching import MOST_SCORES

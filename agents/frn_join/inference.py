@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Observation
+from shape_assembly_env.internal.arrays import Array, Observation
 
 from ..weights.reading import read_weights, shipped
 from .graph import Graph, Relations

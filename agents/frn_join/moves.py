@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shape_assembly_env.arrays import Floats
+from shape_assembly_env.internal.arrays import Floats
 from shape_assembly_env.joining import rules
 from shape_assembly_env.joining.rules import Position
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Ints
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.arrays import Array, Ints
+from shape_assembly_env.internal.compiling import tight_kernel
 
 
 class Sparse(NamedTuple):

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from shape_assembly_env.arrays import Array, Floats
+from shape_assembly_env.internal.arrays import Array, Floats
 from shape_assembly_env.joining import rules
 from shape_assembly_env.joining.observing import Observer
 from shape_assembly_env.joining.pool import Episode

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from shape_assembly_env import Assembly, Canvas, Explanation, Pose, Puzzle
-from shape_assembly_env.arrays import Array, Observation
+from shape_assembly_env.internal.arrays import Array, Observation
 
 from ..inference import playing, tensors_for
 from ..weights.store import WeightsPath, load_weights

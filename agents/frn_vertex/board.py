@@ -14,8 +14,8 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from shape_assembly_env import NotApplicable, Pose, Puzzle
-from shape_assembly_env.arrays import Array, Floats, Ints, Observation
 from shape_assembly_env.geometry import Shape, box_centre
+from shape_assembly_env.internal.arrays import Array, Floats, Ints, Observation
 
 from ..matcher.points import Points
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from shape_assembly_env import Assembly
-from shape_assembly_env.arrays import Floats, Observation
+from shape_assembly_env.internal.arrays import Floats, Observation
 from shape_assembly_env.scores.congruence import Form
 
 from ..inference import tensors_for

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from shape_assembly_env import PAPER_TARGETS
-from shape_assembly_env.arrays import Ints, Observation
+from shape_assembly_env.internal.arrays import Ints, Observation
 
 from ..training.curriculum import Curriculum
 from ..training.learner import NetworkLearner, NetworkTraining

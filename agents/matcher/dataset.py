@@ -11,8 +11,8 @@ import shapely
 from scipy.spatial import KDTree
 
 from shape_assembly_env import Assembly, Puzzle
-from shape_assembly_env.arrays import Array, Floats, Ints
 from shape_assembly_env.geometry import polygons_of, ring_of
+from shape_assembly_env.internal.arrays import Array, Floats, Ints
 
 from ..finder.photos.textures import log_uniform
 from .points import STEP, Points, resampled

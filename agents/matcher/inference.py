@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Floats
+from shape_assembly_env.internal.arrays import Array, Floats
 
 from ..weights.reading import read_weights, shipped
 from .points import Points

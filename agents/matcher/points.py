@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Ints
+from shape_assembly_env.internal.arrays import Array, Ints
 
 STEP = 1 / 20
 # On one ring. Only a hair would reach the most.

@@ -6,7 +6,7 @@ from functools import partial
 import torch
 
 from shape_assembly_env import PAPER_TARGETS
-from shape_assembly_env.checks import check_positive
+from shape_assembly_env.internal.checks import check_positive
 
 from ..frn_vertex.agent import CORNER_AGENTS, PpoVertexAgent
 from ..frn_vertex.board import MAX_FRAGMENT_CORNERS

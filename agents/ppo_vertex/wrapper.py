@@ -8,8 +8,8 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from shape_assembly_env import ShapeAssemblyEnv
-from shape_assembly_env.arrays import Observation
-from shape_assembly_env.checks import check_count
+from shape_assembly_env.internal.arrays import Observation
+from shape_assembly_env.internal.checks import check_count
 
 from ..frn_vertex.board import (
     COLUMNS,

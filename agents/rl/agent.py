@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from shape_assembly_baselines.fit.maps import Footprint, Surface
 from shape_assembly_baselines.fit.pictures import all_pictures
 from shape_assembly_env import Assembly, Canvas, Puzzle
-from shape_assembly_env.arrays import Array, Flags, Ints, Observation, Picture
+from shape_assembly_env.internal.arrays import Array, Flags, Ints, Observation, Picture
 
 from ..frn.fram import perceptron
 from ..frn.network import Frn, FrnConfig, Relations

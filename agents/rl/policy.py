@@ -12,7 +12,7 @@ from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor
 from torch.distributions import Categorical
 
-from shape_assembly_env.arrays import Picture
+from shape_assembly_env.internal.arrays import Picture
 from shape_assembly_env.kernels.actions import decode_orientation
 
 from ..frn.network import FrnConfig

@@ -20,8 +20,8 @@ from shape_assembly_env import (
     ShapeAssemblyContinuousEnv,
     ShapeAssemblyEnv,
 )
-from shape_assembly_env.arrays import Array
 from shape_assembly_env.canvas import action_sizes
+from shape_assembly_env.internal.arrays import Array
 
 from ..frn.agent import FRN_AGENTS
 from ..frn.network import FrnConfig

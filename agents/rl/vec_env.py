@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecTransposeImage
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from shape_assembly_env import ShapeAssemblyContinuousVectorEnv, ShapeAssemblyVectorEnv
-from shape_assembly_env.arrays import Flags, Observation
+from shape_assembly_env.internal.arrays import Flags, Observation
 
 
 class Sb3VecEnv(VecTransposeImage):

@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 
 from shape_assembly_env import Assembly, Canvas, Pose, Puzzle
-from shape_assembly_env.arrays import Array, Observation
-from shape_assembly_env.checks import check_count, check_positive
 from shape_assembly_env.geometry import polygonal, united
+from shape_assembly_env.internal.arrays import Array, Observation
+from shape_assembly_env.internal.checks import check_count, check_positive
 
 from ..matcher.inference import Matcher, load_matcher
 from .retracing import precision_of, retraced

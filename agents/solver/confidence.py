@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from shape_assembly_env.answer import SURE_CONFIDENCE
-from shape_assembly_env.arrays import Array, Floats, Ints
+from shape_assembly_env.internal.arrays import Array, Floats, Ints
 
 from ..weights.reading import read_weights, shipped
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from shape_assembly_env import Answer, Puzzle
-from shape_assembly_env.checks import check_count
+from shape_assembly_env.internal.checks import check_count
 from shape_assembly_env.numbering import Contradiction, numbers_of
 
 Pair = tuple[int, int]

@@ -6,9 +6,9 @@ import numpy as np
 
 from shape_assembly_env import Answer, Puzzle, Seam
 from shape_assembly_env.answer import SURE_CONFIDENCE
-from shape_assembly_env.arrays import Flags
+from shape_assembly_env.internal.arrays import Flags
+from shape_assembly_env.internal.wording import listed
 from shape_assembly_env.numbering import numbers_of
-from shape_assembly_env.wording import listed
 
 from .budget import Budget, OutOfTime
 from .freeform.assembling import assemble

@@ -6,9 +6,9 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Face
-from shape_assembly_env.arrays import Array, Ints
-from shape_assembly_env.compiling import tight_kernel
 from shape_assembly_env.geometry import Shape
+from shape_assembly_env.internal.arrays import Array, Ints
+from shape_assembly_env.internal.compiling import tight_kernel
 
 from ..colour.inference import ColourModel
 from ..colour.strips import DEPTH, MATE_SIGNS, TAIL, TRAITS, windows_of

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from shape_assembly_env.arrays import Floats, Ints
-from shape_assembly_env.compiling import kernel, tight_kernel
+from shape_assembly_env.internal.arrays import Floats, Ints
+from shape_assembly_env.internal.compiling import kernel, tight_kernel
 
 
 class Strengths(NamedTuple):

@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Answer, Pose, Puzzle, Seam
-from shape_assembly_env.arrays import Array, Floats, Ints
 from shape_assembly_env.drawing.layout import shelved
+from shape_assembly_env.internal.arrays import Array, Floats, Ints
 
 from .graphs import components
 from .scaling import scaling_of, turn_step

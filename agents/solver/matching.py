@@ -7,7 +7,7 @@ import scipy
 from threadpoolctl import threadpool_limits
 
 from shape_assembly_env import Match, Puzzle
-from shape_assembly_env.compiling import plain_interrupts
+from shape_assembly_env.internal.compiling import plain_interrupts
 from shape_assembly_env.joining import rules
 from shape_assembly_env.joining.observing import Observer
 from shape_assembly_env.joining.prepared import prepare

@@ -9,8 +9,8 @@ import shapely
 from shape_assembly_baselines.fit.maps import Footprint, Surface
 from shape_assembly_baselines.fit.pictures import erased
 from shape_assembly_env import Answer, Assembly, Canvas, Puzzle
-from shape_assembly_env.arrays import Picture
 from shape_assembly_env.geometry import longer_side
+from shape_assembly_env.internal.arrays import Picture
 
 from .budget import Budget
 

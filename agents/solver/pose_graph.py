@@ -7,8 +7,8 @@ how its first fragment moves against its second: along x, along y, and about the
 import numpy as np
 import scipy
 
-from shape_assembly_env.arrays import Array, Floats, Ints
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.arrays import Array, Floats, Ints
+from shape_assembly_env.internal.compiling import tight_kernel
 
 from .transforms import cross
 

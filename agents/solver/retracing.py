@@ -14,8 +14,8 @@ import shapely
 from scipy.ndimage import gaussian_filter1d
 
 from shape_assembly_env import Canvas, Puzzle
-from shape_assembly_env.arrays import Array, Picture
 from shape_assembly_env.geometry import largest_patch, ring_of
+from shape_assembly_env.internal.arrays import Array, Picture
 
 _MOST_SIDES = 10  # Shapes are taken for polygons if most have no more straight segments than this.
 _LONGEST_TIP = 6.0  # In pixels: how far a corner may lie from the nearest crossing.

@@ -10,8 +10,8 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Pose, Puzzle
-from shape_assembly_env.arrays import Array
 from shape_assembly_env.geometry import Shape, box_centre
+from shape_assembly_env.internal.arrays import Array
 
 from .transforms import apply_all
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shape_assembly_env import Answer, Match, Pose
-from shape_assembly_env.arrays import Array, Floats, Ints
+from shape_assembly_env.internal.arrays import Array, Floats, Ints
 from shape_assembly_env.matching import MatchFunction
 
 from ..colour.inference import ColourModel

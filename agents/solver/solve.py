@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from shape_assembly_env import Answer, Pose, Puzzle
 from shape_assembly_env.answer import EXACT_IOU, SURE_CONFIDENCE, default_time_limit
-from shape_assembly_env.checks import check_count, check_positive
-from shape_assembly_env.compiling import plain_interrupts
-from shape_assembly_env.launch import safe_interrupts
+from shape_assembly_env.internal.checks import check_count, check_positive
+from shape_assembly_env.internal.compiling import plain_interrupts
+from shape_assembly_env.internal.launch import safe_interrupts
 from shape_assembly_env.matching import MatchFunction
 
 from ..colour.inference import load_colour_model

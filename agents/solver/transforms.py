@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.arrays import Array
+from shape_assembly_env.internal.compiling import tight_kernel
 
 Transform = tuple[complex, complex, float]
 IDENTITY = (0j, 1 + 0j, 1.0)

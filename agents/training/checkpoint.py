@@ -18,8 +18,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from shape_assembly_env.compiling import plain_interrupts
-from shape_assembly_env.launch import handling, raise_interrupt
+from shape_assembly_env.internal.compiling import plain_interrupts
+from shape_assembly_env.internal.launch import handling, raise_interrupt
 
 from ..weights.store import load_tensors, restore, save_tensors
 from .config import Learning

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from shape_assembly_env import Agent
-from shape_assembly_env.checks import check_count, check_positive
+from shape_assembly_env.internal.checks import check_count, check_positive
 
 from .curriculum import Curriculum
 

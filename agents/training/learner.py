@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import torch
 from torch import Tensor, nn
 
-from shape_assembly_env.checks import check_count, check_positive
+from shape_assembly_env.internal.checks import check_count, check_positive
 
 from ..weights.store import Network, load_weights
 from .config import Training

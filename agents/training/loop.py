@@ -15,9 +15,9 @@ from rich.progress import Progress
 from torch.utils.tensorboard import SummaryWriter
 
 from shape_assembly_env import Task, evaluate
-from shape_assembly_env.compiling import plain_interrupts
-from shape_assembly_env.progress import progress_bar, waiting
-from shape_assembly_env.storage import locked
+from shape_assembly_env.internal.compiling import plain_interrupts
+from shape_assembly_env.internal.progress import progress_bar, waiting
+from shape_assembly_env.internal.storage import locked
 
 from ..weights.store import load_tensors, save_tensors, sizes_of
 from .checkpoint import RunState, StopRequest, load_checkpoint, save_checkpoint

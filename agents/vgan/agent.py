@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from shape_assembly_env import Assembly, Canvas, NotApplicable, Puzzle
-from shape_assembly_env.arrays import Ints, Observation
+from shape_assembly_env.internal.arrays import Ints, Observation
 
 from ..inference import playing, tensor_for
 from ..weights.store import WeightsPath, load_weights

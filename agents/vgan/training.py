@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from shape_assembly_env.arrays import Floats
 from shape_assembly_env.geometry import padded_ring
+from shape_assembly_env.internal.arrays import Floats
 
 from ..frn.dataset import teaching_order
 from ..inference import tensor_for

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import safetensors
 
-from shape_assembly_env.storage import check_format, located
+from shape_assembly_env.internal.storage import check_format, located
 
 FORMAT = 1
 RECORD_KEY = "shape_assembly"

@@ -13,8 +13,8 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from shape_assembly_env import wording
-from shape_assembly_env.storage import located, replacing
+from shape_assembly_env.internal import wording
+from shape_assembly_env.internal.storage import located, replacing
 
 from .reading import FORMAT, RECORD_KEY, checksum, read_weights, shipped
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from shape_assembly_env import Assembly, Canvas, Puzzle
-from shape_assembly_env.arrays import Array, Flags, Ints, Observation, Picture
-from shape_assembly_env.checks import check_count
+from shape_assembly_env.internal.arrays import Array, Flags, Ints, Observation, Picture
+from shape_assembly_env.internal.checks import check_count
 
 from .maps import Footprint, Places, footprints_of
 from .pictures import erased

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Floats, Ints, Picture
 from shape_assembly_env.canvas import Canvas
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.arrays import Array, Floats, Ints, Picture
+from shape_assembly_env.internal.compiling import tight_kernel
 
 from .pictures import all_pictures
 

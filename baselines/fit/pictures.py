@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Picture
 from shape_assembly_env.canvas import Canvas
+from shape_assembly_env.internal.arrays import Array, Picture
 
 
 def all_pictures(canvas: Canvas) -> Picture:

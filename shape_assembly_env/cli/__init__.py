@@ -11,8 +11,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ..compiling import plain_interrupts
-from ..launch import INTERRUPTED, safe_interrupts
+from ..internal.compiling import plain_interrupts
+from ..internal.launch import INTERRUPTED, safe_interrupts
 
 COMMANDS = {
     "compare": "put agents through the same puzzles, and report",

@@ -17,9 +17,9 @@ from ..evaluation.scenario import Conditions, Scenario
 from ..evaluation.suites import SUITES, Published, Suite
 from ..evaluation.tasks import TASK_SUITES, get_task, our_agents
 from ..generation.targets import PAPER_TARGETS
+from ..internal.progress import waiting
+from ..internal.storage import locked
 from ..pages.report import write_report
-from ..progress import waiting
-from ..storage import locked
 from .flags import ScenarioFlags, parse
 
 _DEFAULT_AGENTS = "random,greedy,frn,oracle"

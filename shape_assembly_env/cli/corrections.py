@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 
+from ..internal.wording import listed
 from ..numbering import Contradiction, Corrections, numbers_of
 from ..puzzle import Puzzle
-from ..wording import listed
 from .flags import printable
 
 

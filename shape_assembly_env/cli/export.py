@@ -7,8 +7,8 @@ from pathlib import Path
 from ..evaluation.scenario import Scenario
 from ..evaluation.submissions import export_inputs
 from ..evaluation.tasks import get_task, scenario_of
-from ..progress import waiting
-from ..storage import check_writable
+from ..internal.progress import waiting
+from ..internal.storage import check_writable
 from .flags import OutFlag, parse
 
 

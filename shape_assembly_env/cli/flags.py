@@ -11,10 +11,10 @@ import tyro
 
 from ..files import load_puzzles, load_readings, load_target
 from ..files.readings import CHECKED_AT_ONCE, Readings
+from ..internal.storage import check_writable
+from ..internal.wording import shareable_name
 from ..puzzle import Rotations
 from ..scans import read_scan
-from ..storage import check_writable
-from ..wording import shareable_name
 
 Options = TypeVar("Options")
 Value = TypeVar("Value")

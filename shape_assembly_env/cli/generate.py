@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..checks import check_count
 from ..evaluation.scenario import Scenario
 from ..files.formats.geojson.faces import pixels_of
 from ..files.formats.geojson.writing import as_line, puzzle_document
 from ..files.saving import check_puzzle_path, save_puzzles
-from ..limits import MAX_FILE_BYTES, check_face_pixels
-from ..progress import waiting
-from ..storage import check_writable
-from ..wording import counted
+from ..internal.checks import check_count
+from ..internal.limits import MAX_FILE_BYTES, check_face_pixels
+from ..internal.progress import waiting
+from ..internal.storage import check_writable
+from ..internal.wording import counted
 from .flags import OutFlag, ScenarioFlags, parse, refuse_to_replace
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..drawing.places import places_png
+from ..internal.storage import write_file
 from ..numbering import numbers_of
-from ..storage import write_file
 from .flags import FileFlags, OutFlag, parse, printable
 
 

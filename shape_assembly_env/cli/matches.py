@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
-from ..checks import check_count
 from ..evaluation.table import for_spreadsheet
+from ..internal.checks import check_count
+from ..internal.progress import waiting
+from ..internal.storage import write_file
 from ..matching import Match, of_each_fragment, ranked_matches
 from ..numbering import numbers_of
 from ..pages.matches import matches_html
-from ..progress import waiting
 from ..puzzle import Puzzle
-from ..storage import write_file
 from .flags import OutFlag, TurningFlags, parse, printable
 
 

@@ -21,9 +21,9 @@ from ..evaluation.tasks import get_task
 from ..game.app import FIRST_SIZE, play
 from ..game.joins import play_joins
 from ..game.session import Session
+from ..internal.storage import check_writable
 from ..joining.env import ShapeAssemblyJoinEnv
 from ..puzzle import Rotations
-from ..storage import check_writable
 from .flags import ScenarioFlags, parse
 
 

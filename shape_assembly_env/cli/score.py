@@ -11,8 +11,8 @@ from ..evaluation.result import SCORING, load_results, save_results
 from ..evaluation.resuming import check_settings
 from ..evaluation.runner import RESULTS_FILE, Comparison
 from ..evaluation.submissions import submitted_results
-from ..progress import waiting
-from ..storage import check_writable, locked
+from ..internal.progress import waiting
+from ..internal.storage import check_writable, locked
 from .compare import report
 from .export import TaskFlags
 from .flags import parse

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..checks import check_count
 from ..drawing.numbered import reading_png, scan_png
-from ..storage import write_file
+from ..internal.checks import check_count
+from ..internal.storage import write_file
 from .flags import FileFlags, OutFlag, parse, printable
 
 

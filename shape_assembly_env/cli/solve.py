@@ -13,8 +13,6 @@ from typing import Annotated, Any
 import tyro
 
 from ..answer import SURE_CONFIDENCE, Answer, default_time_limit, remarks_on
-from ..checks import check_count
-from ..compiling import plain_interrupts
 from ..drawing.frame import as_gif, frame_png, stages_of
 from ..drawing.numbered import answer_png
 from ..drawing.svg import answer_svg
@@ -23,12 +21,14 @@ from ..files.formats.geojson.writing import answer_document, as_line
 from ..files.interpretation.omission import leaving_out
 from ..files.interpretation.reading import Reading, as_drawn
 from ..files.readings import CHECKED_AT_ONCE, Readings
-from ..launch import safe_interrupts
+from ..internal.checks import check_count
+from ..internal.compiling import plain_interrupts
+from ..internal.launch import safe_interrupts
+from ..internal.progress import waiting
+from ..internal.storage import write_file
+from ..internal.wording import counted
 from ..numbering import Corrections
-from ..progress import waiting
 from ..scans.scan import Scan
-from ..storage import write_file
-from ..wording import counted
 from .corrections import as_arguments, check_numbering, check_numbers, corrections_in, numbering_of
 from .flags import OutFlag, TurningFlags, parse, printable
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import tyro
 
-from ..checks import check_choice
 from ..evaluation.protocols import PROTOCOLS, run_protocol, summary_cells
-from ..progress import waiting
+from ..internal.checks import check_choice
+from ..internal.progress import waiting
 from .flags import parse
 
 

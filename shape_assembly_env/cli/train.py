@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, make_dataclass
 from typing import Any
 
-from ..checks import check_choice
 from ..evaluation.registry import AGENTS, TRAINERS, TRAINING_LOOP
+from ..internal.checks import check_choice
 from .flags import ScenarioFlags, parse
 
 _EXAMPLE = "Example: shape-assembly train {} --minutes 10 --target hexagon --out runs/hexagon"

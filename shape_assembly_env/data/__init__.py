@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats
-from ..checks import check_choice, check_count, check_positive
 from ..episodes.batch import Episodes
 from ..episodes.settings import check_observation_size
 from ..episodes.source import PuzzleSource, given_count
 from ..geometry import box_centre
+from ..internal.arrays import Floats
+from ..internal.checks import check_choice, check_count, check_positive
 from ..kernels.boards import POSE_FIELDS
 from ..puzzle import Pose, Puzzle
 from .batches import Batch, taught_batch, vertex_batch

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Array, Flags, Floats, Ints
 from ..episodes.batch import Episodes
 from ..episodes.source import PuzzleSource
 from ..generation.compiled.loading import write_outlines
+from ..internal.arrays import Array, Flags, Floats, Ints
 from ..kernels.boards import POSE_FIELDS
 from ..scores.contacts import ring_neighbours
 from .examples import Example

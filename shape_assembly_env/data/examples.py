@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Ints
 from ..canvas import Canvas
 from ..episodes.loading import centred_faces, centred_rings, placements_on
 from ..episodes.source import PuzzleSource, counts_of, given_index, ring_puzzle
 from ..face import Face
+from ..internal.arrays import Floats, Ints
 from ..puzzle import Assembly, Puzzle, shapes_of
 from ..tracing import traced_puzzle
 from .labels import ring_areas

@@ -4,8 +4,6 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, Flags, Floats, Ints
-from ..compiling import kernel, tight_kernel
 from ..generation.compiled.outlines import (
     after,
     distance,
@@ -14,6 +12,8 @@ from ..generation.compiled.outlines import (
     point_at,
     vertex_at,
 )
+from ..internal.arrays import Array, Flags, Floats, Ints
+from ..internal.compiling import kernel, tight_kernel
 from ..kernels.rings import bounds, box_middle, orient_ring, ring_area, shift, turn
 from ..kernels.transforms import applied, motion, placing
 

@@ -12,9 +12,9 @@ import shapely
 from PIL import Image
 from shapely.affinity import affine_transform
 
-from ..arrays import Array, Floats, Picture
 from ..face import Face
 from ..geometry import Shape
+from ..internal.arrays import Array, Floats, Picture
 from ..puzzle import Assembly
 from ..scans.decoding import pages_of
 from ..scans.scan import Scan, Sheet, stamp_of

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from PIL import Image
 
-from ..arrays import Picture
 from ..geometry import box_centre
+from ..internal.arrays import Picture
 from ..puzzle import Assembly
 from . import palette
 from .assembly import draw_fragment, draw_placed

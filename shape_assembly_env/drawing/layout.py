@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Floats
 from ..geometry import Shape, box_centre, longer_side
+from ..internal.arrays import Array, Floats
 from ..puzzle import Pose
 
 # Fragments in rows are this share of their size apart.

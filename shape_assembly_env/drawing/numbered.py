@@ -7,10 +7,10 @@ import shapely
 from PIL import Image
 
 from ..answer import Answer
+from ..internal.wording import counted
 from ..numbering import numbers_of
 from ..puzzle import Puzzle
 from ..scans.scan import Scan
-from ..wording import counted
 from .assembly import AS_GIVEN
 from .layout import shelved
 from .painting import as_png, font, paper, stroke, write

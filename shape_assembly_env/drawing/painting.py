@@ -12,8 +12,8 @@ import shapely
 from PIL import Image, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
-from ..arrays import Floats, Picture
 from ..geometry import Shape, polygons_of
+from ..internal.arrays import Floats, Picture
 from ..scans.scan import DRAWN_BY
 from . import palette
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageColor
 
-from ..arrays import Floats, Picture
+from ..internal.arrays import Floats, Picture
 
 Paint = str | Picture
 """A colour, or a square tile to repeat."""

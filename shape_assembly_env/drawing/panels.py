@@ -10,11 +10,11 @@ import shapely
 from PIL import Image
 
 from ..answer import SURE_CONFIDENCE, Answer, Seam
-from ..arrays import Floats
 from ..geometry import Shape, polygons_of
+from ..internal.arrays import Floats
+from ..internal.wording import counted
 from ..puzzle import Assembly, Pose, Puzzle
 from ..scans.scan import Scan, Sheet
-from ..wording import counted
 from . import palette
 from .assembly import AS_GIVEN, draw_assembly, draw_fragment
 from .layout import View, in_rows, typical_size

@@ -13,8 +13,8 @@ from PIL import Image
 from ..answer import Answer, joins_of
 from ..face import Face
 from ..geometry import Shape, polygons_of
+from ..internal.units import CSS_UNITS, PIXELS_PER_UNIT
 from ..puzzle import Pose, Properties, moved_face, where_they_lie
-from ..units import CSS_UNITS, PIXELS_PER_UNIT
 from .painting import as_data_url
 from .palette import INK, fragment_colour
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pygame
 
-from ..arrays import Picture
+from ..internal.arrays import Picture
 
 _CLOCK = pygame.time.Clock()
 

@@ -9,10 +9,10 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats, Ints
 from ..canvas import action_length, action_sizes, checked_actions, pose_of_placement
-from ..compiling import plain_interrupts, specialised
 from ..generation.settings import Counts
+from ..internal.arrays import Flags, Floats, Ints
+from ..internal.compiling import plain_interrupts, specialised
 from ..kernels.boards import NO_STEP_LIMIT, NOT_PLACED, Rules
 from ..kernels.colours import paint_colours, white_faces
 from ..kernels.commands import BEGIN, CUT, STEP, WAIT, Inputs, draw_next, execute, plan_step

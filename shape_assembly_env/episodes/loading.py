@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Array, Floats, Record
 from ..canvas import Canvas
 from ..continuous_canvas import ContinuousCanvas
 from ..face import Face
 from ..generation.compiled.loading import write_outlines, write_shapes
 from ..generation.compiled.outlines import Rings
 from ..geometry import box_centre, ring_of
+from ..internal.arrays import Array, Floats, Record
 from ..kernels.boards import new_boards, with_room
 from ..kernels.colours import Faces, mark_inside, white_faces
 from ..kernels.commands import BEGIN, CUT

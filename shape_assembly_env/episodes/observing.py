@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Observation, Picture
+from ..internal.arrays import Array, Observation, Picture
 from ..kernels.boards import Boards
 from .pool import Pool
 

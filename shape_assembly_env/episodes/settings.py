@@ -3,9 +3,9 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
-from ..checks import check_choice, check_count, check_positive
 from ..generation.settings import GeneratorSettings
-from ..limits import MAX_BATCH_BYTES, MAX_OBSERVATION_BYTES, MAX_VERTICES, check_resolution
+from ..internal.checks import check_choice, check_count, check_positive
+from ..internal.limits import MAX_BATCH_BYTES, MAX_OBSERVATION_BYTES, MAX_VERTICES, check_resolution
 
 SPLITS = ("train", "validation", "test")
 OBS_TYPES = ("pixels", "vertices", "colour")

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..arrays import Floats
 from ..canvas import FREE_ROTATION_STEPS, rotation_steps
-from ..checks import check_choice, check_count
 from ..files import load_puzzles
 from ..generation.generator import Generator, RingPuzzle
 from ..generation.seeding import seeded_rng
 from ..generation.settings import Counts, checked_counts
 from ..generation.targets import read_targets
 from ..geometry import is_plain
-from ..limits import MAX_ROTATIONS
+from ..internal.arrays import Floats
+from ..internal.checks import check_choice, check_count
+from ..internal.limits import MAX_ROTATIONS
 from ..puzzle import Assembly, Puzzle, puzzle_digest, required_target, shapes_of
 from ..puzzle_set import PuzzleEntry, PuzzleSet
 from .settings import SPLITS, Settings

@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Observation
 from ..canvas import Canvas
+from ..internal.arrays import Floats, Observation
 from ..puzzle import Assembly, Pose, Puzzle
 
 JOINS = "joins"

@@ -9,14 +9,14 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ..canvas import Canvas
-from ..checks import check_choice, check_positive
 from ..env import ShapeAssemblyContinuousEnv, ShapeAssemblyEnv
 from ..files.formats.geojson import reading as geojson
 from ..files.formats.geojson.writing import puzzle_document
 from ..files.interpretation.reading import stated_puzzle
+from ..internal.checks import check_choice, check_positive
+from ..internal.storage import append_line, check_format, read_records
 from ..puzzle import Pose, Rotations
 from ..puzzle_set import PuzzleEntry, PuzzleSet
-from ..storage import append_line, check_format, read_records
 from .match import with_true_scores
 from .result import Result
 from .scenario import Scenario

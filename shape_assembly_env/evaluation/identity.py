@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compiling import visible_sources
+from ..internal.compiling import visible_sources
 from .agent import AnyAgent
 from .registry import BUILT_IN, agent_factory, make_agent, parse_agent
 

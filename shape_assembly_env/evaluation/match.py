@@ -13,9 +13,9 @@ import shapely
 from llvmlite.binding import get_host_cpu_name
 
 from ..canvas import Canvas
-from ..compiling import plain_interrupts
 from ..env import ShapeAssemblyContinuousEnv, ShapeAssemblyEnv
 from ..episodes.source import PuzzleSource
+from ..internal.compiling import plain_interrupts
 from ..joining.env import ShapeAssemblyJoinEnv
 from ..kernels.rules import IOU_ROUNDING
 from ..puzzle import Assembly

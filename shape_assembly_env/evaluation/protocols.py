@@ -13,15 +13,15 @@ import scipy
 import shapely
 from PIL import Image, ImageOps
 
-from ..arrays import Array, Picture
 from ..canvas import Canvas
-from ..checks import check_choice, check_count
 from ..face import Face
 from ..generation.seeding import seeded_rng
-from ..limits import MAX_FRAGMENTS
+from ..internal.arrays import Array, Picture
+from ..internal.checks import check_choice, check_count
+from ..internal.limits import MAX_FRAGMENTS
+from ..internal.storage import located
 from ..puzzle import Assembly, Pose, Puzzle
 from ..scans.decoding import pages_of, pictures_in
-from ..storage import located
 from .agent import NotApplicable, OneShotAgent
 from .registry import make_agent
 from .seat import Clock, is_oracle, poses_of

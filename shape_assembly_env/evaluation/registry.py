@@ -7,8 +7,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ..checks import check_choice
 from ..episodes.settings import OBS_TYPES
+from ..internal.checks import check_choice
 from .agent import JOINS, AnyAgent
 
 AGENTS = {

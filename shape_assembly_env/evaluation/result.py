@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from ..internal.storage import append_line, check_format, read_records, write_file
 from ..puzzle import Pose
-from ..storage import append_line, check_format, read_records, write_file
 
 # Format 2 added `in_place` and `recall`, format 3 `aids`, format 4 all up to `in_task`, and format
 # 5 the rest.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..wording import shareable_name
+from ..internal.wording import shareable_name
 from .identity import DIGITS, is_built_in, short_digest
 from .match import Match, play_match, rescored
 from .result import SCORING, Result, ResultKey, load_results, save_results

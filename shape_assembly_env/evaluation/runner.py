@@ -9,13 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..checks import check_count
-from ..compiling import plain_interrupts
-from ..progress import progress_bar
+from ..internal.checks import check_count
+from ..internal.compiling import plain_interrupts
+from ..internal.progress import progress_bar
+from ..internal.storage import locked
+from ..internal.wording import shareable_name, without_folders
 from ..puzzle import Assembly
-from ..storage import locked
 from ..tracing import without_outline
-from ..wording import shareable_name, without_folders
 from .agent import AnyAgent
 from .identity import agent_digest, staying_the_same
 from .match import Match, ready_agent

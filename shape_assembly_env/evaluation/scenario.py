@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..canvas import Canvas
-from ..checks import check_choice, check_count, check_positive
 from ..episodes.settings import SPLITS
 from ..episodes.source import PuzzleSource, as_puzzle_set, refuse_split_of_given_puzzles
 from ..generation.scramble import concealed
+from ..internal.checks import check_choice, check_count, check_positive
 from ..puzzle_set import PuzzleEntry, PuzzleSet
 from .result import Result
 

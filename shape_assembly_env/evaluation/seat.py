@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Observation
 from ..canvas import Canvas
 from ..continuous_canvas import ContinuousCanvas
 from ..env import ShapeAssemblyEnv
+from ..internal.arrays import Observation
 from ..joining.env import ShapeAssemblyJoinEnv
 from ..puzzle import Assembly, Pose, Puzzle, puzzle_digest
 from ..tracing import TracedCanvas, traced_puzzle, without_outline

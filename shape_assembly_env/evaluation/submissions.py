@@ -13,9 +13,9 @@ import numpy as np
 
 from ..canvas import Canvas
 from ..files.saving import check_puzzle_path, save_puzzles
+from ..internal.storage import check_format, located, read_bytes, write_file
+from ..internal.wording import counted
 from ..puzzle import Pose, Puzzle
-from ..storage import check_format, located, read_bytes, write_file
-from ..wording import counted
 from .match import Match, play_match
 from .result import Result
 from .scenario import Scenario

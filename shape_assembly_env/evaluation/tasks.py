@@ -7,10 +7,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from ..arrays import Observation
-from ..checks import check_choice
 from ..data import PuzzleData
 from ..generation.settings import GeneratorSettings
+from ..internal.arrays import Observation
+from ..internal.checks import check_choice
 from ..puzzle_set import PuzzleSet
 from .catalogue import EASY_V3, OPEN_V2, OPEN_V3
 from .scenario import Scenario

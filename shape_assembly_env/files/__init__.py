@@ -4,14 +4,14 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ..checks import check_count
 from ..generation.targets import TARGETS
 from ..geometry import Shape
+from ..internal.checks import check_count
+from ..internal.storage import located
 from ..puzzle import Rotations
 from ..puzzle_set import PuzzleSet
 from ..scans import read_scan
 from ..scans.scan import SUFFIXES, Scan
-from ..storage import located
 from .contents import Drawing
 from .formats import MOST_BYTES, Drawings, drawings_in
 from .interpretation.choosing import NO_TARGET, outline_of

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from shapely import LineString
 
-from ..arrays import Floats
 from ..face import Face
 from ..geometry import Shape
+from ..internal.arrays import Floats
 from ..puzzle import Pose, Rotations
 from ..scans.scan import Scan
 

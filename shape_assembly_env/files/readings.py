@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any
 
+from ..internal.storage import located
 from ..puzzle_set import PuzzleSet
-from ..storage import located
 from .formats import Drawings
 from .interpretation.reading import Reading, Request, read
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..limits import MAX_FILE_BYTES, check_face_pixels
+from ..internal.limits import MAX_FILE_BYTES, check_face_pixels
+from ..internal.storage import write_file
 from ..puzzle import Assembly, Puzzle
 from ..puzzle_set import PuzzleSet
-from ..storage import write_file
 from .formats.geojson.faces import pixels_of
 from .formats.geojson.writing import as_line, puzzle_document
 

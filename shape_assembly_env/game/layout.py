@@ -5,10 +5,10 @@ import math
 import numpy as np
 from pygame import Rect
 
-from ..arrays import Floats
 from ..canvas import Canvas
 from ..drawing.layout import View
 from ..geometry import box_centre, longer_side
+from ..internal.arrays import Floats
 
 LEAST_SIZE = (640, 420)
 BUTTONS = ("Undo", "Redo", "Hint", "Agent", "Snap", "Restart", "Next", "Help")

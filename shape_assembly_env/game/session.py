@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from ..arrays import Array, Observation
 from ..canvas import Canvas
 from ..evaluation.agent import Agent, Explanation, NotApplicable
 from ..evaluation.games import Game, append_game, scenarios_of
@@ -19,6 +18,7 @@ from ..evaluation.match import play_match, ready_agent
 from ..evaluation.result import Result
 from ..evaluation.runner import plan_matches
 from ..evaluation.seat import SteppingSeat, poses_of
+from ..internal.arrays import Array, Observation
 from ..puzzle import Assembly, Puzzle
 from .snapping import Placement
 from .state import GameState

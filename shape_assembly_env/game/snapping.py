@@ -15,9 +15,9 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from ..arrays import Floats
 from ..canvas import Canvas
 from ..geometry import Shape, edges_of, points_along
+from ..internal.arrays import Floats
 from ..puzzle import Assembly, Pose
 
 # Continuous actions are float32, whose rounding alone costs a perfect fit up to this much IoU.

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from ..arrays import Floats
 from ..evaluation.games import Action, Game, as_played, as_recorded
+from ..internal.arrays import Floats
 from ..puzzle import Pose
 from ..scores import score
 from .snapping import Placement, Position, moved_to, playable

@@ -12,9 +12,9 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
-from ..arrays import Array, Floats
 from ..canvas import diameter, side_for
 from ..geometry import Shape, box_centre, is_convex, is_plain, longer_side, ring_of
+from ..internal.arrays import Array, Floats
 from ..kernels.streams import generator_of, seeded_stream, stream_of
 from .compiled import straight
 from .compiled.chips import chipped

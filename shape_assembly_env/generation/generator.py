@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
 from ..canvas import FREE_ROTATION_STEPS, side_for
 from ..face import Face
 from ..geometry import box_centre, is_plain, ring_of
+from ..internal.arrays import Floats
 from ..kernels.resetting import UNIFORMS_PER_CUT, Recipe
 from ..puzzle import Assembly, Puzzle, Rotations, puzzle_digest
 from .compiled.chips import CHIPPED_VERTICES

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Floats
 from ..face import Face
 from ..geometry import Shape, box_centre, edges_of, in_standard_order, longer_side
+from ..internal.arrays import Floats
 from ..kernels.resetting import GRID, drawn_turning, shuffle
 from ..kernels.transforms import transform_in
 from ..puzzle import Assembly, Pose, Puzzle, Rotations, moved_face

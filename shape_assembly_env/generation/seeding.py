@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..internal.arrays import Floats
 
 # Each has a stream of its own, so that adding one to a scenario leaves the others as they were.
 FOR_CUTS, FOR_CHIPS, FOR_PICTURE, FOR_TARGET = range(4)

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..checks import check_choice, check_count, check_positive
+from ..internal.checks import check_choice, check_count, check_positive
+from ..internal.limits import MAX_FRAGMENTS, MAX_ROTATIONS
 from ..kernels.resetting import drawn_count
-from ..limits import MAX_FRAGMENTS, MAX_ROTATIONS
 from ..puzzle import Rotations
 
 CUTS = ("bsp", "mondrian", "voronoi", "crossing", "fracture", "jigsaw", "tiles")

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from shapely import Polygon
 
-from ..arrays import Floats
-from ..checks import check_choice
 from ..geometry import Shape, checked_shape, tidied
+from ..internal.arrays import Floats
+from ..internal.checks import check_choice
 from .seeding import seeded_rng
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 from shapely import LineString, MultiPolygon, Polygon
 
-from ..arrays import Floats
 from ..geometry import Shape, is_convex, is_plain, longer_side, polygonal, polygons_of, ring_of
+from ..internal.arrays import Floats
 from ..kernels.resetting import UNIFORMS_PER_CUT, choose_chord
 from .compiled.damage import CORNER_TRIES
 from .compiled.outlines import Rings, side_of

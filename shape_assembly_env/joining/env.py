@@ -8,9 +8,9 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.error import ResetNeeded
 
-from ..arrays import Flags, Observation
-from ..checks import check_choice, check_count
 from ..episodes.source import as_puzzle_set
+from ..internal.arrays import Flags, Observation
+from ..internal.checks import check_choice, check_count
 from ..matching import MatchFunction
 from ..puzzle import Assembly, Puzzle
 from ..rendering import RenderedEnv

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
-from ..compiling import kernel, tight_kernel
+from ..internal.arrays import Array, Floats, Ints
+from ..internal.compiling import kernel, tight_kernel
 
 REACH = 0.3  # Points that are further from an outline are not looked up.
 CELLS = 32

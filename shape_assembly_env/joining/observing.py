@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ..arrays import Observation
+from ..internal.arrays import Observation
 from ..matching import MOST_SCORES
 from .fitting import FITS, Prepared
 from .prepared import POINTS

@@ -11,9 +11,9 @@ import numpy as np
 
 from ..files import load_puzzles
 from ..files.saving import save_puzzles
+from ..internal.storage import check_format, located, read_bytes, replacing, write_file
 from ..puzzle import Puzzle
 from ..puzzle_set import PuzzleEntry
-from ..storage import check_format, located, read_bytes, replacing, write_file
 from ..tracing import without_outline
 from .fitting import Candidates, Prepared, Shapes
 from .truth import Truth

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from ..arrays import Array, Floats
 from ..geometry import box_centre, edges_of, points_along
+from ..internal.arrays import Array, Floats
 from ..matching import MOST_SCORES, Match
 from ..puzzle import Pose, Puzzle
 from .fitting import CELLS, REACH, Candidates, Prepared, Shapes

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
 from ..drawing.layout import shelved
+from ..internal.arrays import Flags, Floats, Ints
 from ..puzzle import Pose
 from .fitting import FITS, MOST_OVERLAP, OVERLAP, Prepared, add_fits, icp_equations
 

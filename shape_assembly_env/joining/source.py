@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import check_count
 from ..episodes.settings import Settings
 from ..episodes.source import PuzzleSource, as_puzzle_set, refuse_split_of_given_puzzles
 from ..generation.seeding import seeded_rng
+from ..internal.checks import check_count
 from ..matching import MatchFunction, ranked_matches
 from ..puzzle_set import PuzzleEntry
 from ..tracing import without_outline

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Array, Floats, Ints
-from ..compiling import kernel
+from ..internal.arrays import Array, Floats, Ints
+from ..internal.compiling import kernel
 from ..puzzle import Assembly, Pose
 from ..scores.arrangement import arrangement_of
 from ..scores.gaps import closings_of, gaps_of

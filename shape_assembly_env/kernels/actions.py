@@ -7,8 +7,8 @@ are rows of floats here. The rules know only placements.
 
 import math
 
-from ..arrays import Array, Floats
-from ..compiling import tight_kernel
+from ..internal.arrays import Array, Floats
+from ..internal.compiling import tight_kernel
 from .boards import Rules
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Flags, Floats, Ints, Picture, Record
-from ..compiling import view_kernel
+from ..internal.arrays import Array, Flags, Floats, Ints, Picture, Record
+from ..internal.compiling import view_kernel
 from .coverage import PlacedShapes
 from .shapes import Shapes
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, Picture
-from ..compiling import kernel, tight_kernel
+from ..internal.arrays import Flags, Floats, Ints, Picture
+from ..internal.compiling import kernel, tight_kernel
 from .boards import NEW_EPISODE, NOT_PLACED, Boards, board_at
 from .raster import INK, chord_at, fill, paint_and_move
 from .rings import bounds, centre, turn

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Flags, Floats, Ints
-from ..compiling import kernel, tight_kernel
+from ..internal.arrays import Array, Flags, Floats, Ints
+from ..internal.compiling import kernel, tight_kernel
 from .actions import decode, in_space
 from .boards import Boards, Rules, board_at
 from .coverage import GROWTH, Workspace, new_workspace

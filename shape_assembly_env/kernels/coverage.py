@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
-from ..compiling import kernel, rows, tight_kernel, view_kernel
+from ..internal.arrays import Flags, Floats, Ints
+from ..internal.compiling import kernel, rows, tight_kernel, view_kernel
 from .rings import bounds, copy_points, orient_ring, ring_area, shift
 from .shapes import TARGET, Shapes, part_ring, parts_of
 from .transforms import Transform, mirrors

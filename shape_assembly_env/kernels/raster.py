@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats, Picture
-from ..compiling import kernel, rows, tight_kernel
+from ..internal.arrays import Floats, Picture
+from ..internal.compiling import kernel, rows, tight_kernel
 from .rings import bounds, centre, shift, turn
 from .shapes import Shapes, orient, part_ring, parts_of, shape_points
 

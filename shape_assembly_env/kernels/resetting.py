@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..compiling import kernel, rows, tight_kernel
+from ..internal.arrays import Floats, Ints
+from ..internal.compiling import kernel, rows, tight_kernel
 from .actions import decode_orientation
 from .boards import Board, Rules
 from .rings import centre, copy_points, orient_ring, ring_area, turn, write_padded

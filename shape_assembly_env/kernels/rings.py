@@ -2,8 +2,8 @@
 
 import math
 
-from ..arrays import Array, Floats
-from ..compiling import tight_kernel
+from ..internal.arrays import Array, Floats
+from ..internal.compiling import tight_kernel
 
 # Vertices whose heights differ by less than this share of the ring's height are level.
 _LEVEL = 1e-9

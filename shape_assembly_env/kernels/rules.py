@@ -1,7 +1,7 @@
 """The rules of the game, for one board. They know nothing of Gymnasium or of actions."""
 
-from ..arrays import Floats
-from ..compiling import tight_kernel
+from ..internal.arrays import Floats
+from ..internal.compiling import tight_kernel
 from .boards import NEW_EPISODE, NOT_PLACED, Board, Rules
 from .coverage import OUT_OF_ROOM, Workspace, measure_shape, newly_covered, overlap_ratio
 from .raster import INK, blank, paint, paint_and_move

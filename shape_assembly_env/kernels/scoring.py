@@ -6,8 +6,8 @@ fragment about the origin, then moves it.
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiling import kernel, tight_kernel
+from ..internal.arrays import Floats
+from ..internal.compiling import kernel, tight_kernel
 from .coverage import (
     FIRST_ROOM,
     GROWTH,

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..arrays import Floats, Ints
-from ..compiling import rows, tight_kernel, view_kernel
+from ..internal.arrays import Floats, Ints
+from ..internal.compiling import rows, tight_kernel, view_kernel
 from .rings import orient_ring, ring_area
 
 TARGET = 0

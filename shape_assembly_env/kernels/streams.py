@@ -6,8 +6,8 @@ the very uniforms that `numpy.random.Generator.random` would.
 
 import numpy as np
 
-from ..arrays import Array, Floats
-from ..compiling import kernel, tight_kernel
+from ..internal.arrays import Array, Floats
+from ..internal.compiling import kernel, tight_kernel
 
 STREAM_WORDS = 4
 _MULTIPLIER_HIGH, _MULTIPLIER_LOW = np.uint64(0x2360ED051FC65DA4), np.uint64(0x4385DF649FCCF645)

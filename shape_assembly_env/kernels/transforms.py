@@ -2,8 +2,8 @@
 
 import math
 
-from ..arrays import Floats
-from ..compiling import tight_kernel
+from ..internal.arrays import Floats
+from ..internal.compiling import tight_kernel
 from .rings import turn
 
 Transform = tuple[float, float, float, float, float, float]

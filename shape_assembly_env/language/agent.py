@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Array, Observation, Picture
 from ..canvas import Canvas
-from ..checks import check_count
+from ..internal.arrays import Array, Observation, Picture
+from ..internal.checks import check_count
 from ..puzzle import Assembly, Puzzle
 from .prompt import describe, draw
 from .replies import BadReply, action_in

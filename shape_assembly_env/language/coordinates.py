@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Floats
 from ..canvas import Canvas
 from ..geometry import Shape
+from ..internal.arrays import Floats
 from ..puzzle import Pose
 
 SIDE = 100

@@ -7,13 +7,13 @@ import numpy as np
 import shapely
 from PIL import Image
 
-from ..arrays import Floats, Picture
 from ..canvas import Canvas
 from ..drawing import palette
 from ..drawing.assembly import draw_assembly, draw_fragment
 from ..drawing.layout import View, shelved
 from ..drawing.painting import fill, paper, stroke, write
 from ..geometry import Shape, box_centre, polygons_of, ring_of
+from ..internal.arrays import Floats, Picture
 from ..puzzle import Assembly
 from .coordinates import SIDE, Grid, about_its_dot, grid_of, on_board
 

@@ -8,8 +8,8 @@ import re
 from itertools import islice
 from typing import Any
 
-from ..arrays import Array
 from ..canvas import Canvas
+from ..internal.arrays import Array
 from ..puzzle import Assembly, Pose
 from .coordinates import SIDE, grid_of, pose_for
 

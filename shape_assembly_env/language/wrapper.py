@@ -10,8 +10,8 @@ from gymnasium.error import CustomSpaceError, ResetNeeded
 from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector.utils import create_shared_memory
 
-from ..checks import check_count
 from ..env import ShapeAssemblyEnv
+from ..internal.checks import check_count
 from .prompt import HEIGHT, WIDTH, describe, draw
 from .replies import BadReply, action_in
 

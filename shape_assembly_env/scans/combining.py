@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 import shapely
 from shapely import Polygon, affinity
 
-from ..limits import MAX_VERTICES
+from ..internal.limits import MAX_VERTICES
+from ..internal.wording import listed
 from ..puzzle import Properties
-from ..wording import listed
 from . import sorting
 from .duplicates import duplicates_in
 from .faces import faces_of

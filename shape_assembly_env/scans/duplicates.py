@@ -13,8 +13,8 @@ import numpy as np
 import shapely
 from PIL import Image
 
-from ..arrays import Array, Floats
 from ..geometry import edges_of, points_along
+from ..internal.arrays import Array, Floats
 from .scan import Findings
 
 _POINTS = 192

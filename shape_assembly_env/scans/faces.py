@@ -10,8 +10,8 @@ import shapely
 from PIL import Image
 from shapely import Polygon
 
-from ..arrays import Array, Floats, Picture
 from ..face import Face
+from ..internal.arrays import Array, Floats, Picture
 from .scan import Sheet
 
 # All faces together have about this many pixels at most: 180 x 180 each, for 1,000 pieces.

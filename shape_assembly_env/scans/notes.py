@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..internal.wording import counted, listed
 from ..puzzle import Properties
-from ..wording import counted, listed
 from .scan import Sheet
 from .sorting import CUT_OFF, DUPLICATE, DUST, MARK, PICTURE
 

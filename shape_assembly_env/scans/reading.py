@@ -17,10 +17,10 @@ import shapely
 from PIL import Image
 
 from ..geometry import polygons_of
-from ..limits import MAX_FRAGMENTS
-from ..progress import progress_bar
-from ..storage import located
-from ..wording import counted
+from ..internal.limits import MAX_FRAGMENTS
+from ..internal.progress import progress_bar
+from ..internal.storage import located
+from ..internal.wording import counted
 from .decoding import pages_of
 from .decoding.raster import Page
 from .find import Find

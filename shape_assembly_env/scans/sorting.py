@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from shapely import Polygon
 
-from ..arrays import Floats
-from ..limits import MAX_FRAGMENTS
-from ..wording import listed
+from ..internal.arrays import Floats
+from ..internal.limits import MAX_FRAGMENTS
+from ..internal.wording import listed
 from .find import Find
 from .scan import Findings
 

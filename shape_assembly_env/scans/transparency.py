@@ -6,9 +6,9 @@ from contourpy import contour_generator
 from PIL import Image
 from shapely import Polygon
 
-from ..arrays import Array
 from ..geometry import polygons_of
-from ..limits import check_shape_count
+from ..internal.arrays import Array
+from ..internal.limits import check_shape_count
 from .find import Find
 
 # Pieces on a transparent background are shown on this.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..checks import check_count
+from ..internal.checks import check_count
 from ..matching import Match, of_each_fragment, ranked_matches
 from ..puzzle import Assembly, Pose, Puzzle
 from .alignment import IN_PLACE_IOU, Errors, anchored_position, best_alignment

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Flags, Floats, Ints
 from ..geometry import Shape
+from ..internal.arrays import Array, Flags, Floats, Ints
 from ..puzzle import Pose
 from .arrangement import Arrangement, exact_iou, moved_centroids
 from .congruence import Form, turn_between

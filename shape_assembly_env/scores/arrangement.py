@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from ..arrays import Array, Ints
 from ..geometry import Shape, longer_side
+from ..internal.arrays import Array, Ints
 from ..puzzle import Assembly, Pose
 from .congruence import Form, Kinds, iou_of, kinds_of, turn_between
 from .contacts import Outlines

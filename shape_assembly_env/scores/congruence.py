@@ -8,9 +8,9 @@ import numpy as np
 import shapely
 from shapely.errors import GEOSException
 
-from ..arrays import Array, Flags, Floats, Ints
 from ..face import Face
 from ..geometry import Shape, edges_of
+from ..internal.arrays import Array, Flags, Floats, Ints
 from ..puzzle import Pose, Puzzle, Rotations, moved_face
 
 # Shapes are congruent if some motion gives them this IoU, which allows for flattened curves.

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
-from ..compiling import kernel, tight_kernel
+from ..internal.arrays import Flags, Floats, Ints
+from ..internal.compiling import kernel, tight_kernel
 from ..kernels.rings import bounds, ring_area
 
 SAMPLES = 96

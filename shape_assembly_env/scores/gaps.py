@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Flags
 from ..geometry import points_along
+from ..internal.arrays import Array, Flags
 from ..puzzle import Pose
 from .arrangement import Arrangement
 from .contacts import SAMPLES, contacts_among, reach_of, side_by_side, typical_size

@@ -11,10 +11,10 @@ from functools import lru_cache
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Record
-from ..compiling import kernel
 from ..face import Face
 from ..geometry import Shape, united
+from ..internal.arrays import Floats, Record
+from ..internal.compiling import kernel
 from ..kernels.boards import NEW_EPISODE, NOT_PLACED
 from ..kernels.colours import Faces
 from ..kernels.coverage import shared_area

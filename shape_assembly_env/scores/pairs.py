@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Array, Flags, Ints
 from ..geometry import Shape, polygonal
+from ..internal.arrays import Array, Flags, Ints
 from ..puzzle import Assembly, Pose
 from .arrangement import Arrangement, exact_iou, least_iou, moved_centroids
 from .contacts import SAMPLES, facing, side_by_side

@@ -9,9 +9,9 @@ from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
 from PIL import Image
 
-from ..arrays import Array, Flags, Ints, Observation, Picture
-from ..checks import check_count
-from ..limits import MAX_RESOLUTION
+from ..internal.arrays import Array, Flags, Ints, Observation, Picture
+from ..internal.checks import check_count
+from ..internal.limits import MAX_RESOLUTION
 
 __all__ = ["FlatAction", "FlatVector", "StackedImage"]
 

@@ -10,7 +10,7 @@ from gymnasium.vector import VectorActionWrapper, VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
 from .. import wrappers
-from ..arrays import Array, Flags, Ints
+from ..internal.arrays import Array, Flags, Ints
 
 __all__ = ["FlatAction", "FlatVector", "StackedImage"]
 

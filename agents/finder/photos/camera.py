@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from shape_assembly_env.arrays import Array, Floats, Picture
+from shape_assembly_env.internal.arrays import Array, Floats, Picture
 
 from .pieces import Piece, printed
 from .textures import (

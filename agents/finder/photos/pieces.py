@@ -9,8 +9,8 @@ import shapely
 from numpy.random import Generator
 
 from shape_assembly_env import Puzzle
-from shape_assembly_env.arrays import Array, Floats, Picture
 from shape_assembly_env.geometry import polygons_of, ring_of
+from shape_assembly_env.internal.arrays import Array, Floats, Picture
 
 from ..strips import evenly_spaced, points_of, smoothed
 from .textures import SQUARE, Extent, filled, fixed_point, heading, noise, squarely, turned

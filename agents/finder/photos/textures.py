@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from shape_assembly_env.arrays import Array, Floats, Picture
+from shape_assembly_env.internal.arrays import Array, Floats, Picture
 
 Extent = tuple[int, int]  # Rows and columns.
 _SUPERSAMPLING = 4

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shape_assembly_env import Puzzle
-from shape_assembly_env.arrays import Floats
-from shape_assembly_env.wording import listed
+from shape_assembly_env.internal.arrays import Floats
+from shape_assembly_env.internal.wording import listed
 
 from ..budget import Budget
 from ..layout import Layout

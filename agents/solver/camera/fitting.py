@@ -9,8 +9,8 @@ import numpy as np
 import scipy
 import shapely
 
-from shape_assembly_env.arrays import Array, Floats, Ints
 from shape_assembly_env.geometry import Shape, edges_of
+from shape_assembly_env.internal.arrays import Array, Floats, Ints
 
 from ..budget import Budget
 from ..layout import Layout

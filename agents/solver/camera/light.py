@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 
 from shape_assembly_env import Face, Puzzle
-from shape_assembly_env.arrays import Array, Floats
+from shape_assembly_env.internal.arrays import Array, Floats
 
 from ..layout import Layout
 from ..transforms import apply_all, invert_all

@@ -14,8 +14,8 @@ import scipy
 import shapely
 
 from shape_assembly_env import Face, Puzzle
-from shape_assembly_env.arrays import Array, Floats, Ints
 from shape_assembly_env.geometry import Shape, edges_of, points_along, polygons_of
+from shape_assembly_env.internal.arrays import Array, Floats, Ints
 
 from ..scaling import scaling_of
 from ..transforms import apply_all, invert_all

@@ -11,8 +11,8 @@ import math
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Record
-from shape_assembly_env.compiling import kernel, tight_kernel
+from shape_assembly_env.internal.arrays import Array, Record
+from shape_assembly_env.internal.compiling import kernel, tight_kernel
 
 from ..transforms import dot
 

@@ -13,8 +13,8 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Pose
-from shape_assembly_env.arrays import Array, Flags, Record
-from shape_assembly_env.compiling import kernel, tight_kernel
+from shape_assembly_env.internal.arrays import Array, Flags, Record
+from shape_assembly_env.internal.compiling import kernel, tight_kernel
 
 from ..budget import Budget
 from .frontier import EDGE, Box, crosses, pose_backwards, subtract, turn_onto

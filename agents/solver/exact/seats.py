@@ -14,9 +14,9 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Pose, Puzzle
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints, Record
-from shape_assembly_env.compiling import kernel, tight_kernel
 from shape_assembly_env.geometry import Shape, edges_of
+from shape_assembly_env.internal.arrays import Array, Flags, Floats, Ints, Record
+from shape_assembly_env.internal.compiling import kernel, tight_kernel
 
 from ..budget import Budget
 from ..scaling import Scaling, scaling_of, turn_step

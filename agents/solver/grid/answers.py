@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Answer, Grid, Pose, Puzzle
-from shape_assembly_env.arrays import Array, Ints
 from shape_assembly_env.geometry import Shape, box_centre
+from shape_assembly_env.internal.arrays import Array, Ints
 
 from ..ambiguity import SHAPES_REPEAT
 from ..layout import Layout, side_by_side

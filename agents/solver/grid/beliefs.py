@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from shape_assembly_env.arrays import Flags, Floats, Ints
+from shape_assembly_env.internal.arrays import Flags, Floats, Ints
 
 from .icp import fit_sides
 from .metric import Compatibility

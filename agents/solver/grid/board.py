@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints
-from shape_assembly_env.compiling import kernel, tight_kernel
+from shape_assembly_env.internal.arrays import Array, Flags, Floats, Ints
+from shape_assembly_env.internal.compiling import kernel, tight_kernel
 
 from .numbering import NONE, STEPS, turned
 

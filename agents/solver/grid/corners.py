@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Floats, Ints
+from shape_assembly_env.internal.arrays import Array, Floats, Ints
 
 _SHARPEST_TURNS = 14
 _QUADRILATERALS = np.array(list(combinations(range(_SHARPEST_TURNS), 4)))

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from shape_assembly_env.arrays import Flags, Floats, Ints
+from shape_assembly_env.internal.arrays import Flags, Floats, Ints
 
 from ..confidence import probabilities
 from ..graphs import components

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints, Record
-from shape_assembly_env.compiling import kernel, tight_kernel
+from shape_assembly_env.internal.arrays import Array, Flags, Floats, Ints, Record
+from shape_assembly_env.internal.compiling import kernel, tight_kernel
 from shape_assembly_env.kernels.streams import uniform
 
 from .board import (

@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Puzzle
-from shape_assembly_env.arrays import Array, Floats, Ints
 from shape_assembly_env.geometry import polygons_of, ring_of
+from shape_assembly_env.internal.arrays import Array, Floats, Ints
 
 from ...colour.inference import ColourModel
 from ...colour.strips import DEPTH

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints
+from shape_assembly_env.internal.arrays import Array, Flags, Floats, Ints
 
 from .beliefs import Beliefs, propagate
 from .metric import Compatibility, Gaussian, Metric, spherical

@@ -6,8 +6,8 @@ of piece p counts as piece N + p. Directions are 0 for down, 1 for right, 2 for 
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Ints
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.arrays import Array, Ints
+from shape_assembly_env.internal.compiling import tight_kernel
 
 TAB, PLAIN, SOCKET, BORDER = range(4)  # The kinds of a jigsaw's sides. A tile's is its direction.
 NONE = -1

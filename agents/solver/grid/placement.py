@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints
+from shape_assembly_env.internal.arrays import Array, Flags, Floats, Ints
 from shape_assembly_env.kernels.streams import seeded_stream
 
 from ..graphs import components

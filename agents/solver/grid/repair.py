@@ -6,8 +6,8 @@ patches that lie wrongly against each other, so two of the three moves keep a pa
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Ints
-from shape_assembly_env.compiling import kernel, tight_kernel
+from shape_assembly_env.internal.arrays import Array, Ints
+from shape_assembly_env.internal.compiling import kernel, tight_kernel
 from shape_assembly_env.kernels.streams import between, uniform
 
 from .board import (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints
+from shape_assembly_env.internal.arrays import Array, Flags, Floats, Ints
 
 from ...colour.inference import ColourModel
 from ...colour.strips import DEPTH, TO_YCBCR, taps_along

@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Pose, Puzzle
-from shape_assembly_env.arrays import Array, Floats
 from shape_assembly_env.geometry import box_centre
+from shape_assembly_env.internal.arrays import Array, Floats
 
 from ...colour.inference import ColourModel
 from ...colour.strips import DEPTH, WEARS

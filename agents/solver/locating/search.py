@@ -13,9 +13,9 @@ from shapely.affinity import affine_transform
 
 from shape_assembly_env import Face, Puzzle
 from shape_assembly_env.answer import SURE_CONFIDENCE
-from shape_assembly_env.arrays import Array
-from shape_assembly_env.checks import check_count
 from shape_assembly_env.geometry import Shape
+from shape_assembly_env.internal.arrays import Array
+from shape_assembly_env.internal.checks import check_count
 from shape_assembly_env.places import PicturePath, Place, read_picture
 
 NOT_FOUND = "The pieces were not found on the picture. Check that it is this puzzle's, and sharp."

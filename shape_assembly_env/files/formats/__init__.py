@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ...limits import MAX_CSV_BYTES, MAX_DXF_BYTES, MAX_FILE_BYTES, MAX_SVG_BYTES
-from ...storage import located, read_bytes
+from ...internal.limits import MAX_CSV_BYTES, MAX_DXF_BYTES, MAX_FILE_BYTES, MAX_SVG_BYTES
+from ...internal.storage import located, read_bytes
 from ..contents import Drawing
 from . import csv_table
 from .geojson.reading import Documents

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from shapely import Polygon
 
 from ...geometry import check_vertex_count
-from ...limits import check_shape_count
-from ...wording import counted
+from ...internal.limits import check_shape_count
+from ...internal.wording import counted
 from ..contents import Drawing, Figure, Source
 
 _COLUMNS = ("piece", "x", "y")

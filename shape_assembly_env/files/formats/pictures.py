@@ -8,14 +8,14 @@ import numpy as np
 import shapely
 from PIL import Image
 
-from ...checks import check_count
 from ...face import Face
-from ...limits import MAX_FRAGMENTS, check_face_pixels
+from ...internal.checks import check_count
+from ...internal.limits import MAX_FRAGMENTS, check_face_pixels
+from ...internal.storage import located
+from ...internal.wording import counted
 from ...scans.decoding import pages_of, pictures_in
 from ...scans.notes import on_skipped
 from ...scans.scan import Scan
-from ...storage import located
-from ...wording import counted
 from ..contents import Drawing, Figure, Source
 
 _MOST_SUGGESTED = 5

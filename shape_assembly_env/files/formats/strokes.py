@@ -8,9 +8,9 @@ import numpy as np
 import shapely
 from shapely import LineString, MultiPolygon, Polygon
 
-from ...arrays import Array, Floats
 from ...geometry import Shape, check_vertex_count, polygons_of, united
-from ...limits import check_drawn_count
+from ...internal.arrays import Array, Floats
+from ...internal.limits import check_drawn_count
 from ..contents import Figure, Line, Source
 
 # Curves become straight edges that stray from them by at most this share of the drawing's size.

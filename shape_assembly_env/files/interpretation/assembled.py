@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...geometry import longer_side, tidied, united
-from ...wording import capitalised
+from ...internal.wording import capitalised
 from ..contents import Figure
 from .layout import KERF, MARK, Layout, adjoin, area_of, clusters, extent, outline_around, same_pen
 from .roles import Evidence, Roles, is_square_sided

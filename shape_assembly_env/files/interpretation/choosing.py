@@ -13,8 +13,8 @@ from shapely import affinity
 
 from ...generation.targets import TARGETS
 from ...geometry import Shape, polygonal, tidied, united
-from ...units import PIXELS_PER_UNIT
-from ...wording import listed
+from ...internal.units import PIXELS_PER_UNIT
+from ...internal.wording import listed
 from ..contents import Drawing, Drawn, Figure, Line, Unused, by_kind
 from .cleaning import check_sound, mended, taken_apart, without_doubles
 from .cut_lines import faces_between

@@ -8,8 +8,8 @@ import shapely
 from shapely import LineString, Polygon
 
 from ...geometry import Shape, checked_shape, longer_side, polygonal, polygons_of, tidied, united
-from ...limits import MAX_COORDINATE
-from ...wording import capitalised, listed
+from ...internal.limits import MAX_COORDINATE
+from ...internal.wording import capitalised, listed
 from ..contents import Drawing, Figure, Line, Unused
 from .cut_lines import SNAP, check_crossings, faces_of
 from .layout import clusters, extent, holes_of

@@ -7,9 +7,9 @@ import shapely
 from shapely import LineString, Point, Polygon
 from shapely.ops import substring
 
-from ...arrays import Array, Floats
 from ...geometry import Shape, polygons_of
-from ...limits import MAX_CROSSINGS
+from ...internal.arrays import Array, Floats
+from ...internal.limits import MAX_CROSSINGS
 from .layout import clusters, extent
 
 # As shares of the drawing's size: how far short a line may stop, and how far it is then carried

@@ -6,9 +6,9 @@ import numpy as np
 import shapely
 from shapely import LineString, Polygon
 
-from ...arrays import Flags
 from ...geometry import Shape, tidied, united
-from ...limits import check_drawn_count
+from ...internal.arrays import Flags
+from ...internal.limits import check_drawn_count
 from ..contents import Figure, Line, Source
 from .cut_lines import SNAP, faces_between
 from .layout import MARK, clusters, extent, holes_of, surrounds

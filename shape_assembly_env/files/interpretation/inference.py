@@ -8,7 +8,7 @@ from dataclasses import replace
 import shapely
 
 from ...geometry import tidied, united
-from ...wording import capitalised
+from ...internal.wording import capitalised
 from ..contents import Figure
 from .assembled import as_assembled, with_enclaves
 from .layout import FILLING, KERF, MARK, WIDE_KERF, Layout, area_of, holes_of, same_pen

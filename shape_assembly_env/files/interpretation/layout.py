@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
-from ...arrays import Array
 from ...geometry import Shape, polygonal, polygons_of, tidied, united
+from ...internal.arrays import Array
 from ..contents import Figure
 
 # A figure lies on a larger one that covers this share of it, and crosses one that covers this.

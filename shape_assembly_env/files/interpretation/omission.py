@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from ...internal.wording import listed
 from ...numbering import numbers_of
 from ...puzzle import Puzzle
 from ...scans.scan import LEFT_OUT, Scan, SetAside, Sheet
-from ...wording import listed
 from .reading import Reading
 
 Item = TypeVar("Item")

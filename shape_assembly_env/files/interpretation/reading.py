@@ -10,10 +10,10 @@ from ...canvas import rotation_steps
 from ...face import Face
 from ...generation.scramble import scramble_puzzle
 from ...geometry import Shape, box_centre, longer_side
-from ...limits import check_face_pixels, check_shape_count
+from ...internal.limits import check_face_pixels, check_shape_count
+from ...internal.wording import listed
 from ...puzzle import Assembly, Pose, Puzzle, Rotations, moved_face
 from ...scans.scan import Scan
-from ...wording import listed
 from ..contents import Drawing, Figure, Unused
 from .choosing import NO_TARGET, choose
 from .cleaning import check_sound, mended

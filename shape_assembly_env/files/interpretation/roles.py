@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from ...geometry import polygons_of
-from ...wording import counted, listed
+from ...internal.wording import counted, listed
 from ..contents import Figure, Line, Unused
 from .layout import Layout, area_of
 

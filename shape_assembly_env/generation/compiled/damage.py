@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from ...arrays import Array, Floats
-from ...compiling import kernel, tight_kernel
+from ...internal.arrays import Array, Floats
+from ...internal.compiling import kernel, tight_kernel
 from ...kernels.rings import copy_points, ring_area
 from ...kernels.streams import fill_uniforms
 from .outlines import (

@@ -2,8 +2,8 @@
 
 import math
 
-from ...arrays import Floats
-from ...compiling import kernel, tight_kernel
+from ...internal.arrays import Floats
+from ...internal.compiling import kernel, tight_kernel
 from ...kernels.rings import bounds, ring_area
 from .outlines import Line, below, bend, crossing_places, distance, point_at, side_of
 

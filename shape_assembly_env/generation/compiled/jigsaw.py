@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Flags, Floats, Ints
-from ...compiling import kernel, tight_kernel
+from ...internal.arrays import Array, Flags, Floats, Ints
+from ...internal.compiling import kernel, tight_kernel
 from ...kernels.rings import ring_area
 from ...kernels.streams import between, seeded_stream, uniform
 from .grid import grid_cells

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Floats, Ints
-from ...compiling import kernel, tight_kernel
+from ...internal.arrays import Array, Floats, Ints
+from ...internal.compiling import kernel, tight_kernel
 from ...kernels.resetting import drawn_turning, scramble_ring, shuffle
 from ...kernels.rings import box_middle, centre, write_padded
 from ...kernels.shapes import Shapes

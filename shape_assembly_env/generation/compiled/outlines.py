@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Ints
-from ...compiling import kernel, tight_kernel, view_kernel
+from ...internal.arrays import Floats, Ints
+from ...internal.compiling import kernel, tight_kernel, view_kernel
 from ...kernels.coverage import clip, depths
 from ...kernels.rings import copy_points, lowest_vertex
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...arrays import Array, Floats
-from ...compiling import kernel, tight_kernel
+from ...internal.arrays import Array, Floats
+from ...internal.compiling import kernel, tight_kernel
 from ...kernels.coverage import depths
 from ...kernels.resetting import UNIFORMS_PER_CUT, choose_chord, cut_target, new_cut_rings
 from ...kernels.rings import bounds, ring_area

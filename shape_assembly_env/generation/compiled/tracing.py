@@ -8,8 +8,8 @@ A fine ring has rows of x, y and a mark: 1 at a corner, which is kept, and 0 alo
 
 import numpy as np
 
-from ...arrays import Array, Floats
-from ...compiling import kernel
+from ...internal.arrays import Array, Floats
+from ...internal.compiling import kernel
 from ...kernels.rings import ring_area
 from ...kernels.streams import between
 from .outlines import Rings, crosses_itself, packed, point_at, vertex_at

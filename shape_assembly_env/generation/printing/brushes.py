@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Picture
-from ...compiling import kernel, tight_kernel
+from ...internal.arrays import Array, Picture
+from ...internal.compiling import kernel, tight_kernel
 from ...kernels.streams import between, uniform
 
 Point = tuple[float, float]

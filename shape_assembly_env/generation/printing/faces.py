@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Floats, Ints, Picture
-from ...compiling import kernel, tight_kernel
 from ...face import Face
+from ...internal.arrays import Array, Floats, Ints, Picture
+from ...internal.compiling import kernel, tight_kernel
 from ...kernels.rings import bounds, shift
 from ...kernels.transforms import Transform, applied, followed_by, motion, placing
 from ..compiled.outlines import from_vertex

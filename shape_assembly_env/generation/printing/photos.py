@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image, ImageOps
 
-from ...arrays import Array
+from ...internal.arrays import Array
+from ...internal.wording import counted
 from ...scans.decoding import pages_of
 from ...scans.scan import SUFFIXES
-from ...wording import counted
 from .faces import packed_pixels
 
 # Validation and test each get about this share of a folder.

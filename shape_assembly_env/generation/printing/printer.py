@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...arrays import Array, Floats
 from ...face import Face
 from ...geometry import Shape, box_centre, edges_of, longer_side
+from ...internal.arrays import Array, Floats
 from ...kernels.transforms import motion
 from ...puzzle import Pose
 from ..compiled.outlines import Rings

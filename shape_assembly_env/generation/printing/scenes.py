@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from ...arrays import Array, Ints
-from ...compiling import kernel, tight_kernel
+from ...internal.arrays import Array, Ints
+from ...internal.compiling import kernel, tight_kernel
 from ...kernels.streams import between, seeded_stream, uniform
 from .brushes import (
     FINE,

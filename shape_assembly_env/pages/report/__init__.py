@@ -14,7 +14,7 @@ from ...evaluation import table
 from ...evaluation.runner import Comparison
 from ...evaluation.suites import Published
 from ...evaluation.summary import FIGURES, Summary, caption, grouped, scored, with_margin
-from ...storage import write_file
+from ...internal.storage import write_file
 from .. import filled_page
 from .figures import chart_png, gallery_png, paired_differences
 

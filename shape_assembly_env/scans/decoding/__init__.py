@@ -6,7 +6,7 @@ from pathlib import Path
 
 from natsort import natsorted, ns
 
-from ...limits import MAX_FRAGMENTS
+from ...internal.limits import MAX_FRAGMENTS
 from ..scan import SUFFIXES
 from .raster import Page, is_our_drawing, raster_pages
 

@@ -9,7 +9,7 @@ import numpy as np
 import pypdfium2 as pdfium
 from PIL import Image
 
-from ...arrays import Floats
+from ...internal.arrays import Floats
 from .raster import LEAST_DPI, MAX_PIXELS, Page, check_pixels, explained
 
 _POINTS_PER_INCH = 72

@@ -16,7 +16,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence, UnidentifiedImageError
 
-from ...storage import read_bytes
+from ...internal.storage import read_bytes
 from ..scan import DRAWN_BY
 
 # A4 at 900 dpi, or a 64-megapixel photo.

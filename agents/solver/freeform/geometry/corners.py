@@ -5,8 +5,8 @@
 
 import math
 
-from shape_assembly_env.arrays import Record
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.arrays import Record
+from shape_assembly_env.internal.compiling import tight_kernel
 
 from ...transforms import Transform, apply, cross, dot, invert, rotate
 from .noise import TOUCHING, Noise

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Floats, Record
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.arrays import Array, Floats, Record
+from shape_assembly_env.internal.compiling import tight_kernel
 
 from ...budget import Budget
 from ...transforms import dot, squared

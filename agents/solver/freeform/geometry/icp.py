@@ -5,8 +5,8 @@ Normal equations are as in `pose_graph`. `reach` is the width of the gaps that s
 
 import math
 
-from shape_assembly_env.arrays import Array, Floats, Ints
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.arrays import Array, Floats, Ints
+from shape_assembly_env.internal.compiling import tight_kernel
 
 from ...pose_graph import DAMPING, add_residual
 from ...transforms import IDENTITY, Transform, apply, compose, dot, invert, load, perturb, rotate

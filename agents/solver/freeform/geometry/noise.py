@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.compiling import tight_kernel
 
 from .outlines import Outlines
 

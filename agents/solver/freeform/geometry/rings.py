@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from shape_assembly_env.arrays import Array, Floats, Record
-from shape_assembly_env.compiling import tight_kernel
 from shape_assembly_env.geometry import Shape, polygons_of
+from shape_assembly_env.internal.arrays import Array, Floats, Record
+from shape_assembly_env.internal.compiling import tight_kernel
 
 from ....matcher.points import point_count
 

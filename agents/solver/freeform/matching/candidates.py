@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags
-from shape_assembly_env.compiling import kernel
+from shape_assembly_env.internal.arrays import Array, Flags
+from shape_assembly_env.internal.compiling import kernel
 
 from ...budget import Budget
 from ...transforms import load, store

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Floats
-from shape_assembly_env.compiling import kernel
+from shape_assembly_env.internal.arrays import Array, Floats
+from shape_assembly_env.internal.compiling import kernel
 
 from ....colour.inference import shipped_colour_model
 from ....colour.strips import DEPTH, OFFSETS, TAIL

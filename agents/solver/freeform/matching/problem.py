@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from shape_assembly_env import Puzzle
-from shape_assembly_env.arrays import Array, Ints
+from shape_assembly_env.internal.arrays import Array, Ints
 from shape_assembly_env.matching import ranked_matches
 
 from ....matcher.inference import shipped_matcher

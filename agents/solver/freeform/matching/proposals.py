@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints
-from shape_assembly_env.compiling import kernel, tight_kernel
+from shape_assembly_env.internal.arrays import Array, Flags, Floats, Ints
+from shape_assembly_env.internal.compiling import kernel, tight_kernel
 
 from ...budget import Budget
 from ...transforms import invert_all

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shape_assembly_env import Puzzle
-from shape_assembly_env.arrays import Array
+from shape_assembly_env.internal.arrays import Array
 
 from ...budget import Budget
 from ...searching import Assumptions, Joins

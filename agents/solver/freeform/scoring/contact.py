@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Ints
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.arrays import Ints
+from shape_assembly_env.internal.compiling import tight_kernel
 
 from ....matcher.points import STEP
 from ...transforms import Transform, apply, dot, invert, rotate, squared

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Floats
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.arrays import Array, Floats
+from shape_assembly_env.internal.compiling import tight_kernel
 
 from ....colour.strips import TRAITS
 from ....matcher.inference import Matcher

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shape_assembly_env.answer import SURE_CONFIDENCE
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints
+from shape_assembly_env.internal.arrays import Array, Flags, Floats, Ints
 
 from ...confidence import probabilities
 from ..geometry.noise import LEAST_WEAR, MOST_WEAR, UNWORN

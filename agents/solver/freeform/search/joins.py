@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints, Record
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.arrays import Array, Flags, Floats, Ints, Record
+from shape_assembly_env.internal.compiling import tight_kernel
 
 from ...transforms import IDENTITY, Transform, apply, compose, dot, invert, load, rotate, squared
 from ..geometry.icp import REACH_FACTOR, add_contact, take_step

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from shape_assembly_env.arrays import Floats
+from shape_assembly_env.internal.arrays import Floats
 from shape_assembly_env.joining import rules
 from shape_assembly_env.joining.observing import Observer
 from shape_assembly_env.joining.prepared import prepare

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shape_assembly_env.arrays import Flags, Floats
+from shape_assembly_env.internal.arrays import Flags, Floats
 
 from ..matching.problem import LEAST_GAIN
 from .confidence import is_complete

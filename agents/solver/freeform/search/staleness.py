@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Ints
+from shape_assembly_env.internal.arrays import Array, Flags, Ints
 
 from ..geometry.outlines import Outlines
 from .joins import Groups, touching

@@ -9,7 +9,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array
+from shape_assembly_env.internal.arrays import Array
 
 from ...transforms import identities
 from ..geometry.distance import SIGHT

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy
 
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints
+from shape_assembly_env.internal.arrays import Array, Flags, Floats, Ints
 
 from ...graphs import Strengths, components, strengths_of
 from ...pose_graph import improve_poses

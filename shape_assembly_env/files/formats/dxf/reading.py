@@ -19,11 +19,11 @@ from ezdxf.lldxf.const import BYBLOCK, BYLAYER, VTX_SPLINE_FRAME_CONTROL_POINT, 
 from ezdxf.math import closed_uniform_bspline
 from scipy.interpolate import CubicSpline
 
-from ....arrays import Floats
 from ....geometry import check_vertex_count
-from ....limits import MAX_DXF_ENTITIES
-from ....units import PIXELS_PER_UNIT
-from ....wording import counted
+from ....internal.arrays import Floats
+from ....internal.limits import MAX_DXF_ENTITIES
+from ....internal.units import PIXELS_PER_UNIT
+from ....internal.wording import counted
 from ...contents import Drawing, Source
 from ..strokes import FLATNESS, DrawnPath, Stroke, figures_and_lines
 

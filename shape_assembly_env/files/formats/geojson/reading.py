@@ -13,12 +13,12 @@ import shapely
 from shapely.errors import ShapelyError
 from shapely.geometry import shape
 
-from ....checks import check_choice
 from ....geometry import check_vertex_count, polygonal
-from ....limits import check_drawn_count, check_face_pixels, check_shape_count
+from ....internal.checks import check_choice
+from ....internal.limits import check_drawn_count, check_face_pixels, check_shape_count
+from ....internal.storage import check_format, located
+from ....internal.wording import capitalised, counted
 from ....puzzle import Pose
-from ....storage import check_format, located
-from ....wording import capitalised, counted
 from ...contents import ROLES, Drawing, Figure, Line, Source, by_kind
 from .faces import face_in, image_in, pixels_of
 from .writing import FEATURE_ID, FORMAT

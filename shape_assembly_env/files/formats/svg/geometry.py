@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import svgelements
 
-from ....arrays import Floats
-from ....units import CSS_UNITS
+from ....internal.arrays import Floats
+from ....internal.units import CSS_UNITS
 from ..strokes import Stroke
 from .style import Style
 

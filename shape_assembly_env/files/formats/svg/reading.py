@@ -12,10 +12,10 @@ import numpy as np
 import svgelements
 import webencodings  # type: ignore[import-untyped]
 
-from ....arrays import Floats
-from ....limits import MAX_SVG_ELEMENTS, MAX_SVG_NUMBERS, check_drawn_count
-from ....units import CSS_UNITS
-from ....wording import counted
+from ....internal.arrays import Floats
+from ....internal.limits import MAX_SVG_ELEMENTS, MAX_SVG_NUMBERS, check_drawn_count
+from ....internal.units import CSS_UNITS
+from ....internal.wording import counted
 from ...contents import Drawing, Source
 from ..strokes import DrawnPath, figures_and_lines, points_of
 from . import geometry

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Ints
-from shape_assembly_env.compiling import kernel
+from shape_assembly_env.internal.arrays import Array, Flags, Ints
+from shape_assembly_env.internal.compiling import kernel
 
 from ....budget import Budget
 from . import gluing

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Record
-from shape_assembly_env.compiling import tight_kernel
+from shape_assembly_env.internal.arrays import Array, Record
+from shape_assembly_env.internal.compiling import tight_kernel
 
 MOST_CORNERS = 12
 # Of the marks on one side: their number, and the sums of their angles and of their variances.

@@ -81,7 +81,7 @@ def _exit_quietly(*_: object) -> None:
 
 def _is_the_command() -> bool:
     if sys.argv[:1] == ["-m"]:  # So it stays until Python has imported the module's package.
-        return sys.orig_argv[-len(sys.argv)].removeprefix("-m") == __package__
+        return sys.orig_argv[-len(sys.argv)].removeprefix("-m") == "shape_assembly_env"
     return any(Path(program).stem == "shape-assembly" for program in sys.argv[:1])
 
 

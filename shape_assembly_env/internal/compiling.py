@@ -128,7 +128,7 @@ def _compile_and_save(compiled: Any, compile_for: Callable[[Any], Any], signatur
 
 @cache
 def _report_unsaved(folder: str) -> None:
-    logging.getLogger(__package__).warning(
+    logging.getLogger(__name__).warning(
         "There is no room for compiled code in %s, so every start will compile it again. "
         "Make room, or set NUMBA_CACHE_DIR to another folder.",
         folder,

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of puzzles. None of it is public."""
