@@ -11,7 +11,7 @@ import shapely
 from regression_puzzles import picture, wavering
 
 from shape_assembly_agents.frn_join.dataset import SCENARIOS
-from shape_assembly_agents.matcher.dataset import varied
+from shape_assembly_agents.matcher.augmentation import augmented
 from shape_assembly_env import Assembly, Face, Pose, Puzzle, PuzzleSource
 
 
@@ -27,14 +27,14 @@ def worn_fragments(rng):
     scenario = SCENARIOS[rng.integers(len(SCENARIOS))]
     count = scenario.get("missing", 0) + int(rng.integers(9, 33))
     solution = generated(rng, 0.15, **scenario | {"num_fragments": count})
-    return solution if scenario.keys() & {"noise", "chips"} else varied(solution, rng)
+    return solution if scenario.keys() & {"noise", "chips"} else augmented(solution, rng)
 
 
 def lightly_worn(rng):
     cuts, missing = rng.choice(["fracture", "voronoi", "jigsaw"]), int(rng.choice([0, 0, 3]))
     wear = rng.choice([{"chips": rng.uniform(0.005, 0.035)}, {"noise": rng.uniform(0, 0.01)}, {}])
     solution = generated(rng, 0.3, cuts=str(cuts), num_fragments=(9, 36), missing=missing, **wear)
-    return solution if wear else varied(solution, rng)
+    return solution if wear else augmented(solution, rng)
 
 
 def worn_polygons(rng):

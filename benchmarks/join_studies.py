@@ -17,19 +17,16 @@ from matplotlib.figure import Figure
 from recording import IMAGES, record
 from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from shape_assembly_agents import train
 from shape_assembly_agents.frn_join.agent import JoinAgent
 from shape_assembly_agents.frn_join.dataset import SCENARIOS, Dataset
-from shape_assembly_agents.frn_join.inference import Judge
+from shape_assembly_agents.frn_join.inference import JoinScorer
 from shape_assembly_agents.frn_join.network import JoinNetwork
 from shape_assembly_agents.frn_join.propagation import RELATIONS, JoinConfig
-from shape_assembly_agents.frn_join.training import (
-    JoinLearner,
-    JoinTraining,
-    cross_entropies,
-    ious_of,
-)
+from shape_assembly_agents.frn_join.rollouts import ious_of, labels_of
+from shape_assembly_agents.frn_join.training import JoinLearner, JoinTraining
 from shape_assembly_baselines.joining import GreedyJoins, RandomJoins
 from shape_assembly_env import get_task
 from shape_assembly_env.joining import rules
@@ -76,23 +73,29 @@ class PpoLearner(JoinLearner):
 
     def sampled(self, episode, rng):
         position, observe = rules.start(episode.prepared), Observer(episode.prepared)
-        judge, steps, shares = Judge(self.model, observe(position)), [], [0.0]
-        while not (beliefs := judge(observe(position))).graph.held.all():
-            noise = TEMPERATURE * rng.gumbel(size=len(beliefs.worth))
-            node = int(np.where(beliefs.graph.held, -np.inf, beliefs.worth + noise).argmax())
-            steps.append((beliefs, node, ious_of(beliefs.graph, episode.truth, position)))
-            position = rules.joined(position, int(beliefs.graph.nodes[node]))
+        scorer, steps, shares = JoinScorer(self.latest_model(), observe(position)), [], [0.0]
+        while not (prediction := scorer(observe(position))).graph.satisfied.all():
+            noise = TEMPERATURE * rng.gumbel(size=len(prediction.join_logits))
+            node = int(
+                np.where(
+                    prediction.graph.satisfied, -np.inf, prediction.join_logits + noise
+                ).argmax()
+            )
+            steps.append((prediction, node, ious_of(prediction.graph, episode.truth, position)))
+            position = rules.joined(position, int(prediction.graph.nodes[node]))
             shares.append(right_share(episode.truth, position))
         return steps, shares
 
-    def loss(self, beliefs, node, ious, wanted):
-        outputs, held = self.network(beliefs.graph), torch.from_numpy(beliefs.graph.held)
-        logits = torch.stack([outputs[0], torch.from_numpy(beliefs.worth)]) / TEMPERATURE
+    def loss(self, prediction, node, ious, wanted):
+        outputs, held = self.network(prediction.graph), torch.from_numpy(prediction.graph.satisfied)
+        logits = torch.stack([outputs[0], torch.from_numpy(prediction.join_logits)]) / TEMPERATURE
         new, old = logits.masked_fill(held, -np.inf).log_softmax(1)[:, node]
         value, ratio = outputs[2].mean(), (new - old).exp()
         advantage = wanted - value.item()
         gain = torch.minimum(ratio * advantage, ratio.clip(1 - CLIP, 1 + CLIP) * advantage)
-        return (value - wanted) ** 2 - gain + cross_entropies(outputs, ious)[1].sum() / 30
+        labels = torch.from_numpy(labels_of(ious)[1])
+        of_right = binary_cross_entropy_with_logits(outputs[1], labels, reduction="sum")
+        return (value - wanted) ** 2 - gain + of_right / 30
 
 
 def trained(kind, name, pool, **options):

@@ -12,8 +12,8 @@ from test_joining import make
 from test_matches import solved, true_matches
 
 from shape_assembly_agents import matches, solve
-from shape_assembly_agents.frn_join.graph import Relations
-from shape_assembly_agents.frn_join.inference import Judge, shipped_join_model
+from shape_assembly_agents.frn_join.graph import GraphBuilder, batch_of
+from shape_assembly_agents.frn_join.inference import JoinScorer, shipped_join_model
 from shape_assembly_agents.frn_join.network import JoinNetwork
 from shape_assembly_agents.frn_join.propagation import JoinConfig
 from shape_assembly_agents.solver.freeform.search import stages
@@ -50,29 +50,38 @@ def wall():
 
 def test_the_graph_has_the_loops_rivals_and_allies_that_the_geometry_has(wall):
     obs = wall.reset(seed=0)[0]
-    relations = Relations(obs)
+    relations = GraphBuilder(obs)
     graph = relations.graph(obs)
     assert dense(graph.loops).T.tolist() == [[1, 1, 1, 0]]
-    claims = dense(graph.claims).reshape(2, 4, -1).sum(0)
+    claims = dense(graph.claims).reshape(4, 2, -1).sum(1)
     shared = claims @ claims.T
     assert shared[0, 3] >= 4 and shared[0, 1] <= 2
     graph = relations.graph(wall.step(0)[0], np.zeros(4))
-    assert graph.nodes.tolist() == [0, 1, 2] and graph.held.tolist() == [True, False, False]
+    assert graph.nodes.tolist() == [0, 1, 2] and graph.satisfied.tolist() == [True, False, False]
     assert dense(graph.allies) == pytest.approx(
         np.array([[0, 0, 0], [0, 0, 1], [0, 1, 0]]), abs=0.05
     )
     graph = relations.graph(wall.step(1)[0], np.zeros(4))
-    assert graph.held.all() and graph.made.tolist() == [True, True, False]
+    assert graph.satisfied.all() and graph.made.tolist() == [True, True, False]
 
 
 def test_numpy_and_torch_agree():
     env = make(**GLASS)
-    judge = Judge(shipped_join_model(), env.reset(seed=0)[0])
+    scorer = JoinScorer(shipped_join_model(), env.reset(seed=0)[0])
     for _ in range(6):
-        beliefs = judge(env.step(env.true_action())[0])
+        prediction = scorer(env.step(env.true_action())[0])
     network = load_weights(None, JoinNetwork, JoinConfig, "frn-join")
     with torch.no_grad():
-        assert network(beliefs.graph)[0].numpy() == pytest.approx(beliefs.worth, abs=1e-2)
+        assert network(prediction.graph)[0].numpy() == pytest.approx(
+            prediction.join_logits, abs=1e-2
+        )
+
+
+def test_a_batch_of_graphs_gives_what_each_gives_alone():
+    env = make(**GLASS | {"num_fragments": 8})
+    graphs = [JoinScorer(shipped_join_model(), env.reset(seed=n)[0]).first.graph for n in (0, 1)]
+    alone = np.hstack([shipped_join_model()(graph) for graph in graphs])
+    assert shipped_join_model()(batch_of(graphs)) == pytest.approx(alone, abs=1e-3)
 
 
 def test_it_beats_greedy_choice_among_the_same_candidates():

@@ -5,7 +5,7 @@ import numpy as np
 from shape_assembly_env import Assembly, Puzzle
 from shape_assembly_env.internal.arrays import Observation
 
-from .inference import JoinModel, Judge, load_join_model, shipped_join_model
+from .inference import JoinModel, JoinScorer, load_join_model, shipped_join_model
 
 
 class JoinAgent:
@@ -21,11 +21,11 @@ class JoinAgent:
         self._model = weights if callable(weights) else load_join_model(weights)
 
     def reset(self, puzzle: Puzzle, canvas: None, rng: np.random.Generator) -> None:
-        self._judge: Judge | None = None
+        self._scorer: JoinScorer | None = None
 
     def act(self, obs: Observation, assembly: Assembly) -> int:
-        self._judge = self._judge or Judge(self._model, obs)
-        graph, worth, _ = self._judge(obs)
-        if graph.held.all():
+        self._scorer = self._scorer or JoinScorer(self._model, obs)
+        graph, logits, _ = self._scorer(obs)
+        if graph.satisfied.all():
             return len(obs["mask"]) - 1
-        return int(graph.nodes[np.where(graph.held, -np.inf, worth).argmax()])
+        return int(graph.nodes[np.where(graph.satisfied, -np.inf, logits).argmax()])

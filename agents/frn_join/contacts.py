@@ -18,14 +18,14 @@ _FINE_LENGTH = 0.03  # Lengths and angles are scaled by the errors that still ma
 _FINE_ANGLE = 0.08
 
 
-class Contacts(NamedTuple):
+class SeamEnds(NamedTuple):
     spans: Ints  # (K, 2, 2) on either fragment, the first point that touches and how many follow
     ends: Array  # (K, 2, 2) complex: in either fragment's frame, the seam's two ends
     features: Floats  # (K, FEATURES)
 
 
 @kernel
-def contacts_of(outlines: Array, pairs: Ints, motions: Floats) -> Contacts:
+def contacts_of(outlines: Array, pairs: Ints, motions: Floats) -> SeamEnds:
     """`outlines` are (N, P, 2) complex: points and their normals."""
     count, points = len(pairs), outlines.shape[1]
     spans, ends = np.zeros((count, 2, 2), np.int64), np.zeros((count, 2, 2), np.complex128)
@@ -55,7 +55,7 @@ def contacts_of(outlines: Array, pairs: Ints, motions: Floats) -> Contacts:
         chord = abs(ends[join, 0, 0] - ends[join, 0, 1])
         row[10:13] = math.log(8 * few / points), math.log(8 * many / points), chord
         row[13:] = 3 - 3 * abs(mean), gaps.mean() / _FINE_LENGTH, gaps.std() / _FINE_LENGTH
-    return Contacts(spans, ends, features)
+    return SeamEnds(spans, ends, features)
 
 
 @kernel

@@ -9,7 +9,7 @@ from shape_assembly_env.internal.arrays import Array, Floats, Ints
 from shape_assembly_env.internal.compiling import kernel
 from shape_assembly_env.joining.fitting import Motion, apply, dot, inverse, load, product
 
-from .contacts import Contacts
+from .contacts import SeamEnds
 
 ERRORS = 3
 MOST_MISFIT = 0.45
@@ -25,7 +25,7 @@ class Loops(NamedTuple):
 
 
 @kernel
-def loops_of(pairs: Ints, motions: Floats, contacts: Contacts, points: int) -> Loops:
+def loops_of(pairs: Ints, motions: Floats, contacts: SeamEnds, points: int) -> Loops:
     """Each of the `pairs` must have its lower fragment first. An outline has so many `points`."""
     bodies, room = pairs.max() + 1, _MOST_LOOPS_EACH * len(pairs)
     keys = pairs[:, 0] * bodies + pairs[:, 1]

@@ -11,7 +11,7 @@ from shape_assembly_env.joining.pool import Episode, read_episode, write_episode
 from shape_assembly_env.joining.source import episode_of
 from shape_assembly_env.puzzle_set import PuzzleEntry
 
-from ..matcher.dataset import varied
+from ..matcher.augmentation import augmented
 
 _FEW, _SOME, _MANY = (8, 24), (18, 40), (30, 48)
 _WORN_OR_GIVEN = {"noise", "chips", "puzzles"}
@@ -25,7 +25,8 @@ _WEAR: dict[str, list[tuple[int, tuple[int, int], dict[str, Any]]]] = {
         (1, _MANY, {"noise": 0.005, "missing": 8}),
         (1, _SOME, {"chips": 0.03}),
         (2, _SOME, {"chips": 0.05, **_PRINTED}),
-        (2, _SOME, {}),
+        (3, _SOME, {}),
+        (1, (48, 80), {}),
     ],
     "fracture": [
         (5, _SOME, {"chips": 0.05}),
@@ -38,6 +39,7 @@ _WEAR: dict[str, list[tuple[int, tuple[int, int], dict[str, Any]]]] = {
         (1, _SOME, {"noise": 0.012}),
         (1, _FEW, {"missing": 3}),
         (1, _FEW, {}),
+        (1, _SOME, {}),
     ],
     "bsp": [
         (1, _SOME, {"noise": 0.005}),
@@ -63,17 +65,18 @@ class Dataset:
     """Puzzle n is that of seed n, from the scenarios in turn."""
 
     def __init__(self, scenarios: Sequence[dict[str, Any]], folder: Path) -> None:
-        self._scenarios, self._folder = scenarios, folder
+        self._scenarios = scenarios
         self._sources = [PuzzleSource(**{"rotations": "free"} | each) for each in scenarios]
+        described = (json.dumps(source.describe(), sort_keys=True) for source in self._sources)
+        self._folders = [folder / sha256(each.encode()).hexdigest()[:16] for each in described]
 
     def __getitem__(self, number: int) -> Episode:
         scenario = number % len(self._sources)
-        source, described = self._sources[scenario], self._sources[scenario].describe()
-        digest = sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()
-        if not ((folder := self._folder / digest[:16]) / f"{number}.npz").exists():
+        source, folder = self._sources[scenario], self._folders[scenario]
+        if not (folder / f"{number}.npz").exists():
             entry = source.next_entry(rng := source.seeded(number))
             if entry.solution and not self._scenarios[scenario].keys() & _WORN_OR_GIVEN:
-                solution = varied(entry.solution, rng)
+                solution = augmented(entry.solution, rng)
                 entry = PuzzleEntry(solution.puzzle, solution)
             write_episode(folder, number, episode_of(entry))
         return read_episode(folder, number)

@@ -1,6 +1,7 @@
 """An observation as a graph, whose nodes are candidates and whose relations are sparse matrices."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,13 +12,13 @@ from shape_assembly_env.matching import MOST_SCORES
 
 from . import contacts
 from .cycles import ERRORS, Loops, allies_of, loops_of, misfits_of
-from .sparse import Sparse, sparse
+from .sparse import Sparse, block_diagonal, sparse
 
 FEATURES = MOST_SCORES + contacts.FEATURES + 2 + 15
 LOOP_FEATURES = 2 * ERRORS
 _SHORTLIST_EACH = 28  # candidates for each fragment
 _SEAMS_BONUS = 3.0  # One that would now make several seams has this added to its prior there.
-_HELD_MISFIT = 0.3  # A candidate within a group is held if its fragments lie this near to it.
+_SATISFIED_MISFIT = 0.3  # A candidate is satisfied if its fragments lie this near to it.
 _ALLY_MISFIT = 0.2  # An ally that is this far off counts half.
 _BIN = 2  # Rivals are counted on stretches of so many points.
 _FITS = [OBSERVED.index(name) for name in ("contact", "seams", "overlap", "slack", "depth")]
@@ -25,10 +26,10 @@ _FIT_SCALES = np.array([0.5, 2, 0.1, 0.3, 0.02])
 
 
 class Graph(NamedTuple):
-    """For its M nodes, T loops, B stretches of outline and N groups."""
+    """For its M nodes, T loops, B stretches of outline, N groups and P puzzles."""
 
     nodes: Ints  # (M,) candidates
-    held: Flags  # (M,) whether its two fragments lie so already. The others may be made
+    satisfied: Flags  # (M,) whether its two fragments lie so already. The others may be made
     made: Flags  # (M,)
     features: Array  # (FEATURES, M)
     claims: Sparse  # (2 M, B) the stretches that either side of a node lies on
@@ -37,11 +38,21 @@ class Graph(NamedTuple):
     loop_ends: Sparse  # (T, 2 M) the loops at either end of a node's seam
     loop_features: Array  # (LOOP_FEATURES, T)
     allies: Sparse  # (M, M)
-    group_means: Sparse  # (M, N) averages over the nodes that a group holds
+    group_means: Sparse  # (M, N) averages over the nodes that a group satisfies
     groups: Sparse  # (N, M) those of a node's two fragments
+    puzzles: Sparse  # (M, P) only a batch has more than one
 
 
-class Relations:
+def batch_of(graphs: Sequence[Graph]) -> Graph:
+    """Their disjoint union."""
+    fields: list[Any] = [
+        block_diagonal(each) if isinstance(each[0], Sparse) else np.concatenate(each, -1)
+        for each in zip(*graphs, strict=True)
+    ]
+    return Graph(*fields)
+
+
+class GraphBuilder:
     """All that stays the same throughout an episode, from any of its observations."""
 
     def __init__(self, obs: Observation) -> None:
@@ -72,50 +83,51 @@ class Relations:
         observed = obs["features"].reshape(-1, len(OBSERVED))[: self.count]
         made, fits = observed[:, OBSERVED.index("made")] > 0, observed[:, _FITS]
         misfits = misfits_of(self.pairs, self._motions, self._ends, poses)
-        held = made | np.equal(*groups[self.pairs.T]) & (misfits < _HELD_MISFIT)
+        satisfied = made | np.equal(*groups[self.pairs.T]) & (misfits < _SATISFIED_MISFIT)
         allowed = obs["mask"][: self.count] > 0
         if prior is None:
-            allowed = ~held
+            allowed = ~satisfied
         elif allowed.sum() > (most := _SHORTLIST_EACH * self.fragments):
             has_more_seams = observed[:, OBSERVED.index("seams")] > 1
             priority = np.where(allowed, prior + _SEAMS_BONUS * has_more_seams, -np.inf)
             allowed = priority >= np.partition(priority, -most)[-most]
-        nodes = np.flatnonzero(held | allowed)
-        count, held, made, pairs = len(nodes), held[nodes], made[nodes], self.pairs[nodes]
+        nodes = np.flatnonzero(satisfied | allowed)
+        count, satisfied, made, pairs = len(nodes), satisfied[nodes], made[nodes], self.pairs[nodes]
         claims, claim_means = self._claims_of(nodes)
-        is_joined = np.bincount(claims.columns, held[claims.rows % count], claims.shape[1]) > 0
+        is_joined = np.bincount(claims.columns, satisfied[claims.rows // 2], claims.shape[1]) > 0
         joined = is_joined.reshape(self.fragments, -1).mean(1)
         sizes = np.bincount(groups)[groups]
         state = [
             np.full(count, prior is None),
             np.zeros(count) if prior is None else prior[nodes] / 4,
             np.full(count, np.mean(sizes > 1)),
-            held,
+            satisfied,
             made,
-            held * misfits[nodes] / _ALLY_MISFIT,
+            satisfied * misfits[nodes] / _ALLY_MISFIT,
             np.arcsinh(fits[nodes] / _FIT_SCALES),
             np.log(np.sort(sizes[pairs])) / 2,
             2 * np.sort(joined[pairs]),
         ]
         own, each = groups[pairs], np.arange(count)
-        shares = held / np.bincount(own[:, 0], held).clip(1)[own[:, 0]]
+        shares = satisfied / np.bincount(own[:, 0], satisfied).clip(1)[own[:, 0]]
         return Graph(
             nodes,
-            held,
+            satisfied,
             made,
             np.column_stack([self._features[nodes], *state]).astype(np.float32).T,
             claims,
             claim_means,
             *self._loops_among(nodes),
-            self._allies_among(nodes, ~held & (sizes[pairs] > 1).any(1), groups, poses),
+            self._allies_among(nodes, ~satisfied & (sizes[pairs] > 1).any(1), groups, poses),
             sparse(each, own[:, 0], (count, len(groups)), shares),
             sparse(own.ravel(), each.repeat(2), (len(groups), count)),
+            sparse(each, 0 * each, (count, 1)),
         )
 
     def _claims_of(self, nodes: Ints) -> tuple[Sparse, Sparse]:
-        starts, lengths = self._spans[nodes].T.reshape(2, -1)
+        starts, lengths = self._spans[nodes].reshape(-1, 2).T
         sides, offsets = np.nonzero(np.arange(0, POINTS, _BIN) < lengths[:, None])
-        points = self.pairs[nodes].T.ravel()[sides] * POINTS
+        points = self.pairs[nodes].ravel()[sides] * POINTS
         bins = (points + (starts[sides] + _BIN * offsets) % POINTS) // _BIN
         shape = len(starts), self.fragments * POINTS // _BIN
         means = sparse(sides, bins, shape, 1 / np.bincount(sides)[sides])
@@ -127,7 +139,7 @@ class Relations:
         members = places[self._loops.members]
         kept = np.flatnonzero((members[:, 0] | members[:, 1] | members[:, 2]) >= 0)
         members, loops = members[kept].ravel(), np.arange(len(kept)).repeat(3)
-        ends = members + len(nodes) * self._loops.ends[kept].ravel()
+        ends = 2 * members + self._loops.ends[kept].ravel()
         errors = 5 * self._loops.errors[kept]
         return (
             sparse(members, loops, (len(nodes), len(kept))),

@@ -19,9 +19,9 @@ _LEAST_LOG_ODDS = -12.0
 
 @dataclass(frozen=True)
 class JoinConfig:
-    width: int = 48
+    width: int = 64
     channels: int = 8
-    rounds: int = 5
+    rounds: int = 8
     relations: tuple[str, ...] = tuple(RELATIONS)
 
 
@@ -32,7 +32,7 @@ def propagate(
     library: Any,
     times: Callable[[Tensor, Sparse], Tensor],
 ) -> Tensor:
-    """(3, M): each node's logits of being worth making and of lying right, and its state value.
+    """(3, M): each node's two logits, as in `Prediction`, and a state value for PPO.
 
     `library` is numpy or torch, and `times` multiplies one of its tensors by a sparse matrix.
     """
@@ -42,11 +42,12 @@ def propagate(
         return weights[f"{name}.weight"] @ inputs + weights[f"{name}.bias"][:, None]
 
     def twice(values: Tensor) -> Tensor:
-        return library.concatenate([values, values], axis=1)
+        return library.stack([values, values], 2).reshape(len(values), -1)
 
     def of_both(odds: Tensor) -> list[Tensor]:
         """Of a node's two sides or ends, in no order."""
-        first, second = library.log1p(odds).reshape(-1, 2, count).swapaxes(0, 1)
+        logs = library.log1p(odds)
+        first, second = logs[:, ::2], logs[:, 1::2]
         return [(first + second) / 4, abs(first - second) / 2]
 
     def message(relation: str, logits: Tensor, number: int) -> list[Tensor]:
@@ -57,13 +58,14 @@ def propagate(
             everyone = times(times(own := twice(odds), graph.claims), graph.claim_means)
             return of_both((everyone - own).clip(min=0))
         if relation == "loops":
-            beliefs = logits - library.log1p(odds)
+            log_beliefs = logits - library.log1p(odds)
             closure = layer(f"closure.{number}", graph.loop_features).clip(max=_MOST_LOG_ODDS)
-            loops = times(library.exp(times(beliefs, graph.loops) + closure), graph.loop_ends)
-            return of_both(loops * twice(library.exp(-beliefs)))
+            loops = times(library.exp(times(log_beliefs, graph.loops) + closure), graph.loop_ends)
+            return of_both(loops * twice(library.exp(-log_beliefs)))
         if relation == "allies":
             return [library.log1p(times(odds, graph.allies))]
-        return [library.broadcast_to((logits @ odds[0] / odds[0].sum())[:, None], logits.shape)]
+        weighted = times(logits * odds[:1], graph.puzzles) / times(odds[:1], graph.puzzles)
+        return [times(weighted, graph.puzzles.transposed)]
 
     hidden = layer("embedding", layer("stem", graph.features).clip(min=0))
     for number in range(config.rounds):

@@ -1,37 +1,31 @@
 """Teaching frn-join from solutions, in the positions that its own choices lead to."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.nn import functional
 
-from shape_assembly_env.internal.arrays import Array, Floats
 from shape_assembly_env.joining import rules
 from shape_assembly_env.joining.observing import Observer
 from shape_assembly_env.joining.pool import Episode
-from shape_assembly_env.joining.rules import Position
-from shape_assembly_env.joining.truth import Truth, lying_ious, right_share
-from shape_assembly_env.scores.pairs import RIGHT_PAIR_IOU
+from shape_assembly_env.joining.truth import right_share
 
-from ..inference import playing
 from ..training.curriculum import Curriculum
 from ..training.learner import NetworkLearner, NetworkTraining
+from ..training.replay import ReplayBuffer
 from .agent import JoinAgent
 from .dataset import SCENARIOS, Dataset
-from .graph import Graph
-from .inference import Judge
-from .moves import joined_by, loosened
+from .inference import JoinModel, JoinScorer
+from .moves import make_joins
 from .network import JoinNetwork
 from .propagation import JoinConfig
+from .rollouts import JoinBatch, rollouts
 
-_WORTH_IOUS = (0.35, 0.75)  # Between these, ICP is ever likelier to mend a join.
-_POSITIONS = 9  # of each episode, besides its start
-_GUIDED_PROGRESS = 0.15  # Until then, most moves are among the true joins.
-_GUIDANCE = 20.0  # What a guided move adds to their logits.
-_TEMPERATURE = 0.5
+_SYNCHRONISED_SHARE = 0.05  # Of the updates, after which the workers get the new weights.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,9 +34,14 @@ class JoinTraining(NetworkTraining):
 
     name = "frn-join"
     default_scenarios = SCENARIOS
+    minimums: ClassVar = {"workers": 0}
 
     validation_puzzles: int = 2
     """Puzzles of each scenario in a validation."""
+    batch_size: int = 1
+    """Episodes in a gradient step."""
+    workers: int = 0
+    """Processes that make batches for a GPU, which then reuses each. The run does not repeat."""
     pool_size: int = 3000
     """Training puzzles. Finding their candidates takes longer than learning from them once."""
     pool: Path | None = None
@@ -72,68 +71,43 @@ class JoinLearner(NetworkLearner[JoinTraining, JoinNetwork]):
         ]
         self.training_set = Dataset(curriculum.scenarios, folder)
         self._validation = Dataset(held_out, folder)
+        self._actor = deepcopy(network).cpu().share_memory()  # The workers play its weights.
+        self._replay = ReplayBuffer(self._random_batch, config.workers, device)
 
     def agent(self) -> JoinAgent:
-        return JoinAgent(self.model)
+        return JoinAgent(self.latest_model())
+
+    def latest_model(self) -> JoinModel:
+        self._actor.load_state_dict(self.network.state_dict())
+        return self._actor.in_numpy()
 
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
-        """Dataset aggregation: any position has labels, whoever's mistakes led there."""
-        episode = self.training_set[int(rng.integers(self.config.pool_size))]
-        assert episode.truth is not None
-        outputs = [self.network.head.bias[:, None][:, :0]]  # Some puzzles have no candidates.
+        if not self.config.workers or rng.random() < _SYNCHRONISED_SHARE:
+            self.latest_model()
+        batch: Any = self._replay.draw(rng)
+        loss = functional.binary_cross_entropy_with_logits(
+            self.network(batch.graph)[:2], batch.labels, batch.weights, reduction="sum"
+        )
+        self.optimiser.step(loss, progress)
+        return {"loss": loss.item(), "episodes": self._replay.made * self.config.batch_size}
 
-        def model(graph: Graph) -> Array:
-            outputs.append(self.network(graph))
-            return outputs[-1].numpy(force=True)
-
-        position, observe = rules.start(episode.prepared), Observer(episode.prepared)
-        judge, fragments = Judge(model, observe(position)), len(position.groups)
-        beliefs, ious = judge.first, [episode.truth.ious]
-        guided = max(rng.uniform(-1, 1), 1 - progress / _GUIDED_PROGRESS)
-        for _ in range(_POSITIONS):
-            if beliefs.graph.held.all():
-                position = loosened(position, beliefs, rng)
-            else:
-                scores = beliefs.worth + _TEMPERATURE * rng.gumbel(size=len(beliefs.worth))
-                scores += _GUIDANCE * (rng.random() < guided) * (ious[-1] > _WORTH_IOUS[0])
-                joins = int(rng.integers(1, 2 + fragments // 4))
-                position = joined_by(position, beliefs, scores, joins)
-            beliefs = judge(observe(position))
-            ious.append(ious_of(beliefs.graph, episode.truth, position))
-        loss = cross_entropies(torch.cat(outputs, 1), np.concatenate(ious)).sum()
-        self.optimiser.step(loss := loss / fragments / (1 + _POSITIONS), progress)
-        return {"loss": loss.item(), "assembled": right_share(episode.truth, position)}
+    def _random_batch(self, rng: np.random.Generator) -> JoinBatch:
+        numbers = rng.integers(self.config.pool_size, size=self.config.batch_size).tolist()
+        episodes = [self.training_set[number] for number in numbers]
+        return rollouts(episodes, self._actor.in_numpy(), rng)
 
     def validate(self) -> list[float]:
         """By greedy joins, none of which is taken back."""
         scenarios, each = len(self.curriculum.scenarios), self.config.validation_puzzles
-        shares = [self._played(self._validation[number]) for number in range(scenarios * each)]
+        model = self.latest_model()
+        shares = [_play(model, self._validation[number]) for number in range(scenarios * each)]
         return list(np.reshape(shares, (each, scenarios)).mean(0))
 
-    def _played(self, episode: Episode) -> float:
-        assert episode.truth is not None
-        position, observe = rules.start(episode.prepared), Observer(episode.prepared)
-        judge = Judge(self.model, observe(position))
-        while not (beliefs := judge(observe(position))).graph.held.all():
-            position = joined_by(position, beliefs, beliefs.worth, 1)
-        return right_share(episode.truth, position)
 
-    def model(self, graph: Graph) -> Array:
-        with playing():
-            return np.asarray(self.network(graph).cpu())
-
-
-def ious_of(graph: Graph, truth: Truth, position: Position) -> Floats:
-    """Of each node with the truth: as it would be made, or as its fragments lie if it is held."""
-    lying = np.zeros((len(position.groups),) * 2)
-    lying[tuple(truth.pairs.T)] = lying_ious(truth, position).repeat(2)
-    first, second = position.prepared.candidates.pairs[graph.nodes].T
-    return np.where(graph.held, lying[first, second], truth.ious[graph.nodes])
-
-
-def cross_entropies(outputs: Tensor, ious: Floats) -> Tensor:
-    """(2, M) of being worth making, and of lying right."""
-    labels = np.stack([np.interp(ious, _WORTH_IOUS, (0, 1)), ious > RIGHT_PAIR_IOU])
-    return functional.binary_cross_entropy_with_logits(
-        outputs[:2], outputs.new_tensor(labels), reduction="none"
-    )
+def _play(model: JoinModel, episode: Episode) -> float:
+    assert episode.truth is not None
+    position, observe = rules.start(episode.prepared), Observer(episode.prepared)
+    scorer = JoinScorer(model, observe(position))
+    while not (prediction := scorer(observe(position))).graph.satisfied.all():
+        position = make_joins(position, prediction, prediction.join_logits, 1)
+    return right_share(episode.truth, position)

@@ -12,7 +12,7 @@ from shape_assembly_env.joining import rules
 from shape_assembly_env.joining.observing import Observer
 from shape_assembly_env.joining.prepared import prepare
 
-from ..frn_join.inference import Judge, shipped_join_model
+from ..frn_join.inference import JoinScorer, shipped_join_model
 from .budget import Budget
 from .freeform.matching.ranking import freeform_joins
 from .grid.ranking import grid_joins
@@ -35,7 +35,7 @@ def matches(puzzle: Puzzle) -> list[Match]:
             return on_grid.matches()
         found = freeform_joins(replace(puzzle, target=None), budget).matches()
         prepared = prepare(puzzle, found)
-        judge = Judge(shipped_join_model(), Observer(prepared)(rules.start(prepared)))
-    confidences = scipy.special.expit(judge.first.right).tolist()
+        scorer = JoinScorer(shipped_join_model(), Observer(prepared)(rules.start(prepared)))
+    confidences = scipy.special.expit(scorer.first.right_logits).tolist()
     found = [Match(*m[:3], each, m.scores) for m, each in zip(found, confidences, strict=True)]
     return sorted(found, key=lambda match: -match.confidence)

@@ -16,8 +16,8 @@ from shape_assembly_env.joining import rules
 from shape_assembly_env.joining.observing import Observer
 from shape_assembly_env.joining.prepared import prepare
 
-from ....frn_join.inference import Beliefs, Judge, shipped_join_model
-from ....frn_join.moves import joined_by, loosened
+from ....frn_join.inference import JoinScorer, Prediction, shipped_join_model
+from ....frn_join.moves import make_joins, undo_doubtful_joins
 from ...transforms import identities
 from ..matching.problem import Problem, likeliest_noise
 from ..matching.ranking import as_joins, widened
@@ -36,7 +36,7 @@ _MATCH_COST, _PASS_COST, _NODE_COST, _JOIN_COST = 0.04, 2.0, 0.004, 0.6  # in ev
 
 class _Rated(NamedTuple):
     position: rules.Position
-    beliefs: Beliefs
+    prediction: Prediction
     right_seams: float  # as the network expects
 
 
@@ -49,12 +49,12 @@ class LearnedSearch:
         self._between = found = found[[pair not in apart and target not in pair for pair in pairs]]
         prepared = prepare(problem.scaling.puzzle, as_joins(problem, noise, found).matches())
         self._start, self._observe = rules.start(prepared), Observer(prepared)
-        self._judge = Judge(shipped_join_model(), self._observe(self._start))
+        self._scorer = JoinScorer(shipped_join_model(), self._observe(self._start))
         problem.budget.spend(_MATCH_COST * len(found))
         self._required = np.zeros(len(found), bool)  # The likeliest of each must-link pair.
         for pair in problem.assumptions.constraints.together:
-            if len(own := np.flatnonzero((self._judge.relations.pairs == pair).all(1))):
-                self._required[own[self._judge.first.worth[own].argmax()]] = True
+            if len(own := np.flatnonzero((self._scorer.builder.pairs == pair).all(1))):
+                self._required[own[self._scorer.first.join_logits[own].argmax()]] = True
 
     def improvements(self) -> Iterator[State]:
         """Greedy growth from nothing, and then ever better states, until many tries find none."""
@@ -62,12 +62,16 @@ class LearnedSearch:
         yield self._state_of(best)
         rng, gained_at = np.random.Generator(np.random.PCG64(0)), 0
         for tries in count():
-            doubts = int(np.sum(best.beliefs.worth[best.beliefs.graph.made] < _SURE_LOGIT))
+            doubts = int(
+                np.sum(best.prediction.join_logits[best.prediction.graph.made] < _SURE_LOGIT)
+            )
             doubts += len(np.unique(best.position.groups)) - 1
             if tries - gained_at >= _PATIENCE_EACH * doubts:
                 return
             noise = _NOISE * rng.random() * rng.gumbel(size=len(self._between))
-            trial = self._grown(loosened(current.position, current.beliefs, rng), noise)
+            trial = self._grown(
+                undo_doubtful_joins(current.position, current.prediction, rng), noise
+            )
             if trial.right_seams > current.right_seams - _TEMPERATURE * rng.exponential():
                 current = trial
             if trial.right_seams > best.right_seams + _TEMPERATURE:
@@ -76,27 +80,29 @@ class LearnedSearch:
 
     def _grown(self, position: rules.Position, noise: Floats) -> _Rated:
         while True:
-            beliefs = self._judge(self._observe(position))
-            self._problem.budget.spend(_PASS_COST + _NODE_COST * len(beliefs.worth))
-            graph, made = beliefs.graph, len(position.made)
-            worth = np.where(self._required[graph.nodes], np.inf, beliefs.worth)
-            if worth[~graph.held].max(initial=-np.inf) < _LEAST_LOGIT:
-                return _Rated(position, beliefs, self._right_seams(beliefs))
+            prediction = self._scorer(self._observe(position))
+            self._problem.budget.spend(_PASS_COST + _NODE_COST * len(prediction.join_logits))
+            graph, made = prediction.graph, len(position.made)
+            worth = np.where(self._required[graph.nodes], np.inf, prediction.join_logits)
+            if worth[~graph.satisfied].max(initial=-np.inf) < _LEAST_LOGIT:
+                return _Rated(position, prediction, self._right_seams(prediction))
             scores = worth + noise[graph.nodes]
-            least = min(_SURE_LOGIT, scores[~graph.held].max() - _NEARLY)
-            position = joined_by(position, beliefs, scores, _JOINS_AT_ONCE, least)
+            least = min(_SURE_LOGIT, scores[~graph.satisfied].max() - _NEARLY)
+            position = make_joins(position, prediction, scores, _JOINS_AT_ONCE, least)
             self._problem.budget.spend(_JOIN_COST * (len(position.made) - made))
 
-    def _right_seams(self, beliefs: Beliefs) -> float:
+    def _right_seams(self, prediction: Prediction) -> float:
         """A seam may have several candidates, of which the likeliest counts."""
-        graph, seams = beliefs.graph, np.zeros((len(self._start.groups),) * 2)
-        pairs = self._judge.relations.pairs[graph.nodes[graph.held]]
-        np.maximum.at(seams, tuple(pairs.T), scipy.special.expit(beliefs.right[graph.held]))
+        graph, seams = prediction.graph, np.zeros((len(self._start.groups),) * 2)
+        pairs = self._scorer.builder.pairs[graph.nodes[graph.satisfied]]
+        np.maximum.at(
+            seams, tuple(pairs.T), scipy.special.expit(prediction.right_logits[graph.satisfied])
+        )
         return float(seams.sum())
 
     def _state_of(self, rated: _Rated) -> State:
         """Both searches centre the fragments alike."""
-        problem, position, graph = self._problem, rated.position, rated.beliefs.graph
+        problem, position, graph = self._problem, rated.position, rated.prediction.graph
         bodies, fragments = len(problem.outlines.bodies), len(position.groups)
         labels, poses = np.arange(bodies), identities(bodies)
         _, up, shift = ((1, 1j) @ position.poses[:, :2]).T
@@ -108,6 +114,8 @@ class LearnedSearch:
         if problem.outlines.target >= 0:
             state.grow()
         state.rated = self._between.copy()
-        state.rated["evidence"] = self._judge.first.worth
-        state.rated["evidence"][graph.nodes[graph.held]] = rated.beliefs.worth[graph.held]
+        state.rated["evidence"] = self._scorer.first.join_logits
+        state.rated["evidence"][graph.nodes[graph.satisfied]] = rated.prediction.join_logits[
+            graph.satisfied
+        ]
         return state
