@@ -113,31 +113,20 @@ def _is_reference(row: Summary) -> bool:
 
 
 def _standings_of(summary: Sequence[Summary], published: Published | None) -> dict[str, Any]:
-    """One scenario's table. The ranking score is its first column, and references come last."""
+    """One scenario's table, ranked by its first column. References come last."""
+    scores = [getattr(row, row.ranked_by) for row in summary]
     heading, *texts = table.cells(summary, published)
-    references = {place for place, row in enumerate(summary) if _is_reference(row)}
-    best = _best(summary)
+    references = [place for place, row in enumerate(summary) if _is_reference(row)]
+    rivals = [i for i, score in enumerate(scores) if i not in references and not math.isnan(score)]
+    # A mean over fewer puzzles cannot be set against the others', and a lone agent is not best.
+    rivals.sort(key=lambda i: (-summary[i].puzzles, -scores[i]))
+    equals = [i for i in rivals if summary[i].puzzles == summary[rivals[0]].puzzles]
+    shown = FIGURES[summary[0].ranked_by].text
+    best = [i for i in equals if len(equals) > 1 and shown(scores[i]) == shown(scores[equals[0]])]
+    others = [i for i in range(len(texts)) if i not in (*rivals, *references)]
     rows = [
         (dict(zip(heading, texts[place], strict=True)), place in best, place in references)
-        for place in sorted(range(len(texts)), key=lambda place: place in references)
+        for place in (*rivals, *others, *references)
     ]
     figures = [name for name in heading if name not in (*table.TEXT_COLUMNS, "Puzzles")]
     return {"scenario": summary[0].scenario, "columns": [*figures, "Puzzles"], "rows": rows}
-
-
-def _best(summary: Sequence[Summary]) -> set[int]:
-    """The places of the rivals with the highest score as it is shown. A lone agent is not best.
-
-    A mean over fewer puzzles than the others' cannot be set against theirs.
-    """
-    rivals = {place: row for place, row in enumerate(summary) if not _is_reference(row)}
-    most = max((row.puzzles for row in rivals.values()), default=0)
-    scores = {
-        place: score
-        for place, row in rivals.items()
-        if row.puzzles == most and not math.isnan(score := getattr(row, row.ranked_by))
-    }
-    if len(scores) < 2:
-        return set()
-    shown = FIGURES[summary[0].ranked_by].text
-    return {place for place in scores if shown(scores[place]) == shown(max(scores.values()))}
