@@ -1,10 +1,10 @@
 """One page that shows a person at the table where each piece goes.
 
 `guide_html` fills page.html for the screen, and paper.html for the printer. In the browser,
-guide.js runs the page, picture.js its two pictures, and memory.js keeps what the person has done.
+guide.js runs the page. Each of the other scripts says at its top what it is for.
 """
 
-from itertools import compress, groupby, product
+from itertools import compress, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,27 +12,18 @@ import numpy as np
 import shapely
 
 from ...answer import Answer, remarks_on
+from ...drawing import panels
 from ...drawing.layout import typical_size
 from ...drawing.painting import as_data_url
 from ...drawing.palette import DOUBT
-from ...drawing.panels import (
-    Panel,
-    answer_panel,
-    doubtful_seams,
-    given_panel,
-    number_spot,
-    sheet_panels,
-)
 from ...numbering import Corrections
 from ...scans.notes import SKIPPED
 from ...scans.scan import Scan
 from .. import filled_page
-from .directions import Point, building_order, pieces_of
+from .directions import building_order, pieces_of
 
 # In pixels: outlines that are only pointed at need not be finer.
 _SLACK = 0.5
-# A ring around a seam keeps this share of a piece's size away from it.
-_RING_GAP = 0.14
 # In millimetres: what fits under a heading on both A4 and Letter, and a number of 7 points.
 _PAPER, _LEAST_NUMBER = np.array([180, 215]), 2.5
 _MOST_PARTS = 60
@@ -60,38 +51,17 @@ class Figure:
     On paper its pieces are from `least` to `most` millimetres across, at `scale` a pixel.
     """
 
-    def __init__(self, panel: Panel, least: float, most: float) -> None:
+    def __init__(self, panel: panels.Panel, least: float, most: float) -> None:
         self.panel = panel
-        self.spots: dict[int, Point] = {i: number_spot(s) for i, s in panel.shapes.items()}
+        self.spots = {index: panels.number_spot(shape) for index, shape in panel.shapes.items()}
+        self.paths = {index: _path_of(shape.boundary) for index, shape in panel.shapes.items()}
         self.remarks = [_path_of(remark.lines) for remark in panel.remarks]
         shapes = list(panel.shapes.values())
-        self._piece_size = typical_size(shapes) if shapes else max(panel.image.size)
+        self.piece_size = typical_size(shapes) if shapes else max(panel.image.size)
         self.parts = self._parts(least)
         fitting = (_PAPER / (self.parts[0].width, self.parts[0].height)).min()
-        self.scale = min(fitting, most / self._piece_size)
+        self.scale = min(fitting, most / self.piece_size)
         self.printed_number_size = max(panel.number_size, _LEAST_NUMBER / self.scale)
-
-    def for_script(self) -> dict[str, Any]:
-        return {
-            "title": self.panel.title,
-            "size": self.panel.image.size,
-            "pieceSize": round(self._piece_size, 1),
-            "numberSize": round(self.panel.number_size),
-            "shapes": {
-                index: {
-                    "path": _path_of(shape.boundary),
-                    "box": [*map(round, shape.bounds)],
-                    "centre": [*map(round, shape.centroid.coords[0])],
-                    "spot": [*map(round, self.spots[index])],
-                }
-                for index, shape in self.panel.shapes.items()
-            },
-        }
-
-    def ring_around(self, lines: shapely.Geometry) -> dict[str, Any]:
-        """It points to a seam without hiding it."""
-        ring = shapely.buffer(lines, _RING_GAP * self._piece_size, quad_segs=3).convex_hull
-        return {"path": _path_of(ring.boundary), "box": [*map(round, ring.bounds)]}
 
     def _parts(self, least: float) -> list[Part]:
         """The whole if its numbers can be read on one page, or else parts that overlap a little.
@@ -99,17 +69,18 @@ class Figure:
         Each has its own image, since Firefox would print the whole one again for every part.
         """
         size = np.array(self.panel.image.size)
-        least_scale = min(least / self._piece_size, (_PAPER / size).min() * _MOST_PARTS**0.5)
+        least_scale = min(least / self.piece_size, (_PAPER / size).min() * _MOST_PARTS**0.5)
         page = _PAPER / least_scale
-        overlap = min(self._piece_size, page.min() / 4)
+        overlap = min(self.piece_size, page.min() / 4)
         columns, rows = counts = np.ceil((size - overlap) / (page - overlap)).clip(1).astype(int)
         extent = np.ceil((size - overlap) / counts + overlap).clip(1, size).astype(int)
         lefts, tops = map(np.linspace, (0, 0), size - extent, counts)
-        spots = np.reshape(list(self.spots.values()), (-1, 2))
+        # A number near a part's edge is left to the next part, which has it whole.
+        spots = np.reshape(list(self.spots.values()), (-1, 2)).clip(overlap, size - overlap)
         parts = []
         for row, column in product(range(rows), range(columns)):
             corner = np.array([lefts[column], tops[row]], int)
-            inside = ((spots >= corner) & (spots <= corner + extent)).all(1)
+            inside = (abs(2 * (spots - corner) - extent) <= extent - overlap + 2).all(1)
             (left, top), (width, height) = corner.tolist(), extent.tolist()
             crop = self.panel.image.crop((left, top, left + width, top + height))
             name = f"row {row + 1}, column {column + 1}" if rows * columns > 1 else ""
@@ -123,7 +94,7 @@ def _path_of(lines: shapely.Geometry) -> str:
     """As the data of an SVG path."""
     return "".join(
         "M" + " ".join(f"{value:.1f}" for value in shapely.get_coordinates(line).ravel())
-        for line in shapely.get_parts(shapely.simplify(lines, _SLACK))
+        for line in shapely.get_parts(shapely.simplify(lines, _SLACK, preserve_topology=False))
     )
 
 
@@ -141,45 +112,26 @@ def guide_html(
     A `command` of flags alone is shown as flags to add to the person's own command. Of the
     scan's pictures, the page holds only the pieces.
     """
-    result = Figure(answer_panel(answer, scan), *_IN_RESULT)
-    panels = sheet_panels(scan, pieces_only=True) if scan else [given_panel(answer.puzzle)]
-    sheets = [Figure(panel, *_ON_SHEET) for panel in panels]
-    pieces = pieces_of(answer, scan)
-    spots = {index: spot for index, spot in result.spots.items() if pieces[index].turn}
-    order = building_order(answer, [piece.sheet for piece in pieces], spots)
-    doubts = [
-        {
-            "pair": sorted(map(int, seam.fragments)),
-            "percent": int(100 * seam.confidence),
-            "ring": result.ring_around(remark.lines),
-        }
-        for seam, remark in zip(doubtful_seams(answer), result.panel.remarks, strict=True)
-    ]
-    notices = {
-        "The search was stopped early.": answer.interrupted,
-        "Time ran out, so more time may help.": answer.out_of_time,
-        "The numbers are the file's own, and start at 0.": any(p.number == "0" for p in pieces),
-    }
-    notes = [*remarks_on(answer), *(scan.notes if scan else ())]
+    given = (corrections or Corrections())._asdict()
+    return guide_page(answer, scan, sheets_of(answer, scan), command=command, corrections=given)
+
+
+def sheets_of(answer: Answer, scan: Scan | None) -> list[Figure]:
+    shown = panels.sheet_panels(scan, pieces_only=True) if scan else []
+    return [Figure(panel, *_ON_SHEET) for panel in shown or [panels.given_panel(answer.puzzle)]]
+
+
+def guide_page(answer: Answer, scan: Scan | None, sheets: list[Figure], **for_script: Any) -> str:
+    result, pieces = Figure(panels.answer_panel(answer, scan), *_IN_RESULT), pieces_of(answer, scan)
+    steps = {index: step for step, index in enumerate(building_order(answer, pieces, result.spots))}
+    notes = [*remarks_on(answer), *(scan.notes if scan and "app" not in for_script else ())]
     return filled_page(
         Path(__file__).parent,
-        name=answer.puzzle.name or "Where each piece goes",
-        notices=[text for text, applies in notices.items() if applies],
+        answer=answer,
         notes=[note for note in notes if not note.startswith(SKIPPED)],  # It names private files.
-        result=result,
-        sheets=sheets,
-        pieces=pieces,
-        unplaced=[index for index in range(len(pieces)) if index not in spots],
-        visits=[(sheet, [*steps]) for sheet, steps in groupby(order, lambda i: pieces[i].sheet)],
-        step_of={index: step for step, index in enumerate(order)},
-        doubts=doubts,
+        figures=[result, *sheets],
+        step_of=steps,
+        doubts=panels.doubtful_seams(answer),
         doubt_colour=DOUBT,
-        guide={
-            "figures": [figure.for_script() for figure in (result, *sheets)],
-            "pieces": [vars(piece) for piece in pieces],
-            "order": order,
-            "doubts": doubts,
-            "command": command,
-            "corrections": (corrections or Corrections())._asdict(),
-        },
+        guide={"pieces": [*map(vars, pieces)], "order": [*steps], **for_script},
     )

@@ -2,20 +2,18 @@
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import dist
 
 import numpy as np
 
 from ...answer import SURE_CONFIDENCE, Answer
+from ...face import Face
+from ...geometry import Shape
 from ...numbering import numbers_of
-from ...puzzle import Pose, Puzzle
 from ...scans.scan import Scan
 
-# In degrees: nobody turns a piece more finely by hand.
-_TURN_STEP = 5
-Seams = dict[int, dict[int, float]]
 Point = tuple[float, float]
 
 
@@ -24,96 +22,75 @@ class Piece:
     number: str
     key: str  # The browser remembers it by this, also in the guide to a later answer.
     sheet: int
-    turn: str | None  # None if no place was found for it.
-    neighbours: list[int]
-    doubtful_neighbours: list[int]
+    pose: dict[str, float] | None  # None if no place was found for it.
+    seams: dict[int, float]  # its neighbours, each with its confidence
+    doubtful: list[int]  # those of them that are not sure
     doubt: str | None  # Why its outline may be wrong.
-
-
-def seams_by_piece(answer: Answer) -> Seams:
-    """Each piece's neighbours, with the confidence of its seam with each."""
-    seams: Seams = defaultdict(dict)
-    for (first, second), confidence in answer.seams:
-        seams[first][int(second)] = seams[second][int(first)] = confidence
-    return seams
+    built: bool  # It is a part that the person has put together already.
 
 
 def pieces_of(answer: Answer, scan: Scan | None) -> list[Piece]:
-    puzzle, seams = answer.puzzle, seams_by_piece(answer)
+    puzzle, seams = answer.puzzle, defaultdict[int, dict[int, float]](dict)
+    for (first, second), confidence in answer.seams:
+        seams[first][int(second)] = seams[second][int(first)] = float(confidence)
     sheets = enumerate(scan.sheets if scan else ())
     sheet_of = {index: place for place, sheet in sheets for index in sheet.fragments}
     alone = {group[0] for group in answer.groups if len(group) == 1 and puzzle.target is None}
+    # Pieces are known as they were given, since the solver may correct outlines and faces.
+    outlines, faces = (scan.outlines, None) if scan else (puzzle.fragments, puzzle.faces)
+    properties = scan.properties if scan else puzzle.properties[1:]
     return [
         Piece(
             number,
-            f"{number}:{_fingerprint(index, puzzle, scan):x}",
+            f"{number}:{fingerprint(outlines[index], faces[index] if faces else None)}",
             sheet_of.get(index, 0),
-            None if pose is None or index in alone else _turning(pose),
-            sorted(seams[index]),
+            None if pose is None or index in alone else vars(pose),
+            seams[index],
             sorted(other for other, sure in seams[index].items() if sure < SURE_CONFIDENCE),
-            scan.properties[index].get("doubt") if scan else None,
+            properties[index].get("doubt") if scan else None,
+            bool(properties[index].get("built")),
         )
         for index, (number, pose) in enumerate(zip(numbers_of(puzzle), answer.poses, strict=True))
     ]
 
 
-def _fingerprint(index: int, puzzle: Puzzle, scan: Scan | None) -> int:
-    """Of the piece as it was given, since the solver may correct a photo's outlines and faces."""
-    outline = scan.outlines[index] if scan else puzzle.fragments[index]
-    face = puzzle.faces[index].image.tobytes() if puzzle.faces and not scan else b""
-    return zlib.crc32(" ".join(f"{bound:.4g}" for bound in outline.bounds).encode() + face)
+def fingerprint(outline: Shape, face: Face | None = None) -> str:
+    bounds = " ".join(f"{bound:.4g}" for bound in outline.bounds).encode()
+    return f"{zlib.crc32(bounds + (face.image.tobytes() if face else b'')):x}"
 
 
-def _turning(pose: Pose) -> str:
-    angle = round(pose.angle / _TURN_STEP) * _TURN_STEP % 360
-    if not angle:
-        return "Flip it over, left to right." if pose.flip else "It needs no turning."
-    turn = f"{angle}° anticlockwise" if angle < 180 else f"{360 - angle}° clockwise"
-    return f"Flip it over, left to right, then turn it {turn}." if pose.flip else f"Turn it {turn}."
-
-
-def building_order(answer: Answer, sheets: Sequence[int], spots: Mapping[int, Point]) -> list[int]:
-    """The fragments of `spots`, which says where each goes, y down. `sheets` says where it lies.
+def building_order(answer: Answer, pieces: list[Piece], spots: Mapping[int, Point]) -> list[int]:
+    """The pieces that have a place. `spots` says where each goes, y down.
 
     A piece joins ones that are laid, by a doubtful seam only if no sure one is left. The person
     stays at a sheet while it has such a piece, and then goes to the sheet that has most. A group
-    grows from its top left corner or, if it is spread over sheets, from its middle: a longer rim
-    has more pieces ready on each sheet, which saves visits.
+    grows from any built part, or from its top left corner or, if it is spread over sheets, from its
+    middle: a longer rim has more pieces ready on each sheet, which saves visits.
     """
-    seams, laid = seams_by_piece(answer), dict[int, None]()  # A set that keeps its order.
-    groups = [[i for i in group if i in spots] for group in (*answer.groups, spots)]
+    laid = dict[int, None]()  # A set that keeps its order.
+    groups = [[i for i in group if pieces[i].pose] for group in (*answer.groups, spots)]
     for group in filter(None, groups):
         points = np.array([spots[index] for index in group])
-        is_spread = len({sheets[index] for index in group}) > 1
+        is_spread = len({pieces[index].sheet for index in group}) > 1
         distances = np.hypot(*(points - points.mean(0)).T) if is_spread else points.sum(1)
-        for place in distances.argsort():
+        for place in np.lexsort([distances, [not pieces[index].built for index in group]]):
             if group[place] not in laid:
-                laid |= _grown_from(group[place], seams, sheets, spots)
+                laid |= _grown_from(group[place], pieces, spots)
     return list(laid)
 
 
-def _grown_from(
-    piece: int, seams: Seams, sheets: Sequence[int], spots: Mapping[int, Point]
-) -> dict[int, None]:
-    laid: dict[int, None] = {}
+def _grown_from(last: int, pieces: list[Piece], spots: Mapping[int, Point]) -> dict[int, None]:
+    laid: dict[int, None] = {last: None}
     # The pieces that could come next, with how many laid ones each joins.
-    joins: Counter[int] = Counter()
-    surely: set[int] = set()
-    while True:
-        laid[piece] = None
-        del joins[piece]
-        surely.discard(piece)
-        for other, confidence in seams[piece].items():
-            if other in spots and other not in laid:
-                joins[other] += 1
-                if confidence >= SURE_CONFIDENCE:
-                    surely.add(other)
-        if not joins:
-            return laid
+    joins, surely = Counter[int](), set[int]()
+    while joins := joins + Counter(other for other in pieces[last].seams if other not in laid):
+        surely |= pieces[last].seams.keys() - pieces[last].doubtful
         by_sheet = defaultdict(list)
-        for index in sorted(surely or joins):
-            by_sheet[sheets[index]].append(index)
-        choices = by_sheet.get(sheets[piece]) or max(by_sheet.values(), key=len)
+        for index in sorted(joins.keys() & surely or joins):
+            by_sheet[pieces[index].sheet].append(index)
+        choices = by_sheet.get(pieces[last].sheet) or max(by_sheet.values(), key=len)
         # A nook holds a piece best, and the eye need not travel far from the last one.
-        last = spots[piece]
-        piece = min(choices, key=lambda i: (-joins[i], dist(spots[i], last)))
+        *_, last = min((-joins[i], dist(spots[i], spots[last]), i) for i in choices)
+        laid[last] = None
+        del joins[last]
+    return laid

@@ -9,6 +9,8 @@ const ZOOM_STEP = 1.5;
 const MARGIN = 0.06;
 // Pieces are in one row if their centres are level to within this share of their size.
 const ROW_SLACK = 0.55;
+// A ring around a seam keeps this share of a piece's size away from it.
+const RING_GAP = 0.16;
 
 const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
 const centreOf = ([left, top, right, bottom]) => [(left + right) / 2, (top + bottom) / 2];
@@ -18,6 +20,34 @@ const overlap = (a, b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[
 function boxAround(boxes) {
   const all = (side) => boxes.map((box) => box[side]);
   return [Math.min(...all(0)), Math.min(...all(1)), Math.max(...all(2)), Math.max(...all(3))];
+}
+
+function boxOfPath(path) {
+  const values = path.match(/-?[\d.]+/g)?.map(Number) ?? [0, 0];
+  return boxAround(values.flatMap((x, at) => (at % 2 ? [] : [[x, values[at + 1], x, values[at + 1]]])));
+}
+
+/** With each piece's path, box and spot for its number. Paths and images are drawn by `transform`. */
+function figureFrom({ paths, spots, ...figure }, id) {
+  const shapes = Object.entries(paths).map(([index, path]) => [index, { path, box: boxOfPath(path), spot: spots[index] }]);
+  return { ...figure, id, shapes: Object.fromEntries(shapes), transform: "", turnBox: (box) => box };
+}
+
+/** Anticlockwise, by so many right angles. */
+function turned(figure, quarters) {
+  if (!quarters) return figure;
+  const [width, height] = figure.size;
+  const turnBox = ([left, top, right, bottom]) => [top, width - right, bottom, width - left];
+  const shapes = Object.entries(figure.shapes).map(
+    ([index, { path, box, spot: [x, y] }]) => [index, { path, box: turnBox(box), spot: [y, width - x] }],
+  );
+  return turned({
+    ...figure,
+    size: [height, width],
+    shapes: Object.fromEntries(shapes),
+    transform: `matrix(0 -1 1 0 0 ${width}) ${figure.transform}`,
+    turnBox: (box) => turnBox(figure.turnBox(box)),
+  }, quarters - 1);
 }
 
 function setAttributes(element, attributes) {
@@ -38,9 +68,12 @@ function closeUp(figure, index) {
   const id = `outline-${figure.id}-${index}`;
   return svg(
     "svg", { viewBox: `${x - width / 2} ${y - height / 2} ${width} ${height}` },
-    svg("clipPath", { id }, svg("path", { d: path, "clip-rule": "evenodd" })),
-    svg("use", { href: `#image-${figure.id}`, "clip-path": `url(#${id})` }),
-    svg("path", { d: path, stroke: "currentColor" }),
+    svg(
+      "g", { transform: figure.transform },
+      svg("clipPath", { id }, svg("path", { d: path, "clip-rule": "evenodd" })),
+      svg("use", { href: `#image-${figure.id}`, "clip-path": `url(#${id})` }),
+      svg("path", { d: path, stroke: "currentColor" }),
+    ),
   );
 }
 
@@ -73,6 +106,7 @@ class Picture {
     this.#part(".numbers").replaceChildren(...drawn.map(([, number]) => number));
     this.#part(".remarks").replaceChildren(svg("use", { href: `#remarks-${figure.id}` }));
     for (const image of [".image", ".locator use"]) this.#part(image).setAttribute("href", `#image-${figure.id}`);
+    for (const part of [".turning", ".locator use"]) this.#part(part).setAttribute("transform", figure.transform);
     this.showWhole();
   }
 
@@ -88,17 +122,21 @@ class Picture {
   /** Outline these pieces, and enlarge their numbers. */
   mark(indices) {
     const here = indices.filter((index) => index in this.figure.shapes);
-    const lines = (name) => here.map((index) => svg("path", { class: name, d: this.figure.shapes[index].path }));
+    const { shapes, transform } = this.figure;
+    const lines = (name) => here.map((index) => svg("path", { class: name, d: shapes[index].path, transform }));
     this.#overlay([...lines("shadow"), ...lines("outline")], here);
     this.#part(".remarks").style.visibility = "";
   }
 
   /** Fill the view with the seam of two pieces. Nothing is drawn on it, and no other is red. */
-  showSeam(pair, ring) {
-    const shapes = pair.map((index) => this.figure.shapes[index]), room = this.figure.pieceSize / 3;
-    const numbers = shapes.map(({ spot: [x, y] }) => [x - room, y - room, x + room, y + room]);
-    const box = boxAround(ring ? [ring.box, ...numbers] : shapes.map((shape) => shape.box));
-    const lines = ring ? ["casing", "ring"].map((name) => svg("path", { class: name, d: ring.path })) : [];
+  showSeam(pair, path) {
+    const shapes = pair.map((index) => this.figure.shapes[index]), { pieceSize, turnBox } = this.figure;
+    const widened = ([left, top, right, bottom], room) => [left - room, top - room, right + room, bottom + room];
+    const ring = path && widened(turnBox(boxOfPath(path)), RING_GAP * pieceSize);
+    const numbers = shapes.map(({ spot }) => widened([...spot, ...spot], pieceSize / 3));
+    const box = boxAround(ring ? [ring, ...numbers] : shapes.map((shape) => shape.box));
+    const frame = ring && { x: ring[0], y: ring[1], width: sizeOf(ring)[0], height: sizeOf(ring)[1] };
+    const lines = ring ? ["casing", "ring"].map((name) => svg("rect", { class: name, rx: pieceSize / 6, ...frame })) : [];
     this.#overlay(lines, pair);
     this.#part(".remarks").style.visibility = "hidden";
     this.#moveTo(centreOf(box), this.#scaleToFit(box) / this.#wholeScale);
@@ -108,11 +146,11 @@ class Picture {
     this.#moveTo(this.figure.size.map((side) => side / 2), 1);
   }
 
-  /** Bring a piece into view. If pieces are too small for numbers, they become `pixels` across. */
-  reveal(index, pixels) {
+  /** Bring a piece into view, `pixels` across or more. With `keepsZoom`, a closer view stays so. */
+  reveal(index, pixels, keepsZoom) {
     const { box } = this.figure.shapes[index];
-    const wanted = this.#showsNumbers ? this.#scale : pixels / this.figure.pieceSize;
-    const zoom = Math.min(wanted, this.#scaleToFit(box)) / this.#wholeScale;
+    const wanted = keepsZoom && this.#showsNumbers ? this.#scale : pixels / this.figure.pieceSize;
+    const zoom = Math.max(1, Math.min(wanted, this.#scaleToFit(box)) / this.#wholeScale);
     const stays = Math.abs(zoom / this.#zoom - 1) < 0.01 && this.#hasRoomAround(box);
     this.#moveTo(stays ? this.#centre : centreOf(box), zoom);
   }
@@ -121,9 +159,9 @@ class Picture {
   pieceBeyond(index, [across, down]) {
     const shapes = this.figure.shapes;
     if (!(index in shapes)) return Number(Object.keys(shapes)[0] ?? index);
-    const [x, y] = shapes[index].centre;
+    const [x, y] = shapes[index].spot;
     let best = index, least = Infinity;
-    for (const [other, { centre: [u, v] }] of Object.entries(shapes)) {
+    for (const [other, { spot: [u, v] }] of Object.entries(shapes)) {
       const ahead = (u - x) * across + (v - y) * down, aside = Math.abs((u - x) * down - (v - y) * across);
       const inLine = aside < Math.min(ahead, ROW_SLACK * this.figure.pieceSize);
       if (inLine && ahead + aside < least) [best, least] = [Number(other), ahead + aside];
