@@ -1,0 +1,85 @@
+"""One puzzle while the app runs. One thread solves, corrects and draws it, in the order asked."""
+
+import pkgutil
+from collections.abc import Collection
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from ..answer import Answer
+from ..evaluation.registry import REVISER, SOLVER
+from ..numbering import Contradiction, numbers_of
+from ..pages.guide import guide_page, sheets_of
+from ..pages.guide.directions import fingerprint
+from .folder import Folder
+
+_TIME_LIMIT = 600  # It is generous, since the person can stop the search.
+
+
+class Workspace(Folder):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.stop, self.joined, self.guide = Event(), 0, ""
+        self._worker = ThreadPoolExecutor(1)
+        self._job: Future[Any] = self._worker.submit(self.stop.clear)
+
+    def status(self) -> dict[str, Any]:
+        is_done, has_box = (job := self._job).done(), self.box.exists()
+        work = {"busy": not is_done, "error": is_done and str(job.exception() or "")}
+        parts = {"record": self.record, "hasBox": has_box, "solved": self.is_solved()}
+        return work | parts | {"joined": self.joined}
+
+    def update(self, anew: bool = False, withdrawn: Collection[str] = ()) -> Future[Any]:
+        """Have `answer` and `guide` follow the marks, after a whole search if `anew`."""
+        self._job = self._worker.submit(self._update, anew, withdrawn)
+        return self._job
+
+    def current_guide(self) -> str:
+        if not (self.guide and self.is_solved()):
+            self.update().result()
+        return self.guide
+
+    def _update(self, anew: bool, withdrawn: Collection[str]) -> None:
+        if not (anew or self.is_solved()):
+            raise ValueError("These photos have not been put together yet.")
+        self.stop.clear()
+        self.joined, sources = 0, self.sources()
+        options = {"time_limit": _TIME_LIMIT, "stop": self.stop}
+        options |= {"picture": self.box} if self.box.exists() else {}
+        if anew or not self.guide:
+            self.guide, self.scan = "", self.combined()
+            puzzle, progress = self.scan.puzzle(), partial(setattr, self, "joined")
+            found = anew and pkgutil.resolve_name(SOLVER)(puzzle, progress=progress, **options)
+            anew &= not (self.stop.is_set() and self.is_solved())
+            self.answer: Answer = found if anew else self.load_answer(puzzle)
+            self._sheets = sheets_of(self.answer, self.scan)
+        old, self.answer = self.answer, self._revised(withdrawn, options)
+        if (
+            is_new := anew or dict(old.seams).keys() != dict(self.answer.seams).keys()
+        ) or not self.guide:
+            app = {"revision": self.record.revision + is_new, "name": self.record.name}
+            self.guide = guide_page(self.answer, self.scan, self._sheets, app=app)
+        if is_new:
+            self.save_answer(self.answer, sources)
+
+    def _revised(self, withdrawn: Collection[str], options: dict[str, Any]) -> Answer:
+        """Of marks that cannot all hold, the latest is refused."""
+        index = {fingerprint(outline): i for i, outline in enumerate(self.scan.outlines)}
+        named = {key: key.split("+") for key in (*self.record.marks, *withdrawn)}
+        of = {key: sorted(map(index.get, n)) for key, n in named.items() if {*n} <= index.keys()}
+        marks = [(of[key], verdict) for key, verdict in self.record.marks.items() if key in of]
+        together = [pair for pair, verdict in marks if verdict == "together"]
+        apart = [pair for pair, verdict in marks if verdict == "apart"]
+        for (piece, *_), verdict in marks:
+            apart += [[piece, i] for i in index.values() if verdict == "left_out" and i != piece]
+        gone = [of[key] for key in withdrawn if key in of]
+        try:
+            return pkgutil.resolve_name(REVISER)(self.answer, together, apart, gone, **options)
+        except Contradiction as error:
+            latest = next(key for key in reversed(of) if tuple(of[key]) in error.pairs)
+            numbers = numbers_of(self.answer.puzzle)
+            pairs = ", ".join(f"{numbers[a]} and {numbers[b]}" for a, b in error.pairs)
+            self.change(marks={latest: None}, refusals={latest: f"{pairs}: {error.reason}."})
+            return self._revised((), options)
