@@ -2,14 +2,17 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import command, complaint
+from helpers import command, complaint, solution_of
 from PIL import Image, ImageDraw
 
-from shape_assembly_env import Answer, Pose
-from shape_assembly_env.evaluation.registry import SOLVER
+from shape_assembly_agents import solve
+from shape_assembly_agents.solver import revising
+from shape_assembly_env import Answer, Pose, Seam, score
+from shape_assembly_env.evaluation.registry import REVISER, SOLVER
 from shape_assembly_env.numbering import Contradiction, numbers_of
 from shape_assembly_env.pictures import read_scan
 
@@ -19,13 +22,18 @@ def asked(monkeypatch):
     """What the solver is given. In its place, nothing is moved."""
     calls = []
 
-    def solve(puzzle, time_limit, progress, **pairs):
-        calls.append((puzzle, pairs))
-        if len(pairs.get("together", ())) > 2:
-            raise Contradiction(pairs["together"][1:], "these pieces would overlap")
+    def solve(puzzle, time_limit, progress):
+        calls.append((puzzle, {}))
         return Answer(puzzle, [Pose(0, 0)] * len(puzzle.fragments))
 
+    def revise(answer, time_limit, **pairs):
+        calls[-1][1].update(pairs)
+        if len(pairs.get("together", ())) > 2:
+            raise Contradiction(pairs["together"][1:], "these pieces would overlap")
+        return answer
+
     monkeypatch.setattr(SOLVER.replace(":", "."), solve)
+    monkeypatch.setattr(REVISER.replace(":", "."), revise)
     rows = (f"{i},{x + 9 * i},{y}" for i in range(5) for x, y in ((0, 0), (2 + i, 0), (0, 3)))
     Path("five.csv").write_text("\n".join(["piece,x,y", *rows]))
     return calls
@@ -109,3 +117,70 @@ def test_a_later_photo_of_far_larger_pieces_renumbers_none():
     photograph("2", [560, 600])
     after = read_scan("photos").outlines
     assert [each.area for each in after[:3]] == pytest.approx([each.area for each in before])
+
+
+@pytest.fixture(scope="module")
+def jigsaw():
+    """A solved one of 8 x 8 pieces, and its solution."""
+    truth = solution_of(cuts="jigsaw", num_fragments=64, rotations="free", noise=0.0005)
+    truth = replace(truth, puzzle=replace(truth.puzzle, target=None))
+    return solve(truth.puzzle, evaluations=20_000), truth
+
+
+@pytest.fixture
+def no_whole_search(monkeypatch):
+    monkeypatch.setattr(revising, "solve", None)
+
+
+def swapped(answer, first, second):
+    """With two pieces in each other's places, and doubts about them."""
+    other = {first: second, second: first}
+    poses = list(answer.poses)
+    for piece in other:
+        (x, y), (u, v) = (answer.placed[each].centroid.coords[0] for each in (piece, other[piece]))
+        poses[piece] = poses[piece].followed_by(Pose(u - x, v - y))
+    seams = (
+        Seam(tuple(sorted(other.get(i, i) for i in pair)), 0.5 if other.keys() & pair else sure)
+        for pair, sure in answer.seams
+    )
+    return replace(answer, poses=poses, seams=tuple(seams))
+
+
+def test_a_correction_that_agrees_moves_nothing(jigsaw, no_whole_search, monkeypatch):
+    monkeypatch.setattr(revising, "GridSearch", None)
+    cells = jigsaw[0].grids[0].cells
+    answer = swapped(jigsaw[0], cells[1][1], cells[6][6])
+    doubt = next(pair for pair, sure in answer.seams if sure == 0.5)
+    revised = revising.revise(answer, together=[doubt], apart=[(cells[0][0], cells[7][7])])
+    assert revised.poses == answer.poses and dict(revised.seams)[doubt] == 1
+
+
+@pytest.mark.parametrize(("verdict", "quarters"), [("apart", 1), ("together", 2)])
+def test_one_correction_mends_a_swap_and_keeps_the_way_up(
+    jigsaw, no_whole_search, verdict, quarters
+):
+    right, truth = jigsaw
+    cells = right.grids[0].cells
+    right = replace(right, poses=[p.followed_by(Pose(0, 0, 90 * quarters)) for p in right.poses])
+    pair = (cells[6][6] if verdict == "apart" else cells[1][1], cells[1][2])
+    revised = revising.revise(swapped(right, cells[1][1], cells[6][6]), **{verdict: [pair]})
+    assert dict(revised.seams).keys() == dict(right.seams).keys()
+    assert score(revised, truth).recall == 1
+    for old, new in zip(right.placed, revised.placed, strict=True):
+        assert old.centroid.distance(new.centroid) < 0.1 * old.area**0.5
+
+
+def test_a_withdrawn_correction_is_undone(jigsaw, no_whole_search):
+    answer, pair = jigsaw[0], tuple(sorted(jigsaw[0].grids[0].cells[3][3:5]))
+    parted = revising.revise(answer, apart=[pair])
+    assert pair not in dict(parted.seams) and len(parted.groups[0]) >= 62
+    assert dict(revising.revise(parted, withdrawn=[pair]).seams).keys() == dict(answer.seams).keys()
+
+
+@pytest.mark.parametrize("cell", [(0, 0), (2, 2)], ids=["corner", "inner piece"])
+def test_a_correction_that_would_tear_the_answer_apart_is_refused(jigsaw, cell):
+    cells = jigsaw[0].grids[0].cells
+    pair = tuple(sorted([cells[cell[0]][cell[1]], cells[5][4]]))
+    with pytest.raises(Contradiction, match="fit") as refusal:
+        revising.revise(jigsaw[0], together=[pair], evaluations=2000)
+    assert refusal.value.pairs == (pair,)

@@ -15,6 +15,7 @@ import shapely
 from helpers import ROOT
 from PIL import Image, ImageColor
 
+from shape_assembly_agents.solver.camera.correction import RELIT
 from shape_assembly_env import Pose, Puzzle
 from shape_assembly_env.answer import Answer, Seam
 from shape_assembly_env.drawing import palette
@@ -128,11 +129,18 @@ def test_the_guide_says_how_to_turn_each_piece_and_what_it_joins():
     puzzle = Puzzle(None, [shapely.box(0, 0, 1, 1)] * 3, "free", True, properties=ids)
     poses = [Pose(1, 0, 89), Pose(1, 0, 270, True), Pose(4, 0)]
     answer = Answer(puzzle, poses, groups=((0, 1), (2,)), seams=(Seam((0, 1), 0.5),))
-    assert [(p.number, p.turn, p.doubtful_neighbours) for p in pieces_of(answer, None)] == [
-        ("A", "Turn it 90° anticlockwise.", [1]),
-        ("B", "Flip it over, left to right, then turn it 90° clockwise.", [0]),
-        ("C", None, []),
-    ]
+    words = " ".join(
+        re.sub(r"<[^>]*>", "", guide_html(answer).split('<div id="paper">')[1]).split()
+    )
+    assert "1. Piece A. Turn it 90° anticlockwise. 2. Piece B. Flip it over, left to right" in words
+    assert "then turn it 90° clockwise. It joins A (doubtful)." in words
+    assert "No place was found for C." in words
+
+
+def test_the_guide_leaves_the_camera_to_the_terminal(scan, answer):
+    notes = ("Corrected the camera in a.jpg (foreshortening by 1%).", RELIT, "Shapes repeat.")
+    page = guide_html(replace(answer, notes=notes), scan)
+    assert [note in page for note in notes] == [False, False, True]
 
 
 def test_the_guide_needs_no_other_file_and_keeps_names_as_text(scan, answer):
@@ -146,7 +154,7 @@ def test_the_guide_needs_no_other_file_and_keeps_names_as_text(scan, answer):
     page = guide_html(
         replace(answer, puzzle=replace(answer.puzzle, name=name)), named, command=name
     )
-    assert "<b>Tom" not in page and page.count("</script>") == 2 and name in html.unescape(page)
+    assert "<b>Tom" not in page and page.count("</script>") == 4 and name in html.unescape(page)
     assert set(re.findall(r'(?:href|src)="(\w+)', page)) == {"data"}
 
 
@@ -154,7 +162,7 @@ def test_the_guide_needs_no_other_file_and_keeps_names_as_text(scan, answer):
 def test_each_piece_joins_one_that_is_laid_and_no_sheet_is_left_too_early(sheets):
     answer, spots = grid(16, 13)
     sheet_of = np.random.default_rng(sheets).integers(sheets, size=len(spots)).tolist()
-    order = building_order(answer, sheet_of, spots)
+    order = order_of(answer, sheet_of, spots)
     assert sorted(order) == list(spots) and (sheets > 1 or order[0] == 0)
     for step in range(1, len(order)):
         laid = set(order[:step])
@@ -169,7 +177,20 @@ def test_a_doubtful_seam_is_crossed_last_and_groups_are_built_in_turn():
     answer, spots = grid(6, 1)
     seams = [Seam((2, 3), 0.5), Seam((2, 4), 1), Seam((4, 5), 1), Seam((0, 1), 1)]
     answer = replace(answer, seams=seams, groups=((2, 3, 4, 5), (0, 1)))
-    assert building_order(answer, [0] * 6, spots) == [2, 4, 5, 3, 0, 1]
+    assert order_of(answer, [0] * 6, spots) == [2, 4, 5, 3, 0, 1]
+
+
+def test_building_begins_with_a_part_that_is_built():
+    answer, spots = grid(6, 1)
+    properties = [{}, *({"built": index == 4} for index in spots)]
+    answer = replace(answer, puzzle=replace(answer.puzzle, properties=properties))
+    assert order_of(answer, [0] * 6, spots)[:2] == [4, 3]
+    assert "You have built this part already." in guide_html(answer).split("<script id")[0]
+
+
+def order_of(answer, sheets, spots):
+    pieces = zip(pieces_of(answer, None), sheets, strict=True)
+    return building_order(answer, [replace(piece, sheet=sheet) for piece, sheet in pieces], spots)
 
 
 def grid(columns, rows):

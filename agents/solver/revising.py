@@ -49,7 +49,11 @@ def revise(
         if (new.interrupted or new.out_of_time) and constraints.unmet(dict(new.seams)):
             return note_unmet(replace(answer, interrupted=True), constraints)
         _check(answer, new, constraints, unmet)
-        new = new if answer.puzzle.target else _same_way_up(new, answer)
+        pairs = ((answer.poses[piece], new.poses[piece]) for piece in new.groups[0])
+        turns = (round((was.angle - now.angle) / 90) % 4 for was, now in pairs if was and now)
+        if not answer.puzzle.target and (quarters := mode(turns)):  # It keeps its way up.
+            poses = [pose and pose.followed_by(Pose(0, 0, 90 * quarters)) for pose in new.poses]
+            new = replace(new, poses=poses, grids=())
     seams = dict(new.seams) | dict.fromkeys(constraints.together, 1.0)
     return replace(new, seams=tuple(map(Seam._make, seams.items())))
 
@@ -90,7 +94,7 @@ def _solved_nearby(answer: Answer, constraints: Constraints, marked: set[int]) -
     faces = puzzle.faces and [puzzle.faces[i] for i in chosen]
     shapes = [puzzle.fragments[i] for i in chosen]
     part = search.assemble_jigsaw(Puzzle(None, shapes, puzzle.rotations, puzzle.flips, faces=faces))
-    if part is None or Constraints(among_chosen(rim)).unmet(dict(part.seams)):
+    if part is None:
         return None
     found = {(chosen[a], chosen[b]): confidence for (a, b), confidence in part.seams}
     # The whole search knew more than this one, so only changes that a correction causes count.
@@ -117,10 +121,3 @@ def _rejoined(answer: Answer, kept: _Seams, added: _Seams, laid: dict[int, Any])
     new = replace(side_by_side(answer.puzzle, layout), notes=answer.notes)
     covered = shapely.STRtree(shapely.point_on_surface(new.placed)).query(new.placed, "contains")
     return new if covered.shape[1] == len(poses) else None
-
-
-def _same_way_up(new: Answer, old: Answer) -> Answer:
-    pairs = ((old.poses[piece], new.poses[piece]) for piece in new.groups[0])
-    quarters = mode(round((was.angle - now.angle) / 90) % 4 for was, now in pairs if was and now)
-    poses = [pose and pose.followed_by(Pose(0, 0, 90 * quarters)) for pose in new.poses]
-    return replace(new, poses=poses, grids=()) if quarters else new

@@ -1,6 +1,7 @@
 """A puzzle's folder. Each file is written whole or not at all, and before puzzle.json names it."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
@@ -83,8 +84,10 @@ class Folder:
     def is_solved(self) -> bool:
         return self.record.solved_from == self.sources()
 
-    def verdicts(self) -> list[tuple[Findings, list[Verdict]]]:
-        return list(zip(pages := self.pages(), verdicts_on(pages), strict=True))
+    def verdicts(self) -> Iterator[tuple[Findings, list[Verdict]]]:
+        """With coarse outlines in the page's own pixels, for drawing."""
+        for page, own in zip(pages := self.pages(), verdicts_on(pages), strict=True):
+            yield page, [v._replace(outline=page.finds[v.index].outline.simplify(1)) for v in own]
 
     def combined(self) -> Scan:
         chosen = defaultdict(list)

@@ -22,7 +22,7 @@ from .workspace import Workspace
 
 _FILES = {path.name: path for path in Path(__file__).with_name("static").iterdir()}
 _FILES["taps.js"] = Path(__file__).parents[1] / "pages" / "guide" / "taps.js"
-_LOCATE = "shape_assembly_agents.solver.locating.search:locate"
+_LOCATE = "shape_assembly_agents:locate"
 
 
 class Server:
@@ -68,7 +68,7 @@ class Server:
             case "DELETE", "photo":
                 puzzle.remove_photo(int(value))
             case "GET", "pages":
-                return [(replace(page, jpeg=b""), each) for page, each in puzzle.verdicts()]
+                return [(page.name, page.source, shapes) for page, shapes in puzzle.verdicts()]
             case "GET", "page":
                 jpegs = {page.name: page.jpeg for page in puzzle.pages()}
                 return Response(jpegs.get(value), media_type="image/jpeg")

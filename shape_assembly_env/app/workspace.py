@@ -23,13 +23,12 @@ class Workspace(Folder):
         super().__init__(path)
         self.stop, self.joined, self.guide = Event(), 0, ""
         self._worker = ThreadPoolExecutor(1)
-        self._job: Future[Any] = self._worker.submit(self.stop.clear)
+        self._job: Future[Any] = self._worker.submit(lambda: None)
 
     def status(self) -> dict[str, Any]:
-        is_done, has_box = (job := self._job).done(), self.box.exists()
-        work = {"busy": not is_done, "error": is_done and str(job.exception() or "")}
-        parts = {"record": self.record, "hasBox": has_box, "solved": self.is_solved()}
-        return work | parts | {"joined": self.joined}
+        job, parts = self._job, {"record": self.record, "hasBox": self.box.exists()}
+        work = {"busy": not job.done(), "error": job.done() and str(job.exception() or "")}
+        return parts | work | {"solved": self.is_solved(), "joined": self.joined}
 
     def update(self, anew: bool = False, withdrawn: Collection[str] = ()) -> Future[Any]:
         """Have `answer` and `guide` follow the marks, after a whole search if `anew`."""
@@ -45,9 +44,8 @@ class Workspace(Folder):
         if not (anew or self.is_solved()):
             raise ValueError("These photos have not been put together yet.")
         self.stop.clear()
-        self.joined, sources = 0, self.sources()
-        options = {"time_limit": _TIME_LIMIT, "stop": self.stop}
-        options |= {"picture": self.box} if self.box.exists() else {}
+        self.joined, sources, box = 0, self.sources(), self.box if self.box.exists() else None
+        options = {"time_limit": _TIME_LIMIT, "stop": self.stop, "picture": box}
         if anew or not self.guide:
             self.guide, self.scan = "", self.combined()
             puzzle, progress = self.scan.puzzle(), partial(setattr, self, "joined")
@@ -56,9 +54,8 @@ class Workspace(Folder):
             self.answer: Answer = found if anew else self.load_answer(puzzle)
             self._sheets = sheets_of(self.answer, self.scan)
         old, self.answer = self.answer, self._revised(withdrawn, options)
-        if (
-            is_new := anew or dict(old.seams).keys() != dict(self.answer.seams).keys()
-        ) or not self.guide:
+        is_new = anew or dict(old.seams).keys() != dict(self.answer.seams).keys()
+        if is_new or not self.guide:
             app = {"revision": self.record.revision + is_new, "name": self.record.name}
             self.guide = guide_page(self.answer, self.scan, self._sheets, app=app)
         if is_new:
@@ -72,8 +69,7 @@ class Workspace(Folder):
         marks = [(of[key], verdict) for key, verdict in self.record.marks.items() if key in of]
         together = [pair for pair, verdict in marks if verdict == "together"]
         apart = [pair for pair, verdict in marks if verdict == "apart"]
-        for (piece, *_), verdict in marks:
-            apart += [[piece, i] for i in index.values() if verdict == "left_out" and i != piece]
+        apart += [[*p] for p, _ in self.answer.seams for i in p if ([i], "left_out") in marks]
         gone = [of[key] for key in withdrawn if key in of]
         try:
             return pkgutil.resolve_name(REVISER)(self.answer, together, apart, gone, **options)

@@ -18,12 +18,10 @@ def corrections_in(
     """From the words of the three flags. Plain contradictions need no solver, and are told here."""
     left_out = tuple(dict.fromkeys(map(_number, _items(leave_out))))
     joined, parted = _pairs("--together", together), _pairs("--apart", apart)
-    pairs = joined + parted
+    pairs, both = joined + parted, [pair for pair in parted if {*pair} in map(set, joined)]
     faults = {
         "the two numbers are the same": [(a, b) for a, b in pairs if a == b],
-        "--together and --apart both name these pieces": [
-            (a, b) for a, b in parted if (a, b) in joined or (b, a) in joined
-        ],
+        "--together and --apart both name these pieces": both,
         "--leave-out names one of these pieces": [pair for pair in pairs if {*pair} & {*left_out}],
     }
     for reason, at_fault in faults.items():

@@ -1,10 +1,10 @@
 """`shape-assembly serve`."""
 
+import re
 import secrets
 import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
-from ipaddress import IPv4Address
 from pathlib import Path
 
 import psutil
@@ -33,14 +33,14 @@ class Serve:
     """Where the puzzles are kept."""
     phone: bool = False
     """Open the app to the local network, for anyone who has its secret link."""
-    address: IPv4Address | None = None
+    address: str | None = None
     """With --phone: this computer's address on that network, if the first guess is wrong."""
     port: int = 8642
 
 
 def run(words: Sequence[str]) -> None:
     options = parse(Serve, "serve", words)
-    address = str(options.address or _network_address()) if options.phone else "127.0.0.1"
+    address = (options.address or _network_address()) if options.phone else "127.0.0.1"
     secret = f"/{secrets.token_urlsafe(16)}/" if options.phone else "/"
     with locked(options.folder), socket.create_server((address, options.port)) as listener:
         hosts = [f"{name}:{listener.getsockname()[1]}" for name in (address, "localhost")]
@@ -61,6 +61,7 @@ def run(words: Sequence[str]) -> None:
 def _network_address() -> str:
     """Home routers give out 192.168.x.x or 10.x.x.x. Containers mostly have 172.x.x.x."""
     own = [each.address for card in psutil.net_if_addrs().values() for each in card]
-    if found := [a for start in ("192.168.", "10.", "172.") for a in own if a.startswith(start)]:
-        return found[0]
+    for start in (r"192\.168\.", r"10\.", r"172\.(1[6-9]|2\d|3[01])\."):
+        if address := next(filter(re.compile(start).match, own), None):
+            return address
     raise ValueError("This computer is on no local network. Join one, or give --address.")

@@ -1,9 +1,11 @@
-"""Real browsers, driven as a person would, with no way to the network."""
+"""Real browsers, driven as a person would, with no way beyond loopback."""
 
 import base64
+import math
 import os
 import shutil
 import sysconfig
+import time
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -11,14 +13,19 @@ from typing import NamedTuple
 import pypdfium2
 import shapely
 from selenium import webdriver
+from selenium.common import JavascriptException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.print_page_options import PrintOptions
+from selenium.webdriver.support.wait import WebDriverWait
 
-DESKTOP, PHONE = (1280, 800), (375, 640)
+DESKTOP, PHONE, SMALL_PHONE = (1280, 800), (375, 640), (320, 500)
+# In seconds and pixels. The pages take two taps that are closer than this for one.
+_DOUBLE_TAP, _SAME_PLACE = 0.42, 40
 _A4 = {"width": 21.0, "height": 29.7}
 _RECORD_ERRORS = """() => {
     window.errors = [];
     addEventListener("error", (event) => errors.push(event.message));
+    addEventListener("unhandledrejection", (event) => errors.push(`${event.reason}`));
 }"""
 
 
@@ -44,7 +51,7 @@ def chromium():
     options = _steerable(webdriver.ChromeOptions())
     options.binary_location = _required("chromium", "google-chrome")
     flags = "--headless --disable-gpu --disable-quic --disable-component-update"
-    for flag in (*flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND"):
+    for flag in (*flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
         options.add_argument(flag)
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
@@ -71,14 +78,14 @@ class PrintedPage(NamedTuple):
 
 class Browser:
     def __init__(self, driver):
-        self.driver = driver
+        self.driver, self._last_tap = driver, (0, (0, 0))
         driver.script.pin(_RECORD_ERRORS)
 
     def open(self, path, size=DESKTOP):
         viewport = {"width": size[0], "height": size[1]}
         tab = self.driver.current_window_handle
         self.driver.browsing_context.set_viewport(context=tab, viewport=viewport)
-        self.driver.get(Path(path).resolve().as_uri())
+        self.driver.get(path if "://" in str(path) else Path(path).resolve().as_uri())
 
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
@@ -95,7 +102,28 @@ class Browser:
 
     def click(self, selector, times=1):
         for _ in range(times):
+            left, top, right, bottom = self.boxes(selector)[0]
+            (then, there), here = self._last_tap, ((left + right) / 2, (top + bottom) / 2)
+            if math.dist(here, there) < _SAME_PLACE and "zoom" not in selector:
+                time.sleep(max(0, then + _DOUBLE_TAP - time.monotonic()))
             self.one(selector).click()
+            self._last_tap = time.monotonic(), here
+
+    def double_tap(self, selector):
+        time.sleep(_DOUBLE_TAP)
+        webdriver.ActionChains(self.driver, duration=0).double_click(self.one(selector)).perform()
+        time.sleep(_DOUBLE_TAP)
+
+    def wait_for(self, selector, words=""):
+        """Until such an element is in view, with these words in it."""
+        script = """return [...document.querySelectorAll(arguments[0])]
+            .some(e => e.checkVisibility() && e.textContent.includes(arguments[1]))"""
+        WebDriverWait(self.driver, 600, 0.3, [JavascriptException]).until(
+            lambda _: self.run(script, selector, words), f"No {selector} says {words!r}."
+        )
+
+    def send(self, label, *paths):
+        self.one(f"{label} input").send_keys("\n".join(str(Path(p).resolve()) for p in paths))
 
     def press(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()

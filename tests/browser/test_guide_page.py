@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
-from driving import DESKTOP, PHONE, lies_inside
+from driving import DESKTOP, PHONE, SMALL_PHONE, lies_inside
 from helpers import command, solution_of
 from PIL import Image, ImageDraw
 from selenium.webdriver import ActionChains, Keys
@@ -83,6 +83,24 @@ def find(browser, text):
     browser.one("#find").send_keys(text)
 
 
+def lay(browser, count):
+    """From the start. It returns the pieces in their order."""
+    browser.click("#next")
+    laid = []
+    for _ in range(count):
+        laid += chosen(browser)
+        browser.press(Keys.ENTER)
+    return laid
+
+
+def in_green(browser):
+    return sorted(int(number) - 1 for number in browser.texts("#result .numbers .laid"))
+
+
+def flags(browser):
+    return browser.one("#command").get_property("value")
+
+
 def are_in_view(browser, picture, selector):
     (view,), boxes = browser.boxes(f"{picture} .view"), browser.boxes(f"{picture} {selector}")
     return boxes and all(lies_inside(box, view) for box in boxes)
@@ -111,6 +129,7 @@ def test_a_puzzle_is_built_step_by_step_and_stays_so(browser, jigsaw, jigsaw_pag
     browser.press(*[Keys.ENTER] * 22)
     assert (browser.text("#subject"), browser.text("#progress")) == ("Finished", "25 of 25 laid")
 
+    browser.click("[data-mode=overview]")
     browser.click("#start-over")
     browser.driver.switch_to.alert.accept()
     browser.driver.refresh()
@@ -119,23 +138,105 @@ def test_a_puzzle_is_built_step_by_step_and_stays_so(browser, jigsaw, jigsaw_pag
 
 def test_a_browser_that_stores_nothing_says_so_and_goes_on(browser, jigsaw_page):
     show(browser, jigsaw_page)
-    assert not browser.text("#forgetful")
+    assert not browser.text("#alerts")
     browser.run("Storage.prototype.setItem = () => { throw new DOMException('Full'); }")
     browser.click("#next", 3)
-    assert "loses your place" in browser.text("#forgetful")
+    assert "loses your place" in browser.text("#alerts")
     assert browser.text("#position") == "Step 3 of 25"
 
 
-def test_a_later_answer_takes_up_only_the_piece_that_it_parts(browser, jigsaw, jigsaw_page):
+@pytest.mark.parametrize("step", [0, 2])
+def test_a_later_answer_names_the_piece_that_lies_wrongly(browser, jigsaw, jigsaw_page, step):
     answer, scan = jigsaw
     show(browser, jigsaw_page)
-    laid = []
-    for _ in range(4):
-        browser.click("#next")
-        laid += chosen(browser)
-    seams = tuple(seam for seam in answer.seams if laid[2] not in seam.fragments)
+    laid = lay(browser, 4)
+    wrong = laid.pop(step)
+    seams = tuple(seam for seam in answer.seams if wrong not in seam.fragments)
     show(browser, guide_html(replace(answer, seams=seams), scan))
-    assert browser.texts("#result .numbers .laid") == [str(i + 1) for i in sorted(laid[:2])]
+    assert in_green(browser) == sorted(laid)
+    assert f"Take up piece {wrong + 1}." in browser.text("#alerts")
+    browser.click("#misplaced button")
+    assert not browser.text("#alerts") and in_green(browser) == sorted(laid)
+
+
+def test_a_later_answer_keeps_the_way_up_and_goes_on_from_what_is_laid(
+    browser, jigsaw, jigsaw_page
+):
+    answer, scan = jigsaw
+    show(browser, jigsaw_page)
+    browser.click("#turn")
+    for number in ("1", "2"):  # A corner, far from where the order begins.
+        find(browser, number)
+        browser.click("#is-laid")
+    browser.click("#next")
+    before = browser.text("#card"), browser.boxes(CHOSEN)[0]
+    assert "Turn it 130° clockwise. It joins" in before[0]
+    poses = [pose.followed_by(Pose(0, 0, 180)) for pose in answer.poses]
+    show(browser, guide_html(replace(answer, poses=poses), scan))
+    assert browser.text("#card") == before[0]
+    assert browser.boxes(CHOSEN)[0] == pytest.approx(before[1], abs=2)
+
+
+def test_what_an_older_guide_stored_is_kept(browser, jigsaw_page):
+    show(browser, jigsaw_page)
+    browser.run("""
+        const [first, second] = JSON.parse(document.querySelector("#guide").textContent).pieces;
+        const set = (key, value) => localStorage[`shape-assembly/1/${key}`] = JSON.stringify(value);
+        set("laid/box: a guide", {[first.key]: [], [second.key]: [first.key]});
+        set(`marks/box: a guide/${first.key}/[]`, [{verdict: "apart", numbers: ["20", "19"]}]);
+    """)
+    browser.driver.refresh()
+    assert in_green(browser) == [0, 1] and flags(browser) == "again --apart 19+20"
+
+
+def test_a_double_tap_acts_once_and_back_takes_up_the_last_piece(browser, jigsaw_page):
+    show(browser, jigsaw_page, PHONE)
+    for step in (1, 2):
+        browser.double_tap("#next")
+        assert browser.text("#position") == f"Step {step} of 25"
+    first = in_green(browser)
+    find(browser, "25")
+    browser.click("#is-laid")
+    browser.click("#next")
+    browser.click("#back")
+    assert in_green(browser) == first and chosen(browser) == [24]
+
+
+def test_find_is_a_text_box_with_a_number_pad(browser, jigsaw_page):
+    show(browser, jigsaw_page, PHONE)
+    find(browser, "2" + Keys.LEFT + "1")
+    assert chosen(browser) == [11] and browser.one("#find").get_attribute("inputmode") == "numeric"
+    browser.press(Keys.ENTER)
+    assert chosen(browser) == [11] and browser.driver.switch_to.active_element.tag_name == "svg"
+    assert browser.one("#find").get_property("value") == ""
+
+
+def test_the_next_step_forgets_a_zoom(browser, jigsaw_page):
+    show(browser, jigsaw_page, PHONE)
+    browser.click("#next")
+    whole = browser.one("#result .view").get_dom_attribute("viewBox")
+    browser.click("#result .zoom-in", 3)
+    browser.click("#next")
+    assert browser.one("#result .view").get_dom_attribute("viewBox") == whole
+
+
+def test_where_scripts_do_not_run_the_printed_form_shows(browser, jigsaw_page):
+    show(browser, re.sub(r"<script.*?</script>", "", jigsaw_page, flags=re.DOTALL), PHONE)
+    assert not browser.text("#screen") and "1. Piece" in browser.text("#paper")
+    picture = browser.boxes("#paper figure > svg")[0]
+    assert lies_inside(picture, (0, 0, *PHONE)) and picture[3] - picture[1] > 200
+
+
+def test_answered_doubts_leave_the_count_and_build_follows_them(browser, jigsaw, jigsaw_page):
+    show(browser, jigsaw_page)
+    browser.click("[data-mode=doubts]")
+    for left, verdict in ((2, "apart"), (1, "together"), ("", "together")):
+        browser.click(f"[data-verdict={verdict}]")
+        assert browser.text("[data-mode=doubts]") == f"Doubts {left}".strip()
+        assert len(browser.texts("#remarks-0 [display=inline]")) == (left or 0)
+    browser.click("[data-mode=overview]")
+    assert {*lay(browser, 24)} == {*in_green(browser)} and "Nearly" in browser.text("#subject")
+    assert len({*jigsaw[0].seams[1].fragments} - {*in_green(browser)}) == 1
 
 
 @pytest.mark.parametrize("size", [DESKTOP, PHONE])
@@ -153,21 +254,26 @@ def test_each_doubt_is_shown_close_up_and_alone(browser, jigsaw, jigsaw_page, si
     assert browser.text("#position") == "Doubt 3 of 3"
 
 
-def test_marks_are_kept_and_join_those_already_given(browser, jigsaw):
-    first, second = ("+".join(str(i + 1) for i in s.fragments) for s in jigsaw[0].seams[1:3])
-    given = Corrections(apart=(("20", "21"),), left_out=("26",))
-    show(browser, guide_html(*jigsaw, command="again", corrections=given))
-    for button in ("[data-mode=doubts]", "[data-verdict=apart]", "[data-verdict=together]"):
+def test_a_mark_stays_until_it_is_removed_or_contradicted_by_name(browser, jigsaw, jigsaw_page):
+    first, second = (tuple(str(i + 1) for i in s.fragments) for s in jigsaw[0].seams[1:3])
+    show(browser, jigsaw_page)
+    for button in ("[data-mode=doubts]", "[data-verdict=together]", "[data-verdict=apart]"):
         browser.click(button)
-    browser.click("#next-seam")
-    browser.click("[data-verdict=apart]")
+    # The command was copied before the second mark was made.
+    given = Corrections(together=(first,), left_out=("26",))
+    show(browser, guide_html(*jigsaw, command="again", corrections=given))
+    joined, parted = "+".join(first), "+".join(second)
+    assert flags(browser) == f"again --together {joined} --apart {parted} --leave-out 26"
+    browser.click("#solve-again")
+    browser.double_tap("#marks button")
     browser.driver.refresh()
-    said = browser.one("#command").get_property("value")
-    assert said == f"again --together {first} --apart 20+21,{second} --leave-out 26"
-    find(browser, "21")
+    assert flags(browser) == f"again --apart {parted} --leave-out 26"
+    show(browser, jigsaw_page)
+    assert flags(browser) == f"again --apart {parted}"
+    find(browser, second[0])
     browser.click("#is-left-out")
-    said = browser.one("#command").get_property("value")
-    assert said == f"again --together {first} --apart {second} --leave-out 26,21"
+    assert flags(browser) == f"again --leave-out {second[0]}"
+    assert f"before: {second[0]} and {second[1]} do not fit" in browser.text("#alerts")
 
 
 def test_with_no_command_the_page_gives_a_call_that_counts_from_0(browser, jigsaw):
@@ -200,11 +306,11 @@ def test_the_pages_flags_work_when_pasted_into_a_shell(browser, monkeypatch, tmp
     browser.one("[name=first]").send_keys("a'b", Keys.TAB, "$x", Keys.ENTER)
     browser.click("#copy")
     pasted = browser.one("#command").get_property("value")
-    assert shlex.split(pasted)[-4:] == ["--together", "a'b+$x", "--leave-out", "d"]
+    assert shlex.split(pasted)[-4:] == ["--together", "$x+a'b", "--leave-out", "d"]
 
     own = f"{shlex.quote(sys.executable)} -m shape_assembly_env solve './-$a;b.geojson' --seed 3"
     subprocess.run(f"{own} --target none -o guide.html {pasted}", shell=True, check=True)
-    assert '"together": [["a\\u0027b", "$x"]]' in Path("guide.html").read_text(encoding="utf-8")
+    assert '"together": [["$x", "a\\u0027b"]]' in Path("guide.html").read_text(encoding="utf-8")
     browser.driver.refresh()
     assert browser.one("#command").get_property("value") == pasted
     assert sorted(browser.texts("#result .numbers text")) == sorted(names[:3])
@@ -215,7 +321,7 @@ def test_arrows_keep_to_their_row_also_after_find_and_zoom(browser, jigsaw, jigs
     rows = np.argsort(-centres[:, 1]).reshape(SIDE, SIDE)
     rows = [sorted(row.tolist(), key=lambda index: centres[index, 0]) for row in rows]
     show(browser, jigsaw_page)
-    find(browser, str(rows[2][0] + 1))
+    find(browser, str(rows[2][0] + 1) + Keys.ENTER)
     walked = []
     for key in [Keys.LEFT, *[Keys.RIGHT] * SIDE]:
         browser.press(key)
@@ -244,14 +350,16 @@ def test_a_tap_chooses_a_piece_and_a_drag_only_moves_the_picture(browser, jigsaw
     assert chosen(browser) == [13] and browser.text("#sheet option:checked") == "tray 2.jpg"
 
 
-@pytest.mark.parametrize("size", [PHONE, PHONE[::-1]], ids=["upright", "on its side"])
+@pytest.mark.parametrize("size", [PHONE, PHONE[::-1], SMALL_PHONE], ids=str)
 def test_on_a_phone_a_whole_step_is_in_view(browser, jigsaw_page, size):
     show(browser, jigsaw_page, size)
     browser.click("#next")
-    for _ in range(8):
+    for _ in range(4):
         browser.press(Keys.ENTER)
         for box in browser.boxes("#directions, #close-ups, select, .view, #back, #next"):
             assert lies_inside(box, (0, 0, *size))
+        (footer,), shown = browser.boxes("footer"), browser.boxes("#close-ups svg, .view")
+        assert len(shown) == 4 and all(box[1] + 35 < box[3] <= footer[1] for box in shown)
         assert lies_inside(*browser.boxes("#directions"), *browser.boxes("#card"))
         assert browser.text("#sheet option:checked") in browser.text("#directions")
         assert all(are_in_view(browser, each, ".chosen text") for each in ("#sheet", "#result"))
@@ -274,13 +382,14 @@ def test_a_thousand_numbers_are_printed_large_enough_to_read(browser, thousand_p
     show(browser, thousand_page)
     parts = [page for page in browser.printed() if "Where each piece goes: row" in page.words]
     assert len(parts) > 1 and all(page.pictures for page in parts)
-    browser.run("document.querySelector('#paper').style.display = 'block'")
+    browser.run("document.documentElement.className = ''")
     legible = set()
     for place in range(1, len(parts) + 1):
-        part = f"#paper figure:nth-of-type({place}) svg"
+        part = f"#paper figure:nth-of-type({place}) > svg"
         (frame,), boxes = browser.boxes(part), browser.boxes(f"{part} text")
         numbers = zip(browser.texts(f"{part} text"), boxes, strict=True)
-        legible |= {int(n) for n, box in numbers if lies_inside(box, frame) and box[3] - box[1] > 9}
+        assert all(lies_inside(box, frame) for box in boxes)
+        legible |= {int(n) for n, box in numbers if box[3] - box[1] > 9}
     assert legible == {*range(1000)}
 
 
@@ -289,6 +398,7 @@ def test_the_printed_guide_has_turns_and_doubts_and_is_the_same_after_a_zoom(bro
     pages = browser.printed()
     words = " ".join(page.words for page in pages)
     assert words.count("Turn it 40° clockwise.") == 25
+    assert sorted(map(int, re.findall(r"(\d+) ?\. ?Piece \d+", words))) == [*range(1, 26)]
     assert re.findall(r"\d+ and \d+ ?: (\d+)%", words) == ["25", "50", "75"]
     find(browser, "7")
     browser.click("#result .zoom-in", 3)

@@ -20,7 +20,7 @@ def test_the_best_rival_is_marked_and_each_column_is_defined(browser, report):
     names = browser.texts(".standings th span")
     assert names[-1] == "oracle (reference)" and sum("best" in name for name in names) == 1
     scores = [float(text.split()[0].strip("%")) for text in browser.texts(".standings th + td")]
-    assert "best" in names[scores.index(max(scores[:-1]))]
+    assert "best" in names[0] and scores[0] >= scores[1]
     assert "random" in browser.text(".differences") and "oracle" not in browser.text(".differences")
     assert browser.texts("dt") == browser.texts(".standings thead th")[:-1]
 
@@ -29,6 +29,7 @@ def test_a_phone_shows_the_ranking_score(browser, report):
     browser.open(report, PHONE)
     boxes = browser.boxes(".standings th + td")
     assert len(boxes) == 3 and all(lies_inside(box, (0, 0, *PHONE)) for box in boxes)
+    assert "sideways" in browser.text(".hint")
     assert browser.run("return document.documentElement.scrollWidth") <= PHONE[0]
 
 

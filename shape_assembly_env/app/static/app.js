@@ -63,12 +63,18 @@ async function showHome() {
 /** Draw the server's status, and fetch the outlines if the photos have changed. */
 async function follow() {
   render();
-  const photos = `${key} ${Object.keys(puzzle.status.record.photos)}`;
-  if (photos === pagesOf) return;
-  const found = await (await puzzle.ask("GET", "pages")).json();
-  if (photos !== `${key} ${Object.keys(puzzle?.status.record.photos ?? {})}`) return;
-  [pages, pagesOf] = [found.map((each) => pageFrom(each, key)), photos];
-  render();
+  const photos = Object.keys(puzzle.status.record.photos), wanted = `${key} ${photos}`, asked = key;
+  if (wanted !== pagesOf) {
+    pagesOf = wanted;
+    try {
+      const found = photos.length ? await (await puzzle.ask("GET", "pages")).json() : [];
+      if (wanted === pagesOf) pages = found.map((each) => pageFrom(each, asked));
+    } catch (error) {
+      pagesOf = undefined;
+      throw error;
+    }
+    render();
+  }
 }
 
 function render() {
@@ -93,7 +99,7 @@ function renderPuzzle() {
   ));
   const others = own.length > 1 ? ` ${own.length - 1} more to come.` : "";
   const reading = own.slice(0, 1).map(({ file }) => html("p", {}, `Looking for pieces in ${file.name}…${others}`));
-  fill("#uploads", reading.map((words) => html("div", { className: "card" }, words, html("progress"))));
+  fill("#uploads", reading.map((words) => html("div", { className: "card" }, words)));
   for (const label of ["#take", "#choose"]) $(label).classList.toggle("main", !pages.length);
 
   $("#box img").hidden = $("#to-piece").hidden = !hasBox;
@@ -111,11 +117,10 @@ function renderFooter(isReading) {
   $("#working").hidden = !busy;
   $("#resting").hidden = busy;
   $("#doing").textContent = isStopping ? "Stopping…"
-    : joined >= total ? "Drawing your guide…"
+    : joined >= total ? "All are joined. Checking them, and drawing your guide…"
     : joined > 1 ? `${joined.toLocaleString("en")} of ${counted(total, "piece")} joined so far…`
     : "Comparing the pieces…";
-  if (joined > 1 && joined < total) $("#working progress").value = joined / total;
-  else $("#working progress").removeAttribute("value");
+  $("#working progress").value = 0.05 + (0.85 * joined) / (total || 1);
   $("#solve").textContent = solved ? "Search again" : total > 1 ? `Put ${counted(total, "piece")} together` : "Put the pieces together";
   $("#solve").classList.toggle("main", !solved);
   $("#solve").disabled = total < 2 || isReading;
@@ -156,7 +161,9 @@ function addPhotos(files) {
     sending = sending.then(telling(async () => {
       try {
         const status = await send(upload.key, "photo", file, file.name);
-        if (upload.key === key) await follow((puzzle.status = status));
+        if (upload.key !== key) return;
+        puzzle.status = status;
+        await follow();
       } finally {
         uploads = uploads.filter((each) => each !== upload);
         render();

@@ -18,10 +18,10 @@ const ADVICE = {
 };
 const DUPLICATE = "photographed before";
 
-/** From the server's findings and verdicts. A page is a photo, or one page of a scanned file. */
-export function pageFrom([{ name, source: [file, , , [width, height]], finds }, verdicts], puzzle) {
-  const shapes = verdicts.map(([index, label, , objection, { doubt, built }]) => {
-    const ring = ringOf(finds[index].outline).map(([x, y]) => [x, height - y]);
+/** From the server's verdicts. A page is a photo, or one page of a scanned file. */
+export function pageFrom([name, [file, , , [width, height]], verdicts], puzzle) {
+  const shapes = verdicts.map(([index, label, outline, objection, { doubt, built }]) => {
+    const ring = ringOf(outline).map(([x, y]) => [x, height - y]);
     return { key: `${name}/${index}`, label, objection, doubt, built, path: pathOf(ring), ...boxOf(ring) };
   });
   const image = `${puzzle}/page?${new URLSearchParams({ value: name })}`;
@@ -65,8 +65,9 @@ export function outlined(page, choices, { numbered = false } = {}) {
   const numbers = (numbered ? piecesOn(page, choices) : []).map(
     ({ x, y, size, label }) => svg("text", { x, y, "font-size": Math.min(size / 3.5, width / 20) }, String(label)),
   );
+  const casing = svg("path", { d: shapes.map((shape) => shape.path).join(""), class: "casing" });
   const image = svg("image", { href: page.image, width, height, preserveAspectRatio: "none" });
-  return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": page.name }, image, ...outlines, ...numbers);
+  return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": page.name }, image, casing, ...outlines, ...numbers);
 }
 
 export function cardOf(page, choices, sentAs, href) {
@@ -75,9 +76,9 @@ export function cardOf(page, choices, sentAs, href) {
     ? html("p", { className: "poor" }, `Better take it again. ${advice[0]}`)
     : html("p", { className: "good" }, "This photo is good.");
   const words = [
-    html("h3", {}, `${page.name}: ${counted(piecesOn(page, choices).length, "piece")}`),
+    html("h3", {}, counted(piecesOn(page, choices).length, "piece")),
     verdict,
-    ...[...remarksOn(page, choices), sentAs].map((text) => html("p", { className: "quiet" }, text)),
+    ...[...remarksOn(page, choices), `${page.name}: ${sentAs}`].map((text) => html("p", { className: "quiet" }, text)),
   ];
   return html("a", { className: "card", href }, outlined(page, choices), html("div", {}, ...words));
 }

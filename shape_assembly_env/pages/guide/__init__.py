@@ -24,8 +24,8 @@ from .directions import building_order, pieces_of
 
 # In pixels: outlines that are only pointed at need not be finer.
 _SLACK = 0.5
-# In millimetres: what fits under a heading on both A4 and Letter, and a number of 7 points.
-_PAPER, _LEAST_NUMBER = np.array([180, 215]), 2.5
+# In millimetres: what fits under a heading on both A4 and Letter.
+_PAPER = np.array([180, 215])
 _MOST_PARTS = 60
 _JPEG_QUALITY = 82
 # A piece's least and greatest size on paper, in millimetres. The least leaves room for four digits,
@@ -61,7 +61,6 @@ class Figure:
         self.parts = self._parts(least)
         fitting = (_PAPER / (self.parts[0].width, self.parts[0].height)).min()
         self.scale = min(fitting, most / self.piece_size)
-        self.printed_number_size = max(panel.number_size, _LEAST_NUMBER / self.scale)
 
     def _parts(self, least: float) -> list[Part]:
         """The whole if its numbers can be read on one page, or else parts that overlap a little.
