@@ -8,10 +8,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import shapely
 from helpers import STORED, complaint
-from PIL import Image
-from serving import App, blank_jpeg
+from PIL import Image, ImageOps
+from serving import App, as_jpeg, blank_jpeg
 
+from shape_assembly_env import Pose
 from shape_assembly_env.app import folder
 from shape_assembly_env.app.workspace import Workspace
 from shape_assembly_env.cli import serve
@@ -122,6 +124,23 @@ def test_the_clean_picture_lies_as_the_person_has_turned_it(app):
     small = [each.convert("L").resize((4, 4)).tobytes() for each in (turned, sizes[1], sizes[0])]
     distances = [max(abs(a - b) for a, b in zip(small[1], s, strict=True)) for s in small]
     assert distances[0] < 5 < distances[2]
+
+
+def test_a_photo_of_one_piece_is_placed_on_the_boxs_picture(app, sample):
+    app.ask("POST", "sample/box", app.send("GET", "sample/picture").content)
+    ((page, verdicts),) = sample.verdicts()
+    left, bottom, right, top = verdicts[0].outline.bounds
+    photo = Image.open(page.source.path)
+    piece = photo.crop((left - 8, photo.height - top - 8, right + 8, photo.height - bottom + 8))
+    piece = ImageOps.expand(piece, 40, photo.getpixel((0, 0)))
+    (places,) = app.ask("POST", "sample/places", as_jpeg(piece), value=6)
+    sample.current_guide()
+    quarters = app.rested("sample")["record"]["view"]["quarters"]
+    placed = shapely.transform(sample.answer.placed, Pose(0, 0, 90 * quarters).move)
+    left, bottom, right, top = shapely.total_bounds(placed)
+    x, y = placed[0].centroid.coords[0]
+    expected = [(x - left) / (right - left), (top - y) / (top - bottom)]
+    assert places[0][:2] == pytest.approx(expected, abs=0.08)
 
 
 def test_a_second_app_on_one_folder_is_refused(app, home):

@@ -22,12 +22,12 @@ def asked(monkeypatch):
     """What the solver is given. In its place, nothing is moved."""
     calls = []
 
-    def solve(puzzle, time_limit, progress):
+    def solve(puzzle, time_limit, **_):
         calls.append((puzzle, {}))
         return Answer(puzzle, [Pose(0, 0)] * len(puzzle.fragments))
 
     def revise(answer, time_limit, **pairs):
-        calls[-1][1].update(pairs)
+        calls[-1][1].update({key: pairs[key] for key in ("together", "apart") if key in pairs})
         if len(pairs.get("together", ())) > 2:
             raise Contradiction(pairs["together"][1:], "these pieces would overlap")
         return answer

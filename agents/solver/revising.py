@@ -1,6 +1,5 @@
 """An answer that follows a person's corrections, and otherwise changes as little as it can."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
@@ -25,6 +24,7 @@ from .solve import solve
 
 _Seams = dict[Pair, float]
 _MOST_LOOSE = 40  # With more pieces outside the largest group, the whole puzzle is solved again.
+_MOST_HEAPED = 6  # So it is if a search near the corrections lays more than these on each other.
 _MOST_WEAK = 20  # So many pieces at holes and doubts are searched with the corrected ones,
 _WELL_HELD = 3.5  # if their seams' confidences add up to less than this, with 1 for a border.
 _BARELY_HELD = 2.5  # With less than this, they may move too.
@@ -78,9 +78,9 @@ def _solved_nearby(answer: Answer, constraints: Constraints, marked: set[int]) -
         return None
     boxes = shapely.envelope(np.array(answer.placed))
     tree, pairs = shapely.STRtree(boxes), np.array([*seams])
-    hull = shapely.GeometryCollection([*boxes[[*answer.groups[0]]]]).convex_hull
+    margins = abs(shapely.bounds(boxes) - shapely.total_bounds(boxes[[*answer.groups[0]]]))
     held = np.bincount(pairs.ravel(), np.repeat([*seams.values()], 2), len(boxes))
-    held += shapely.dwithin(boxes, hull.boundary, shapely.area(boxes) ** 0.5 / 4)
+    held += np.sum(margins.T < shapely.area(boxes) ** 0.5 / 3, axis=0)
     weak = held.argsort()[: min(len(loose) + _MOST_WEAK, np.sum(held < _WELL_HELD))]
     free = {*tree.query(boxes[[*marked]])[1], *weak[held[weak] < _BARELY_HELD], *loose}
     chosen = np.unique(tree.query(boxes[[*free, *weak]])[1]).tolist()
@@ -90,11 +90,11 @@ def _solved_nearby(answer: Answer, constraints: Constraints, marked: set[int]) -
 
     inside, rim = set(chosen), {pair for pair in seams if free.isdisjoint(pair)}
     local = Constraints(among_chosen(rim | constraints.together), among_chosen(constraints.apart))
-    search = GridSearch(Assumptions(constraints=local), Budget(math.inf), lambda draft: draft)
+    search = GridSearch(Assumptions(constraints=local), Budget(np.inf), lambda draft: draft)
     faces = puzzle.faces and [puzzle.faces[i] for i in chosen]
     shapes = [puzzle.fragments[i] for i in chosen]
     part = search.assemble_jigsaw(Puzzle(None, shapes, puzzle.rotations, puzzle.flips, faces=faces))
-    if part is None:
+    if part is None or Constraints(among_chosen(rim)).unmet(dict(part.seams)):
         return None
     found = {(chosen[a], chosen[b]): confidence for (a, b), confidence in part.seams}
     # The whole search knew more than this one, so only changes that a correction causes count.
@@ -119,5 +119,10 @@ def _rejoined(answer: Answer, kept: _Seams, added: _Seams, laid: dict[int, Any])
     seams = kept | added
     layout = Layout(poses, np.array([*seams], int).reshape(-1, 2), np.array([*seams.values()]))
     new = replace(side_by_side(answer.puzzle, layout), notes=answer.notes)
-    covered = shapely.STRtree(shapely.point_on_surface(new.placed)).query(new.placed, "contains")
-    return new if covered.shape[1] == len(poses) else None
+    covers = shapely.STRtree(shapely.point_on_surface(new.placed)).query(new.placed, "contains")
+    heaped = set(covers[0, covers[0] != covers[1]])
+    # The rim's outer sides look free to the search, so a spare piece may have been laid there.
+    rest = {pair: added[pair] for pair in added if heaped.isdisjoint(pair)}
+    if rest != added and len(heaped) <= _MOST_HEAPED:
+        return _rejoined(answer, kept, rest, laid)
+    return None if heaped else new

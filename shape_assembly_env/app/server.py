@@ -2,7 +2,6 @@
 
 import pkgutil
 import secrets
-from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -28,7 +27,7 @@ _LOCATE = "shape_assembly_agents:locate"
 class Server:
     """A request must name one of the `hosts`, come from no other site, and begin with `secret`."""
 
-    def __init__(self, home: Path, hosts: Collection[str], secret: str) -> None:
+    def __init__(self, home: Path, hosts: list[str], secret: str) -> None:
         self._home, self._hosts, self._secret = home, hosts, secret.encode()
         self.puzzles = {p.parent.name: Workspace(p.parent) for p in home.glob("*/puzzle.json")}
 

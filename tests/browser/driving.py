@@ -27,6 +27,11 @@ _RECORD_ERRORS = """() => {
     addEventListener("error", (event) => errors.push(event.message));
     addEventListener("unhandledrejection", (event) => errors.push(`${event.reason}`));
 }"""
+_TAP_TWICE = """const { x, y, width, height } = arguments[0].getBoundingClientRect();
+    const at = { clientX: x + width / 2, clientY: y + height / 2, detail: 1, bubbles: true };
+    for (const tap of [new MouseEvent("click", at), new MouseEvent("click", at)]) {
+        document.elementFromPoint(at.clientX, at.clientY).dispatchEvent(tap);
+    }"""
 
 
 def program(*names):
@@ -110,15 +115,16 @@ class Browser:
             self._last_tap = time.monotonic(), here
 
     def double_tap(self, selector):
+        """By a script, since on a busy machine the driver's two clicks can be far apart."""
         time.sleep(_DOUBLE_TAP)
-        webdriver.ActionChains(self.driver, duration=0).double_click(self.one(selector)).perform()
+        self.run(_TAP_TWICE, self.one(selector))
         time.sleep(_DOUBLE_TAP)
 
     def wait_for(self, selector, words=""):
         """Until such an element is in view, with these words in it."""
         script = """return [...document.querySelectorAll(arguments[0])]
             .some(e => e.checkVisibility() && e.textContent.includes(arguments[1]))"""
-        WebDriverWait(self.driver, 600, 0.3, [JavascriptException]).until(
+        WebDriverWait(self.driver, 180, 0.3, [JavascriptException]).until(
             lambda _: self.run(script, selector, words), f"No {selector} says {words!r}."
         )
 

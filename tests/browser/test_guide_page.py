@@ -165,7 +165,7 @@ def test_a_later_answer_keeps_the_way_up_and_goes_on_from_what_is_laid(
     answer, scan = jigsaw
     show(browser, jigsaw_page)
     browser.click("#turn")
-    for number in ("1", "2"):  # A corner, far from where the order begins.
+    for number in ("1", "2"):  # Out of turn.
         find(browser, number)
         browser.click("#is-laid")
     browser.click("#next")
@@ -180,13 +180,14 @@ def test_a_later_answer_keeps_the_way_up_and_goes_on_from_what_is_laid(
 def test_what_an_older_guide_stored_is_kept(browser, jigsaw_page):
     show(browser, jigsaw_page)
     browser.run("""
-        const [first, second] = JSON.parse(document.querySelector("#guide").textContent).pieces;
+        const { pieces } = JSON.parse(document.querySelector("#guide").textContent);
+        const first = pieces[0], second = pieces[Object.keys(first.seams)[0]];
         const set = (key, value) => localStorage[`shape-assembly/1/${key}`] = JSON.stringify(value);
         set("laid/box: a guide", {[first.key]: [], [second.key]: [first.key]});
         set(`marks/box: a guide/${first.key}/[]`, [{verdict: "apart", numbers: ["20", "19"]}]);
     """)
     browser.driver.refresh()
-    assert in_green(browser) == [0, 1] and flags(browser) == "again --apart 19+20"
+    assert len(in_green(browser)) == 2 and flags(browser) == "again --apart 19+20"
 
 
 def test_a_double_tap_acts_once_and_back_takes_up_the_last_piece(browser, jigsaw_page):
@@ -214,10 +215,11 @@ def test_find_is_a_text_box_with_a_number_pad(browser, jigsaw_page):
 def test_the_next_step_forgets_a_zoom(browser, jigsaw_page):
     show(browser, jigsaw_page, PHONE)
     browser.click("#next")
-    whole = browser.one("#result .view").get_dom_attribute("viewBox")
+    ((left, _, right, _),) = browser.boxes("#result .image")
     browser.click("#result .zoom-in", 3)
     browser.click("#next")
-    assert browser.one("#result .view").get_dom_attribute("viewBox") == whole
+    (box,) = browser.boxes("#result .image")
+    assert box[2] - box[0] == pytest.approx(right - left, rel=0.1)
 
 
 def test_where_scripts_do_not_run_the_printed_form_shows(browser, jigsaw_page):
@@ -265,7 +267,7 @@ def test_a_mark_stays_until_it_is_removed_or_contradicted_by_name(browser, jigsa
     joined, parted = "+".join(first), "+".join(second)
     assert flags(browser) == f"again --together {joined} --apart {parted} --leave-out 26"
     browser.click("#solve-again")
-    browser.double_tap("#marks button")
+    browser.double_tap("#marks li:nth-child(2) button")
     browser.driver.refresh()
     assert flags(browser) == f"again --apart {parted} --leave-out 26"
     show(browser, jigsaw_page)

@@ -24,7 +24,6 @@ class Piece:
     sheet: int
     pose: dict[str, float] | None  # None if no place was found for it.
     seams: dict[int, float]  # its neighbours, each with its confidence
-    doubtful: list[int]  # those of them that are not sure
     doubt: str | None  # Why its outline may be wrong.
     built: bool  # It is a part that the person has put together already.
 
@@ -46,7 +45,6 @@ def pieces_of(answer: Answer, scan: Scan | None) -> list[Piece]:
             sheet_of.get(index, 0),
             None if pose is None or index in alone else vars(pose),
             seams[index],
-            sorted(other for other, sure in seams[index].items() if sure < SURE_CONFIDENCE),
             properties[index].get("doubt") if scan else None,
             bool(properties[index].get("built")),
         )
@@ -84,7 +82,7 @@ def _grown_from(last: int, pieces: list[Piece], spots: Mapping[int, Point]) -> d
     # The pieces that could come next, with how many laid ones each joins.
     joins, surely = Counter[int](), set[int]()
     while joins := joins + Counter(other for other in pieces[last].seams if other not in laid):
-        surely |= pieces[last].seams.keys() - pieces[last].doubtful
+        surely |= {other for other, sure in pieces[last].seams.items() if sure >= SURE_CONFIDENCE}
         by_sheet = defaultdict(list)
         for index in sorted(joins.keys() & surely or joins):
             by_sheet[pieces[index].sheet].append(index)

@@ -19,8 +19,13 @@ const wholes = [0, 1, 2, 3].map((quarters) => turned(upright, quarters));
 const redLines = [...$("#remarks-0").children];  // One for each of DOUBTS.
 for (const piece of pieces) {
   piece.neighbours = Object.keys(piece.seams).map(Number);
+  piece.doubtful = [];
   // In the app, removing a photo renumbers the later ones, so there a piece goes by its shape.
   piece.id = guide.app ? piece.key.split(":").pop() : piece.key;
+}
+for (const [first, second] of DOUBTS) {
+  pieces[first].doubtful.push(second);
+  pieces[second].doubtful.push(first);
 }
 
 // A guide that was saved from the app starts from the progress that was saved with it.
@@ -389,7 +394,9 @@ if (pieces.every(({ number }) => /^\d+$/.test(number))) {
 }
 $("#find").oninput = find;
 $("#find").onblur = () => ($("#find").value = "");
-$("#find").onkeydown = (event) => event.key === "Enter" && $("#result .view").focus();
+$("#find").onkeydown = (event) => {
+  if (event.key === "Enter") $("#result .view").focus();  // Which puts a phone's keypad away.
+};
 $("#turn").onclick = () => {
   rememberWayUp(wayUp.quarters + 3);
   go(state.mode, state.chosen);

@@ -107,11 +107,13 @@ class LaidPieces {
       large.push(...small);
       for (const index of small) parts.set(index, large);
     }
+    const broken = contacts.filter((pair) => !holds(pair));
+    // Among parts of one size, the piece that is parted from most others is the wrong one.
     const weight = (index) => {
-      const { built, pose } = this.#pieces[index];
-      return built ? Infinity : pose ? parts.get(index).length : 0;
+      const { built, neighbours } = this.#pieces[index], partings = broken.filter((pair) => pair.includes(index));
+      return built ? Infinity : neighbours.length && parts.get(index).length + 1 / (1 + partings.length);
     };
-    const wrong = contacts.filter((pair) => !holds(pair)).flatMap(([later, earlier]) => {
+    const wrong = broken.flatMap(([later, earlier]) => {
       const index = weight(earlier) < weight(later) ? earlier : later, part = parts.get(index);
       return part.length <= MOST_TAKEN_UP && !(part.includes(earlier) && part.includes(later)) ? part : index;
     });

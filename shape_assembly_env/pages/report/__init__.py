@@ -68,7 +68,7 @@ def write_report(
         Path(__file__).parent,
         tables=tables,
         meanings={name: _MEANINGS[name] for name in columns if name != "Puzzles"},
-        embedded=_embedded,
+        b64encode=base64.b64encode,
         with_margin=with_margin,
         caption=caption,
         notes=table.notes(comparison.summary),
@@ -101,10 +101,6 @@ def _section(comparison: Comparison, scenario: str) -> dict[str, Any]:
         "differences": paired_differences(rivals, score),
         "worst": worst,
     }
-
-
-def _embedded(png: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(png).decode()
 
 
 def _is_reference(row: Summary) -> bool:
