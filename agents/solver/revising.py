@@ -80,7 +80,7 @@ def _solved_nearby(answer: Answer, constraints: Constraints, marked: set[int]) -
     tree, pairs = shapely.STRtree(boxes), np.array([*seams])
     margins = abs(shapely.bounds(boxes) - shapely.total_bounds(boxes[[*answer.groups[0]]]))
     held = np.bincount(pairs.ravel(), np.repeat([*seams.values()], 2), len(boxes))
-    held += np.sum(margins.T < shapely.area(boxes) ** 0.5 / 3, axis=0)
+    held += np.sum(shapely.area(boxes) ** 0.5 / 3 > margins.T, axis=0)
     weak = held.argsort()[: min(len(loose) + _MOST_WEAK, np.sum(held < _WELL_HELD))]
     free = {*tree.query(boxes[[*marked]])[1], *weak[held[weak] < _BARELY_HELD], *loose}
     chosen = np.unique(tree.query(boxes[[*free, *weak]])[1]).tolist()

@@ -50,7 +50,7 @@ def as_json(value: object) -> bytes:
     def plain(item: Any) -> object:
         if isinstance(item, Path):
             return item.name  # So that the folder can be moved.
-        return item.wkb_hex if isinstance(item, shapely.Geometry) else item.tolist()
+        return shapely.to_wkb(item, True) if isinstance(item, shapely.Geometry) else item.tolist()
 
     return msgspec.json.encode(value, enc_hook=plain)
 
@@ -87,7 +87,7 @@ class Folder:
     def verdicts(self) -> Iterator[tuple[Findings, list[Verdict]]]:
         """With coarse outlines in the page's own pixels, for drawing."""
         for page, own in zip(pages := self.pages(), verdicts_on(pages), strict=True):
-            yield page, [v._replace(outline=page.finds[v.index].outline.simplify(1)) for v in own]
+            yield page, [v._replace(outline=page.finds[v.index].outline.simplify(1)) for v in own]  # type: ignore[arg-type]
 
     def combined(self) -> Scan:
         chosen = defaultdict(list)

@@ -51,7 +51,7 @@ class Workspace(Folder):
             puzzle, progress = self.scan.puzzle(), partial(setattr, self, "joined")
             found = anew and pkgutil.resolve_name(SOLVER)(puzzle, progress=progress, **options)
             anew &= not (self.stop.is_set() and self.is_solved())
-            self.answer: Answer = found if anew else self.load_answer(puzzle)
+            self.answer: Answer = (anew and found) or self.load_answer(puzzle)
             self._sheets = sheets_of(self.answer, self.scan)
         old, self.answer = self.answer, self._revised(withdrawn, options)
         is_new = anew or dict(old.seams).keys() != dict(self.answer.seams).keys()
@@ -65,14 +65,14 @@ class Workspace(Folder):
         """Of marks that cannot all hold, the latest is refused."""
         index = {fingerprint(outline): i for i, outline in enumerate(self.scan.outlines)}
         named = {key: key.split("+") for key in (*self.record.marks, *withdrawn)}
-        of = {key: sorted(map(index.get, n)) for key, n in named.items() if {*n} <= index.keys()}
+        of = {key: sorted(index[k] for k in n) for key, n in named.items() if {*n} <= index.keys()}
         marks = [(of[key], verdict) for key, verdict in self.record.marks.items() if key in of]
         together = [pair for pair, verdict in marks if verdict == "together"]
         apart = [pair for pair, verdict in marks if verdict == "apart"]
         apart += [[*p] for p, _ in self.answer.seams for i in p if ([i], "left_out") in marks]
         gone = [of[key] for key in withdrawn if key in of]
         try:
-            return pkgutil.resolve_name(REVISER)(self.answer, together, apart, gone, **options)
+            return pkgutil.resolve_name(REVISER)(self.answer, together, apart, gone, **options)  # type: ignore[no-any-return]
         except Contradiction as error:
             latest = next(key for key in reversed(of) if tuple(of[key]) in error.pairs)
             numbers = numbers_of(self.answer.puzzle)
