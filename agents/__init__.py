@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .ppo_vertex.wrapper import CornerActions as CornerActions
     from .rl.policy import FragmentPolicy as FragmentPolicy
     from .rl.vec_env import Sb3VecEnv as Sb3VecEnv
+    from .solver.locating.search import locate as locate
     from .solver.matching import matches as matches
     from .solver.solve import solve as solve
     from .training.config import Learner as Learner

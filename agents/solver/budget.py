@@ -7,7 +7,7 @@ limit only ever adds to what a shorter one did.
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from threading import Thread
+from threading import Event, Thread
 from typing import TypeVar
 
 from numba.core import event
@@ -29,6 +29,7 @@ class Budget:
         self._deadline, self._evaluations = time.perf_counter() + seconds, evaluations
         self._threads, self._compiling = threads, event.TimingListener()
         self.spent = 0.0
+        self.stop = Event()  # Another thread sets it to end the time.
 
     def spend(self, evaluations: float) -> None:
         self.spent += evaluations
@@ -36,6 +37,8 @@ class Budget:
 
     def check(self, ahead: float = 0.0) -> None:
         """Raise OutOfTime if it is over, or would be after `ahead` seconds of unbroken work."""
+        if self.stop.is_set():
+            raise OutOfTime
         if self._evaluations is None:
             excused = self._compiling.duration if self._compiling.done else 0.0
             if time.perf_counter() + ahead > self._deadline + excused:

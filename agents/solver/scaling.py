@@ -54,9 +54,10 @@ class Scaling:
 
 
 def scaling_of(puzzle: Puzzle, unit: float | None = None) -> Scaling:
-    """About each fragment's box. The default unit is the mean size, the root of an area."""
+    """About each fragment's box. The default unit is the mean root of a loose piece's area."""
     bounds = shapely.bounds(puzzle.fragments)
-    unit = unit or float(np.sqrt(shapely.area(puzzle.fragments)).mean())
+    is_loose = np.array([not each.get("built") for each in puzzle.properties[1:]])
+    unit = unit or float(np.sqrt(shapely.area(puzzle.fragments))[is_loose | ~is_loose.any()].mean())
     return Scaling(puzzle, unit, (bounds[:, :2] + bounds[:, 2:]) @ (0.5, 0.5j))
 
 

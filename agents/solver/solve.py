@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
+from threading import Event
 
 import numpy as np
 import shapely
@@ -24,9 +25,11 @@ from .ambiguity import doubt_ambiguous_shapes, has_ambiguous_shapes
 from .budget import Budget, OutOfTime
 from .constraints import Constraints, checked_constraints, note_unmet
 from .exact.tolerances import ToleranceSweep
+from .face_down import note_face_down
 from .freeform.assembling import assemble, tighten
 from .grid.search import GridSearch
 from .grid.tiling import tiling_of
+from .holes import fill_holes
 from .layout import Layout, groups_of, side_by_side
 from .packing import pack_loose
 from .searching import Assumptions, Draft
@@ -58,6 +61,7 @@ def solve(
     colour: str | os.PathLike[str] | None = None,
     matches: MatchFunction | None = None,
     picture: str | os.PathLike[str] | None = None,
+    stop: Event | None = None,
 ) -> Answer:
     """Put the fragments together, by their outlines and any faces. There need be no target.
 
@@ -67,6 +71,7 @@ def solve(
     of `evaluations` replaces the clock, so that the answer depends neither on the machine's speed
     nor on `threads`, which by default are its cores, up to 4. The clock stands still while kernels
     are compiled. `progress` is called now and then with the size of the largest group so far.
+    Another thread may set `stop`, which ends the time at once.
 
     `matcher` is a `Matcher`, or a file from `shape-assembly train matcher`, to use in place of the
     shipped one. `precision` says, in the puzzle's units, that closer fits than this prove nothing.
@@ -102,6 +107,7 @@ def solve(
         threads = min(os.cpu_count() or 1, _MOST_THREADS)
     to_answer = min(time_limit / 2, _SECONDS_PER_POSE * len(puzzle.fragments))
     budget = Budget(time_limit - to_answer, evaluations, check_count("threads", threads, 1))
+    budget.stop = stop or budget.stop
     assumptions = Assumptions(matcher, network, precision, constraints, matches)
     if picture is not None:
         from .locating import solving  # OpenCV is slow to import.
@@ -119,7 +125,7 @@ def solve(
             budget.excusing_compilation(),
             threadpool_limits(1, "blas"),
         ):
-            answer = attempt.run()
+            answer = note_face_down(fill_holes(attempt.run(), constraints), budget)
     except OutOfTime:
         answer = replace(attempt.best_so_far(), out_of_time=True)
     except KeyboardInterrupt:
@@ -225,6 +231,8 @@ class _Attempt:
 def _is_whole(answer: Answer) -> bool:
     """Whether the grid search has left nothing that the free-form search could do better."""
     count, largest = len(answer.poses), len(answer.groups[0])
+    if count <= _MANY_LOOK_ALIKES and any(each.get("built") for each in answer.puzzle.properties):
+        return False  # A built part has no place on a grid.
     is_sure = 2 * len(_seams_from(SURE_CONFIDENCE, answer)) > len(answer.seams)
     boxes = [grid for grid in answer.grids if grid.is_closed and (is_sure or not grid.empty)]
     if sum(grid.rows * grid.columns - len(grid.empty) for grid in boxes) > _MOST * count:

@@ -17,6 +17,7 @@ from ..launch import INTERRUPTED, safe_interrupts
 COMMANDS = {
     "compare": "put agents through the same puzzles, and report",
     "solve": "put your own pieces together",
+    "serve": "take photos, solve and build in a browser",
     "matches": "list the likeliest joins of each piece",
     "show": "draw how a file is read",
     "play": "assemble by hand, or watch an agent",

@@ -18,7 +18,7 @@ from ..compiling import plain_interrupts
 from ..drawing.frame import as_gif, frame_png, stages_of
 from ..drawing.numbered import answer_png
 from ..drawing.svg import answer_svg
-from ..evaluation.registry import SOLVER
+from ..evaluation.registry import REVISER, SOLVER
 from ..files.formats.geojson.writing import answer_document, as_line
 from ..files.interpretation.omission import leaving_out
 from ..files.interpretation.reading import Reading, as_drawn
@@ -138,7 +138,9 @@ def _solve(reading: Reading, options: Solve, corrections: Corrections) -> tuple[
     limit = default_time_limit(puzzle) if options.time_limit is None else options.time_limit
     solve, began = pkgutil.resolve_name(SOLVER), time.perf_counter()
     with waiting(name, limit), as_arguments(corrections, puzzle) as pairs:
-        answer = solve(puzzle, limit, progress=_JoinedSoFar(len(puzzle.fragments)), **pairs)
+        answer = solve(puzzle, limit, progress=_JoinedSoFar(len(puzzle.fragments)))
+        if pairs and not answer.interrupted:
+            answer = pkgutil.resolve_name(REVISER)(answer, **pairs, time_limit=limit)
     report = f"{name}: {_outcome(answer)} in {time.perf_counter() - began:.2f} s\n"
     report += "".join(printable(note) + "\n" for note in remarks_on(answer))
     if answer.out_of_time:

@@ -31,6 +31,7 @@ AGENTS = {
 ONE_SHOT_AGENTS = {"glue": "shape_assembly_baselines.gluing:Gluing"}
 BUILT_IN = AGENTS | ONE_SHOT_AGENTS
 SOLVER = "shape_assembly_agents.solver.solve:solve"
+REVISER = "shape_assembly_agents.solver.revising:revise"
 TRAINING_LOOP = "shape_assembly_agents.training.loop:train"
 TRAINERS = {
     "matcher": "shape_assembly_agents.matcher.training:MatcherTraining",

@@ -21,7 +21,6 @@ from .matching.problem import problem_of
 from .search.confidence import confidences, is_complete, pruned
 from .search.stages import LOOSE_TOLERANCE, first_assembly, refine
 from .search.state import State
-from .sheets import note_mirrored_sheets
 
 _GOOD_SHARE = 0.4  # Cameras are not guessed if one firm group has this share of each photo.
 _TIGHT = 0.005  # A slant that shows in the pieces' sizes would loosen the tolerance beyond this.
@@ -52,7 +51,7 @@ class _Stage:
     def finish(self, state: State) -> Answer:
         """In a target, the last state has placed most, whatever that cost its objective."""
         quality = np.inf if state.outlines.target >= 0 else _true_seams(state) + _POLISH
-        return note_mirrored_sheets(self._offer(state, quality, is_final=True).answer(), state)
+        return self._offer(state, quality, is_final=True).answer()
 
     def _offer(self, state: State, quality: float, is_final: bool = False) -> Draft:
         rank = self.number, state.problem.has_colour, quality > -np.inf, -state.unmet, quality

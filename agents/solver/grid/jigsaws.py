@@ -22,6 +22,7 @@ from .sides import Colours, Feature, Sides, describe_sides, even_colours, patter
 _MAY_FACE = np.array([[0, 1, 1, 0], [1, 1, 1, 0], [1, 1, 0, 0], [0, 0, 0, 0]], bool)
 
 _FEWEST_PIECES = 4  # Fewer close no loop, so they show no grid.
+_FEW = 64  # The free-form search does well on so few.
 _RING_POINTS = 400
 _SIDE_POINTS = 48
 _PIECES_AT_ONCE = 64
@@ -43,6 +44,7 @@ _KNOB_DEPTH = 0.12  # Sides that are mostly this deep have knobs,
 _SHALLOW_SHARE = 0.4  # and then those with less than this share of the usual depth have none.
 _ROUGHNESS_RATIO = 3.0  # They are borders, unless they are this much deeper than most of them,
 _LEAST_ROUGHNESS = 0.02  # and deeper than this: some jigsaws have sides that are only wavy.
+_LEAST_TEAR = 0.025  # A side that was cut with scissors is shallower.
 _LEAST_BULGE = 0.5  # In radians. A side that bends less in its middle is neither tab nor socket.
 _COLOUR_SPACING = 1 / 36
 _COLOUR_DEPTH = 3  # So many colours inwards are averaged,
@@ -100,7 +102,9 @@ def quadrilaterals_of(puzzle: Puzzle, budget: Budget) -> Quadrilaterals | None:
     corners = _likeliest_corners(even, choices, budget) / _RING_POINTS
     sharpened = [_sharpened(*each) for each in zip(rings, corners, strict=True)]
     found = Quadrilaterals(scaling, rings, np.array(sharpened))
-    return found if found.has_knobs or puzzle.faces else None
+    # Torn scraps show no border to a grid, which would glue their straight edges together.
+    is_torn = np.median(_depths(found.curves(_SIDE_POINTS)).max(1)) > _LEAST_TEAR
+    return found if found.has_knobs or (puzzle.faces and not (is_torn and count < _FEW)) else None
 
 
 def sides_of(found: Quadrilaterals, model: ColourModel | None, budget: Budget) -> Sides:

@@ -1,18 +1,16 @@
 """The grid search as `solve` calls it. Photos are corrected only while that removes doubts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 
-from shape_assembly_env import Answer, Pose, Puzzle
+from shape_assembly_env import Answer, Puzzle
 from shape_assembly_env.answer import SURE_CONFIDENCE
 
 from ...colour.inference import ColourModel, shipped_colour_model
-from ..ambiguity import mirrored_sheet_note
 from ..budget import Budget
 from ..camera import correction as camera
 from ..layout import Layout
@@ -80,8 +78,7 @@ class GridSearch:
         if may_gain and not correction.relit:
             fit = camera.fit_cameras(correction, layout, self.budget)
             correction, layout = fit[:2] if fit.matters else (correction, layout)
-        notes = correction.notes + self._on_mirrored_sheets(best, correction)
-        return jigsaw_answer(correction.puzzle, notes, best.placement, layout)
+        return jigsaw_answer(correction.puzzle, correction.notes, best.placement, layout)
 
     def _corrected(
         self, best: _Assembly, correction: camera.Correction
@@ -106,27 +103,6 @@ class GridSearch:
             if best.is_sure or not adopt(camera.even_light(correction, best.layout)):
                 break
         return best, correction
-
-    def _on_mirrored_sheets(
-        self, best: _Assembly, correction: camera.Correction
-    ) -> tuple[str, ...]:
-        """The sheets that went worst are assembled once more, as mirror images."""
-        puzzle, photos, placement = correction.puzzle, correction.photos, best.placement
-        if puzzle.flips or len(photos.names) < 2 or best.is_sure:
-            return ()
-        pieces = placement.pairs.ravel() // 4
-        means = photos.means(np.bincount(pieces, placement.evidence.repeat(2), len(photos.photo)))
-        is_suspect = means < (means.min() + means.max()) / 2
-        if len(means) == 2:  # Each is the other way up from the other.
-            is_suspect = np.array(photos.names) == max(photos.names)
-        shapes = np.array(puzzle.fragments)
-        mirrored = shapely.transform(shapes, Pose(0, 0, flip=True).move)
-        fragments = np.where(is_suspect[photos.photo], mirrored, shapes).tolist()
-        silent = replace(self, report=lambda draft: draft)
-        other = silent._assemble(Puzzle(None, fragments, "free"), ())
-        if other is None or other.right_share < max(_POOR_SHARE, (1 + best.right_share) / 2):
-            return ()
-        return tuple(map(mirrored_sheet_note, np.array(photos.names)[is_suspect]))
 
     def _assemble(self, puzzle: Puzzle, notes: tuple[str, ...]) -> _Assembly | None:
         if (found := jigsaws.quadrilaterals_of(puzzle, self.budget)) is None:

@@ -7,12 +7,11 @@ from typing import TypeVar
 
 from ...numbering import numbers_of
 from ...puzzle import Puzzle
-from ...scans.scan import Scan, SetAside, Sheet
+from ...scans.scan import LEFT_OUT, Scan, SetAside, Sheet
 from ...wording import listed
 from .reading import Reading
 
 Item = TypeVar("Item")
-_LEFT_OUT = "left out by you"
 
 
 def leaving_out(reading: Reading, numbers: Collection[str]) -> Reading:
@@ -52,7 +51,7 @@ def _scan_of(kept: Sequence[int], scan: Scan, note: str) -> Scan:
     def sheet_of(sheet: Sheet) -> Sheet:
         start, stop = (bisect_left(kept, i) for i in (sheet.fragments.start, sheet.fragments.stop))
         gone = sorted({*sheet.fragments} - {*kept[start:stop]})
-        aside = (SetAside(scan.outlines[index], _LEFT_OUT) for index in gone)
+        aside = (SetAside(scan.outlines[index], LEFT_OUT) for index in gone)
         return replace(sheet, fragments=range(start, stop), set_aside=(*sheet.set_aside, *aside))
 
     return replace(

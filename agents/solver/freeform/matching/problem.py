@@ -152,7 +152,8 @@ def likeliest_noise(problem: Problem) -> Noise:
     """The noise under which the best seams of some fragments have the most evidence."""
     count, proposals = problem.outlines.fragments, problem.proposals
     probed = np.unique(np.linspace(0, count - 1, _PROBED_FRAGMENTS).astype(int))
-    each = _CURVE_PROBES if problem.straight_weight < 1 else _POLYGON_PROBES
+    among_curves = _CURVE_PROBES * _PROBED_FRAGMENTS // len(probed)  # Few fragments get more each.
+    each = among_curves if problem.straight_weight < 1 else _POLYGON_PROBES
 
     def rows_of(joins: Array, most: int | None) -> Array:
         firsts, seconds = joins["first"], joins["second"]
