@@ -187,7 +187,7 @@ def test_one_photo_too_many_is_refused(sample, monkeypatch):
 def test_a_dropped_shape_needs_a_new_search_and_renumbers_nothing(sample):
     before = pieces_in(sample.current_guide())
     ((page, verdicts),) = sample.verdicts()
-    sample.change(shapes={f"{page.name}/{verdicts[0].index}": False})
+    sample.change(shapes={f"{page.name}/{verdicts[0].position}": False})
     with pytest.raises(ValueError, match="not been put together"):
         sample.current_guide()
     sample.update(anew=True).result()

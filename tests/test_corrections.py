@@ -26,7 +26,7 @@ def asked(monkeypatch):
         calls.append((puzzle, {}))
         return Answer(puzzle, [Pose(0, 0)] * len(puzzle.fragments))
 
-    def revise(answer, time_limit, **pairs):
+    def revise(answer, **pairs):
         calls[-1][1].update({key: pairs[key] for key in ("together", "apart") if key in pairs})
         if len(pairs.get("together", ())) > 2:
             raise Contradiction(pairs["together"][1:], "these pieces would overlap")

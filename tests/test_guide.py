@@ -180,6 +180,11 @@ def test_a_doubtful_seam_is_crossed_last_and_groups_are_built_in_turn():
     assert order_of(answer, [0] * 6, spots) == [2, 4, 5, 3, 0, 1]
 
 
+def test_a_piece_with_no_place_is_in_no_step_even_if_it_has_a_seam():
+    answer, spots = grid(3, 1)
+    assert order_of(replace(answer, groups=((0, 1), (2,))), [0] * 3, spots) == [0, 1]
+
+
 def test_building_begins_with_a_part_that_is_built():
     answer, spots = grid(6, 1)
     properties = [{}, *({"built": index == 4} for index in spots)]

@@ -89,13 +89,13 @@ SCENES = {
 @pytest.mark.parametrize("scene", SCENES)
 def test_outlines_are_true_to_a_fraction_of_a_pixel_and_in_reading_order(scene):
     scan = read(painted(**SCENES[scene]))
-    assert_outlines(scan, within=0.35 if scene in ("with shadows", "grainy") else 0.15)
+    assert_outlines(scan, within=0.2 if scene in ("with shadows", "grainy") else 0.15)
     assert scan.unit == "px" and scan.notes == ("Found 3 pieces on sheet.png.",)
     assert json.dumps(scan.properties[2]) == '{"number": 3, "sheet": "sheet.png"}'
 
 
 def test_a_blurred_photo_is_read_as_well_as_a_smaller_sharp_one():
-    assert_outlines(read(painted(blur=3, zoom=2)), pixel=2, within=0.4)
+    assert_outlines(read(painted(blur=3, zoom=2)), pixel=2, within=0.3)
 
 
 def test_a_straight_side_needs_few_vertices_and_too_many_are_thinned(monkeypatch):
@@ -257,9 +257,9 @@ def test_faces_show_the_print_and_nothing_of_the_background():
     puzzle = load_puzzles("a.png")[0]
     for fragment, face in zip(puzzle.fragments, puzzle.faces, strict=True):
         points = shapely.get_coordinates(fragment.buffer(-1))
-        assert face.colours_at(points)[:, :2] == pytest.approx(100 + 2.5 * points, abs=16)
+        assert face.colours_at(points)[:, :2] == pytest.approx(100 + 2.5 * points, abs=8)
         # An outline cuts across the cusps beside its knob, and so takes in a few darker pixels.
-        assert (face.image[..., 2] < 180).mean() < 0.02 and len(face.image) > SIDE
+        assert (face.image[..., 2] < 180).mean() < 0.005 and len(face.image) > SIDE
     assert load_puzzles("a.png", target="square")[0].faces == puzzle.faces
 
 
@@ -277,7 +277,7 @@ def test_dust_writing_and_the_scanners_rim_are_set_aside():
     pen.ellipse((250, 40, 256, 46), "white")
     scan = read(image)
     assert_outlines(scan)
-    assert {note.split()[0] for note in scan.notes[1:]} == {"Ignored"}
+    assert scan.notes[1].startswith("Ignored 2 marks")
 
 
 def test_a_label_among_jigsaw_pieces_is_set_aside_but_a_small_scrap_is_not():

@@ -8,17 +8,16 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from shape_assembly_env.arrays import Array, Floats, Picture
-from shape_assembly_env.geometry import polygons_of
+from shape_assembly_env.internal.arrays import Array, Picture
 from shape_assembly_env.scans.find import Find, Flaw
 
 from ..weights.reading import read_weights
 from .inference import UNet
 from .patches import Patch
-from .polishing import are_crisp, blur_of, denoised, snapped, tops_of
-from .sizing import patches_at_best_scale, resized
+from .polishing import are_crisp, blur_of, denoised, snapped
+from .sizing import patches_at_best_scale, pyramid_of, resized
 from .strips import LONGEST_SIDE, strip_of
-from .tracing import Trace, retraced, traced, untangled
+from .tracing import Trace, largest_part, traced
 
 # Larger pieces are traced on a copy in which they are this many pixels across, as in training.
 _TRACED_SIZE = 200
@@ -26,29 +25,26 @@ _TRACED_SIZE = 200
 # in all, as long as that leaves this many to a piece's size.
 _LEAST_STEP = 0.5
 _MOST_STEPS, _FEWEST_STEPS = 200_000, 50
-# Tracing begins with this many steps to a piece's size, for so many rounds unless pieces are many.
-_COARSE_STEPS = 100
-_ROUNDS, _MANY = 3, 400
-# Among more than a few, that is left out for a patch this certain, or if it is little coarser.
-_FEW, _BEYOND_DOUBT, _MUCH_FINER = 12, 0.95, 1.25
+# A patch that is less certain than this is first traced with this many steps to a piece's size.
+_BEYOND_DOUBT, _COARSE_STEPS = 0.92, 100
 # In pixels, and in steps. The network has seen few edges that are softer.
 _MOST_BLUR = 1.3
-# A patch that is less certain, or has less than this share of the others' size, is not worth it.
+# Blur and crispness are judged on so many of the surest pieces.
+_SAMPLE = 5
+# A patch that is less certain is not worth tracing.
 _LEAST_CERTAINTY = 0.5
-_LEAST_SIZE = 0.15
-# An outline is in doubt if the network is less sure than this of so much of it, if its patch is
-# this much less certain than most, or if the two networks differ by this share of its size.
+# An outline is in doubt if the network is less sure than this of so much of it, or if its patch is
+# this much less certain than most.
 _SURE = 0.6
 _MOST_UNSURE = 0.04
 _LESS_CERTAIN = 0.045
-_MOST_MOVE = 0.1
-# In steps. Outlines this near touch, and so does one that is lost this near to the picture's edge.
-_CONTACT, _NEAR_BORDER = 2, 8
+# In steps. Outlines this near touch.
+_CONTACT = 2
+# From this share of a patch on the picture's edge, the outline may stray so many steps from it.
+_CUT_OFF, _STRAY = 0.1, 3
 # In levels. An edge with less contrast is faint, and ground this much lighter than usual glares.
 _FAINT = 30
 _GLARE = 60
-# An outline with less contrast than this, along this share of it, follows no edge at all.
-_NO_CONTRAST, _MOSTLY = 8, 0.75
 # Ground with less than this share of its usual light is in shadow.
 _SHADOW = 0.55
 
@@ -56,8 +52,8 @@ _SHADOW = 0.55
 def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> list[Find]:
     """A picture with over `most` patches is refused, before the work of tracing them."""
     masks, edges = _networks(Path(weights))
-    patches, size = patches_at_best_scale(masks, picture)
-    patches = [p for p in patches if p.certainty > _LEAST_CERTAINTY and p.size > _LEAST_SIZE * size]
+    patches, size = patches_at_best_scale(masks, pyramid := pyramid_of(picture))
+    patches = [patch for patch in patches if patch.certainty > _LEAST_CERTAINTY]
     if not patches:
         return []
     if len(patches) > most:
@@ -65,44 +61,35 @@ def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> li
             f"It seems to hold {len(patches):,} pieces; the limit for one picture is {most:,}."
         )
     scale = min(1.0, _TRACED_SIZE / size, LONGEST_SIDE / max(picture.shape))
-    copy = resized(picture, scale)
-    blur = blur_of(copy, [patch.ring * scale for patch in patches])
+    copy = resized(pyramid, scale)
+    patches.sort(key=lambda patch: -patch.certainty)
+    blur = blur_of(copy, [patch.ring * scale for patch in patches[:_SAMPLE]])
     if (sharper := _MOST_BLUR / max(blur, _MOST_BLUR)) < 1:
-        copy, scale, blur = resized(copy, sharper), scale * sharper, _MOST_BLUR
+        copy, scale, blur = resized(pyramid, scale * sharper), scale * sharper, _MOST_BLUR
     size *= scale
-    step = _step([patch.ring * scale for patch in patches], size, blur)
-    traces = list(_traces(edges, copy, patches, scale, size, step))
-    is_crisp = are_crisp(copy, traces)
-    rings = [snapped(copy, trace) for trace in traces] if is_crisp else tops_of(traces, size)
-    flaws = flaws_of(copy, patches, traces, step, size)
-    finds = []
-    for patch, trace, ring, flaw in zip(patches, traces, rings, flaws, strict=True):
-        ring = (denoised(ring, size) / scale).clip(0, picture.shape[1::-1])
-        on_border = patch.on_border and share_on_border(copy, trace, step)
-        certainty = patch.certainty if has_edge(copy, trace, step) else _LEAST_CERTAINTY
-        gaps = [traced(edges, copy, gap * scale, -step, _ROUNDS).ring for gap in patch.gaps]
-        outline = _outline(ring, [denoised(gap, size) / scale for gap in gaps], patch)
-        finds.append(Find(outline, on_border, certainty, flaw))
-    return finds
-
-
-def _step(rings: Sequence[Floats], size: float, blur: float) -> float:
-    length = sum(shapely.LinearRing(ring).length for ring in rings)
+    length = scale * sum(shapely.LinearRing(patch.ring).length for patch in patches)
     affordable = min(length / _MOST_STEPS, size / _FEWEST_STEPS)
-    return max(_LEAST_STEP, size / _TRACED_SIZE, blur / _MOST_BLUR, affordable)
-
-
-def _traces(
-    network: UNet, copy: Picture, patches: Sequence[Patch], scale: float, size: float, step: float
-) -> Iterator[Trace]:
-    coarse, rounds = max(step, size / _COARSE_STEPS), 1 if len(patches) > _MANY else _ROUNDS
+    step = max(_LEAST_STEP, size / _TRACED_SIZE, blur / _MOST_BLUR, affordable)
+    coarse, traces = size / _COARSE_STEPS, []
     for patch in patches:
-        is_easy = patch.certainty > _BEYOND_DOUBT or coarse < _MUCH_FINER * step
-        if is_easy and len(patches) > _FEW:
-            yield traced(network, copy, patch.ring * scale, step, rounds)
-        else:
-            rough = traced(network, copy, patch.ring * scale, coarse, rounds)
-            yield retraced(network, copy, rough.ring, step)._replace(moved=rough.moved)
+        ring = patch.ring * scale
+        if patch.certainty < _BEYOND_DOUBT and coarse > step:
+            ring = traced(edges, copy, ring, coarse).ring
+        traces.append(traced(edges, copy, ring, step))
+
+    is_crisp, finds = are_crisp(copy, traces[:_SAMPLE], size), []
+    flaws = flaws_of(copy, patches, traces, step)
+    for patch, trace, flaw in zip(patches, traces, flaws, strict=True):
+        rings = [snapped(copy, trace, size) if is_crisp else trace.ring]
+        rings += [traced(edges, copy, gap * scale, -step).ring for gap in patch.gaps]
+        ring, *gaps = ((denoised(r, size) / scale).clip(0, picture.shape[1::-1]) for r in rings)
+        outline = largest_part(ring, gaps)
+        if outline.area < patch.size**2 / 4:  # A stain has no edge, so its ring may shrink away.
+            outline = largest_part(patch.ring)
+        margins = np.minimum(trace.ring, copy.shape[1::-1] - trace.ring).min(axis=1)
+        on_border = float(np.mean(margins < (_STRAY * step if patch.on_border > _CUT_OFF else 0.5)))
+        finds.append(Find(outline, max(on_border, 2 * patch.on_border - 1), patch.certainty, flaw))
+    return finds
 
 
 @lru_cache(1)
@@ -111,49 +98,23 @@ def _networks(weights: Path) -> tuple[UNet, UNet]:
     return UNet(tensors, "masks"), UNet(tensors, "edges")
 
 
-def _outline(ring: Floats, gaps: Sequence[Floats], patch: Patch) -> shapely.Polygon:
-    """A stain has no edge to trace, and its ring may have shrunk to nothing."""
-    outline = shapely.Polygon(untangled(ring))
-    if not outline.is_valid or outline.area < patch.size**2 / 4:
-        outline = shapely.Polygon(untangled(patch.ring))
-    for gap in gaps:
-        parts = polygons_of(outline - shapely.Polygon(untangled(gap)))
-        outline = max(parts, key=lambda part: part.area, default=outline)
-    return outline
-
-
 def flaws_of(
-    picture: Picture, patches: Sequence[Patch], traces: Sequence[Trace], step: float, size: float
+    picture: Picture, patches: Sequence[Patch], traces: Sequence[Trace], step: float
 ) -> Iterator[Flaw | None]:
-    """`step` is the strips' pixel, and `size` a typical piece's."""
-    strips = [strip_of(picture, each.ring[::2], each.normals[::2] * step) for each in traces]
+    """`step` is the strips' pixel."""
+    strips = (strip_of(picture, each.ring[::8], each.normals[::8] * step) for each in traces)
     light = float(np.median(np.concatenate([strip[:, -1].mean(axis=1) for strip in strips])))
     certain = np.median([patch.certainty for patch in patches]) - _LESS_CERTAIN
     parted = {i: shapely.Polygon(traces[i].ring) for i, each in enumerate(patches) if each.touches}
-    for index, (patch, trace, strip) in enumerate(zip(patches, traces, strips, strict=True)):
-        sureness, others = trace.sureness[::2], list(parted.values())
+    for index, (patch, trace) in enumerate(zip(patches, traces, strict=True)):
+        sureness, others = trace.sureness, list(parted.values())
         if patch.touches and shapely.dwithin(parted[index], others, _CONTACT * step).sum() > 1:
             yield "touches another"
-        elif (
-            np.mean(sureness < _SURE) > _MOST_UNSURE
-            or patch.certainty < certain
-            or trace.moved > _MOST_MOVE * size
-        ):
-            yield _cause(strip[sureness <= np.quantile(sureness, 0.1)], light)
+        elif np.mean(sureness < _SURE) > _MOST_UNSURE or patch.certainty < certain:
+            worst = sureness <= np.quantile(sureness, 0.1)
+            yield _cause(strip_of(picture, trace.ring[worst], trace.normals[worst] * step), light)
         else:
             yield None
-
-
-def has_edge(picture: Picture, trace: Trace, step: float) -> bool:
-    """The middle of a soft shadow has none, however sure the networks are."""
-    across = strip_of(picture, trace.ring[::8], trace.normals[::8] * step)[:, 8:-8]
-    return bool(np.quantile(np.ptp(across, axis=1).max(axis=1), _MOSTLY) >= _NO_CONTRAST)
-
-
-def share_on_border(picture: Picture, trace: Trace, step: float) -> float:
-    margins = np.minimum(trace.ring, picture.shape[1::-1] - trace.ring).min(axis=1)
-    is_lost = (margins < _NEAR_BORDER * step) & (trace.sureness < _SURE)
-    return float(np.mean((margins < 0.5) | is_lost))
 
 
 def _cause(strip: Array, usual_light: float) -> Flaw:

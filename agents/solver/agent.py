@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 
 from shape_assembly_env import Assembly, Canvas, Pose, Puzzle
-from shape_assembly_env.arrays import Array, Observation
-from shape_assembly_env.checks import check_count, check_positive
 from shape_assembly_env.geometry import polygonal, united
+from shape_assembly_env.internal.arrays import Array, Observation
+from shape_assembly_env.internal.checks import check_count, check_positive
 
 from ..matcher.inference import Matcher, load_matcher
 from .retracing import precision_of, retraced
@@ -84,6 +84,7 @@ class SolverAgent:
             precision=precision,
             threads=self._threads,
             colour=self._colour,
+            least_confidence=0,  # Agents are ranked by their right seams alone.
         )
         if answer.interrupted:
             raise KeyboardInterrupt

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shape_assembly_env import Answer, Match, Pose
-from shape_assembly_env.arrays import Array, Floats, Ints
+from shape_assembly_env.internal.arrays import Array, Floats, Ints
 from shape_assembly_env.matching import MatchFunction
 
 from ..colour.inference import ColourModel
@@ -25,6 +25,7 @@ class Assumptions:
     precision: float = 0.0  # in the puzzle's units; closer fits than this prove nothing
     constraints: Constraints = field(default_factory=Constraints)
     matches: MatchFunction | None = None  # in place of the search's own proposals
+    least_confidence: float = 0.5  # of a seam that alone joins two groups
     neighbours: Sequence[Pair] = ()  # those that lie side by side on the box's picture
 
 

@@ -13,15 +13,14 @@ from threadpoolctl import threadpool_limits
 
 from shape_assembly_env import Answer, Pose, Puzzle
 from shape_assembly_env.answer import EXACT_IOU, SURE_CONFIDENCE, default_time_limit
-from shape_assembly_env.checks import check_count, check_positive
-from shape_assembly_env.compiling import plain_interrupts
-from shape_assembly_env.launch import safe_interrupts
+from shape_assembly_env.internal.checks import check_count, check_positive
+from shape_assembly_env.internal.compiling import plain_interrupts
+from shape_assembly_env.internal.launch import safe_interrupts
 from shape_assembly_env.matching import MatchFunction
 
 from ..colour.inference import load_colour_model
 from ..matcher.inference import Matcher, load_matcher
-from . import learned
-from .ambiguity import doubt_ambiguous_shapes, has_ambiguous_shapes
+from .ambiguity import SHAPES_REPEAT, doubt_ambiguous_shapes, has_ambiguous_shapes
 from .budget import Budget, OutOfTime
 from .constraints import Constraints, checked_constraints, note_unmet
 from .exact.tolerances import ToleranceSweep
@@ -60,6 +59,7 @@ def solve(
     apart: Iterable[tuple[int, int]] = (),
     colour: str | os.PathLike[str] | None = None,
     matches: MatchFunction | None = None,
+    least_confidence: float = 0.5,
     picture: str | os.PathLike[str] | None = None,
     stop: Event | None = None,
 ) -> Answer:
@@ -82,10 +82,12 @@ def solve(
     which the free-form search aligns and judges. Tiles, and an exact fit in a target, need no
     `matcher`, so a given one draws a warning there.
 
+    With no target, the free-form search leaves two groups apart unless a seam between them has
+    `least_confidence`. At 0 it guesses every join that it can.
+
     `together` and `apart` are a person's corrections: pairs of fragments, counted from 0, that do
     and do not lie side by side. If they contradict each other, it raises `Contradiction`. One that
     no fit allows is named in the answer's notes.
-
     `picture` is a file of the box's picture. It is further evidence, and turns the answer upright.
     """
     if not isinstance(puzzle, Puzzle):
@@ -97,6 +99,8 @@ def solve(
         check_count("evaluations", evaluations, 1)
     if precision != 0:
         check_positive("precision, unless 0,", precision)
+    if least_confidence != 0:
+        check_positive("least_confidence, unless 0,", least_confidence, 1)
     if isinstance(matcher, str | os.PathLike):
         matcher = load_matcher(matcher)
     elif not (matcher is None or callable(matcher)):
@@ -108,7 +112,7 @@ def solve(
     to_answer = min(time_limit / 2, _SECONDS_PER_POSE * len(puzzle.fragments))
     budget = Budget(time_limit - to_answer, evaluations, check_count("threads", threads, 1))
     budget.stop = stop or budget.stop
-    assumptions = Assumptions(matcher, network, precision, constraints, matches)
+    assumptions = Assumptions(matcher, network, precision, constraints, matches, least_confidence)
     if picture is not None:
         from .locating import solving  # OpenCV is slow to import.
 
@@ -198,8 +202,6 @@ class _Attempt:
             return on_grid
         self._on_grid, self._draft, self.tried_freeform = on_grid, None, True
         freeform = assemble(self._puzzle, self._assumptions, self._budget, self._offer_draft)
-        if learned.may_improve(freeform, self._assumptions):
-            freeform = learned.improve(freeform, self._assumptions, self._budget, self._offer_draft)
         return _better(on_grid, freeform, self._assumptions.constraints)
 
     def _offer_draft(self, draft: Draft) -> Draft:
@@ -251,14 +253,19 @@ def _better(on_grid: Answer | None, freeform: Answer, constraints: Constraints) 
     """The one with more likely seams, unless the grid's is fairly sure and is contradicted."""
     if on_grid is None:
         return freeform
+    if SHAPES_REPEAT in freeform.notes and SHAPES_REPEAT not in on_grid.notes:
+        on_grid = replace(on_grid, notes=(*on_grid.notes, SHAPES_REPEAT))
     sure = _seams_from(SURE_CONFIDENCE, on_grid)
     is_trusted = len(sure) > _TRUSTED * len(on_grid.seams)
     if is_trusted and len(sure & _seams_from(0, freeform)) < _MOST * len(sure):
         return on_grid
+    # Against a grid that is mostly sure, only further sure seams count.
+    is_settled = 2 * len(sure) > len(on_grid.seams)
+    known, least = (_seams_from(0, on_grid), SURE_CONFIDENCE) if is_settled else (set(), 0.5)
 
     def rank(answer: Answer) -> tuple[int, int, bool]:
         seams = _seams_from(0, answer)
-        return -len(constraints.unmet(seams)), len(_seams_from(0.5, answer)), bool(seams)
+        return -len(constraints.unmet(seams)), len(_seams_from(least, answer) - known), bool(seams)
 
     return max([on_grid, freeform] if is_trusted else [freeform, on_grid], key=rank)
 

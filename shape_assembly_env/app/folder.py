@@ -15,11 +15,11 @@ import shapely
 
 from ..answer import Answer
 from ..face import Face
+from ..internal.storage import check_format, located, write_file
 from ..puzzle import Puzzle
 from ..scans.combining import Verdict, combine, verdicts_on
 from ..scans.reading import read_pages
 from ..scans.scan import Findings, Scan, stamp_of
-from ..storage import check_format, located, write_file
 
 FORMAT = 1
 MOST_PHOTOS = 200
@@ -87,7 +87,10 @@ class Folder:
     def verdicts(self) -> Iterator[tuple[Findings, list[Verdict]]]:
         """With coarse outlines in the page's own pixels, for drawing."""
         for page, own in zip(pages := self.pages(), verdicts_on(pages), strict=True):
-            yield page, [v._replace(outline=page.finds[v.index].outline.simplify(1)) for v in own]  # type: ignore[arg-type]
+            yield (
+                page,
+                [v._replace(outline=page.finds[v.position].outline.simplify(1)) for v in own],
+            )
 
     def combined(self) -> Scan:
         chosen = defaultdict(list)

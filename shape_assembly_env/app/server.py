@@ -12,10 +12,10 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 
 from ..drawing.finished import finished_png
+from ..internal.storage import replacing, write_file
 from ..places import read_picture
 from ..puzzle import Pose
 from ..scans import read_scan
-from ..storage import replacing, write_file
 from .folder import Changes, Record, as_json
 from .workspace import Workspace
 

@@ -11,14 +11,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ..compiling import plain_interrupts
-from ..launch import INTERRUPTED, safe_interrupts
+from ..internal.compiling import plain_interrupts
+from ..internal.launch import INTERRUPTED, safe_interrupts
 
 COMMANDS = {
     "compare": "put agents through the same puzzles, and report",
     "solve": "put your own pieces together",
     "serve": "take photos, solve and build in a browser",
     "matches": "list the likeliest joins of each piece",
+    "locate": "find where pieces go on the box's picture",
     "show": "draw how a file is read",
     "play": "assemble by hand, or watch an agent",
     "train": "train a learned agent",

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 
+from ..internal.wording import listed
 from ..numbering import Contradiction, Corrections, numbers_of
 from ..puzzle import Puzzle
-from ..wording import listed
 from .flags import printable
 
 
@@ -18,7 +18,8 @@ def corrections_in(
     """From the words of the three flags. Plain contradictions need no solver, and are told here."""
     left_out = tuple(dict.fromkeys(map(_number, _items(leave_out))))
     joined, parted = _pairs("--together", together), _pairs("--apart", apart)
-    pairs, both = joined + parted, [pair for pair in parted if {*pair} in map(set, joined)]
+    pairs = joined + parted
+    both = [pair for pair in parted if {*pair} in map(set, joined)]
     faults = {
         "the two numbers are the same": [(a, b) for a, b in pairs if a == b],
         "--together and --apart both name these pieces": both,

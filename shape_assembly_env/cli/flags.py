@@ -11,10 +11,10 @@ import tyro
 
 from ..files import load_puzzles, load_readings, load_target
 from ..files.readings import CHECKED_AT_ONCE, Readings
+from ..internal.storage import check_writable
+from ..internal.wording import shareable_name
 from ..puzzle import Rotations
 from ..scans import read_scan
-from ..storage import check_writable
-from ..wording import shareable_name
 
 Options = TypeVar("Options")
 Value = TypeVar("Value")
@@ -70,7 +70,7 @@ class FileFlags:
         """Before the work, so that none is lost."""
         if out is None:
             return
-        refuse_to_replace(out, *self.files, self.target)
+        refuse_to_replace(out, *self.files, self.target, getattr(self, "picture", None))
         if out.is_file() and (folders := [path for path in self.files if path.is_dir()]):
             from ..scans.decoding import pictures_in  # Pillow is slow to import.
 

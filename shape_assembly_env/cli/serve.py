@@ -14,7 +14,7 @@ from starlette.applications import Starlette
 from starlette.routing import Route
 
 from ..app.server import Server
-from ..storage import locked
+from ..internal.storage import locked
 from .flags import parse
 
 _MOST_BYTES = 2**26

@@ -13,8 +13,6 @@ from typing import Annotated, Any
 import tyro
 
 from ..answer import SURE_CONFIDENCE, Answer, default_time_limit, remarks_on
-from ..checks import check_count
-from ..compiling import plain_interrupts
 from ..drawing.frame import as_gif, frame_png, stages_of
 from ..drawing.numbered import answer_png
 from ..drawing.svg import answer_svg
@@ -23,12 +21,14 @@ from ..files.formats.geojson.writing import answer_document, as_line
 from ..files.interpretation.omission import leaving_out
 from ..files.interpretation.reading import Reading, as_drawn
 from ..files.readings import CHECKED_AT_ONCE, Readings
-from ..launch import safe_interrupts
+from ..internal.checks import check_count
+from ..internal.compiling import plain_interrupts
+from ..internal.launch import safe_interrupts
+from ..internal.progress import waiting
+from ..internal.storage import write_file
+from ..internal.wording import counted
 from ..numbering import Corrections
-from ..progress import waiting
 from ..scans.scan import Scan
-from ..storage import write_file
-from ..wording import counted
 from .corrections import as_arguments, check_numbering, check_numbers, corrections_in, numbering_of
 from .flags import OutFlag, TurningFlags, parse, printable
 
@@ -57,6 +57,8 @@ class Solve(TurningFlags):
     clean: bool = False
     """Write the finished picture as a .png, at full resolution, with no numbers or lines. With
     --tile, a .png is always clean."""
+    picture: Path | None = None
+    """The picture that the pieces make, such as a photo of the box's lid."""
     together: _Pairs = ()
     """These pieces join, by the numbers that the pictures and the guide show: 3+7,8+15."""
     apart: _Pairs = ()
@@ -138,9 +140,11 @@ def _solve(reading: Reading, options: Solve, corrections: Corrections) -> tuple[
     limit = default_time_limit(puzzle) if options.time_limit is None else options.time_limit
     solve, began = pkgutil.resolve_name(SOLVER), time.perf_counter()
     with waiting(name, limit), as_arguments(corrections, puzzle) as pairs:
-        answer = solve(puzzle, limit, progress=_JoinedSoFar(len(puzzle.fragments)))
+        joined = _JoinedSoFar(len(puzzle.fragments))
+        answer = solve(puzzle, limit, progress=joined, picture=options.picture)
         if pairs and not answer.interrupted:
-            answer = pkgutil.resolve_name(REVISER)(answer, **pairs, time_limit=limit)
+            revise = pkgutil.resolve_name(REVISER)
+            answer = revise(answer, **pairs, time_limit=limit, picture=options.picture)
     report = f"{name}: {_outcome(answer)} in {time.perf_counter() - began:.2f} s\n"
     report += "".join(printable(note) + "\n" for note in remarks_on(answer))
     if answer.out_of_time:

@@ -9,11 +9,10 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats, Ints
-from ..canvas import action_sizes, checked_actions, pose_of_placement
-from ..compiling import plain_interrupts, specialised
-from ..continuous_canvas import checked_continuous, continuous_size
+from ..canvas import action_length, action_sizes, checked_actions, pose_of_placement
 from ..generation.settings import Counts
+from ..internal.arrays import Flags, Floats, Ints
+from ..internal.compiling import plain_interrupts, specialised
 from ..kernels.boards import NO_STEP_LIMIT, NOT_PLACED, Rules
 from ..kernels.colours import paint_colours, white_faces
 from ..kernels.commands import BEGIN, CUT, STEP, WAIT, Inputs, draw_next, execute, plan_step
@@ -22,7 +21,6 @@ from ..kernels.resetting import Recipe
 from ..kernels.streams import STREAM_WORDS
 from ..puzzle import Assembly, Pose
 from ..puzzle_set import PuzzleEntry
-from ..scores.in_place import reward_in_place
 from .loading import Loader
 from .observing import Observer
 from .pool import Pool
@@ -79,9 +77,7 @@ class Episodes:
         )
         slots = source.num_fragments
         self.action_sizes = action_sizes(slots, settings.resolution, source.orientations)
-        self.action_length = len(self.action_sizes)
-        if continuous:
-            self.action_length = continuous_size(slots, source.rotations, source.flips)
+        self.action_length = action_length(slots, self.rules)
         self.loader = loader = Loader(source, count, continuous)
         self.tally = loader.boards.tally
         self.streams = np.zeros((count, STREAM_WORDS), np.uint64)
@@ -155,10 +151,7 @@ class Episodes:
             if count >= 0:
                 return count
             batch = np.where(self.over[:, None], 0, batch)
-        if self.continuous:
-            checked_continuous(batch, self.action_length, len(self.over))
-        else:
-            checked_actions(batch, self.action_sizes, len(self.over))
+        checked_actions(batch, len(self.over), slots, self.rules)
         raise AssertionError("The kernel refused actions that lie in the space.")
 
     def plan_restart(self, chosen: Flags) -> None:
@@ -253,8 +246,8 @@ class Episodes:
         if self.observer.colours is not None:
             shown = faces if len(faces.widths) else white_faces(int(self.tally["fragments"][board]))
             self._call(paint_colours, boards, board, shown, self.observer.colours[board])
-        if truth := self.loader.truths[board]:
-            self._call(reward_in_place, boards, board, faces, truth)
+        if (reward := self.loader.rewards[board]) and self.tally["loaded"][board]:
+            reward.pay(self.tally[board], boards.history[board], self.loader.shapes(board), faces)
 
     @cached_property
     def _scenario(self) -> str:

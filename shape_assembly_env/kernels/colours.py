@@ -2,14 +2,14 @@
 
 import math
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints, Picture
-from ..compiling import kernel, tight_kernel
-from .boards import NEW_EPISODE, NOT_PLACED, Board, Boards, board_at
-from .raster import INK, blank, fill, paint_and_move
+from ..internal.arrays import Flags, Floats, Ints, Picture
+from ..internal.compiling import kernel, tight_kernel
+from .boards import NEW_EPISODE, NOT_PLACED, Boards, board_at
+from .raster import INK, chord_at, fill, paint_and_move
 from .rings import bounds, centre, turn
 from .shapes import TARGET, Shapes, orient, part_ring, parts_of, shape_points
 from .transforms import (
@@ -17,7 +17,6 @@ from .transforms import (
     applied,
     followed_by,
     inverse,
-    moved_bounds,
     placing,
     transform_in,
 )
@@ -55,32 +54,20 @@ def size_of(faces: Faces, fragment: int) -> tuple[int, int]:
     return width, (faces.starts[fragment + 1] - faces.starts[fragment]) // width
 
 
-@tight_kernel
+@kernel
 def mark_inside(faces: Faces, shapes: Shapes) -> None:
     for fragment in range(len(faces.widths)):
         width, height = size_of(faces, fragment)
         to_pixels = transform_in(faces.transforms[fragment])
         for part in parts_of(shapes, fragment + 1):
-            ring = part_ring(shapes, part)
-            _, top, _, bottom = moved_bounds(ring, to_pixels)
+            ring = part_ring(shapes, part).copy()
+            for point in ring:
+                point[0], point[1] = applied(to_pixels, point[0], point[1])
+            _, top, _, bottom = bounds(ring)
             for row in _centres_between(top, bottom, height):
-                left, right = _chord(ring, to_pixels, row + 0.5)
+                left, right = chord_at(ring, row + 0.5, 1)
                 for column in _centres_between(left, right, width):
                     faces.inside[faces.starts[fragment] + row * width + column] = True
-
-
-@tight_kernel
-def _chord(ring: Floats, transform: Transform, height: float) -> tuple[float, float]:
-    """Where a level line enters and leaves the transformed convex ring."""
-    left, right = math.inf, -math.inf
-    last_x, last_y = applied(transform, ring[len(ring) - 1, 0], ring[len(ring) - 1, 1])
-    for i in range(len(ring)):
-        x, y = applied(transform, ring[i, 0], ring[i, 1])
-        if (y <= height) != (last_y <= height):
-            crossing = x + (height - y) / (last_y - y) * (last_x - x)
-            left, right = min(left, crossing), max(right, crossing)
-        last_x, last_y = x, y
-    return left, right
 
 
 @tight_kernel
@@ -98,42 +85,30 @@ def _centres_between(low: float, high: float, count: int) -> range:
 def paint_colours(boards: Boards, index: int, faces: Faces, colours: Picture) -> None:
     """Bring (N + 1, 3, R, R) `colours` up to date: the board, then the fragments that wait."""
     board = board_at(boards, index)
-    if board.tally["loaded"] and len(faces.widths) == board.tally["fragments"]:
-        flat, mask = colours.reshape(len(colours), -1), np.zeros(colours.shape[2:], np.uint8)
-        _paint(board, faces, colours, flat, np.empty(board.loose.points.shape), mask)
-
-
-@tight_kernel
-def _paint(
-    board: Board, faces: Faces, colours: Picture, flat: Picture, spare: Floats, mask: Picture
-) -> None:
-    loose, tally = board.loose, board.tally
+    loose, tally, flat = board.loose, board.tally, colours.reshape(len(colours), -1)
+    if not (tally["loaded"] and len(faces.widths) == tally["fragments"]):
+        return
     if tally["painted"] == NEW_EPISODE:
         tally["painted"] = 0
         for shape in range(len(colours)):
-            if shape == TARGET or not tally["all_painted"]:
-                fill(flat[shape], 0, flat.shape[1], 0)
+            fill(flat[shape], 0, flat.shape[1], 0)
             if shape != TARGET and board.available[shape - 1]:
                 box, still = bounds(shape_points(loose, shape)), (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
                 _print(faces, shape - 1, still, box, board.pictures[shape], colours[shape])
-    moved = Shapes(spare, loose.part_starts, loose.shape_starts)
+    moved = Shapes(np.empty(loose.points.shape), loose.part_starts, loose.shape_starts)
     while tally["painted"] < tally["steps"]:
         placement = board.history[tally["painted"]]
         tally["painted"] += 1
         if placement[0] == NOT_PLACED:
             continue
         shape, x, y, flip = int(placement[0]) + 1, placement[1], placement[2], placement[4] != 0
-        reach = math.ceil(bounds(shape_points(loose, shape))[3] * len(mask))
-        for channel in range(3):
-            blank(colours[shape, channel], reach + 1)
-        cos, sin = turn(placement[3])
+        fill(flat[shape], 0, flat.shape[1], 0)
+        (cos, sin), mask = turn(placement[3]), np.zeros(colours.shape[2:], np.uint8)
         orient(loose, shape, cos, sin, flip, moved)
         centre(shape_points(moved, shape))
         paint_and_move(moved, shape, x, y, mask, INK)
         pose = placing(shape_points(loose, shape), x, y, placement[3], flip)
         _print(faces, shape - 1, pose, bounds(shape_points(moved, shape)), mask, colours[TARGET])
-        blank(mask, len(mask))
-    tally["all_painted"] = tally["left"] == 0
 
 
 @tight_kernel
@@ -151,62 +126,15 @@ def _print(
     to_face = followed_by(to_face, transform_in(faces.transforms[fragment]))
     pitch = max(math.hypot(to_face[0], to_face[3]), math.hypot(to_face[1], to_face[4]))
     samples = max(1, math.ceil(min(pitch, _MOST_SAMPLES) - _ROUNDING))
-    aligned = samples == 1 and _keeps_centres(to_face)
     columns = _centres_between((0.5 + box[0]) * side, (0.5 + box[2]) * side, side)
     for row in _centres_between((0.5 - box[3]) * side, (0.5 - box[1]) * side, side):
-        if aligned and _copy_row(faces, fragment, to_face, row, columns, mask[row], picture):
-            continue
         for column in columns:
             if mask[row, column]:
                 red, green, blue = _mean_colour(faces, fragment, to_face, column, row, samples)
-                _put(picture, row, column, red, green, blue)
-
-
-@tight_kernel
-def _copy_row(
-    faces: Faces,
-    fragment: int,
-    to_face: Transform,
-    row: int,
-    columns: range,
-    mask: Picture,
-    picture: Picture,
-) -> bool:
-    """The quick way, for pixels that line up. False if one is not inside the face's outline."""
-    width, height = size_of(faces, fragment)
-    for end in (columns.start, columns.stop - 1):
-        x, y = applied(to_face, end + 0.5, row + 0.5)
-        if not (0 < x < width and 0 < y < height):
-            return False
-    stride = round(to_face[3]) * width + round(to_face[0])
-    first = faces.starts[fragment] + int(y) * width + int(x) - (columns.stop - 1) * stride
-    for column in columns:
-        # Unsigned indices are quicker, as they cannot count from the end.
-        pixel, at = np.uint64(first + column * stride), np.uint64(column)
-        if mask[at]:
-            if not faces.inside[pixel]:
-                return False
-            colour = faces.pixels[pixel]
-            _put(picture, np.uint64(row), at, colour[0], colour[1], colour[2])
-    return True
-
-
-@tight_kernel
-def _put(picture: Picture, row: Any, column: Any, red: int, green: int, blue: int) -> None:
-    if not (red or green or blue):  # Pure black means that nothing is there.
-        red = green = blue = 1
-    picture[0, row, column], picture[1, row, column], picture[2, row, column] = red, green, blue
-
-
-@tight_kernel
-def _keeps_centres(transform: Transform) -> bool:
-    """Whether it takes the centres of pixels to the centres of pixels."""
-    x, y = applied(transform, 0.5, 0.5)
-    numbers = (transform[0], transform[1], transform[3], transform[4], x - 0.5, y - 0.5)
-    misfit = 0.0
-    for number in numbers:
-        misfit += abs(number - np.rint(number))
-    return misfit < _ROUNDING
+                if not (red or green or blue):  # Pure black means that nothing is there.
+                    red = green = blue = 1
+                pixel = picture[:, row, column]
+                pixel[0], pixel[1], pixel[2] = red, green, blue
 
 
 @tight_kernel

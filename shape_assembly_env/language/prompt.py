@@ -7,13 +7,13 @@ import numpy as np
 import shapely
 from PIL import Image
 
-from ..arrays import Floats, Picture
 from ..canvas import Canvas
 from ..drawing import palette
 from ..drawing.assembly import draw_assembly, draw_fragment
 from ..drawing.layout import View, shelved
 from ..drawing.painting import fill, paper, stroke, write
 from ..geometry import Shape, box_centre, polygons_of, ring_of
+from ..internal.arrays import Floats, Picture
 from ..puzzle import Assembly
 from .coordinates import SIDE, Grid, about_its_dot, grid_of, on_board
 
@@ -83,8 +83,7 @@ def _how_to_reply(canvas: Canvas) -> str:
         meanings.append("If flip is true, it is first mirrored left to right about its dot.")
     if canvas.rotations > 1:
         members.append('"angle": <number>')
-        free = getattr(canvas, "free", False)
-        steps = "" if free else f", which must be a multiple of {360 / canvas.rotations:g}"
+        steps = "" if canvas.free else f", which must be a multiple of {360 / canvas.rotations:g}"
         meanings.append(f"It is turned counter-clockwise about its dot by angle degrees{steps}.")
     example = "{" + ", ".join(members) + "}"
     request = f"Place one; it cannot be moved again. End your reply with JSON like {example}."

@@ -7,17 +7,15 @@ from itertools import count, product
 from string import ascii_uppercase
 from typing import Literal, NamedTuple
 
-import numpy as np
 import shapely
 from shapely import Polygon, affinity
 
-from ..limits import MAX_VERTICES
+from ..internal.limits import MAX_VERTICES
+from ..internal.wording import listed
 from ..puzzle import Properties
-from ..wording import listed
 from . import sorting
 from .duplicates import duplicates_in
 from .faces import faces_of
-from .find import Find
 from .notes import notes_on
 from .scan import LEFT_OUT, Findings, Scan, SetAside, Sheet
 
@@ -28,21 +26,22 @@ _FIRST_SLACK = 0.001
 
 
 class Verdict(NamedTuple):
-    """On the find of this `index` in its page. `outline` is in the scan's unit.
+    """A piece's `label` is its number. Anything else has letters, and the `objection` to it."""
 
-    A piece's `label` is its number. Anything else has letters, and the `objection` to it.
-    """
-
-    index: int  # type: ignore[assignment]
+    position: int  # among its page's finds
     label: int | str
-    outline: Polygon
+    outline: Polygon  # in the scan's unit
     objection: str | None
     properties: Properties
 
 
 def verdicts_on(pages: Sequence[Findings]) -> list[list[Verdict]]:
     """For each page, in reading order. A further page changes no number of a true piece."""
-    finds, pictures = list(map(_scaled, pages, _scales(pages))), list(sorting.are_pictures(pages))
+    finds = [
+        [replace(f, outline=affinity.scale(f.outline, *scale, origin=(0, 0))) for f in page.finds]
+        for page, scale in zip(pages, _scales(pages), strict=True)
+    ]
+    pictures = list(sorting.are_pictures(pages))
     on_sheets = [[] if is_picture else own for own, is_picture in zip(finds, pictures, strict=True)]
     norms = list(sorting.norms_so_far(on_sheets))
     objections = [
@@ -71,9 +70,9 @@ def verdicts_on(pages: Sequence[Findings]) -> list[list[Verdict]]:
 def combine(
     pages: Sequence[Findings], keep: Collection[str] = (), drop: Collection[str] = ()
 ) -> Scan:
-    """`keep` and `drop` are labels of shapes that are pieces, and that are none. No label moves."""
+    """`keep` and `drop` have the labels of shapes that are pieces, or are none. No label moves."""
     verdicts = verdicts_on(pages)
-    if unknown := {*keep, *drop} - {str(each.label) for on_page in verdicts for each in on_page}:
+    if unknown := {*keep} - {str(each.label) for on_page in verdicts for each in on_page}:
         raise ValueError(
             f"There is no shape {listed(sorted(unknown))}. Give the letters that "
             "`shape-assembly show` draws."
@@ -95,7 +94,10 @@ def combine(
     sorting.check_piece_count(len(outlines), pages)
 
     notes = [*notes_on(sheets, properties), *(n for page in pages for n in page.notes)]
-    simple, slack = _within_budget(outlines)
+    simple, slack = tuple(outlines), 0.0
+    while shapely.get_num_coordinates(simple).sum() > _VERTEX_BUDGET:
+        slack = 2 * slack or _FIRST_SLACK
+        simple = tuple(shapely.simplify(outlines, slack * shapely.area(outlines) ** 0.5))
     if slack:
         notes.append(f"To keep to the limit on vertices, outlines stray by {slack:.1%} of a piece.")
     faces, share = faces_of(sheets, simple)
@@ -113,18 +115,3 @@ def _scales(pages: Sequence[Findings]) -> list[tuple[float, float]]:
     known = [page.pixel_size for page in pages if page.pixel_size]
     usual = statistics.mode(known) if known else (1.0, 1.0)
     return [page.pixel_size or usual for page in pages]
-
-
-def _scaled(page: Findings, scale: tuple[float, float]) -> list[Find]:
-    return [
-        replace(f, outline=affinity.scale(f.outline, *scale, origin=(0, 0))) for f in page.finds
-    ]
-
-
-def _within_budget(outlines: Sequence[Polygon]) -> tuple[tuple[Polygon, ...], float]:
-    """The outlines, and the share of their size by which they had to be simplified."""
-    simple, slack = np.array(outlines), 0.0
-    while shapely.get_num_coordinates(simple).sum() > _VERTEX_BUDGET:
-        slack = 2 * slack or _FIRST_SLACK
-        simple = shapely.simplify(outlines, slack * shapely.area(outlines) ** 0.5)
-    return tuple(simple), slack

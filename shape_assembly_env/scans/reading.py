@@ -7,19 +7,20 @@ import pkgutil
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import shapely
 from PIL import Image
-from threadpoolctl import threadpool_limits
 
 from ..geometry import polygons_of
-from ..limits import MAX_FRAGMENTS
-from ..progress import progress_bar
-from ..storage import located
-from ..wording import counted
+from ..internal.limits import MAX_FRAGMENTS
+from ..internal.progress import progress_bar
+from ..internal.storage import located
+from ..internal.wording import counted
 from .decoding import pages_of
 from .decoding.raster import Page
 from .find import Find
@@ -78,8 +79,9 @@ def _decoded(pictures: Mapping[str, Path]) -> Iterator[tuple[Page, SheetSource]]
 def _findings(pages: Iterable[tuple[Page, SheetSource]], weights: Weights) -> Iterator[Findings]:
     """In order. Several pages are studied at once, as far as the memory allows."""
     begun: deque[tuple[Future[Findings], int]] = deque()
-    # BLAS's own threads gain nothing on such small matrices, and would crowd ours out.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(_AT_ONCE) as pool:
+    with ExitStack() as stack, ThreadPoolExecutor(_AT_ONCE) as pool:
+        stack.callback(cv2.setNumThreads, cv2.getNumThreads())
+        cv2.setNumThreads(1)  # OpenCV's own threads spin while they wait, and crowd ours out.
         for page, source in pages:
             future = pool.submit(_findings_of, page, source, weights)
             begun.append((future, math.prod(source.pixels)))
@@ -91,11 +93,15 @@ def _findings(pages: Iterable[tuple[Page, SheetSource]], weights: Weights) -> It
 
 def _findings_of(page: Page, source: SheetSource, weights: Weights) -> Findings:
     width, height = size = page.image.size
-    if min(size) < _MIN_SIDE:
+    if min(size) < _MIN_SIDE and not has_cut_outs(page.image):
         raise ValueError(f"{page.name} is only {width} x {height} pixels. Give the original.")
     with located(page.name):
         shown, finds, note = _seen(page, weights)
-    finds = [replace(find, outline=_tidied(find.outline, height)) for find in finds]
+    for index, find in enumerate(finds):
+        slack = max(_LEAST_SLACK, _SLACK * find.outline.area**0.5)
+        simple = find.outline.simplify(slack, preserve_topology=False)
+        upright = shapely.transform(simple, lambda points: (points - (0, height)) * (1, -1))
+        finds[index] = replace(find, outline=polygons_of(shapely.orient_polygons(upright))[0])
     jpeg = _jpeg(shown, typical([find.outline.area for find in finds]) ** 0.5 if finds else 0)
     spread, notes = _spread(shown, finds), tuple(filter(None, [page.note, note]))
     return Findings(page.name, source, page.pixel_size, jpeg, tuple(finds), spread, notes)
@@ -115,12 +121,6 @@ def _seen(page: Page, weights: Weights) -> tuple[Image.Image, list[Find], str]:
         if sum(find.certainty > _SURE and not find.on_border for find in finds) >= _SHEET_BEARS:
             return sheet, finds, f"The transparent margin of {page.name} is taken for background."
     return flattened(page.image), cut_outs(page.image), ""
-
-
-def _tidied(outline: shapely.Polygon, height: int) -> shapely.Polygon:
-    simple = outline.simplify(max(_LEAST_SLACK, _SLACK * outline.area**0.5))
-    upright = shapely.transform(simple, lambda points: (points - (0, height)) * (1, -1))
-    return polygons_of(shapely.orient_polygons(upright))[0]
 
 
 def _spread(image: Image.Image, finds: Iterable[Find]) -> float:

@@ -6,9 +6,9 @@ from contourpy import contour_generator
 from PIL import Image
 from shapely import Polygon
 
-from ..arrays import Array, Floats
 from ..geometry import polygons_of
-from ..limits import check_shape_count
+from ..internal.arrays import Array
+from ..internal.limits import check_shape_count
 from .find import Find
 
 # Pieces on a transparent background are shown on this.
@@ -27,15 +27,12 @@ _LEAST_SIZE = 16
 
 def flattened(image: Image.Image) -> Image.Image:
     """An RGBA image as RGB."""
-    shown = Image.new("RGB", image.size, _BACKDROP)
-    shown.paste(image, mask=image)
-    return shown
+    return Image.composite(image, Image.new("RGB", image.size, _BACKDROP), image)
 
 
 def has_cut_outs(image: Image.Image) -> bool:
-    if image.mode != "RGBA":
-        return False
-    return sum(image.getchannel("A").histogram()[:128]) > _LEAST_SHARE * image.width * image.height
+    clear = sum(image.getchannel("A").histogram()[:128]) if image.mode == "RGBA" else 0
+    return clear > _LEAST_SHARE * image.width * image.height
 
 
 def as_whole_sheet(image: Image.Image) -> Image.Image | None:
@@ -51,9 +48,8 @@ def as_whole_sheet(image: Image.Image) -> Image.Image | None:
     if area < max(_SHEET_AREA * opaque.size, _SHEET_FILL * rectangle):
         return None
     around = cv2.inpaint(np.ascontiguousarray(survey[..., :3]), ~opaque, 3, cv2.INPAINT_NS)
-    shown = Image.fromarray(around).resize(image.size, Image.Resampling.BILINEAR)
-    shown.paste(image, mask=image)
-    return shown
+    backdrop = Image.fromarray(around).resize(image.size, Image.Resampling.BILINEAR)
+    return Image.composite(image, backdrop, image)
 
 
 def cut_outs(image: Image.Image) -> list[Find]:
@@ -62,24 +58,20 @@ def cut_outs(image: Image.Image) -> list[Find]:
     rings, _ = cv2.findContours(
         (opacity > 127).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
     )
-    rings = [ring for ring in rings if cv2.contourArea(ring) >= _LEAST_SIZE**2]
+    rings = [ring for ring in rings if len(rings) == 1 or cv2.contourArea(ring) >= _LEAST_SIZE**2]
     check_shape_count(len(rings))
     finds = []
     for ring in rings:
-        outline = _traced(opacity, ring)
+        left, top, width, height = cv2.boundingRect(ring)
+        corner = np.maximum([left - 1, top - 1], 0)
+        window = opacity[corner[1] : top + height + 1, corner[0] : left + width + 1]
+        own = cv2.fillPoly(np.zeros_like(window), [ring - corner], (1,))
+        levels = np.pad(window * cv2.dilate(own, np.ones((3, 3))), 3)
+        smooth = cv2.GaussianBlur(levels, (0, 0), _BLUR)
+        lines = contour_generator(z=smooth, line_type="Separate").lines(127.5)
+        outline = np.asarray(max(lines, key=lambda line: Polygon(line).area) + corner - 2.5)
         on_border = ((outline < 1) | (outline > np.subtract(image.size, 1))).any(axis=1).mean()
         # A large piece with a picture to itself may have been cropped to its box.
         is_cropped = len(rings) == 1 and cv2.contourArea(ring) > opacity.size / 4
         finds.append(Find(polygons_of(Polygon(outline).buffer(0))[0], on_border * (not is_cropped)))
     return finds
-
-
-def _traced(opacity: Array, rough: Array) -> Floats:
-    left, top, width, height = cv2.boundingRect(rough)
-    corner = np.maximum([left - 1, top - 1], 0)
-    window = opacity[corner[1] : top + height + 1, corner[0] : left + width + 1]
-    own = cv2.fillPoly(np.zeros_like(window), [rough - corner], (1,))
-    levels = np.pad(window * cv2.dilate(own, np.ones((3, 3))), 3)
-    smooth = cv2.GaussianBlur(levels, (0, 0), _BLUR)
-    rings = contour_generator(z=smooth, line_type="Separate").lines(127.5)
-    return np.asarray(max(rings, key=lambda ring: Polygon(ring).area) + corner - 2.5)

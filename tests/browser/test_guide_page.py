@@ -184,10 +184,14 @@ def test_what_an_older_guide_stored_is_kept(browser, jigsaw_page):
         const first = pieces[0], second = pieces[Object.keys(first.seams)[0]];
         const set = (key, value) => localStorage[`shape-assembly/1/${key}`] = JSON.stringify(value);
         set("laid/box: a guide", {[first.key]: [], [second.key]: [first.key]});
-        set(`marks/box: a guide/${first.key}/[]`, [{verdict: "apart", numbers: ["20", "19"]}]);
+        set(`marks/box: a guide/${first.key}/[]`, [
+            {verdict: "apart", numbers: ["20", "19"]},
+            {verdict: "together", numbers: ["24", "25"]},
+            {verdict: "left_out", numbers: ["25"]},
+        ]);
     """)
     browser.driver.refresh()
-    assert len(in_green(browser)) == 2 and flags(browser) == "again --apart 19+20"
+    assert len(in_green(browser)) == 2 and flags(browser) == "again --apart 19+20 --leave-out 25"
 
 
 def test_a_double_tap_acts_once_and_back_takes_up_the_last_piece(browser, jigsaw_page):
@@ -276,6 +280,17 @@ def test_a_mark_stays_until_it_is_removed_or_contradicted_by_name(browser, jigsa
     browser.click("#is-left-out")
     assert flags(browser) == f"again --leave-out {second[0]}"
     assert f"before: {second[0]} and {second[1]} do not fit" in browser.text("#alerts")
+
+
+def test_a_mark_that_the_solver_could_not_follow_asks_for_no_new_answer(browser, jigsaw):
+    joined = {frozenset(seam.fragments) for seam in jigsaw[0].seams}
+    other = next(str(i + 1) for i in range(1, SIDE**2) if {0, i} not in joined)
+    given = Corrections(together=(("1", other),))
+    show(browser, guide_html(*jigsaw, command="again", corrections=given))
+    assert f"could not follow: 1 and {other} fit together" in browser.text("#alerts")
+    find(browser, "25")
+    browser.click("#is-left-out")
+    assert "need a new answer" in browser.text("#alerts")
 
 
 def test_with_no_command_the_page_gives_a_call_that_counts_from_0(browser, jigsaw):

@@ -12,16 +12,16 @@ from shape_assembly_env.answer import SURE_CONFIDENCE
 from ..budget import Budget
 from ..camera import correction as camera
 from ..camera.correction import Correction
-from ..layout import Layout
 from ..searching import Assumptions, Draft, Report
 from ..transforms import identities
 from .answers import answer_of, layout_of
 from .geometry.noise import Noise
 from .matching.problem import problem_of
-from .search.confidence import confidences, is_complete, pruned
+from .search.confidence import confidences, is_complete, pruned, right_seams
 from .search.stages import LOOSE_TOLERANCE, first_assembly, refine
 from .search.state import State
 
+_FIRM = 0.7  # The confidence of the seams that hold a firm group together.
 _GOOD_SHARE = 0.4  # Cameras are not guessed if one firm group has this share of each photo.
 _TIGHT = 0.005  # A slant that shows in the pieces' sizes would loosen the tolerance beyond this.
 _LUCK = 0.05  # Drafts vary. A guess must gain this share of the evidence; a fit may lose as much.
@@ -42,15 +42,15 @@ class _Stage:
         return _Stage(self.report, self.number + 1, correction.notes)
 
     def report_half_grown(self, state: State) -> None:
-        self._offer(_as_shown(state), -np.inf)
+        self._offer(pruned(state), -np.inf)
 
     def report_grown(self, state: State) -> None:
-        shown = _as_shown(state)
-        self._offer(shown, shown.objective if shown.outlines.target >= 0 else _true_seams(shown))
+        shown = pruned(state)
+        self._offer(shown, shown.objective if shown.outlines.target >= 0 else right_seams(shown))
 
     def finish(self, state: State) -> Answer:
         """In a target, the last state has placed most, whatever that cost its objective."""
-        quality = np.inf if state.outlines.target >= 0 else _true_seams(state) + _POLISH
+        quality = np.inf if state.outlines.target >= 0 else right_seams(state) + _POLISH
         return self._offer(state, quality, is_final=True).answer()
 
     def _offer(self, state: State, quality: float, is_final: bool = False) -> Draft:
@@ -72,7 +72,7 @@ def assemble(puzzle: Puzzle, assumptions: Assumptions, budget: Budget, report: R
         stage.report_grown(state)
     state = refine(state, stage.report_grown)
     if _may_be_ill_lit(state):
-        correction = camera.even_light(correction, _fitting_layout(state))
+        correction = camera.even_light(correction, layout_of(state, only_fitting=True))
         relit = refine(_redraft(correction, state), _ignore)
         if _gains(relit, state, _LUCK):
             return stage.followed_by(correction).finish(relit)
@@ -92,14 +92,16 @@ def tighten(answer: Answer, budget: Budget) -> Answer:
 
 def _better_cameras(correction: Correction, state: State) -> Iterator[tuple[Correction, State]]:
     """Fit the cameras and draft again in turns, while that changes them and gains enough."""
-    firm = pruned(state).main[: state.outlines.fragments]
-    if correction.photos.means(firm).min() < _GOOD_SHARE:
+    (firm := state.copy()).cut(confidences(state) < _FIRM)
+    if correction.photos.means(firm.main[: state.outlines.fragments]).min() < _GOOD_SHARE:
         guess = camera.guess_cameras(correction, may_slant=state.noise.tolerance > _TIGHT)
         if guess and _gains(new := _redraft(guess, state), state, _LUCK):
             correction, state = guess, new
             yield correction, state
     for _ in range(_MOST_FITS):
-        fit = camera.fit_cameras(correction, _fitting_layout(state), state.problem.budget)
+        fit = camera.fit_cameras(
+            correction, layout_of(state, only_fitting=True), state.problem.budget
+        )
         if not (fit.matters and _gains(new := _redraft(fit.correction, state), state, -_LUCK)):
             return
         correction, state = fit.correction, new
@@ -124,16 +126,3 @@ def _gains(new: State, old: State, share: float) -> bool:
 def _may_be_ill_lit(state: State) -> bool:
     seams = answer_of(state).seams if state.problem.has_colour else ()
     return sum(seam.confidence >= SURE_CONFIDENCE for seam in seams) < _WELL_LIT * len(seams)
-
-
-def _fitting_layout(state: State) -> Layout:
-    return layout_of(state, state.seams["evidence"] > 0)
-
-
-def _as_shown(state: State) -> State:
-    return state if state.outlines.target >= 0 else pruned(state)
-
-
-def _true_seams(state: State) -> float:
-    """How many it is expected to have. Confidences err low: one of 0 is right half of the time."""
-    return float((1 + confidences(state)[state.seams["length"] > 0]).sum() / 2)

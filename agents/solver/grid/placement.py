@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints
+from shape_assembly_env.internal.arrays import Array, Flags, Floats, Ints
 from shape_assembly_env.kernels.streams import seeded_stream
 
 from ..graphs import components
@@ -44,7 +44,6 @@ class Placement(NamedTuple):
     places: Ints  # (N, 3) as a board has them, but each group has its own columns and rows
     groups: Ints  # (N,) labels
     pairs: Ints  # (S, 2) the sides that make seams
-    evidence: Floats  # (S,)
     confidences: Floats  # (S,)
 
     @property
@@ -190,10 +189,10 @@ class Placer:
             places[is_laid] = own[is_laid]
             seams = Seams(np.maximum(seams.mates, mates), seams.evidence + evidence)
         pairs = pairs_of(seams.mates)
-        sureness = confidences(sides, self.beliefs, self._candidates, seams)[pairs[:, 0]]
+        sureness = confidences(sides, self.beliefs, self._candidates, seams)
         sureness[links[pairs[:, 0]] == pairs[:, 1]] = 1
         groups = components(sides.piece_of(pairs), sides.pieces)
-        placement = Placement(sides, places, groups, pairs, seams.evidence[pairs[:, 0]], sureness)
+        placement = Placement(sides, places, groups, pairs, sureness)
         self.report(placement)
         return placement
 

@@ -34,13 +34,10 @@ _IN_RESULT, _ON_SHEET = (9, 40), (5, 12)
 
 
 class Part(NamedTuple):
-    """As much of a figure as fits on a page. Its box is in the figure's pixels."""
+    """As much of a figure as fits on a page."""
 
     name: str
-    left: int
-    top: int
-    width: int
-    height: int
+    box: list[int]  # left, top, width and height, in the figure's pixels
     image: str
     pieces: list[int]
 
@@ -59,7 +56,7 @@ class Figure:
         shapes = list(panel.shapes.values())
         self.piece_size = typical_size(shapes) if shapes else max(panel.image.size)
         self.parts = self._parts(least)
-        fitting = (_PAPER / (self.parts[0].width, self.parts[0].height)).min()
+        fitting = (_PAPER / self.parts[0].box[2:]).min()
         self.scale = min(fitting, most / self.piece_size)
 
     def _parts(self, least: float) -> list[Part]:
@@ -80,12 +77,10 @@ class Figure:
         for row, column in product(range(rows), range(columns)):
             corner = np.array([lefts[column], tops[row]], int)
             inside = (abs(2 * (spots - corner) - extent) <= extent - overlap + 2).all(1)
-            (left, top), (width, height) = corner.tolist(), extent.tolist()
-            crop = self.panel.image.crop((left, top, left + width, top + height))
+            crop = self.panel.image.crop((*corner, *(corner + extent)))
             name = f"row {row + 1}, column {column + 1}" if rows * columns > 1 else ""
             pieces = list(compress(self.spots, inside))
-            image = as_data_url(crop, _JPEG_QUALITY)
-            parts.append(Part(name, left, top, width, height, image, pieces))
+            parts.append(Part(name, [*corner, *extent], as_data_url(crop, _JPEG_QUALITY), pieces))
         return parts
 
 
@@ -121,16 +116,17 @@ def sheets_of(answer: Answer, scan: Scan | None) -> list[Figure]:
 
 
 def guide_page(answer: Answer, scan: Scan | None, sheets: list[Figure], **for_script: Any) -> str:
-    result, pieces = Figure(panels.answer_panel(answer, scan), *_IN_RESULT), pieces_of(answer, scan)
-    steps = {index: step for step, index in enumerate(building_order(answer, pieces, result.spots))}
+    result = Figure(panels.answer_panel(answer, scan), *_IN_RESULT)
+    pieces = pieces_of(answer, scan)
+    order = building_order(answer, pieces, result.spots)
     notes = [*remarks_on(answer), *(scan.notes if scan and "app" not in for_script else ())]
     return filled_page(
         Path(__file__).parent,
         answer=answer,
         notes=[note for note in notes if not note.startswith(SKIPPED)],  # It names private files.
         figures=[result, *sheets],
-        step_of=steps,
+        step_of={index: step for step, index in enumerate(order)},
         doubts=panels.doubtful_seams(answer),
         doubt_colour=DOUBT,
-        guide={"pieces": [*map(vars, pieces)], "order": [*steps], **for_script},
+        guide={"pieces": [*map(vars, pieces)], "order": order, **for_script},
     )

@@ -10,7 +10,7 @@ const quoted = (word) => (/^[\w+,.-]+$/.test(word) ? word : `'${word.replaceAll(
 
 /**
  * A mark is a verdict, which is a key of FLAGS, on the numbers of one piece or two. The stored
- * ones lie over those that the answer was solved with. `refresh` reads the store.
+ * ones lie over the given ones, which the answer was solved with. `refresh` reads the store.
  */
 class Corrections {
   #guide; #store; #given; #marks; #ids; #numbers;
@@ -31,7 +31,9 @@ class Corrections {
 
   refresh() {
     const entries = Object.entries({ ...this.#given, ...this.#store.table("marks") });
-    const marks = entries.map(([key, verdict]) => [key, { verdict, numbers: this.#numbersIn(key) }]);
+    const marks = entries.map(
+      ([key, verdict]) => [key, { verdict, numbers: this.#numbersIn(key), isGiven: this.#given[key] === verdict }],
+    );
     this.#marks = new Map(marks.filter(([, { verdict, numbers }]) => verdict in FLAGS && numbers.every(Boolean)));
   }
 
@@ -102,7 +104,10 @@ class Corrections {
     const older = this.#store.read(`marks/${document.title}/${this.#guide.pieces[0].key}/${JSON.stringify(given)}`);
     if (isFirstVisit && older) {
       for (const key in this.#given) marks[key] = REMOVED;
-      Object.assign(marks, this.#tableOf(older));
+      // Those kept the marks on the seams of a shape that was left out, which `solve` refuses.
+      const leftOut = older.filter(({ verdict }) => verdict === "left_out").flatMap(({ numbers }) => numbers);
+      const counts = ({ verdict, numbers }) => verdict === "left_out" || !numbers.some((each) => leftOut.includes(each));
+      Object.assign(marks, this.#tableOf(older.filter(counts)));
     }
     if (Object.keys(marks).length) this.#store.change({ marks });
   }

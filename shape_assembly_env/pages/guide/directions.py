@@ -54,7 +54,8 @@ def pieces_of(answer: Answer, scan: Scan | None) -> list[Piece]:
 
 def fingerprint(outline: Shape, face: Face | None = None) -> str:
     bounds = " ".join(f"{bound:.4g}" for bound in outline.bounds).encode()
-    return f"{zlib.crc32(bounds + (face.image.tobytes() if face else b'')):x}"
+    pixels = face.image.tobytes() if face else b""
+    return f"{zlib.crc32(bounds + pixels):x}"
 
 
 def building_order(answer: Answer, pieces: list[Piece], spots: Mapping[int, Point]) -> list[int]:
@@ -81,8 +82,12 @@ def _grown_from(last: int, pieces: list[Piece], spots: Mapping[int, Point]) -> d
     laid: dict[int, None] = {last: None}
     # The pieces that could come next, with how many laid ones each joins.
     joins, surely = Counter[int](), set[int]()
-    while joins := joins + Counter(other for other in pieces[last].seams if other not in laid):
-        surely |= {other for other, sure in pieces[last].seams.items() if sure >= SURE_CONFIDENCE}
+    while True:
+        seams = pieces[last].seams
+        joins.update(other for other in seams if pieces[other].pose and other not in laid)
+        surely.update(other for other in seams if seams[other] >= SURE_CONFIDENCE)
+        if not joins:
+            return laid
         by_sheet = defaultdict(list)
         for index in sorted(joins.keys() & surely or joins):
             by_sheet[pieces[index].sheet].append(index)
@@ -91,4 +96,3 @@ def _grown_from(last: int, pieces: list[Piece], spots: Mapping[int, Point]) -> d
         *_, last = min((-joins[i], dist(spots[i], spots[last]), i) for i in choices)
         laid[last] = None
         del joins[last]
-    return laid

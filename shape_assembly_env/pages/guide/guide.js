@@ -286,14 +286,16 @@ function renderAlerts() {
     add("refused", `Your mark was not kept. Pieces ${cause}`, "OK", () => app.change({ refusals: { [key]: null } }));
   }
   if (misplaced.length) {
-    const text = `Take up ${named(misplaced)}. ${misplaced.length > 1 ? "They belong" : "It belongs"} elsewhere.`;
+    const text = `Take up ${named(misplaced)}. This answer does not put ${misplaced.length > 1 ? "them" : "it"} there.`;
     add("misplaced", text, "Done", () => laid.takeUp(laid.misplaced));
   }
   if (app && !app.status.solved) add("stale", "The photos have changed.", "See them", () => $("#to-photos").click());
   else if (app?.status.error) add("failed", app.status.error);
   else if (app?.status.busy && plan.disputes.length) add("working", "Finding new places…", "Stop", () => app.ask("POST", "stop"));
-  else if (plan.disputes.length && !app) {
+  else if (!app && plan.disputes.some(({ isGiven }) => !isGiven)) {
     add("disputed", `Your marks need a new answer${guide.saved ? ", which only the app can find" : ": see Solve again"}.`);
+  } else if (!app && plan.disputes.length) {
+    add("unfollowed", `The solver could not follow: ${plan.disputes.map(inWords).join("; ")}. Remove a wrong mark in Solve again.`);
   }
   fill("#alerts", alerts);
 }

@@ -11,11 +11,12 @@ import numpy as np
 from shape_assembly_env.answer import SURE_CONFIDENCE
 
 from ...ambiguity import has_ambiguous_shapes
-from ..geometry.noise import COARSE, Noise
+from ..geometry.noise import ANY_CUTS, COARSE, UNWORN, Noise
 from ..matching.candidates import as_proposals
 from ..matching.colour import with_colour
 from ..matching.problem import FEW_PROPOSALS, Problem, hill_climb, likeliest_noise
-from .confidence import are_twinned, confidences, is_complete, pruned
+from .confidence import are_twinned, confidences, is_complete, pruned, right_seams
+from .learned import MOST_FRAGMENTS, LearnedSearch
 from .repair import improvements, least_gain
 from .starts import grown, other_starts
 from .state import State
@@ -26,6 +27,7 @@ LOOSE_TOLERANCE = 2e-3  # What is left over is tried under at least this toleran
 _LOOSENING = 2.5  # which widens by this factor
 _LOOSEST = 0.1  # up to this.
 _MOST_LOSS = 0.1  # With no target, taking that in may cost at most this share of the objective.
+_VAGUE = 0.5  # a mean confidence
 _ROUNDS = 3  # Of fitting the noise again and proposing more. Later ones seldom gain.
 _REPORTED_GROWTH = 1.3  # A report takes longer than a join, so a group must grow by this factor.
 
@@ -43,7 +45,39 @@ def first_assembly(problem: Problem, report: Reporter, report_half_grown: Report
 
 
 def refine(state: State, report: Reporter) -> State:
-    """Repair it, under noise that is fitted to its seams, and then take in what is left over."""
+    """The better of it and the join network's assembly, repaired, with what is left taken in."""
+    puzzle, has_target = state.problem.scaling.puzzle, state.outlines.target >= 0
+    # The network adds nothing to exact fits, and has not learned to tell twins apart.
+    is_beyond = state.noise.tolerance <= UNWORN or len(puzzle.fragments) > MOST_FRAGMENTS
+    is_sure = state.count == 1 and right_seams(state) > SURE_CONFIDENCE * len(state.seams)
+    if is_beyond or is_sure or is_complete(state) or has_ambiguous_shapes(puzzle):
+        return _take_in_the_rest(_polished(state, report), report)
+    learned = LearnedSearch(state.problem).improvements()
+    report(first := next(learned))
+    best = _likelier(state, first)
+    # Chart parsing does better than more of the network, and so does repair with a target.
+    if best.noise.junctions == ANY_CUTS and not (has_target or is_complete(best)):
+        for each in learned:
+            report(each)
+            best = _likelier(best, each)
+    # With so little evidence, repair by the objective undoes more than it mends.
+    is_vague = best.noise.has_worn_curves and confidences(best).sum() < _VAGUE * len(best.seams)
+    if has_target or not is_vague:
+        best = _likelier(best, _polished(best, report))
+    return _take_in_the_rest(best, report)
+
+
+def _likelier(old: State, new: State) -> State:
+    """Both are judged with the network's latest ratings. The objective overrates tight fits."""
+    if old.noise.junctions != ANY_CUTS:  # But it judges chart parsing's assemblies better.
+        return new if new.beats(old) else old
+    old = old.copy()
+    old.rated = new.rated
+    return max(new, old, key=lambda each: (-each.unmet, right_seams(pruned(each))))
+
+
+def _polished(state: State, report: Reporter) -> State:
+    """Repaired, under noise that is fitted to its seams."""
     rng = np.random.Generator(np.random.PCG64(0))
     state = _repair(state, rng, report)
     for done in range(_ROUNDS):
@@ -57,7 +91,7 @@ def refine(state: State, report: Reporter) -> State:
         state = _repair(state, rng, report)
         if not state.beats(refitted, least_gain(state)):
             break
-    return _take_in_the_rest(state, report)
+    return state
 
 
 def _grow_from_nothing(problem: Problem, noise: Noise, report: Reporter) -> State:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy
 
-from shape_assembly_env.arrays import Array, Flags, Floats, Ints
+from shape_assembly_env.internal.arrays import Array, Flags, Floats, Ints
 
 from ...graphs import Strengths, components, strengths_of
 from ...pose_graph import improve_poses
@@ -17,13 +17,15 @@ from ..matching.candidates import CANDIDATE
 from ..matching.problem import LEAST_GAIN, Problem
 from ..scoring.contact import CONTACT_COST, join_cost
 from . import joins
-from .growth import SMALL_GROUP, around, best_join, outdated
 from .joins import IMPOSSIBLE, SEAM, Groups, pairs_of, touching
+from .staleness import SMALL_GROUP, around, outdated
 
 # Straight edges fit in many loose ways, but a true assembly leaves little outline open. So each
 # unit of its seams' length is worth this much evidence,
 _CONTACT_BONUS = 1.5
 _WORN_CONTACT_BONUS = 5.0  # and this much between worn curves.
+_SAME_JOIN = 0.3  # Two joins are one if their shifts and rotations differ by less than this in all.
+_TARGET_SHARE = 0.5  # Other joins come first, unless inset edges keep their exact directions.
 _LOOSE_COST = 3.0  # For each fragment that is not in the target.
 _REQUIRED_GAIN = 1e6  # Added to the joins that constraints require, so that they come first.
 _LATER_REACH = 3.0  # After its first step, pose-graph optimisation reaches so many tolerances.
@@ -43,7 +45,8 @@ class State:
         self._optimised_at = np.ones(self.bodies, np.int64)  # each group's size then
         labels = np.arange(self.bodies) if labels is None else labels
         self._arrange(labels, identities(self.bodies) if poses is None else poses)
-        self.use(np.zeros(0, CANDIDATE))
+        self.rated = np.zeros(0, CANDIDATE)  # With the join network's logits for their evidence.
+        self.use(self.rated)
 
     @property
     def evidence(self) -> float:
@@ -89,17 +92,20 @@ class State:
         keys = [first * self.bodies + second for first, second in together]
         return np.isin(pairs["first"] * self.bodies + pairs["second"], keys)
 
-    def rivals(self) -> Array:
-        """The candidates that join two fragments otherwise than as they lie."""
-        first, second = self.candidates["first"], self.candidates["second"]
+    def agree(self, candidates: Array) -> Flags:
+        """Which join two fragments as they lie."""
+        first, second = candidates["first"], candidates["second"]
         poses, centres = self.groups.poses, self.groups.poses[first, 0]
-        moves = compose_all(invert_all(poses[first]), self.candidates["transform"])
+        moves = compose_all(invert_all(poses[first]), candidates["transform"])
         moves = compose_all(moves, poses[second])
         apart = np.abs(apply_all(moves, centres) - centres) + np.abs(moves[:, 1:] - 1).sum(1)
-        differs = self.groups.label[first] != self.groups.label[second]
-        differs |= apart > joins.SAME_JOIN
-        # The target's symmetries are no rivals.
-        return np.asarray(self.candidates[differs & (second != self.outlines.target)])
+        is_one_group = self.groups.label[first] == self.groups.label[second]
+        return np.asarray(is_one_group & (apart <= _SAME_JOIN))
+
+    def rivals(self) -> Array:
+        """The candidates that do not agree. The target's symmetries are no rivals."""
+        found = self.candidates
+        return np.asarray(found[~self.agree(found) & (found["second"] != self.outlines.target)])
 
     def copy(self) -> "State":
         other = copy.copy(self)
@@ -121,7 +127,7 @@ class State:
         other._arrange(labels, poses)
         other.optimise(np.ones(self.bodies, bool))
         other._arrange(labels, poses)  # Optimising changes the sectors that are used.
-        other._optimised_at = other.groups.sizes.clip(1)
+        other._optimised_at, other.rated = other.groups.sizes.clip(1), self.rated
         return other
 
     def use(self, candidates: Array) -> None:
@@ -145,16 +151,16 @@ class State:
         """
         threshold = self.join_cost if threshold is None else threshold
         to_main = threshold if self.outlines.target < 0 else min(threshold, 0.0)
-        required = self.are_required(self.candidates)
+        required, others = self.are_required(self.candidates), self.candidates["second"]
+        priorities = np.where((others != self.outlines.target) | self.noise.inset, 1, _TARGET_SHARE)
         while True:
             self._score_stale()
             is_to_main = touching(self.candidates, self.main)
             thresholds = np.where(is_to_main, to_main, np.inf if main_only else threshold)
             gains = self.scores - penalties - np.where(required, -_REQUIRED_GAIN, thresholds)
-            if not len(gaining := np.flatnonzero(gains > 0)):
+            if gains.max(initial=0) <= 0:
                 return
-            ranked = gaining[np.argsort(-gains[gaining], kind="stable")]
-            if self._join(*best_join(self.groups, self.candidates, gains, ranked)):
+            if self._join(int((gains * priorities).argmax())):
                 on_join()
 
     def cut(self, seams: Flags) -> Array:
@@ -201,7 +207,7 @@ class State:
         self.stale[chosen] = False
         budget.spend(np.isfinite(self.scores[chosen]).sum() * CONTACT_COST)
 
-    def _join(self, index: int, margin: float) -> bool:
+    def _join(self, index: int) -> bool:
         """Join by a candidate, unless something far away has lowered its score since."""
         candidate, expected = self.candidates[index], self.scores[index]
         work, (labels, poses) = joins.new_workspace(self.bodies), self.groups[:2]
@@ -211,8 +217,6 @@ class State:
         if self.scores[index] <= expected - LEAST_GAIN:
             return False
         seams, moved = work.seams[:made], np.flatnonzero(labels == moving)
-        seams["join"] = self.seams["join"].max(initial=0) + 1
-        seams["margin"] = min(margin, self.scores[index] - self.join_cost)
         fixed = labels[candidate["first"]] + labels[candidate["second"]] - moving
         poses[moved] = compose_all(poses[moved], np.array([move]))
         self.seams = np.concatenate([self.seams, seams], dtype=SEAM)
