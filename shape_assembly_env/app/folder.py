@@ -87,10 +87,8 @@ class Folder:
     def verdicts(self) -> Iterator[tuple[Findings, list[Verdict]]]:
         """With coarse outlines in the page's own pixels, for drawing."""
         for page, own in zip(pages := self.pages(), verdicts_on(pages), strict=True):
-            yield (
-                page,
-                [v._replace(outline=page.finds[v.position].outline.simplify(1)) for v in own],
-            )
+            coarse = shapely.simplify([find.outline for find in page.finds], 1)
+            yield page, [v._replace(outline=coarse[v.position]) for v in own]
 
     def combined(self) -> Scan:
         chosen = defaultdict(list)
