@@ -17,7 +17,7 @@ from . import sorting
 from .duplicates import duplicates_in
 from .faces import faces_of
 from .notes import notes_on
-from .scan import Findings, Scan, SetAside, Sheet
+from .scan import LEFT_OUT, Findings, Scan, SetAside, Sheet
 
 # The rest is left for a target.
 _VERTEX_BUDGET = 0.8 * MAX_VERTICES
@@ -28,6 +28,7 @@ _FIRST_SLACK = 0.001
 class Verdict(NamedTuple):
     """A piece's `label` is its number. Anything else has letters, and the `objection` to it."""
 
+    position: int  # among its page's finds
     label: int | str
     outline: Polygon  # in the scan's unit
     objection: str | None
@@ -62,12 +63,14 @@ def verdicts_on(pages: Sequence[Findings]) -> list[list[Verdict]]:
             find, label = on_page[index], next(letters) if own[index] else next(numbers)
             properties = {"doubt": doubt} if (doubt := sorting.doubt_about(find, norms[-1])) else {}
             built = {"built": True} if sorting.is_built(find.outline, near) else {}
-            verdicts[-1].append(Verdict(label, find.outline, own[index], properties | built))
+            verdicts[-1].append(Verdict(index, label, find.outline, own[index], properties | built))
     return verdicts
 
 
-def combine(pages: Sequence[Findings], keep: Collection[str] = ()) -> Scan:
-    """`keep` has the labels of shapes that are pieces after all. No label moves."""
+def combine(
+    pages: Sequence[Findings], keep: Collection[str] = (), drop: Collection[str] = ()
+) -> Scan:
+    """`keep` and `drop` have the labels of shapes that are pieces, or are none. No label moves."""
     verdicts = verdicts_on(pages)
     if unknown := {*keep} - {str(each.label) for on_page in verdicts for each in on_page}:
         raise ValueError(
@@ -79,9 +82,9 @@ def combine(pages: Sequence[Findings], keep: Collection[str] = ()) -> Scan:
     sheets = []
     for page, on_page, (across, down) in zip(pages, verdicts, _scales(pages), strict=True):
         first, aside = len(outlines), []
-        for label, outline, objection, own in on_page:
-            if objection and label not in keep:
-                aside.append(SetAside(outline, objection, str(label)))
+        for _, label, outline, objection, own in on_page:
+            if str(label) in drop or (objection and label not in keep):
+                aside.append(SetAside(outline, objection or LEFT_OUT, str(label)))
             else:
                 outlines.append(outline)
                 properties.append({"number": label, "sheet": page.name, **own})

@@ -1,4 +1,4 @@
-"""Real browsers, driven as a person would, with no way to the network."""
+"""Real browsers, driven as a person would, with no way beyond loopback."""
 
 import base64
 import math
@@ -13,8 +13,10 @@ from typing import NamedTuple
 import pypdfium2
 import shapely
 from selenium import webdriver
+from selenium.common import JavascriptException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.print_page_options import PrintOptions
+from selenium.webdriver.support.wait import WebDriverWait
 
 DESKTOP, PHONE, SMALL_PHONE = (1280, 800), (375, 640), (320, 500)
 # In seconds and pixels. The pages take two taps that are closer than this for one.
@@ -54,7 +56,7 @@ def chromium():
     options = _steerable(webdriver.ChromeOptions())
     options.binary_location = _required("chromium", "google-chrome")
     flags = "--headless --disable-gpu --disable-quic --disable-component-update"
-    for flag in (*flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND"):
+    for flag in (*flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
         options.add_argument(flag)
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
@@ -88,7 +90,7 @@ class Browser:
         viewport = {"width": size[0], "height": size[1]}
         tab = self.driver.current_window_handle
         self.driver.browsing_context.set_viewport(context=tab, viewport=viewport)
-        self.driver.get(Path(path).resolve().as_uri())
+        self.driver.get(path if "://" in str(path) else Path(path).resolve().as_uri())
 
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
@@ -117,6 +119,17 @@ class Browser:
         time.sleep(_DOUBLE_TAP)
         self.run(_TAP_TWICE, self.one(selector))
         time.sleep(_DOUBLE_TAP)
+
+    def wait_for(self, selector, words=""):
+        """Until such an element is in view, with these words in it."""
+        script = """return [...document.querySelectorAll(arguments[0])]
+            .some(e => e.checkVisibility() && e.textContent.includes(arguments[1]))"""
+        WebDriverWait(self.driver, 180, 0.3, [JavascriptException]).until(
+            lambda _: self.run(script, selector, words), f"No {selector} says {words!r}."
+        )
+
+    def send(self, label, *paths):
+        self.one(f"{label} input").send_keys("\n".join(str(Path(p).resolve()) for p in paths))
 
     def press(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()

@@ -17,15 +17,15 @@ class Corrections {
 
   constructor(guide, store) {
     [this.#guide, this.#store] = [guide, store];
-    const given = Object.entries(guide.corrections).flatMap(
+    const given = Object.entries(guide.corrections ?? {}).flatMap(
       ([verdict, subjects]) => subjects.map((numbers) => ({ verdict, numbers: [numbers].flat() })),
     );
     // A shape that was left out of the answer is known only by its number.
-    const absent = guide.corrections.left_out.map((number) => ({ key: number, number }));
-    this.#ids = new Map([...absent, ...guide.pieces].map(({ number, key }) => [number, key]));
+    const absent = (guide.corrections?.left_out ?? []).map((number) => ({ id: number, number }));
+    this.#ids = new Map([...absent, ...guide.pieces].map(({ number, id }) => [number, id]));
     this.#numbers = new Map([...this.#ids].map(([number, id]) => [id, number]));
     this.#given = this.#tableOf(given);
-    this.#settle(given, absent);
+    if (guide.corrections) this.#settle(given, absent);
     this.refresh();
   }
 

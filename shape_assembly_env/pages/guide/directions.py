@@ -9,8 +9,9 @@ from math import dist
 import numpy as np
 
 from ...answer import SURE_CONFIDENCE, Answer
+from ...face import Face
+from ...geometry import Shape
 from ...numbering import numbers_of
-from ...puzzle import Puzzle
 from ...scans.scan import Scan
 
 Point = tuple[float, float]
@@ -34,11 +35,13 @@ def pieces_of(answer: Answer, scan: Scan | None) -> list[Piece]:
     sheets = enumerate(scan.sheets if scan else ())
     sheet_of = {index: place for place, sheet in sheets for index in sheet.fragments}
     alone = {group[0] for group in answer.groups if len(group) == 1 and puzzle.target is None}
+    # Pieces are known as they were given, since the solver may correct outlines and faces.
+    outlines, faces = (scan.outlines, None) if scan else (puzzle.fragments, puzzle.faces)
     properties = scan.properties if scan else puzzle.properties[1:]
     return [
         Piece(
             number,
-            f"{number}:{_fingerprint(index, puzzle, scan):x}",
+            f"{number}:{fingerprint(outlines[index], faces[index] if faces else None)}",
             sheet_of.get(index, 0),
             None if pose is None or index in alone else vars(pose),
             seams[index],
@@ -49,11 +52,10 @@ def pieces_of(answer: Answer, scan: Scan | None) -> list[Piece]:
     ]
 
 
-def _fingerprint(index: int, puzzle: Puzzle, scan: Scan | None) -> int:
-    """Of the piece as it was given, since the solver may correct a photo's outlines and faces."""
-    outline = scan.outlines[index] if scan else puzzle.fragments[index]
-    face = puzzle.faces[index].image.tobytes() if puzzle.faces and not scan else b""
-    return zlib.crc32(" ".join(f"{bound:.4g}" for bound in outline.bounds).encode() + face)
+def fingerprint(outline: Shape, face: Face | None = None) -> str:
+    bounds = " ".join(f"{bound:.4g}" for bound in outline.bounds).encode()
+    pixels = face.image.tobytes() if face else b""
+    return f"{zlib.crc32(bounds + pixels):x}"
 
 
 def building_order(answer: Answer, pieces: list[Piece], spots: Mapping[int, Point]) -> list[int]:

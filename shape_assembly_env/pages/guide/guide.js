@@ -20,13 +20,17 @@ const redLines = [...$("#remarks-0").children];  // One for each of DOUBTS.
 for (const piece of pieces) {
   piece.neighbours = Object.keys(piece.seams).map(Number);
   piece.doubtful = [];
+  // In the app, removing a photo renumbers the later ones, so there a piece goes by its shape.
+  piece.id = guide.app ? piece.key.split(":").pop() : piece.key;
 }
 for (const [first, second] of DOUBTS) {
   pieces[first].doubtful.push(second);
   pieces[second].doubtful.push(first);
 }
 
-const store = new Store(document.title, follow);
+// A guide that was saved from the app starts from the progress that was saved with it.
+const app = guide.app && !guide.saved ? await (await import("../connection.js")).connect(".") : null;
+const store = app ?? new BrowserStore(document.title + (guide.saved?.at ?? ""), guide.saved ?? {}, follow);
 const laid = new LaidPieces(pieces, store);
 const corrections = new Corrections(guide, store);
 const wayUp = new WayUp(pieces, store);
@@ -88,8 +92,13 @@ function build() {
   go("build", plan.next === undefined ? [] : [plan.next]);
 }
 
-/** After a change that may have come from another tab. */
+/** After a change by the app, or by another tab or device. */
 function follow() {
+  if (app && app.status.record.revision > guide.app.revision) {
+    sessionStorage.setItem("mode", state.origin?.mode ?? state.mode);
+    app.close();
+    return location.reload();
+  }
   const wasAtNextStep = isAtNextStep();
   replan();
   if (wasAtNextStep && !isAtNextStep()) build();
@@ -175,6 +184,7 @@ function addPair(form) {
   if (!form.reportValidity()) return;
   mark(numbers, "together");
   form.reset();
+  if (app) $("dialog").close();  // So that what comes of it is in view.
 }
 
 // Drawing
@@ -183,6 +193,12 @@ function html(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
   return element;
+}
+
+/** Only if they differ, since a button that is replaced under a finger loses the tap. */
+function fill(selector, children) {
+  const parent = $(selector), fresh = html("div", {}, ...children);
+  if (fresh.innerHTML !== parent.innerHTML) parent.replaceChildren(...fresh.childNodes);
 }
 
 function render() {
@@ -266,17 +282,22 @@ function renderAlerts() {
   };
   if (store.problem) add("problem", store.problem);
   if (state.replaced.length) add("contradicted", onReplaced(), "OK", () => (state.replaced = []));
+  for (const [key, cause] of Object.entries(app?.table("refusals") ?? {})) {
+    add("refused", `Your mark was not kept. Pieces ${cause}`, "OK", () => app.change({ refusals: { [key]: null } }));
+  }
   if (misplaced.length) {
     const text = `Take up ${named(misplaced)}. This answer does not put ${misplaced.length > 1 ? "them" : "it"} there.`;
     add("misplaced", text, "Done", () => laid.takeUp(laid.misplaced));
   }
-  const { disputes } = plan;
-  if (disputes.some(({ isGiven }) => !isGiven)) {
-    add("disputed", "Your marks need a new answer: see Solve again.");
-  } else if (disputes.length) {
-    add("unfollowed", `The solver could not follow: ${disputes.map(inWords).join("; ")}. Remove a wrong mark in Solve again.`);
+  if (app && !app.status.solved) add("stale", "The photos have changed.", "See them", () => $("#to-photos").click());
+  else if (app?.status.error) add("failed", app.status.error);
+  else if (app?.status.busy && plan.disputes.length) add("working", "Finding new places…", "Stop", () => app.ask("POST", "stop"));
+  else if (!app && plan.disputes.some(({ isGiven }) => !isGiven)) {
+    add("disputed", `Your marks need a new answer${guide.saved ? ", which only the app can find" : ": see Solve again"}.`);
+  } else if (!app && plan.disputes.length) {
+    add("unfollowed", `The solver could not follow: ${plan.disputes.map(inWords).join("; ")}. Remove a wrong mark in Solve again.`);
   }
-  $("#alerts").replaceChildren(...alerts);
+  fill("#alerts", alerts);
 }
 
 function onReplaced() {
@@ -308,7 +329,7 @@ function renderButtons() {
   $("#for-pieces").hidden = chosen.length === 2;
   $("#is-laid").parentElement.hidden = !isBrowsing || !pieces[chosen[0]].pose || pieces[chosen[0]].built;
   $("#is-laid").checked = isBrowsing && laid.has(chosen[0]);
-  $("#is-left-out").parentElement.hidden = !isBrowsing || !guide.command;
+  $("#is-left-out").parentElement.hidden = !isBrowsing || !(guide.command || guide.app);
   $("#is-left-out").checked = isBrowsing && plan.verdictOn(chosen) === "left_out";
   $("#start-over").hidden = chosen.length > 0 || !laid.order.length || mode !== "overview";
   $("#back").hidden = !isAtNextStep();
@@ -354,9 +375,10 @@ function showSheet(figure) {
 
 function renderCorrections() {
   const item = (each) => html("li", {}, inWords(each), html("button", { onclick: () => mark(each.numbers) }, "Remove"));
-  $("#marks").replaceChildren(...corrections.marks.map(item));
+  fill("#marks", corrections.marks.map(item));
   $("#solve-again b").textContent = corrections.marks.length || "";
   Object.assign($("#replaced"), { hidden: !state.replaced.length, textContent: onReplaced() });
+  if (guide.app) return;
   $("#command").value = corrections.command;
   $("#copy").textContent = "Copy";
 }
@@ -411,11 +433,11 @@ $("#pair").onsubmit = (event) => {
   event.preventDefault();
   addPair(event.target);
 };
-$("#copy").onclick = async () => {
+$("#copy")?.addEventListener("click", async () => {
   $("#command").select();  // So that it can be copied by hand, if the browser refuses.
   await navigator.clipboard.writeText($("#command").value);
   $("#copy").textContent = "Copied";
-};
+});
 
 $("#result").onpointerdown = $("#result .view").onfocus = () => (state.steered = result);
 $("#sheet").onpointerdown = $("#sheet .view").onfocus = () => (state.steered = sheet);
@@ -433,5 +455,16 @@ onbeforeprint = () => all("[data-step]").forEach((step) => step.classList.toggle
 sheet.show(sheets[0]);
 result.show(wholes[wayUp.quarters]);
 replan();
-if (laid.order.length || laid.misplaced.length) build();
+const modeBefore = app && sessionStorage.getItem("mode");
+if (modeBefore === "doubts") checkDoubts();
+else if (laid.order.length || laid.misplaced.length || modeBefore === "build") build();
 else go("overview", []);
+if (app) {
+  sessionStorage.removeItem("mode");
+  if ((store.table("view").quarters ?? 0) !== wayUp.quarters) rememberWayUp();
+  $("#to-photos").href = `../#${location.pathname.split("/").at(-2)}`;
+  app.onChange = follow;
+  follow();
+} else {
+  $("#to-photos")?.remove();
+}

@@ -1,17 +1,19 @@
-// What the person has done, kept by the browser so that it outlasts the page.
+// What the person has done. It is kept in tables, "laid", "marks" and "view", by the browser or
+// by the app. Either store has `table(name)`, and `change({name: {key: value}})`, in which null
+// removes an entry.
 
 // The way up is remembered by so many pieces, since a correction may move some of them.
 const ANCHORS = 16;
 // A larger part that is wrongly joined is only parted from the rest, and not taken to pieces.
 const MOST_TAKEN_UP = 5;
 
-/** The tables "laid", "marks" and "view", in the browser's storage. Another tab may change them. */
-class Store {
+/** The browser's own storage, so that the work outlasts the page. Another tab may change it. */
+class BrowserStore {
   problem = "";
-  #name; #tables = {};
+  #name; #initial; #tables = {};
 
-  constructor(name, onChange) {
-    this.#name = name;
+  constructor(name, initial, onChange) {
+    [this.#name, this.#initial] = [name, initial];
     addEventListener("storage", () => {
       this.#tables = {};
       onChange();
@@ -19,10 +21,9 @@ class Store {
   }
 
   table(name) {
-    return (this.#tables[name] ??= this.read(`${name}/${this.#name}`) ?? {});
+    return (this.#tables[name] ??= this.read(`${name}/${this.#name}`) ?? this.#initial[name] ?? {});
   }
 
-  /** By `{table: {key: value}}`, in which null removes an entry. */
   change(changes) {
     for (const [name, entries] of Object.entries(changes)) {
       const merged = Object.entries({ ...this.table(name), ...entries });
@@ -55,13 +56,13 @@ class LaidPieces {
 
   constructor(pieces, store) {
     [this.#pieces, this.#store] = [pieces, store];
-    this.#indices = new Map(pieces.map((piece, index) => [piece.key, index]));
+    this.#indices = new Map(pieces.map((piece, index) => [piece.id, index]));
   }
 
   refresh() {
-    const table = this.#store.table("laid"), known = (keys) => keys.flatMap((key) => this.#indices.get(key) ?? []);
+    const table = this.#store.table("laid"), known = (ids) => ids.flatMap((id) => this.#indices.get(id) ?? []);
     const stored = known(Object.keys(table));
-    const contacts = stored.flatMap((index) => known(table[this.#pieces[index].key]).map((other) => [index, other]));
+    const contacts = stored.flatMap((index) => known(table[this.#pieces[index].id]).map((other) => [index, other]));
     const built = this.#pieces.flatMap((piece, index) => (piece.built && piece.pose ? index : []));
     const present = new Set([...built, ...stored]);
     this.misplaced = this.#misplacedBy(contacts.filter(([, other]) => present.has(other)));
@@ -78,19 +79,19 @@ class LaidPieces {
   }
 
   lay(index) {
-    const { key, neighbours } = this.#pieces[index];
-    const against = neighbours.filter((other) => this.has(other)).map((other) => this.#pieces[other].key);
-    if (key in this.#store.table("laid")) this.takeUp([index]);
-    this.#store.change({ laid: { [key]: against } });
+    const { id, neighbours } = this.#pieces[index];
+    const against = neighbours.filter((other) => this.has(other)).map((other) => this.#pieces[other].id);
+    if (id in this.#store.table("laid")) this.takeUp([index]);
+    this.#store.change({ laid: { [id]: against } });
     this.refresh();
   }
 
   /** Nothing lies against them any more either. */
   takeUp(indices) {
-    const keys = new Set(indices.map((index) => this.#pieces[index].key)), laid = {};
-    for (const [key, against] of Object.entries(this.#store.table("laid"))) {
-      if (keys.has(key)) laid[key] = null;
-      else if (against.some((other) => keys.has(other))) laid[key] = against.filter((other) => !keys.has(other));
+    const ids = new Set(indices.map((index) => this.#pieces[index].id)), laid = {};
+    for (const [id, against] of Object.entries(this.#store.table("laid"))) {
+      if (ids.has(id)) laid[id] = null;
+      else if (against.some((other) => ids.has(other))) laid[id] = against.filter((other) => !ids.has(other));
     }
     this.#store.change({ laid });
     this.refresh();
@@ -131,18 +132,18 @@ class WayUp {
   /** Anticlockwise. At first, a part that is built already needs the least turning. */
   get quarters() {
     const angles = this.#store.table("view"), votes = [0, 0, 0, 0];
-    for (const { key, pose, built } of this.#pieces) {
-      const quarters = Math.round(((angles[key] ?? 0) - pose.angle) / 90) & 3;
-      votes[quarters] += key in angles ? 1 : built ? 0.01 : 0;
+    for (const { id, pose, built } of this.#pieces) {
+      const quarters = Math.round(((angles[id] ?? 0) - pose.angle) / 90) & 3;
+      votes[quarters] += id in angles ? 1 : built ? 0.01 : 0;
     }
     return votes.indexOf(Math.max(...votes));
   }
 
   remember(anchors, quarters = this.quarters) {
-    const view = Object.fromEntries(Object.keys(this.#store.table("view")).map((key) => [key, null]));
-    for (const { key, pose } of anchors.filter((piece) => piece.pose).slice(0, ANCHORS)) {
-      view[key] = Math.round(pose.angle + 90 * quarters);
+    const view = Object.fromEntries(Object.keys(this.#store.table("view")).map((id) => [id, null]));
+    for (const { id, pose } of anchors.filter((piece) => piece.pose).slice(0, ANCHORS)) {
+      view[id] = Math.round(pose.angle + 90 * quarters);
     }
-    this.#store.change({ view });
+    this.#store.change({ view: { ...view, quarters: quarters & 3 } });
   }
 }
