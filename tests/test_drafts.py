@@ -9,16 +9,16 @@ from test_camera import photographed
 
 from shape_assembly_agents import solve
 from shape_assembly_agents.solver.budget import Budget
-from shape_assembly_agents.solver.freeform.matching.problem import likeliest_noise, problem_of
+from shape_assembly_agents.solver.freeform.matching.problem import problem_of
 from shape_assembly_agents.solver.freeform.search import joins
-from shape_assembly_agents.solver.freeform.search.state import State
+from shape_assembly_agents.solver.freeform.search.state import SearchState
 from shape_assembly_agents.solver.searching import Assumptions
 from shape_assembly_env import Assembly, score
 
 
 def running_and_true_scores(state):
     """The true ones are from a state that is built from the same poses, and from scratch."""
-    fresh = State(state.problem, state.noise, state.groups.label, state.groups.poses.copy())
+    fresh = SearchState(state.problem, state.noise, state.groups.label, state.groups.poses.copy())
     fresh.groups.used[:] = state.groups.used
     assert state.groups.sizes.tolist() == fresh.groups.sizes.tolist()
     seams = state.seams.copy()
@@ -39,7 +39,7 @@ def test_running_scores_equal_a_full_recomputation(count, most_wrong, cuts, has_
     puzzle = solution_of(cuts=cuts, num_fragments=count, rotations="free").puzzle
     puzzle = puzzle if has_target else replace(puzzle, target=None)
     problem = problem_of(puzzle, Assumptions(), Budget(np.inf))
-    state, checks = State(problem, likeliest_noise(problem)), []
+    state, checks = SearchState(problem, problem.noise), []
     state.use(problem.candidates(problem.proposals, state.noise))
     for _ in range(2):
         state.grow(on_join=lambda: checks.append(running_and_true_scores(state)))

@@ -13,7 +13,7 @@ from shape_assembly_agents import solve
 from shape_assembly_agents.solver import budget
 from shape_assembly_agents.solver.freeform.geometry.distance import gap_at
 from shape_assembly_agents.solver.freeform.geometry.outlines import outlines_of
-from shape_assembly_agents.solver.freeform.matching.problem import likeliest_noise, problem_of
+from shape_assembly_agents.solver.freeform.matching.problem import problem_of
 from shape_assembly_agents.solver.graphs import strengths_of
 from shape_assembly_agents.solver.searching import Assumptions
 from shape_assembly_env import Assembly, Pose, Puzzle, load_puzzles, neighbours, score
@@ -154,7 +154,7 @@ def test_polygons_are_put_back_where_the_exact_search_cannot_work(scenario, know
 
 def test_look_alikes_do_not_make_a_large_exact_jigsaw_seem_worn():
     puzzle = replace(solution_of(cuts="jigsaw", num_fragments=1000).puzzle, target=None)
-    noise = likeliest_noise(problem_of(puzzle, Assumptions(), budget.Budget(np.inf)))
+    noise = problem_of(puzzle, Assumptions(), budget.Budget(np.inf)).noise
     assert noise.tolerance < 0.003 and noise.gap < 0.001
 
 

@@ -12,8 +12,8 @@ from shapely.geometry import shape
 
 from shape_assembly_agents import solve
 from shape_assembly_agents.solver import budget
+from shape_assembly_agents.solver.exact.anchors import anchors_of, exact_problem_of
 from shape_assembly_agents.solver.exact.search import ExactSearch
-from shape_assembly_agents.solver.exact.seats import as_problem, seats_of
 from shape_assembly_env import Pose, Puzzle, PuzzleSource, load_puzzles, neighbours
 from shape_assembly_env.files import SHIPPED
 from shape_assembly_env.generation.scramble import scramble_puzzle
@@ -119,20 +119,22 @@ def test_the_search_is_complete_with_or_without_room_for_a_beam(memory, monkeypa
     ]
     pieces = [shapely.union_all(each) for each in cells]
     search = ExactSearch(
-        as_problem(Puzzle(shapely.box(0, 0, 10, 6), pieces, 4, True)), 1e-9, UNLIMITED
+        exact_problem_of(Puzzle(shapely.box(0, 0, 10, 6), pieces, 4, True)), 1e-9, UNLIMITED
     )
     assert len(list(search.steps())) > 12 and search.solved
     impossible = ExactSearch(
-        as_problem(Puzzle(shapely.box(0, 0, 5, 3), pieces[7:10], 4, True)), 1e-9, UNLIMITED
+        exact_problem_of(Puzzle(shapely.box(0, 0, 5, 3), pieces[7:10], 4, True)), 1e-9, UNLIMITED
     )
     assert sum(impossible.steps()) and not impossible.solved
 
 
 def test_identical_pieces_and_symmetric_turns_count_once():
     squares = [shapely.box(0, 0, 1, 1)] * 3 + [shapely.box(0, 0, 1, 3)]
-    seats = seats_of(as_problem(Puzzle(shapely.box(0, 0, 3, 2), squares, 4, True)), 1e-9, UNLIMITED)
-    assert seats.twin.tolist() == [-1, 0, 1, -1]
-    assert np.bincount(seats.fragment[seats.by_angle]).tolist() == [1, 1, 1, 2]
+    anchors = anchors_of(
+        exact_problem_of(Puzzle(shapely.box(0, 0, 3, 2), squares, 4, True)), 1e-9, UNLIMITED
+    )
+    assert anchors.twin.tolist() == [-1, 0, 1, -1]
+    assert np.bincount(anchors.fragment[anchors.by_angle]).tolist() == [1, 1, 1, 2]
 
 
 @pytest.mark.parametrize(
@@ -184,10 +186,10 @@ def test_many_equal_arcs_and_a_dense_outline_do_not_stall_the_exact_search():
     ticks = np.linspace(0, 2 * np.pi, 2400, endpoint=False)
     radii = 1 + 0.05 * np.abs(np.sin(30 * ticks))
     cog = shapely.Polygon(np.column_stack([np.cos(ticks), np.sin(ticks)]) * radii[:, None])
-    problem = as_problem(Puzzle(shapely.box(0, 0, 4, 2), [cog, cog], "free"))
-    seats = seats_of(problem, 1e-9, UNLIMITED)
-    convex = np.count_nonzero(seats.edges["angle"] < np.pi)
-    assert seats.twin.tolist() == [-1, 0] and 0 < len(seats.by_angle) == convex / 60
+    problem = exact_problem_of(Puzzle(shapely.box(0, 0, 4, 2), [cog, cog], "free"))
+    anchors = anchors_of(problem, 1e-9, UNLIMITED)
+    convex = np.count_nonzero(anchors.edges["angle"] < np.pi)
+    assert anchors.twin.tolist() == [-1, 0] and 0 < len(anchors.by_angle) == convex / 60
 
 
 def test_solve_writes_poses_that_move_the_files_own_shapes(capsys):

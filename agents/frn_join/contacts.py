@@ -7,7 +7,7 @@ import numpy as np
 
 from shape_assembly_env.internal.arrays import Array, Floats, Ints
 from shape_assembly_env.internal.compiling import kernel
-from shape_assembly_env.joining.fitting import apply, dot, inverse, load, turn
+from shape_assembly_env.joining.fitting import apply, dot, invert, load, turn
 
 FEATURES = 16
 _WIDEST_GAP = 0.16
@@ -45,7 +45,7 @@ def contacts_of(outlines: Array, pairs: Ints, motions: Floats) -> SeamEnds:
             tips[1, end], steps[1], there = _leaving(moved, theirs, -normal, way)
             row[5 * end : 5 * end + 5] = _junction(here, there)
             middle = (own[tips[0, end], 0] + moved[tips[1, end], 0]) / 2
-            ends[join, 0, end], ends[join, 1, end] = middle, apply(inverse(motion), middle)
+            ends[join, 0, end], ends[join, 1, end] = middle, apply(invert(motion), middle)
         if row[0] > row[5]:  # The order of the ends means nothing.
             row[:5], row[5:10] = row[5:10].copy(), row[:5].copy()
         for side in range(2):

@@ -7,7 +7,7 @@ import numpy as np
 
 from shape_assembly_env.internal.arrays import Array, Floats, Ints
 from shape_assembly_env.internal.compiling import kernel
-from shape_assembly_env.joining.fitting import Motion, apply, dot, inverse, load, product
+from shape_assembly_env.joining.fitting import Affine, apply, compose, dot, invert, load
 
 from .contacts import SeamEnds
 
@@ -37,7 +37,7 @@ def loops_of(pairs: Ints, motions: Floats, contacts: SeamEnds, points: int) -> L
         for b in order[starts[middle * bodies] : starts[(middle + 1) * bodies]]:
             if _contend(spans, (a, 1), (b, 0), points):
                 continue
-            around, key = product(load(motions, a), load(motions, b)), low * bodies + pairs[b, 1]
+            around, key = compose(load(motions, a), load(motions, b)), low * bodies + pairs[b, 1]
             for index in range(starts[key], starts[key + 1]):
                 c = order[index]
                 place, angle = _errors(around, load(motions, c), tips[c, 1, 0], tips[c, 1, 1])
@@ -62,7 +62,7 @@ def misfits_of(pairs: Ints, motions: Floats, ends: Array, poses: Floats) -> Floa
     """How far each candidate is from how its fragments lie. `ends` (K, 2) are in the second's."""
     misfits = np.empty(len(pairs))
     for join, (first, second) in enumerate(pairs):
-        lying = product(inverse(load(poses, first)), load(poses, second))
+        lying = compose(invert(load(poses, first)), load(poses, second))
         place, angle = _errors(lying, load(motions, join), ends[join, 0], ends[join, 1])
         misfits[join] = place + _LEVER * angle
     return misfits
@@ -75,12 +75,12 @@ def allies_of(
     """(A, 2) candidates of other fragments that would join two groups alike, and their misfits."""
     moves, anchors, keys = [_IDENTITY] * len(pairs), ends[:, 0].copy(), pairs[:, 0].copy()
     for join, (first, second) in enumerate(pairs):
-        move = product(load(poses, first), load(motions, join))
-        move = product(move, inverse(load(poses, second)))
+        move = compose(load(poses, first), load(motions, join))
+        move = compose(move, invert(load(poses, second)))
         anchor = apply(load(poses, second), (ends[join, 0] + ends[join, 1]) / 2)
         low, high = groups[first], groups[second]
         if low > high:
-            low, high, move, anchor = high, low, inverse(move), apply(move, anchor)
+            low, high, move, anchor = high, low, invert(move), apply(move, anchor)
         moves[join], anchors[join], keys[join] = move, anchor, low * len(groups) + high
     order, room = np.argsort(keys), _MOST_LOOPS_EACH * len(pairs)
     allies, misfits, count = np.empty((room, 2), np.int64), np.empty(room), 0
@@ -97,7 +97,7 @@ def allies_of(
 
 
 @kernel
-def _errors(own: Motion, other: Motion, start: complex, end: complex) -> tuple[float, float]:
+def _errors(own: Affine, other: Affine, start: complex, end: complex) -> tuple[float, float]:
     """How far two motions differ at the better of two points, and in angle."""
     change = own[0] - other[0], own[1] - other[1], own[2] - other[2]
     first, second = apply(change, start), apply(change, end)

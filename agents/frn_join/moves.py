@@ -34,4 +34,4 @@ def undo_doubtful_joins(
     made = prediction.graph.made
     logits = prediction.join_logits[made] + _LOOSENING_NOISE * rng.normal(size=made.sum())
     threshold = max(rng.uniform(*_THRESHOLDS), logits.min(initial=np.inf))
-    return rules.undone(position, prediction.graph.nodes[made][logits <= threshold].tolist())
+    return rules.without_joins(position, prediction.graph.nodes[made][logits <= threshold].tolist())

@@ -22,19 +22,18 @@ _BARE = 0.25  # A back has this share of the usual face's contrast, or less.
 
 def note_face_down(answer: Answer, budget: Budget) -> Answer:
     """For photographed pieces. Their seams with the others lose their confidence."""
-    puzzle, count, share = answer.puzzle, len(answer.poses), _are_in_place(answer).mean()
+    puzzle, count = answer.puzzle, len(answer.poses)
     sheets = np.array([str(properties.get("sheet", "")) for properties in puzzle.properties[1:]])
-    # In a small puzzle, a piece may be forced into the last hole. Then only its bare back shows it.
-    contrasts = [face.image[::4, ::4].std((0, 1)).max() for face in puzzle.faces or ()] or [0]
-    is_suspect = share < 1 or min(contrasts) < _BARE * np.median(contrasts)
-    is_suspect = is_suspect if count <= _FEW else count <= _MOST and len(answer.groups) > 1
-    if puzzle.flips or not all(sheets) or not is_suspect:
+    if puzzle.flips or not all(sheets) or not _may_have_face_down(answer):
         return answer
-    search = Puzzle(None, puzzle.fragments, "free", True), Assumptions(), budget, lambda each: each
+    two_sided, assumptions = Puzzle(None, puzzle.fragments, "free", True), Assumptions()
     try:
-        trial = GridSearch(*search[1:]).assemble_jigsaw(search[0])
-        trial = trial or (assemble(*search) if count <= _FEW else answer)
+        trial = GridSearch(assumptions, budget, lambda draft: draft).assemble_jigsaw(two_sided)
+        if trial is None and count <= _FEW:
+            trial = assemble(two_sided, assumptions, budget, lambda draft: draft)
     except OutOfTime:
+        trial = None
+    if trial is None:
         return answer
     flips = np.array([pose and pose.flip for pose in trial.poses], bool)
     is_tie = 2 * flips.sum() == count and not flips[sheets.argmax()]  # The first sheet decides it.
@@ -47,6 +46,15 @@ def note_face_down(answer: Answer, budget: Budget) -> Answer:
     )
     seams = (Seam((a, b), 0.0 if turned[a] != turned[b] else each) for (a, b), each in answer.seams)
     return replace(answer, seams=tuple(seams), notes=(*answer.notes, note))
+
+
+def _may_have_face_down(answer: Answer) -> bool:
+    if (count := len(answer.poses)) > _FEW:
+        return count <= _MOST and len(answer.groups) > 1
+    # In a small puzzle, a piece may be forced into the last hole. Then only its bare back shows it.
+    contrasts = [face.image[::4, ::4].std((0, 1)).max() for face in answer.puzzle.faces or ()]
+    has_bare_face = bool(contrasts) and min(contrasts) < _BARE * np.median(contrasts)
+    return has_bare_face or not _are_in_place(answer).all()
 
 
 def _are_in_place(answer: Answer) -> Flags:

@@ -94,7 +94,7 @@ class ShapeAssemblyJoinEnv(RenderedEnv):
         elif is_valid and action < matches:
             position = rules.joined(position, action)
         elif is_valid:
-            position = rules.without(position, action - matches)
+            position = rules.without_fragment(position, action - matches)
         episode, paid = old.episode, old.paid
         if not left and (solution := episode.entry.solution):
             paid = assembled_share(Assembly(episode.puzzle, rules.laid_out(position)), solution)

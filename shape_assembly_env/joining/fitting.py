@@ -44,7 +44,7 @@ class Prepared(NamedTuple):
     turns: bool  # whether fragments may turn by any angle
 
 
-Motion = tuple[complex, complex, complex]  # the columns of its matrix
+Affine = tuple[complex, complex, complex]  # the columns of its matrix
 
 
 @kernel
@@ -61,15 +61,15 @@ def add_fits(
         fixed, moving, fit = ends[join, 0], ends[join, 1], fits[join]
         if fixed == moving or fit[OVERLAP] > MOST_OVERLAP:
             continue
-        move = product(load(poses, joins.pairs[join, 0]), load(joins.motions, join))
-        move = product(move, inverse(load(poses, joins.pairs[join, 1])))
+        move = compose(load(poses, joins.pairs[join, 0]), load(joins.motions, join))
+        move = compose(move, invert(load(poses, joins.pairs[join, 1])))
         for i in range(starts[moving], starts[moving + 1]):
-            own, pose = members[i], product(move, load(poses, members[i]))
+            own, pose = members[i], compose(move, load(poses, members[i]))
             for j in range(starts[fixed], starts[fixed + 1]):
                 other, held = members[j], load(poses, members[j])
                 is_near = _are_near(shapes, own, other, pose[2] - held[2])
                 if is_near and fit[OVERLAP] <= MOST_OVERLAP:
-                    _add_pair(shapes, own, other, product(inverse(held), pose), gap, fit)
+                    _add_pair(shapes, own, other, compose(invert(held), pose), gap, fit)
 
 
 @kernel
@@ -88,7 +88,7 @@ def icp_equations(
             pose, held = load(poses, own), load(poses, other)
             if a == b or not _are_near(shapes, own, other, pose[2] - held[2]):
                 continue
-            motion = product(inverse(held), pose)
+            motion = compose(invert(held), pose)
             for point in range(0, shapes.points.shape[1], _STRIDE):
                 distance, facing, normal = _look_up(shapes, own, point, other, motion)
                 if facing > _FACING:
@@ -100,7 +100,7 @@ def icp_equations(
     for join in made:
         other, own = joins.pairs[join, 0], joins.pairs[join, 1]
         pose, held = load(poses, own), load(poses, other)
-        wanted = product(held, load(joins.motions, join))
+        wanted = compose(held, load(joins.motions, join))
         slots = np.searchsorted(members, own), np.searchsorted(members, other)
         for point in shapes.points[own, :: 8 * _STRIDE]:
             arm = turn(pose, point)
@@ -133,10 +133,10 @@ def _add_residual(
 
 @tight_kernel
 def _add_pair(
-    shapes: Shapes, own: int, other: int, motion: Motion, gap: float, fit: Floats
+    shapes: Shapes, own: int, other: int, motion: Affine, gap: float, fit: Floats
 ) -> None:
     if shapes.lengths[own] > shapes.lengths[other]:  # The smaller may lie wholly within the other.
-        own, other, motion = other, own, inverse(motion)
+        own, other, motion = other, own, invert(motion)
     count, overlapping = shapes.points.shape[1] // _STRIDE, 0
     contact, length = 0.0, shapes.lengths[own] / count
     for point in range(count):
@@ -155,7 +155,7 @@ def _add_pair(
 
 @tight_kernel
 def _look_up(
-    shapes: Shapes, own: int, point: int, other: int, motion: Motion
+    shapes: Shapes, own: int, point: int, other: int, motion: Affine
 ) -> tuple[float, float, complex]:
     """How far a moved point is outside the other, how squarely it faces it, and that normal."""
     place, scale = apply(motion, shapes.points[own, point]), shapes.scales[other]
@@ -184,27 +184,27 @@ def dot(first: complex, second: complex) -> float:
 
 
 @tight_kernel
-def load(matrices: Floats, index: int) -> Motion:
+def load(matrices: Floats, index: int) -> Affine:
     x, y = matrices[index, 0], matrices[index, 1]
     return complex(x[0], y[0]), complex(x[1], y[1]), complex(x[2], y[2])
 
 
 @tight_kernel
-def turn(motion: Motion, vector: complex) -> complex:
+def turn(motion: Affine, vector: complex) -> complex:
     return motion[0] * vector.real + motion[1] * vector.imag
 
 
 @tight_kernel
-def apply(motion: Motion, point: complex) -> complex:
+def apply(motion: Affine, point: complex) -> complex:
     return turn(motion, point) + motion[2]
 
 
 @tight_kernel
-def product(left: Motion, right: Motion) -> Motion:
+def compose(left: Affine, right: Affine) -> Affine:
     return turn(left, right[0]), turn(left, right[1]), apply(left, right[2])
 
 
 @tight_kernel
-def inverse(motion: Motion) -> Motion:
+def invert(motion: Affine) -> Affine:
     across, up = complex(motion[0].real, motion[1].real), complex(motion[0].imag, motion[1].imag)
     return across, up, -turn((across, up, 0j), motion[2])

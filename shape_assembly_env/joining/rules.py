@@ -71,13 +71,15 @@ def joined(position: Position, join: int) -> Position:
     return Position(prepared, position.gap, np.where(both, members[0], groups), poses, fits, made)
 
 
-def without(position: Position, fragment: int) -> Position:
+def without_fragment(position: Position, fragment: int) -> Position:
     """Its joins are undone, so its group may fall into several."""
     pairs = position.prepared.candidates.pairs
-    return undone(position, [join for join in position.made if fragment in pairs[join].tolist()])
+    return without_joins(
+        position, [join for join in position.made if fragment in pairs[join].tolist()]
+    )
 
 
-def undone(position: Position, joins: list[int]) -> Position:
+def without_joins(position: Position, joins: list[int]) -> Position:
     pairs, groups = position.prepared.candidates.pairs, np.arange(len(position.groups))
     made = tuple(join for join in position.made if join not in joins)
     for first, second in pairs[list(made)].tolist():

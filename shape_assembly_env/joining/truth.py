@@ -11,7 +11,7 @@ from ..puzzle import Assembly, Pose
 from ..scores.arrangement import arrangement_of
 from ..scores.gaps import closings_of, gaps_of
 from ..scores.pairs import RIGHT_PAIR_IOU
-from .fitting import Prepared, Shapes, apply, dot, inverse, load, product, turn
+from .fitting import Prepared, Shapes, apply, compose, dot, invert, load, turn
 from .prepared import matrices_of
 from .rules import Position, joined
 
@@ -80,8 +80,8 @@ def _ious(truth: Truth, shapes: Shapes, rows: Ints, firsts: Floats, seconds: Flo
     """
     ious = np.zeros(len(rows))
     for i in range(len(rows)):
-        motion = product(inverse(load(firsts, i)), load(seconds, i))
-        for row, found in ((rows[i], motion), (rows[i] ^ 1, inverse(motion))):
+        motion = compose(invert(load(firsts, i)), load(seconds, i))
+        for row, found in ((rows[i], motion), (rows[i] ^ 1, invert(motion))):
             true, moved = load(truth.motions, row), truth.pairs[row, 1]
             error = found[0] - true[0], found[1] - true[1], found[2] - true[2]
             for closing in truth.closings[row]:

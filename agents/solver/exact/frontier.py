@@ -75,13 +75,16 @@ def turn_onto(edge: Record, wall: Record, step: float, eps: float) -> float:
 
 
 @tight_kernel
-def pose_backwards(edges: Array, seat: int, point: complex, turn: float, out: Array) -> Box:
-    """Turn a fragment by `turn` radians, and start its edge `seat` at `point`. Returns its box."""
+def pose_backwards(edges: Array, anchor: int, point: complex, turn: float, out: Array) -> Box:
+    """Turn a fragment by `turn` radians, start its edge `anchor` at `point`, and give its box."""
     rotation = complex(math.cos(turn), math.sin(turn))
     left, bottom, right, top = point.real, point.imag, point.real, point.imag
     for i in range(len(edges)):
         edge, moved = edges[i], out[i]
-        end, way = point + rotation * (edge["start"] - edges[seat]["start"]), rotation * edge["way"]
+        end, way = (
+            point + rotation * (edge["start"] - edges[anchor]["start"]),
+            rotation * edge["way"],
+        )
         moved["start"], moved["end"], moved["way"] = end + edge["length"] * way, end, -way
         moved["heading"], moved["length"] = edge["heading"] + turn + math.pi, edge["length"]
         left, right = min(left, end.real), max(right, end.real)

@@ -17,8 +17,15 @@ from shape_assembly_env.internal.arrays import Array, Flags, Record
 from shape_assembly_env.internal.compiling import kernel, tight_kernel
 
 from ..budget import Budget
+from .anchors import (
+    EVALUATION_WORK,
+    Anchors,
+    ExactProblem,
+    anchors_of,
+    outline_edges,
+    tightest_corner,
+)
 from .frontier import EDGE, Box, crosses, pose_backwards, subtract, turn_onto
-from .seats import EVALUATION_WORK, Problem, Seats, outline_edges, seats_of, tightest_corner
 
 # Joining an outline takes time in the square of its size, and one move in the product of the
 # frontier's size and all the edges. Past these two, the clock could not be read often enough.
@@ -32,8 +39,8 @@ _MEMORY = 350 * 2**20  # until it would need more bytes than this.
 MOVE = np.dtype(
     [
         ("parent", np.int64),  # into the level before
-        ("seat", np.int64),  # -1 for the empty board
-        ("point", complex),  # where the seat starts
+        ("anchor", np.int64),  # -1 for the empty board
+        ("point", complex),  # where the anchor starts
         ("turn", float),
         ("size", np.int64),  # of the frontier that it leaves
         ("cost", float),  # the edges still to cancel, on the frontier and on loose fragments
@@ -62,7 +69,7 @@ class _Frame:
 class ExactSearch:
     """`steps()` yields the evaluations made between pauses, and ends once it has the answer."""
 
-    def __init__(self, problem: Problem, eps: float, budget: Budget) -> None:
+    def __init__(self, problem: ExactProblem, eps: float, budget: Budget) -> None:
         self.problem, self.eps, self._budget = problem, eps, budget
         self.solved = False
         self.deepest = 0
@@ -76,37 +83,37 @@ class ExactSearch:
         move_work = vertices.max() * vertices.sum()
         if vertices.max() > _MOST_VERTICES or move_work > _MOST_MOVE_WORK:
             return
-        seats = seats_of(self.problem, self.eps, self._budget)
+        anchors = anchors_of(self.problem, self.eps, self._budget)
         frontier = outline_edges(self.problem.target, self.eps)
-        if min(len(frontier), np.diff(seats.starts).min()) < 3:
+        if min(len(frontier), np.diff(anchors.starts).min()) < 3:
             return  # Some shape is thinner than the tolerance.
         start = np.zeros(1, MOVE)
-        start["seat"], start["size"] = -1, len(frontier)
-        root = Level(start, frontier[None], np.zeros((1, len(seats.twin)), bool))
+        start["anchor"], start["size"] = -1, len(frontier)
+        root = Level(start, frontier[None], np.zeros((1, len(anchors.twin)), bool))
         width, widest = 1, False
         while True:
             stack = [_Frame(root, start)]
-            yield from self._descend(seats, stack, width, backtrack=widest)
+            yield from self._descend(anchors, stack, width, backtrack=widest)
             if self.solved or not any(len(frame.waiting) for frame in stack):
                 return
             self.failed_passes += 1
             per_level = max(sum(a.nbytes for a in (*each.level, each.waiting)) for each in stack)
-            widest = _BEAM_GROWTH * per_level * (len(seats.twin) + len(stack)) / 2 > _MEMORY
+            widest = _BEAM_GROWTH * per_level * (len(anchors.twin) + len(stack)) / 2 > _MEMORY
             width *= 1 if widest else _BEAM_GROWTH
 
     def _descend(
-        self, seats: Seats, stack: list[_Frame], width: int, backtrack: bool
+        self, anchors: Anchors, stack: list[_Frame], width: int, backtrack: bool
     ) -> Iterator[float]:
         while stack:
-            frame = yield from _next_frame(seats, stack[-1], width)
+            frame = yield from _next_frame(anchors, stack[-1], width)
             if len(frame.waiting):
                 stack.append(frame)
-                none_left = len(stack) > len(seats.twin)
+                none_left = len(stack) > len(anchors.twin)
                 finished = frame.waiting[(frame.waiting["size"] == 0) | none_left]
                 if len(finished) or len(stack) > self.deepest:
                     self.deepest, self.solved = len(stack), len(finished) > 0
                     last = [*finished, *frame.waiting[:1]][0]
-                    self._line = [each.level.moves for each in stack[2:]], last, seats
+                    self._line = [each.level.moves for each in stack[2:]], last, anchors
                 if self.solved:
                     return
             elif backtrack:
@@ -118,31 +125,35 @@ class ExactSearch:
         """The solution, or else the position with the most fragments so far."""
         poses: list[Pose | None] = [None] * len(self.problem.fragments)
         if self.deepest:
-            levels, move, seats = self._line
+            levels, move, anchors = self._line
             moves = [move]
             for level in reversed(levels):
                 moves.append(level[moves[-1]["parent"]])
             for move in moves:
-                fragment, flip = divmod(seats.outline[move["seat"]], self.problem.sides)
-                start, turn = seats.edges[move["seat"]]["start"], move["turn"]
+                fragment, flip = divmod(anchors.outline[move["anchor"]], self.problem.sides)
+                start, turn = anchors.edges[move["anchor"]]["start"], move["turn"]
                 place = move["point"] - start * np.exp(1j * turn)
                 poses[fragment] = self.problem.scaling.pose(fragment, place, turn, bool(flip))
         return poses
 
 
-def _next_frame(seats: Seats, frame: _Frame, width: int) -> Generator[float, None, _Frame]:
+def _next_frame(anchors: Anchors, frame: _Frame, width: int) -> Generator[float, None, _Frame]:
     """Play the frame's best moves until `width` of them have led somewhere."""
     room, size = min(width, len(frame.waiting)), int(frame.waiting["size"].max(initial=1))
     level = Level(
-        np.empty(room, MOVE), np.empty((room, size), EDGE), np.empty((room, len(seats.twin)), bool)
+        np.empty(room, MOVE),
+        np.empty((room, size), EDGE),
+        np.empty((room, len(anchors.twin)), bool),
     )
-    at_once = 1 + int(_CALL_WORK / (size * len(seats.edges)))
+    at_once = 1 + int(_CALL_WORK / (size * len(anchors.edges)))
     filled, found = 0, [frame.waiting[:0]]
     while filled < room and len(frame.waiting):
-        played, filled, moves = _expand(seats, frame.level, frame.waiting[:at_once], level, filled)
+        played, filled, moves = _expand(
+            anchors, frame.level, frame.waiting[:at_once], level, filled
+        )
         frame.waiting = frame.waiting[played:]
         found.append(moves)
-        work = size * len(seats.edges) / EVALUATION_WORK
+        work = size * len(anchors.edges) / EVALUATION_WORK
         yield played * max(work, _LEAST_POSITION_COST)
     moves = np.concatenate(found, dtype=MOVE)
     distinct = np.unique(moves["key"], return_index=True)[1]
@@ -151,33 +162,33 @@ def _next_frame(seats: Seats, frame: _Frame, width: int) -> Generator[float, Non
 
 @kernel
 def _expand(
-    seats: Seats, parents: Level, moves: Array, level: Level, filled: int
+    anchors: Anchors, parents: Level, moves: Array, level: Level, filled: int
 ) -> tuple[int, int, Array]:
     """Play moves until the level is full. Returns how many, its new fill, and the moves next."""
     longest = max(level.frontiers.shape[1], parents.frontiers.shape[1])
-    room = np.empty((4, 2 * (longest + 2 * seats.most_edges)), EDGE)
+    room = np.empty((4, 2 * (longest + 2 * anchors.most_edges)), EDGE)
     posed, work, frontier, after = room[0], room[1], room[2], room[3]
-    chosen = np.empty(len(seats.edges) + 1, np.int64)
+    chosen = np.empty(len(anchors.edges) + 1, np.int64)
     children, count, played = np.empty(64, MOVE), 0, 0
     while played < len(moves) and filled < len(level.moves):
         move, used = moves[played], level.used[filled]
         played += 1
-        size = _play(seats, parents, move, used, posed, work, frontier)
-        corner, options = tightest_corner(seats, frontier[:size], used, chosen)
+        size = _play(anchors, parents, move, used, posed, work, frontier)
+        corner, options = tightest_corner(anchors, frontier[:size], used, chosen)
         while count + options > len(children):
             children = np.concatenate((children, children))
         first = count
-        for seat in chosen[:options]:
+        for anchor in chosen[:options]:
             child, wall = children[count], frontier[corner]
-            child["parent"], child["seat"], child["point"] = filled, seat, wall["start"]
-            child["turn"] = turn_onto(seats.edges[seat], wall, seats.step, seats.eps)
-            edges, box = _pose(seats, child, posed)
-            if not crosses(frontier[:size], posed[:edges], box, seats.eps):
+            child["parent"], child["anchor"], child["point"] = filled, anchor, wall["start"]
+            child["turn"] = turn_onto(anchors.edges[anchor], wall, anchors.step, anchors.eps)
+            edges, box = _pose(anchors, child, posed)
+            if not crosses(frontier[:size], posed[:edges], box, anchors.eps):
                 child["size"] = subtract(
-                    frontier[:size], posed[:edges], box, seats.eps, work, after
+                    frontier[:size], posed[:edges], box, anchors.eps, work, after
                 )
                 child["cost"] = move["cost"] + child["size"] - size - edges
-                child["key"] = _key(seats, after[: child["size"]], used, seats.fragment[seat])
+                child["key"] = _key(anchors, after[: child["size"]], used, anchors.fragment[anchor])
                 count += 1
         if count > first:
             level.moves[filled] = move
@@ -189,32 +200,38 @@ def _expand(
 
 @tight_kernel
 def _play(
-    seats: Seats, parents: Level, move: Record, used: Flags, posed: Array, work: Array, out: Array
+    anchors: Anchors,
+    parents: Level,
+    move: Record,
+    used: Flags,
+    posed: Array,
+    work: Array,
+    out: Array,
 ) -> int:
     parent = move["parent"]
     before = parents.frontiers[parent, : parents.moves[parent]["size"]]
     for fragment in range(len(used)):
         used[fragment] = parents.used[parent, fragment]
-    if move["seat"] < 0:
+    if move["anchor"] < 0:
         for i in range(len(before)):
             out[i] = before[i]
         return len(before)
-    used[seats.fragment[move["seat"]]] = True
-    edges, box = _pose(seats, move, posed)
-    return subtract(before, posed[:edges], box, seats.eps, work, out)
+    used[anchors.fragment[move["anchor"]]] = True
+    edges, box = _pose(anchors, move, posed)
+    return subtract(before, posed[:edges], box, anchors.eps, work, out)
 
 
 @tight_kernel
-def _pose(seats: Seats, move: Record, out: Array) -> tuple[int, Box]:
-    outline = seats.outline[move["seat"]]
-    start, stop = seats.starts[outline], seats.starts[outline + 1]
-    seat, edges = move["seat"] - start, seats.edges[start:stop]
-    return stop - start, pose_backwards(edges, seat, move["point"], move["turn"], out)
+def _pose(anchors: Anchors, move: Record, out: Array) -> tuple[int, Box]:
+    outline = anchors.outline[move["anchor"]]
+    start, stop = anchors.starts[outline], anchors.starts[outline + 1]
+    anchor, edges = move["anchor"] - start, anchors.edges[start:stop]
+    return stop - start, pose_backwards(edges, anchor, move["point"], move["turn"], out)
 
 
 @tight_kernel
-def _key(seats: Seats, frontier: Array, used: Flags, newest: int) -> int:
-    key, grid = 0, _KEY_CELLS / seats.eps
+def _key(anchors: Anchors, frontier: Array, used: Flags, newest: int) -> int:
+    key, grid = 0, _KEY_CELLS / anchors.eps
     for fragment in range(len(used)):
         if used[fragment] or fragment == newest:
             key += _mixed(_mixed(fragment + 1))

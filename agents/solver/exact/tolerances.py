@@ -10,8 +10,8 @@ from shape_assembly_env import Answer, Assembly, Puzzle, neighbours
 from ..budget import Budget
 from ..confidence import probabilities
 from ..layout import Layout, groups_of
+from .anchors import EVALUATION_WORK, exact_problem_of
 from .search import ExactSearch
-from .seats import EVALUATION_WORK, as_problem
 
 # From a float's rounding to that of a file with three digits.
 _TOLERANCES = (1e-9, 1e-8, 1e-7, 1e-6, 1e-5, 5e-5, 2e-4, 1e-3, 4e-3)
@@ -34,7 +34,7 @@ class ToleranceSweep:
 
     def try_briefly(self) -> Iterator[Answer]:
         """Each solution that some tolerance finds while it goes on placing more fragments."""
-        problem = as_problem(self._puzzle)
+        problem = exact_problem_of(self._puzzle)
         # Areas that differ by this much cannot come from outlines that agree more closely.
         lack = 1 - shapely.area(problem.fragments).sum()
         least = max(0.0, lack) / shapely.length(problem.fragments).sum()

@@ -5,29 +5,34 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from shape_assembly_env import Answer, Seam, neighbours
+from shape_assembly_env import Answer, Pose, Seam, neighbours
 
 from ..ambiguity import SHAPES_REPEAT, doubt_ambiguous_shapes
 from ..layout import Layout, side_by_side
-from .search.confidence import are_knobbed, confidences, shapes_repeat
+from .search.confidence import are_inner, are_knobbed, confidences, shapes_repeat
 from .search.joins import SEAM, pairs_of
-from .search.state import State
+from .search.state import SearchState
 
 _CORNER_REACH = 0.15  # Within this distance of a jigsaw piece, in its own sizes,
 _CORNER_LENGTH = 0.5  # less than this much of another's outline is only a corner.
 
 
-def layout_of(state: State, only_fitting: bool = False) -> Layout:
-    """With its seams between fragments, or with only those that have evidence."""
-    count, seams = state.outlines.fragments, state.seams
-    kept = (seams["evidence" if only_fitting else "length"] > 0) & (seams["second"] < count)
-    poses = state.problem.scaling.poses(state.groups.poses[:count])
-    return Layout(poses, pairs_of(state.seams)[kept], confidences(state)[kept])
+def layout_of(state: SearchState) -> Layout:
+    """For the camera's correction: with the seams between fragments that have evidence."""
+    seams = state.seams
+    kept = (seams["evidence"] > 0) & (seams["second"] < state.outlines.fragments)
+    return Layout(_poses_of(state), pairs_of(seams)[kept], confidences(state)[kept])
 
 
-def answer_of(state: State, notes: tuple[str, ...] = (), is_final: bool = False) -> Answer:
+def _poses_of(state: SearchState) -> list[Pose]:
+    return state.problem.scaling.poses(state.groups.poses[: state.outlines.fragments])
+
+
+def answer_of(state: SearchState, notes: tuple[str, ...] = (), is_final: bool = False) -> Answer:
     """With a target, only what lies in it is placed. With none, the groups lie side by side."""
-    puzzle, layout = state.problem.scaling.puzzle, layout_of(state)
+    puzzle = state.problem.scaling.puzzle
+    pairs = pairs_of(state.seams)[are_inner(state)]
+    layout = Layout(_poses_of(state), pairs, np.zeros(len(pairs)))  # `_seams_of` rates them.
     if puzzle.target is None:
         answer = side_by_side(puzzle, layout)
     elif is_final or state.main[:-1].any() or not len(layout.pairs):
@@ -40,7 +45,7 @@ def answer_of(state: State, notes: tuple[str, ...] = (), is_final: bool = False)
     return answer if state.problem.has_colour else doubt_ambiguous_shapes(answer)
 
 
-def _seams_of(state: State, pairs: list[tuple[int, int]]) -> tuple[Seam, ...]:
+def _seams_of(state: SearchState, pairs: list[tuple[int, int]]) -> tuple[Seam, ...]:
     """Neighbours whose outlines do not fit are judged too, as seams with no evidence."""
     known = set(map(tuple, pairs_of(state.seams).tolist()))
     unknown = np.zeros(len(others := [pair for pair in pairs if pair not in known]), SEAM)
@@ -51,7 +56,7 @@ def _seams_of(state: State, pairs: list[tuple[int, int]]) -> tuple[Seam, ...]:
     return tuple(Seam(pair, rated[pair]) for pair in pairs)
 
 
-def _joined_pairs(answer: Answer, state: State) -> list[tuple[int, int]]:
+def _joined_pairs(answer: Answer, state: SearchState) -> list[tuple[int, int]]:
     """The neighbours within each group. Where four jigsaw pieces meet, two may touch corners."""
     labels, seams = state.groups.label, state.seams
     is_long = (seams["length"] > _CORNER_LENGTH) | state.are_required(seams)

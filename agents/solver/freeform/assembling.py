@@ -19,7 +19,7 @@ from .geometry.noise import Noise
 from .matching.problem import problem_of
 from .search.confidence import confidences, is_complete, pruned, right_seams
 from .search.stages import LOOSE_TOLERANCE, first_assembly, refine
-from .search.state import State
+from .search.state import SearchState
 
 _FIRM = 0.7  # The confidence of the seams that hold a firm group together.
 _GOOD_SHARE = 0.4  # Cameras are not guessed if one firm group has this share of each photo.
@@ -41,19 +41,19 @@ class _Stage:
     def followed_by(self, correction: Correction) -> "_Stage":
         return _Stage(self.report, self.number + 1, correction.notes)
 
-    def report_half_grown(self, state: State) -> None:
+    def report_half_grown(self, state: SearchState) -> None:
         self._offer(pruned(state), -np.inf)
 
-    def report_grown(self, state: State) -> None:
+    def report_grown(self, state: SearchState) -> None:
         shown = pruned(state)
         self._offer(shown, shown.objective if shown.outlines.target >= 0 else right_seams(shown))
 
-    def finish(self, state: State) -> Answer:
+    def finish(self, state: SearchState) -> Answer:
         """In a target, the last state has placed most, whatever that cost its objective."""
         quality = np.inf if state.outlines.target >= 0 else right_seams(state) + _POLISH
         return self._offer(state, quality, is_final=True).answer()
 
-    def _offer(self, state: State, quality: float, is_final: bool = False) -> Draft:
+    def _offer(self, state: SearchState, quality: float, is_final: bool = False) -> Draft:
         rank = self.number, state.problem.has_colour, quality > -np.inf, -state.unmet, quality
         size = np.bincount(state.groups.label[: state.outlines.fragments]).max()
         return self.report(Draft(rank, int(size), partial(answer_of, state, self.notes, is_final)))
@@ -72,7 +72,7 @@ def assemble(puzzle: Puzzle, assumptions: Assumptions, budget: Budget, report: R
         stage.report_grown(state)
     state = refine(state, stage.report_grown)
     if _may_be_ill_lit(state):
-        correction = camera.even_light(correction, layout_of(state, only_fitting=True))
+        correction = camera.even_light(correction, layout_of(state))
         relit = refine(_redraft(correction, state), _ignore)
         if _gains(relit, state, _LUCK):
             return stage.followed_by(correction).finish(relit)
@@ -85,12 +85,16 @@ def tighten(answer: Answer, budget: Budget) -> Answer:
     target, noise = problem.outlines.target, Noise(LOOSE_TOLERANCE, 0.0, problem.straight_weight)
     transforms = problem.scaling.transforms([pose or Pose(0, 0) for pose in answer.poses])
     labels = np.array([target if pose else body for body, pose in enumerate([*answer.poses, None])])
-    state = State(problem, noise, labels, np.vstack([transforms, identities(1)])).remeasured(noise)
+    state = SearchState(problem, noise, labels, np.vstack([transforms, identities(1)])).remeasured(
+        noise
+    )
     poses = zip(answer.poses, problem.scaling.poses(state.groups.poses[:target]), strict=True)
     return replace(answer, poses=[old and new for old, new in poses])
 
 
-def _better_cameras(correction: Correction, state: State) -> Iterator[tuple[Correction, State]]:
+def _better_cameras(
+    correction: Correction, state: SearchState
+) -> Iterator[tuple[Correction, SearchState]]:
     """Fit the cameras and draft again in turns, while that changes them and gains enough."""
     (firm := state.copy()).cut(confidences(state) < _FIRM)
     if correction.photos.means(firm.main[: state.outlines.fragments]).min() < _GOOD_SHARE:
@@ -99,30 +103,28 @@ def _better_cameras(correction: Correction, state: State) -> Iterator[tuple[Corr
             correction, state = guess, new
             yield correction, state
     for _ in range(_MOST_FITS):
-        fit = camera.fit_cameras(
-            correction, layout_of(state, only_fitting=True), state.problem.budget
-        )
+        fit = camera.fit_cameras(correction, layout_of(state), state.problem.budget)
         if not (fit.matters and _gains(new := _redraft(fit.correction, state), state, -_LUCK)):
             return
         correction, state = fit.correction, new
         yield correction, state
 
 
-def _redraft(correction: Correction, old: State) -> State:
+def _redraft(correction: Correction, old: SearchState) -> SearchState:
     problem = problem_of(correction.puzzle, old.problem.assumptions, old.problem.budget)
     return first_assembly(problem, _ignore, _ignore)
 
 
-def _ignore(state: State) -> None:
+def _ignore(state: SearchState) -> None:
     """Nothing is reported of a correction until it is adopted."""
 
 
-def _gains(new: State, old: State, share: float) -> bool:
+def _gains(new: SearchState, old: SearchState, share: float) -> bool:
     # A draft that is complete by shape has read no colour, and so has less evidence.
     spares_colour = old.problem.has_colour and not new.problem.has_colour and is_complete(new)
     return spares_colour or new.evidence > old.evidence + share * abs(old.evidence)
 
 
-def _may_be_ill_lit(state: State) -> bool:
+def _may_be_ill_lit(state: SearchState) -> bool:
     seams = answer_of(state).seams if state.problem.has_colour else ()
     return sum(seam.confidence >= SURE_CONFIDENCE for seam in seams) < _WELL_LIT * len(seams)

@@ -73,6 +73,11 @@ class Problem:
         by_corners = self.straight_weight > LEAST_STRAIGHT_WEIGHT or self.outlines.target >= 0
         return self.propose(np.zeros(len(self.outlines.bodies), np.int64), by_corners)
 
+    @cached_property
+    def noise(self) -> Noise:
+        """As single seams show it."""
+        return _likeliest_noise(self)
+
     def model(self, noise: Noise) -> Model:
         apart = np.array(sorted(self.assumptions.constraints.apart), np.int64).reshape(-1, 2)
         return Model(self.outlines, noise, self.embeddings[0], self.colours, apart)
@@ -148,7 +153,7 @@ def problem_of(
     return Problem(scaling, assumptions, budget, outlines, rings, mean_gap, (embeddings,))
 
 
-def likeliest_noise(problem: Problem) -> Noise:
+def _likeliest_noise(problem: Problem) -> Noise:
     """The noise under which the best seams of some fragments have the most evidence."""
     count, proposals = problem.outlines.fragments, problem.proposals
     probed = np.unique(np.linspace(0, count - 1, _PROBED_FRAGMENTS).astype(int))

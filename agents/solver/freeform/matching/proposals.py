@@ -107,9 +107,10 @@ def from_corners(outlines: Outlines, used: Ints, mirror: int, budget: Budget) ->
             continue
         wanted = np.clip(_CORNER_PAIRS // len(queries), *_CORNER_PARTNERS)
         partners = min(len(offered), int(wanted))
+        other = corners[offered]
         for some in np.array_split(queries, 1 + len(queries) * len(offered) // _CORNERS_AT_ONCE):
             budget.check()
-            own, other = corners[some, None], corners[offered]
+            own = corners[some, None]
             rotations = other[edges[1]] * _mirrored(own[edges[0]], mirror).conj()
             mismatch = _mismatch(own, other, edges)
             if outlines.turn_step:

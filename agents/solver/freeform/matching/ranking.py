@@ -11,7 +11,7 @@ from ...transforms import invert_all
 from ..geometry.noise import COARSE, UNWORN, Noise
 from ..scoring.contact import join_cost
 from .colour import with_colour
-from .problem import Problem, likeliest_noise, problem_of
+from .problem import Problem, problem_of
 
 _WIDENING = 1.25  # In tolerances. A seam by itself fits best with less than its true gap.
 _LOOSENING = 1.6  # Among worn polygons, the best of very many fits understates the noise.
@@ -19,7 +19,7 @@ _LOOSENING = 1.6  # Among worn polygons, the best of very many fits understates 
 
 def freeform_joins(puzzle: Puzzle, budget: Budget) -> Joins:
     problem = problem_of(puzzle, Assumptions(), budget)
-    noise = widened(likeliest_noise(problem))
+    noise = widened(problem.noise)
     found = problem.candidates(problem.proposals, noise)
     if puzzle.faces and len(found) and (coloured := with_colour(problem, noise, found)):
         problem, found = coloured, coloured.candidates(coloured.proposals, noise)

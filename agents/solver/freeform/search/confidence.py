@@ -9,7 +9,7 @@ from ...confidence import probabilities
 from ..geometry.noise import LEAST_WEAR, MOST_WEAR, UNWORN
 from ..geometry.rings import SECTORS
 from .joins import pairs_of
-from .state import State
+from .state import SearchState
 
 _UNRATED_LOGIT = -6.0  # For a seam that the join network had no candidate for.
 _KNOBBED_NORMAL = 0.82  # Knobs shorten a contact's mean normal to 0.7. Fractures have over 0.9.
@@ -22,7 +22,7 @@ _MANY_TWINS = 0.3  # Where this share of the seams have twins, shapes repeat,
 _LOOSE_TWIN_SHARE = 0.6  # and a twin then needs only this share of the evidence.
 
 
-def confidences(state: State) -> Floats:
+def confidences(state: SearchState) -> Floats:
     """The probability that each seam is right."""
     seams, noise, false = state.seams, state.noise, _false_evidence(state)
     overall = np.array(
@@ -32,26 +32,26 @@ def confidences(state: State) -> Floats:
     features = np.column_stack(np.broadcast_arrays(*columns))
     found = probabilities("freeform", features, pairs_of(seams), seams["length"])
     if (are_void := _prove_nothing(state, false)).any():
-        held = state.strengths(found * (_are_inner(state) & ~are_void)).widest_path
+        held = state.strengths(found * (are_inner(state) & ~are_void)).widest_path
         found = np.where(are_void, held, found)
     return np.where(state.are_required(seams), 1.0, found)
 
 
-def right_seams(state: State) -> float:
+def right_seams(state: SearchState) -> float:
     """How many of its seams between fragments are expected to be right."""
-    return float(confidences(state)[_are_inner(state)].sum())
+    return float(confidences(state)[are_inner(state)].sum())
 
 
-def is_complete(state: State) -> bool:
+def is_complete(state: SearchState) -> bool:
     """Whether all is one group, in which exact or sure seams hold all neighbours together."""
     if state.count > 1 or state.noise.tolerance <= UNWORN:
         return state.count == 1
-    are_inner = _are_inner(state)
-    held = state.strengths(confidences(state) * are_inner).widest_path
-    return bool((held[are_inner] >= SURE_CONFIDENCE).all())
+    inner = are_inner(state)
+    held = state.strengths(confidences(state) * inner).widest_path
+    return bool((held[inner] >= SURE_CONFIDENCE).all())
 
 
-def pruned(state: State) -> State:
+def pruned(state: SearchState) -> SearchState:
     """Without its unlikely joins, unless a target says that all belongs together."""
     state, least = state.copy(), state.problem.assumptions.least_confidence
     while state.outlines.target < 0 and len(state.cut(confidences(state) < least)):
@@ -59,23 +59,23 @@ def pruned(state: State) -> State:
     return state
 
 
-def _prove_nothing(state: State, false: Floats) -> Flags:
+def _prove_nothing(state: SearchState, false: Floats) -> Flags:
     """Any two borders of a jigsaw fit. And clean curves that meet by chance fit far worse."""
     seams, evidence, length = state.seams, state.seams["evidence"], state.seams["length"]
     are_rims = (np.abs(seams["normal"]) > _FLAT_NORMAL) & are_knobbed(state)[pairs_of(seams)].any(1)
     are_weak = evidence * length.sum() < _WEAK_SHARE * evidence[length > 0].sum() * length
     are_weak |= (state.strengths().loop == 0) & (evidence < false.clip(state.join_cost) + _MARGIN)
     are_weak &= state.noise.has_curves and not state.noise.has_worn_curves
-    return np.asarray((are_rims | are_weak) & _are_inner(state))
+    return np.asarray((are_rims | are_weak) & are_inner(state))
 
 
-def _are_inner(state: State) -> Flags:
+def are_inner(state: SearchState) -> Flags:
     """The seams along which two fragments touch."""
     seams = state.seams
     return np.asarray((seams["length"] > 0) & (seams["second"] != state.outlines.target))
 
 
-def _false_evidence(state: State) -> Floats:
+def _false_evidence(state: SearchState) -> Floats:
     """For each seam, what its fragments reach with wrong partners: the lower of their best."""
     rivals, best = state.rivals(), np.zeros(state.bodies)
     for end in ("first", "second"):
@@ -84,7 +84,7 @@ def _false_evidence(state: State) -> Floats:
     return np.asarray(best[pairs_of(state.seams)].min(1))
 
 
-def _of_fit(state: State, false: Floats) -> list[Array]:
+def _of_fit(state: SearchState, false: Floats) -> list[Array]:
     """How well each seam fits, against wrong fits, and with its loops."""
     seams, strengths = state.seams, state.strengths()
     margins = seams["evidence"] - np.maximum(false, state.join_cost)
@@ -101,7 +101,7 @@ def _of_fit(state: State, false: Floats) -> list[Array]:
     ]
 
 
-def _of_fragments(state: State) -> list[Array]:
+def _of_fragments(state: SearchState) -> list[Array]:
     """How thick its fragments are against the noise, and how fully they and their group join."""
     pairs, bodies, labels = pairs_of(state.seams), state.outlines.bodies, state.groups.label
 
@@ -125,7 +125,7 @@ def _of_fragments(state: State) -> list[Array]:
     ]
 
 
-def _of_network(state: State) -> list[Array]:
+def _of_network(state: SearchState) -> list[Array]:
     """The join network's logits, and whether it was asked."""
     agreeing, logits = state.rated[state.agree(state.rated)], np.zeros(len(state.seams))
     if len(state.rated):
@@ -135,7 +135,7 @@ def _of_network(state: State) -> list[Array]:
     return [logits, state.strengths(logits).widest_path, np.array(len(state.rated) > 0)]
 
 
-def are_knobbed(state: State) -> Flags:
+def are_knobbed(state: SearchState) -> Flags:
     """For each body, whether it interlocks with its neighbours, as a jigsaw piece does."""
     seams = state.seams[state.seams["second"] != state.outlines.target]
     ends, lengths = pairs_of(seams).ravel(), seams["length"].repeat(2)
@@ -144,7 +144,7 @@ def are_knobbed(state: State) -> Flags:
     return np.asarray(is_bent & state.noise.has_curves)
 
 
-def are_twinned(state: State) -> Flags:
+def are_twinned(state: SearchState) -> Flags:
     """The seams that other fragments would make as well, as where a jigsaw's die repeats."""
     best, rivals = np.zeros((state.bodies, SECTORS)), state.rivals()
     rivals = rivals[rivals["evidence"] > _LEAST_EVIDENCE]
@@ -162,7 +162,7 @@ def are_twinned(state: State) -> Flags:
     return np.asarray(twinned & (repeated > made / 2)[ends].any(1))
 
 
-def shapes_repeat(state: State) -> bool:
+def shapes_repeat(state: SearchState) -> bool:
     """Only curves can show it, since straight edges all look alike."""
     touching = np.count_nonzero(state.seams["length"])
     return state.noise.has_curves and bool(are_twinned(state).sum() > _MANY_TWINS * touching)

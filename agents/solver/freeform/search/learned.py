@@ -19,9 +19,9 @@ from shape_assembly_env.joining.prepared import prepare
 from ....frn_join.inference import JoinScorer, Prediction, shipped_join_model
 from ....frn_join.moves import make_joins, undo_doubtful_joins
 from ...transforms import identities
-from ..matching.problem import Problem, likeliest_noise
+from ..matching.problem import Problem
 from ..matching.ranking import as_joins, widened
-from .state import State
+from .state import SearchState
 
 MOST_FRAGMENTS = 100  # It learned on up to 64.
 _LEAST_LOGIT = -2.0  # A less likely join is not made.
@@ -42,7 +42,8 @@ class _Rated(NamedTuple):
 
 class LearnedSearch:
     def __init__(self, problem: Problem) -> None:
-        self._problem, self._noise = problem, (noise := widened(likeliest_noise(problem)))
+        self._problem = problem
+        self._noise = noise = widened(problem.noise)
         self._candidates = found = problem.candidates(problem.proposals, noise)
         apart, target = problem.assumptions.constraints.apart, problem.outlines.target
         pairs = found[["first", "second"]].tolist()
@@ -56,7 +57,7 @@ class LearnedSearch:
             if len(own := np.flatnonzero((self._scorer.builder.pairs == pair).all(1))):
                 self._required[own[self._scorer.first.join_logits[own].argmax()]] = True
 
-    def improvements(self) -> Iterator[State]:
+    def improvements(self) -> Iterator[SearchState]:
         """Greedy growth from nothing, and then ever better states, until many tries find none."""
         best = current = self._grown(self._start, np.zeros(len(self._between)))
         yield self._state_of(best)
@@ -100,7 +101,7 @@ class LearnedSearch:
         )
         return float(seams.sum())
 
-    def _state_of(self, rated: _Rated) -> State:
+    def _state_of(self, rated: _Rated) -> SearchState:
         """Both searches centre the fragments alike."""
         problem, position, graph = self._problem, rated.position, rated.prediction.graph
         bodies, fragments = len(problem.outlines.bodies), len(position.groups)
@@ -109,7 +110,7 @@ class LearnedSearch:
         labels[:fragments], mirrors = position.groups, np.sign(np.linalg.det(position.poses))
         shift /= position.prepared.frames[0, 0, 0] * problem.scaling.unit
         poses[:fragments] = np.column_stack([shift, -1j * up, mirrors])
-        state = State(problem, self._noise, labels, poses).remeasured(self._noise)
+        state = SearchState(problem, self._noise, labels, poses).remeasured(self._noise)
         state.use(self._candidates)
         if problem.outlines.target >= 0:
             state.grow()

@@ -8,7 +8,7 @@ from shape_assembly_env.internal.arrays import Flags, Floats
 
 from ..matching.problem import LEAST_GAIN
 from .confidence import is_complete
-from .state import State
+from .state import SearchState
 
 _FEWEST_FAILURES = 12  # Repair ends after so many vain tries in a row if all seams are sure,
 _PATIENCE = 400  # or if those have taken so many evaluations,
@@ -25,7 +25,7 @@ _LEAST_MISFIT = 0.03  # and by at least this, so that any may be lifted.
 _MOST_NOISE = 0.2  # Regrowth adds Gumbel noise to the scores, of up to this share of a join's cost.
 
 
-def improvements(state: State, rng: np.random.Generator) -> Iterator[State]:
+def improvements(state: SearchState, rng: np.random.Generator) -> Iterator[SearchState]:
     """Ever better states, until many tries in a row have found none."""
     budget, complete = state.problem.budget, is_complete(state)
     improved_at, failures = budget.spent, 0
@@ -44,12 +44,12 @@ def improvements(state: State, rng: np.random.Generator) -> Iterator[State]:
             yield state
 
 
-def least_gain(state: State) -> float:
+def least_gain(state: SearchState) -> float:
     """The rise in the objective that counts as progress."""
     return LEAST_GAIN * max(1, state.outlines.fragments / _FRAGMENTS_PER_GAIN)
 
 
-def _cut_and_regrow(state: State, rng: np.random.Generator) -> State:
+def _cut_and_regrow(state: SearchState, rng: np.random.Generator) -> SearchState:
     candidates, trial = state.candidates, state.copy()
     # A group with one wrong join in it may fit nowhere, though its fragments do.
     seams = ~state.main[state.seams["first"]]
@@ -67,14 +67,14 @@ def _cut_and_regrow(state: State, rng: np.random.Generator) -> State:
     return trial
 
 
-def _weakly_held(state: State, rng: np.random.Generator) -> Flags:
+def _weakly_held(state: SearchState, rng: np.random.Generator) -> Flags:
     """The seams on no loop, and a random share of those on the weakest."""
     loops = state.strengths().loop
     share = rng.random() ** 2 * min(1.0, _MOST_WEAK_CUTS / len(loops))
     return np.asarray(loops <= np.quantile(loops[loops > 0] if loops.any() else 0, share))
 
 
-def _around_misfit(state: State, rng: np.random.Generator) -> Flags:
+def _around_misfit(state: SearchState, rng: np.random.Generator) -> Flags:
     """All the seams of a fragment that fits badly, and of some of its nearest neighbours."""
     weights = _misfits(state) ** 2
     body = rng.choice(len(weights), p=weights / weights.sum())
@@ -86,7 +86,7 @@ def _around_misfit(state: State, rng: np.random.Generator) -> Flags:
     return np.asarray(first ^ second if rng.random() < _LIFTED_WHOLE_SHARE else first | second)
 
 
-def _misfits(state: State) -> Floats:
+def _misfits(state: SearchState) -> Floats:
     """For each fragment, how much less evidence its outline has than most fragments' do."""
     seams, outlines, samples = state.seams, state.outlines, state.outlines.samples
     ends = (np.bincount(seams[end], seams["evidence"], state.bodies) for end in ("first", "second"))

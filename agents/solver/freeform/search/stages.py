@@ -14,14 +14,14 @@ from ...ambiguity import has_ambiguous_shapes
 from ..geometry.noise import ANY_CUTS, COARSE, UNWORN, Noise
 from ..matching.candidates import as_proposals
 from ..matching.colour import with_colour
-from ..matching.problem import FEW_PROPOSALS, Problem, hill_climb, likeliest_noise
+from ..matching.problem import FEW_PROPOSALS, Problem, hill_climb
 from .confidence import are_twinned, confidences, is_complete, pruned, right_seams
 from .learned import MOST_FRAGMENTS, LearnedSearch
 from .repair import improvements, least_gain
 from .starts import grown, other_starts
-from .state import State
+from .state import SearchState
 
-Reporter = Callable[[State], None]
+Reporter = Callable[[SearchState], None]
 
 LOOSE_TOLERANCE = 2e-3  # What is left over is tried under at least this tolerance,
 _LOOSENING = 2.5  # which widens by this factor
@@ -32,9 +32,9 @@ _ROUNDS = 3  # Of fitting the noise again and proposing more. Later ones seldom 
 _REPORTED_GROWTH = 1.3  # A report takes longer than a join, so a group must grow by this factor.
 
 
-def first_assembly(problem: Problem, report: Reporter, report_half_grown: Reporter) -> State:
+def first_assembly(problem: Problem, report: Reporter, report_half_grown: Reporter) -> SearchState:
     """The best of several greedy growths, with its wrong joins still in it."""
-    noise = likeliest_noise(problem)
+    noise = problem.noise
     report(best := _grow_from_nothing(problem, noise, report_half_grown))
     if _wants_colour(best) and (coloured := with_colour(problem, noise, best.candidates)):
         report(best := grown(coloured, noise, coloured.candidates(coloured.proposals, noise)))
@@ -44,7 +44,7 @@ def first_assembly(problem: Problem, report: Reporter, report_half_grown: Report
     return best
 
 
-def refine(state: State, report: Reporter) -> State:
+def refine(state: SearchState, report: Reporter) -> SearchState:
     """The better of it and the join network's assembly, repaired, with what is left taken in."""
     puzzle, has_target = state.problem.scaling.puzzle, state.outlines.target >= 0
     # The network adds nothing to exact fits, and has not learned to tell twins apart.
@@ -67,7 +67,7 @@ def refine(state: State, report: Reporter) -> State:
     return _take_in_the_rest(best, report)
 
 
-def _likelier(old: State, new: State) -> State:
+def _likelier(old: SearchState, new: SearchState) -> SearchState:
     """Both are judged with the network's latest ratings. The objective overrates tight fits."""
     if old.noise.junctions != ANY_CUTS:  # But it judges chart parsing's assemblies better.
         return new if new.beats(old) else old
@@ -76,7 +76,7 @@ def _likelier(old: State, new: State) -> State:
     return max(new, old, key=lambda each: (-each.unmet, right_seams(pruned(each))))
 
 
-def _polished(state: State, report: Reporter) -> State:
+def _polished(state: SearchState, report: Reporter) -> SearchState:
     """Repaired, under noise that is fitted to its seams."""
     rng = np.random.Generator(np.random.PCG64(0))
     state = _repair(state, rng, report)
@@ -94,8 +94,8 @@ def _polished(state: State, report: Reporter) -> State:
     return state
 
 
-def _grow_from_nothing(problem: Problem, noise: Noise, report: Reporter) -> State:
-    state, reported_size = State(problem, noise), 0
+def _grow_from_nothing(problem: Problem, noise: Noise, report: Reporter) -> SearchState:
+    state, reported_size = SearchState(problem, noise), 0
 
     def report_growth() -> None:
         nonlocal reported_size
@@ -111,7 +111,7 @@ def _grow_from_nothing(problem: Problem, noise: Noise, report: Reporter) -> Stat
     return state
 
 
-def _wants_colour(state: State) -> bool:
+def _wants_colour(state: SearchState) -> bool:
     """Reading the faces takes time, and adds nothing where shape has settled every seam."""
     puzzle = state.problem.scaling.puzzle
     if puzzle.faces is None:
@@ -119,7 +119,7 @@ def _wants_colour(state: State) -> bool:
     return not is_complete(state) or bool(are_twinned(state).any()) or has_ambiguous_shapes(puzzle)
 
 
-def _repair(start: State, rng: np.random.Generator, report: Reporter) -> State:
+def _repair(start: SearchState, rng: np.random.Generator, report: Reporter) -> SearchState:
     state = reported = start
     for state in improvements(start, rng):
         if state.beats(reported, least_gain(state)):  # A report takes longer than a try.
@@ -127,7 +127,7 @@ def _repair(start: State, rng: np.random.Generator, report: Reporter) -> State:
     return state
 
 
-def _refit(state: State) -> State:
+def _refit(state: SearchState) -> SearchState:
     """The seams so far tell the noise better, and what is still free now has fewer rivals."""
     problem, remeasured = state.problem, cache(state.remeasured)
     noise = hill_climb(
@@ -141,7 +141,7 @@ def _refit(state: State) -> State:
     return refitted
 
 
-def _take_in_the_rest(state: State, report: Reporter) -> State:
+def _take_in_the_rest(state: SearchState, report: Reporter) -> SearchState:
     """Join what is left by weak seams, and then under ever more noise, as damage calls for."""
     problem, noise, has_target = state.problem, state.noise, state.outlines.target >= 0
     if not has_target:

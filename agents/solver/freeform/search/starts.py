@@ -16,7 +16,7 @@ from ..geometry.distance import SIGHT
 from ..geometry.noise import CROSSING_CUTS, ENDING_CUTS, Noise
 from ..matching.problem import FEW_PROPOSALS, Problem
 from .guillotine.chart import Cutting, Parse, parses
-from .state import State
+from .state import SearchState
 
 _CLOSE_FIT = 1e-3  # If all polygons fit to this tolerance, no wear is tried.
 _INSET_GAPS = (0.007, 0.02, 0.05)  # are tried where no target shows the gap.
@@ -27,7 +27,7 @@ _GAP_PER_MEAN = 1.15  # Thin fragments lose less, so the others' gap is wider th
 _INSET_SPREADS = (0.25, 0.7)
 
 
-def other_starts(first: State) -> Iterator[State]:
+def other_starts(first: SearchState) -> Iterator[SearchState]:
     problem, noise = first.problem, first.noise
     fits_closely = noise.tolerance <= _CLOSE_FIT and first.count == 1
     if noise.has_curves or fits_closely or problem.assumptions.matches:
@@ -45,20 +45,20 @@ def other_starts(first: State) -> Iterator[State]:
         yield grown(problem, noise, candidates(noise))
 
 
-def grown(problem: Problem, noise: Noise, candidates: Array) -> State:
-    state = State(problem, noise)
+def grown(problem: Problem, noise: Noise, candidates: Array) -> SearchState:
+    state = SearchState(problem, noise)
     state.use(candidates)
     state.grow()
     return state
 
 
-def _completed(problem: Problem, parse: Parse, noise: Noise, candidates: Array) -> State:
+def _completed(problem: Problem, parse: Parse, noise: Noise, candidates: Array) -> SearchState:
     bodies, count = len(problem.outlines.bodies), len(parse.labels)
     labels, poses = np.arange(bodies), identities(bodies)
     labels[:count], poses[:count] = parse.labels, parse.transforms
     if parse.in_target:
         labels[:] = problem.outlines.target
-    state = State(problem, noise, labels, poses).remeasured(noise)
+    state = SearchState(problem, noise, labels, poses).remeasured(noise)
     state.use(candidates)
     state.grow()
     state.optimise(np.ones(bodies, bool))

@@ -33,7 +33,7 @@ _OPTIMISED_GROWTH = 1.15  # A large group is optimised whole each time it grows 
 _AT_ONCE = 100  # Joins that are scored between two readings of the clock.
 
 
-class State:
+class SearchState:
     """By default every body is a group of one. Each group has a frame of its own."""
 
     def __init__(
@@ -78,7 +78,7 @@ class State:
         labels, target = self.groups.label, self.outlines.target
         return np.asarray(labels == (labels[target] if target >= 0 else self.groups.sizes.argmax()))
 
-    def beats(self, other: "State", by: float = 0.0) -> bool:
+    def beats(self, other: "SearchState", by: float = 0.0) -> bool:
         return (-self.unmet, self.objective) > (-other.unmet, other.objective + by)
 
     def strengths(self, weights: Floats | None = None) -> Strengths:
@@ -107,17 +107,17 @@ class State:
         found = self.candidates
         return np.asarray(found[~self.agree(found) & (found["second"] != self.outlines.target)])
 
-    def copy(self) -> "State":
+    def copy(self) -> "SearchState":
         other = copy.copy(self)
         other.seams, other._optimised_at = self.seams.copy(), self._optimised_at.copy()
         other.scores, other.stale = self.scores.copy(), self.stale.copy()
         other.groups = copy.deepcopy(self.groups)
         return other
 
-    def remeasured(self, noise: Noise) -> "State":
+    def remeasured(self, noise: Noise) -> "SearchState":
         """The same arrangement, scored and optimised under other noise. It has no candidates."""
         labels, poses, keys = self.groups.label, self.groups.poses.copy(), (self.bodies, 1)
-        near, other = self._near_pairs(max(0.0, noise.gap)), State(self.problem, noise)
+        near, other = self._near_pairs(max(0.0, noise.gap)), SearchState(self.problem, noise)
         near = near[~np.isin(near @ keys, pairs_of(self.seams) @ keys, assume_unique=True)]
         possible = np.zeros(len(near), SEAM)
         possible["first"], possible["second"] = near.T

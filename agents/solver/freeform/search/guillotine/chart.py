@@ -11,7 +11,7 @@ from shape_assembly_env.internal.compiling import kernel
 
 from ....budget import Budget
 from . import gluing
-from .gluing import ALLOWANCE, BLOCK, CORNER, GLUING, MOST_CORNERS, Rules, sides_of
+from .gluing import ALLOWANCE, BLOCK, CORNER, GLUING, MOST_CORNERS, CutModel, sides_of
 
 _MOST_FRAGMENTS = 64  # A block's members are the bits of one integer.
 _FEW_FRAGMENTS = 40  # More may use up the time, so even the trial's parse is offered.
@@ -23,7 +23,7 @@ _SPREAD = 0.27  # and misses its usual place by this share of the depth.
 _TRIAL_WIDTH = 12  # About so many blocks of each size are kept while the wear is chosen.
 _TRIES = ((1.0, 50), (1.3, 100), (1.6, 200))  # Then these factors of its depth, and these widths.
 _MOST_BLOCKS = 0.25  # Fragments that make more blocks than this share of them were not cut so.
-_RANDOM_TARGET_MISS = 0.1  # By random_miss, corners miss the target's by this share of its radius.
+_RANDOM_TARGET_MISS = 0.1  # By chance, corners miss the target's by this share of its radius.
 _SLOTS_FOR_A_BLOCK = 100  # So that few good gluings collide in the hash table.
 _PAIRS_IN_AN_EVALUATION = 3e5
 _FIT = np.dtype([("evidence", float), ("turn", complex), ("shift", complex)])
@@ -38,14 +38,14 @@ class Cutting(NamedTuple):
     flips: bool
 
 
-class Wear(NamedTuple):
+class CornerWear(NamedTuple):
     depth: float  # by up to which corners are out of place
     lost: float  # the part of that which is inwards, and not just blur
 
 
 class Parse(NamedTuple):
     objective: float  # first, so that parses compare by it
-    wear: Wear
+    wear: CornerWear
     crossing: bool  # whether every cut ran across the whole puzzle
     labels: Ints  # (fragments,) each one's block, named after one of its members
     transforms: Array  # (fragments, 3)
@@ -64,7 +64,7 @@ def parses(cutting: Cutting, mean_gap: float | None, budget: Budget) -> Iterator
         return
 
     def parse(depth: float, crossing: bool, width: int) -> Parse:
-        wear = Wear(depth, depth if mean_gap is None else min(depth, 2 * mean_gap))
+        wear = CornerWear(depth, depth if mean_gap is None else min(depth, 2 * mean_gap))
         return _Chart(cutting, wear, crossing, width, budget).parse()
 
     trial = parse(_DEPTHS[0], False, _TRIAL_WIDTH)
@@ -86,10 +86,10 @@ def parses(cutting: Cutting, mean_gap: float | None, budget: Budget) -> Iterator
 
 class _Chart:
     def __init__(
-        self, cutting: Cutting, wear: Wear, crossing: bool, width: int, budget: Budget
+        self, cutting: Cutting, wear: CornerWear, crossing: bool, width: int, budget: Budget
     ) -> None:
         self._count, self._wear = len(cutting.fragments), wear
-        self._target, self._rules = cutting.target, Rules(cutting.step, crossing)
+        self._target, self._cuts = cutting.target, CutModel(cutting.step, crossing)
         self._blocks, self._corners = _single_blocks(cutting.fragments, wear, cutting.flips)
         self._sides = sides_of(self._blocks, self._corners, 0)
         self._starts = [0, 0, len(self._sides)]  # of the sides of each size of block
@@ -105,14 +105,14 @@ class _Chart:
         fits["turn"] = 1
         if self._target is not None:
             whole = (sizes == self._count) & (blocks["count"] == len(self._target))
-            fits[whole] = _fits_to(self._target, self._corners[whole], self._rules.step)
+            fits[whole] = _fits_to(self._target, self._corners[whole], self._cuts.step)
         objectives = blocks["evidence"] + fits["evidence"] - ALLOWANCE * (sizes - 1.0)
         in_target = bool(fits["evidence"][objectives.argmax()] > 0)
         while np.isfinite(objectives[best := int(objectives.argmax())]):
             members = self._lay(best, fits[best]["turn"], fits[best]["shift"], transforms)
             labels[members], total = members[0], total + objectives[best]
             objectives[blocks["members"] & blocks["members"][best] != 0] = -np.inf
-        return Parse(total, self._wear, self._rules.crossing, labels, transforms, in_target)
+        return Parse(total, self._wear, self._cuts.crossing, labels, transforms, in_target)
 
     def _lay(self, index: int, turn: complex, shift: complex, transforms: Array) -> list[int]:
         block = self._blocks[index]
@@ -129,7 +129,7 @@ class _Chart:
         for smaller in range(1, size // 2 + 1):
             own, other = ((starts[each], starts[each + 1]) for each in (smaller, size - smaller))
             budget.spend((own[1] - own[0]) * (other[1] - other[0]) / _PAIRS_IN_AN_EVALUATION)
-            gluing.offer_gluings(sides, own, other, self._rules, table)
+            gluing.offer_gluings(sides, own, other, self._cuts, table)
         gluings = table[table["evidence"] > 0]
         gluings = gluings[np.argsort(-gluings["evidence"], kind="stable")]
         members = np.bitwise_or.reduce(sides["members"][gluings["sides"]], axis=1)
@@ -137,7 +137,7 @@ class _Chart:
         gluings = gluings[_within_quota(members, self._count, quota)]
         blocks = np.zeros(len(gluings), BLOCK)
         corners = np.zeros((len(gluings), MOST_CORNERS), CORNER)
-        gluing.glue(gluings, sides, self._corners, self._rules, blocks, corners)
+        gluing.glue(gluings, sides, self._corners, self._cuts, blocks, corners)
         new = sides_of(blocks, corners, len(self._blocks))
         self._blocks = np.concatenate([self._blocks, blocks])
         self._corners = np.concatenate([self._corners, corners])
@@ -166,7 +166,7 @@ def _fits_to(target: Array, corners: Array, step: float) -> Array:
     return fits
 
 
-def _single_blocks(rings: Sequence[Array], wear: Wear, flips: bool) -> tuple[Array, Array]:
+def _single_blocks(rings: Sequence[Array], wear: CornerWear, flips: bool) -> tuple[Array, Array]:
     """Each fragment, and then each mirrored, with its corners moved back out by the usual wear."""
     sides = [*rings, *(-ring[::-1].conj() for ring in rings if flips)]
     keys = np.random.PCG64(0).random_raw((len(sides), MOST_CORNERS + 1))

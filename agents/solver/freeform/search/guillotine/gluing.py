@@ -51,7 +51,7 @@ _RANDOM_ANGLE_MISS = 0.5  # and two angles by so many radians,
 _MARK_COUNTS = 2.5  # and two sides have as many marks about one time in so many.
 
 
-class Rules(NamedTuple):
+class CutModel(NamedTuple):
     step: float  # between the allowed turns, in radians; 0 if any is allowed
     crossing: bool  # whether every cut ran across the whole puzzle
 
@@ -87,7 +87,7 @@ def sides_of(blocks: Array, corners: Array, first: int) -> Array:
 
 @tight_kernel
 def offer_gluings(
-    sides: Array, own: tuple[int, int], other: tuple[int, int], rules: Rules, table: Array
+    sides: Array, own: tuple[int, int], other: tuple[int, int], cuts: CutModel, table: Array
 ) -> None:
     """Pair two ranges of sides. Each slot of the hash `table` keeps the best that lands on it."""
     widest = 0.0
@@ -105,12 +105,12 @@ def offer_gluings(
             mate = sides[second]
             if mate["length"] > side["length"] + reach:
                 break
-            marks_differ = rules.crossing and side["marks"] != mate["marks"]
+            marks_differ = cuts.crossing and side["marks"] != mate["marks"]
             if marks_differ or side["members"] & mate["members"]:
                 continue
             if not 3 <= side["count"] + mate["count"] - 4 <= MOST_CORNERS:
                 continue
-            evidence = _fit(side, mate, rules).evidence
+            evidence = _fit(side, mate, cuts).evidence
             if evidence > 0:
                 evidence += side["evidence"] + mate["evidence"]
                 slot = table[(side["key"] + mate["key"]) % np.uint64(len(table))]
@@ -120,12 +120,12 @@ def offer_gluings(
 
 @tight_kernel
 def glue(
-    gluings: Array, sides: Array, known: Array, rules: Rules, blocks: Array, corners: Array
+    gluings: Array, sides: Array, known: Array, cuts: CutModel, blocks: Array, corners: Array
 ) -> None:
     """Write each gluing's block and corners. `known` has the corners of the chart's blocks."""
     for index in range(len(gluings)):
         side, mate = sides[gluings[index]["sides"][0]], sides[gluings[index]["sides"][1]]
-        block, fit = blocks[index], _fit(side, mate, rules)
+        block, fit = blocks[index], _fit(side, mate, cuts)
         angle = side["heading"] - mate["heading"] + math.pi + fit.twist
         turn = complex(math.cos(angle), math.sin(angle))
         start, end = _corner(known, side, 0), _corner(known, side, 1)
@@ -185,7 +185,7 @@ def _add_mark(
 
 
 @tight_kernel
-def _fit(side: Record, mate: Record, rules: Rules) -> _Fit:
+def _fit(side: Record, mate: Record, cuts: CutModel) -> _Fit:
     """The evidence is 0 if they miss by far. Names that begin with `of_` are variances."""
     at_start = side["start_angle"] + mate["end_angle"] - math.pi
     at_end = side["end_angle"] + mate["start_angle"] - math.pi
@@ -198,7 +198,7 @@ def _fit(side: Record, mate: Record, rules: Rules) -> _Fit:
     # The square of how much narrower the misses are than by chance.
     narrowing = side["length"] * mate["length"] * (_RANDOM_LENGTH_MISS * _RANDOM_ANGLE_MISS**2) ** 2
     narrowing /= of_length * of_start * of_end * of_seam
-    step, crossing = rules
+    step, crossing = cuts
     if step:
         twist = step / 2 - (side["heading"] - mate["heading"] + math.pi + step / 2) % step
         of_twist, narrowing = 0.0, narrowing * step**2 / (2 * math.pi)
