@@ -10,10 +10,19 @@ from shape_assembly_env.evaluation.table import ONLY_PUBLISHED, row_cells
 from shape_assembly_env.evaluation.tasks import TASK_SUITES
 
 TARGETS = ("Square", "Pentagon", "Hexagon")
-HEADLINE = ("random", "vgan", "sa", "bo", "frn-paper", "greedy", "ppo-vertex", "solver", "oracle")
+HEADLINE = ("random", "sa", "frn-paper", "greedy", "ppo-vertex")
+HARD = ("greedy", "frn-fit", "frn-vertex", "solver")
+SPEEDS = ("CartPole-v1", "This game in plain shapely and Pillow", "Pixels", "Vertices")
+# The columns that only the stored tables have.
+LEFT_OUT = {
+    "boxes": ("Sure seams right", "Peak memory, MB"),
+    "env_speed": ("Against CartPole",),
+    "real_scans": ("Limit, s", "Seconds"),
+    "real_truth": ("Precision", "IoU (true)", "Calibration error", "Limit, s", "Most, s"),
+    "tile_protocols": ("Neighbour with no frame, %",),
+}
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks" / "results"
-SHOWN = ("cuts", "num_fragments", "rotations")
 
 
 def stored(name):
@@ -45,67 +54,45 @@ def markdown(heading, *rows, text_columns=1):
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def packing(row, published):
-    figure = published.get((row.scenario, row.agent))
-    return row_cells(row)["IoU"] + (f" ({figure:.4f})" if figure else "")
-
-
-def packing_and_truth(row, published):
-    """Times are left out, since the stored rows come from several machines."""
-    cells = row_cells(row)
-    truth = f"<br>{cells['In place']} / {cells['Recall']}" if row.puzzles else ""
-    return packing(row, published) + truth
-
-
-def headline():
+def paper(agents=None):
     summary, published = suite("paper")
     rows = {}
     for row in summary:
-        if row.agent in HEADLINE:
-            start = [f"`{row.agent}`", row.reads, row.aids]
-            rows.setdefault(row.agent, start).append(packing(row, published))
+        if agents is None or row.agent in agents:
+            figure = published.get((row.scenario, row.agent))
+            cell = row_cells(row)["IoU"] + (f" ({figure:.4f})" if figure else "")
+            rows.setdefault(row.agent, [f"`{row.agent}`", row.reads, row.aids]).append(cell)
     return markdown(["Agent", "Reads", "Aids", *TARGETS], *rows.values(), text_columns=3)
-
-
-def paper():
-    summary, published = suite("paper")
-    rows = {}
-    for row in summary:
-        start = [f"`{row.agent}`", row.reads, row.aids, str(row.puzzles)]
-        rows.setdefault(row.agent, start).append(packing_and_truth(row, published))
-    return markdown(["Agent", "Reads", "Aids", "Puzzles", *TARGETS], *rows.values(), text_columns=3)
 
 
 def hard():
     summary, published = suite("hard")
-    agents = {row.agent: f"`{row.agent}`<br>{row.reads}<br>aids: {row.aids}" for row in summary}
+    summary = [row for row in summary if row.agent in HARD]
+    agents = {row.agent: agent_heading(row) for row in summary}
     figures = {scenario: f"{figure:.3f}" for (scenario, _), figure in published.items()}
     rows = {row.scenario: [row.scenario, figures.get(row.scenario, "")] for row in summary}
     for row in summary:
-        rows[row.scenario].append(packing_and_truth(row, {}))
+        rows[row.scenario].append(f"{row.iou:.3f}")
     return markdown(["Scenario", "FAN, published", *agents.values()], *rows.values())
 
 
-def argument_cells(arguments):
-    arguments = {"cuts": "bsp", **arguments}
-    others = [f"`{k}={v!r}`" for k, v in arguments.items() if k not in (*SHOWN, "target")]
-    return [*(str(arguments[key]) for key in SHOWN), ", ".join(others)]
+def agent_heading(row):
+    return f"`{row.agent}`<br>reads {row.reads}<br>aids: {row.aids}"
+
+
+def written(arguments):
+    """Without those that the page states for all tasks."""
+    shown = {"cuts": "bsp", **arguments}.items()
+    return ", ".join(f"`{k}={v!r}`" for k, v in shown if k not in ("target", "rotations"))
 
 
 def tasks():
     rows = []
     for task in TASK_SUITES["open"]:
-        rows.append([f"`{task.name}`", given_in(task), *argument_cells(task.arguments)])
-        if task.training:
-            rows.append(["its train and validation splits", "", *argument_cells(task.training)])
-    heading = ["Task", "Given", *(f"`{key}`" for key in SHOWN), "Other"]
-    return markdown(heading, *rows, text_columns=6)
-
-
-def given_in(task):
-    given = "pixels" if "pixels_only" in task.conditions else "polygons"
-    given += ", faces" * ("picture" in task.arguments)
-    return given + ", no outline" * ("hide_outline" in task.conditions)
+        outline = "hidden" if "hide_outline" in task.conditions else "given"
+        training = f"; trains on {written(task.training)}" if task.training else ""
+        rows.append([f"`{task.name}`", outline, written(task.arguments) + training])
+    return markdown(["Task", "Outline", "Arguments"], *rows, text_columns=3)
 
 
 def ranking(name):
@@ -121,15 +108,29 @@ def ranking(name):
         [f"`{task.name}`", *(cells.get((task.name, agent), "") for agent in agents)]
         for task in TASK_SUITES[name]
     ]
-    return markdown(["Task", *(f"`{agent}`" for agent in agents)], *rows)
+    headings = [f"`{agent}`<br>aids: {all_aids(summary, agent)}" for agent in agents]
+    return markdown(["Task", *headings], *rows)
+
+
+def all_aids(summary, agent):
+    """Over all tasks, since some aids apply only to printed ones."""
+    aids = {aid for row in summary if row.agent == agent for aid in row.aids.split(", ")}
+    return ", ".join(sorted(aids - {"none", ""})) or "none"
+
+
+def excerpt(name):
+    heading, *rows = stored(name)
+    if name == "env_speed":
+        rows = [row for row in rows if row[0] in SPEEDS]
+    columns = [i for i, title in enumerate(heading) if title not in LEFT_OUT.get(name, ())]
+    return markdown(*([row[i] for i in columns] for row in (heading, *rows)))
 
 
 def table(name):
     if name in TASK_SUITES:
         return ranking(name)
-    special = {"tasks": tasks, "headline": headline, "hard": hard}
-    special["paper"] = paper
-    return special[name]() if name in special else markdown(*stored(name))
+    special = {"tasks": tasks, "headline": lambda: paper(HEADLINE), "paper": paper, "hard": hard}
+    return special[name]() if name in special else excerpt(name)
 
 
 def filled(text):

@@ -30,6 +30,22 @@ def played(name, **scenario):
     return stages
 
 
+def half_placed():
+    env = gym.make("ShapeAssemblyContinuous-v0", rotations="free", cuts="voronoi").unwrapped
+    env.reset(seed=0)
+    for fragment, pose in enumerate(env.solution.poses[:4]):
+        env.step(env.canvas.action(fragment, pose))
+    return env.assembly
+
+
+def half_joined():
+    env = gym.make("ShapeAssemblyJoin-v0", cuts="fracture", num_fragments=12, chips=0.03).unwrapped
+    env.reset(seed=0)
+    for _ in range(6):
+        env.step(env.true_action())
+    return env.assembly
+
+
 def game_screen(scenario, agent, placed):
     session = Session(games_of(scenario), [agent], watching=True)
     app, screen = App(session, (900, 580)), pygame.Surface((900, 580))
@@ -50,5 +66,7 @@ if __name__ == "__main__":
     ]
     (IMAGES / "assembly.gif").write_bytes(as_gif(episodes))
     (IMAGES / "episode.png").write_bytes(played("random", target="hexagon")[4]._repr_png_())
+    (IMAGES / "continuous.png").write_bytes(half_placed()._repr_png_())
+    (IMAGES / "joining.png").write_bytes(half_joined()._repr_png_())
     pentagon = Scenario("", {"target": "pentagon"})
     pygame.image.save(game_screen(pentagon, "frn", 3), IMAGES / "game.png")

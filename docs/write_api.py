@@ -4,9 +4,10 @@ Signatures come from the source text, so the page is the same under any version 
 """
 
 import ast
+import copy
 import importlib
 import inspect
-import textwrap
+from dataclasses import is_dataclass
 from functools import cache
 from itertools import pairwise, takewhile
 from pathlib import Path
@@ -26,11 +27,11 @@ PUBLIC_MODULES = (
 )
 INTRODUCTION = """# API reference
 
-Every public name is on this page; anything else may change between releases. \
-`python docs/write_api.py` writes it from the docstrings.
+This page lists every public name, with its signature and a summary. Anything else may change \
+between releases. Python's `help()` gives the types and the full description, as in \
+`help(shape_assembly_env.Canvas)`.
 """
 UNDOCUMENTED = "**This has no docstring.**"
-LINE_LENGTH = 100
 
 
 @cache
@@ -77,16 +78,22 @@ def home_of(module, name):
 
 
 def signature(name, function):
-    """As it is called: without `self`."""
-    parameters = ast.parse(f"def f({ast.unparse(function.args)}): ...").body[0].args
+    """As it is called: without `self`, and without the types of its parameters."""
+    parameters = copy.deepcopy(function.args)
     parameters.args = [each for each in parameters.args if each.arg not in ("self", "cls")]
-    returns = "" if function.name == "__init__" else f" -> {ast.unparse(function.returns)}"
-    return f"{name}({ast.unparse(parameters)}){returns}"
+    for node in ast.walk(parameters):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+    return f"{name}({ast.unparse(parameters)})"
 
 
-def code_block(*lines):
-    wrapped = (textwrap.fill(line, LINE_LENGTH, subsequent_indent="    ") for line in lines)
-    return "```text\n" + "\n".join(wrapped) + "\n```"
+def usage(name, function):
+    is_property = any("property" in ast.unparse(each) for each in function.decorator_list)
+    return name if is_property else signature(name, function)
+
+
+def summary(docstring):
+    return " ".join((docstring or UNDOCUMENTED).split("\n\n")[0].split())
 
 
 def members_of(kind):
@@ -99,33 +106,44 @@ def members_of(kind):
     return members
 
 
-def class_entry(kind, node, docstring):
-    members = members_of(kind)
-    public = {name: member for name, member in members.items() if not name.startswith("_")}
-    bases = ", ".join(ast.unparse(base) for base in node.bases)
-    lines = [f"class {node.name}({bases})" if bases else f"class {node.name}"]
+def constructor(kind, node, members):
     if "__init__" in members:
-        lines.append(signature(node.name, members["__init__"][0]))
-    items = []
-    for name, (member, text) in public.items():
-        if isinstance(member, ast.AnnAssign):
-            lines.append(f"    {ast.unparse(member)}")
-            if text:  # Otherwise the class's docstring explains the field.
-                items.append((name, text))
-        elif isinstance(member, ast.FunctionDef):
-            is_property = any("property" in ast.unparse(each) for each in member.decorator_list)
-            usage = f"{name}: {ast.unparse(member.returns)}"
-            items.append((usage if is_property else signature(name, member), text or UNDOCUMENTED))
-    listing = "\n".join(f"- `{usage}`<br>{' '.join(text.split())}" for usage, text in items)
-    return [code_block(*lines), docstring or UNDOCUMENTED, listing]
+        return signature(node.name, members["__init__"][0])
+    has_public_members = any(not name.startswith("_") for name in members)
+    if has_public_members and (is_dataclass(kind) or issubclass(kind, tuple)):
+        fields = inspect.signature(kind).parameters.values()
+        untyped = inspect.Signature([each.replace(annotation=each.empty) for each in fields])
+        return f"{node.name}{untyped}"
+    return f"class {node.name}({', '.join(map(ast.unparse, node.bases))})".removesuffix("()")
+
+
+def class_entry(kind, node, docstring):
+    """A method that a library's base class explains, such as `step`, gets no summary."""
+    members = members_of(kind)
+    foreign = [base for base in kind.__mro__ if not base.__module__.startswith(PACKAGES)]
+    items, overridden = [], []
+    for name, (member, text) in members.items():
+        if name.startswith("_") or not isinstance(member, ast.FunctionDef):
+            continue
+        if text and any(hasattr(base, name) for base in foreign):
+            overridden.append(f"`{usage(name, member)}`")
+        else:
+            items.append(f"- `{usage(name, member)}`: {summary(text)}")
+    overrides = f" It overrides {', '.join(overridden)}." if overridden else ""
+    return [
+        f"`{constructor(kind, node, members)}`",
+        summary(docstring) + overrides,
+        "\n".join(items),
+    ]
 
 
 def entry(module, name):
     node, docstring = definitions_in(home_of(module, name))[name]
     if isinstance(node, ast.ClassDef):
         return class_entry(getattr(module, name), node, docstring)
-    usage = signature(name, node) if isinstance(node, ast.FunctionDef) else ast.unparse(node)
-    return [code_block(usage), docstring or UNDOCUMENTED]
+    if isinstance(node, ast.FunctionDef):
+        return [f"`{signature(name, node)} -> {ast.unparse(node.returns)}`", summary(docstring)]
+    return [summary(docstring)]
 
 
 def page():

@@ -1,7 +1,10 @@
 """The examples, the manual and the package."""
 
+import importlib
+import inspect
 import re
 import runpy
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,10 +14,11 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, command
 
-from shape_assembly_env.cli import COMMANDS
+from shape_assembly_env.cli import COMMANDS, main
 from shape_assembly_env.evaluation.registry import TRAINERS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+INDEX = ROOT / "benchmarks" / "results" / "README.md"
 PACKAGES = {
     "shape_assembly_env": "shape_assembly_env",
     "agents": "shape_assembly_agents",
@@ -47,20 +51,95 @@ def test_examples_reach_the_score_that_they_should(script, capsys, monkeypatch):
     assert least < float(re.search(pattern, capsys.readouterr().out)[1]) <= most
 
 
+def help_of(words, capsys):
+    try:
+        command(f"{words} --help")
+    except SystemExit as stop:
+        assert stop.code == 0
+    return " ".join(capsys.readouterr().out.split())
+
+
+def blocks_of(page):
+    """Each fenced block's language and text."""
+    return re.findall(r"```(\w+)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def check_console(block, capsys, monkeypatch):
+    """Run the command after `$`. Each further line must be printed, with any text for `...`."""
+    line, *shown = block.splitlines()
+    program, *words = shlex.split(line.removeprefix("$ "))
+    capsys.readouterr()
+    if program == "python":
+        monkeypatch.syspath_prepend((ROOT / words[0]).parent)
+        monkeypatch.setattr(sys, "argv", words)
+        with pytest.raises(SystemExit) as stop:
+            runpy.run_path(str(ROOT / words[0]), run_name="__main__")
+        assert not stop.value.code
+    else:
+        assert program == "shape-assembly"
+        main(words)
+    printed = "".join(capsys.readouterr())
+    for each in shown:
+        pattern = ".*".join(re.escape(part.strip()) for part in each.split("..."))
+        assert re.search(pattern, printed), f"{each!r} is not in:\n{printed}"
+
+
+def apply_diff(block, monkeypatch):
+    """Insert the added lines above the last one, in the loaded functions but not in the file."""
+    header, *added, anchor = block.splitlines()
+    folder, *parts = Path(header.removeprefix("--- ")).with_suffix("").parts
+    module = importlib.import_module(".".join([PACKAGES[folder], *parts]))
+    lines = inspect.getsource(module).splitlines()
+    assert lines.count(anchor[1:]) == 1
+    at = lines.index(anchor[1:])
+    lines[at:at] = [line.removeprefix("+") for line in added]
+    name = re.findall(r"^def (\w+)", "\n".join(lines[:at]), re.MULTILINE)[-1]
+    edited = dict(vars(module))
+    exec("\n".join(lines), edited)
+    monkeypatch.setattr(getattr(module, name), "__code__", edited[name].__code__)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
+def test_the_manuals_snippets_and_walk_throughs_run(page, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    for language, block in blocks_of(page):
+        if language == "python":
+            exec(block, {"__name__": "__main__"})
+        elif language == "console":
+            check_console(block, capsys, monkeypatch)
+        elif language == "diff":
+            apply_diff(block, monkeypatch)
+
+
+def test_the_manuals_other_commands_have_only_flags_that_exist(capsys):
+    manual = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+    lines = re.findall(r"(?:^|`)shape-assembly (train \S+|\w+)([^`#\n]*)", manual, re.MULTILINE)
+    assert len(lines) > 20
+    for words, options in lines:
+        flags = set(re.findall(r"--[a-z-]+", options))
+        if flags:
+            assert flags <= set(re.findall(r"--[a-z-]+", help_of(words, capsys))), words
+
+
 def anchors_of(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.stem)
-def test_the_manuals_snippets_run_and_its_links_lead_somewhere(page):
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md", INDEX], ids=lambda path: str(path.relative_to(ROOT))
+)
+def test_links_lead_somewhere(page):
     text = page.read_text(encoding="utf-8")
-    for snippet in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(snippet, {})
     for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", text):
         linked = page.parent / link if link else page
-        assert linked.exists()
+        assert linked.exists(), link
         assert not anchor or anchor in anchors_of(linked), f"{link}#{anchor}"
+
+
+def test_the_index_lists_every_stored_result():
+    listed = re.findall(r"\]\(([\w-]+\.csv)\)", INDEX.read_text(encoding="utf-8"))
+    assert set(listed) == {path.name for path in INDEX.parent.glob("*.csv")}
 
 
 def test_the_manuals_tables_are_those_of_the_stored_results():
@@ -82,12 +161,7 @@ def test_the_api_reference_is_current_and_every_public_name_has_a_docstring():
 
 @pytest.mark.parametrize("words", ["", *COMMANDS, *(f"train {name}" for name in TRAINERS)])
 def test_every_help_has_an_example(words, capsys):
-    try:
-        command(f"{words} --help")
-    except SystemExit as stop:
-        assert stop.code == 0
-    unwrapped = " ".join(capsys.readouterr().out.split())
-    assert f"Example: shape-assembly {words}" in unwrapped
+    assert f"Example: shape-assembly {words}" in help_of(words, capsys)
 
 
 def test_the_wheel_made_from_the_sdist_holds_every_file():

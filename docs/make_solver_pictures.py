@@ -1,4 +1,4 @@
-"""Draw the README's pictures of the three networks at work, and of the shipped photo."""
+"""Draw the manual's pictures of three networks at work, and of the shipped photo."""
 
 import io
 from dataclasses import replace
@@ -49,7 +49,7 @@ def colour(seed=1):
     return loose_and_solved(solution, solution.puzzle)
 
 
-def finder(seed=2):
+def finder(seed=4):
     rng, solution = np.random.default_rng(seed), solution_of(seed, picture="generated", **PRINTED)
     pieces = scattered(rng, solution.puzzle, PHOTO, PIECE)
     pieces = [each for each in pieces if 10 < each.ring.min() < each.ring.max() < PHOTO[0] - 10]
