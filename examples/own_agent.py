@@ -12,7 +12,7 @@ class BigFirst:
     """The largest fragment left, at the best of some random pixels."""
 
     obs_type = "pixels"
-    reads = "polygons"
+    reads, aids = "polygons", "search"
 
     def __init__(self, tries=500):
         self.tries = tries

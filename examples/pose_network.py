@@ -43,7 +43,7 @@ def trained(data):
 
 
 class PoseAgent:
-    reads = "polygons"
+    reads, aids = "polygons", "teacher"
 
     def __init__(self, network, data):
         self.network, self.data = network, data

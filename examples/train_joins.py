@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -27,15 +28,22 @@ def mean_return(env, choose, episodes=20):
     return total / episodes
 
 
+def pooled(folder, split, episodes):
+    """An environment whose puzzles are prepared once, so that its resets are quick."""
+    pool = Path(folder, split)
+    make(**SHERDS, split=split).unwrapped.save_pool(pool, episodes)
+    return make(pool=pool)
+
+
 steps = int(sys.argv[1]) if len(sys.argv) > 1 else 4096
-with tempfile.TemporaryDirectory() as pool:
-    make(**SHERDS).unwrapped.save_pool(pool, episodes=40)
-    model = MaskablePPO("MultiInputPolicy", make(pool=pool), 1e-3, n_steps=512, gamma=0.8, seed=0)
+with tempfile.TemporaryDirectory() as folder:
+    training, validation = pooled(folder, "train", 20), pooled(folder, "validation", 12)
+    model = MaskablePPO("MultiInputPolicy", training, 1e-3, n_steps=512, gamma=0.8, seed=0)
     model.learn(steps)
 
-validation, rng = make(**SHERDS, split="validation"), np.random.default_rng(0)
-before = mean_return(validation, lambda obs, mask: rng.choice(np.flatnonzero(mask)))
-after = mean_return(
-    validation, lambda obs, mask: model.predict(obs, action_masks=mask, deterministic=True)[0]
-)
+    rng = np.random.default_rng(0)
+    before = mean_return(validation, lambda obs, mask: rng.choice(np.flatnonzero(mask)))
+    after = mean_return(
+        validation, lambda obs, mask: model.predict(obs, action_masks=mask, deterministic=True)[0]
+    )
 print(f"assembled: {before:.3f} at random, and {after:.3f} after {steps} steps")

@@ -56,10 +56,10 @@ def validate():
 untrained = validate()
 envs = gym.make_vec("ShapeAssembly-v0", ENVS, **ARGUMENTS)
 for update in range(UPDATES):
-    chances = policy(envs.reset(seed=ENVS * update)[0])
-    choices = chances.sample()
+    distribution = policy(envs.reset(seed=ENVS * update)[0])
+    choices = distribution.sample()
     returns = play(envs, choices)
     optimiser.zero_grad()
-    (-(returns - returns.mean()) * chances.log_prob(choices)).mean().backward()
+    (-(returns - returns.mean()) * distribution.log_prob(choices)).mean().backward()
     optimiser.step()
 print(f"In place: {untrained:.2f} untrained, and {validate():.2f} after {UPDATES * ENVS} puzzles")

@@ -39,13 +39,15 @@ EXAMPLES = {
     "train_tiles": (r"and (\S+) after", 0.6, 1),
     "tree_search": (r"IoU (\S+)", 0.8, 1),
 }
+# Shorter training than the default, which must still reach the score.
+SHORTER = {"pose_network": ["200"], "train_joins": ["1536"], "train_sb3": ["256"]}
 
 
 @pytest.mark.parametrize(
     "script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem
 )
 def test_examples_reach_the_score_that_they_should(script, capsys, monkeypatch):
-    monkeypatch.setattr(sys, "argv", [str(script)])
+    monkeypatch.setattr(sys, "argv", [str(script), *SHORTER.get(script.stem, [])])
     runpy.run_path(str(script), run_name="__main__")
     pattern, least, most = EXAMPLES[script.stem]
     assert least < float(re.search(pattern, capsys.readouterr().out)[1]) <= most
