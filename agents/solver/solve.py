@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
+from threading import Event
 
 import numpy as np
 import shapely
@@ -60,6 +61,7 @@ def solve(
     matches: MatchFunction | None = None,
     least_confidence: float = 0.5,
     picture: str | os.PathLike[str] | None = None,
+    stop: Event | None = None,
 ) -> Answer:
     """Put the fragments together, by their outlines and any faces. There need be no target.
 
@@ -69,6 +71,7 @@ def solve(
     of `evaluations` replaces the clock, so that the answer depends neither on the machine's speed
     nor on `threads`, which by default are its cores, up to 4. The clock stands still while kernels
     are compiled. `progress` is called now and then with the size of the largest group so far.
+    Another thread may set `stop`, which ends the time at once.
 
     `matcher` is a `Matcher`, or a file from `shape-assembly train matcher`, to use in place of the
     shipped one. `precision` says, in the puzzle's units, that closer fits than this prove nothing.
@@ -108,6 +111,7 @@ def solve(
         threads = min(os.cpu_count() or 1, _MOST_THREADS)
     to_answer = min(time_limit / 2, _SECONDS_PER_POSE * len(puzzle.fragments))
     budget = Budget(time_limit - to_answer, evaluations, check_count("threads", threads, 1))
+    budget.stop = stop or budget.stop
     assumptions = Assumptions(matcher, network, precision, constraints, matches, least_confidence)
     if picture is not None:
         from .locating import solving  # OpenCV is slow to import.

@@ -16,7 +16,7 @@ from ..answer import SURE_CONFIDENCE, Answer, default_time_limit, remarks_on
 from ..drawing.frame import as_gif, frame_png, stages_of
 from ..drawing.numbered import answer_png
 from ..drawing.svg import answer_svg
-from ..evaluation.registry import SOLVER
+from ..evaluation.registry import REVISER, SOLVER
 from ..files.formats.geojson.writing import answer_document, as_line
 from ..files.interpretation.omission import leaving_out
 from ..files.interpretation.reading import Reading, as_drawn
@@ -141,7 +141,10 @@ def _solve(reading: Reading, options: Solve, corrections: Corrections) -> tuple[
     solve, began = pkgutil.resolve_name(SOLVER), time.perf_counter()
     with waiting(name, limit), as_arguments(corrections, puzzle) as pairs:
         joined = _JoinedSoFar(len(puzzle.fragments))
-        answer = solve(puzzle, limit, progress=joined, picture=options.picture, **pairs)
+        answer = solve(puzzle, limit, progress=joined, picture=options.picture)
+        if pairs and not answer.interrupted:
+            revise = pkgutil.resolve_name(REVISER)
+            answer = revise(answer, **pairs, time_limit=limit, picture=options.picture)
     report = f"{name}: {_outcome(answer)} in {time.perf_counter() - began:.2f} s\n"
     report += "".join(printable(note) + "\n" for note in remarks_on(answer))
     if answer.out_of_time:

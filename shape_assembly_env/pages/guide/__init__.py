@@ -6,7 +6,7 @@ guide.js runs the page. Each of the other scripts says at its top what it is for
 
 from itertools import compress, product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -106,21 +106,27 @@ def guide_html(
     A `command` of flags alone is shown as flags to add to the person's own command. Of the
     scan's pictures, the page holds only the pieces.
     """
+    given = (corrections or Corrections())._asdict()
+    return guide_page(answer, scan, sheets_of(answer, scan), command=command, corrections=given)
+
+
+def sheets_of(answer: Answer, scan: Scan | None) -> list[Figure]:
+    shown = panels.sheet_panels(scan, pieces_only=True) if scan else []
+    return [Figure(panel, *_ON_SHEET) for panel in shown or [panels.given_panel(answer.puzzle)]]
+
+
+def guide_page(answer: Answer, scan: Scan | None, sheets: list[Figure], **for_script: Any) -> str:
     result = Figure(panels.answer_panel(answer, scan), *_IN_RESULT)
-    photos = panels.sheet_panels(scan, pieces_only=True) if scan else []
-    sheets = [Figure(panel, *_ON_SHEET) for panel in photos or [panels.given_panel(answer.puzzle)]]
     pieces = pieces_of(answer, scan)
     order = building_order(answer, pieces, result.spots)
-    notes = [*remarks_on(answer), *(scan.notes if scan else ())]
+    notes = [*remarks_on(answer), *(scan.notes if scan and "app" not in for_script else ())]
     return filled_page(
         Path(__file__).parent,
         answer=answer,
         notes=[note for note in notes if not note.startswith(SKIPPED)],  # It names private files.
         figures=[result, *sheets],
-        pieces=[*map(vars, pieces)],
         step_of={index: step for step, index in enumerate(order)},
         doubts=panels.doubtful_seams(answer),
         doubt_colour=DOUBT,
-        command=command,
-        corrections=(corrections or Corrections())._asdict(),
+        guide={"pieces": [*map(vars, pieces)], "order": order, **for_script},
     )

@@ -6,7 +6,7 @@ let lastTap;
 
 addEventListener("click", (event) => {
   // The keyboard's clicks have no count, and a label passes its click on to its box.
-  if (!event.detail || !event.target.closest("button:not(.repeats)")) return;
+  if (!event.detail || !event.target.closest("button:not(.repeats), a")) return;
   const isNear = lastTap && Math.hypot(event.x - lastTap.x, event.y - lastTap.y) < SAME_PLACE;
   if (isNear && event.timeStamp - lastTap.timeStamp < DOUBLE_TAP) {
     event.preventDefault();
