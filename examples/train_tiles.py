@@ -1,9 +1,11 @@
 """A torch agent learns to lay 2 x 2 tiles of a picture, from the reward alone, by REINFORCE.
 
 A small network judges how well two tiles' edges meet. An arrangement is as likely as its four
-seams are good. Laying the tiles at random puts a quarter of them in place.
+seams are good. Laying the tiles at random puts a quarter of them in place. Give a number of updates
+to train for longer.
 """
 
+import sys
 from itertools import permutations
 
 import gymnasium as gym
@@ -13,7 +15,8 @@ from torch import nn
 
 import shape_assembly_env  # noqa: F401
 
-ENVS, UPDATES = 64, 120
+ENVS = 64
+UPDATES = int(sys.argv[1]) if len(sys.argv) > 1 else 120
 TILES = {"cuts": "tiles", "num_fragments": 4, "picture": "generated", "picture_size": 32}
 ARGUMENTS = {**TILES, "obs_type": "colour", "reward_type": "in_place", "resolution": 32}
 PLACES = [(8, 8), (8, 24), (24, 8), (24, 24)]  # The row and column of each one's middle.

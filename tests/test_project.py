@@ -40,7 +40,12 @@ EXAMPLES = {
     "tree_search": (r"IoU (\S+)", 0.8, 1),
 }
 # Shorter training than the default, which must still reach the score.
-SHORTER = {"pose_network": ["200"], "train_joins": ["1536"], "train_sb3": ["256"]}
+SHORTER = {
+    "pose_network": ["200"],
+    "train_joins": ["1536"],
+    "train_sb3": ["256"],
+    "train_tiles": ["60"],
+}
 
 
 @pytest.mark.parametrize(
