@@ -141,8 +141,11 @@ class Canvas:
             given = np.asarray(available, bool)
             mask[: len(given)] &= given
         placements = np.empty((len(actions), PLACEMENT_FIELDS))
-        rows = checked_actions(actions, len(actions), self.slots, rules)
-        decode_each(rows, mask, rules, placements)
+        length = action_length(self.slots, rules)
+        if actions.shape[1:] != (length,) or actions.dtype.kind not in "iuf":
+            raise action_error(actions, len(actions), self.slots, rules)
+        if (bad := decode_each(actions.astype(float, "C"), mask, rules, placements)) >= 0:
+            raise action_error(actions[[bad]], 1, self.slots, rules)
         return placements
 
     def _drawn(self, shape: int, degrees: float, flip: bool) -> Picture:
@@ -184,23 +187,12 @@ def action_length(slots: int, rules: Rules) -> int:
     return 3 + (rules.rotations > 1 or rules.flips)
 
 
-def checked_actions(batch: Array, count: int, slots: int, rules: Rules) -> Floats:
-    """`count` actions as rows of floats, or an error that says which one is outside the space."""
-    length = action_length(slots, rules)
+def action_error(batch: Array, count: int, slots: int, rules: Rules) -> ValueError:
+    """The error for a `batch` that should hold `count` actions. A single action is quoted."""
+    found = f"a batch of shape {batch.shape}, where {count} actions are needed"
+    if count == 1 and batch.ndim:
+        found = repr(batch[0].tolist() if batch.dtype != object else batch[0])[:200]
     sizes = action_sizes(slots, rules.resolution, rules.rotations * (1 + rules.flips))
-    if batch.shape == (count, length) and batch.dtype.kind in "iuf":
-        rows = np.ascontiguousarray(batch, float)
-        if rules.continuous:
-            inside = np.abs(rows) <= 1
-        else:
-            inside = (rows >= 0) & (rows < sizes) & (rows == np.floor(rows))
-        if inside.all():
-            return rows
-        found = str(batch[~inside.all(axis=1)][0].tolist())[:200]
-    elif count == 1 and batch.ndim:
-        found = repr(batch[0].tolist() if batch.dtype != object else batch[0])[:80]
-    else:
-        found = f"a batch of shape {batch.shape}, where {count} actions are needed"
     ranges = ", ".join(f"{axis} 0-{size - 1}" for axis, size in zip(_AXES, sizes, strict=False))
     numbers = "numbers from -1 to 1" if rules.continuous else f"whole numbers ({ranges})"
-    raise ValueError(f"An action is {length} {numbers}, not {found}.")
+    return ValueError(f"An action is {action_length(slots, rules)} {numbers}, not {found}.")

@@ -7,7 +7,7 @@ import shapely
 from shapely import MultiPolygon, Polygon
 
 from .internal.arrays import Array, Floats, Picture
-from .internal.limits import MAX_COORDINATE, MAX_VERTICES
+from .internal.limits import MAX_COORDINATE, MAX_VERTICES, check_limit
 from .kernels.rings import lowest_vertex, write_padded
 from .kernels.shapes import Shapes
 
@@ -37,10 +37,7 @@ def checked_shape(shape: object, label: str) -> Shape:
 
 
 def check_vertex_count(count: int, label: str) -> None:
-    if count > MAX_VERTICES:
-        raise ValueError(
-            f"{label} has {count:,} vertices; the limit is {MAX_VERTICES:,}. Simplify its outlines."
-        )
+    check_limit(count, MAX_VERTICES, label + " has {} vertices", "Simplify its outlines.")
 
 
 def _untangled(shape: Shape, label: str) -> Shape:

@@ -15,7 +15,6 @@ from helpers import RING, STAR, solution_of
 from PIL import Image
 
 from shape_assembly_env import Face, Pose, Puzzle, PuzzleSource
-from shape_assembly_env.episodes.source import ring_puzzle
 from shape_assembly_env.generation.printing import photos
 from shape_assembly_env.generation.scramble import scramble_puzzle, upright_face
 from shape_assembly_env.generation.settings import CUTS
@@ -75,7 +74,7 @@ def test_the_same_fragments_show_the_picture_where_they_lay(scenario):
 def test_the_kernels_give_the_very_same_faces(scenario):
     source = PuzzleSource(**scenario, picture="generated")
     for draw in source.seeded(0).random((3, source.draw_size)):
-        if rings := ring_puzzle(source, draw, source.num_fragments):
+        if rings := source.generator.ring_puzzle(draw, source.num_fragments):
             faces = source.entry_for(draw).puzzle.faces
             for face, ring_face in zip(faces, rings.print_faces(), strict=True):
                 assert np.array_equal(face.image, ring_face.image)

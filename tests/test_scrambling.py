@@ -9,7 +9,7 @@ import shapely
 from helpers import RING, command, make, solution_of
 
 from shape_assembly_env import Assembly, Pose, Puzzle, evaluate, load_puzzles, save_puzzles
-from shape_assembly_env.episodes.source import PuzzleSource, ring_puzzle
+from shape_assembly_env.episodes.source import PuzzleSource
 from shape_assembly_env.generation.scramble import scramble, scramble_puzzle
 from shape_assembly_env.geometry import box_centre
 from shape_assembly_env.kernels.rings import lowest_vertex
@@ -134,7 +134,9 @@ def test_observations_hold_no_rounding_errors_beside_zero(cuts):
 
 def test_the_kernels_rings_start_at_their_lowest_vertex():
     source = PuzzleSource(cuts="jigsaw", num_fragments=9, rotations=4, flips=True)
-    points, starts = ring_puzzle(source, source.seeded(0).random(source.draw_size), 9).rings
+    points, starts = source.generator.ring_puzzle(
+        source.seeded(0).random(source.draw_size), 9
+    ).rings
     assert [lowest_vertex(ring) for ring in np.split(points, starts[1:-1])[1:]] == [0] * 9
 
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..episodes.batch import Episodes
 from ..episodes.settings import check_observation_size
-from ..episodes.source import PuzzleSource, given_count
+from ..episodes.source import PuzzleSource
 from ..geometry import box_centre
 from ..internal.arrays import Floats
 from ..internal.checks import check_choice, check_count, check_positive
@@ -127,9 +127,9 @@ class PuzzleData:
         return poses
 
     def _checked_count(self, episodes: int | None) -> int | None:
-        given, split = given_count(self.source), self.source.settings.split
+        given, split = len(self.source.given), self.source.settings.split
         if episodes is None:
-            if split != "train" and given is None:
+            if split != "train" and not given:
                 warnings.warn(
                     f"These are not the {split} puzzles that evaluate plays. For those, give "
                     "episodes= in place of batches=, or use get_task(name).data(split).",
@@ -149,7 +149,7 @@ class PuzzleData:
             rng.bit_generator.advance(numbers[0] * size)  # type: ignore[attr-defined]
             return rng.random((len(numbers), size))
         draws = np.array([source.seeded(self.seed + number).random(size) for number in numbers])
-        if given := given_count(source):
+        if given := len(source.given):
             draws[:, 0] = (numbers + draws[:, 0]) / given  # Given puzzles come in their order.
         return draws
 

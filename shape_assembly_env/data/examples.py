@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..canvas import Canvas
 from ..episodes.loading import centred_faces, centred_rings, placements_on
-from ..episodes.source import PuzzleSource, counts_of, given_index, ring_puzzle
+from ..episodes.source import PuzzleSource, canvas_for, given_index
 from ..face import Face
+from ..generation.generator import Generator
 from ..internal.arrays import Floats, Ints
 from ..puzzle import Assembly, Puzzle, shapes_of
 from ..tracing import traced_puzzle
@@ -34,10 +34,9 @@ class Examples:
         self._given: dict[int, Example] = {}
 
     def of_draw(self, draw: Floats) -> Example:
-        index = given_index(self._source, draw)
-        if index is None:
-            example = self._from_rings(draw) or self._from_polygons(draw)
-        elif index in self._given:
+        if self._source.generator:
+            example = self._from_rings(self._source.generator, draw) or self._from_polygons(draw)
+        elif (index := given_index(self._source, draw)) in self._given:
             example = self._given[index]
         else:
             example = self._given[index] = self._from_polygons(draw)
@@ -53,12 +52,12 @@ class Examples:
             return np.zeros(2), math.sqrt(shapely.area(puzzle.fragments).sum())
         if puzzle.target is None:
             raise ValueError("This puzzle has no target. Make the data with hide_outline=True.")
-        canvas = self._canvas(puzzle)
+        canvas = canvas_for(self._source, puzzle)
         return canvas.centre, canvas.side
 
-    def _from_rings(self, draw: Floats) -> Example | None:
-        count = counts_of(self._source).drawn(draw[0])
-        puzzle = None if self._traces else ring_puzzle(self._source, draw, count)
+    def _from_rings(self, generator: Generator, draw: Floats) -> Example | None:
+        count = generator.counts.drawn(draw[0])
+        puzzle = None if self._traces else generator.ring_puzzle(draw, count)
         if puzzle is None:
             return None
         faces = puzzle.print_faces() if self._printed and puzzle.print_faces else []
@@ -73,9 +72,9 @@ class Examples:
                 "solution to learn from. Give solved assemblies, or a file that holds solutions."
             )
         if self._traces:
-            puzzle = self._shown(traced_puzzle(self._canvas(puzzle)))
+            puzzle = self._shown(traced_puzzle(canvas_for(self._source, puzzle)))
             solution = Assembly(puzzle, solution.poses)
-        canvas = self._canvas(puzzle)
+        canvas = canvas_for(self._source, puzzle)
         unit, placements = canvas.side, placements_on(canvas, solution)
         if self._source.settings.obs_type != "vertices":  # Its shapes may be no rings.
             return Example(np.empty((0, 2)), np.zeros(1, np.int64), placements, [])
@@ -90,9 +89,6 @@ class Examples:
         checked = replace(puzzle, target=puzzle.fragments[0]) if self._hides else puzzle
         self._source.chosen({"puzzle": checked})
         return replace(puzzle, target=None) if self._hides else puzzle
-
-    def _canvas(self, puzzle: Puzzle) -> Canvas:
-        return Canvas(puzzle, self._source.resolution, self._source.rotations, self._source.flips)
 
 
 def _without_target(example: Example) -> Example:

@@ -1,6 +1,6 @@
 """A batch of episodes: the kernels' arrays, and the puzzles that they stand for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,14 +9,13 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
-from ..canvas import action_length, action_sizes, checked_actions, pose_of_placement
+from ..canvas import action_error, action_length, action_sizes, pose_of_placement
 from ..generation.settings import Counts
 from ..internal.arrays import Flags, Floats, Ints
-from ..internal.compiling import plain_interrupts, specialised
+from ..internal.compiling import plain_interrupts
 from ..kernels.boards import NO_STEP_LIMIT, NOT_PLACED, Rules
 from ..kernels.colours import paint_colours, white_faces
 from ..kernels.commands import BEGIN, CUT, STEP, WAIT, Inputs, draw_next, execute, plan_step
-from ..kernels.coverage import FIRST_ROOM
 from ..kernels.resetting import Recipe
 from ..kernels.streams import STREAM_WORDS
 from ..puzzle import Assembly, Pose
@@ -39,7 +38,7 @@ class State:
     _origin: Floats | PuzzleEntry
     _placements: Floats
     _scenario: str
-    _count: int | None = None
+    _count: int
 
 
 class Episodes:
@@ -84,10 +83,9 @@ class Episodes:
         self.over = np.zeros(count, bool)  # As `accept` last found it.
         actions = np.zeros((count, self.action_length))
         self._inputs = Inputs(np.zeros(count, np.int8), actions, loader.draws)
-        self._pool, self._room = Pool(count, threads), FIRST_ROOM
+        self._pool = Pool(count, threads)
         self.observer = Observer(loader.boards, settings.obs_type, self._pool)
         self._is_followed = settings.obs_type == "colour" or settings.reward_type == "in_place"
-        self._compiled: dict[object, Callable[..., Any]] = {}
         self._not_ready = _NOT_BEGUN
         self.set_counts(range(count), None)
 
@@ -145,14 +143,12 @@ class Episodes:
         """
         self.check_ready()
         batch, inputs, slots = np.asarray(actions), self._inputs, self.action_sizes[0]
-        if batch.shape == inputs.actions.shape and batch.dtype.kind in "iuf":
-            inputs.actions[:] = batch
-            count: int = self._call(plan_step, inputs, self.tally, self.rules, slots, self.over)
-            if count >= 0:
-                return count
-            batch = np.where(self.over[:, None], 0, batch)
-        checked_actions(batch, len(self.over), slots, self.rules)
-        raise AssertionError("The kernel refused actions that lie in the space.")
+        if batch.shape != inputs.actions.shape or batch.dtype.kind not in "iuf":
+            raise action_error(batch, len(self.over), slots, self.rules)
+        inputs.actions[:] = batch
+        if (count := plan_step(inputs, self.tally, self.rules, slots, self.over)) < 0:
+            raise action_error(batch[[-1 - count]], 1, slots, self.rules)
+        return count
 
     def plan_restart(self, chosen: Flags) -> None:
         """Have the next `step` begin the next puzzle of each chosen board's stream."""
@@ -169,8 +165,7 @@ class Episodes:
     def execute(self, first: int, stop: int) -> None:
         """Do what was planned for these boards, on this thread."""
         boards, recipe = self.loader.boards, self.loader.recipe or _NO_RECIPE
-        room, inputs = self._room, self._inputs
-        self._room = self._call(execute, boards, self.rules, recipe, inputs, first, stop, room)
+        execute(boards, self.rules, recipe, self._inputs, first, stop)
         if self._is_followed:
             for board in range(first, stop):
                 self._follow(board)
@@ -227,15 +222,6 @@ class Episodes:
         tally["recorded"] = len(state._placements)
         self._command(board, command)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_compiled": {}}
-
-    def _call(self, kernel: Callable[..., int | None], *arguments: Any) -> Any:
-        """Call a kernel whose arguments keep their types."""
-        if kernel not in self._compiled:
-            self._compiled[kernel] = specialised(kernel, *arguments)
-        return self._compiled[kernel](*arguments)
-
     def _command(self, board: int, command: int) -> None:
         self._inputs.commands[board] = command
         self.execute(board, board + 1)
@@ -245,14 +231,14 @@ class Episodes:
         boards, faces = self.loader.boards, self.loader.faces(board)
         if self.observer.colours is not None:
             shown = faces if len(faces.widths) else white_faces(int(self.tally["fragments"][board]))
-            self._call(paint_colours, boards, board, shown, self.observer.colours[board])
+            paint_colours(boards, board, shown, self.observer.colours[board])
         if (reward := self.loader.rewards[board]) and self.tally["loaded"][board]:
             reward.pay(self.tally[board], boards.history[board], self.loader.shapes(board), faces)
 
     @cached_property
     def _scenario(self) -> str:
         """What must agree for a replay to give the same episode."""
-        recipe = self.source.recipe
+        recipe = self.source.generator and self.source.generator.recipe
         cutting = recipe and (recipe.targets.tobytes().hex(), recipe.mondrian, recipe.missing)
         vertices = self.loader.boards.outlines.shape
         return str((self.action_sizes, self.rules[:3], vertices[1:], cutting))

@@ -23,7 +23,7 @@ from ..puzzle import Assembly, Puzzle, Rotations, kernel_shapes
 from ..puzzle_set import PuzzleEntry
 from ..scores.in_place import InPlaceReward
 from .settings import check_observation_size
-from .source import PuzzleSource, given_index, ring_puzzle
+from .source import PuzzleSource, given_index
 
 
 class _Packed(NamedTuple):
@@ -37,9 +37,8 @@ class _Packed(NamedTuple):
 
 @dataclass
 class _Polygons:
-    """A board's puzzle, for as long as it is the `drawn`-th."""
+    """A puzzle as shapely polygons, and what is derived from them on first use."""
 
-    drawn: int
     entry: PuzzleEntry
     canvas: Canvas | None = None
     packed: _Packed | None = None
@@ -56,21 +55,23 @@ class Loader:
         self._source, self._continuous = source, continuous
         self._needs_solution = source.settings.reward_type == "in_place"
         self._needs_faces = self._needs_solution or source.settings.obs_type == "colour"
-        self.recipe = None if self._needs_faces else source.recipe
+        self.recipe = (
+            source.generator.recipe if source.generator and not self._needs_faces else None
+        )
         shapes, obs_type = source.num_fragments + 1, source.settings.obs_type
         side = 0 if obs_type == "vertices" else source.resolution
         vertices = 0 if side else source.max_vertices
         channels = 3 if obs_type == "colour" else 1
         check_observation_size(shapes * (channels * side * side + vertices * 8), count)
-        points = shapes * source.recipe.targets.shape[1] if source.recipe else 0
+        points = shapes * self.recipe.targets.shape[1] if self.recipe else 0
         self.boards = new_boards(count, source.num_fragments, points, side, vertices)
         self.draws = np.zeros((count, source.draw_size))
         self._faces: list[Faces | Callable[[], list[Face]] | None] = [None] * count
         self.rewards: list[InPlaceReward | None] = [None] * count
-        self._polygons: list[_Polygons | None] = [None] * count
+        self._polygons: dict[int, tuple[int, _Polygons]] = {}  # by board, with its tally["drawn"]
         self._given: dict[int, _Packed] = {}
-        if self._needs_solution and source.settings.puzzles is not None:
-            self.check(source.entry_for(self.draws[0]))  # The rest, as they are drawn.
+        if self._needs_solution and source.given:
+            self.check(source.given.entry(0))  # The rest, as they are drawn.
 
     def check(self, entry: PuzzleEntry) -> None:
         if self._needs_solution and not (entry.solution and any(entry.solution.poses)):
@@ -88,12 +89,11 @@ class Loader:
         return tally
 
     def load_entry(self, boards: Sequence[int], entry: PuzzleEntry) -> None:
-        known = self._known(boards[0])
+        _, known = self._polygons.get(boards[0], (0, None))
         if known is None or known.entry is not entry:
-            known = _Polygons(0, entry)
+            known = _Polygons(entry)
         for board in boards:
-            drawn = self.unload(board)["drawn"]
-            known = self._polygons[board] = _Polygons(drawn, entry, known.canvas, known.packed)
+            self._polygons[board] = self.unload(board)["drawn"], known
             self.draws[board] = np.nan  # It has none, and so its states keep the polygons.
             self._unpack(self._packed(board), board)
 
@@ -101,8 +101,8 @@ class Loader:
         """Put the puzzle of its draw on an unloaded board. Return the command that begins it."""
         if self.recipe:
             return CUT
-        index = given_index(self._source, self.draws[board])
-        if index is not None:
+        if self._source.generator is None:
+            index = given_index(self._source, self.draws[board])
             if index not in self._given:
                 self._given[index] = self._packed(board)
             self._unpack(self._given[index], board)
@@ -138,20 +138,20 @@ class Loader:
     def _load_rings(self, board: int) -> bool:
         """False if the kernels cannot make the puzzle."""
         source, draw, tally = self._source, self.draws[board], self.boards.tally
-        puzzle = ring_puzzle(source, draw, int(tally["cut_into"][board]))
+        count = int(tally["cut_into"][board])
+        puzzle = source.generator and source.generator.ring_puzzle(draw, count)
         if puzzle is None:
             return False
         points = len(puzzle.rings.points)
         boards = self.boards = with_room(self.boards, 3 * points, points)
         tally["fragments"][board] = len(puzzle.placements)
-        arrays = (boards.points, boards.part_starts, boards.shape_starts)
-        if not write_shapes(puzzle.rings, board, *arrays, boards.outlines):
+        if not write_shapes(puzzle.rings, self.shapes(board), boards.outlines[board]):
             return False
         self._faces[board] = puzzle.print_faces if self._needs_faces else None
         if callable(source.settings.picture):  # The user's function may not bear threads.
             self.faces(board)
         if self._needs_solution:
-            target = shapely.Polygon(puzzle.rings.points[: puzzle.rings.starts[1]])
+            target = shapely.polygons(puzzle.rings.points[: puzzle.rings.starts[1]])
             turns: Rotations = "free" if source.free else source.rotations
             self.rewards[board] = InPlaceReward(target, puzzle.placements, turns, source.flips)
         return True
@@ -186,17 +186,12 @@ class Loader:
         self._faces[board] = puzzle.faces
         self.rewards[board] = copy(reward)
 
-    def _known(self, board: int) -> _Polygons | None:
-        known = self._polygons[board]
-        return known if known and known.drawn == self.boards.tally["drawn"][board] else None
-
     def _made(self, board: int) -> _Polygons:
-        known = self._known(board)
-        if known is None:
-            tally = self.boards.tally[board]
+        tally = self.boards.tally[board]
+        if board not in self._polygons or self._polygons[board][0] != tally["drawn"]:
             entry = self._source.entry_for(self.draws[board], int(tally["cut_into"]))
-            known = self._polygons[board] = _Polygons(tally["drawn"], entry)
-        return known
+            self._polygons[board] = tally["drawn"], _Polygons(entry)
+        return self._polygons[board][1]
 
 
 def _packed_faces(faces: Sequence[Face], shapes: Shapes) -> Faces:

@@ -4,15 +4,14 @@ import hashlib
 import json
 import math
 import os
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import shapely
 
-from ..canvas import FREE_ROTATION_STEPS, rotation_steps
+from ..canvas import FREE_ROTATION_STEPS, Canvas, rotation_steps
 from ..files import load_puzzles
-from ..generation.generator import Generator, RingPuzzle
+from ..generation.generator import Generator
 from ..generation.seeding import seeded_rng
 from ..generation.settings import Counts, checked_counts
 from ..generation.targets import read_targets
@@ -43,10 +42,11 @@ class PuzzleSource:
         self.settings = settings = Settings(**arguments)
         self.resolution = settings.resolution
         self.free = settings.rotations == "free"
-        self._origin: Generator | PuzzleSet
+        self.generator: Generator | None = None
+        self.given = PuzzleSet([])
         if settings.puzzles is None:
-            self._origin = generator = Generator(settings, settings.split, settings.resolution)
-            self.num_fragments = generator.num_fragments
+            self.generator = generator = Generator(settings, settings.split, settings.resolution)
+            self.counts = generator.counts
             self.max_vertices = int(settings.max_vertices or generator.max_vertices)
             if self.max_vertices < generator.max_vertices and not generator.own:
                 raise ValueError(
@@ -54,18 +54,16 @@ class PuzzleSource:
                     f"max_vertices cannot be {self.max_vertices}. Raise it, or leave it out."
                 )
             self.rotations, self.flips = generator.rotations, generator.flips
-            self.draw_size, self.recipe = generator.draw_size, generator.recipe
-            self._counts = generator.counts
+            self.draw_size = generator.draw_size
             if settings.obs_type == "vertices" and not generator.plain:
                 raise ValueError(_NOT_PLAIN)
         else:
             if "split" in arguments:
                 refuse_split_of_given_puzzles()
-            self._origin = puzzles = as_puzzle_set(settings.puzzles)
-            self._counts = checked_counts(
+            self.given = puzzles = as_puzzle_set(settings.puzzles)
+            self.counts = checked_counts(
                 settings.num_fragments or max(len(puzzle.fragments) for puzzle in puzzles)
             )
-            self.num_fragments = self._counts.most
             self.max_vertices = settings.max_vertices or max(map(_most_vertices, puzzles))
             steps = FREE_ROTATION_STEPS if self.free else settings.rotations
             if steps is None:
@@ -74,10 +72,11 @@ class PuzzleSource:
             self.rotations = check_count("The puzzles' common rotations", steps, 1, MAX_ROTATIONS)
             needs_flips = any(puzzle.flips for puzzle in puzzles)
             self.flips = needs_flips if settings.flips is None else bool(settings.flips)
-            self.draw_size, self.recipe = 1, None
-            for puzzle in puzzles:
-                self._check_fit(puzzle)
+            self.draw_size = 1
+        self.num_fragments = self.counts.most
         self.orientations = self.rotations * (2 if self.flips else 1)
+        for puzzle in self.given:
+            self._check_fit(puzzle)
 
     def seeded(self, seed: int | None) -> np.random.Generator:
         """The stream of draws for a seed. No seed of one split gives the stream of another."""
@@ -86,12 +85,12 @@ class PuzzleSource:
 
     def entry_for(self, draw: Floats, count: int | None = None) -> PuzzleEntry:
         """The puzzle that a row of `draw_size` uniforms stands for; `count` sets its size."""
-        if isinstance(self._origin, Generator):
-            solution = self._origin.generate(draw, count or self._counts.drawn(draw[0]))
-            if self._origin.own:
-                self._check_fit(solution.puzzle)
-            return PuzzleEntry(solution.puzzle, solution)
-        return self._origin.entry(int(draw[0] * len(self._origin)))
+        if self.generator is None:
+            return self.given.entry(given_index(self, draw))
+        solution = self.generator.generate(draw, count or self.counts.drawn(draw[0]))
+        if self.generator.own:
+            self._check_fit(solution.puzzle)
+        return PuzzleEntry(solution.puzzle, solution)
 
     def next_entry(self, rng: np.random.Generator) -> PuzzleEntry:
         """The next puzzle of a stream, with its solution if that is known."""
@@ -100,18 +99,18 @@ class PuzzleSource:
     def describe(self) -> dict[str, Any]:
         """Every argument that shapes puzzles or scores, as JSON. Given puzzles become a digest."""
         settings = self.settings
-        described = {field.name: getattr(settings, field.name) for field in fields(Settings)}
-        del described["obs_type"], described["render_mode"]
-        for name in _DESCRIBED_IF_SET:
-            if not described[name]:
-                del described[name]
-        if isinstance(self._origin, Generator):
-            described |= self._origin.described(self.seeded(0).random(self.draw_size))
+        described = {
+            name: value
+            for name, value in vars(settings).items()
+            if name not in ("obs_type", "render_mode") and (value or name not in _DESCRIBED_IF_SET)
+        }
+        if self.generator:
+            described |= self.generator.described(self.seeded(0).random(self.draw_size))
         targets = [settings.target] if isinstance(settings.target, str) else settings.target
         if not isinstance(targets, list | tuple) or not all(isinstance(t, str) for t in targets):
             described["target"] = [target.wkt for target in read_targets(settings.target)]
-        if isinstance(self._origin, PuzzleSet):
-            digests = b"".join(map(puzzle_digest, self._origin))
+        if self.given:
+            digests = b"".join(map(puzzle_digest, self.given))
             described["puzzles"] = hashlib.sha256(digests).hexdigest()[:16]
         return dict(json.loads(json.dumps(described, default=lambda number: number.item())))
 
@@ -131,10 +130,9 @@ class PuzzleSource:
                 f"The option puzzle must be a Puzzle or an Assembly, not {type(puzzle).__name__}."
             )
         self._check_fit(puzzle)
-        if isinstance(self._origin, PuzzleSet):
-            for index, given in enumerate(self._origin):
-                if given is puzzle:
-                    return self._origin.entry(index)
+        for index, given in enumerate(self.given):
+            if given is puzzle:
+                return self.given.entry(index)
         return PuzzleEntry(puzzle, None)
 
     def _check_fit(self, puzzle: Puzzle) -> None:
@@ -163,10 +161,10 @@ class PuzzleSource:
 def counts_of(source: PuzzleSource, chosen: object = None) -> Counts:
     """How many fragments the source's puzzles have: as a reset has `chosen`, or as it was made."""
     if chosen is None:
-        return source._counts
-    if not isinstance(source._origin, Generator):
+        return source.counts
+    if source.generator is None:
         raise ValueError("Given puzzles keep their fragments. Leave out the option num_fragments.")
-    counts = source._origin.checked_counts(chosen)
+    counts = source.generator.checked_counts(chosen)
     if counts.most > source.num_fragments:
         raise ValueError(
             f"The spaces hold {source.num_fragments} fragments, not {counts.most}. "
@@ -175,20 +173,14 @@ def counts_of(source: PuzzleSource, chosen: object = None) -> Counts:
     return counts
 
 
-def ring_puzzle(source: PuzzleSource, draw: Floats, count: int) -> RingPuzzle | None:
-    """The draw's puzzle as rings, if it is generated and the kernels can make it."""
-    origin = source._origin
-    return origin.ring_puzzle(draw, count) if isinstance(origin, Generator) else None
+def given_index(source: PuzzleSource, draw: Floats) -> int:
+    """The index of the given puzzle that a draw selects."""
+    return int(draw[0] * len(source.given))
 
 
-def given_count(source: PuzzleSource) -> int | None:
-    """How many puzzles are given, if any are."""
-    return None if isinstance(source._origin, Generator) else len(source._origin)
-
-
-def given_index(source: PuzzleSource, draw: Floats) -> int | None:
-    """Which of the given puzzles the draw stands for, if puzzles are given."""
-    return (count := given_count(source)) and int(draw[0] * count)
+def canvas_for(source: PuzzleSource, puzzle: Puzzle) -> Canvas:
+    """The canvas on which the source's environments show a puzzle, with pixel actions."""
+    return Canvas(puzzle, source.resolution, source.rotations, source.flips)
 
 
 def _most_vertices(puzzle: Puzzle) -> int:

@@ -17,7 +17,7 @@ from ..internal.checks import check_choice, check_positive
 from ..internal.storage import append_line, check_format, read_records
 from ..puzzle import Pose, Rotations
 from ..puzzle_set import PuzzleEntry, PuzzleSet
-from .match import with_true_scores
+from .match import with_assembly, with_true_scores
 from .result import Result
 from .scenario import Scenario
 
@@ -111,11 +111,9 @@ def human_results(games: Sequence[Game]) -> list[Result]:
     results = []
     for scenario, own in _by_settings(games):
         for index, game in enumerate(own):
-            env, _, info = game.replay()
             blank = scenario.blank_result(index, "human (hinted)" if game.hinted else "human", "")
-            scores = {name: info[name] for name in ("iou", "coverage", "is_success")}
-            played = replace(blank, reads="the screen", **scores)
-            played = replace(played, seconds=game.seconds, poses=tuple(env.assembly.poses))
+            played = replace(blank, reads="the screen", seconds=game.seconds)
+            played = with_assembly(played, game.replay()[0].assembly)
             results.append(with_true_scores(played, game.entry.solution))
     return results
 

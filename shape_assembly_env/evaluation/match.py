@@ -12,9 +12,8 @@ from typing import Any, cast
 import shapely
 from llvmlite.binding import get_host_cpu_name
 
-from ..canvas import Canvas
 from ..env import ShapeAssemblyContinuousEnv, ShapeAssemblyEnv
-from ..episodes.source import PuzzleSource
+from ..episodes.source import PuzzleSource, canvas_for
 from ..internal.compiling import plain_interrupts
 from ..joining.env import ShapeAssemblyJoinEnv
 from ..kernels.rules import IOU_ROUNDING
@@ -81,7 +80,7 @@ def _assemblies(
 ) -> Iterator[Assembly]:
     """What the agent has built after each of its moves."""
     if seat.plays_at_once(agent, match.conditions):
-        canvas = Canvas(entry.puzzle, source.resolution, source.rotations, source.flips)
+        canvas = canvas_for(source, entry.puzzle)
         poses = seat.poses_at_once(agent, canvas, entry.solution, match.conditions, clock)
         yield Assembly(entry.puzzle, poses)
     elif match.conditions.hide_outline:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..episodes.settings import OBS_TYPES
-from ..internal.checks import check_choice
+from ..internal.checks import check_choice, load_by_name
 from .agent import JOINS, AnyAgent
 
 AGENTS = {
@@ -81,13 +81,7 @@ def agent_factory(name: str) -> Any:
         raise ValueError(
             f"Unknown agent {name!r}. Choose from {', '.join(BUILT_IN)}, or give module:Class."
         )
-    try:
-        return pkgutil.resolve_name(name)
-    except (ImportError, AttributeError) as error:
-        raise ValueError(
-            f"Cannot load agent {name!r}: {error}. Check the spelling, and that the module is "
-            "installed or in the working folder."
-        ) from None
+    return load_by_name(name, "agent")
 
 
 def parse_agent(text: str) -> tuple[str, dict[str, Any]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..canvas import Canvas
 from ..episodes.settings import SPLITS
-from ..episodes.source import PuzzleSource, as_puzzle_set, refuse_split_of_given_puzzles
+from ..episodes.source import PuzzleSource, as_puzzle_set, canvas_for, refuse_split_of_given_puzzles
 from ..generation.scramble import concealed
 from ..internal.checks import check_choice, check_count, check_positive
 from ..puzzle_set import PuzzleEntry, PuzzleSet
@@ -90,8 +90,7 @@ class Scenario:
         return self._source.next_entry(self._source.seeded(self.seed + index))
 
     def canvas(self, index: int) -> Canvas:
-        source = self._source_of(index)
-        return Canvas(self.entry(index).puzzle, source.resolution, source.rotations, source.flips)
+        return canvas_for(self._source_of(index), self.entry(index).puzzle)
 
     def setup(self, index: int) -> tuple[dict[str, Any], int]:
         """The environment's arguments and the seed that give puzzle `index`, as agents get it."""

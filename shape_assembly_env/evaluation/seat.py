@@ -15,6 +15,7 @@ from ..canvas import Canvas
 from ..continuous_canvas import ContinuousCanvas
 from ..env import ShapeAssemblyEnv
 from ..internal.arrays import Observation
+from ..internal.launch import handling
 from ..joining.env import ShapeAssemblyJoinEnv
 from ..puzzle import Assembly, Pose, Puzzle, puzzle_digest
 from ..tracing import TracedCanvas, traced_puzzle, without_outline
@@ -61,13 +62,12 @@ def _alarm(seconds: float | None) -> Iterator[None]:
     if seconds is None or not in_main_thread or not hasattr(signal, "setitimer"):
         yield
         return
-    previous = signal.signal(signal.SIGALRM, _ring)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+    with handling([signal.SIGALRM], _ring):
+        try:
+            signal.setitimer(signal.ITIMER_REAL, seconds)
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _ring(*_: object) -> None:

@@ -6,7 +6,6 @@ knob is not drawn to the back of a neighbour.
 """
 
 import math
-from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress, product, takewhile
 from typing import NamedTuple
@@ -30,8 +29,8 @@ _MOST_TURN = 10.0
 _REACHES = (5, 5, 4, 3, 2, 1.5, 1, 1)
 _SPACING = 0.4
 _HELD_POINTS = 160
-# A difference of 30 degrees between two normals counts as much as a distance of 2.
-_NORMAL_WEIGHT = 4
+# For x, y and the normal: 30 degrees between two normals count as much as a distance of 2.
+_WEIGHTS = np.array([1, 1, 4, 4])
 # Keeps a fragment still in a direction that nothing decides.
 _STIFFNESS = 1e-4
 # Fewer matches than this are an accident of two corners.
@@ -65,6 +64,7 @@ class Position:
 
     def __init__(self, canvas: Canvas, assembly: Assembly) -> None:
         self._canvas, self._assembly = canvas, assembly
+        self._centre, self._pixel = canvas.centre, canvas.side / canvas.resolution
 
     def ious_with(self, *choices: Placement) -> Floats:
         """The IoU that each alone would give."""
@@ -93,41 +93,32 @@ class Position:
         return [playable(canvas, moved_to(canvas, aim, pixel)) for pixel in nearest_first]
 
     def _aligned(self, aim: Placement, may_turn: bool) -> Placement:
+        """The placement after ICP has laid its fragment against the walls near it."""
         shape = aim.pose.apply(self._canvas.puzzle.fragments[aim.fragment])
-        motion = self._surroundings.alignment(shape, may_turn)
-        return aim._replace(pose=aim.pose.followed_by(motion))
-
-    @cached_property
-    def _surroundings(self) -> "Surroundings":
-        return Surroundings(self._canvas, [*filter(None, self._assembly.placed)])
-
-
-class Surroundings:
-    """The target's outline and those of the placed fragments, as walls that face the free space."""
-
-    def __init__(self, canvas: Canvas, shapes: Sequence[Shape]) -> None:
-        self._centre, self._pixel = canvas.centre, canvas.side / canvas.resolution
-        target, *placed = map(self._outline, (canvas.target, *shapes))
-        # Each with the normal that a fragment has where it lies against that wall.
-        self._walls = np.concatenate([target, *(each * (1, 1, -1, -1) for each in placed)])
-        self._tree = KDTree(_weighted(self._walls), balanced_tree=False)
-
-    def alignment(self, shape: Shape, may_turn: bool) -> Pose:
-        """The small motion, in the puzzle's units, that lays `shape` against the walls near it."""
         outline, motion = self._outline(shape, _HELD_POINTS), Pose(0, 0)
         for reach in _REACHES:
             normals = Pose(0, 0, motion.angle).move(outline[:, 2:])
             points = np.hstack([motion.move(outline[:, :2]), normals])
-            distances, nearest = self._tree.query(_weighted(points), distance_upper_bound=reach)
+            distances, nearest = self._walls.query(points * _WEIGHTS, distance_upper_bound=reach)
             matched = np.isfinite(distances)
             if matched.sum() < _LEAST_MATCHES:
                 break
-            walls = self._walls[np.asarray(nearest)[matched]]
+            walls = self._walls.data[np.asarray(nearest)[matched]] / _WEIGHTS
             step = _least_squares(points[matched, :2], walls[:, :2], walls[:, 2:], may_turn)
             motion = motion.followed_by(step)
         if abs((motion.angle + 180) % 360 - 180) > _MOST_TURN:
-            return self.alignment(shape, may_turn=False)
-        return _turn_about(self._centre, motion.angle, self._pixel * np.array([motion.x, motion.y]))
+            return self._aligned(aim, may_turn=False)
+        shift = self._pixel * np.array([motion.x, motion.y])
+        pose = aim.pose.followed_by(_turn_about(self._centre, motion.angle, shift))
+        return aim._replace(pose=pose)
+
+    @cached_property
+    def _walls(self) -> KDTree:
+        """Points on the target and placed fragments, with the normal that a mate there needs."""
+        shapes = self._canvas.target, *filter(None, self._assembly.placed)
+        target, *placed = map(self._outline, shapes)
+        walls = np.concatenate([target, *(each * (1, 1, -1, -1) for each in placed)])
+        return KDTree(walls * _WEIGHTS, balanced_tree=False)
 
     def _outline(self, shape: Shape, count: int | None = None) -> Floats:
         """(P, 4) points, with their outward normals."""
@@ -139,10 +130,6 @@ def _turn_about(pivot: Floats, degrees: float, shift: Floats) -> Pose:
     """A turn about `pivot`, and then a shift."""
     x, y = pivot + shift - Pose(0, 0, degrees).move(pivot)
     return Pose(x, y, degrees)
-
-
-def _weighted(points: Floats) -> Floats:
-    return points * (1, 1, _NORMAL_WEIGHT, _NORMAL_WEIGHT)
 
 
 def _least_squares(own: Floats, goals: Floats, directions: Floats, may_turn: bool) -> Pose:

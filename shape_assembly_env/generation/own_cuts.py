@@ -1,6 +1,5 @@
 """A user's own cut function: finding it by name, and checking what it returns."""
 
-import pkgutil
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from shapely import Polygon
 
 from ..geometry import Shape, checked_shape, united
+from ..internal.checks import load_by_name
 
 CutFunction = Callable[[Shape, int, np.random.Generator], Iterable[Any]]
 # Gaps, overlaps and overhangs may each be this share of the target, which allows for rounding.
@@ -15,18 +15,10 @@ _SLACK = 1e-5
 
 
 def cut_function(cuts: str | CutFunction) -> CutFunction:
-    if not isinstance(cuts, str):
-        return cuts
-    try:
-        function = pkgutil.resolve_name(cuts)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise ValueError(
-            f"Cannot load the cuts {cuts!r}: {error}. Check the spelling, and that the module is "
-            "installed or in the working folder."
-        ) from None
+    function = load_by_name(cuts, "the cuts") if isinstance(cuts, str) else cuts
     if not callable(function):
         raise ValueError(f"The cuts {cuts!r} must be a function (target, count, rng) -> polygons.")
-    return function  # type: ignore[no-any-return]
+    return function
 
 
 def name_of(function: Callable[..., Any]) -> str:

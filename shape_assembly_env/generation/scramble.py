@@ -11,6 +11,7 @@ import shapely
 from ..face import Face
 from ..geometry import Shape, box_centre, edges_of, in_standard_order, longer_side
 from ..internal.arrays import Floats
+from ..internal.limits import check_limit
 from ..kernels.resetting import GRID, drawn_turning, shuffle
 from ..kernels.transforms import transform_in
 from ..puzzle import Assembly, Pose, Puzzle, Rotations, moved_face
@@ -85,11 +86,8 @@ def upright_face(face: Face, shape: Shape, pose: Pose) -> Face:
     to_picture = moved_face(face, pose.inverse()).transform.copy()
     density = math.sqrt(abs(np.linalg.det(face.transform[:, :2])))
     span = longer_side(shape) * np.abs(to_picture[:, :2]).max()
-    if span > _MAX_FACE_SIDE:
-        raise ValueError(
-            f"A fragment spans {span:,.0f} pixels of its face; the limit is {_MAX_FACE_SIDE:,}. "
-            "Check the face's transform."
-        )
+    finding = "A fragment spans {} pixels of its face"
+    check_limit(span, _MAX_FACE_SIDE, finding, "Check the face's transform.")
     to_picture[:, :2] /= density
     image = face_image(
         packed_pixels(face.image), density * edges_of(shape), transform_in(to_picture)

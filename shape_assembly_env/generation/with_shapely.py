@@ -10,7 +10,7 @@ from ..geometry import Shape, is_convex, is_plain, longer_side, polygonal, polyg
 from ..internal.arrays import Floats
 from ..kernels.resetting import UNIFORMS_PER_CUT, choose_chord
 from .compiled.damage import CORNER_TRIES
-from .compiled.outlines import Rings, side_of
+from .compiled.outlines import Rings, crossing_places, side_of
 from .compiled.straight import AREA_DECIMALS, CHORD_TRIES, LEAST_SHARE, PAPER_SIDES, POINTS_PER_SITE
 
 
@@ -105,13 +105,9 @@ def _axis_chord(ring: Floats, rng: np.random.Generator) -> Floats:
     """Two places on the ring that face each other across its inside, along an axis."""
     for_axis, for_level, for_stretch = rng.random(3)
     axis = int(2 * for_axis)
-    start, end = ring, np.roll(ring, -1, axis=0)
     level = ring[:, axis].min() + for_level * np.ptp(ring[:, axis])
-    edges = np.flatnonzero((start[:, axis] <= level) != (end[:, axis] <= level))
-    start, end = start[edges], end[edges]
-    shares = (level - start[:, axis]) / (end - start)[:, axis]
-    across = (start + shares[:, None] * (end - start))[:, 1 - axis]
-    stretches = (edges + shares)[across.argsort()].reshape(-1, 2)
+    places = crossing_places(ring, (0.0, 1.0, -level) if axis else (-1.0, 0.0, level))
+    stretches = np.reshape(places, (-1, 2))
     return np.asarray(stretches[int(for_stretch * len(stretches))])
 
 

@@ -1,6 +1,8 @@
 """Checks of arguments, each of which raises a ValueError that names the argument."""
 
+import pkgutil
 from numbers import Integral, Real
+from typing import Any
 
 
 def check_count(name: str, value: object, low: int, high: int | None = None) -> int:
@@ -25,3 +27,14 @@ def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     """Raise an error that lists the `choices`, unless `value` is one of them."""
     if value not in choices:
         raise ValueError(f"Unknown {name} {value!r}. Choose from {', '.join(map(str, choices))}.")
+
+
+def load_by_name(name: str, label: str) -> Any:
+    """Import the user's "module:attribute", or raise an error that calls it `label`."""
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ValueError(
+            f"Cannot load {label} {name!r}: {error}. Check the spelling, and that the module is "
+            "installed or in the working folder."
+        ) from None

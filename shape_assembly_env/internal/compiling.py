@@ -77,12 +77,19 @@ def plain_interrupts() -> Iterator[None]:
         raise
 
 
-def specialised(compiled: Function, *arguments: Any) -> Function:
-    """A kernel's code for arguments of just these types, which it then takes on trust.
+def monomorphic(function: Function) -> Function:
+    """Wrap a kernel so that only its first call looks at the arguments' types.
 
-    Telling the types of dozens of arrays at every call would take longer than a step.
+    Later calls must pass the same types. Finding the types of records takes longer than a step.
     """
-    return compiled.compile(tuple(map(numba.typeof, arguments))) if _JIT else compiled  # type: ignore[attr-defined]
+    compiled: Any = None if _JIT else function
+
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        compiled = compiled or function.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
+        return compiled(*arguments)
+
+    return cast(Function, call)
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -25,28 +25,25 @@ MAX_CROSSINGS = 20_000
 MAX_COORDINATE = 1e60
 
 
+def check_limit(count: float, limit: int, finding: str, remedy: str) -> None:
+    """Refuse a count above its limit. `finding` is a clause with {} in place of the count."""
+    if count > limit:
+        finding = finding.replace("{}", f"{count:,.0f}")
+        raise ValueError(f"{finding}; the limit is {limit:,}. {remedy}")
+
+
 def check_shape_count(count: int) -> None:
-    if count > MAX_FRAGMENTS + 1:
-        raise ValueError(
-            f"It has {count:,} shapes or more; the limit is a target and {MAX_FRAGMENTS:,} "
-            "fragments. Split it."
-        )
+    check_limit(count - 1, MAX_FRAGMENTS, "Besides a target, it has {} shapes or more", "Split it.")
 
 
 def check_drawn_count(count: int) -> None:
-    if count > MAX_DRAWN_SHAPES:
-        raise ValueError(
-            f"It has {count:,} closed shapes or more; the limit is {MAX_DRAWN_SHAPES:,}. "
-            "Remove or hide its artwork."
-        )
+    remedy = "Remove or hide its artwork."
+    check_limit(count, MAX_DRAWN_SHAPES, "It has {} closed shapes or more", remedy)
 
 
 def check_face_pixels(count: int) -> None:
-    if count > MAX_FACE_PIXELS:
-        raise ValueError(
-            f"The faces have {count:,} pixels or more; the limit is {MAX_FACE_PIXELS:,}. "
-            "Split the puzzles, or scale the faces down."
-        )
+    remedy = "Split the puzzles, or scale the faces down."
+    check_limit(count, MAX_FACE_PIXELS, "The faces have {} pixels or more", remedy)
 
 
 def check_resolution(value: object) -> int:

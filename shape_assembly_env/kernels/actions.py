@@ -50,9 +50,13 @@ def decode(action: Floats, available: Array, rules: Rules, placement: Floats) ->
 
 
 @tight_kernel
-def decode_each(actions: Floats, available: Array, rules: Rules, placements: Floats) -> None:
+def decode_each(actions: Floats, available: Array, rules: Rules, placements: Floats) -> int:
+    """Decode every row. Return the index of the first that is outside the space, or else -1."""
     for row in range(len(actions)):
+        if not in_space(actions[row], len(available), rules):
+            return row
         decode(actions[row], available, rules, placements[row])
+    return -1
 
 
 @tight_kernel

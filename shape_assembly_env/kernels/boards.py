@@ -141,11 +141,11 @@ def with_room(boards: Boards, points: int, parts: int) -> Boards:
     """Boards that hold so many points and parts: the same ones, if they do."""
     if points <= boards.points.shape[1] and parts <= boards.part_boxes.shape[1]:
         return boards
-    more_points = max(0, points + points // 2 - boards.points.shape[1])
-    more_parts = max(0, parts + parts // 2 - boards.part_boxes.shape[1])
-    growth = dict.fromkeys(("points", "laid", "lines"), more_points)
+    wanted = dict.fromkeys(("points", "laid", "lines"), points + points // 2)
+    wanted |= {"part_boxes": parts + parts // 2, "part_starts": parts + parts // 2 + 1}
     grown = {}
-    for name, more in (growth | dict.fromkeys(("part_starts", "part_boxes"), more_parts)).items():
+    for name, length in wanted.items():
         array = getattr(boards, name)
+        more = max(0, length - array.shape[1])
         grown[name] = np.pad(array, [(0, 0), (0, more)] + [(0, 0)] * (array.ndim - 2))
     return boards._replace(**grown)

@@ -7,19 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..internal.arrays import Flags, Floats, Ints, Picture
-from ..internal.compiling import kernel, tight_kernel
+from ..internal.compiling import kernel, monomorphic, tight_kernel
 from .boards import NEW_EPISODE, NOT_PLACED, Boards, board_at
 from .raster import INK, chord_at, fill, paint_and_move
-from .rings import bounds, centre, turn
+from .rings import bounds, centre
 from .shapes import TARGET, Shapes, orient, part_ring, parts_of, shape_points
-from .transforms import (
-    Transform,
-    applied,
-    followed_by,
-    inverse,
-    placing,
-    transform_in,
-)
+from .transforms import Transform, applied, followed_by, inverse, placing, transform_in
 
 # A finer face than the canvas is averaged over as many as this many samples, each way.
 _MOST_SAMPLES = 8
@@ -81,6 +74,7 @@ def _centres_between(low: float, high: float, count: int) -> range:
     )
 
 
+@monomorphic
 @kernel
 def paint_colours(boards: Boards, index: int, faces: Faces, colours: Picture) -> None:
     """Bring (N + 1, 3, R, R) `colours` up to date: the board, then the fragments that wait."""
@@ -103,8 +97,8 @@ def paint_colours(boards: Boards, index: int, faces: Faces, colours: Picture) ->
             continue
         shape, x, y, flip = int(placement[0]) + 1, placement[1], placement[2], placement[4] != 0
         fill(flat[shape], 0, flat.shape[1], 0)
-        (cos, sin), mask = turn(placement[3]), np.zeros(colours.shape[2:], np.uint8)
-        orient(loose, shape, cos, sin, flip, moved)
+        mask = np.zeros(colours.shape[2:], np.uint8)
+        orient(loose, shape, placement[3], flip, moved)
         centre(shape_points(moved, shape))
         paint_and_move(moved, shape, x, y, mask, INK)
         pose = placing(shape_points(loose, shape), x, y, placement[3], flip)

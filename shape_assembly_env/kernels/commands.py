@@ -5,20 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..internal.arrays import Array, Flags, Floats, Ints
-from ..internal.compiling import kernel, tight_kernel
+from ..internal.compiling import kernel, monomorphic, tight_kernel
 from .actions import decode, in_space
 from .boards import Boards, Rules, board_at
-from .coverage import GROWTH, Workspace, new_workspace
+from .coverage import Workspace, new_workspace
 from .resetting import CutRings, Recipe, cut_puzzle, drawn_count, new_cut_rings
 from .rules import begin, play_recorded
 from .streams import fill_uniforms
 
-# What a board is to do. Each command but the first two ends with the one before it.
+# What a board is to do.
 WAIT = 0
 STEP = 1  # Add its action to its history, and play that.
-REPLAY = 2  # Play what is new in its history.
-BEGIN = 3  # Start an episode on the shapes that it holds.
-CUT = 4  # Cut the puzzle of its draw by the recipe.
+BEGIN = 2  # Start an episode on the shapes that it holds, and replay any history.
+CUT = 3  # Cut the puzzle of its draw, and then do as for BEGIN.
 
 
 class Inputs(NamedTuple):
@@ -27,15 +26,18 @@ class Inputs(NamedTuple):
     draws: Floats  # (B, uniforms)
 
 
+@monomorphic
 @tight_kernel
 def plan_step(inputs: Inputs, tallies: Array, rules: Rules, slots: int, over: Flags) -> int:
-    """Note which boards are `over` and have the others step. Count the first, whatever their
-    actions, or return -1 if one of the others has an action outside the space."""
+    """Mark the finished boards in `over`, have the others step, and return how many are finished.
+
+    If a board that is to step has an action outside the space, it returns -1 - that board's index.
+    """
     count = 0
     for index in range(len(over)):
         over[index] = tallies[index]["terminated"] or tallies[index]["truncated"]
         if not over[index] and not in_space(inputs.actions[index], slots, rules):
-            return -1
+            return -1 - index
         inputs.commands[index] = WAIT if over[index] else STEP
         count += over[index]
     return count
@@ -53,20 +55,15 @@ def draw_next(inputs: Inputs, tallies: Array, streams: Array, chosen: Flags, com
             tally["loaded"], tally["recorded"], inputs.commands[index] = False, 0, command
 
 
+@monomorphic
 @kernel
 def execute(
-    boards: Boards, rules: Rules, recipe: Recipe, inputs: Inputs, first: int, stop: int, room: int
-) -> int:
-    """Carry out the commands of boards `first` to `stop`. Return the workspace's `room` after."""
-    slots = boards.available.shape[1]
+    boards: Boards, rules: Rules, recipe: Recipe, inputs: Inputs, first: int, stop: int
+) -> None:
+    """Carry out the commands of boards `first` to `stop`."""
+    slots, work = boards.available.shape[1], new_workspace(boards.points.shape[1])
     cut, order = new_cut_rings(slots, recipe.targets.shape[1]), np.empty(slots, np.int64)
-    while True:
-        first = _execute(
-            boards, rules, recipe, inputs, first, stop, new_workspace(room), cut, order
-        )
-        if first == stop:
-            return room
-        room *= GROWTH
+    _execute(boards, rules, recipe, inputs, first, stop, work, cut, order)
 
 
 @tight_kernel
@@ -80,11 +77,8 @@ def _execute(
     work: Workspace,
     cut: CutRings,
     order: Ints,
-) -> int:
-    """Return `stop`, or the first board for which the workspace is too small.
-
-    Python can be interrupted anywhere, so this trusts no command to suit its board.
-    """
+) -> None:
+    """Python can be interrupted anywhere, so this trusts no command to suit its board."""
     for index in range(first, stop):
         board, command = board_at(boards, index), inputs.commands[index]
         tally = board.tally
@@ -97,8 +91,5 @@ def _execute(
                 placement = board.history[tally["recorded"]]
                 decode(inputs.actions[index], board.available, rules, placement)
                 tally["recorded"] += 1
-            if not play_recorded(board, rules, work):
-                inputs.commands[index] = REPLAY
-                return index
+            play_recorded(board, rules, work)
         inputs.commands[index] = WAIT
-    return stop

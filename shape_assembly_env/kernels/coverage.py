@@ -16,8 +16,9 @@ from .rings import bounds, copy_points, orient_ring, ring_area, shift
 from .shapes import TARGET, Shapes, part_ring, parts_of
 from .transforms import Transform, mirrors
 
-OUT_OF_ROOM = -1.0
-FIRST_ROOM, GROWTH = 256, 4
+# Buffer rows for each point of the puzzle. A cut adds at most 4 vertices, and each edge has cut at
+# most once among the cells that wait. `clip` needs 2 more for its output, and the rest is a margin.
+_ROWS_PER_POINT = 10
 # Rounding decides the direction of an edge this short, so it must not cut.
 _SHORT_EDGE = 1e-11
 # A vertex this close to a line is on it, which keeps shared edges from shedding slivers.
@@ -51,7 +52,9 @@ def new_table(shapes: Shapes) -> PlacedShapes:
 
 
 @kernel
-def new_workspace(room: int) -> Workspace:
+def new_workspace(points: int) -> Workspace:
+    """Allocate buffers that are large enough for any placement of shapes with so many points."""
+    room = _ROWS_PER_POINT * points
     rings = np.empty((3, room, 2))
     return Workspace(
         np.empty(room, np.int64), rings[0], np.empty((room, 2), np.int64), rings[1], rings[2]
@@ -87,15 +90,10 @@ def overlap_ratio(target: float, inside: float, covered: float) -> float:
 
 @tight_kernel
 def newly_covered(table: PlacedShapes, shape: int, work: Workspace) -> tuple[float, float]:
-    """The area of `shape` on no placed shape: inside the target, and in all.
-
-    Both are OUT_OF_ROOM if the workspace is too small. The caller then tries a larger one.
-    """
+    """The area of `shape` on no placed shape: inside the target, and in all."""
     inside = covered = 0.0
     for part in parts_of(table.shapes, shape):
         part_inside, part_covered = _uncovered_cells(table, part, work)
-        if part_covered == OUT_OF_ROOM:
-            return OUT_OF_ROOM, OUT_OF_ROOM
         inside += part_inside
         covered += part_covered
     return inside, covered
@@ -104,10 +102,10 @@ def newly_covered(table: PlacedShapes, shape: int, work: Workspace) -> tuple[flo
 @kernel
 def shared_area(shapes: Shapes, shape: int, other: int, motion: Transform) -> float:
     """The area that `shape` shares with `other`, once a rigid `motion` has moved it."""
-    points, only_other = len(shapes.points), rows(shapes.shape_starts, other, other + 2)
+    only_other = rows(shapes.shape_starts, other, other + 2)
     as_target = new_table(Shapes(shapes.points, shapes.part_starts, only_other))
     measure_shape(as_target, TARGET)
-    work, area = new_workspace(GROWTH * points), 0.0  # A cell has no more vertices than there are.
+    work, area = new_workspace(len(shapes.points)), 0.0
     for part in parts_of(shapes, shape):
         ring = rows(work.stack, 0, len(part_ring(shapes, part)))
         orient_ring(part_ring(shapes, part), motion[4], -motion[1], mirrors(motion), ring)
@@ -120,9 +118,6 @@ def shared_area(shapes: Shapes, shape: int, other: int, motion: Transform) -> fl
 def _uncovered_cells(table: PlacedShapes, part: int, work: Workspace) -> tuple[float, float]:
     ring = part_ring(table.shapes, part)
     obstacles = _list_obstacles(table, bounds(ring), work.obstacles)
-    room = len(work.stack)
-    if obstacles > room or len(ring) > room:
-        return OUT_OF_ROOM, OUT_OF_ROOM
     copy_points(ring, work.stack)
     work.waiting[0, 0], work.waiting[0, 1] = len(ring), 0
     cells, top = 1, len(ring)
@@ -135,22 +130,16 @@ def _uncovered_cells(table: PlacedShapes, part: int, work: Workspace) -> tuple[f
         copy_points(rows(work.stack, top, top + size), cell)
         hit = _first_hit(table, rows(cell, 0, size), rows(work.obstacles, 0, obstacles), first)
         if hit == obstacles:
-            area = _area_on_target(table, rows(work.stack, top, top + size), work)
-            if area == OUT_OF_ROOM:
-                return OUT_OF_ROOM, OUT_OF_ROOM
-            inside += area
+            inside += _area_on_target(table, rows(work.stack, top, top + size), work)
             covered += max(0.0, ring_area(rows(work.stack, top, top + size)))
             continue
         obstacle = _part_lines(table, work.obstacles[hit])
         for edge in range(len(obstacle)):
-            if top + 2 * size > room:
-                return OUT_OF_ROOM, OUT_OF_ROOM
             line = _line_at(obstacle, edge)
             if depths(rows(cell, 0, size), line)[0] >= -_ON_LINE:
                 continue
-            outside = clip(
-                rows(cell, 0, size), (-line[0], -line[1], -line[2]), rows(work.stack, top, room)
-            )
+            free = rows(work.stack, top, len(work.stack))
+            outside = clip(rows(cell, 0, size), (-line[0], -line[1], -line[2]), free)
             if outside >= 3:
                 work.waiting[cells, 0], work.waiting[cells, 1] = outside, hit + 1
                 cells, top = cells + 1, top + outside
@@ -163,14 +152,13 @@ def _uncovered_cells(table: PlacedShapes, part: int, work: Workspace) -> tuple[f
 
 @tight_kernel
 def _list_obstacles(table: PlacedShapes, box: tuple[float, float, float, float], out: Ints) -> int:
-    """Count the placed parts whose boxes meet `box`, and list as many as fit in `out`."""
+    """List the placed parts whose boxes meet `box` in `out`, and return their number."""
     count = 0
     for shape in range(len(table.placed)):
         if table.placed[shape] and _boxes_meet(box, table.shape_boxes[shape]):
             for part in parts_of(table.shapes, shape):
                 if _boxes_meet(box, table.part_boxes[part]):
-                    if count < len(out):
-                        out[count] = part
+                    out[count] = part
                     count += 1
     return count
 
@@ -198,8 +186,6 @@ def _area_on_target(table: PlacedShapes, ring: Floats, work: Workspace) -> float
             line = _line_at(window, edge)
             if depths(cell, line)[0] >= -_ON_LINE:
                 continue
-            if 2 * len(cell) > len(out):
-                return OUT_OF_ROOM
             cell = rows(out, 0, clip(cell, line, out))
             out, spare = spare, out
             if len(cell) < 3:
@@ -248,6 +234,8 @@ def depths(cell: Floats, line: tuple[float, float, float]) -> tuple[float, float
 @tight_kernel
 def clip(cell: Floats, line: tuple[float, float, float], out: Floats) -> int:
     """Write what lies inside the line, and return its number of vertices."""
+    if 2 * len(cell) > len(out):
+        raise RuntimeError("A clipping buffer is too small. Please report this puzzle as a bug.")
     count = 0
     last_x, last_y = cell[0, 0], cell[0, 1]
     last_depth = line[0] * last_x + line[1] * last_y + line[2]

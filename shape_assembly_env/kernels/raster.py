@@ -6,7 +6,7 @@ import numpy as np
 
 from ..internal.arrays import Floats, Picture
 from ..internal.compiling import kernel, rows, tight_kernel
-from .rings import bounds, centre, shift, turn
+from .rings import bounds, centre, shift
 from .shapes import Shapes, orient, part_ring, parts_of, shape_points
 
 INK = 255
@@ -102,7 +102,6 @@ def blank(picture: Picture, reach: int) -> None:
 def draw_centred(shapes: Shapes, shape: int, degrees: float, flip: bool, picture: Picture) -> None:
     """Paint the shape, mirrored and turned, with its bounding box centred on the picture."""
     turned = Shapes(np.empty_like(shapes.points), shapes.part_starts, shapes.shape_starts)
-    cos, sin = turn(degrees)
-    orient(shapes, shape, cos, sin, flip, turned)
+    orient(shapes, shape, degrees, flip, turned)
     centre(shape_points(turned, shape))
     paint(turned, shape, picture, len(picture) // 2, len(picture) // 2, INK)

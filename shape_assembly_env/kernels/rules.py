@@ -3,7 +3,7 @@
 from ..internal.arrays import Floats
 from ..internal.compiling import tight_kernel
 from .boards import NEW_EPISODE, NOT_PLACED, Board, Rules
-from .coverage import OUT_OF_ROOM, Workspace, measure_shape, newly_covered, overlap_ratio
+from .coverage import Workspace, measure_shape, newly_covered, overlap_ratio
 from .raster import INK, blank, paint, paint_and_move
 from .rings import centre, copy_points, shift, turn
 from .shapes import TARGET, orient, shape_area, shape_points
@@ -46,15 +46,16 @@ def begin(board: Board, rules: Rules) -> None:
 
 
 @tight_kernel
-def play_recorded(board: Board, rules: Rules, work: Workspace) -> bool:
-    """Play what is new in the history. False if the workspace is too small; try it again then."""
+def play_recorded(board: Board, rules: Rules, work: Workspace) -> None:
+    """Play what is new in the history."""
     tally = board.tally
     while tally["steps"] < min(tally["recorded"], len(board.history)):
         placement = board.history[tally["steps"]]
         valid, iou_before = _can_place(board, placement), tally["iou"]
-        if valid and not _place(board, rules, placement, work):
-            return False
-        placement[0] = placement[0] if valid else NOT_PLACED
+        if valid:
+            _place(board, rules, placement, work)
+        else:
+            placement[0] = NOT_PLACED
         tally["steps"] += 1
         tally["invalid_action"] = not valid
         tally["terminated"] = tally["left"] == 0
@@ -64,7 +65,6 @@ def play_recorded(board: Board, rules: Rules, work: Workspace) -> bool:
         else:
             tally["reward"] = tally["iou"] - iou_before
         tally["truncated"] |= tally["steps"] >= rules.step_limit
-    return True
 
 
 @tight_kernel
@@ -76,10 +76,10 @@ def _can_place(board: Board, placement: Floats) -> bool:
 
 
 @tight_kernel
-def _place(board: Board, rules: Rules, placement: Floats, work: Workspace) -> bool:
+def _place(board: Board, rules: Rules, placement: Floats, work: Workspace) -> None:
     fragment, x, y, flip = int(placement[0]), placement[1], placement[2], placement[4] != 0
-    table, shape, (cos, sin) = board.table, fragment + 1, turn(placement[3])
-    orient(board.loose, shape, cos, sin, flip, table.shapes)
+    table, shape = board.table, fragment + 1
+    orient(board.loose, shape, placement[3], flip, table.shapes)
     points = shape_points(table.shapes, shape)
     centre(points)
     if rules.pixels:
@@ -88,8 +88,6 @@ def _place(board: Board, rules: Rules, placement: Floats, work: Workspace) -> bo
         shift(points, x, y)
     measure_shape(table, shape)
     inside, covered = newly_covered(table, shape, work)
-    if covered == OUT_OF_ROOM:
-        return False
 
     table.placed[shape] = True
     board.available[fragment] = 0
@@ -97,7 +95,7 @@ def _place(board: Board, rules: Rules, placement: Floats, work: Workspace) -> bo
         blank(board.pictures[shape], board.inked[shape])
         board.inked[shape] = 0
     else:
-        pose = board.poses[fragment]
+        pose, (cos, sin) = board.poses[fragment], turn(placement[3])
         pose[0], pose[1], pose[2], pose[3], pose[4] = x, y, cos, sin, flip
     tally = board.tally
     tally["left"] -= 1
@@ -106,4 +104,3 @@ def _place(board: Board, rules: Rules, placement: Floats, work: Workspace) -> bo
     tally["iou"] = overlap_ratio(tally["target_area"], tally["inside"], tally["covered"])
     tally["coverage"] = min(1.0, tally["inside"] / tally["target_area"])
     tally["is_success"] = tally["iou"] >= tally["success_at"]
-    return True

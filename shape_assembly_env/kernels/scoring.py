@@ -9,9 +9,6 @@ import numpy as np
 from ..internal.arrays import Floats
 from ..internal.compiling import kernel, tight_kernel
 from .coverage import (
-    FIRST_ROOM,
-    GROWTH,
-    OUT_OF_ROOM,
     PlacedShapes,
     Workspace,
     measure_shape,
@@ -20,7 +17,7 @@ from .coverage import (
     newly_covered,
     overlap_ratio,
 )
-from .rings import centre, shift, turn
+from .rings import centre, shift
 from .shapes import TARGET, Shapes, orient, shape_area, shape_points
 
 
@@ -31,14 +28,11 @@ def measure(shapes: Shapes, placements: Floats, candidates: Floats) -> tuple[flo
     A candidate's x and y say where the middle of its turned bounding box goes, as in an action.
     One whose fragment is placed already changes nothing.
     """
-    rows, placed, room = np.concatenate((placements, candidates)), len(placements), FIRST_ROOM
-    laid = Shapes(shapes.points.copy(), shapes.part_starts, shapes.shape_starts)
-    scores = np.empty(len(rows))
-    while True:
-        iou, coverage = _measure(shapes, rows, placed, new_table(laid), new_workspace(room), scores)
-        if coverage != OUT_OF_ROOM:
-            return iou, coverage, scores[placed:]
-        room *= GROWTH
+    rows, placed = np.concatenate((placements, candidates)), len(placements)
+    table = new_table(Shapes(shapes.points.copy(), shapes.part_starts, shapes.shape_starts))
+    work, scores = new_workspace(len(shapes.points)), np.empty(len(rows))
+    iou, coverage = _measure(shapes, rows, placed, table, work, scores)
+    return iou, coverage, scores[placed:]
 
 
 @tight_kernel
@@ -51,16 +45,13 @@ def _measure(
     for row in range(len(rows)):
         shape, more_inside, more_covered = int(rows[row, 0]) + 1, 0.0, 0.0
         if not table.placed[shape]:
-            cos, sin = turn(rows[row, 3])
-            orient(shapes, shape, cos, sin, rows[row, 4] != 0, table.shapes)
+            orient(shapes, shape, rows[row, 3], rows[row, 4] != 0, table.shapes)
             points = shape_points(table.shapes, shape)
             if row >= placed:
                 centre(points)
             shift(points, rows[row, 1], rows[row, 2])
             measure_shape(table, shape)
             more_inside, more_covered = newly_covered(table, shape, work)
-            if more_covered == OUT_OF_ROOM:
-                return OUT_OF_ROOM, OUT_OF_ROOM
         scores[row] = overlap_ratio(target, inside + more_inside, covered + more_covered)
         if row < placed:
             table.placed[shape] = True

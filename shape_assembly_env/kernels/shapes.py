@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..internal.arrays import Floats, Ints
 from ..internal.compiling import rows, tight_kernel, view_kernel
-from .rings import orient_ring, ring_area
+from .rings import orient_ring, ring_area, turn
 
 TARGET = 0
 
@@ -42,7 +42,8 @@ def shape_area(shapes: Shapes, shape: int) -> float:
 
 
 @tight_kernel
-def orient(shapes: Shapes, shape: int, cos: float, sin: float, flip: bool, out: Shapes) -> None:
+def orient(shapes: Shapes, shape: int, degrees: float, flip: bool, out: Shapes) -> None:
     """Write one shape, mirrored and turned, into its place in `out`."""
+    cos, sin = turn(degrees)
     for part in parts_of(shapes, shape):
         orient_ring(part_ring(shapes, part), cos, sin, flip, part_ring(out, part))

@@ -58,37 +58,27 @@ def ring_neighbours(points: Floats, starts: Ints) -> tuple[Flags, float]:
             edges[i, 0], edges[i, 1] = points[i, 0], points[i, 1]
             edges[i, 2], edges[i, 3] = points[after, 0], points[after, 1]
         areas[own], lengths[own] = ring_area(points[first:stop]), _length(edges[first:stop])
-    return neighbours_among(Outlines(edges, starts, areas, lengths))
+    return neighbours_among(Outlines(edges, starts, areas, lengths))[:2]
 
 
 @kernel
-def neighbours_among(outlines: Outlines) -> tuple[Flags, float]:
-    """(K, K) which lie side by side, and how far apart those may be."""
-    size = typical_size(outlines)
-    contacts, _ = contacts_among(outlines, size)
-    reach = reach_of(contacts, size)
-    return side_by_side(outlines, contacts, reach), reach
-
-
-@kernel
-def contacts_among(outlines: Outlines, size: float) -> tuple[Contacts, float]:
-    """What faces each sample, and the sight, which allows for the fragments' gaps."""
+def neighbours_among(outlines: Outlines) -> tuple[Flags, float, Contacts, float, float]:
+    """Return the (K, K) adjacency, the widest gap allowed, the ray hits, their range, and the
+    median fragment's size. The range grows if even the closest two fragments are far apart."""
+    size = math.sqrt(_median(outlines.areas))
     sight = _SIGHT * size
     contacts = facing(outlines, SAMPLES, sight)
     if contacts.gaps.min() > _LEAST_REACH * size:
         gap = facing(outlines, SAMPLES, _WIDEST_GAP * size).gaps.min()
         if gap < _WIDEST_GAP * size:
-            return facing(outlines, SAMPLES, gap + sight), gap + sight
-    return contacts, sight
+            sight += gap
+            contacts = facing(outlines, SAMPLES, sight)
+    reach = _reach_of(contacts, size)
+    return side_by_side(outlines, contacts, reach), reach, contacts, sight, size
 
 
 @kernel
-def typical_size(outlines: Outlines) -> float:
-    return math.sqrt(_median(outlines.areas))
-
-
-@kernel
-def reach_of(contacts: Contacts, size: float) -> float:
+def _reach_of(contacts: Contacts, size: float) -> float:
     """How far apart neighbours may be."""
     gaps, seen, wide = np.empty(contacts.gaps.size), 0, 0
     for own in range(len(contacts.gaps)):

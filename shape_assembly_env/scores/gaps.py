@@ -14,7 +14,7 @@ from ..geometry import points_along
 from ..internal.arrays import Array, Flags
 from ..puzzle import Pose
 from .arrangement import Arrangement
-from .contacts import SAMPLES, contacts_among, reach_of, side_by_side, typical_size
+from .contacts import SAMPLES, neighbours_among
 
 Pair = tuple[int, int]
 # Pairs that spread less than this across their main direction tell nothing of the other one.
@@ -41,10 +41,7 @@ class Gaps(NamedTuple):
 
 def gaps_of(truth: Arrangement) -> Gaps:
     outlines, count = truth.outlines, len(truth.poses)
-    size = typical_size(outlines)
-    contacts, sight = contacts_among(outlines, size)
-    reach = reach_of(contacts, size)
-    neighbours = side_by_side(outlines, contacts, reach)
+    neighbours, reach, contacts, sight, size = neighbours_among(outlines)
     across, shares = np.zeros((count, count), complex), []
     for own, edges in enumerate(np.split(outlines.edges, outlines.starts[1:-1])):
         ways = contacts.gaps[own] * (points_along(edges, SAMPLES)[:, 2:] @ [1, 1j])

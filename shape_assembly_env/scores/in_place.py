@@ -14,12 +14,12 @@ import shapely
 from ..face import Face
 from ..geometry import Shape, united
 from ..internal.arrays import Floats, Record
-from ..internal.compiling import kernel
+from ..internal.compiling import kernel, monomorphic
 from ..kernels.boards import NEW_EPISODE, NOT_PLACED
 from ..kernels.colours import Faces
 from ..kernels.coverage import shared_area
 from ..kernels.shapes import Shapes, shape_area, shape_points
-from ..kernels.transforms import followed_by, inverse, mirrors, placing, transform_in
+from ..kernels.transforms import followed_by, inverse, mirrors, motion, placing, transform_in
 from ..puzzle import Pose, Rotations
 from .alignment import IN_PLACE_IOU
 from .arrangement import MOST_TURN
@@ -59,10 +59,10 @@ class InPlaceReward:
 
     def _take_places(self, shapes: Shapes, faces: Faces, fragment: int, placement: Floats) -> None:
         covered = _covered_places(shapes, faces, self._places, self._symmetries, placement)
-        for symmetry, place, degrees, flip in covered:
+        for symmetry, place, owner, degrees, flip in covered:
             taken, error = self._taken[symmetry], Pose(0, 0, degrees, flip)
             is_open = place not in taken and fragment not in taken.values()
-            if is_open and self._may_stand_for(shapes, faces, fragment, place, error):
+            if is_open and self._may_stand_for(shapes, faces, fragment, owner, error):
                 taken[place] = fragment
 
     def _may_stand_for(
@@ -79,7 +79,8 @@ class InPlaceReward:
         if fragment not in self._forms:
             first, last = shapes.shape_starts[fragment + 1 : fragment + 3]
             parts = np.split(shapes.points, shapes.part_starts[first : last + 1])[1:-1]
-            shape, face = united(list(map(shapely.Polygon, parts))), None
+            polygons, face = list(map(shapely.Polygon, parts)), None
+            shape = united(polygons) if len(polygons) > 1 else polygons[0]
             if len(faces.widths):
                 pixels = faces.pixels[faces.starts[fragment] : faces.starts[fragment + 1]]
                 image = pixels.reshape(-1, faces.widths[fragment], 3)
@@ -90,21 +91,21 @@ class InPlaceReward:
 
 @lru_cache(maxsize=256)
 def _symmetries(target: Shape, rotations: Rotations, flips: bool) -> Floats:
-    form, matrices = Form(target, rotations, flips), []
-    for symmetry in form.symmetries:
-        pose = form.centring.followed_by(symmetry).followed_by(form.centring.inverse())
-        origin, *ends = pose.move(np.array([[0.0, 0], [1, 0], [0, 1]]))
-        matrices.append(np.column_stack([ends[0] - origin, ends[1] - origin, origin]))
-    return np.array(matrices)
+    form = Form(target, rotations, flips)
+    back = form.centring.inverse()
+    poses = (form.centring.followed_by(turn).followed_by(back) for turn in form.symmetries)
+    return np.reshape([motion(each.angle, each.flip, each.x, each.y) for each in poses], (-1, 2, 3))
 
 
+@monomorphic
 @kernel
 def _covered_places(
     shapes: Shapes, faces: Faces, places: Floats, symmetries: Floats, placement: Floats
-) -> list[tuple[int, int, float, bool]]:
-    """The symmetry, the place, and the error's degrees and flip, of each place that it covers.
+) -> list[tuple[int, int, int, float, bool]]:
+    """List (symmetry, place, owner, degrees off, mirrored) for the places that a fragment covers.
 
-    Places whose fragments have another area or mean colour are left out.
+    `owner` is the fragment that belongs there, or this one if that is an exact copy, which spares
+    the slow test of congruence. Places of another area or mean colour are left out.
     """
     fragment, (_, x, y, degrees, flip), found = int(placement[0]), placement, []
     points, area = shape_points(shapes, fragment + 1), shape_area(shapes, fragment + 1)
@@ -125,7 +126,9 @@ def _covered_places(
                     np.abs(colour - _mean_colour(faces, place)).mean() < _SIMILAR_MEANS
                 ):
                     turn = math.degrees(math.atan2(-error[1], error[4]))
-                    found.append((symmetry, place, turn, mirrors(error)))
+                    is_copy = not len(faces.widths) and np.array_equal(own, points)
+                    owner = fragment if is_copy else place
+                    found.append((symmetry, place, owner, turn, mirrors(error)))
     return found
 
 

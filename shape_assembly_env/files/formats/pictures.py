@@ -10,7 +10,7 @@ from PIL import Image
 
 from ...face import Face
 from ...internal.checks import check_count
-from ...internal.limits import MAX_FRAGMENTS, check_face_pixels
+from ...internal.limits import MAX_FRAGMENTS, check_face_pixels, check_limit
 from ...internal.storage import located
 from ...internal.wording import counted
 from ...scans.decoding import pages_of, pictures_in
@@ -65,11 +65,8 @@ def _cut(image: Image.Image, width: int, height: int) -> list[Figure]:
             + _sizes_that_would(image.size, width, height)
         )
     rows, columns = image.height // height, image.width // width
-    if rows * columns > MAX_FRAGMENTS:
-        raise ValueError(
-            f"It has {rows * columns:,} tiles of {width} x {height} pixels; the limit is "
-            f"{MAX_FRAGMENTS:,}. Give larger tiles."
-        )
+    finding = f"It has {{}} tiles of {width} x {height} pixels"
+    check_limit(rows * columns, MAX_FRAGMENTS, finding, "Give larger tiles.")
     pixels = np.asarray(image.convert("RGB")).reshape(rows, height, columns, width, 3)
     figures = [
         Figure(shapely.box(0, 0, *image.size), Source("frame", role="target"), {"unit": "px"})

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...internal.arrays import Array, Floats, Ints
-from ...internal.compiling import kernel, tight_kernel
+from ...internal.compiling import kernel, monomorphic, tight_kernel
 from ...kernels.resetting import drawn_turning, scramble_ring, shuffle
 from ...kernels.rings import box_middle, centre, write_padded
 from ...kernels.shapes import Shapes
@@ -31,6 +31,7 @@ class Scrambling(NamedTuple):
     missing_first: bool  # whether the missing are the first rings, or else the last once shuffled
 
 
+@monomorphic
 @kernel
 def scrambled_rings(
     target: Floats, cut: Rings, scale: float, how: Scrambling, uniforms: Floats
@@ -52,16 +53,14 @@ def scrambled_rings(
     return packed(rings), placements
 
 
+@monomorphic
 @kernel
-def write_shapes(
-    rings: Rings, board: int, points: Floats, part_starts: Ints, shape_starts: Ints, outlines: Array
-) -> bool:
-    """Write the rings into a batch's arrays. False if one could not be split into convex parts."""
-    shapes = Shapes(points[board], part_starts[board], shape_starts[board])
+def write_shapes(rings: Rings, shapes: Shapes, outlines: Array) -> bool:
+    """Write the rings into a board's arrays. False if one could not be split into convex parts."""
     for shape in range(len(rings.starts) - 1):
         if not add_parts(ring_at(rings, shape), shapes, shape):
             return False
-    write_outlines(rings.points, rings.starts, outlines[board])
+    write_outlines(rings.points, rings.starts, outlines)
     return True
 
 

@@ -21,7 +21,7 @@ from scipy.interpolate import CubicSpline
 
 from ....geometry import check_vertex_count
 from ....internal.arrays import Floats
-from ....internal.limits import MAX_DXF_ENTITIES
+from ....internal.limits import MAX_DXF_ENTITIES, check_limit
 from ....internal.units import PIXELS_PER_UNIT
 from ....internal.wording import counted
 from ...contents import Drawing, Source
@@ -113,8 +113,7 @@ def _check_size(document: Any) -> None:
         count = size(document.modelspace())
     except RecursionError:
         raise ValueError("Its blocks nest without end. Explode them.") from None
-    if count > MAX_DXF_ENTITIES:
-        raise ValueError(f"It has {count:,} entities; the limit is {MAX_DXF_ENTITIES:,}. Split it.")
+    check_limit(count, MAX_DXF_ENTITIES, "It has {} entities", "Split it.")
 
 
 def _paths(document: Any, skipped: Counter[str]) -> Iterator[DrawnPath]:

@@ -13,7 +13,7 @@ import svgelements
 import webencodings  # type: ignore[import-untyped]
 
 from ....internal.arrays import Floats
-from ....internal.limits import MAX_SVG_ELEMENTS, MAX_SVG_NUMBERS, check_drawn_count
+from ....internal.limits import MAX_SVG_ELEMENTS, MAX_SVG_NUMBERS, check_drawn_count, check_limit
 from ....internal.units import CSS_UNITS
 from ....internal.wording import counted
 from ...contents import Drawing, Source
@@ -102,10 +102,9 @@ class _Document:
             numbers = geometry.NUMBER.subn("", element.get("d") or element.get("points") or "")[1]
             return sum(map(size, [*element, *self._linked(element)]), np.array([1.0, numbers]))
 
-        limits = {"elements": MAX_SVG_ELEMENTS, "numbers in its paths": MAX_SVG_NUMBERS}
-        for count, (name, limit) in zip(size(self._root), limits.items(), strict=True):
-            if count > limit:
-                raise ValueError(f"It has {count:,.0f} {name}; the limit is {limit:,}. Split it.")
+        elements, numbers = size(self._root)
+        check_limit(elements, MAX_SVG_ELEMENTS, "It has {} elements", "Split it.")
+        check_limit(numbers, MAX_SVG_NUMBERS, "It has {} numbers in its paths", "Split it.")
 
     def _linked(self, element: Element) -> list[Element]:
         link = element.get("href", element.get(_XLINK, "")).strip()
