@@ -1,4 +1,4 @@
-"""The grid of pixels over a puzzle: actions to poses and back."""
+"""The grid of pixels over a puzzle, which converts between actions and poses."""
 
 import numpy as np
 import shapely
@@ -9,9 +9,9 @@ from .internal.arrays import Array, Floats, Picture
 from .internal.checks import check_count
 from .internal.limits import MAX_ROTATIONS, check_resolution
 from .kernels.actions import decode_each, decode_orientation
-from .kernels.boards import PLACEMENT_FIELDS, Rules
+from .kernels.boards import PLACEMENT_FIELDS, RuleSet
 from .kernels.raster import draw_centred
-from .kernels.scoring import measure
+from .kernels.scoring import measure_iou
 from .kernels.shapes import TARGET, shape_points
 from .puzzle import Assembly, Pose, Puzzle, kernel_placements, kernel_shapes, required_target
 
@@ -20,18 +20,19 @@ _AXES = ("fragment", "row", "column", "orientation")
 
 
 class Canvas:
-    """A square of `resolution` pixels a side, centred on the target's bounding box.
+    """A square grid of pixels over a puzzle, which converts between actions and poses.
 
-    An action is (fragment, row, column), and then `flip * rotations + steps` if there is more than
-    one orientation. It mirrors and turns the fragment, then puts the middle of its bounding box on
-    the pixel's top-left corner. Row 0 is the top. `rotations` and `flips` default to the puzzle's.
-    `centre` and `side` are in the puzzle's units, and `target` is the puzzle's.
+    It has `resolution` pixels a side, and is centred on the target's bounding box. An action is
+    (fragment, row, column), plus `flip * rotations + steps` if there are several orientations. It
+    mirrors and turns the fragment, then puts the middle of its bounding box on the pixel's top-left
+    corner. Row 0 is the top. `rotations` and `flips` default to the puzzle's. `centre` and `side`
+    are in the puzzle's units.
     """
 
     continuous = False
     """Whether actions are real numbers, as on a `ContinuousCanvas`."""
     traced = False
-    """Whether the puzzle's polygons were only traced from the pictures, which then say more."""
+    """Whether the puzzle's polygons were traced from the pictures, and so are approximate."""
 
     def __init__(
         self,
@@ -55,7 +56,7 @@ class Canvas:
         self._shapes = kernel_shapes(puzzle, self.side)
 
     def picture_centres(self) -> Floats:
-        """(1 + N, 2) the point in the middle of the target's picture, then of each fragment's."""
+        """The (1 + N, 2) points at the centre of the target's picture and of each fragment's."""
         return np.array([box_centre(shape) for shape in (self.target, *self.puzzle.fragments)])
 
     def pose(self, action: ArrayLike) -> Pose:
@@ -65,8 +66,8 @@ class Canvas:
     def action(self, fragment: int, pose: Pose) -> Array:
         """The action that puts `fragment` nearest to `pose`.
 
-        That has the nearest pixel of the canvas, and the nearest allowed angle. No action is near
-        to a mirrored pose unless `flips` allows one, so that raises `ValueError`.
+        It has the nearest pixel of the canvas and the nearest allowed angle. A mirrored pose raises
+        `ValueError` unless `flips` is set.
         """
         self._check_mirroring(pose)
         row, column = np.rint(self.exact_pixel(fragment, pose)).clip(0, self.resolution - 1)
@@ -89,7 +90,7 @@ class Canvas:
         return Pose(0, 0, *decode_orientation(int(orientation), self.rotations))
 
     def pack(self, fragment: int, row: int, column: int, orientation: int = 0) -> Array:
-        """An action of the right length: the orientation is left out where there is only one."""
+        """Build an action from its parts. The orientation is left out if there is only one."""
         return np.array([fragment, row, column, orientation][: 3 + (self.orientations > 1)])
 
     def unpack(self, action: ArrayLike) -> tuple[int, int, int, int]:
@@ -98,13 +99,13 @@ class Canvas:
         return fragment, row, column, sum(orientation)
 
     def picture(self, fragment: int, orientation: int = 0) -> Picture:
-        """(R, R) uint8, centred. An action shifts it by (row - R/2, column - R/2)."""
+        """A fragment's centred (R, R) uint8 mask. Actions shift it by (row - R/2, column - R/2)."""
         self._check(fragment, orientation)
         degrees, flip = decode_orientation(int(orientation), self.rotations)
         return self._drawn(int(fragment) + 1, degrees, flip)
 
     def target_picture(self) -> Picture:
-        """(R, R) uint8: what the observation's `remaining` shows before any placement."""
+        """The target's (R, R) uint8 mask, as `remaining` shows it before any placement."""
         return self._drawn(TARGET, 0.0, False)
 
     def score(self, assembly: Assembly, actions: ArrayLike) -> Floats:
@@ -113,7 +114,7 @@ class Canvas:
             raise ValueError("The assembly is of another puzzle than this canvas's.")
         available = [pose is None for pose in assembly.poses]
         candidates = self._placements(np.atleast_2d(np.asarray(actions)), available)
-        return measure(self._shapes, kernel_placements(assembly, self.side), candidates)[2]
+        return measure_iou(self._shapes, kernel_placements(assembly, self.side), candidates)[2]
 
     def _check(self, fragment: int, orientation: int) -> None:
         check_count("fragment", fragment, 0, len(self.puzzle.fragments) - 1)
@@ -132,8 +133,8 @@ class Canvas:
         return np.asarray((points.min(axis=0) + points.max(axis=0)) / 2)
 
     def _placements(self, actions: Array, available: ArrayLike | None = None) -> Floats:
-        """Only continuous actions choose among the `available`."""
-        rules = Rules(
+        """Decode actions into placement rows. Only continuous actions look at `available`."""
+        rules = RuleSet(
             self.resolution, self.rotations, bool(self.flips), self.continuous, bool(self.free)
         )
         mask = (np.arange(self.slots) < len(self.puzzle.fragments)).astype(np.int8)
@@ -155,7 +156,7 @@ class Canvas:
 
 
 def pose_of_placement(canvas: Canvas, placement: Floats) -> Pose:
-    """A placement of the rules kernel, in the puzzle's own units."""
+    """Convert a kernel's placement row into a pose in the puzzle's units."""
     fragment, x, y, angle, flip = placement
     offset = canvas._turned_centre(int(fragment), Pose(0, 0, angle, bool(flip)))
     x, y = canvas.centre + canvas.side * np.array([x, y]) - offset
@@ -181,13 +182,13 @@ def action_sizes(fragments: int, resolution: int, orientations: int) -> tuple[in
     return (fragments, resolution, resolution, orientations)[: 3 + (orientations > 1)]
 
 
-def action_length(slots: int, rules: Rules) -> int:
+def action_length(slots: int, rules: RuleSet) -> int:
     if rules.continuous:
         return slots + 2 + (rules.rotations > 1) + rules.flips
     return 3 + (rules.rotations > 1 or rules.flips)
 
 
-def action_error(batch: Array, count: int, slots: int, rules: Rules) -> ValueError:
+def action_error(batch: Array, count: int, slots: int, rules: RuleSet) -> ValueError:
     """The error for a `batch` that should hold `count` actions. A single action is quoted."""
     found = f"a batch of shape {batch.shape}, where {count} actions are needed"
     if count == 1 and batch.ndim:

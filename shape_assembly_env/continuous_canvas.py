@@ -11,7 +11,7 @@ from .puzzle import Pose, Puzzle
 
 
 class ContinuousCanvas(Canvas):
-    """The same square as a `Canvas`, with actions that are not rounded to its pixels.
+    """A `Canvas` whose actions are real numbers, so that poses are not rounded to pixels.
 
     An action is float32 numbers from -1 to 1. First comes a score for each of `slots` fragments, of
     which the highest available one is placed. Then come x and y of the middle of its bounding box,

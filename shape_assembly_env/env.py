@@ -1,4 +1,4 @@
-"""`ShapeAssembly-v0` and its continuous twin: Gymnasium's interface over one board."""
+"""`ShapeAssembly-v0` and `ShapeAssemblyContinuous-v0`: Gymnasium's interface over one board."""
 
 from typing import Any
 
@@ -17,14 +17,14 @@ from .rendering import RenderedEnv
 
 
 class ShapeAssemblyEnv(RenderedEnv):
-    """Cover a target with its fragments, one placement a step. The return is the final IoU.
+    """The environment in which fragments are placed, one a step, to cover a target.
 
-    The keyword arguments are described in docs/environment.md.
+    The return is the final IoU. The keyword arguments are described in docs/environment.md.
     """
 
     continuous = False
     """Whether actions are real numbers."""
-    _board = 0  # Its place among the boards of `_episodes`.
+    _board = 0  # Its index in `_episodes`.
 
     def __init__(self, **arguments: Any) -> None:
         source = PuzzleSource(**arguments)
@@ -61,15 +61,15 @@ class ShapeAssemblyEnv(RenderedEnv):
         return self._outcome()
 
     def action_masks(self) -> Flags:
-        """The masks of the action's axes, joined, as sb3-contrib expects."""
+        """One mask for each entry of the action, concatenated, as sb3-contrib expects."""
         return self._episodes.action_masks(self._board)
 
     def get_state(self) -> State:
-        """The episode so far, for `set_state`. It leaves out the stream of later puzzles."""
+        """A snapshot of the episode, for `set_state`. It omits the random stream of puzzles."""
         return self._ready_episodes().state(self._board)
 
     def set_state(self, state: State) -> Observation:
-        """Go back or on to a state, and return its observation."""
+        """Restore a snapshot from `get_state`, and return its observation."""
         self._episodes.check_state(state)
         with self._episodes:
             self._episodes.restore(self._board, state)
@@ -107,8 +107,8 @@ class ShapeAssemblyEnv(RenderedEnv):
             self._episodes.load([self._board], entry)
 
     def _outcome(self) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        tally = self._episodes.tally.item(self._board)
-        iou, coverage, reward, is_success, invalid_action, terminated, truncated = tally[:7]
+        stats = self._episodes.stats.item(self._board)
+        iou, coverage, reward, is_success, invalid_action, terminated, truncated = stats[:7]
         obs = self._episodes.observer.copy(self._board)
         info = {
             "iou": iou,
@@ -122,9 +122,9 @@ class ShapeAssemblyEnv(RenderedEnv):
 
 
 class ShapeAssemblyContinuousEnv(ShapeAssemblyEnv):
-    """The same game, with the actions of a `ContinuousCanvas`. It takes `rotations="free"`.
+    """The environment with continuous actions, which also allows `rotations="free"`.
 
-    Its `action_masks()` only say which fragments are available.
+    `ContinuousCanvas` describes the actions. `action_masks()` marks the available fragments.
     """
 
     continuous = True

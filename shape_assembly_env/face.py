@@ -1,4 +1,4 @@
-"""What is printed on a fragment: frozen data."""
+"""`Face`, the image that is printed on a fragment."""
 
 from dataclasses import dataclass, field
 
@@ -10,7 +10,7 @@ from .internal.arrays import Floats, Picture
 
 @dataclass(frozen=True, eq=False, init=False)
 class Face:
-    """What is printed on one fragment. Only the pixels inside its outline count.
+    """The image that is printed on one fragment. Only the pixels inside its outline count.
 
     `image` is (H, W, 3) uint8 RGB. `transform` is 2 x 3, and takes the fragment's (x, y, 1) to
     (column, row), where the first pixel spans 0 to 1. The face keeps read-only copies of both.

@@ -1,4 +1,4 @@
-"""Small measures and repairs of shapely's polygons, and their way into the kernels' arrays."""
+"""Measurements and repairs of shapely polygons, and their conversion to the kernels' arrays."""
 
 from collections.abc import Sequence
 
@@ -9,14 +9,14 @@ from shapely import MultiPolygon, Polygon
 from .internal.arrays import Array, Floats, Picture
 from .internal.limits import MAX_COORDINATE, MAX_VERTICES, check_limit
 from .kernels.rings import lowest_vertex, write_padded
-from .kernels.shapes import Shapes
+from .kernels.shapes import Parts
 
 Shape = Polygon | MultiPolygon
 """A target or a fragment, as shapely holds it. It may have holes, and several parts."""
 
 
 def checked_shape(shape: object, label: str) -> Shape:
-    """The shape, flat and valid, or an error that names it by `label`."""
+    """Return the shape as a valid 2D one, or raise an error that calls it `label`."""
     if not isinstance(shape, Polygon | MultiPolygon):
         raise ValueError(f"{label} must be a Polygon or MultiPolygon, not {type(shape).__name__}.")
     if shape.is_empty:
@@ -30,7 +30,7 @@ def checked_shape(shape: object, label: str) -> Shape:
         )
     flat: Shape = shapely.force_2d(shape) if shape.has_z else shape
     if not flat.is_valid:
-        flat = _untangled(flat, label)
+        flat = _repaired(flat, label)
     if flat.area < MAX_COORDINATE**-2:
         raise ValueError(f"{label} has no area to speak of. Correct or rescale it.")
     return flat
@@ -40,16 +40,16 @@ def check_vertex_count(count: int, label: str) -> None:
     check_limit(count, MAX_VERTICES, label + " has {} vertices", "Simplify its outlines.")
 
 
-def _untangled(shape: Shape, label: str) -> Shape:
-    """An outline that only touches itself keeps its area when mended; one that crosses does not."""
-    mended = polygonal(shapely.make_valid(shape))
-    if mended.is_empty:
+def _repaired(shape: Shape, label: str) -> Shape:
+    """Repair an outline that touches itself. One that crosses itself changes area, and fails."""
+    repaired = polygonal(shapely.make_valid(shape))
+    if repaired.is_empty:
         raise ValueError(f"{label} has no area: its corners lie on one line. Redraw or remove it.")
-    if abs(mended.area - shape.area) > 1e-5 * mended.area:
+    if abs(repaired.area - shape.area) > 1e-5 * repaired.area:
         raise ValueError(
             f"{label} crosses itself ({shapely.is_valid_reason(shape)}). Redraw its outline."
         )
-    return mended
+    return repaired
 
 
 def polygons_of(geometry: shapely.Geometry | Array) -> list[Polygon]:
@@ -65,7 +65,7 @@ def polygonal(geometry: shapely.Geometry) -> Shape:
 
 
 def is_plain(shape: Shape) -> bool:
-    """Whether one ring describes the shape."""
+    """Whether the shape is a single polygon with no holes."""
     return isinstance(shape, Polygon) and not shapely.get_num_interior_rings(shape)
 
 
@@ -87,7 +87,7 @@ def longer_side(shape: Shape) -> float:
 
 
 def largest_patch(picture: Picture) -> Polygon:
-    """Of a shape's picture, in pixels from its middle with y up. One pixel if it is blank."""
+    """The largest connected region of a mask, in pixels from its centre, y up; or one pixel."""
     changes = np.diff(picture > 0, axis=1, prepend=False, append=False)
     rows, columns = np.subtract(np.nonzero(changes), len(picture) // 2)
     runs = shapely.box(columns[::2], -rows[::2] - 1, columns[1::2], -rows[::2])
@@ -96,7 +96,7 @@ def largest_patch(picture: Picture) -> Polygon:
 
 
 def ring_of(polygon: Shape | shapely.LinearRing, clockwise: bool = False) -> Floats:
-    """The outer ring (V, 2), counter-clockwise unless told otherwise, from its lowest vertex."""
+    """The outer ring as (V, 2), from its lowest vertex, and counter-clockwise by default."""
     outline = polygon.exterior if isinstance(polygon, Polygon) else polygon
     ring = shapely.get_coordinates(outline)[:-1]
     if shapely.is_ccw(outline) == clockwise:
@@ -133,7 +133,7 @@ def points_along(edges: Floats, count: int) -> Floats:
 
 
 def in_standard_order(shape: Shape) -> Shape:
-    """The shape with its vertices in an order that tells nothing of its past."""
+    """The shape with its parts and vertices in canonical order, which hides how it was cut."""
     polygons = [
         Polygon(ring_of(part), [ring_of(hole, clockwise=True) for hole in part.interiors])
         for part in ([shape] if isinstance(shape, Polygon) else shape.geoms)
@@ -145,9 +145,9 @@ def in_standard_order(shape: Shape) -> Shape:
 def tidied(shape: Shape, tolerance: float = 1e-13) -> Shape:
     """In standard order, without repeated points or points along a straight side."""
     # A point far from the origin is only as precise as its last bits.
-    slack = tolerance * longer_side(shape) + 4 * np.spacing(np.abs(shape.bounds).max())
+    distance = tolerance * longer_side(shape) + 4 * np.spacing(np.abs(shape.bounds).max())
     ordered = in_standard_order(shape)
-    simple = polygonal(shapely.simplify(ordered, slack, preserve_topology=False))
+    simple = polygonal(shapely.simplify(ordered, distance, preserve_topology=False))
     return in_standard_order(simple) if simple.is_valid and simple.area else ordered
 
 
@@ -159,7 +159,7 @@ def united(shapes: Sequence[Shape]) -> Shape:
     return polygonal(shapely.set_precision(union, 0))
 
 
-def convex_parts(shapes: Sequence[Shape], unit: float) -> Shapes:
+def convex_parts(shapes: Sequence[Shape], unit: float) -> Parts:
     """Each shape centred on its bounding box, measured in `unit`, and split into convex parts."""
     points: list[Array] = []
     part_sizes: list[int] = [0]
@@ -174,7 +174,7 @@ def convex_parts(shapes: Sequence[Shape], unit: float) -> Shapes:
         points.append((rings.reshape(-1, 2) - middle) / unit)
         part_sizes += [rings.shape[1]] * len(rings)
         part_counts.append(len(rings))
-    return Shapes(np.concatenate(points), np.cumsum(part_sizes), np.cumsum(part_counts))
+    return Parts(np.concatenate(points), np.cumsum(part_sizes), np.cumsum(part_counts))
 
 
 def _triangles(shape: Shape) -> Floats:

@@ -14,10 +14,10 @@ _DEFAULT = "shape_assembly_agents.solver.matching:matches"
 
 
 class Match(NamedTuple):
-    """One way in which two fragments may join: `second` in `pose`, with `first` where it is given.
+    """A candidate join of two fragments: the `pose` of `second` while `first` stays unmoved.
 
-    `confidence` runs from 0 to 1, and allows for rival matches. `scores` are up to eight numbers
-    that describe this match by itself, on any scale, for a policy to learn from.
+    `confidence` runs from 0 to 1, and accounts for competing matches. `scores` are up to eight
+    features of this match alone, on any scale, for a policy to learn from.
     """
 
     first: int
@@ -32,7 +32,7 @@ MatchFunction = Callable[[Puzzle], Iterable[Match]]
 
 
 def ranked_matches(puzzle: Puzzle, function: MatchFunction | None = None) -> list[Match]:
-    """What the function, or by default `matches`, gives for the puzzle: checked, and best first."""
+    """Call the match function, by default `matches`, check its result, and sort it best first."""
     if not (function is None or callable(function)):
         raise ValueError(f"matches must be a function of a Puzzle, not {type(function).__name__}.")
     given = (function or pkgutil.resolve_name(_DEFAULT))(puzzle)
@@ -54,7 +54,7 @@ def ranked_matches(puzzle: Puzzle, function: MatchFunction | None = None) -> lis
 
 
 def of_each_fragment(ranked: Iterable[Match], puzzle: Puzzle, most: int) -> list[list[Match]]:
-    """Each fragment's best few, turned round where need be so that it is their `first`."""
+    """Each fragment's `most` best matches, inverted where needed so that it is their `first`."""
     best: list[list[Match]] = [[] for _ in puzzle.fragments]
     for match in ranked:
         if len(best[match.first]) < most:

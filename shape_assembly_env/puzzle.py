@@ -25,8 +25,8 @@ from .internal.arrays import Floats
 from .internal.checks import check_choice, check_count
 from .internal.limits import MAX_COORDINATE, MAX_FRAGMENTS, MAX_ROTATIONS
 from .kernels.rings import turn
-from .kernels.scoring import measure
-from .kernels.shapes import Shapes
+from .kernels.scoring import measure_iou
+from .kernels.shapes import Parts
 
 Rotations = int | Literal["free"]
 Properties = Mapping[str, Any]
@@ -36,7 +36,11 @@ _MANY_VERTICES = 12_000
 
 @dataclass(frozen=True)
 class Pose:
-    """Mirror x, turn counter-clockwise by `angle` degrees, both about the origin; then move."""
+    """A rigid transform that places a fragment.
+
+    It mirrors x if `flip`, turns counter-clockwise by `angle` degrees about the origin, and then
+    moves by (`x`, `y`).
+    """
 
     x: float
     y: float
@@ -68,13 +72,13 @@ class Pose:
         return moved
 
     def followed_by(self, second: "Pose") -> "Pose":
-        """The one pose that does this one and then `second`."""
+        """Compose two poses: the result applies this one, and then `second`."""
         x, y = second.move(np.array([self.x, self.y]))
         angle = second.angle + (-self.angle if second.flip else self.angle)
         return Pose(x, y, angle % 360, self.flip != second.flip)
 
     def inverse(self) -> "Pose":
-        """The pose that undoes this one."""
+        """The inverse transform."""
         turn_back = Pose(0, 0, (self.angle if self.flip else -self.angle) % 360, self.flip)
         return Pose(-self.x, -self.y).followed_by(turn_back)
 
@@ -85,7 +89,7 @@ class Puzzle:
 
     `target` is `None` if nobody knows the outline. Fragments may turn by multiples of 360° /
     `rotations`, or by any angle if that is "free", and be mirrored if `flips`. `properties` holds
-    what a file said of the target, then of each fragment, so that it can be written again.
+    the metadata from a file, first the target's and then each fragment's, for writing it back.
     `faces` has what is printed on each fragment, or is `None` if nothing is.
     """
 
@@ -132,7 +136,7 @@ class Puzzle:
         return np.array([box_centre(shape) for shape in shapes_of(self)])
 
     @cached_property
-    def _parts(self) -> Shapes:
+    def _parts(self) -> Parts:
         return convex_parts(shapes_of(self), self._unit)
 
     @property
@@ -161,7 +165,7 @@ def _label(index: int, properties: Properties) -> str:
 
 
 def required_target(puzzle: Puzzle, user: str) -> Shape:
-    """The puzzle's target, or an error that says that `user` needs one."""
+    """Return the puzzle's target, or raise an error saying that `user` needs one."""
     if puzzle.target is None:
         name = f"the puzzle {puzzle.name!r}" if puzzle.name else "this puzzle"
         raise ValueError(
@@ -177,7 +181,7 @@ def shapes_of(puzzle: Puzzle) -> list[Shape]:
 
 
 def puzzle_digest(puzzle: Puzzle) -> bytes:
-    """A hash of what an agent can see of the puzzle, blind to the last bits of rounding."""
+    """A hash of what an agent can see of the puzzle, ignoring rounding errors."""
     shapes = shapes_of(puzzle)
     points = shapely.get_coordinates(shapes) / shapes[0].length
     rules = f"{puzzle.rotations} {puzzle.flips}".encode()
@@ -187,7 +191,7 @@ def puzzle_digest(puzzle: Puzzle) -> bytes:
     return digest.digest()
 
 
-def kernel_shapes(puzzle: Puzzle, unit: float) -> Shapes:
+def kernel_shapes(puzzle: Puzzle, unit: float) -> Parts:
     """The puzzle's convex parts, each shape centred, measured in `unit`."""
     parts = puzzle._parts
     return parts._replace(points=parts.points * (puzzle._unit / unit))
@@ -208,18 +212,18 @@ class Assembly:
 
     @cached_property
     def placed(self) -> tuple[Shape | None, ...]:
-        """Each fragment where it lies."""
+        """Each fragment's polygon in its pose, or `None` if it is not placed."""
         pairs = zip(self.puzzle.fragments, self.poses, strict=True)
         return tuple(None if pose is None else pose.apply(fragment) for fragment, pose in pairs)
 
     @property
     def iou(self) -> float:
-        """area(placed ∩ target) / area(their union), from exact polygons. NaN with no target."""
+        """The exact intersection over union of the placed fragments and the target; NaN if none."""
         return self._scores[0]
 
     @property
     def coverage(self) -> float:
-        """area(placed ∩ target) / area(target). NaN with no target."""
+        """The share of the target's area that placed fragments cover; NaN with no target."""
         return self._scores[1]
 
     def _repr_png_(self) -> bytes:
@@ -233,7 +237,7 @@ class Assembly:
         if shapely.get_num_coordinates(shapes_of(self.puzzle)).sum() > _MANY_VERTICES:
             return _scores_by_union(self.puzzle.target, [shape for shape in self.placed if shape])
         placements = kernel_placements(self, self.puzzle._unit)
-        return measure(self.puzzle._parts, placements, np.empty((0, 5)))[:2]
+        return measure_iou(self.puzzle._parts, placements, np.empty((0, 5)))[:2]
 
 
 def _scores_by_union(target: Shape, placed: Sequence[Shape]) -> tuple[float, float]:
@@ -246,7 +250,7 @@ def _scores_by_union(target: Shape, placed: Sequence[Shape]) -> tuple[float, flo
 
 
 def where_they_lie(assembly: Assembly) -> list[Shape]:
-    """Fragments that are not placed stay where they were."""
+    """Each fragment in its pose, or as it was given if it is not placed."""
     pairs = zip(assembly.placed, assembly.puzzle.fragments, strict=True)
     return [moved or as_given for moved, as_given in pairs]
 

@@ -20,7 +20,7 @@ class PuzzleEntry:
 
 
 class PuzzleSet(Sequence[Puzzle]):
-    """A sequence of puzzles.
+    """A sequence of puzzles, with their solutions kept apart.
 
     `solutions` has each one's true `Assembly` or `None`, and `notes` say how its file was read.
     """
@@ -60,7 +60,7 @@ class PuzzleSet(Sequence[Puzzle]):
         return PuzzleEntry(self._puzzles[index], self.solutions[index])
 
     def divide(self, *shares: float, seed: int = 0) -> tuple["PuzzleSet", ...]:
-        """Separate sets, with their solutions: `train, test = puzzles.divide(0.8, 0.2)`.
+        """Split into disjoint sets, with solutions: `train, test = puzzles.divide(0.8, 0.2)`.
 
         Their sizes are in proportion to the `shares`. Puzzles go to them at random, and the same
         `seed` divides the same set in the same way.

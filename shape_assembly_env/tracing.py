@@ -1,4 +1,4 @@
-"""A puzzle with less in it: as its pictures show it, or without its outline."""
+"""Reduced views of a puzzle: traced from its pictures, or with its target hidden."""
 
 from dataclasses import replace
 
@@ -11,12 +11,12 @@ from .geometry import box_centre, largest_patch
 from .internal.arrays import Floats, Picture
 from .puzzle import Puzzle
 
-# In pixels: a straight edge's stairs stand out by less. Left in, they mislead a search for seams.
+# In pixels. It removes the aliasing of straight edges, which would mislead a search for seams.
 _STAIR = 0.7
 
 
 class TracedCanvas(Canvas):
-    """The true canvas's pictures, over the puzzle that is traced from them."""
+    """A canvas with the true puzzle's pictures, but with polygons traced from those."""
 
     traced = True
 
@@ -41,7 +41,7 @@ class TracedCanvas(Canvas):
 
 
 def traced_puzzle(canvas: Canvas) -> Puzzle:
-    """Each shape lies where the true one does, so a pose means the same in both puzzles."""
+    """Trace a puzzle from its pictures, in the same coordinates, so that poses carry over."""
     puzzle, pixel = canvas.puzzle, canvas.side / canvas.resolution
     target = _traced(canvas.target_picture(), canvas.centre, pixel)
     fragments = [
@@ -52,12 +52,12 @@ def traced_puzzle(canvas: Canvas) -> Puzzle:
 
 
 def without_outline(puzzle: Puzzle) -> Puzzle:
-    """Its name and what a file said of its target go too, since they may describe the outline."""
+    """Remove the target, and also the name and metadata that might describe it."""
     return replace(puzzle, target=None, name="", properties=[{}, *puzzle.properties[1:]])
 
 
 def _traced(picture: Picture, centre: Floats, pixel: float) -> Polygon:
-    """The largest patch of a centred picture, or one pixel if it is blank."""
+    """Trace the largest region of a centred mask, or one pixel if it is blank."""
     patch = largest_patch(picture)
     outer, *holes = (centre + pixel * _smoothed(ring) for ring in shapely.get_rings(patch))
     traced = Polygon(outer, holes)
@@ -65,7 +65,7 @@ def _traced(picture: Picture, centre: Floats, pixel: float) -> Polygon:
 
 
 def _smoothed(staircase: shapely.LinearRing) -> Floats:
-    """Through the middle of each pixel's edge, as marching squares draws it, and simplified."""
+    """The ring through the midpoints of the pixels' edges, as in marching squares, simplified."""
     corners = shapely.get_coordinates(shapely.segmentize(staircase, 1))
     middles = shapely.LinearRing(np.round(corners[:-1] + corners[1:]) / 2)
     return shapely.get_coordinates(shapely.simplify(middles, _STAIR))

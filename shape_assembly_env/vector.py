@@ -25,12 +25,12 @@ _INFO = [(name, f"_{name}") for name in ("iou", "coverage", "is_success", "inval
 
 
 class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
-    """Equal, step for step, to a `SyncVectorEnv` of single environments with the same arguments.
+    """Many environments in one compiled batch, with the same results as a `SyncVectorEnv`.
 
     `threads` is the most to use, and defaults to the number of cores. A step wakes only as many as
     it can keep busy. With `copy=False`, observations are read-only views that the next step or
     reset overwrites. `max_episode_steps` truncates episodes as it does in `gym.make`.
-    `disable_env_checker` is accepted for the same calls' sake, and changes nothing.
+    `disable_env_checker` is accepted because `gym.make` accepts it, and is ignored.
     """
 
     continuous = False
@@ -79,7 +79,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
-        """Board i gets `seed + i`. The options are `reset_mask`, `puzzle` and `num_fragments`."""
+        """Reset board i with `seed + i`. Options: `reset_mask`, `puzzle` and `num_fragments`."""
         options = dict(options or {})
         mask = self._checked_mask(options.pop("reset_mask", None))
         entry, seeds = self._episodes.chosen(options), self._seeds(seed)
@@ -115,16 +115,16 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
             if restarting:
                 episodes.plan_restart(episodes.over)
             episodes.step()
-            tally = episodes.tally
-            rewards, terminated = tally["reward"].copy(), tally["terminated"].copy()
-            truncated = tally["truncated"].copy()
+            stats = episodes.stats
+            rewards, terminated = stats["reward"].copy(), stats["terminated"].copy()
+            truncated = stats["truncated"].copy()
             finals = {}
             if mode is AutoresetMode.SAME_STEP and (over := terminated | truncated).any():
                 finals = self._restart_finished(over)
             return self._observe(), rewards, terminated, truncated, finals | self._infos()
 
     def action_masks(self) -> Flags:
-        """(num_envs, sum of the action's sizes): each board's masks, joined."""
+        """The concatenated masks of each board, as (num_envs, sum of the action's sizes)."""
         return self._episodes.action_masks(slice(None))
 
     @cached_property
@@ -133,7 +133,7 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         return [_BatchMember(self, board) for board in range(self.num_envs)]
 
     def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
-        """Each environment's answer to the method `name`, or its value if that is no method."""
+        """Call the method `name` on each environment, or read it if it is an attribute."""
         members = [getattr(env, name) for env in self.envs]
         return tuple(each(*arguments, **keywords) if callable(each) else each for each in members)
 
@@ -170,9 +170,9 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
         return finals
 
     def _infos(self, mask: Flags | None = None) -> dict[str, Any]:
-        infos, tally = {}, self._episodes.tally
+        infos, stats = {}, self._episodes.stats
         for name, has_name in _INFO:
-            infos[name] = tally[name].copy() if mask is None else tally[name] * mask
+            infos[name] = stats[name].copy() if mask is None else stats[name] * mask
             infos[has_name] = (self._everyone if mask is None else mask).copy()
         return infos
 
@@ -195,13 +195,13 @@ class ShapeAssemblyVectorEnv(VectorEnv[Observation, ArrayLike, Array]):
 
 
 class ShapeAssemblyContinuousVectorEnv(ShapeAssemblyVectorEnv):
-    """Many of `ShapeAssemblyContinuousEnv` at once."""
+    """The vector environment with continuous actions."""
 
     continuous = True
 
 
 class _BatchMember(ShapeAssemblyEnv):
-    """A view of one board. All that changes during play is kept by the batch."""
+    """One board of a vector environment. Its state lives in the batch."""
 
     def __init__(self, batch: ShapeAssemblyVectorEnv, board: int) -> None:
         self._episodes, self._board = batch._episodes, board

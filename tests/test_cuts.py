@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from shape_assembly_env import Assembly, Puzzle, PuzzleSource, load_puzzles
 from shape_assembly_env.canvas import diameter
-from shape_assembly_env.generation.generator import Generator
+from shape_assembly_env.generation.generator import PuzzleGenerator
 from shape_assembly_env.generation.settings import CUTS, GeneratorSettings
 from shape_assembly_env.geometry import ring_of
 from shape_assembly_env.kernels import streams
@@ -86,10 +86,14 @@ def test_wear_is_uneven_inward_and_bounded(scenario):
     ],
 )
 def test_the_kernels_cut_and_damage_as_shapely_does(scenario):
-    generator, rng, compared = Generator(GeneratorSettings(**scenario)), np.random.default_rng(0), 0
+    generator, rng, compared = (
+        PuzzleGenerator(GeneratorSettings(**scenario)),
+        np.random.default_rng(0),
+        0,
+    )
     count = generator.num_fragments
     for _ in range(10):
-        cutter, _, uniforms = generator.read(rng.random(generator.draw_size), count)
+        cutter, _, uniforms = generator.split_draw(rng.random(generator.draw_size), count)
         if rings := cutter.rings(count, uniforms):
             fast = map(shapely.Polygon, np.split(rings.points, rings.starts[1:-1]))
             for ours, theirs in zip(fast, cutter.by_shapely(count, uniforms, None), strict=True):

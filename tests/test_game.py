@@ -16,7 +16,7 @@ from shape_assembly_env.evaluation.games import human_results, load_games
 from shape_assembly_env.evaluation.scenario import Scenario
 from shape_assembly_env.game.app import App
 from shape_assembly_env.game.session import Session
-from shape_assembly_env.game.snapping import Placement, moved_to
+from shape_assembly_env.game.snapping import Proposal, moved_to
 from shape_assembly_env.game.state import GameState
 from shape_assembly_env.geometry import box_centre
 
@@ -176,7 +176,7 @@ def iou_of_drops(scenario, snap, miss=0.0):
     for fragment in np.argsort(from_middle)[::-1].tolist():
         pose, (down, right, turn) = truth.poses[fragment], rng.uniform(-miss, miss, 3)
         place = canvas.exact_pixel(fragment, pose) + np.array([down, right])
-        aim = moved_to(canvas, Placement(fragment, pose.followed_by(Pose(0, 0, 2 * turn))), place)
+        aim = moved_to(canvas, Proposal(fragment, pose.followed_by(Pose(0, 0, 2 * turn))), place)
         unsnapped = canvas.score(state.assembly, canvas.action(*aim))[0]
         state.take(aim, snap)
         state.place()

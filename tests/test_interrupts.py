@@ -165,7 +165,7 @@ def test_the_kernel_stays_inside_a_board_whatever_it_is_told():
     episodes, neighbour = envs._episodes, envs.envs[1].get_state()
     for action in [[0, 5, 5]] * 9 + [[7, 5, 5], [-9, 1e18, np.nan]]:
         episodes.step_only(np.array([action] * 2), np.array([True, False]))
-    assert episodes.tally["steps"].tolist() == [4, 0]
+    assert episodes.stats["steps"].tolist() == [4, 0]
     assert not episodes.loader.boards.history[1].any()
     wild = np.array([[5, 0, 0, 0, 0], [-1, 0, 0, 0, 0], [0, np.nan, 1e30, 0, 0]])
     assert envs.envs[0].set_state(replace(neighbour, _placements=wild))["available"].all()

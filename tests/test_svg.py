@@ -116,7 +116,7 @@ def assert_drawn_alike(ours, theirs):
     png = resvg_py.svg_to_bytes(svg_string=theirs, dpi=96, font_size=16, skip_system_fonts=True)
     opacity = np.asarray(Image.open(io.BytesIO(bytes(png))).convert("RGBA"))[..., 3]
     y, x = (np.indices(opacity.shape) + 0.5) / CSS_UNITS[drawing.properties["unit"]]
-    painted = shapely.union_all([figure.shape for figure in drawing.figures])
+    painted = shapely.union_all([region.shape for region in drawing.regions])
     on_an_edge = (opacity > 40) & (opacity < 215)
     assert opacity.any()
     assert ((shapely.contains_xy(painted, x, -y) == (opacity > 127)) | on_an_edge).all()
@@ -140,7 +140,7 @@ def test_css_may_turn_a_shape_about_its_own_centre():
         "<style>rect{transform:rotate(.25turn) translateX(10%);transform-box:fill-box;"
         "transform-origin:center}</style>"
     )
-    assert read(svg(style + OTHER)).figures[0].shape.bounds == pytest.approx((105, -142, 145, -72))
+    assert read(svg(style + OTHER)).regions[0].shape.bounds == pytest.approx((105, -142, 145, -72))
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_css_may_turn_a_shape_about_its_own_centre():
 )
 def test_any_encoding_that_a_browser_reads_is_read(label, encoding):
     text = f'<?xml version="1.0" encoding="{label}"?>' + svg(OTHER.replace('"r"', '"形"'))
-    assert read(text, encoding).figures[0].properties == {"id": "形"}
+    assert read(text, encoding).regions[0].properties == {"id": "形"}
 
 
 def test_what_is_not_supported_is_named():

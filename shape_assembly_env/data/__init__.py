@@ -18,7 +18,7 @@ from ..internal.arrays import Floats
 from ..internal.checks import check_choice, check_count, check_positive
 from ..kernels.boards import POSE_FIELDS
 from ..puzzle import Pose, Puzzle
-from .batches import Batch, taught_batch, vertex_batch
+from .batches import Batch, teacher_batch, vertex_batch
 from .examples import Examples
 
 _BATCHES = 1000
@@ -27,7 +27,7 @@ _OUTLINE_LENGTH, _POINT_BYTES = 10, 42
 
 
 class PuzzleData:
-    """A sequence of `batches` dicts of arrays, each of `batch_size` puzzles with their solutions.
+    """A dataset of solved puzzles: `batches` dicts of arrays, each with `batch_size` puzzles.
 
     The puzzles are those that the environment plays after `reset(seed=seed)`, in the same order.
     With `episodes` in place of `batches`, they are the ones that `evaluate` plays for that number
@@ -96,7 +96,7 @@ class PuzzleData:
         return self._vertex_batch([self._examples.of_draw(draw) for draw in self._draws(numbers)])
 
     def inputs(self, puzzle: Puzzle) -> Batch:
-        """Any puzzle that fits, as a batch of one in vertices, without what tells the solution.
+        """The network's inputs for one puzzle, as a batch of one with no labels.
 
         Under `pixels_only`, give it the traced puzzle, as an agent gets it.
         """
@@ -105,7 +105,7 @@ class PuzzleData:
         return self._vertex_batch([self._examples.of_puzzle(puzzle)])
 
     def poses(self, puzzle: Puzzle, rows: ArrayLike) -> list[Pose]:
-        """The poses, in the puzzle's units, that (N, 5) rows like a batch's `poses` stand for.
+        """Convert (N, 5) rows like a batch's `poses` into poses in the puzzle's units.
 
         The cosine and sine may have any length. The angle is rounded to one that the puzzle allows,
         and a flip above 0.5 mirrors if it allows that. Rows past the last fragment are ignored.
@@ -154,10 +154,10 @@ class PuzzleData:
         return draws
 
     def _pixel_batch(self, boards: Episodes, numbers: range) -> Batch:
-        """A short batch is filled up with the puzzles before it, which are then dropped."""
+        """A short batch is padded with the puzzles before it, which are then dropped."""
         spare = len(boards.streams) - len(numbers)
         draws = self._draws(range(numbers.start - spare, numbers.stop))
         for board, draw in enumerate(draws):
             boards.restart_with(board, draw)
         examples = [self._examples.of_draw(draw) for draw in draws]
-        return {name: each[spare:] for name, each in taught_batch(boards, examples, draws).items()}
+        return {name: each[spare:] for name, each in teacher_batch(boards, examples, draws).items()}

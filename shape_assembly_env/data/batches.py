@@ -15,18 +15,18 @@ from .examples import Example
 from .labels import (
     NO_MATE,
     anchor_of,
-    laid_out,
-    laid_samples,
+    anchored_on,
     nearest_mates,
+    place_rings,
+    place_samples,
     resampled,
     ring_areas,
-    seen_from,
 )
 
 Batch = dict[str, Array]
 # A point's colours are read so many steps inside the outline.
 _COLOUR_DEPTHS = np.array([0, 0.5, 1])
-# The digits of a draw's last uniform after so many bits say how far the teacher has played.
+# The bits of a draw's last uniform after this many choose how far the teacher has played.
 _USED_BITS = 24
 
 
@@ -56,7 +56,7 @@ def vertex_batch(
         batch["neighbours"] = np.zeros((count, slots, slots), bool)
     contacts = [_labelled(each, batch, i) if solved else None for i, each in enumerate(examples)]
     if step:
-        rows = [_sampled(*each, step) for each in zip(examples, contacts, strict=True)]
+        rows = [_point_arrays(*each, step) for each in zip(examples, contacts, strict=True)]
         if len({len(row) for row in rows}) > 1:
             raise ValueError("Some of these puzzles have faces and some none. Give only one kind.")
         for name in rows[0]:
@@ -68,16 +68,16 @@ def _labelled(example: Example, batch: Batch, index: int) -> tuple[Flags, float]
     """Write the example's labels into its row of the batch. Return its neighbours and reach."""
     points, starts, placements = example.points, example.starts[1:], example.placements
     assert placements is not None
-    laid = laid_out(points, starts, placements, batch["poses"][index])
+    laid = place_rings(points, starts, placements, batch["poses"][index])
     neighbours, reach = ring_neighbours(laid, starts)
     batch["neighbours"][index, : len(placements), : len(placements)] = neighbours
     if "anchor" in batch:
-        relative = seen_from(int(batch["anchor"][index].argmax()), laid, starts, placements)
-        laid_out(points, starts, relative, batch["relative_poses"][index])
+        relative = anchored_on(int(batch["anchor"][index].argmax()), laid, starts, placements)
+        place_rings(points, starts, relative, batch["relative_poses"][index])
     return neighbours, reach
 
 
-def _sampled(example: Example, contacts: tuple[Flags, float] | None, step: float) -> Batch:
+def _point_arrays(example: Example, contacts: tuple[Flags, float] | None, step: float) -> Batch:
     step *= math.sqrt(ring_areas(example.points, example.starts[1:]).mean())
     samples, counts = resampled(example.points, example.starts[1:], step)
     mask = np.arange(samples.shape[1]) < counts[:, None]
@@ -90,13 +90,13 @@ def _sampled(example: Example, contacts: tuple[Flags, float] | None, step: float
         arrays["colours"] = (colours * mask[..., None, None]).round().astype(np.uint8)
     if contacts and example.placements is not None:
         neighbours, reach = contacts
-        laid = laid_samples(samples, example.points, example.starts[1:], example.placements)
+        laid = place_samples(samples, example.points, example.starts[1:], example.placements)
         arrays["mates"] = nearest_mates(laid, counts, neighbours, step, reach)
     return arrays
 
 
 def _stacked(arrays: list[Array], fragments: int, padding: int) -> Array:
-    """Padded to so many fragments, and to the most points that any has."""
+    """Stack the arrays, padded to `fragments` rows and to the most points that any has."""
     shape = (fragments, max(each.shape[1] for each in arrays), *arrays[0].shape[2:])
     batch = np.full((len(arrays), *shape), padding, arrays[0].dtype)
     for row, array in zip(batch, arrays, strict=True):
@@ -104,7 +104,7 @@ def _stacked(arrays: list[Array], fragments: int, padding: int) -> Array:
     return batch
 
 
-def taught_batch(episodes: Episodes, examples: Sequence[Example], draws: Floats) -> Batch:
+def teacher_batch(episodes: Episodes, examples: Sequence[Example], draws: Floats) -> Batch:
     """Play part of the solution, largest fragment first, on boards that have just begun."""
     boards, slots = np.arange(len(draws)), episodes.source.num_fragments
     placements = np.zeros((len(draws), slots, 4))
@@ -115,8 +115,8 @@ def taught_batch(episodes: Episodes, examples: Sequence[Example], draws: Floats)
     present = views["available"] != 0
     actions = actions[..., : episodes.action_length] * present[..., None]
     pictures = (board.reshape(slots, -1) for board in views["fragments"])
-    inked = np.array([[np.count_nonzero(each) for each in row] for row in pictures])
-    order = np.argsort(np.where(present, -inked, 1), axis=1, kind="stable")
+    spans = np.array([[np.count_nonzero(each) for each in row] for row in pictures])
+    order = np.argsort(np.where(present, -spans, 1), axis=1, kind="stable")
     played = (draws[:, -1] * 2**_USED_BITS % 1 * present.sum(1)).astype(int)
     for step in range(played.max()):
         episodes.step_only(actions[boards, order[:, step]], step < played)

@@ -15,7 +15,7 @@ from ..generation.compiled.outlines import (
 from ..internal.arrays import Array, Flags, Floats, Ints
 from ..internal.compiling import kernel, tight_kernel
 from ..kernels.rings import bounds, box_middle, orient_ring, ring_area, shift, turn
-from ..kernels.transforms import applied, motion, placing
+from ..kernels.transforms import apply, placement_map, rigid
 
 # Areas and lengths that differ by less than this share are equal.
 _ROUNDING = 1e-9
@@ -42,8 +42,8 @@ def anchor_of(points: Floats, starts: Ints) -> int:
 
 
 @kernel
-def laid_out(points: Floats, starts: Ints, placements: Floats, poses: Array) -> Floats:
-    """The points as they lie. It fills rows of `poses`."""
+def place_rings(points: Floats, starts: Ints, placements: Floats, poses: Array) -> Floats:
+    """Return the rings' points in their placements, and write each one's row of `poses`."""
     laid = np.empty_like(points)
     for i in range(len(placements)):
         row, ring, pose = placements[i], laid[starts[i] : starts[i + 1]], poses[i]
@@ -56,7 +56,7 @@ def laid_out(points: Floats, starts: Ints, placements: Floats, poses: Array) -> 
 
 
 @kernel
-def seen_from(anchor: int, laid: Floats, starts: Ints, placements: Floats) -> Floats:
+def anchored_on(anchor: int, laid: Floats, starts: Ints, placements: Floats) -> Floats:
     """The placements of the same assembly, moved so that the anchor lies as it was given."""
     degrees, flip = placements[anchor, 2], placements[anchor, 3] != 0
     cos, sin = turn(degrees)
@@ -93,15 +93,15 @@ def resampled(points: Floats, starts: Ints, step: float) -> tuple[Floats, Ints]:
 
 
 @kernel
-def laid_samples(samples: Floats, points: Floats, starts: Ints, placements: Floats) -> Floats:
-    """(N, P, 4) points with normals, as they lie when their rings are placed."""
+def place_samples(samples: Floats, points: Floats, starts: Ints, placements: Floats) -> Floats:
+    """Transform (N, P, 4) points with normals by their rings' placements."""
     laid = np.empty_like(samples)
     for own, (x, y, degrees, flip) in enumerate(placements):
-        pose = placing(points[starts[own] : starts[own + 1]], x, y, degrees, flip != 0)
-        turning = motion(degrees, flip != 0, 0.0, 0.0)
+        pose = placement_map(points[starts[own] : starts[own + 1]], x, y, degrees, flip != 0)
+        turning = rigid(degrees, flip != 0, 0.0, 0.0)
         for i, sample in enumerate(samples[own]):
-            laid[own, i, 0], laid[own, i, 1] = applied(pose, sample[0], sample[1])
-            laid[own, i, 2], laid[own, i, 3] = applied(turning, sample[2], sample[3])
+            laid[own, i, 0], laid[own, i, 1] = apply(pose, sample[0], sample[1])
+            laid[own, i, 2], laid[own, i, 3] = apply(turning, sample[2], sample[3])
     return laid
 
 

@@ -10,21 +10,20 @@ from ..internal.arrays import Array, Observation, Picture
 from ..kernels.boards import Boards
 from .pool import Pool
 
-# Observations up to this size are copied in less time than it takes to plan a better way.
+# Up to this size, a plain copy is faster than sharing the work.
 _SMALL_BYTES = 2**19
-# The system maps memory of about this size afresh for every array, and taking in new pages costs
-# several times the copy itself.
+# From this size, each new array is mapped afresh, and its page faults cost several times the copy.
 _LARGE_BYTES = 2**22
 # A caller usually holds one observation while it asks for the next.
-_MOST_SPARES = 2
+_MAX_SPARES = 2
 
 
-class Observer:
-    """`colours` is (B, N + 1, 3, R, R), for `paint_colours` to fill, if that is the observation."""
+class BatchObserver:
+    """Builds observations. For colour ones, `paint_colours` fills (B, N + 1, 3, R, R) `colours`."""
 
     def __init__(self, boards: Boards, obs_type: str, pool: Pool) -> None:
         self._pool, self._obs_type = pool, obs_type
-        # Those of the boards' arrays that are never replaced by larger ones.
+        # `with_capacity` never replaces these arrays.
         self._shown = boards.available, boards.pictures, boards.outlines, boards.poses
         count, shapes, side, _ = boards.pictures.shape
         self.colours: Picture | None = None
@@ -35,7 +34,7 @@ class Observer:
 
     @cached_property
     def views(self) -> Observation:
-        """Of all the boards."""
+        """The observation of all boards, as views of the kernels' arrays."""
         available, pictures, outlines, poses = self._shown
         count = len(available)
         if self._obs_type == "vertices":
@@ -52,13 +51,13 @@ class Observer:
         return {"available": available, **shown, "remaining": pictures[:, :1]}
 
     def copy(self, index: int | slice) -> Observation:
-        """Of one board, or of all."""
+        """A copy of the observation of one board, or of all."""
         if self._is_large and (isinstance(index, slice) or len(self.views["available"]) == 1):
             return {name: copy[index] for name, copy in self._large_copy().items()}
         return {name: view[index].copy() for name, view in self.views.items()}
 
     def _large_copy(self) -> Observation:
-        """Of all the boards, by the pool's threads."""
+        """Copy the observation of all boards, on the pool's threads."""
         copies = {name: self._empty_like(view) for name, view in self.views.items()}
 
         def work(first: int, stop: int) -> None:
@@ -69,13 +68,13 @@ class Observer:
         return copies
 
     def __getstate__(self) -> dict[str, Any]:
-        """Views would become arrays of their own."""
+        """Leave out the views, which pickling would turn into separate arrays."""
         return {name: kept for name, kept in vars(self).items() if name != "views"} | {
             "_spares": {}
         }
 
     def _empty_like(self, source: Array) -> Array:
-        """A large one gets the memory of an earlier one, once nothing refers to that any more."""
+        """Allocate an array. A large one reuses the memory of an earlier one that was released."""
         if source.nbytes < _LARGE_BYTES:
             return np.empty(source.shape, source.dtype)
         spares = self._spares.setdefault(source.nbytes, [])
@@ -87,5 +86,5 @@ class Observer:
 
 
 def _keep(spares: list[Array], memory: Array) -> None:
-    if len(spares) < _MOST_SPARES:
+    if len(spares) < _MAX_SPARES:
         spares.append(memory)

@@ -1,7 +1,7 @@
-"""Threads that share the boards of a batch, or the solver's work, and sleep in between.
+"""A thread pool that shares out a batch's boards, or the solver's work.
 
-It is built on bare locks and queues, which Ctrl-C cannot catch half-way. One that lands inside
-`concurrent.futures` can leave a lock held, and the process then never exits.
+It uses bare locks and queues, which Ctrl-C cannot leave in a broken state. Inside
+`concurrent.futures` it can leave a lock held, and the process then never exits.
 """
 
 import os
@@ -14,13 +14,13 @@ from threading import RLock, Thread
 from time import perf_counter, thread_time
 
 Work = Callable[[int, int], None]
-# Waking a thread costs tens of microseconds, so less work than this is not worth handing over.
+# Waking a thread costs tens of microseconds, so a chunk must take at least this long.
 _CHUNK_SECONDS = 3.5e-4
 # Enough that a thread that is late or slow holds nobody up for long.
 _CHUNKS_PER_THREAD = 4
-# Threads only slow each other if the other cores are busy. So if they have kept fewer than so many
-# cores at work over a trial, the caller works alone for a while.
-_LEAST_CORES, _TRIAL_SECONDS, _REST_SECONDS = 1.1, 0.1, 1.0
+# When other programs use the cores, threads only slow each other. So if they kept fewer than
+# _MIN_CORES busy during a trial period, the caller works alone for _REST_SECONDS.
+_MIN_CORES, _TRIAL_SECONDS, _REST_SECONDS = 1.1, 0.1, 1.0
 
 
 class Pool:
@@ -34,7 +34,7 @@ class Pool:
         self._busy: list[RLock] = []
 
     def run(self, kind: str, work: Work) -> None:
-        """Call `work(first, stop)` for all the boards. Work of one `kind` takes about as long."""
+        """Call `work(first, stop)` over all boards. The last run of a `kind` predicts its cost."""
         expected, began = self._last_seconds.get(kind, 0.0), perf_counter()
         if expected < 2 * _CHUNK_SECONDS or self._threads == 1 or self._rest > 0:
             work(0, self._count)
@@ -48,28 +48,28 @@ class Pool:
         self._trial += perf_counter() - began
         self._trial_cpu += cpu
         if self._trial > _TRIAL_SECONDS:
-            self._rest = _REST_SECONDS if self._trial_cpu < _LEAST_CORES * self._trial else 0.0
+            self._rest = _REST_SECONDS if self._trial_cpu < _MIN_CORES * self._trial else 0.0
             self._trial = self._trial_cpu = 0.0
 
     def join(self) -> None:
         """Drop the chunks that nobody has begun, and wait for the rest."""
         self._chunks.clear()
         for busy in self._busy:
-            busy.acquire()  # For good, which turns away a thread that has not yet woken.
+            busy.acquire()  # Never released, so a thread that wakes late does nothing.
         self._busy = []
 
     def __reduce__(self) -> tuple[type["Pool"], tuple[int, int]]:
         return Pool, (self._count, self._threads)
 
     def share(self, work: Work, chunks: int) -> float:
-        """Do the work in so many chunks, whether that pays or not. Return its CPU seconds."""
+        """Share the work in so many `chunks`, whatever its cost. Return its CPU seconds."""
         waiting = self._chunks = deque(
             pairwise(self._count * n // chunks for n in range(chunks + 1))
         )
         seconds: list[float] = []
         errors: list[Exception] = []
 
-        def help_out(busy: RLock) -> None:
+        def assist(busy: RLock) -> None:
             if busy.acquire(blocking=False):
                 try:  # From the far end, so that a board tends to stay in one core's cache.
                     seconds.append(_work_through(waiting.pop, work))
@@ -82,7 +82,7 @@ class Pool:
         self._busy = [RLock() for _ in range(min(self._threads, chunks) - 1)]
         try:
             for worker, busy in enumerate(self._busy):
-                _tasks_of(os.getpid(), worker).put(partial(help_out, busy))
+                _tasks_of(os.getpid(), worker).put(partial(assist, busy))
             seconds.append(_work_through(waiting.popleft, work))
         finally:
             self.join()
@@ -103,7 +103,7 @@ def _work_through(next_chunk: Callable[[], tuple[int, int]], work: Work) -> floa
 
 @cache
 def _tasks_of(process: int, worker: int) -> SimpleQueue[Callable[[], None]]:
-    """A thread's queue. Each process has its own, since a fork leaves the threads behind."""
+    """Start a worker thread and return its queue. A forked process needs new ones."""
     tasks: SimpleQueue[Callable[[], None]] = SimpleQueue()
 
     def serve() -> None:

@@ -10,7 +10,7 @@ from ..internal.limits import MAX_BATCH_BYTES, MAX_OBSERVATION_BYTES, MAX_VERTIC
 SPLITS = ("train", "validation", "test")
 OBS_TYPES = ("pixels", "vertices", "colour")
 RENDER_MODES = ("rgb_array", "human")
-# The generator's settings that may stand beside given puzzles.
+# The generator's settings that may be combined with given puzzles.
 _FOR_ANY_PUZZLES = ("num_fragments", "rotations", "flips", "damage")
 
 

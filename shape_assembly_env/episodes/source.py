@@ -11,7 +11,7 @@ import shapely
 
 from ..canvas import FREE_ROTATION_STEPS, Canvas, rotation_steps
 from ..files import load_puzzles
-from ..generation.generator import Generator
+from ..generation.generator import PuzzleGenerator
 from ..generation.seeding import seeded_rng
 from ..generation.settings import Counts, checked_counts
 from ..generation.targets import read_targets
@@ -26,7 +26,7 @@ from .settings import SPLITS, Settings
 _NOT_PLAIN = (
     'obs_type="vertices" cannot show shapes with holes or in several parts. Use obs_type="pixels".'
 )
-# Described only where they are set, so that runs stored without them still match.
+# `describe` omits these unless set, so that results stored before they existed still match.
 _DESCRIBED_IF_SET = ("noise", "max_vertices", "chips", "picture", "picture_size")
 
 
@@ -42,13 +42,15 @@ class PuzzleSource:
         self.settings = settings = Settings(**arguments)
         self.resolution = settings.resolution
         self.free = settings.rotations == "free"
-        self.generator: Generator | None = None
+        self.generator: PuzzleGenerator | None = None
         self.given = PuzzleSet([])
         if settings.puzzles is None:
-            self.generator = generator = Generator(settings, settings.split, settings.resolution)
+            self.generator = generator = PuzzleGenerator(
+                settings, settings.split, settings.resolution
+            )
             self.counts = generator.counts
             self.max_vertices = int(settings.max_vertices or generator.max_vertices)
-            if self.max_vertices < generator.max_vertices and not generator.own:
+            if self.max_vertices < generator.max_vertices and not generator.custom:
                 raise ValueError(
                     f"These cuts can give a shape {generator.max_vertices} vertices, so "
                     f"max_vertices cannot be {self.max_vertices}. Raise it, or leave it out."
@@ -79,40 +81,40 @@ class PuzzleSource:
             self._check_fit(puzzle)
 
     def seeded(self, seed: int | None) -> np.random.Generator:
-        """The stream of draws for a seed. No seed of one split gives the stream of another."""
+        """The random generator for a seed. Each split has its own streams."""
         split = SPLITS.index(self.settings.split)
         return seeded_rng(np.random.SeedSequence(seed, spawn_key=(split,)))
 
     def entry_for(self, draw: Floats, count: int | None = None) -> PuzzleEntry:
-        """The puzzle that a row of `draw_size` uniforms stands for; `count` sets its size."""
+        """The puzzle for a draw of `draw_size` uniforms, cut into `count` fragments if given."""
         if self.generator is None:
             return self.given.entry(given_index(self, draw))
         solution = self.generator.generate(draw, count or self.counts.drawn(draw[0]))
-        if self.generator.own:
+        if self.generator.custom:
             self._check_fit(solution.puzzle)
         return PuzzleEntry(solution.puzzle, solution)
 
     def next_entry(self, rng: np.random.Generator) -> PuzzleEntry:
-        """The next puzzle of a stream, with its solution if that is known."""
+        """Draw the next puzzle from `rng`, with its solution if that is known."""
         return self.entry_for(rng.random(self.draw_size))
 
     def describe(self) -> dict[str, Any]:
-        """Every argument that shapes puzzles or scores, as JSON. Given puzzles become a digest."""
+        """The arguments that affect puzzles or scores, as JSON. Given puzzles become a hash."""
         settings = self.settings
-        described = {
+        description = {
             name: value
             for name, value in vars(settings).items()
             if name not in ("obs_type", "render_mode") and (value or name not in _DESCRIBED_IF_SET)
         }
         if self.generator:
-            described |= self.generator.described(self.seeded(0).random(self.draw_size))
+            description |= self.generator.describe(self.seeded(0).random(self.draw_size))
         targets = [settings.target] if isinstance(settings.target, str) else settings.target
         if not isinstance(targets, list | tuple) or not all(isinstance(t, str) for t in targets):
-            described["target"] = [target.wkt for target in read_targets(settings.target)]
+            description["target"] = [target.wkt for target in read_targets(settings.target)]
         if self.given:
             digests = b"".join(map(puzzle_digest, self.given))
-            described["puzzles"] = hashlib.sha256(digests).hexdigest()[:16]
-        return dict(json.loads(json.dumps(described, default=lambda number: number.item())))
+            description["puzzles"] = hashlib.sha256(digests).hexdigest()[:16]
+        return dict(json.loads(json.dumps(description, default=lambda number: number.item())))
 
     def chosen(self, options: dict[str, Any] | None) -> PuzzleEntry | None:
         """The puzzle in a reset's options, with its solution if that is given or in the set."""
@@ -122,7 +124,7 @@ class PuzzleSource:
             return None
         puzzle = options["puzzle"]
         if isinstance(puzzle, Assembly):
-            _check_whole(puzzle)
+            _check_complete(puzzle)
             self._check_fit(puzzle.puzzle)
             return PuzzleEntry(puzzle.puzzle, puzzle)
         if not isinstance(puzzle, Puzzle):
@@ -159,7 +161,7 @@ class PuzzleSource:
 
 
 def counts_of(source: PuzzleSource, chosen: object = None) -> Counts:
-    """How many fragments the source's puzzles have: as a reset has `chosen`, or as it was made."""
+    """The range of fragment counts: a reset's `chosen` one, checked, or else the source's own."""
     if chosen is None:
         return source.counts
     if source.generator is None:
@@ -184,11 +186,11 @@ def canvas_for(source: PuzzleSource, puzzle: Puzzle) -> Canvas:
 
 
 def _most_vertices(puzzle: Puzzle) -> int:
-    """Of any one of its shapes."""
+    """The largest number of vertices of any one shape."""
     return int(shapely.get_num_coordinates(shapes_of(puzzle)).max()) - 1
 
 
-def _check_whole(assembly: Assembly) -> None:
+def _check_complete(assembly: Assembly) -> None:
     if None in assembly.poses:
         placed = sum(pose is not None for pose in assembly.poses)
         raise ValueError(
@@ -198,8 +200,8 @@ def _check_whole(assembly: Assembly) -> None:
         )
 
 
-def _has_room_for_more(assembly: Assembly) -> bool:
-    """If not, what it leaves out may be foreign to the puzzle."""
+def _leaves_a_gap(assembly: Assembly) -> bool:
+    """Whether an unplaced fragment could still fit. If not, it may be from another puzzle."""
     target, fragments = assembly.puzzle.target, assembly.puzzle.fragments
     loose = [each.area for each, pose in zip(fragments, assembly.poses, strict=True) if not pose]
     return bool(loose and target and (1 - assembly.coverage) * target.area > min(loose) / 2)
@@ -213,15 +215,15 @@ def refuse_split_of_given_puzzles() -> None:
 
 
 def as_puzzle_set(puzzles: Any) -> PuzzleSet:
-    """From a path, a sequence of puzzles or of their solutions, or one of either."""
+    """Convert a path, a puzzle, a solved assembly or a sequence of those into a `PuzzleSet`."""
     if isinstance(puzzles, str | os.PathLike):
         return load_puzzles(puzzles)
     if not isinstance(puzzles, PuzzleSet):
         given = list(puzzles) if np.iterable(puzzles) else [puzzles]
         solutions = [each if isinstance(each, Assembly) else None for each in given]
         for solution in filter(None, solutions):
-            if _has_room_for_more(solution):
-                _check_whole(solution)
+            if _leaves_a_gap(solution):
+                _check_complete(solution)
         unsolved = [each.puzzle if isinstance(each, Assembly) else each for each in given]
         puzzles = PuzzleSet(unsolved, solutions)
     if not puzzles:

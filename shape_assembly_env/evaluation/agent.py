@@ -1,4 +1,4 @@
-"""What an agent is."""
+"""The protocols that agents follow."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -14,7 +14,7 @@ JOINS = "joins"
 
 
 class Agent(Protocol):
-    """Anything that chooses actions. It must be able to take over an episode at any step.
+    """The protocol of an agent that takes steps. It must be able to take over at any step.
 
     Six members are optional. `reads` is "pixels" or "polygons", and `aids` names its help, such as
     "maps, search": tables show both. `face_aids`, even if empty, says that it reads faces too where
@@ -41,7 +41,7 @@ class Agent(Protocol):
 
 
 class OneShotAgent(Protocol):
-    """Anything that gives all poses at once. They are scored as they are, not rounded to pixels.
+    """The protocol of an agent that returns all poses at once. They are not rounded to pixels.
 
     `reads`, `aids`, `face_aids` and `identity` are optional, as for an `Agent`. If `assemble` has a
     parameter named `canvas`, it also gets the `Canvas` with the pictures, or `None` if the outline
@@ -69,7 +69,7 @@ class Explanation(NamedTuple):
 
 
 class NotApplicable(ValueError):
-    """An agent cannot play this kind of puzzle. Tables show N/A and the message.
+    """Raised by an agent that cannot play this kind of puzzle. Tables show N/A and the message.
 
     In a task, the puzzle counts as 0.
     """

@@ -72,7 +72,7 @@ OPEN_V3 = {
 _EASY_FRAGMENTS = 8
 
 
-def _eased(arguments: dict[str, Any]) -> dict[str, Any]:
+def _easier(arguments: dict[str, Any]) -> dict[str, Any]:
     """With eight fragments to place and half the wear."""
     easy = arguments | {k: arguments[k] / 2 for k in ("noise", "chips") if k in arguments}
     easy["num_fragments"] = _EASY_FRAGMENTS
@@ -85,7 +85,7 @@ def _eased(arguments: dict[str, Any]) -> dict[str, Any]:
 
 EASY_V3 = {
     name.replace("-v3", "-easy-v3"): Definition(
-        _eased(arguments), conditions, training and _eased(training)
+        _easier(arguments), conditions, training and _easier(training)
     )
     for name, (arguments, conditions, training) in OPEN_V3.items()
 }

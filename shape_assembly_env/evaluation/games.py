@@ -107,7 +107,7 @@ def scenarios_of(games: Sequence[Game]) -> list[Scenario]:
 
 
 def human_results(games: Sequence[Game]) -> list[Result]:
-    """Numbered as the puzzles of `scenarios_of(games)` are."""
+    """The games' results, indexed like the puzzles of `scenarios_of(games)`."""
     results = []
     for scenario, own in _by_settings(games):
         for index, game in enumerate(own):

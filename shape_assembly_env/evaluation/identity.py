@@ -1,8 +1,7 @@
-"""The digest that says whether stored results were made by the same agent.
+"""Hashes of agents, which decide whether stored results may be reused.
 
-It rests on fingerprints: hashes of Python values with all the code, data and files that they lead
-to. One is the same in every process, which a pickle is not: that names functions without their
-code, and holds the addresses of tensors.
+A fingerprint hashes a Python value with all the code, data and files that it refers to. Unlike a
+pickle, it includes the code of functions, and is the same in every process.
 """
 
 import dis
@@ -27,14 +26,14 @@ from .registry import BUILT_IN, agent_factory, make_agent, parse_agent
 
 # Formats 1 to 4 have shorter digests, which miss most changes of an agent.
 DIGITS = 24
-# Fingerprints after play, each with what it was before.
+# Maps an agent's fingerprint after playing to its fingerprint before.
 _BEFORE_PLAY: dict[bytes, bytes] = {}
 _OURS = "shape_assembly_"
 _LIBRARIES = tuple(map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "platlib")))
 
 
 def agent_digest(agent: str | AnyAgent) -> str:
-    """Changes with the agent's code, options, data and weights, but not with what it has played."""
+    """A hash of the agent's code, options, data and weights. Playing does not change it."""
     parts = _fingerprints(agent)
     if isinstance(agent, str) and not is_built_in(agent):
         parts += _fingerprints(make_agent(agent))  # Its constructor may load what no option names.
@@ -43,14 +42,14 @@ def agent_digest(agent: str | AnyAgent) -> str:
 
 
 @contextmanager
-def staying_the_same(agents: Collection[str | AnyAgent]) -> Iterator[None]:
-    """What the agents write to themselves in here does not change their digests."""
+def ignoring_self_changes(agents: Collection[str | AnyAgent]) -> Iterator[None]:
+    """Changes that the agents make to themselves in this block do not affect their digests."""
     before = list(map(_fingerprints, agents))
     try:
         yield
     finally:
         for old, new in zip(before, map(_fingerprints, agents), strict=True):
-            if len(old) == len(new) > 1:  # An identity is the user's word, and stands as it is.
+            if len(old) == len(new) > 1:  # An explicit identity is never mapped.
                 _BEFORE_PLAY.update(zip(new, [_BEFORE_PLAY.get(p, p) for p in old], strict=True))
 
 
@@ -59,14 +58,14 @@ def is_built_in(agent: str | AnyAgent) -> bool:
 
 
 def short_digest(text: str) -> str:
-    """What formats 1 to 4 hold for a built-in agent at its first revision."""
+    """The digest that result formats 1 to 4 stored for a built-in agent's first revision."""
     paths = (value for value in parse_agent(text)[1].values() if isinstance(value, str))
     files = b"".join(Path(path).read_bytes() for path in paths if file_digest(path))
     return hashlib.sha256(b"0.1.0" + text.encode() + files).hexdigest()[:16]
 
 
 def _fingerprints(agent: str | AnyAgent) -> list[bytes]:
-    """Of its code, and of its options or its state."""
+    """Fingerprints of the agent's code and of its options or state, or else its `identity`."""
     if (identity := getattr(agent, "identity", None)) is not None:
         return [str(identity).encode()]
     name, state = parse_agent(agent) if isinstance(agent, str) else ("", agent)
@@ -76,7 +75,7 @@ def _fingerprints(agent: str | AnyAgent) -> list[bytes]:
 
 
 class Fingerprints:
-    """A value is read once. `package` is the user's own, even if it is installed as a library."""
+    """Hashes object graphs. `package` counts as the user's code, even if it is installed."""
 
     def __init__(self, package: str) -> None:
         self._package = package
@@ -125,13 +124,13 @@ class Fingerprints:
             return []
         try:
             reduced = value.__reduce_ex__(4)
-        except Exception:  # Whatever hides its state, nothing is known to be the same as it.
+        except Exception:  # It cannot be pickled, so it never equals anything.
             return [uuid.uuid4().bytes]
         parts = [reduced] if isinstance(reduced, str) else reduced
         return [list(each) if isinstance(each, Iterator) else each for each in parts]
 
     def _code_parts(self, value: Any) -> list[object]:
-        """Ours is known by its files, a library's by its version, and the user's by its code."""
+        """Identify our code by its files, a library's by version, and the user's by bytecode."""
         is_module = isinstance(value, ModuleType)
         home = value.__name__ if is_module else value.__module__ or ""
         package, file = home.partition(".")[0], getattr(sys.modules.get(home), "__file__", None)
@@ -174,7 +173,7 @@ class Fingerprints:
 
 
 def file_digest(path: str | Path) -> bytes:
-    """Empty if there is no such file to read."""
+    """The SHA-256 of a file, or no bytes if it cannot be read."""
     # Unlike pathlib, os.path takes text that is too long to be a path.
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):  # noqa: PTH113
         return b""
@@ -184,7 +183,7 @@ def file_digest(path: str | Path) -> bytes:
 
 @cache
 def our_digest(module: Path) -> bytes:
-    """Of one of our modules, all that it imports from us, and the shipped weights beside those."""
+    """A hash of one of our modules, the modules that it imports, and the weights beside them."""
     sources = visible_sources(module)
     weights = {file for each in sources for file in each.parent.glob("*.safetensors")}
     return hashlib.sha256(b"".join(sorted(map(file_digest, sources | weights)))).digest()

@@ -1,4 +1,4 @@
-"""One agent on one puzzle: step by step through the environment, or with all poses at once."""
+"""A trial: one agent plays one puzzle, step by step or with all poses at once."""
 
 import math
 import platform
@@ -26,13 +26,13 @@ from .agent import JOINS, Agent, AnyAgent, NotApplicable
 from .registry import AGENTS, checked_agent, make_agent, parse_agent
 from .result import SCORING, Result
 from .scenario import Conditions
-from .seat import Clock, OutOfTime, SteppingSeat
+from .seat import Clock, SteppingSeat, TimeLimitError
 from .summary import scored
 
 
 @dataclass(frozen=True)
 class Match:
-    """All that a worker needs. `blank` is the result with nothing played yet."""
+    """All that a worker needs to run one trial. `blank` is its result before any play."""
 
     agent: str | AnyAgent
     arguments: dict[str, Any]
@@ -41,31 +41,31 @@ class Match:
     conditions: Conditions
 
 
-def play_match(match: Match) -> Result:
-    agent = ready_agent(match.agent, match.blank.agent_digest)
-    if match.conditions.hide_outline and not seat.plays_at_once(agent, match.conditions):
+def play_match(trial: Match) -> Result:
+    agent = ready_agent(trial.agent, trial.blank.agent_digest)
+    if trial.conditions.hide_outline and not seat.is_one_shot(agent, trial.conditions):
         agent = getattr(agent, "joining", agent)  # It has aids of its own.
-    reads = seat.what_it_reads(agent, match.conditions)
+    reads = seat.reads_label(agent, trial.conditions)
     aids = str(getattr(agent, "aids", "not stated"))
     # Such as "x86_64 znver4". On virtual machines, the brand's name often hides the generation.
     processor = f"{platform.machine()} {get_host_cpu_name()}"
-    result = replace(match.blank, reads=reads, aids=aids, processor=processor)
-    source = PuzzleSource(**match.arguments)
-    entry = source.next_entry(source.seeded(match.seed))
+    result = replace(trial.blank, reads=reads, aids=aids, processor=processor)
+    source = PuzzleSource(**trial.arguments)
+    entry = source.next_entry(source.seeded(trial.seed))
     assembly = Assembly(entry.puzzle, [None] * len(entry.puzzle.fragments))
-    clock = Clock(match.conditions.time_limit)
+    clock = Clock(trial.conditions.time_limit)
     try:
         with plain_interrupts():
             # An agent that fails keeps the last assembly that it reached.
-            for assembly in _assemblies(agent, match, source, entry, clock):  # noqa: B007
+            for assembly in _assemblies(agent, trial, source, entry, clock):  # noqa: B007
                 pass
     except NotApplicable as error:
         result = replace(result, status="not applicable", note=str(error))
         return with_true_scores(result, entry.solution) if result.in_task else result
-    except (Exception, OutOfTime) as error:  # One agent's fault must not stop the comparison.
+    except (Exception, TimeLimitError) as error:  # One agent's fault must not stop the comparison.
         note = f"{type(error).__name__}: {error}"
-        # Compiled code passes an alarm on as another error, so the clock is asked as well.
-        if isinstance(error, OutOfTime) or clock.expired:
+        # Compiled code turns the timeout into another error, so check the clock too.
+        if isinstance(error, TimeLimitError) or clock.expired:
             note = f"Over the limit of {clock.limit:g} s."
         result = replace(result, status="failed", note=note)
     if entry.puzzle.faces and (face_aids := getattr(agent, "face_aids", None)) is not None:
@@ -76,14 +76,14 @@ def play_match(match: Match) -> Result:
 
 
 def _assemblies(
-    agent: Any, match: Match, source: PuzzleSource, entry: PuzzleEntry, clock: Clock
+    agent: Any, trial: Match, source: PuzzleSource, entry: PuzzleEntry, clock: Clock
 ) -> Iterator[Assembly]:
     """What the agent has built after each of its moves."""
-    if seat.plays_at_once(agent, match.conditions):
+    if seat.is_one_shot(agent, trial.conditions):
         canvas = canvas_for(source, entry.puzzle)
-        poses = seat.poses_at_once(agent, canvas, entry.solution, match.conditions, clock)
+        poses = seat.one_shot_poses(agent, canvas, entry.solution, trial.conditions, clock)
         yield Assembly(entry.puzzle, poses)
-    elif match.conditions.hide_outline:
+    elif trial.conditions.hide_outline:
         player = seat.join_player(agent)
         given = entry.solution if seat.is_oracle(agent) and entry.solution else entry.puzzle
         options = getattr(player, "join_options", {})
@@ -92,19 +92,19 @@ def _assemblies(
             env.reset()
         yield from seat.join_steps(player, env, clock)
     else:
-        yield from _step_by_step(agent, match, clock)
+        yield from _step_by_step(agent, trial, clock)
 
 
-def _step_by_step(agent: Agent, match: Match, clock: Clock) -> Iterator[Assembly]:
+def _step_by_step(agent: Agent, trial: Match, clock: Clock) -> Iterator[Assembly]:
     if agent.obs_type == JOINS:
         raise NotApplicable("It makes joins, and so plays only where the outline is hidden.")
-    kind = ShapeAssemblyContinuousEnv if match.conditions.continuous else ShapeAssemblyEnv
+    kind = ShapeAssemblyContinuousEnv if trial.conditions.continuous else ShapeAssemblyEnv
     try:
-        env = kind(**match.arguments, obs_type=agent.obs_type)
-        obs, _ = env.reset(seed=match.seed)
-    except ValueError as error:  # The puzzle was made already, so it is its observation or action.
+        env = kind(**trial.arguments, obs_type=agent.obs_type)
+        obs, _ = env.reset(seed=trial.seed)
+    except ValueError as error:  # The puzzle is valid, so the spaces are at fault.
         raise NotApplicable(str(error)) from None
-    player = SteppingSeat(agent, env, clock, match.conditions.pixels_only)
+    player = SteppingSeat(agent, env, clock, trial.conditions.pixels_only)
     assembly, over = env.assembly, False
     while not over:
         obs, _, terminated, truncated, _ = env.step(player.action(obs, assembly))
@@ -113,7 +113,7 @@ def _step_by_step(agent: Agent, match: Match, clock: Clock) -> Iterator[Assembly
 
 
 def with_assembly(result: Result, assembly: Assembly) -> Result:
-    """The result with the assembly's poses, and its scores of packing."""
+    """Add the assembly's poses, IoU, coverage and success to the result."""
     result, target = replace(result, poses=tuple(assembly.poses)), assembly.puzzle.target
     if target is None or result.outline_hidden:
         return replace(result, iou=math.nan, coverage=math.nan)
@@ -124,7 +124,7 @@ def with_assembly(result: Result, assembly: Assembly) -> Result:
 
 
 def with_true_scores(result: Result, solution: Assembly | None) -> Result:
-    """The result with its scores against the solution, if that is known."""
+    """Add the scores that need the solution, if that is known."""
     if solution is None or not any(solution.poses):
         return result
     puzzle = without_outline(solution.puzzle) if result.outline_hidden else solution.puzzle
@@ -136,7 +136,7 @@ def with_true_scores(result: Result, solution: Assembly | None) -> Result:
 
 
 def rescored(result: Result, arguments: dict[str, Any], seed: int) -> Result:
-    """Scored from its poses by today's rules. With none, a task gives those of placing nothing."""
+    """Score a stored result again from its poses, by the current rules."""
     result = replace(result, scoring=SCORING)
     if not scored([result]):
         return result
@@ -146,12 +146,12 @@ def rescored(result: Result, arguments: dict[str, Any], seed: int) -> Result:
 
 def ready_agent(agent: str | AnyAgent, digest: str) -> AnyAgent:
     if isinstance(agent, str):
-        return _made_once(agent, digest)
+        return _cached_agent(agent, digest)
     return checked_agent(agent, type(agent).__name__)
 
 
 @lru_cache(maxsize=32)
-def _made_once(name: str, digest: str) -> AnyAgent:
+def _cached_agent(name: str, digest: str) -> AnyAgent:
     """The digest is in the key so that retrained weights are loaded again."""
     agent: AnyAgent = make_agent(name)
     if parse_agent(name)[0] in AGENTS and getattr(agent, "obs_type", None) != JOINS:

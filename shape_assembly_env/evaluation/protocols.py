@@ -25,23 +25,24 @@ from ..scans.decoding import pages_of, pictures_in
 from .agent import NotApplicable, OneShotAgent
 from .registry import make_agent
 from .seat import Clock, is_oracle, poses_of
-from .tasks import without_clock
+from .tasks import with_work_budget
 
 __all__ = ["PROTOCOLS", "TileProtocol", "TileResult", "cut_tiles", "run_protocol"]
 
 _RESOLUTION = 128
 # How far a tile may lie from an exact fit, as a share of its side.
-_SLACK = 0.25
-_TURN_SLACK = math.radians(10)
+_TOLERANCE = 0.25
+_MAX_TURN = math.radians(10)
 
 
 @dataclass(frozen=True)
 class TileProtocol:
-    """How a picture becomes a puzzle. Lengths are in pixels.
+    """How a tile benchmark cuts a picture into a puzzle. Lengths are in pixels.
 
-    It is cut into squares of `tile`, which lose `erosion` on each side. `turned` turns each by
-    unknown quarters, and `frame` gives agents the target. With `resized`, the picture is first
-    cropped and scaled to a square of that side. Each tile is cut up to `jitter` off its cell.
+    The picture is cut into squares of `tile`, which lose `erosion` on each side. `turned` rotates
+    each by random quarter turns, and `frame` gives agents the target. With `resized`, the picture
+    is first cropped and scaled to a square of that side. Each tile is cut up to `jitter` off its
+    cell.
     """
 
     tile: int
@@ -80,7 +81,7 @@ class TileResult(NamedTuple):
 
 
 def cut_tiles(pixels: Picture, protocol: TileProtocol, rng: np.random.Generator) -> Assembly:
-    """The solution of the shuffled tiles. Pixels beyond the last whole row and column are left."""
+    """Cut a picture into shuffled tiles, and return their solution. Spare pixels are dropped."""
     tile, side = protocol.tile, protocol.tile - 2 * protocol.erosion
     if protocol.resized:
         square = ImageOps.fit(Image.fromarray(pixels), (protocol.resized,) * 2)
@@ -113,14 +114,15 @@ def cut_tiles(pixels: Picture, protocol: TileProtocol, rng: np.random.Generator)
 def run_protocol(
     agent: str | OneShotAgent, pictures: str | os.PathLike[str], protocol: str | TileProtocol
 ) -> Iterator[TileResult]:
-    """Play a picture, or each one in a folder. One on which the agent is not applicable scores 0.
+    """Run a one-shot agent on a picture, or on each one in a folder, and yield its accuracies.
 
-    As in a task, the name "solver" stands for the solver with a budget of work and no clock.
+    A picture on which the agent is not applicable scores 0. As in a task, the name "solver" means
+    the solver with a budget of work and no time limit.
     """
     if isinstance(protocol, str):
         check_choice("protocol", protocol, tuple(PROTOCOLS))
         protocol = PROTOCOLS[protocol]
-    player = make_agent(without_clock(agent)) if isinstance(agent, str) else agent
+    player = make_agent(with_work_budget(agent)) if isinstance(agent, str) else agent
     if not hasattr(player, "assemble"):
         raise ValueError(f"{agent} is no one-shot agent: it has no method assemble.")
     for name, path in pictures_in([Path(pictures)])[0].items():
@@ -171,15 +173,15 @@ def tile_accuracy(
     side = math.sqrt(truth.puzzle.fragments[0].area)
     (places, turns), (true_places, true_turns) = _as_complex(poses), _as_complex(truth.poses)
     placed = np.flatnonzero(~np.isnan(places))
-    places[placed[_pairs_within(places[placed], (1 - _SLACK) * side, math.inf)]] = math.nan
+    places[placed[_pairs_within(places[placed], (1 - _TOLERANCE) * side, math.inf)]] = math.nan
     turns /= true_turns  # Now each says which way the picture faces on that tile.
 
     first, second = _pairs_within(true_places, 1.2 * pitch, 2).T
     heading = turns[first] * (true_places[second] - true_places[first]) / pitch
     step = (places[second] - places[first]) * heading.conj()
     # Eroded tiles may lie at their true distance, or pushed together.
-    beside = (step.real > 0) & (step.real < pitch + _SLACK * side)
-    beside &= (abs(step.imag) < _SLACK * side) & (abs(turns[first] - turns[second]) < _TURN_SLACK)
+    beside = (step.real > 0) & (step.real < pitch + _TOLERANCE * side)
+    beside &= (abs(step.imag) < _TOLERANCE * side) & (abs(turns[first] - turns[second]) < _MAX_TURN)
     if truth.puzzle.target is None:
         return math.nan, float(beside.mean())
 
@@ -188,7 +190,7 @@ def tile_accuracy(
     for whole in (1,) if truth.puzzle.rotations == 1 else (1, 1j, -1, -1j):
         miss = places - middle - whole * (true_places - middle)
         in_cell = np.maximum(abs(miss.real), abs(miss.imag)) < pitch / 2
-        shares.append(np.mean(in_cell & (abs(turns - whole) < _TURN_SLACK)))
+        shares.append(np.mean(in_cell & (abs(turns - whole) < _MAX_TURN)))
     return float(max(shares)), float(beside.mean())
 
 

@@ -1,4 +1,4 @@
-"""One agent's result on one puzzle, and the JSON Lines file that keeps them."""
+"""One agent's result on one puzzle, and the JSON Lines file of results."""
 
 import json
 import math
@@ -13,7 +13,7 @@ from ..puzzle import Pose
 # Format 2 added `in_place` and `recall`, format 3 `aids`, format 4 all up to `in_task`, and format
 # 5 the rest.
 FORMAT = 5
-# The version of the rules in `scores`. Results that were scored by others are scored again.
+# The version of the rules in `scores`. Results of an older version are scored again.
 SCORING = 2
 # JSON writes NaN as null.
 _MAY_BE_NAN = ("iou", "coverage", "seconds")
@@ -30,8 +30,8 @@ class Result:
     cases. `settings` are the environment's arguments and the seed. An agent that failed keeps the
     scores that it had reached, and `note` says what went wrong.
 
-    With the outline hidden, `iou` and `coverage` are NaN. `seconds` are the agent's on the wall,
-    and `cpu_seconds` those of all its process's threads on the `processor`. `in_task` says that the
+    With the outline hidden, `iou` and `coverage` are NaN. `seconds` is the agent's wall time,
+    and `cpu_seconds` is its whole process's CPU time on the `processor`. `in_task` says that the
     scenario is a task, and `printed` that its puzzles have faces and solutions. `scoring` is the
     version of the rules by which the result was scored.
     """

@@ -14,17 +14,17 @@ from .identity import DIGITS, is_built_in, short_digest
 from .match import Match, play_match, rescored
 from .result import SCORING, Result, ResultKey, load_results, save_results
 
-# A short digest does not show that an agent is the same, so it must play as it did: a built-in one
-# on so many puzzles of each scenario, and any other on all.
+# The short digests of old formats do not prove that an agent is unchanged, so it must reproduce its
+# poses: a built-in agent on this many puzzles of each scenario, and any other on all.
 _REPLAYS = 3
 _SAME_POSE = 1e-9
 
 
 def reusable_results(
-    path: Path, matches: Sequence[Match], remeasure: bool
+    path: Path, trials: Sequence[Match], remeasure: bool
 ) -> dict[ResultKey, Result]:
-    """The stored results of `matches`. With `remeasure`, their agents' are deleted instead."""
-    agents = {match.blank.agent: match for match in matches}
+    """Load the stored results of `trials`. With `remeasure`, delete those agents' results."""
+    agents = {trial.blank.agent: trial for trial in trials}
     # Formats 1 to 4 name an agent by the whole paths in its options.
     stored = [
         replace(result, agent=name) if (name := shareable_name(result.agent)) in agents else result
@@ -32,11 +32,11 @@ def reusable_results(
     ]
     if remeasure:
         stored = [result for result in stored if result.agent not in agents]
-    check_settings(path, stored, [match.blank for match in matches])
-    by_key = {match.blank.key: match for match in matches}
-    for label, match in agents.items():
+    check_settings(path, stored, [trial.blank for trial in trials])
+    by_key = {trial.blank.key: trial for trial in trials}
+    for label, trial in agents.items():
         own = [result for result in stored if result.agent == label]
-        if not _is_same_agent(match, own, by_key):
+        if not _is_same_agent(trial, own, by_key):
             raise ValueError(
                 f"{path} holds results of {label} from other code, options or weights. Replace "
                 "them with --remeasure (remeasure=True), or choose another output folder. An agent "
@@ -48,18 +48,18 @@ def reusable_results(
     return {result.key: result for result in current if result.key in by_key}
 
 
-def _up_to_date(result: Result, match: Match) -> Result:
-    blank = match.blank
+def _up_to_date(result: Result, trial: Match) -> Result:
+    blank = trial.blank
     if result.agent_digest != blank.agent_digest:
         result = replace(result, agent_digest=blank.agent_digest)
     if (result.scoring, result.in_task) == (SCORING, blank.in_task):
         return result
     result = replace(result, in_task=blank.in_task, printed=blank.printed)
-    return rescored(result, match.arguments, match.seed)
+    return rescored(result, trial.arguments, trial.seed)
 
 
 def check_settings(path: Path, stored: Sequence[Result], new: Sequence[Result]) -> None:
-    """More agents or more puzzles may join a folder, but its puzzles and rules may not change."""
+    """Refuse stored results of other settings. Adding agents or puzzles is allowed."""
     settings = {(result.scenario, result.index): result.settings for result in new}
     for result in stored:
         wanted = settings.get((result.scenario, result.index), result.settings)
@@ -75,10 +75,10 @@ def check_settings(path: Path, stored: Sequence[Result], new: Sequence[Result]) 
 
 
 def _is_same_agent(
-    match: Match, stored: Sequence[Result], by_key: Mapping[ResultKey, Match]
+    trial: Match, stored: Sequence[Result], by_key: Mapping[ResultKey, Match]
 ) -> bool:
-    """Whether the match's agent is known to have made the results."""
-    agent, digest = match.agent, match.blank.agent_digest
+    """Whether the trial's agent is known to have produced the stored results."""
+    agent, digest = trial.agent, trial.blank.agent_digest
     doubtful = [result for result in stored if not digest.startswith(result.agent_digest)]
     digests = {result.agent_digest for result in doubtful}
     if any(len(each) == DIGITS for each in digests):
@@ -88,12 +88,12 @@ def _is_same_agent(
             return False
         doubtful = [result for result in doubtful if result.index < _REPLAYS]
     if doubtful:
-        print(f"Checking that {match.blank.agent} plays as its stored results do.", file=sys.stderr)
-    return all(_is_played_again(each, by_key[each.key]) for each in doubtful if each.key in by_key)
+        print(f"Checking that {trial.blank.agent} plays as its stored results do.", file=sys.stderr)
+    return all(_replays_equally(each, by_key[each.key]) for each in doubtful if each.key in by_key)
 
 
-def _is_played_again(result: Result, match: Match) -> bool:
-    again = play_match(match)
+def _replays_equally(result: Result, trial: Match) -> bool:
+    again = play_match(trial)
     old, new = (
         [number for pose in each.poses for number in (astuple(pose) if pose else [math.inf] * 4)]
         for each in (result, again)

@@ -17,7 +17,7 @@ from ..internal.wording import shareable_name, without_folders
 from ..puzzle import Assembly
 from ..tracing import without_outline
 from .agent import AnyAgent
-from .identity import agent_digest, staying_the_same
+from .identity import agent_digest, ignoring_self_changes
 from .match import Match, ready_agent
 from .registry import split_agents
 from .result import Result, append_result
@@ -25,7 +25,7 @@ from .resuming import reusable_results
 from .scenario import Conditions, Scenario
 from .summary import Summary, grouped, summarise
 from .table import as_markdown
-from .tasks import Task, get_task, scenario_of, without_clock
+from .tasks import Task, get_task, scenario_of, with_work_budget
 from .workers import play_locally, play_on_ray
 
 RESULTS_FILE = "results.jsonl"
@@ -33,7 +33,7 @@ Agents = str | Sequence[str | AnyAgent] | Mapping[str, str | AnyAgent]
 
 
 class Comparison:
-    """What `evaluate` returns. It prints as a Markdown table.
+    """The results of several agents on the same puzzles. It prints as a Markdown table.
 
     `results` has a `Result` for each agent and puzzle, and `summary` a `Summary` for each agent and
     scenario. Agents are ranked by `assembled` in a task, with faces, or where the outline was
@@ -85,13 +85,13 @@ def evaluate(
     task: str | Task | None = None,
     **arguments: Any,
 ) -> Comparison:
-    """Play each agent on the same puzzles. Other keywords are the environment's arguments.
+    """Run each agent on the same puzzles, and return a `Comparison`.
 
-    `agents` are names or objects, in a list or in a mapping from labels. The puzzles are those of
-    seeds `seed` to `seed + episodes - 1` (100 by default) in the test split, or all of `puzzles`.
-    `jobs` spreads the work over processes, and `ray` over the cluster at that address. With `out`,
-    a folder, results are saved as they finish, and a repeated call goes on where it stopped.
-    `remeasure` plays again instead, in place of the results that the folder holds for these agents.
+    `agents` are names or objects, in a list or in a mapping from labels. Other keywords are the
+    environment's arguments. The puzzles are those of seeds `seed` to `seed + episodes - 1` (100 by
+    default) in the test split, or all of `puzzles`. `jobs` spreads the work over processes, and
+    `ray` over the cluster at that address. With `out`, a folder, results are saved as they finish,
+    and a repeated call resumes. `remeasure` replaces these agents' saved results instead.
 
     `continuous` plays `ShapeAssemblyContinuous-v0`. `hide_outline` gives agents no target,
     and `pixels_only` gives agents only pictures and outlines traced from them. `time_limit` is in
@@ -108,10 +108,10 @@ def evaluate(
         scenarios = [Scenario(name, arguments, episodes, seed)]
     else:
         scenarios = [task_scenario(task, arguments, episodes, seed)]
-    matches = plan_matches(agents, scenarios, saved=out is not None)
+    trials = plan_matches(agents, scenarios, saved=out is not None)
     folder = None if out is None else Path(out)
     with locked(folder) if folder else nullcontext():
-        results = play_matches(matches, jobs, ray, folder, progress, remeasure)
+        results = play_matches(trials, jobs, ray, folder, progress, remeasure)
     return Comparison(results, scenarios)
 
 
@@ -133,56 +133,56 @@ def plan_matches(
     saved: bool,
     most_episodes: Mapping[str, int] | None = None,
 ) -> list[Match]:
-    """The matches, once every agent is known to load. `most_episodes` spares the slow ones."""
+    """Check that each agent loads, and list the trials. `most_episodes` caps slow agents."""
     labelled = _labelled(agents)
     if all(scenario.task and not scenario.conditions.time_limit for scenario in scenarios):
-        labelled |= {key: without_clock(a) for key, a in labelled.items() if isinstance(a, str)}
+        labelled |= {key: with_work_budget(a) for key, a in labelled.items() if isinstance(a, str)}
     digests = {
         label: agent_digest(agent) if saved or isinstance(agent, str) else ""
         for label, agent in labelled.items()
     }
     for label, agent in labelled.items():
         ready_agent(agent, digests[label])
-    matches = []
+    trials = []
     for scenario in scenarios:
         blanks = [scenario.blank_result(index, "", "") for index in range(scenario.episodes)]
         for label, agent in labelled.items():
             for blank in blanks[: (most_episodes or {}).get(label)]:
                 named = replace(blank, agent=label, agent_digest=digests[label])
                 arguments, seed = scenario.setup(blank.index)
-                matches.append(Match(agent, arguments, seed, named, scenario.conditions))
-    return matches
+                trials.append(Match(agent, arguments, seed, named, scenario.conditions))
+    return trials
 
 
 def play_matches(
-    matches: Sequence[Match],
+    trials: Sequence[Match],
     jobs: int,
     ray: str | None,
     out: Path | None,
     progress: bool,
     remeasure: bool,
 ) -> list[Result]:
-    """Each match's result: read from `out`, which the caller has locked, or else played."""
+    """Each trial's result: read from `out`, which the caller has locked, or else played."""
     check_count("jobs, unless -1 for every core,", 1 if jobs == -1 else jobs, 1, 1024)
     path = out / RESULTS_FILE if out else None
-    agents = {match.blank.agent: match.agent for match in matches if path}
-    with staying_the_same(agents.values()):
-        done = reusable_results(path, matches, remeasure) if path and path.exists() else {}
+    agents = {trial.blank.agent: trial.agent for trial in trials if path}
+    with ignoring_self_changes(agents.values()):
+        done = reusable_results(path, trials, remeasure) if path and path.exists() else {}
         if done:
             print(
-                f"Reusing {len(done):,} of {len(matches):,} results from {path}. "
+                f"Reusing {len(done):,} of {len(trials):,} results from {path}. "
                 "To play them again, add --remeasure (remeasure=True).",
                 file=sys.stderr,
             )
-        waiting = [match for match in matches if match.blank.key not in done]
+        waiting = [trial for trial in trials if trial.blank.key not in done]
         with progress_bar(progress) as bar:
-            task = bar.add_task("", total=len(matches), completed=len(matches) - len(waiting))
+            task = bar.add_task("", total=len(trials), completed=len(trials) - len(waiting))
             for result in play_on_ray(waiting, ray) if ray else play_locally(waiting, jobs):
                 done[result.key] = result = replace(result, note=without_folders(result.note))
                 if path:
                     append_result(path, result)
                 bar.update(task, advance=1, description=f"{result.scenario}: {result.agent}")
-    return [done[match.blank.key] for match in matches]
+    return [done[trial.blank.key] for trial in trials]
 
 
 def _labelled(agents: Agents) -> dict[str, str | AnyAgent]:

@@ -13,7 +13,7 @@ from ..puzzle_set import PuzzleEntry, PuzzleSet
 from .result import Result
 
 # A day. The system's timer refuses far longer ones.
-_LONGEST_LIMIT = 86_400
+_MAX_TIME_LIMIT = 86_400
 _EPISODES = 100
 
 
@@ -34,13 +34,13 @@ class Conditions:
         for name in ("continuous", "hide_outline", "pixels_only"):
             check_choice(name, getattr(self, name), (False, True))
         if self.time_limit is not None:
-            seconds = check_positive("time_limit", self.time_limit, _LONGEST_LIMIT)
+            seconds = check_positive("time_limit", self.time_limit, _MAX_TIME_LIMIT)
             object.__setattr__(self, "time_limit", seconds)
         if self.hide_outline and self.pixels_only:
             raise ValueError("The pictures show the outline. Give hide_outline or pixels_only.")
 
     def given(self) -> dict[str, Any]:
-        """Those that are not the default, so that results stored without any still match."""
+        """The conditions that differ from the default, as stored results list them."""
         return {name: value for name, value in asdict(self).items() if value}
 
 
@@ -100,7 +100,7 @@ class Scenario:
         return {**self.arguments, "puzzles": PuzzleSet([entry.puzzle], [entry.solution])}, 0
 
     def blank_result(self, index: int, agent: str, digest: str) -> Result:
-        """With all that decides puzzle `index` and its rules, and nothing played yet."""
+        """A result with the settings of puzzle `index`, and no scores yet."""
         settings = self._source_of(index).describe() | {"split": self.split}
         settings["seed"] = self.seed + index if self.puzzles is None else 0
         return Result(

@@ -1,4 +1,4 @@
-"""An agent's seat: all that it is given of a puzzle, all that it answers, and its time."""
+"""The harness around an agent: what it is shown, checks of what it returns, and its clock."""
 
 import inspect
 import signal
@@ -27,19 +27,19 @@ from .scenario import Conditions
 _NO_TURN = 1e-6
 
 
-class OutOfTime(BaseException):
+class TimeLimitError(BaseException):
     """Not an Exception, so that an agent's own `except Exception` lets it through."""
 
 
 class Clock:
-    """Counts only the time inside `running`, and so never the environment's own."""
+    """Times the agent. Only the time inside `running` counts, so the environment's does not."""
 
     def __init__(self, limit: float | None = None) -> None:
         self.limit, self.seconds, self.cpu_seconds = limit, 0.0, 0.0
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Raises `OutOfTime` at the limit where the system allows, and otherwise afterwards."""
+        """Raises `TimeLimitError` at the limit if a timer signal works here, or else afterwards."""
         start, cpu_start = time.perf_counter(), time.process_time()
         try:
             with _alarm(None if self.limit is None else self.limit - self.seconds):
@@ -48,7 +48,7 @@ class Clock:
             self.seconds += time.perf_counter() - start
             self.cpu_seconds += time.process_time() - cpu_start
         if self.expired:
-            raise OutOfTime
+            raise TimeLimitError
 
     @property
     def expired(self) -> bool:
@@ -57,12 +57,12 @@ class Clock:
 
 @contextmanager
 def _alarm(seconds: float | None) -> Iterator[None]:
-    """Python has no such signal on Windows, and handles signals only in the main thread."""
+    """Raise `TimeLimitError` after `seconds`, except on Windows or off the main thread."""
     in_main_thread = threading.current_thread() is threading.main_thread()
     if seconds is None or not in_main_thread or not hasattr(signal, "setitimer"):
         yield
         return
-    with handling([signal.SIGALRM], _ring):
+    with handling([signal.SIGALRM], _raise_timeout):
         try:
             signal.setitimer(signal.ITIMER_REAL, seconds)
             yield
@@ -70,12 +70,12 @@ def _alarm(seconds: float | None) -> Iterator[None]:
             signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def _ring(*_: object) -> None:
-    raise OutOfTime
+def _raise_timeout(*_: object) -> None:
+    raise TimeLimitError
 
 
 class SteppingSeat:
-    """An agent at an environment. It is reset for the puzzle in play as it sits down."""
+    """Connects a stepping agent to an environment, and resets it for the current puzzle."""
 
     def __init__(
         self,
@@ -129,22 +129,22 @@ def join_steps(agent: Agent, env: ShapeAssemblyJoinEnv, clock: Clock) -> Iterato
         yield (assembly := env.assembly)
 
 
-def plays_at_once(agent: AnyAgent, conditions: Conditions) -> bool:
-    """An agent that can do both takes steps only where its poses are to be rounded to pixels."""
+def is_one_shot(agent: AnyAgent, conditions: Conditions) -> bool:
+    """Whether to call `assemble`. An agent with `act` too steps only in the plain pixel game."""
     if not hasattr(agent, "assemble") or getattr(agent, "obs_type", None) == JOINS:
         return False
     traces = conditions.pixels_only and not is_oracle(agent)
     return not hasattr(agent, "act") or conditions.continuous or conditions.hide_outline or traces
 
 
-def poses_at_once(
+def one_shot_poses(
     agent: OneShotAgent,
     canvas: Canvas,
     solution: Assembly | None,
     conditions: Conditions,
     clock: Clock,
 ) -> tuple[Pose | None, ...]:
-    """The agent's poses for the canvas's puzzle, once they are known to follow its rules."""
+    """Run a one-shot agent, and check its poses against the puzzle's turns and flips."""
     if is_oracle(agent):
         agent.solution, puzzle = solution, canvas.puzzle  # type: ignore[attr-defined]
     else:
@@ -187,10 +187,10 @@ def given_puzzle(canvas: Canvas, conditions: Conditions) -> Puzzle:
     return traced_puzzle(canvas) if conditions.pixels_only else canvas.puzzle
 
 
-def what_it_reads(agent: AnyAgent, conditions: Conditions) -> str:
-    """For the tables: the agent's own word, unless the conditions give it less."""
-    usual = "polygons" if hasattr(agent, "assemble") else "not stated"
-    stated = str(getattr(agent, "reads", usual))
+def reads_label(agent: AnyAgent, conditions: Conditions) -> str:
+    """The "Reads" column: the agent's own `reads`, unless the conditions give it less."""
+    default = "polygons" if hasattr(agent, "assemble") else "not stated"
+    stated = str(getattr(agent, "reads", default))
     if is_oracle(agent) or (stated == "pixels" and not conditions.hide_outline):
         return stated
     if conditions.pixels_only:
@@ -203,5 +203,5 @@ def is_oracle(agent: AnyAgent) -> bool:
 
 
 def _generator_for(puzzle: Puzzle) -> np.random.Generator:
-    """Seeded by what the agent sees anyway, so that it cannot give the seed away."""
+    """The agent's random generator. It is seeded by the visible puzzle, so it leaks nothing."""
     return np.random.Generator(np.random.PCG64(int.from_bytes(puzzle_digest(puzzle))))

@@ -1,4 +1,4 @@
-"""A task played elsewhere: its inputs go out as files, and a file of poses comes back."""
+"""Tasks that are solved by outside programs: exporting the inputs, and scoring a file of poses."""
 
 import hashlib
 import io
@@ -40,7 +40,7 @@ def export_inputs(scenario: Scenario, path: Path) -> list[Path]:
 
 
 def submitted_results(scenario: Scenario, path: Path, label: str) -> Iterator[Result]:
-    """One for each of the task's puzzles. Those that the file leaves out have failed."""
+    """Yield a result for each of the task's puzzles. Those missing from the file fail."""
     answers, digest = _read_poses(scenario, path), hashlib.sha256(read_bytes(path)).hexdigest()[:16]
     for index in range(scenario.episodes):
         blank = scenario.blank_result(index, label, digest)
@@ -62,7 +62,7 @@ class _Submitted:
 
 
 def _indices_by_name(scenario: Scenario) -> dict[str, int]:
-    """A name holds no seed, and fits no other task or split."""
+    """Opaque names for the puzzles, which hide their seeds and differ by task and split."""
     texts = (f"{scenario.name} {scenario.split} {index}" for index in range(scenario.episodes))
     return {hashlib.sha256(text.encode()).hexdigest()[:12]: i for i, text in enumerate(texts)}
 
@@ -112,7 +112,7 @@ def _read_poses(scenario: Scenario, path: Path) -> dict[int, Poses]:
 
 
 def _parsed(line: str) -> tuple[str, Poses]:
-    """A line of poses, or one of the answers that `solve` writes."""
+    """The puzzle's name and poses, from a line of poses or an answer that `solve` wrote."""
     try:
         record = json.loads(line)
     except json.JSONDecodeError as error:

@@ -11,7 +11,7 @@ Published = Mapping[tuple[str, str], float]
 
 @dataclass(frozen=True)
 class Suite:
-    """`agents` maps each to the puzzles that it plays, and `published` is by scenario and agent."""
+    """`agents` gives each agent's number of puzzles. `published` is keyed by scenario and agent."""
 
     scenarios: Mapping[str, Mapping[str, Any]]
     agents: Mapping[str, int]

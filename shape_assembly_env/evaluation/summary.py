@@ -1,4 +1,4 @@
-"""The figures that tables, charts and captions show, and their means by scenario and agent."""
+"""The metrics that tables, charts and captions show, and their means by scenario and agent."""
 
 import math
 from collections import defaultdict
@@ -12,14 +12,14 @@ import numpy as np
 from .result import Result
 
 
-class Figure(NamedTuple):
+class Metric(NamedTuple):
     heading: str
     style: str
     measure: Callable[[Result], float | None]
     needs_outline: bool = False
 
     def of(self, result: Result) -> float:
-        """NaN where it is not known."""
+        """The metric's value for a result, or NaN if it is not known."""
         value = None if self.needs_outline and result.outline_hidden else self.measure(result)
         return math.nan if value is None else float(value)
 
@@ -29,25 +29,25 @@ class Figure(NamedTuple):
 
 # By the names of `Summary`'s fields.
 FIGURES = {
-    "iou": Figure("IoU", ".3f", attrgetter("iou"), needs_outline=True),
-    "assembled": Figure("Assembled", ".1%", attrgetter("assembled")),
-    "in_place": Figure("In place", ".1%", attrgetter("in_place")),
-    "recall": Figure("Recall", ".1%", attrgetter("recall")),
-    "position": Figure("Position", ".3f", attrgetter("position")),
-    "neighbour_f1": Figure("Neighbour F1", ".3f", attrgetter("neighbour_f1")),
-    "coverage": Figure("Coverage", ".3f", attrgetter("coverage"), needs_outline=True),
-    "coverage_95": Figure("Cov@0.95", ".0%", lambda r: r.coverage >= 0.95, needs_outline=True),
-    "success_rate": Figure("Success", ".0%", attrgetter("is_success"), needs_outline=True),
-    "seconds": Figure("Seconds", ".3f", attrgetter("seconds")),
-    "cpu_seconds": Figure("CPU seconds", ".2f", attrgetter("cpu_seconds")),
+    "iou": Metric("IoU", ".3f", attrgetter("iou"), needs_outline=True),
+    "assembled": Metric("Assembled", ".1%", attrgetter("assembled")),
+    "in_place": Metric("In place", ".1%", attrgetter("in_place")),
+    "recall": Metric("Recall", ".1%", attrgetter("recall")),
+    "position": Metric("Position", ".3f", attrgetter("position")),
+    "neighbour_f1": Metric("Neighbour F1", ".3f", attrgetter("neighbour_f1")),
+    "coverage": Metric("Coverage", ".3f", attrgetter("coverage"), needs_outline=True),
+    "coverage_95": Metric("Cov@0.95", ".0%", lambda r: r.coverage >= 0.95, needs_outline=True),
+    "success_rate": Metric("Success", ".0%", attrgetter("is_success"), needs_outline=True),
+    "seconds": Metric("Seconds", ".3f", attrgetter("seconds")),
+    "cpu_seconds": Metric("CPU seconds", ".2f", attrgetter("cpu_seconds")),
 }
-# What a table shows after the ranking score: where that is IoU, and where it is against the truth.
+# The columns after the ranking score, when ranking by IoU and when ranking by `assembled`.
 BESIDE_IOU = ("in_place", "recall", "coverage", "coverage_95", "success_rate", "seconds")
 BESIDE_TRUTH = ("recall", "in_place", "position", "neighbour_f1", "iou", "seconds", "cpu_seconds")
 
 
 def ranking_score(result: Result) -> str:
-    """IoU only where packing is the goal: printed tiles pack perfectly in any order."""
+    """The name of the ranking metric. Not IoU for printed tiles, which pack in any order."""
     return "assembled" if result.in_task or result.outline_hidden or result.printed else "iou"
 
 
@@ -58,21 +58,21 @@ def with_margin(mean: float, margin: float, style: str = ".3f") -> str:
 
 
 def caption(result: Result) -> str:
-    """Two figures to put under a picture of the assembly."""
-    figures = [FIGURES[ranking_score(result)], FIGURES["in_place"]]
-    texts = {each.heading: each.text(each.of(result)).replace(".0%", "%") for each in figures}
+    """Two scores to put under a picture of the assembly."""
+    metrics = [FIGURES[ranking_score(result)], FIGURES["in_place"]]
+    texts = {each.heading: each.text(each.of(result)).replace(".0%", "%") for each in metrics}
     return ", ".join(f"{heading} {text}" for heading, text in texts.items() if text)
 
 
 @dataclass(frozen=True)
 class Summary:
-    """Means over the `puzzles` that the agent could play, failed ones included; NaN if none.
+    """One agent's mean scores in one scenario: a row of the table.
 
-    In a task every puzzle counts, and `not_applicable` says how many were given 0 for that reason.
-    A margin is half the width of its mean's 95% interval, and `coverage_95` is the share of puzzles
-    covered to 0.95 or more. The scores of `Score` are means over the puzzles for which they are
-    known and not NaN. With the outline hidden, the scores of packing are NaN. `ranked_by` names the
-    score that ranks agents.
+    Means are over the `puzzles` that it could play, failed ones included, and NaN if there are
+    none. In a task every puzzle counts, and `not_applicable` says how many scored 0 for that
+    reason. A margin is half the width of a 95% interval. `coverage_95` is the share of puzzles
+    covered to 0.95 or more. Scores that need a solution skip the puzzles where they are unknown.
+    With the outline hidden, IoU, coverage and success are NaN. `ranked_by` names the ranking score.
     """
 
     scenario: str
@@ -109,7 +109,7 @@ def grouped(results: Sequence[Result]) -> dict[tuple[str, str], list[Result]]:
 
 
 def scored(results: Sequence[Result]) -> list[Result]:
-    """Those that count: all in a task, and elsewhere those that the agent could play."""
+    """The results that count: all in a task, and elsewhere those that the agent could play."""
     return [result for result in results if result.in_task or result.status != "not applicable"]
 
 
@@ -123,12 +123,12 @@ def margin(values: Sequence[float]) -> float:
 
 
 def summarise(group: Sequence[Result]) -> Summary:
-    first, played, figures = group[0], scored(group), dict[str, Any]()
-    for name, figure in FIGURES.items():
-        known = [value for value in map(figure.of, played) if not math.isnan(value)]
-        figures[name] = float(np.mean(known)) if known else math.nan
+    first, played, metrics = group[0], scored(group), dict[str, Any]()
+    for name, metric in FIGURES.items():
+        known = [value for value in map(metric.of, played) if not math.isnan(value)]
+        metrics[name] = float(np.mean(known)) if known else math.nan
         if f"{name}_margin" in Summary.__annotations__:
-            figures[f"{name}_margin"] = margin(known)
+            metrics[f"{name}_margin"] = margin(known)
     return Summary(
         first.scenario,
         first.agent,
@@ -139,5 +139,5 @@ def summarise(group: Sequence[Result]) -> Summary:
         aids=next((result.aids for result in group if result.aids), ""),
         ranked_by=ranking_score(first),
         not_applicable=sum(result.status == "not applicable" for result in played),
-        **figures,
+        **metrics,
     )

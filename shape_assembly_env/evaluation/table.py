@@ -39,7 +39,7 @@ def cells(summary: Sequence[Summary], published: Published | None = None) -> lis
 
 
 def row_cells(row: Summary, published: float = math.nan) -> dict[str, str]:
-    """By heading. The ranking score comes first, with its interval."""
+    """A row's texts, keyed by heading. The ranking score comes first, with its interval."""
     ranking = FIGURES[row.ranked_by]
     score = ranking.text(getattr(row, row.ranked_by), getattr(row, f"{row.ranked_by}_margin"))
     lost = {"failed": row.failed, "N/A": row.not_applicable}
@@ -80,7 +80,7 @@ def as_markdown(summary: Sequence[Summary], published: Published | None = None) 
 
 
 def as_latex(summary: Sequence[Summary], published: Published | None = None) -> str:
-    """Needs the package booktabs."""
+    """The table in LaTeX, which needs the package booktabs."""
     table = cells(summary, published)
     columns = "".join("l" if name in TEXT_COLUMNS else "r" for name in table[0])
     heading, *rows = (
@@ -92,7 +92,7 @@ def as_latex(summary: Sequence[Summary], published: Published | None = None) -> 
 
 
 def as_csv(summary: Sequence[Summary], published: Published | None = None) -> str:
-    """Unrounded, under the names of `Summary`'s fields."""
+    """The table in CSV, unrounded, with `Summary`'s field names as columns."""
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     writer.writerow(_CSV_COLUMNS)

@@ -53,22 +53,22 @@ class Task:
         return {**arguments, "split": split}
 
     def puzzles(self, split: str = "test", episodes: int | None = None) -> PuzzleSet:
-        """With their targets and solutions, in the order in which `evaluate` plays them."""
+        """The task's puzzles with their solutions, in the order in which `evaluate` plays them."""
         scenario = scenario_of(self, split, episodes)
         entries = [scenario.entry(index) for index in range(scenario.episodes)]
         return PuzzleSet([each.puzzle for each in entries], [each.solution for each in entries])
 
     def make_env(self, split: str = "train", **options: Any) -> gym.Env[Observation, Any]:
-        """Its environment, where `reset(seed=i)` begins puzzle i. `options` are such as `obs_type`.
+        """Make the task's environment, with `options` such as `obs_type`.
 
-        Without a seed, `reset` goes round the task's puzzles in order, or in the train split draws
-        new ones without end. The environment of a v2 task always shows the outline.
+        `reset(seed=i)` begins puzzle i. Without a seed, `reset` cycles through the task's puzzles,
+        or in the train split draws new ones. The environment of a v2 task always shows the outline.
         """
         env = gym.make(self.environment, **self._with(split, options))
         return env if split == "train" else InOrder(env, self.episodes)
 
     def data(self, split: str = "train", episodes: int | None = None, **options: Any) -> PuzzleData:
-        """Its puzzles as batches, in order, with only the inputs that it gives.
+        """The task's puzzles as training batches, with only the inputs that its conditions allow.
 
         `options` are such as `batch_size`. The train split has a million puzzles unless `episodes`
         says otherwise.
@@ -88,7 +88,7 @@ class Task:
 
 
 class InOrder(gym.Wrapper[Observation, Any, Observation, Any], gym.utils.RecordConstructorArgs):
-    """A reset without a seed takes the next one, and goes back to 0 after `episodes`."""
+    """Gives each unseeded reset the next seed, starting again at 0 after `episodes`."""
 
     def __init__(self, env: gym.Env[Observation, Any], episodes: int) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, episodes=episodes)
@@ -138,12 +138,12 @@ def scenario_of(task: Task, split: str = "test", episodes: int | None = None) ->
 
 
 def our_agents(task: Task) -> list[str]:
-    """Those of ours that have a chance."""
+    """The built-in agents that a task is run with by default."""
     stepping: tuple[str, ...] = _ON_PIXELS if "pixels_only" in task.conditions else _ON_POLYGONS
     stepping = ("greedy", "frn-join") if "hide_outline" in task.conditions else stepping
     return [*stepping, "glue", "solver", "oracle"]
 
 
-def without_clock(agent: str) -> str:
-    """The solver would watch a clock of its own, unless it is given a budget of work."""
+def with_work_budget(agent: str) -> str:
+    """Give "solver" a budget of work instead of a time limit, so that its scores repeat."""
     return f"solver(evaluations={_EVALUATIONS})" if agent == "solver" else agent

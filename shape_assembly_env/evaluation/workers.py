@@ -1,7 +1,7 @@
-"""Matches played here, on several cores, or on a Ray cluster. Results come as they finish.
+"""Running trials in this process, on several cores or on Ray. Results come as they finish.
 
-Matches travel to other processes as plain pickles. Left to themselves, joblib and Ray would share
-an agent's large arrays as read-only memory, and an agent that wrote to its own would fail.
+Trials are sent as plain pickles. By default, joblib and Ray would share an agent's large arrays as
+read-only memory, and an agent that wrote to its own would fail.
 """
 
 import logging
@@ -21,29 +21,32 @@ from .match import Match, play_match
 from .result import Result
 
 
-def play_locally(matches: Sequence[Match], jobs: int) -> Iterator[Result]:
+def play_locally(trials: Sequence[Match], jobs: int) -> Iterator[Result]:
     if jobs == 1:
-        yield from map(play_match, matches)
+        yield from map(play_match, trials)
         return
-    _check_agents_can_travel(matches)
+    _check_picklable(trials)
     parallel = joblib.Parallel(
-        jobs, return_as="generator_unordered", initializer=_follow_parent, initargs=_lifeline()[:1]
+        jobs,
+        return_as="generator_unordered",
+        initializer=_exit_with_parent,
+        initargs=_lifeline()[:1],
     )
-    yield from parallel(joblib.delayed(_play_pickled)(cloudpickle.dumps(m)) for m in matches)
+    yield from parallel(joblib.delayed(_play_pickled)(cloudpickle.dumps(m)) for m in trials)
 
 
-def play_on_ray(matches: Sequence[Match], address: str) -> Iterator[Result]:
+def play_on_ray(trials: Sequence[Match], address: str) -> Iterator[Result]:
     try:
         import ray
     except ImportError:
         raise ValueError("Ray is not installed. Install this package's extra named ray.") from None
-    _check_agents_can_travel(matches)
+    _check_picklable(trials)
     connects = not ray.is_initialized()
     if connects:
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     try:
         remote = ray.remote(_play_pickled)
-        waiting = [remote.remote(cloudpickle.dumps(match)) for match in matches]
+        waiting = [remote.remote(cloudpickle.dumps(trial)) for trial in trials]
         while waiting:
             finished, waiting = ray.wait(waiting)
             yield from ray.get(finished)
@@ -58,7 +61,7 @@ def _lifeline() -> tuple[Connection, Connection]:
     return multiprocessing.Pipe(duplex=False)
 
 
-def _follow_parent(lifeline: Connection) -> None:
+def _exit_with_parent(lifeline: Connection) -> None:
     """Make a worker leave Ctrl-C to its parent, and end when that does."""
 
     def end_with_it() -> None:
@@ -69,12 +72,12 @@ def _follow_parent(lifeline: Connection) -> None:
     threading.Thread(target=end_with_it, daemon=True).start()
 
 
-def _play_pickled(match: bytes) -> Result:
-    return play_match(pickle.loads(match))
+def _play_pickled(trial: bytes) -> Result:
+    return play_match(pickle.loads(trial))
 
 
-def _check_agents_can_travel(matches: Sequence[Match]) -> None:
-    for label, agent in {match.blank.agent: match.agent for match in matches}.items():
+def _check_picklable(trials: Sequence[Match]) -> None:
+    for label, agent in {trial.blank.agent: trial.agent for trial in trials}.items():
         try:
             cloudpickle.dumps(agent)
         except (TypeError, pickle.PicklingError) as error:

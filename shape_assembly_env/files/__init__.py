@@ -13,7 +13,7 @@ from ..puzzle_set import PuzzleSet
 from ..scans import read_scan
 from ..scans.scan import SUFFIXES, Scan
 from .contents import Drawing
-from .formats import MOST_BYTES, Drawings, drawings_in
+from .formats import SIZE_LIMITS, Drawings, drawings_in
 from .interpretation.choosing import NO_TARGET, outline_of
 from .interpretation.reading import Request
 from .readings import Readings, puzzle_set
@@ -33,7 +33,7 @@ def load_puzzles(
     seed: int = 0,
     tile: Tile | None = None,
 ) -> PuzzleSet:
-    """The puzzles of a GeoJSON, JSON Lines, SVG, DXF or CSV file, or a shipped puzzle by its name.
+    """Read the puzzles of a GeoJSON, JSON Lines, SVG, DXF or CSV file, or a shipped one by name.
 
     A picture of real pieces, a list of pictures or a folder of them gives one puzzle, with faces.
     With `tile`, which is a side or (width, height) in pixels, each picture is instead a shuffled
@@ -87,9 +87,9 @@ def _drawings(
         raise ValueError("--tile cuts pictures into tiles. Leave it out for any other file.")
     if len(paths) > 1:
         raise ValueError("Only pictures can be read together. Give any other file by itself.")
-    if paths[0].suffix.lower() not in MOST_BYTES:
+    if paths[0].suffix.lower() not in SIZE_LIMITS:
         raise ValueError(
-            f"Cannot read {paths[0]}. Give a file that ends in {', '.join(MOST_BYTES)}; pictures "
+            f"Cannot read {paths[0]}. Give a file that ends in {', '.join(SIZE_LIMITS)}; pictures "
             f"or a folder of them; or a shipped puzzle: {', '.join(SHIPPED)}."
         )
     return drawings_in(paths[0])

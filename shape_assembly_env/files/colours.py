@@ -1,4 +1,4 @@
-"""Colours by their CSS names, as drawings and the people who choose among them write them."""
+"""Parsing CSS colours, for SVG paints and for choosing shapes by colour."""
 
 from tinycss2.color4 import parse_color  # type: ignore[import-untyped]
 

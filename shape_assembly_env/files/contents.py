@@ -1,4 +1,4 @@
-"""What a file holds, before anyone has decided which shape is the target."""
+"""The shapes and lines in a file, before the target and the fragments are chosen."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,10 +18,10 @@ ROLES = ("target", "fragment")
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """The element of a file that something was drawn by.
+    """The element of a file that a shape or line came from.
 
     `name` is its id, or else its number in the file. `aliases` are its labels, groups, layers and
-    colours. `stroke` and `fill` tell pens and paints apart, and are None where there is none.
+    colours. `stroke` (its "pen") and `fill` identify its paints, and are None where it has none.
     `from_file` is the (3, 3) matrix that was applied to each (x, y, 1) as written in the file.
     """
 
@@ -49,8 +49,8 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
-    """A closed shape, y up. With a `fault`, it may be set aside, but is refused as a fragment."""
+class Region:
+    """A closed shape, y up. `fault` is the error to raise if it is chosen as part of the puzzle."""
 
     shape: Shape
     source: Source = field(default_factory=Source)
@@ -68,11 +68,11 @@ class Line:
     source: Source
 
 
-Drawn = Figure | Line
+Drawn = Region | Line
 
 
-def by_kind(drawn: Sequence[Drawn]) -> tuple[list[Figure], list[Line]]:
-    return [d for d in drawn if isinstance(d, Figure)], [d for d in drawn if isinstance(d, Line)]
+def by_kind(drawn: Sequence[Drawn]) -> tuple[list[Region], list[Line]]:
+    return [d for d in drawn if isinstance(d, Region)], [d for d in drawn if isinstance(d, Line)]
 
 
 class Unused(NamedTuple):
@@ -84,14 +84,14 @@ class Unused(NamedTuple):
 
 @dataclass(frozen=True)
 class Drawing:
-    """`rotations` and `flips` are None where the file does not say how fragments may move.
+    """The contents of one puzzle's file, in any format.
 
-    `no_target` says that every shape is a fragment and that nobody knows the outline.
-    `shuffled` says that the fragments fill the target, but not in their true places.
-    `properties` belong to the whole, and `notes` name what the reader had to leave out or mend.
+    `rotations` and `flips` are None where the file does not give them. `no_target` means that every
+    shape is a fragment. `shuffled` means that the fragments fill the target, but not in their true
+    places. `place` starts error messages, and `notes` say what the reader skipped or repaired.
     """
 
-    figures: Sequence[Figure]
+    regions: Sequence[Region]
     lines: Sequence[Line] = ()
     place: str = ""
     name: str = ""

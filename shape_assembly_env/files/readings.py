@@ -14,7 +14,7 @@ CHECKED_AT_ONCE = 100
 
 
 class Readings:
-    """Each is read when it is asked for. Those that are `kept` are the same object each time."""
+    """A lazy list of a file's puzzles. `kept` caches one, so that it stays the same object."""
 
     def __init__(self, drawings: Drawings, request: Request) -> None:
         self.drawings, self.request = drawings, request
@@ -35,7 +35,7 @@ class Readings:
 
 
 class _Column(Sequence[Any]):
-    """One member of each of some readings, like a tuple."""
+    """A lazy sequence of one attribute of some readings."""
 
     def __init__(self, read: Callable[[int], Reading], indices: Sequence[int], member: str) -> None:
         self._read, self._indices, self._member = read, indices, attrgetter(member)
@@ -53,7 +53,7 @@ class _Column(Sequence[Any]):
 
 
 class LargeSet(PuzzleSet):
-    """Some of a file's puzzles, by their `indices` in it."""
+    """A `PuzzleSet` of the puzzles at `indices` in a file, each read on first use."""
 
     def __init__(self, readings: Readings, indices: Sequence[int]) -> None:
         self._readings, self._indices = readings, indices
@@ -66,7 +66,7 @@ class LargeSet(PuzzleSet):
 
 
 def puzzle_set(readings: Readings, indices: Sequence[int]) -> PuzzleSet:
-    """A few puzzles are read at once, so that a fault in them is told at once."""
+    """A small set is read immediately, so that its errors are too. A large one is lazy."""
     if len(indices) > CHECKED_AT_ONCE:
         return LargeSet(readings, indices)
     kept = [readings.kept(index) for index in indices]

@@ -8,7 +8,7 @@ import pygame
 from pygame import Event, Surface
 
 from ..drawing.window import open_window
-from .layout import Layout
+from .layout import WindowLayout
 from .renderer import Renderer
 from .session import Session
 
@@ -41,7 +41,7 @@ _SHORTCUTS = {
 
 class App:
     def __init__(self, session: Session, size: tuple[int, int]) -> None:
-        self.session, self.layout = session, Layout(size, session.state.canvas)
+        self.session, self.layout = session, WindowLayout(size, session.state.canvas)
         self._renderer = Renderer(self.layout)
         self._mouse, self._over_tray = (0, 0), False
         self._pressed_at: tuple[int, int] | None = None
@@ -62,7 +62,7 @@ class App:
     def _fit(self, screen: Surface) -> None:
         canvas = self.session.state.canvas
         if self.layout.size != screen.size or self.layout.canvas is not canvas:
-            self.layout = Layout(screen.size, canvas)
+            self.layout = WindowLayout(screen.size, canvas)
             self._renderer = Renderer(self.layout)
 
     def _handle(self, event: Event) -> None:

@@ -15,9 +15,9 @@ from ..drawing import palette
 from ..drawing.layout import View
 from ..drawing.painting import fill
 from ..evaluation.result import Result
-from .layout import Layout
+from .layout import WindowLayout
 from .session import Session
-from .snapping import Placement
+from .snapping import Proposal
 
 _GOAL = "Cover the target with its fragments", "Gaps, overlap and overhang lower the IoU from 1."
 _PRINTED_GOAL = "Put the picture together", "In the end, the fragments in their true places count."
@@ -45,9 +45,9 @@ PANEL = "#ebe8e0"
 def draw_header(
     screen: Surface,
     session: Session,
-    layout: Layout,
+    layout: WindowLayout,
     mouse: tuple[int, int],
-    held: Placement | None,
+    held: Proposal | None,
 ) -> None:
     em, state = layout.em, session.state
     iou = f"IoU {state.iou:.3f}"
@@ -62,7 +62,7 @@ def draw_header(
         write(screen, name, 0.85 * em, "white" if on else palette.INK, center=box.center)
 
 
-def draw_footer(screen: Surface, session: Session, layout: Layout) -> None:
+def draw_footer(screen: Surface, session: Session, layout: WindowLayout) -> None:
     em, footer = layout.em, layout.footer
     right = footer.right
     for name, pattern in reversed(palette.PATTERNS.items()):
@@ -88,7 +88,7 @@ def _status(session: Session) -> str:
     return f"{name}{count} placed. Hints by {session.agent}."
 
 
-def draw_scores(screen: Surface, session: Session, layout: Layout) -> None:
+def draw_scores(screen: Surface, session: Session, layout: WindowLayout) -> None:
     """In the tray, which is empty by now, so that the assembly stays in view."""
     em, area = layout.em, layout.tray.inflate(-2.4 * layout.em, -2.4 * layout.em)
     state = session.state
@@ -123,7 +123,7 @@ def _outcome(rival: Future[Result], printed: bool) -> tuple[float, str]:
     return share, "N/A" if result.status == "not applicable" else ""
 
 
-def draw_help(screen: Surface, layout: Layout) -> None:
+def draw_help(screen: Surface, layout: WindowLayout) -> None:
     em = layout.em
     screen.fill((130, 130, 135), special_flags=pygame.BLEND_RGB_MULT)
     card = Rect(0, 0, 38 * em, (7 + 1.6 * len(HELP)) * em).move_to(center=screen.get_rect().center)
@@ -142,7 +142,7 @@ def draw_help(screen: Surface, layout: Layout) -> None:
 def painting(
     surface: Surface, area: Rect, view: View, alpha: int = 255
 ) -> Iterator[tuple[Image.Image, View]]:
-    """Part of the surface as an image, and the screen's `view` for it. It is then put back."""
+    """Yield part of the surface as a Pillow image, with `view` shifted to it, and copy it back."""
     area = area.clip(surface.get_rect())
     image = Image.new("RGB", area.size)
     if area:

@@ -10,16 +10,16 @@ from ..drawing.layout import View
 from ..geometry import box_centre, longer_side
 from ..internal.arrays import Floats
 
-LEAST_SIZE = (640, 420)
+MIN_SIZE = (640, 420)
 BUTTONS = ("Undo", "Redo", "Hint", "Agent", "Snap", "Restart", "Next", "Help")
 _OVERHANG_ROOM = 0.07
 
 
-class Layout:
+class WindowLayout:
     """`em` is the height of a line of text, and everything else is measured in it."""
 
     def __init__(self, size: tuple[int, int], canvas: Canvas) -> None:
-        width, height = np.maximum(size, LEAST_SIZE).tolist()
+        width, height = np.maximum(size, MIN_SIZE).tolist()
         self.size, self.canvas = size, canvas
         self.em = em = max(13, round(min(width / 62, height / 40)))
         self.header = Rect(em, 0, width - 2 * em, 3.2 * em)

@@ -12,21 +12,21 @@ from ..geometry import box_centre
 from ..puzzle import Assembly
 from . import hud
 from .hud import ACCENT, PANEL, painting, write
-from .layout import Layout
+from .layout import WindowLayout
 from .session import Session
-from .snapping import Placement
+from .snapping import Proposal
 
 _HEAT = (255, 110, 0)
 _FAINTEST = 1e-3
-_LEAST_CHANCE = 0.005  # Anything less would read as 0%.
-_LABELLED_CHANCES = 5
+_MIN_PROBABILITY = 0.005  # Anything less would read as 0%.
+_MAX_LABELS = 5
 _HELD_ALPHA, _HINT_ALPHA = 215, 150
 
 
 class Renderer:
     """For one puzzle in a window of one size."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: WindowLayout) -> None:
         self._layout, self._puzzle = layout, layout.canvas.puzzle
         self._drawn: Assembly | None = None
         self._kept = Surface(layout.size)
@@ -71,12 +71,12 @@ class Renderer:
     def _draw_lifted(
         self,
         screen: Surface,
-        placement: Placement,
+        placement: Proposal,
         colour: str,
         alpha: int,
         at: tuple[int, int] | None = None,
     ) -> None:
-        """See-through, where it would land or else `at` a point, and marked in the tray."""
+        """Draw a translucent fragment in its pose, or `at` a point, and outline its tray cell."""
         layout, (index, pose) = self._layout, placement
         pygame.draw.rect(screen, colour, layout.cells[index], 2, layout.em // 3)
         shape = pose.apply(self._puzzle.fragments[index])
@@ -88,8 +88,8 @@ class Renderer:
             draw_fragment(image, view, self._puzzle, index, pose, line=2.5, ink=colour)
 
 
-def _draw_explanation(screen: Surface, layout: Layout, explanation: Explanation) -> None:
-    """A map of each pixel's chance, on a logarithmic scale, and a bar for each fragment's."""
+def _draw_explanation(screen: Surface, layout: WindowLayout, explanation: Explanation) -> None:
+    """Draw a heat map of the pixels' log probabilities, and a bar for each fragment's."""
     resolution, side = layout.canvas.resolution, round(layout.canvas.side * layout.on_board.zoom)
     heat = Surface((resolution, resolution), pygame.SRCALPHA)
     heat.fill(_HEAT)
@@ -98,9 +98,9 @@ def _draw_explanation(screen: Surface, layout: Layout, explanation: Explanation)
     corner = np.array(layout.board.center) - side / 2 - side / resolution / 2
     screen.blit(pygame.transform.smoothscale(heat, (side, side)), corner.tolist())
     for rank, fragment in enumerate(np.argsort(-explanation.selection)):
-        cell, chance = layout.cells[fragment].inflate(-6, -6), explanation.selection[fragment]
-        if chance >= _LEAST_CHANCE:
-            bar = screen.fill(_HEAT, (cell.left, cell.bottom - 4, max(2, cell.width * chance), 4))
-            if rank < _LABELLED_CHANCES:
+        cell, value = layout.cells[fragment].inflate(-6, -6), explanation.selection[fragment]
+        if value >= _MIN_PROBABILITY:
+            bar = screen.fill(_HEAT, (cell.left, cell.bottom - 4, max(2, cell.width * value), 4))
+            if rank < _MAX_LABELS:
                 size = min(0.85 * layout.em, cell.width / 3.3)
-                write(screen, f"{chance:.0%}", size, bold=True, bottomleft=bar.topleft)
+                write(screen, f"{value:.0%}", size, bold=True, bottomleft=bar.topleft)

@@ -1,4 +1,4 @@
-"""Puzzle after puzzle, with hints, rivals and recording. No pygame.
+"""A session of games, with hints, the agents' scores and recording. It does not use pygame.
 
 Agents work on a thread, one request at a time, so that the window stays responsive.
 """
@@ -20,17 +20,17 @@ from ..evaluation.runner import plan_matches
 from ..evaluation.seat import SteppingSeat, poses_of
 from ..internal.arrays import Array, Observation
 from ..puzzle import Assembly, Puzzle
-from .snapping import Placement
+from .snapping import Proposal
 from .state import GameState
 
 
 class Hint(NamedTuple):
-    placement: Placement
+    placement: Proposal
     explanation: Explanation | None
 
 
-class _OneAtATime:
-    """A one-shot agent's answer as hints. It is blind to what the player has placed."""
+class _OneShotAsSteps:
+    """Plays a one-shot agent's answer one fragment at a time, ignoring the player's moves."""
 
     obs_type, continuous = "pixels", True
 
@@ -47,37 +47,37 @@ class _OneAtATime:
         raise NotApplicable("It leaves the other fragments out.")
 
 
-class _Adviser:
-    """Runs on the agents' thread."""
+class _AgentWorker:
+    """Computes hints and the agents' results, on the agents' thread."""
 
-    _introduced: tuple[str, object] | None = None
+    _current: tuple[str, object] | None = None
 
     def hint(self, name: str, game: Game) -> Hint:
         agent = ready_agent(name, "")
-        stepping = cast(Agent, agent if hasattr(agent, "act") else _OneAtATime(agent))
+        stepping = cast(Agent, agent if hasattr(agent, "act") else _OneShotAsSteps(agent))
         env, obs, _ = game.replay(stepping.obs_type)
-        if self._introduced != (name, game.entry):  # Otherwise it may go on with its plan.
-            self._introduced = None
+        if self._current != (name, game.entry):  # Otherwise it may go on with its plan.
+            self._current = None
             self._seat = SteppingSeat(stepping, env)
-            self._introduced = name, game.entry
+            self._current = name, game.entry
         before = env.assembly
         if env.step(self._seat.action(obs, before))[4]["invalid_action"]:
             raise ValueError("It chose a fragment that is placed already.")
         poses = enumerate(env.assembly.poses)
-        (placement,) = (Placement(i, pose) for i, pose in poses if pose and not before.poses[i])
+        (placement,) = (Proposal(i, pose) for i, pose in poses if pose and not before.poses[i])
         explanation = Explanation(*agent.explain()) if hasattr(agent, "explain") else None
         return Hint(placement, explanation)
 
     def result(self, name: str, game: Game) -> Result:
         """How the agent does on the game's puzzle, from the start."""
-        self._introduced = None
+        self._current = None
         unplayed = scenarios_of([replace(game, actions=())])
-        (match,) = plan_matches([name], unplayed, saved=False)
-        return play_match(match)
+        (trial,) = plan_matches([name], unplayed, saved=False)
+        return play_match(trial)
 
 
 class Session:
-    """`agents` give hints, the first until another is chosen, and are the rivals at the end."""
+    """One of the `agents` gives hints, at first the first. All are scored when a game ends."""
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class Session:
         record: Path | None = None,
     ) -> None:
         self._games, self._record = games, record
-        self._thread, self._adviser = ThreadPoolExecutor(1), _Adviser()
+        self._thread, self._worker = ThreadPoolExecutor(1), _AgentWorker()
         self.agents, self.agent, self.watching = agents, agents[0], watching
         self.snapping, self.helping = True, False
         self.rivals: dict[str, Future[Result]] = {}
@@ -113,9 +113,9 @@ class Session:
     def ask(self) -> None:
         """Have the agent suggest a placement."""
         if not self.thinking and not self.state.finished:
-            self.message, self._position = "", self.state.shown
-            game = replace(self.state.game, actions=self._position)
-            self._asked = self._thread.submit(self._adviser.hint, self.agent, game)
+            self.message, self._asked_about = "", self.state.shown
+            game = replace(self.state.game, actions=self._asked_about)
+            self._asked = self._thread.submit(self._worker.hint, self.agent, game)
 
     def confirm(self) -> None:
         """Place what is held, or else play the hint."""
@@ -126,7 +126,7 @@ class Session:
     def update(self) -> None:
         """Take in what the player and the agents have done since the last frame."""
         state = self.state
-        if state.shown != self._position:
+        if state.shown != self._asked_about:
             self._forget_hint()
         if self._asked and self._asked.done():
             asked, self._asked = self._asked, None
@@ -142,10 +142,10 @@ class Session:
             self._save()
             if not self.rivals:
                 for name in self.agents:
-                    self.rivals[name] = self._thread.submit(self._adviser.result, name, state.game)
+                    self.rivals[name] = self._thread.submit(self._worker.result, name, state.game)
 
     def close(self) -> None:
-        """Python waits for the request in hand as it exits, since torch could otherwise crash."""
+        """Cancel pending work. Python waits for a running request at exit, or torch could crash."""
         self._thread.shutdown(wait=False, cancel_futures=True)
 
     def _save(self) -> None:
@@ -159,5 +159,5 @@ class Session:
     def _forget_hint(self) -> None:
         if self._asked:
             self._asked.cancel()
-        self._asked, self._position = None, self.state.shown
+        self._asked, self._asked_about = None, self.state.shown
         self.hint = None

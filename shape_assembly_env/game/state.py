@@ -11,7 +11,7 @@ from ..evaluation.games import Action, Game, as_played, as_recorded
 from ..internal.arrays import Floats
 from ..puzzle import Pose
 from ..scores import score
-from .snapping import Placement, Position, moved_to, playable
+from .snapping import Proposal, Snapper, moved_to, playable
 
 
 class GameState:
@@ -23,7 +23,7 @@ class GameState:
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self.held: Placement | None = None
+        self.held: Proposal | None = None
         self._past: list[tuple[Action, ...]] = []
         self._future: list[tuple[Action, ...]] = []
         self._began = time.monotonic()
@@ -46,15 +46,15 @@ class GameState:
         lying = self.assembly.poses[fragment]
         if lying:
             self._show(tuple(action for action in self.shown if action[0] != fragment))
-            self.take(Placement(fragment, lying))
+            self.take(Proposal(fragment, lying))
         else:
             middle = np.full(2, self.canvas.resolution // 2)
-            self.take(moved_to(self.canvas, Placement(fragment, Pose(0, 0)), middle))
+            self.take(moved_to(self.canvas, Proposal(fragment, Pose(0, 0)), middle))
 
-    def take(self, aim: Placement, snap: bool = False) -> None:
+    def take(self, aim: Proposal, snap: bool = False) -> None:
         """Hold a loose fragment in a pose."""
         self._aim = aim
-        self.held = self._position.snapped(aim) if snap else playable(self.canvas, aim)
+        self.held = self._snapper.snapped(aim) if snap else playable(self.canvas, aim)
 
     def hold_next(self, fragments: Sequence[int], direction: int) -> None:
         """Among `fragments`, the one after the held one, or before it if `direction` is -1."""
@@ -73,7 +73,7 @@ class GameState:
             self._show(self.game.actions)
 
     def put_away(self) -> None:
-        """Back to the tray."""
+        """Return the held fragment to the tray."""
         if self.held:
             self._commit(self.shown)
 
@@ -83,7 +83,7 @@ class GameState:
             self.take(moved_to(self.canvas, self._aim, place.clip(0, self.canvas.resolution)), snap)
 
     def nudge(self, down: float, right: float) -> None:
-        """From where it would land, so that a key always moves it."""
+        """Move from the snapped pose, not the aim, so that a key press always has an effect."""
         if self.held:
             self._aim = self.held
             self.move_to(self.canvas.exact_pixel(*self.held) + np.array([down, right]))
@@ -109,8 +109,8 @@ class GameState:
     def redo(self) -> None:
         self._travel(self._future, self._past)
 
-    def iou_if_placed(self, held: Placement) -> float:
-        return float(self._position.ious_with(held)[0])
+    def iou_if_placed(self, held: Proposal) -> float:
+        return float(self._snapper.ious_with(held)[0])
 
     def fragment_at(self, x: float, y: float) -> int | None:
         """The topmost placed fragment at a point, in the puzzle's units."""
@@ -137,7 +137,7 @@ class GameState:
         for action in actions:
             self.iou = self._env.step(as_played(self.canvas, action))[4]["iou"]
         self.shown, self.assembly = actions, self._env.assembly
-        self._position = Position(self.canvas, self.assembly)
+        self._snapper = Snapper(self.canvas, self.assembly)
         # The share in their true places, once a picture is restored whose solution is known.
         self.in_place, solution = None, self.game.entry.solution
         if self.finished and self.puzzle.faces and solution and any(solution.poses):

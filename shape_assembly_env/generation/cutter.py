@@ -35,8 +35,8 @@ _KERNEL_CUTS: dict[object, tuple[Callable[[Floats, int, Array], Rings | None], i
     "jigsaw": (cut_jigsaw, TRACED_VERTICES),
     "tiles": (straight.cut_tiles, 0),
 }
-# Nobody knows how many a user's own function adds. `max_vertices` can give it more room.
-_OWN_CUT_VERTICES = 32
+# The allowance for a custom cut function. `max_vertices` can raise it.
+_CUSTOM_CUT_VERTICES = 32
 _TRIES = 100
 
 
@@ -52,8 +52,8 @@ class Cutter:
         self.unit = self._to_unit(target)
         self.scale = 1 / side_for(self.unit, rotations)  # From its longer side to its canvas's.
         self._area = self.unit.area
-        self.own = None if settings.cuts in CUTS else cut_function(settings.cuts)
-        self._name = cuts = "" if self.own else str(settings.cuts)
+        self.custom = None if settings.cuts in CUTS else cut_function(settings.cuts)
+        self._name = cuts = "" if self.custom else str(settings.cuts)
         if cuts == "tiles" and not follows_paper(self.unit, "mondrian"):
             raise ValueError(
                 'cuts="tiles" needs an upright rectangle as its target. For other shapes, '
@@ -75,11 +75,11 @@ class Cutter:
     def ring(self) -> Floats:
         return ring_of(self.unit)
 
-    def most_vertices(self, count: int) -> int:
+    def vertex_limit(self, count: int) -> int:
         """The most that the target or one of `count` fragments of it can have, before chips."""
         sides = int(shapely.get_num_coordinates(self.target)) - 1
-        if self.own:
-            return sides + _OWN_CUT_VERTICES
+        if self.custom:
+            return sides + _CUSTOM_CUT_VERTICES
         if self._name in _KERNEL_CUTS:
             return sides + _KERNEL_CUTS[self._name][1]
         if self.follows_paper:
@@ -96,20 +96,20 @@ class Cutter:
             rings = damaged(rings, self._damage_counts, float(self._settings.damage), stream)
         return self._wear(count, stream, uniforms)(rings) if rings and self.wears else rings
 
-    def fragments(self, count: int, uniforms: Floats, room: int | None) -> list[Shape]:
-        """In the target's own units. If `room` is given, each is a ring of no more vertices."""
-        if self._name == "tiles" and not self.wears:  # Scaling them would round each differently.
+    def fragments(self, count: int, uniforms: Floats, limit: int | None) -> list[Shape]:
+        """The fragments in the target's units. With `limit`, each is a ring of no more points."""
+        if self._name == "tiles" and not self.wears:  # Scaling would round each tile differently.
             return _polygons(straight.cut_tiles(ring_of(self.target), count))
         rings = self.rings(count, uniforms)
-        shapes = _polygons(rings) if rings else self.by_shapely(count, uniforms, room)
+        shapes = _polygons(rings) if rings else self.by_shapely(count, uniforms, limit)
         return list(shapely.transform(shapes, lambda points: points * self.size + self.middle))
 
-    def by_shapely(self, count: int, uniforms: Floats, room: int | None) -> list[Shape]:
-        """The fragments of `unit`."""
+    def by_shapely(self, count: int, uniforms: Floats, limit: int | None) -> list[Shape]:
+        """Cut, damage and wear `unit` with shapely, retrying until the fragments are valid."""
         rng = seeded_rng(seed_of(uniforms))
         for _ in range(_TRIES):
             fragments = self._damaged(self._cut(count, uniforms, rng), rng)
-            if fragments and (room is None or all(_fits(each, room) for each in fragments)):
+            if fragments and (limit is None or all(_fits(each, limit) for each in fragments)):
                 if self._depth or self._settings.chips:
                     wear = self._wear(count, stream_of(rng), uniforms)
                     return [with_outlines(each, wear) for each in fragments]
@@ -121,7 +121,7 @@ class Cutter:
         )
 
     def _wear(self, count: int, stream: Array, uniforms: Floats) -> Callable[[Rings], Rings]:
-        """Noise, which goes on with the cuts' `stream`, and then chips."""
+        """A function that applies noise, continuing the cuts' `stream`, and then chips."""
         chips, size = float(self._settings.chips), math.sqrt(self._area / count)
         for_chips = seeded_stream(seed_of(uniforms, FOR_CHIPS))
 
@@ -149,8 +149,10 @@ class Cutter:
         )
 
     def _cut(self, count: int, uniforms: Floats, rng: np.random.Generator) -> list[Shape]:
-        if self.own:
-            return [self._to_unit(each) for each in checked_cut(self.own, self.target, count, rng)]
+        if self.custom:
+            return [
+                self._to_unit(each) for each in checked_cut(self.custom, self.target, count, rng)
+            ]
         if self.follows_paper or self._name in _KERNEL_CUTS:
             stream = stream_of(rng)
             rings = self._cut_by_kernel(count, uniforms, stream)
@@ -184,5 +186,5 @@ def _polygons(rings: Rings) -> list[Shape]:
     return [Polygon(ring) for ring in np.split(rings.points, rings.starts[1:-1])]
 
 
-def _fits(fragment: Shape, room: int) -> bool:
-    return is_plain(fragment) and int(shapely.get_num_coordinates(fragment)) - 1 <= room
+def _fits(fragment: Shape, limit: int) -> bool:
+    return is_plain(fragment) and int(shapely.get_num_coordinates(fragment)) - 1 <= limit

@@ -15,13 +15,13 @@ from ..canvas import FREE_ROTATION_STEPS, side_for
 from ..face import Face
 from ..geometry import box_centre, is_plain, ring_of
 from ..internal.arrays import Floats
-from ..kernels.resetting import UNIFORMS_PER_CUT, Recipe
+from ..kernels.resetting import UNIFORMS_PER_CUT, CutSpec
 from ..puzzle import Assembly, Puzzle, Rotations, puzzle_digest
 from .compiled.chips import CHIPPED_VERTICES
 from .compiled.loading import Scrambling, scrambled_rings
 from .compiled.outlines import Rings
 from .cutter import Cutter
-from .own_cuts import name_of
+from .own_cuts import function_name
 from .printing.printer import Printer
 from .scramble import scramble
 from .seeding import FOR_PICTURE, FOR_TARGET, seed_of
@@ -36,11 +36,11 @@ class RingPuzzle(NamedTuple):
 
     rings: Rings  # the target, then each fragment, all centred
     placements: Floats  # (N, 4) the x, y, degrees and flip that put each fragment back
-    print_faces: Callable[[], list[Face]] | None  # which takes time, and is not always needed
+    print_faces: Callable[[], list[Face]] | None  # renders the faces, which is slow
 
 
-class Generator:
-    """Cuts the scenario's targets. `recipe` lets the kernels do it alone, where they can."""
+class PuzzleGenerator:
+    """Generates a scenario's puzzles. `spec` is set if the step kernel can cut them by itself."""
 
     def __init__(
         self, settings: GeneratorSettings, split: str = "train", resolution: int = 0
@@ -57,18 +57,18 @@ class Generator:
         targets = read_targets(settings.target)
         self.cutters = [Cutter(target, settings, self.rotations) for target in targets]
         self.plain = all(is_plain(cutter.target) for cutter in self.cutters)
-        self.own = self.cutters[0].own
-        self.max_vertices = self._most_vertices(self.num_fragments)
+        self.custom = self.cutters[0].custom
+        self.max_vertices = self._vertex_limit(self.num_fragments)
         self.max_vertices += CHIPPED_VERTICES if settings.chips else 0
         self.draw_size = draw_size(self.num_fragments)
-        self.recipe = self._recipe()
+        self.spec = self._cut_spec()
         missing_first = self.cutters[0].damages
         self._how = Scrambling(
             self.rotations, self.flips, free, int(settings.missing), missing_first
         )
 
     def checked_counts(self, given: object) -> Counts:
-        """The range of a `num_fragments`, if even its least has room for the damage."""
+        """Parse `num_fragments`, and check that its minimum covers all damaged fragments."""
         settings, counts = self._settings, checked_counts(given)
         damaged = settings.missing + settings.eroded + settings.distorted
         if settings.missing >= counts.least or damaged > counts.least:
@@ -79,10 +79,10 @@ class Generator:
         return counts
 
     def generate(self, draw: Floats, count: int) -> Assembly:
-        """The solution, and within it the puzzle, that the uniforms stand for."""
-        cutter, for_scrambling, for_cuts = self.read(draw, count)
-        room = self._most_vertices(count) if self.plain and not self.own else None
-        fragments = cutter.fragments(count, for_cuts, room)
+        """The solved assembly for a draw. Its `puzzle` is the scrambled puzzle."""
+        cutter, for_scrambling, for_cuts = self.split_draw(draw, count)
+        limit = self._vertex_limit(count) if self.plain and not self.custom else None
+        fragments = cutter.fragments(count, for_cuts, limit)
         scrambled = scramble(fragments, self._turns, self.flips, for_scrambling)
         if cutter.damages:
             scrambled = [each for each in scrambled if each.origin >= self._settings.missing]
@@ -95,7 +95,7 @@ class Generator:
 
     def ring_puzzle(self, draw: Floats, count: int) -> RingPuzzle | None:
         """The same puzzle as rings, if the kernels can make it."""
-        cutter, for_scrambling, for_cuts = self.read(draw, count)
+        cutter, for_scrambling, for_cuts = self.split_draw(draw, count)
         cut = cutter.rings(count, for_cuts)
         if cut is None:
             return None
@@ -107,20 +107,20 @@ class Generator:
         arguments = (cutter.target, count, seed, rings, placements, scale)
         return RingPuzzle(rings, placements, partial(self.printer.ring_faces, *arguments))
 
-    def described(self, draw: Floats) -> dict[str, str]:
-        """The user's functions and photos, as text that changes when they do."""
-        functions = {"cuts": self.own, "picture": self.printer and self.printer.function}
-        described: dict[str, str] = {}
+    def describe(self, draw: Floats) -> dict[str, str]:
+        """Names and hashes of the user's functions and photos, which change when those do."""
+        functions = {"cuts": self.custom, "picture": self.printer and self.printer.function}
+        description: dict[str, str] = {}
         for name, function in functions.items():
-            if function:  # Its name would not tell that it was edited, but one of its puzzles does.
+            if function:  # An edit changes its puzzles, but not its name.
                 digest = puzzle_digest(self.generate(draw, self.num_fragments).puzzle).hex()[:16]
-                described |= {name: name_of(function), f"{name}_digest": digest}
+                description |= {name: function_name(function), f"{name}_digest": digest}
         if self.printer and self.printer.photos:
             digests = "".join(photo.digest for photo in self.printer.photos)
-            described["picture"] = hashlib.sha256(digests.encode()).hexdigest()[:16]
-        return described
+            description["picture"] = hashlib.sha256(digests.encode()).hexdigest()[:16]
+        return description
 
-    def read(self, draw: Floats, count: int) -> tuple[Cutter, Floats, Floats]:
+    def split_draw(self, draw: Floats, count: int) -> tuple[Cutter, Floats, Floats]:
         """The cutter of the draw's target, and the uniforms for scrambling and for cutting."""
         cutter, cuts_start = self.cutters[int(draw[0] * len(self.cutters))], 1 + 2 * count
         if cutter.target is ANY_OUTLINE:
@@ -128,10 +128,10 @@ class Generator:
             cutter = Cutter(target, self._settings, self.rotations)
         return cutter, draw[1:cuts_start], draw[cuts_start : draw_size(count)]
 
-    def _most_vertices(self, count: int) -> int:
-        return max(cutter.most_vertices(count) for cutter in self.cutters)
+    def _vertex_limit(self, count: int) -> int:
+        return max(cutter.vertex_limit(count) for cutter in self.cutters)
 
-    def _recipe(self) -> Recipe | None:
+    def _cut_spec(self) -> CutSpec | None:
         settings, targets = self._settings, [cutter.target for cutter in self.cutters]
         if self.printer or not all(each.follows_paper and not each.wears for each in self.cutters):
             return None
@@ -140,7 +140,7 @@ class Generator:
         for row, ring in zip(padded, rings, strict=True):
             row[: len(ring)] = ring
         sizes = np.array([len(ring) for ring in rings])
-        return Recipe(padded, sizes, settings.cuts == "mondrian", int(settings.missing))
+        return CutSpec(padded, sizes, settings.cuts == "mondrian", int(settings.missing))
 
 
 def draw_size(count: int) -> int:

@@ -11,7 +11,7 @@ from ..internal.checks import load_by_name
 
 CutFunction = Callable[[Shape, int, np.random.Generator], Iterable[Any]]
 # Gaps, overlaps and overhangs may each be this share of the target, which allows for rounding.
-_SLACK = 1e-5
+_TOLERANCE = 1e-5
 
 
 def cut_function(cuts: str | CutFunction) -> CutFunction:
@@ -21,7 +21,7 @@ def cut_function(cuts: str | CutFunction) -> CutFunction:
     return function
 
 
-def name_of(function: Callable[..., Any]) -> str:
+def function_name(function: Callable[..., Any]) -> str:
     named = function if hasattr(function, "__qualname__") else type(function)
     return f"{named.__module__}:{named.__qualname__}"
 
@@ -30,7 +30,7 @@ def checked_cut(
     function: CutFunction, target: Shape, count: int, rng: np.random.Generator
 ) -> list[Shape]:
     """The function's fragments, or an error that says how they fail to tile the target."""
-    name, returned = f"The cut function {name_of(function)}", function(target, count, rng)
+    name, returned = f"The cut function {function_name(function)}", function(target, count, rng)
     returned = getattr(returned, "geoms", returned)
     if not np.iterable(returned):
         raise ValueError(f"{name} must return a list of polygons, not {type(returned).__name__}.")
@@ -50,7 +50,7 @@ def checked_cut(
     found = [
         fault.format(f"{100 * area / target.area:.3g}%")
         for fault, area in faults.items()
-        if area > _SLACK * target.area
+        if area > _TOLERANCE * target.area
     ]
     if found:
         raise ValueError(f"{name} does not tile the target: its fragments {' and '.join(found)}.")

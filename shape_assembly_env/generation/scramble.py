@@ -1,4 +1,4 @@
-"""From fragments that lie assembled to ones that tell nothing of where they were."""
+"""Scrambling assembled fragments, so that nothing reveals where they lay."""
 
 import math
 from collections.abc import Sequence
@@ -12,8 +12,8 @@ from ..face import Face
 from ..geometry import Shape, box_centre, edges_of, in_standard_order, longer_side
 from ..internal.arrays import Floats
 from ..internal.limits import check_limit
-from ..kernels.resetting import GRID, drawn_turning, shuffle
-from ..kernels.transforms import transform_in
+from ..kernels.resetting import GRID, random_turn, shuffle
+from ..kernels.transforms import as_transform
 from ..puzzle import Assembly, Pose, Puzzle, Rotations, moved_face
 from ..puzzle_set import PuzzleEntry
 from .printing.faces import centred_face, face_image, packed_pixels
@@ -21,7 +21,7 @@ from .seeding import seeded_rng
 
 _MAX_FACE_SIDE = 10_000
 # The grid is at least so many of the steps between floats, where the fragments lie.
-_LEAST_FLOAT_STEPS = 8
+_MIN_FLOAT_STEPS = 8
 
 
 class Scrambled(NamedTuple):
@@ -39,7 +39,7 @@ def scramble(
     scrambled, steps = [], 1 if rotations == "free" else int(rotations)
     grid = _grid_for(in_place)
     for origin, uniform in zip(order.tolist(), uniforms[len(in_place) :], strict=True):
-        angle, flip = drawn_turning(uniform, steps, bool(flips), rotations == "free")
+        angle, flip = random_turn(uniform, steps, bool(flips), rotations == "free")
         place = box_centre(in_place[origin])
         centred = Pose(*-place).apply(in_place[origin])
         # The inverse of the orientation; a mirroring with a turn is its own.
@@ -52,7 +52,7 @@ def scramble(
 
 
 def concealed(entry: PuzzleEntry) -> PuzzleEntry:
-    """A given puzzle without what may tell its solution, which still fits it.
+    """Remove anything from a given puzzle that could reveal its solution, which stays valid.
 
     A name may hold the seed, and a piece's id its row and column. Of the properties, only the
     sheet on which a piece was photographed stays. Files of earlier releases are not on the grid.
@@ -68,21 +68,21 @@ def concealed(entry: PuzzleEntry) -> PuzzleEntry:
 
 
 def _grid_for(fragments: Sequence[Shape]) -> float:
-    """A power of two, so that its multiples are exact."""
+    """The spacing to which coordinates are rounded: a power of two, so multiples are exact."""
     size = 2.0 ** round(math.log2(shapely.area(fragments).sum()) / 2)
     reach = np.abs(shapely.total_bounds(fragments)).max()
-    return max(GRID * size, _LEAST_FLOAT_STEPS * math.ulp(reach))
+    return max(GRID * size, _MIN_FLOAT_STEPS * math.ulp(reach))
 
 
 def _snapped(shape: Shape, grid: float, origin: Floats) -> Shape:
-    """Seen from `origin`, on the grid, and with its parts, holes and vertices in standard order."""
+    """Move `origin` to zero, round to the grid, and put the shape in canonical order."""
     # Adding zero clears the sign of a zero.
     shape = shapely.transform(shape, lambda points: np.rint((points - origin) / grid) * grid + 0.0)
     return in_standard_order(shapely.normalize(shape))
 
 
 def upright_face(face: Face, shape: Shape, pose: Pose) -> Face:
-    """The face of a centred `shape`, from that of `pose.apply(shape)`, which hides the pose."""
+    """Resample the face of `pose.apply(shape)` on a grid aligned with `shape`, hiding the pose."""
     to_picture = moved_face(face, pose.inverse()).transform.copy()
     density = math.sqrt(abs(np.linalg.det(face.transform[:, :2])))
     span = longer_side(shape) * np.abs(to_picture[:, :2]).max()
@@ -90,13 +90,13 @@ def upright_face(face: Face, shape: Shape, pose: Pose) -> Face:
     check_limit(span, _MAX_FACE_SIDE, finding, "Check the face's transform.")
     to_picture[:, :2] /= density
     image = face_image(
-        packed_pixels(face.image), density * edges_of(shape), transform_in(to_picture)
+        packed_pixels(face.image), density * edges_of(shape), as_transform(to_picture)
     )
     return centred_face(image, density)
 
 
 def scramble_puzzle(assembled: Puzzle, rotations: Rotations, seed: int) -> Assembly:
-    """The solution of a puzzle whose fragments lie in place, once `rotations` have turned them."""
+    """Scramble a puzzle whose fragments lie in place, and return the new puzzle's solution."""
     uniforms = seeded_rng(seed).random(2 * len(assembled.fragments))
     scrambled = scramble(assembled.fragments, rotations, assembled.flips, uniforms)
     of_target, *of_fragments = assembled.properties

@@ -14,5 +14,5 @@ def seeded_rng(seed: int | np.random.SeedSequence) -> np.random.Generator:
 
 
 def seed_of(draw: Floats, purpose: int = FOR_CUTS) -> int:
-    """A draw's last uniform seeds whatever needs an open-ended number of them."""
+    """The seed of an extra random stream for `purpose`, from a draw's last uniform."""
     return int(draw[-1] * 2**53) + purpose * 2**53

@@ -30,7 +30,7 @@ class Counts(NamedTuple):
 
 
 def checked_counts(given: object) -> Counts:
-    """From a number of fragments, or a pair of the least and the most."""
+    """Parse `num_fragments`, which is a number or a pair (least, most)."""
     if not isinstance(given, tuple | list):
         given = [check_count("num_fragments", given, 1, MAX_FRAGMENTS)] * 2
     if len(given) != 2:

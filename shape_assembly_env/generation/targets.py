@@ -33,16 +33,16 @@ PAPER_TARGETS = ("square", "pentagon", "hexagon")
 """The names of the three targets that the paper uses."""
 
 RANDOM = "random"
-_FEWEST_CORNERS, _MOST_CORNERS = 4, 14
+_MIN_CORNERS, _MAX_CORNERS = 4, 14
 # How far a corner may stray towards the next one, as a share of the angle between them.
 _JITTER = 0.7
 # How far a corner of a dented outline may lie inside the circle, in radii.
 _DEEPEST_DENT = 0.5
-_MOST_STRETCH = 1.6
+_MAX_STRETCH = 1.6
 
 
 def _outline(angles: Floats, radii: Floats, stretch: float = 1, turn: float = 0) -> Polygon:
-    """Its longer side is 1. Rounding keeps it the same where sines differ in the last bit."""
+    """A polygon from polar coordinates, 1 across, rounded so that every machine agrees."""
     points = radii * (stretch * np.cos(angles) + 1j * np.sin(angles)) * np.exp(1j * turn)
     corners = np.column_stack([points.real, points.imag])
     corners -= corners.min(axis=0)
@@ -53,21 +53,21 @@ def random_outline(seed: int) -> Polygon:
     """A polygon in an ellipse, at any angle. Two in three have their corners pushed inwards."""
     rng = seeded_rng(seed)
     for_count, for_dents, for_stretch, for_turn = rng.random(4)
-    count = _FEWEST_CORNERS + int(for_count * (_MOST_CORNERS - _FEWEST_CORNERS + 1))
+    count = _MIN_CORNERS + int(for_count * (_MAX_CORNERS - _MIN_CORNERS + 1))
     angles = 2 * np.pi * (np.arange(count) + _JITTER * rng.random(count)) / count
     radii = 1 - _DEEPEST_DENT * (for_dents < 2 / 3) * rng.random(count)
-    return _outline(angles, radii, _MOST_STRETCH**for_stretch, 2 * np.pi * for_turn)
+    return _outline(angles, radii, _MAX_STRETCH**for_stretch, 2 * np.pi * for_turn)
 
 
 # Stands for "random" in a list of targets. It is concave and has the most corners, so spaces that
 # hold its fragments hold those of any random outline.
 ANY_OUTLINE = _outline(
-    2 * np.pi * np.arange(_MOST_CORNERS) / _MOST_CORNERS, np.resize([1, 0.7], _MOST_CORNERS)
+    2 * np.pi * np.arange(_MAX_CORNERS) / _MAX_CORNERS, np.resize([1, 0.7], _MAX_CORNERS)
 )
 
 
 def read_targets(target: Any) -> list[Shape]:
-    """A name, a polygon, a list of corners, or a list of any of these."""
+    """Parse `target`: a name, a polygon, a list of corners, or a list of any of these."""
     if isinstance(target, str):
         check_choice("target", target, (*TARGETS, RANDOM))
         return [ANY_OUTLINE if target == RANDOM else TARGETS[target]]

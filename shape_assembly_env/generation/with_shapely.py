@@ -10,8 +10,8 @@ from ..geometry import Shape, is_convex, is_plain, longer_side, polygonal, polyg
 from ..internal.arrays import Floats
 from ..kernels.resetting import UNIFORMS_PER_CUT, choose_chord
 from .compiled.damage import CORNER_TRIES
-from .compiled.outlines import Rings, crossing_places, side_of
-from .compiled.straight import AREA_DECIMALS, CHORD_TRIES, LEAST_SHARE, PAPER_SIDES, POINTS_PER_SITE
+from .compiled.outlines import Rings, crossing_places, sub_ring
+from .compiled.straight import AREA_DECIMALS, CHORD_TRIES, MIN_SHARE, PAPER_SIDES, POINTS_PER_SITE
 
 
 def follows_paper(shape: Shape, cuts: str) -> bool:
@@ -56,14 +56,14 @@ def cut_voronoi(target: Shape, count: int, rng: np.random.Generator) -> list[Sha
 
 
 def _without_islands(fragments: list[Shape]) -> list[Shape]:
-    """A concave target can part a cell. Its smaller parts join the neighbour they touch most."""
+    """Give each cell's detached parts, in a concave target, to the neighbour they touch most."""
     ranked = [sorted(polygons_of(fragment), key=lambda part: -part.area) for fragment in fragments]
     fragments = [parts[0] for parts in ranked]
     for owner, parts in enumerate(ranked):
         for island in parts[1:]:
             borders = shapely.length(shapely.intersection(island, fragments))
-            heir = int(borders.argmax()) if borders.max() > 0 else owner
-            fragments[heir] = polygonal(fragments[heir].union(island))
+            best = int(borders.argmax()) if borders.max() > 0 else owner
+            fragments[best] = polygonal(fragments[best].union(island))
     return fragments
 
 
@@ -76,7 +76,7 @@ def _halve(fragment: Shape, rng: np.random.Generator, mondrian: bool) -> list[Sh
     for split in [_split_by_chord, _split_by_line] if is_plain(fragment) else [_split_by_line]:
         for _ in range(CHORD_TRIES):
             halves = split(fragment, rng, mondrian)
-            if halves and min(half.area for half in halves) >= LEAST_SHARE * fragment.area:
+            if halves and min(half.area for half in halves) >= MIN_SHARE * fragment.area:
                 return halves
     raise ValueError(
         "No straight cut leaves a fifth of the target on each side. Try a plainer one."
@@ -102,7 +102,7 @@ def _split_by_chord(fragment: Shape, rng: np.random.Generator, mondrian: bool) -
 
 
 def _axis_chord(ring: Floats, rng: np.random.Generator) -> Floats:
-    """Two places on the ring that face each other across its inside, along an axis."""
+    """The two positions on the ring of a random horizontal or vertical chord."""
     for_axis, for_level, for_stretch = rng.random(3)
     axis = int(2 * for_axis)
     level = ring[:, axis].min() + for_level * np.ptp(ring[:, axis])
@@ -114,7 +114,7 @@ def _axis_chord(ring: Floats, rng: np.random.Generator) -> Floats:
 def _split_ring(ring: Floats, one: float, other: float) -> list[Shape]:
     """Cut between two places, each an edge's index plus a share along that edge."""
     ends = sorted((one, other))
-    return [Polygon(side_of(ring, start, end, ring[:0])) for start, end in (ends, ends[::-1])]
+    return [Polygon(sub_ring(ring, start, end, ring[:0])) for start, end in (ends, ends[::-1])]
 
 
 def _split_by_line(fragment: Shape, rng: np.random.Generator, mondrian: bool) -> list[Shape]:
@@ -163,7 +163,7 @@ def distort(fragment: Shape, share: float, rng: np.random.Generator) -> Shape | 
 
 
 def with_outlines(fragment: Shape, wear: Callable[[Rings], Rings]) -> Shape:
-    """The fragment with the outer outline of each of its parts worn."""
+    """Apply `wear` to the outer ring of each of the fragment's parts."""
     parts: list[Polygon] = []
     for part in polygons_of(fragment):
         ring = ring_of(shapely.remove_repeated_points(part))
@@ -173,7 +173,7 @@ def with_outlines(fragment: Shape, wear: Callable[[Rings], Rings]) -> Shape:
 
 
 def _pull(ring: Floats, reach: int, wanted: float) -> Polygon | None:
-    """Pull the first vertex, in place of those nearer than `reach`, until the area is `wanted`."""
+    """Pull the first vertex inwards until the area is `wanted`, dropping those within `reach`."""
     kept = ring[reach : len(ring) - reach + 1]
     inwards = np.array(Polygon(ring).centroid.coords[0]) - ring[0]
     base = kept[0] - kept[-1]

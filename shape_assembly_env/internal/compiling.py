@@ -1,4 +1,4 @@
-"""How kernels are compiled: serial, free of the GIL, and cached where the disk allows.
+"""The decorators that compile kernels with numba: serial, without the GIL, and cached on disk.
 
 numba's own threads kill forked workers, so callers put Python threads above the kernels instead.
 
@@ -30,7 +30,7 @@ _OUR_PREFIX = "shape_assembly_"
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) )?import (\([^)]*\)|[^#\n]*)", re.MULTILINE)
 _IMPORTED_NAME = re.compile(r"([\w.]+)(?: as (\w+))?")
 _KEY_PREFIX = "_sources_"
-# Raise it once the tests pass with `linking` under a newer one.
+# Raise this once the tests pass with `linking` under a newer numba.
 _NEWEST_LINKED_NUMBA = (0, 68)
 _JIT = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
@@ -61,7 +61,7 @@ def view_kernel(function: Function) -> Function:
 
 @contextmanager
 def plain_interrupts() -> Iterator[None]:
-    """Raise Ctrl-C as the KeyboardInterrupt that it is.
+    """Turn the SystemError that Ctrl-C causes inside a kernel back into KeyboardInterrupt.
 
     numba calls into Python to return an array, so the interrupt lands there, and comes out as the
     cause of a SystemError, or of a chain of them.
@@ -93,7 +93,7 @@ def monomorphic(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    if not _JIT:  # Compiled arithmetic overflows and divides by zero without a word.
+    if not _JIT:  # Compiled code does not warn of overflow or division by zero.
         return np.errstate(all="ignore")(function)
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     # numba names its cache files after the function. With the key in their names, stale files are
@@ -111,7 +111,7 @@ def _compile(function: Function, **options: Any) -> Function:
 
 @cache
 def _lost_options() -> list[str]:
-    """Of our two that are not in numba's manual, those that this numba lacks."""
+    """Which of the two undocumented options that we use are missing from this numba."""
     target = getattr(numba.njit(lambda: None), "targetdescr", None)
     options = getattr(target, "options", None)
     return [name for name in ("_nrt", "no_cfunc_wrapper") if not hasattr(options, name)]
@@ -125,7 +125,7 @@ def _compile_and_save(compiled: Any, compile_for: Callable[[Any], Any], signatur
     gc.disable()  # Compiling makes millions of objects that all stay alive.
     try:
         return compile_for(signature)
-    except OSError:  # Only saving failed, so the code is there for the asking.
+    except OSError:  # Only saving failed, so the second call finds the code in memory.
         _report_unsaved(compiled.stats.cache_path)
         return compile_for(signature)
     finally:
@@ -144,7 +144,7 @@ def _report_unsaved(folder: str) -> None:
 
 @cache
 def _cache_key(module: Path) -> str:
-    """The key for a file's kernels. What was cached for them under other keys is deleted."""
+    """The cache key for a file's kernels. Cache files with any other key are deleted."""
     digest = hashlib.sha256()
     for text in sorted(map(_text_of, visible_sources(module))):
         digest.update(text.encode())
@@ -163,14 +163,14 @@ def visible_sources(module: Path) -> set[Path]:
         source, name = waiting.pop()
         seen.add((source, name))
         imports = _imports_of(source)
-        # A name that a package only passes on shows none of the package's other imports.
+        # For a name that a package re-exports, follow only that import.
         waiting |= (imports.get(name) or set().union(*imports.values())) - seen
     return {source for source, _ in seen}
 
 
 @cache
 def _imports_of(source: Path) -> dict[str, set[tuple[Path, str]]]:
-    """The file of each name that `source` imports from us, and for a package the name there."""
+    """Map each name that `source` imports from us to (its file, its name if in a package)."""
     imports: dict[str, set[tuple[Path, str]]] = defaultdict(set)
     for module, names in _IMPORT.findall(_text_of(source)):
         home = _file_of(module, source)

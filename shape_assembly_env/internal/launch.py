@@ -1,4 +1,4 @@
-"""The command's start and end: Ctrl-C when nothing of ours is there to catch it, and garbage.
+"""Signal handling, and the command's set-up for Ctrl-C and for garbage collection.
 
 The command cannot begin before this package has loaded, which takes a while, so the package
 imports this module first. A program that merely imports the package keeps its own handling.
@@ -23,7 +23,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 @contextmanager
 def handling(numbers: Iterable[int], handler: Callable[..., None]) -> Iterator[None]:
-    """Give the signals this handler meanwhile, where Python allows it: on the main thread."""
+    """Install a signal handler for the block. Off the main thread, it does nothing."""
     on_main_thread = threading.current_thread() is threading.main_thread()
     before = {number: signal.getsignal(number) for number in numbers if on_main_thread}
     try:
@@ -37,15 +37,15 @@ def handling(numbers: Iterable[int], handler: Callable[..., None]) -> Iterator[N
 
 @contextmanager
 def safe_interrupts(*, sigterm: bool = False) -> Iterator[None]:
-    """Ctrl-C, and with `sigterm` that too, raises KeyboardInterrupt at a moment when it is safe.
+    """Make Ctrl-C, and optionally SIGTERM, raise KeyboardInterrupt only where that is safe.
 
-    A signal for which the program has a use of its own is left alone.
+    A signal for which the program has installed its own handler is left alone.
     """
-    usual: dict[int, list[object]] = {
+    stock: dict[int, list[object]] = {
         signal.SIGINT: [signal.default_int_handler, _exit_quietly],
         signal.SIGTERM: [signal.SIG_DFL] if sigterm else [],
     }
-    with handling((each for each in usual if signal.getsignal(each) in usual[each]), _interrupt):
+    with handling((each for each in stock if signal.getsignal(each) in stock[each]), _interrupt):
         yield
 
 
@@ -80,7 +80,7 @@ def _exit_quietly(*_: object) -> None:
 
 
 def _is_the_command() -> bool:
-    if sys.argv[:1] == ["-m"]:  # So it stays until Python has imported the module's package.
+    if sys.argv[:1] == ["-m"]:  # Python replaces "-m" only after importing the package.
         return sys.orig_argv[-len(sys.argv)].removeprefix("-m") == "shape_assembly_env"
     return any(Path(program).stem == "shape-assembly" for program in sys.argv[:1])
 
@@ -89,4 +89,4 @@ if _is_the_command() and signal.getsignal(signal.SIGINT) is signal.default_int_h
     signal.signal(signal.SIGINT, _exit_quietly)
 if _is_the_command() and sys.argv[1:2] in (["solve"], ["show"]):  # They are over in seconds.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # The system frees what is left far sooner than a last search would.
+    atexit.register(gc.freeze)  # Skip the final collection; the system frees memory faster.

@@ -41,7 +41,7 @@ class LinkedKernel(CPUDispatcher):
 
 
 class _Cache(FunctionCache):
-    """numba would import all that it can compile, merely to load code that is compiled already."""
+    """Loads cached code without importing all of numba's compiler, as its own class does."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
@@ -50,7 +50,7 @@ class _Cache(FunctionCache):
 
 
 class _Flags(compiler.Flags):
-    """numba hashes and compares its flags for every operator that it types. This is quicker."""
+    """A faster `values`, which numba calls for every operator whose types it infers."""
 
     def values(self) -> dict[str, Any]:
         return _DEFAULT_FLAGS | self._values
@@ -107,7 +107,7 @@ def _callee_type(function: Callable[..., Any], allocates: bool) -> Any:
 
 @intrinsic
 def unchecked_rows(typing: Any, array: Any, start: Any, stop: Any) -> Any:
-    """numba's own slices allow for every case, which is slow both to compile and to run."""
+    """array[start:stop] with no bounds handling, which is faster to compile and to run."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         whole = context.make_array(array)(context, builder, arguments[0])

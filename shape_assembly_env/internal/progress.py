@@ -8,7 +8,7 @@ from numba.core import event
 from rich import progress
 from rich.console import Console
 
-# Quick work adds nothing to a log, and long work adds little.
+# When a log gets its first line of progress, and how often it gets more.
 FIRST_LINE_SECONDS = 3.0
 NEXT_LINE_SECONDS = 30.0
 _DESCRIPTION = progress.TextColumn("{task.description}", markup=False)
@@ -23,9 +23,9 @@ def progress_bar(shown: bool) -> progress.Progress:
 
 @contextmanager
 def waiting(text: str, limit: float | None = None) -> Iterator[None]:
-    """A spinner and a clock, for work that ends with its answer or after `limit` seconds.
+    """Show a spinner and the elapsed time, with the `limit` in seconds if there is one.
 
-    Once a kernel has had to be compiled, it says so.
+    If a kernel is compiled meanwhile, the text says so.
     """
     note = progress.TextColumn("" if limit is None else f"of {limit:g} s at most")
     spinner, clock = progress.SpinnerColumn(), progress.TimeElapsedColumn()
@@ -38,11 +38,11 @@ def waiting(text: str, limit: float | None = None) -> Iterator[None]:
 
 
 class _OnCompiling(event.Listener):
-    def __init__(self, tell: Callable[[], None]) -> None:
-        self._tell = tell
+    def __init__(self, notify: Callable[[], None]) -> None:
+        self._notify = notify
 
     def on_start(self, _: event.Event) -> None:
-        self._tell()
+        self._notify()
 
     def on_end(self, _: event.Event) -> None:
         pass

@@ -1,4 +1,4 @@
-"""What every stored format shares: a size limit, a version, and writes that lose nothing."""
+"""File handling that all stored formats share: size limits, versions, locks and atomic writes."""
 
 import json
 import os
@@ -40,7 +40,7 @@ def check_format(version: object, newest: int, kind: str) -> None:
 
 @contextmanager
 def located(place: object) -> Iterator[None]:
-    """Put `place` in front of any complaint about what is being read."""
+    """Re-raise any parsing error in the block as a ValueError that starts with `place`."""
     try:
         yield
     except KeyError as error:
@@ -51,7 +51,7 @@ def located(place: object) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path that takes the place of `path` once it is written whole."""
+    """Yield a temporary path, and move it onto `path` if the block succeeds."""
     with _writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         temporary = _temporary(path)
@@ -63,7 +63,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def check_writable(path: Path) -> None:
-    """Before long work. It tries, since permissions do not tell of a read-only disk."""
+    """Fail early if `path` cannot be written. Permissions alone would miss a read-only disk."""
     with _writing(path):
         first_new = next(each for each in (path, *path.parents) if each.parent.exists())
         first_new.parent.mkdir(exist_ok=True)  # Which fails if it is a file.
@@ -98,7 +98,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def _writing(path: Path) -> Iterator[None]:
-    """Name `path` in an OSError. The system's own names a temporary file, or nothing at all."""
+    """Make an OSError name `path`, instead of a temporary file or nothing."""
     try:
         yield
     except OSError as error:
@@ -118,7 +118,7 @@ def write_file(path: Path, content: str | bytes) -> None:
 
 
 def append_line(path: Path, line: str) -> None:
-    """Add a record to a JSON Lines file, in place of any half of one that a kill has left."""
+    """Append a JSON Lines record. A partial last line from a killed process is replaced."""
     with _writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a+b") as file:
@@ -138,7 +138,7 @@ def _end_last_line(file: BinaryIO) -> None:
 
 
 def read_records(path: Path, parse: Callable[[dict[str, Any]], Record]) -> list[Record]:
-    """The records that `append_line` wrote, without a last one that a kill cut short."""
+    """Parse the records that `append_line` wrote, ignoring a partial last line."""
     records = []
     for number, line in enumerate(read_bytes(path, 2**32).splitlines(keepends=True), 1):
         if line.strip() and not _is_cut_short(line):

@@ -1,4 +1,4 @@
-"""Small parts of the sentences that people are told."""
+"""Helpers for wording messages."""
 
 import re
 import zlib
@@ -18,18 +18,18 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(names: Iterable[str], most: int = 20) -> str:
-    """Each name once, and past the `most`, only how many more there are."""
+    """Join the distinct names with commas. After `most` of them, only count the rest."""
     distinct = list(dict.fromkeys(names))
     more = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
     return ", ".join(distinct[:most]) + more
 
 
 def without_folders(text: str) -> str:
-    """For files that people pass on: each path from outside is cut down to ".../name"."""
+    """Shorten each path outside the working folder to ".../name", for files that get shared."""
     return _FOLDERS.sub(r"\1.../", text)
 
 
 def shareable_name(name: str) -> str:
-    """`without_folders`, and a checksum in their place, so that different names stay so."""
+    """`without_folders`, plus a checksum if it removed any, so that names stay distinct."""
     short = without_folders(name)
     return name if short == name else f"{short} #{zlib.crc32(name.encode(errors='replace')):08x}"

@@ -1,4 +1,4 @@
-"""What an action means. Nothing else in the project decodes one.
+"""Decoding actions into placements. No other code decodes an action.
 
 A pixel action is fragment, row, column and, where there are several, an orientation. A continuous
 one is a score for each fragment, x, y and, where they are allowed, an angle and a mirroring. Both
@@ -9,7 +9,7 @@ import math
 
 from ..internal.arrays import Array, Floats
 from ..internal.compiling import tight_kernel
-from .boards import Rules
+from .boards import RuleSet
 
 
 @tight_kernel
@@ -20,7 +20,7 @@ def decode_orientation(orientation: int, rotations: int) -> tuple[float, bool]:
 
 
 @tight_kernel
-def in_space(action: Floats, slots: int, rules: Rules) -> bool:
+def in_space(action: Floats, slots: int, rules: RuleSet) -> bool:
     inside, orientations = True, rules.rotations * (1 + rules.flips)
     for axis in range(len(action)):
         value = action[axis]
@@ -33,7 +33,7 @@ def in_space(action: Floats, slots: int, rules: Rules) -> bool:
 
 
 @tight_kernel
-def decode(action: Floats, available: Array, rules: Rules, placement: Floats) -> None:
+def decode(action: Floats, available: Array, rules: RuleSet, placement: Floats) -> None:
     """Write the placement of an action that lies in its space."""
     slots = len(available)
     if rules.continuous:
@@ -50,7 +50,7 @@ def decode(action: Floats, available: Array, rules: Rules, placement: Floats) ->
 
 
 @tight_kernel
-def decode_each(actions: Floats, available: Array, rules: Rules, placements: Floats) -> int:
+def decode_each(actions: Floats, available: Array, rules: RuleSet, placements: Floats) -> int:
     """Decode every row. Return the index of the first that is outside the space, or else -1."""
     for row in range(len(actions)):
         if not in_space(actions[row], len(available), rules):
@@ -69,7 +69,7 @@ def _highest(scores: Floats, available: Array) -> int:
 
 
 @tight_kernel
-def _degrees(half_turns: float, rules: Rules) -> float:
+def _degrees(half_turns: float, rules: RuleSet) -> float:
     if rules.free:
         return 180 * half_turns + (360 if half_turns < 0 else 0)
     steps = round(half_turns / 2 * rules.rotations)

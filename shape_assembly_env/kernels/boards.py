@@ -6,8 +6,8 @@ import numpy as np
 
 from ..internal.arrays import Array, Flags, Floats, Ints, Picture, Record
 from ..internal.compiling import view_kernel
-from .coverage import PlacedShapes
-from .shapes import Shapes
+from .coverage import Scene
+from .shapes import Parts
 
 # A placement is a row of fragment, x, y, degrees and flip. It mirrors and turns the fragment, and
 # puts the middle of its new bounding box at (x, y).
@@ -17,7 +17,7 @@ NOT_PLACED = -1  # Replaces the fragment of a placement that proved invalid.
 NEW_EPISODE = -1
 NO_STEP_LIMIT = 2**62
 
-TALLY = np.dtype(
+STATS = np.dtype(
     [
         ("iou", float),
         ("coverage", float),
@@ -28,25 +28,25 @@ TALLY = np.dtype(
         ("truncated", bool),
         ("loaded", bool),  # false while the board's shapes are being replaced
         ("steps", np.int64),  # the placements played
-        ("recorded", np.int64),  # those in the history, which may have yet to be played
-        ("painted", np.int64),  # those that the colour observation shows, or NEW_EPISODE
-        ("judged", np.int64),  # those that the in_place reward has seen, or NEW_EPISODE
+        ("recorded", np.int64),  # placements in the history, played or not
+        ("painted", np.int64),  # placements that the colour observation shows, or NEW_EPISODE
+        ("rewarded", np.int64),  # placements that the in_place reward has seen, or NEW_EPISODE
         ("fragments", np.int64),
-        ("left", np.int64),
+        ("left", np.int64),  # fragments not yet placed
         ("target_area", float),
-        ("success_at", float),
-        ("inside", float),
-        ("covered", float),
-        ("cut_into", np.int64),  # counting the fragments that then went missing
-        ("least", np.int64),  # the range from which later puzzles draw that number
-        ("most", np.int64),
-        ("drawn", np.int64),  # how many puzzles the board has had
+        ("success_iou", float),
+        ("inside", float),  # the covered area inside the target
+        ("covered", float),  # the covered area in all
+        ("cut_into", np.int64),  # the number of fragments, including missing ones
+        ("min_count", np.int64),  # the range of that number in later puzzles
+        ("max_count", np.int64),
+        ("serial", np.int64),  # how many puzzles the board has had
     ],
     align=True,
 )
 
 
-class Rules(NamedTuple):
+class RuleSet(NamedTuple):
     resolution: int
     rotations: int
     flips: bool
@@ -62,54 +62,54 @@ class Boards(NamedTuple):
     """B boards of N fragments. The arrays of the observation type not in use are empty."""
 
     points: Floats  # (B, P, 2) centred, as given
-    laid: Floats  # (B, P, 2) where they lie
-    lines: Floats  # (B, P, 3)
+    laid: Floats  # (B, P, 2) in their poses
+    lines: Floats  # (B, P, 3) the line of each edge
     part_starts: Ints  # (B, parts + 1)
     shape_starts: Ints  # (B, N + 2)
     shape_boxes: Floats  # (B, N + 1, 4)
     part_boxes: Floats  # (B, parts, 4)
     placed: Flags  # (B, N + 1) by shape
     history: Floats  # (B, 2 N, 5) placements
-    tally: Array  # (B,) of TALLY
+    stats: Array  # (B,) of STATS
     available: Array  # (B, N) int8
     pictures: Picture  # (B, N + 1, R, R) by shape; the target's shows what remains of it
-    inked: Ints  # (B, N + 1) how many rows above and below its middle a picture may have ink
+    spans: Ints  # (B, N + 1) how far above and below its middle a picture is painted, in rows
     outlines: Array  # (B, N + 1, V, 2) float32, by shape
     poses: Array  # (B, N, 5) float32
 
 
-class Board(NamedTuple):
-    """One board's part of those arrays."""
+class BoardView(NamedTuple):
+    """Views of one board's rows in `Boards`."""
 
-    loose: Shapes
-    table: PlacedShapes
+    given: Parts
+    scene: Scene
     history: Floats
-    tally: Record
+    stats: Record
     available: Array
     pictures: Picture
-    inked: Ints
+    spans: Ints
     outlines: Array
     poses: Array
 
 
 @view_kernel
-def board_at(boards: Boards, index: int) -> Board:
+def board_at(boards: Boards, index: int) -> BoardView:
     part_starts, shape_starts = boards.part_starts[index], boards.shape_starts[index]
-    table = PlacedShapes(
-        Shapes(boards.laid[index], part_starts, shape_starts),
+    scene = Scene(
+        Parts(boards.laid[index], part_starts, shape_starts),
         boards.lines[index],
         boards.shape_boxes[index],
         boards.part_boxes[index],
         boards.placed[index],
     )
-    return Board(
-        Shapes(boards.points[index], part_starts, shape_starts),
-        table,
+    return BoardView(
+        Parts(boards.points[index], part_starts, shape_starts),
+        scene,
         boards.history[index],
-        boards.tally[index],
+        boards.stats[index],
         boards.available[index],
         boards.pictures[index],
-        boards.inked[index],
+        boards.spans[index],
         boards.outlines[index],
         boards.poses[index],
     )
@@ -128,17 +128,17 @@ def new_boards(count: int, fragments: int, points: int, side: int, vertices: int
         part_boxes=np.zeros((count, shapes, 4)),
         placed=np.zeros((count, shapes), bool),
         history=np.zeros((count, 2 * fragments, PLACEMENT_FIELDS)),
-        tally=np.zeros(count, TALLY),
+        stats=np.zeros(count, STATS),
         available=np.zeros((count, fragments), np.int8),
         pictures=np.zeros((count, shapes, side, side), np.uint8),
-        inked=np.zeros((count, shapes), np.int64),
+        spans=np.zeros((count, shapes), np.int64),
         outlines=np.zeros((count, shapes, vertices, 2), np.float32),
         poses=np.zeros((count, fragments, 0 if side else POSE_FIELDS), np.float32),
     )
 
 
-def with_room(boards: Boards, points: int, parts: int) -> Boards:
-    """Boards that hold so many points and parts: the same ones, if they do."""
+def with_capacity(boards: Boards, points: int, parts: int) -> Boards:
+    """Return the boards, with larger arrays if they cannot hold so many points and parts."""
     if points <= boards.points.shape[1] and parts <= boards.part_boxes.shape[1]:
         return boards
     wanted = dict.fromkeys(("points", "laid", "lines"), points + points // 2)

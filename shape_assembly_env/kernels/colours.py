@@ -11,12 +11,12 @@ from ..internal.compiling import kernel, monomorphic, tight_kernel
 from .boards import NEW_EPISODE, NOT_PLACED, Boards, board_at
 from .raster import INK, chord_at, fill, paint_and_move
 from .rings import bounds, centre
-from .shapes import TARGET, Shapes, orient, part_ring, parts_of, shape_points
-from .transforms import Transform, applied, followed_by, inverse, placing, transform_in
+from .shapes import TARGET, Parts, orient, part_ring, parts_of, shape_points
+from .transforms import Transform, apply, as_transform, compose, inverse, placement_map
 
-# A finer face than the canvas is averaged over as many as this many samples, each way.
-_MOST_SAMPLES = 8
-# A pixel outside the outline is seen only where none inside it is near.
+# A face that is finer than the canvas is averaged over up to this many samples each way.
+_MAX_SAMPLES = 8
+# The weight of a pixel outside the outline, so that it shows only if no inside one is near.
 _OUTSIDE_WEIGHT = 1e-6
 _ROUNDING = 1e-6  # in pixels
 
@@ -33,7 +33,7 @@ class Faces(NamedTuple):
 
 @cache
 def white_faces(count: int) -> Faces:
-    """To show fragments that have none."""
+    """Plain white faces, for fragments that have no picture."""
     pixels, transforms = np.full((count, 3), INK, np.uint8), np.tile(np.eye(2, 3), (count, 1, 1))
     return Faces(
         pixels, np.ones(count, bool), np.arange(count + 1), np.ones(count, int), transforms
@@ -42,20 +42,20 @@ def white_faces(count: int) -> Faces:
 
 @tight_kernel
 def size_of(faces: Faces, fragment: int) -> tuple[int, int]:
-    """Its image's width and height."""
+    """The width and height of a fragment's image."""
     width = faces.widths[fragment]
     return width, (faces.starts[fragment + 1] - faces.starts[fragment]) // width
 
 
 @kernel
-def mark_inside(faces: Faces, shapes: Shapes) -> None:
+def mark_inside(faces: Faces, shapes: Parts) -> None:
     for fragment in range(len(faces.widths)):
         width, height = size_of(faces, fragment)
-        to_pixels = transform_in(faces.transforms[fragment])
+        to_pixels = as_transform(faces.transforms[fragment])
         for part in parts_of(shapes, fragment + 1):
             ring = part_ring(shapes, part).copy()
             for point in ring:
-                point[0], point[1] = applied(to_pixels, point[0], point[1])
+                point[0], point[1] = apply(to_pixels, point[0], point[1])
             _, top, _, bottom = bounds(ring)
             for row in _centres_between(top, bottom, height):
                 left, right = chord_at(ring, row + 0.5, 1)
@@ -65,7 +65,7 @@ def mark_inside(faces: Faces, shapes: Shapes) -> None:
 
 @tight_kernel
 def _centres_between(low: float, high: float, count: int) -> range:
-    """The rows or columns, of so many, whose centres lie there. Both ends count."""
+    """The indices, below `count`, of the pixels whose centres lie in [low, high]."""
     first, last = low - 0.5 - _ROUNDING, high - 0.5 + _ROUNDING
     if not first <= last:
         return range(0)
@@ -77,36 +77,36 @@ def _centres_between(low: float, high: float, count: int) -> range:
 @monomorphic
 @kernel
 def paint_colours(boards: Boards, index: int, faces: Faces, colours: Picture) -> None:
-    """Bring (N + 1, 3, R, R) `colours` up to date: the board, then the fragments that wait."""
+    """Bring (N + 1, 3, R, R) `colours` up to date: the board, then the unplaced fragments."""
     board = board_at(boards, index)
-    loose, tally, flat = board.loose, board.tally, colours.reshape(len(colours), -1)
-    if not (tally["loaded"] and len(faces.widths) == tally["fragments"]):
+    given, stats, flat = board.given, board.stats, colours.reshape(len(colours), -1)
+    if not (stats["loaded"] and len(faces.widths) == stats["fragments"]):
         return
-    if tally["painted"] == NEW_EPISODE:
-        tally["painted"] = 0
+    if stats["painted"] == NEW_EPISODE:
+        stats["painted"] = 0
         for shape in range(len(colours)):
             fill(flat[shape], 0, flat.shape[1], 0)
             if shape != TARGET and board.available[shape - 1]:
-                box, still = bounds(shape_points(loose, shape)), (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
-                _print(faces, shape - 1, still, box, board.pictures[shape], colours[shape])
-    moved = Shapes(np.empty(loose.points.shape), loose.part_starts, loose.shape_starts)
-    while tally["painted"] < tally["steps"]:
-        placement = board.history[tally["painted"]]
-        tally["painted"] += 1
+                box, identity = bounds(shape_points(given, shape)), (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
+                _blit(faces, shape - 1, identity, box, board.pictures[shape], colours[shape])
+    moved = Parts(np.empty(given.points.shape), given.part_starts, given.shape_starts)
+    while stats["painted"] < stats["steps"]:
+        placement = board.history[stats["painted"]]
+        stats["painted"] += 1
         if placement[0] == NOT_PLACED:
             continue
         shape, x, y, flip = int(placement[0]) + 1, placement[1], placement[2], placement[4] != 0
         fill(flat[shape], 0, flat.shape[1], 0)
         mask = np.zeros(colours.shape[2:], np.uint8)
-        orient(loose, shape, placement[3], flip, moved)
+        orient(given, shape, placement[3], flip, moved)
         centre(shape_points(moved, shape))
         paint_and_move(moved, shape, x, y, mask, INK)
-        pose = placing(shape_points(loose, shape), x, y, placement[3], flip)
-        _print(faces, shape - 1, pose, bounds(shape_points(moved, shape)), mask, colours[TARGET])
+        pose = placement_map(shape_points(given, shape), x, y, placement[3], flip)
+        _blit(faces, shape - 1, pose, bounds(shape_points(moved, shape)), mask, colours[TARGET])
 
 
 @tight_kernel
-def _print(
+def _blit(
     faces: Faces,
     fragment: int,
     pose: Transform,
@@ -114,12 +114,12 @@ def _print(
     mask: Picture,
     picture: Picture,
 ) -> None:
-    """Show the posed face on a (3, R, R) picture, wherever `mask` has ink inside the box."""
+    """Draw the posed face on a (3, R, R) picture, wherever `mask` is set inside the box."""
     side = len(mask)
-    to_face = followed_by((1 / side, 0.0, -0.5, 0.0, -1 / side, 0.5), inverse(pose))
-    to_face = followed_by(to_face, transform_in(faces.transforms[fragment]))
+    to_face = compose((1 / side, 0.0, -0.5, 0.0, -1 / side, 0.5), inverse(pose))
+    to_face = compose(to_face, as_transform(faces.transforms[fragment]))
     pitch = max(math.hypot(to_face[0], to_face[3]), math.hypot(to_face[1], to_face[4]))
-    samples = max(1, math.ceil(min(pitch, _MOST_SAMPLES) - _ROUNDING))
+    samples = max(1, math.ceil(min(pitch, _MAX_SAMPLES) - _ROUNDING))
     columns = _centres_between((0.5 + box[0]) * side, (0.5 + box[2]) * side, side)
     for row in _centres_between((0.5 - box[3]) * side, (0.5 - box[1]) * side, side):
         for column in columns:
@@ -135,13 +135,13 @@ def _print(
 def _mean_colour(
     faces: Faces, fragment: int, to_face: Transform, column: int, row: int, samples: int
 ) -> tuple[int, int, int]:
-    """Over a pixel of the canvas, of bilinear samples of what is inside the outline."""
+    """A canvas pixel's colour: the mean of bilinear samples from inside the outline."""
     start, (width, height) = faces.starts[fragment], size_of(faces, fragment)
     red = green = blue = total = 0.0
     step = 1 / samples
     for down in range(samples):
         for across in range(samples):
-            x, y = applied(to_face, column + (across + 0.5) * step, row + (down + 0.5) * step)
+            x, y = apply(to_face, column + (across + 0.5) * step, row + (down + 0.5) * step)
             left, right_share = _neighbours(x, width)
             upper, lower_share = _neighbours(y, height)
             for corner in range(4):
@@ -160,7 +160,7 @@ def _mean_colour(
 
 @tight_kernel
 def _neighbours(place: float, count: int) -> tuple[int, float]:
-    """The pixel whose centre is at or before a place, and the next one's share of it."""
+    """For linear interpolation: the pixel at or before a position, and the next one's weight."""
     clamped = min(place - 0.5, count - 1.0) if place > 0.5 else 0.0
     pixel = int(clamped + _ROUNDING)
     return pixel, clamped - pixel if clamped - pixel > _ROUNDING else 0.0

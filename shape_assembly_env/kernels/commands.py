@@ -7,9 +7,9 @@ import numpy as np
 from ..internal.arrays import Array, Flags, Floats, Ints
 from ..internal.compiling import kernel, monomorphic, tight_kernel
 from .actions import decode, in_space
-from .boards import Boards, Rules, board_at
-from .coverage import Workspace, new_workspace
-from .resetting import CutRings, Recipe, cut_puzzle, drawn_count, new_cut_rings
+from .boards import Boards, RuleSet, board_at
+from .coverage import Buffers, new_buffers
+from .resetting import CutRings, CutSpec, cut_puzzle, drawn_count, new_cut_rings
 from .rules import begin, play_recorded
 from .streams import fill_uniforms
 
@@ -28,14 +28,14 @@ class Inputs(NamedTuple):
 
 @monomorphic
 @tight_kernel
-def plan_step(inputs: Inputs, tallies: Array, rules: Rules, slots: int, over: Flags) -> int:
+def plan_step(inputs: Inputs, records: Array, rules: RuleSet, slots: int, over: Flags) -> int:
     """Mark the finished boards in `over`, have the others step, and return how many are finished.
 
     If a board that is to step has an action outside the space, it returns -1 - that board's index.
     """
     count = 0
     for index in range(len(over)):
-        over[index] = tallies[index]["terminated"] or tallies[index]["truncated"]
+        over[index] = records[index]["terminated"] or records[index]["truncated"]
         if not over[index] and not in_space(inputs.actions[index], slots, rules):
             return -1 - index
         inputs.commands[index] = WAIT if over[index] else STEP
@@ -44,52 +44,52 @@ def plan_step(inputs: Inputs, tallies: Array, rules: Rules, slots: int, over: Fl
 
 
 @tight_kernel
-def draw_next(inputs: Inputs, tallies: Array, streams: Array, chosen: Flags, command: int) -> None:
-    """Give the chosen boards the next draws of their streams, and the command that begins them."""
+def draw_next(inputs: Inputs, records: Array, streams: Array, chosen: Flags, command: int) -> None:
+    """Give each chosen board the next draw of its stream, and the command that starts it."""
     for index in range(len(chosen)):
         if chosen[index]:
-            tally, draw = tallies[index], inputs.draws[index]
+            stats, draw = records[index], inputs.draws[index]
             fill_uniforms(streams[index], draw)
-            tally["cut_into"] = drawn_count(draw[0], tally["least"], tally["most"])
-            tally["drawn"] += 1
-            tally["loaded"], tally["recorded"], inputs.commands[index] = False, 0, command
+            stats["cut_into"] = drawn_count(draw[0], stats["min_count"], stats["max_count"])
+            stats["serial"] += 1
+            stats["loaded"], stats["recorded"], inputs.commands[index] = False, 0, command
 
 
 @monomorphic
 @kernel
 def execute(
-    boards: Boards, rules: Rules, recipe: Recipe, inputs: Inputs, first: int, stop: int
+    boards: Boards, rules: RuleSet, spec: CutSpec, inputs: Inputs, first: int, stop: int
 ) -> None:
     """Carry out the commands of boards `first` to `stop`."""
-    slots, work = boards.available.shape[1], new_workspace(boards.points.shape[1])
-    cut, order = new_cut_rings(slots, recipe.targets.shape[1]), np.empty(slots, np.int64)
-    _execute(boards, rules, recipe, inputs, first, stop, work, cut, order)
+    slots, work = boards.available.shape[1], new_buffers(boards.points.shape[1])
+    cut, order = new_cut_rings(slots, spec.targets.shape[1]), np.empty(slots, np.int64)
+    _execute(boards, rules, spec, inputs, first, stop, work, cut, order)
 
 
 @tight_kernel
 def _execute(
     boards: Boards,
-    rules: Rules,
-    recipe: Recipe,
+    rules: RuleSet,
+    spec: CutSpec,
     inputs: Inputs,
     first: int,
     stop: int,
-    work: Workspace,
+    work: Buffers,
     cut: CutRings,
     order: Ints,
 ) -> None:
-    """Python can be interrupted anywhere, so this trusts no command to suit its board."""
+    """Commands are checked against each board's state, as Ctrl-C can stop Python anywhere."""
     for index in range(first, stop):
         board, command = board_at(boards, index), inputs.commands[index]
-        tally = board.tally
+        stats = board.stats
         if command == CUT:
-            cut_puzzle(board, rules, recipe, inputs.draws[index], cut, order)
+            cut_puzzle(board, rules, spec, inputs.draws[index], cut, order)
         if command >= BEGIN:
             begin(board, rules)
-        if command != WAIT and tally["loaded"]:
-            if command == STEP and tally["recorded"] < len(board.history):
-                placement = board.history[tally["recorded"]]
+        if command != WAIT and stats["loaded"]:
+            if command == STEP and stats["recorded"] < len(board.history):
+                placement = board.history[stats["recorded"]]
                 decode(inputs.actions[index], board.available, rules, placement)
-                tally["recorded"] += 1
+                stats["recorded"] += 1
             play_recorded(board, rules, work)
         inputs.commands[index] = WAIT

@@ -13,11 +13,11 @@ import numpy as np
 from ..internal.arrays import Flags, Floats, Ints
 from ..internal.compiling import kernel, rows, tight_kernel, view_kernel
 from .rings import bounds, copy_points, orient_ring, ring_area, shift
-from .shapes import TARGET, Shapes, part_ring, parts_of
-from .transforms import Transform, mirrors
+from .shapes import TARGET, Parts, part_ring, parts_of
+from .transforms import Transform, is_reflection
 
 # Buffer rows for each point of the puzzle. A cut adds at most 4 vertices, and each edge has cut at
-# most once among the cells that wait. `clip` needs 2 more for its output, and the rest is a margin.
+# most once among the pending cells. `clip` needs 2 more for its output, and the rest is a margin.
 _ROWS_PER_POINT = 10
 # Rounding decides the direction of an edge this short, so it must not cut.
 _SHORT_EDGE = 1e-11
@@ -25,99 +25,101 @@ _SHORT_EDGE = 1e-11
 _ON_LINE = 1e-15
 
 
-class PlacedShapes(NamedTuple):
-    """The shapes where they lie."""
+class Scene(NamedTuple):
+    """The shapes in their poses, with the lines and bounding boxes that clipping needs."""
 
-    shapes: Shapes
+    shapes: Parts
     lines: Floats  # (P, 3) of the edge from each point on, as `_edge_line` gives it
     shape_boxes: Floats  # (shapes, 4) left, bottom, right, top
     part_boxes: Floats  # (parts, 4)
     placed: Flags  # (shapes,) false for the target
 
 
-class Workspace(NamedTuple):
-    obstacles: Ints  # (room,) the placed parts near the part in hand
-    stack: Floats  # (room, 2) the vertices of the cells that wait
+class Buffers(NamedTuple):
+    obstacles: Ints  # (room,) the placed parts near the one that is being clipped
+    stack: Floats  # (room, 2) the vertices of the pending cells
     waiting: Ints  # (room, 2) each cell's number of vertices, and its next obstacle
     cell: Floats  # (room, 2)
     spare: Floats  # (room, 2)
 
 
 @kernel
-def new_table(shapes: Shapes) -> PlacedShapes:
-    """With nothing placed or measured yet."""
+def new_scene(shapes: Parts) -> Scene:
+    """A scene in which nothing is placed or indexed yet."""
     count, parts = len(shapes.shape_starts) - 1, len(shapes.part_starts) - 1
     lines, placed = np.empty((len(shapes.points), 3)), np.zeros(count, np.bool_)
-    return PlacedShapes(shapes, lines, np.empty((count, 4)), np.empty((parts, 4)), placed)
+    return Scene(shapes, lines, np.empty((count, 4)), np.empty((parts, 4)), placed)
 
 
 @kernel
-def new_workspace(points: int) -> Workspace:
+def new_buffers(points: int) -> Buffers:
     """Allocate buffers that are large enough for any placement of shapes with so many points."""
     room = _ROWS_PER_POINT * points
     rings = np.empty((3, room, 2))
-    return Workspace(
+    return Buffers(
         np.empty(room, np.int64), rings[0], np.empty((room, 2), np.int64), rings[1], rings[2]
     )
 
 
 @tight_kernel
-def measure_shape(table: PlacedShapes, shape: int) -> None:
-    """Note the boxes and lines of a shape where it now lies."""
+def index_shape(scene: Scene, shape: int) -> None:
+    """Store a shape's bounding boxes and edge lines, after it has moved."""
     left = bottom = math.inf
     right = top = -math.inf
-    for part in parts_of(table.shapes, shape):
-        ring, lines = part_ring(table.shapes, part), _part_lines(table, part)
+    for part in parts_of(scene.shapes, shape):
+        ring, lines = part_ring(scene.shapes, part), _part_lines(scene, part)
         box = bounds(ring)
-        _store(box, table.part_boxes[part])
+        _store(box, scene.part_boxes[part])
         left, bottom = min(left, box[0]), min(bottom, box[1])
         right, top = max(right, box[2]), max(top, box[3])
         for edge in range(len(ring)):
             lines[edge, 0], lines[edge, 1], lines[edge, 2] = _edge_line(ring, edge)
-    _store((left, bottom, right, top), table.shape_boxes[shape])
+    _store((left, bottom, right, top), scene.shape_boxes[shape])
 
 
 @view_kernel
-def _part_lines(table: PlacedShapes, part: int) -> Floats:
-    return rows(table.lines, table.shapes.part_starts[part], table.shapes.part_starts[part + 1])
+def _part_lines(scene: Scene, part: int) -> Floats:
+    return rows(scene.lines, scene.shapes.part_starts[part], scene.shapes.part_starts[part + 1])
 
 
 @tight_kernel
-def overlap_ratio(target: float, inside: float, covered: float) -> float:
+def iou_from_areas(target: float, inside: float, covered: float) -> float:
     """IoU, from the target's area and the areas covered inside it and in all."""
     return min(1.0, inside / (target + covered - inside))
 
 
 @tight_kernel
-def newly_covered(table: PlacedShapes, shape: int, work: Workspace) -> tuple[float, float]:
-    """The area of `shape` on no placed shape: inside the target, and in all."""
+def newly_covered(scene: Scene, shape: int, work: Buffers) -> tuple[float, float]:
+    """The area that `shape` adds to the placed shapes: inside the target, and in all."""
     inside = covered = 0.0
-    for part in parts_of(table.shapes, shape):
-        part_inside, part_covered = _uncovered_cells(table, part, work)
+    for part in parts_of(scene.shapes, shape):
+        part_inside, part_covered = _uncovered_cells(scene, part, work)
         inside += part_inside
         covered += part_covered
     return inside, covered
 
 
 @kernel
-def shared_area(shapes: Shapes, shape: int, other: int, motion: Transform) -> float:
-    """The area that `shape` shares with `other`, once a rigid `motion` has moved it."""
+def shared_area(shapes: Parts, shape: int, other: int, transform: Transform) -> float:
+    """The area of the intersection of `other` with `shape`, moved by a rigid `transform`."""
     only_other = rows(shapes.shape_starts, other, other + 2)
-    as_target = new_table(Shapes(shapes.points, shapes.part_starts, only_other))
-    measure_shape(as_target, TARGET)
-    work, area = new_workspace(len(shapes.points)), 0.0
+    as_target = new_scene(Parts(shapes.points, shapes.part_starts, only_other))
+    index_shape(as_target, TARGET)
+    work, area = new_buffers(len(shapes.points)), 0.0
     for part in parts_of(shapes, shape):
         ring = rows(work.stack, 0, len(part_ring(shapes, part)))
-        orient_ring(part_ring(shapes, part), motion[4], -motion[1], mirrors(motion), ring)
-        shift(ring, motion[2], motion[5])
+        orient_ring(
+            part_ring(shapes, part), transform[4], -transform[1], is_reflection(transform), ring
+        )
+        shift(ring, transform[2], transform[5])
         area += _area_on_target(as_target, ring, work)
     return area
 
 
 @tight_kernel
-def _uncovered_cells(table: PlacedShapes, part: int, work: Workspace) -> tuple[float, float]:
-    ring = part_ring(table.shapes, part)
-    obstacles = _list_obstacles(table, bounds(ring), work.obstacles)
+def _uncovered_cells(scene: Scene, part: int, work: Buffers) -> tuple[float, float]:
+    ring = part_ring(scene.shapes, part)
+    obstacles = _list_obstacles(scene, bounds(ring), work.obstacles)
     copy_points(ring, work.stack)
     work.waiting[0, 0], work.waiting[0, 1] = len(ring), 0
     cells, top = 1, len(ring)
@@ -128,15 +130,15 @@ def _uncovered_cells(table: PlacedShapes, part: int, work: Workspace) -> tuple[f
         top -= size
         cell, spare = work.cell, work.spare
         copy_points(rows(work.stack, top, top + size), cell)
-        hit = _first_hit(table, rows(cell, 0, size), rows(work.obstacles, 0, obstacles), first)
+        hit = _first_hit(scene, rows(cell, 0, size), rows(work.obstacles, 0, obstacles), first)
         if hit == obstacles:
-            inside += _area_on_target(table, rows(work.stack, top, top + size), work)
+            inside += _area_on_target(scene, rows(work.stack, top, top + size), work)
             covered += max(0.0, ring_area(rows(work.stack, top, top + size)))
             continue
-        obstacle = _part_lines(table, work.obstacles[hit])
+        obstacle = _part_lines(scene, work.obstacles[hit])
         for edge in range(len(obstacle)):
             line = _line_at(obstacle, edge)
-            if depths(rows(cell, 0, size), line)[0] >= -_ON_LINE:
+            if distance_range(rows(cell, 0, size), line)[0] >= -_ON_LINE:
                 continue
             free = rows(work.stack, top, len(work.stack))
             outside = clip(rows(cell, 0, size), (-line[0], -line[1], -line[2]), free)
@@ -151,40 +153,40 @@ def _uncovered_cells(table: PlacedShapes, part: int, work: Workspace) -> tuple[f
 
 
 @tight_kernel
-def _list_obstacles(table: PlacedShapes, box: tuple[float, float, float, float], out: Ints) -> int:
+def _list_obstacles(scene: Scene, box: tuple[float, float, float, float], out: Ints) -> int:
     """List the placed parts whose boxes meet `box` in `out`, and return their number."""
     count = 0
-    for shape in range(len(table.placed)):
-        if table.placed[shape] and _boxes_meet(box, table.shape_boxes[shape]):
-            for part in parts_of(table.shapes, shape):
-                if _boxes_meet(box, table.part_boxes[part]):
+    for shape in range(len(scene.placed)):
+        if scene.placed[shape] and _boxes_meet(box, scene.shape_boxes[shape]):
+            for part in parts_of(scene.shapes, shape):
+                if _boxes_meet(box, scene.part_boxes[part]):
                     out[count] = part
                     count += 1
     return count
 
 
 @tight_kernel
-def _first_hit(table: PlacedShapes, cell: Floats, obstacles: Ints, first: int) -> int:
+def _first_hit(scene: Scene, cell: Floats, obstacles: Ints, first: int) -> int:
     box = bounds(cell)
     for i in range(first, len(obstacles)):
-        near = _boxes_meet(box, table.part_boxes[obstacles[i]])
-        if near and not _separated(cell, _part_lines(table, obstacles[i])):
+        near = _boxes_meet(box, scene.part_boxes[obstacles[i]])
+        if near and not _separated(cell, _part_lines(scene, obstacles[i])):
             return i
     return len(obstacles)
 
 
 @tight_kernel
-def _area_on_target(table: PlacedShapes, ring: Floats, work: Workspace) -> float:
+def _area_on_target(scene: Scene, ring: Floats, work: Buffers) -> float:
     box = bounds(ring)
     area = 0.0
-    for part in parts_of(table.shapes, TARGET):
-        if not _boxes_meet(box, table.part_boxes[part]):
+    for part in parts_of(scene.shapes, TARGET):
+        if not _boxes_meet(box, scene.part_boxes[part]):
             continue
-        window = _part_lines(table, part)
+        window = _part_lines(scene, part)
         cell, out, spare = ring, work.cell, work.spare
         for edge in range(len(window)):
             line = _line_at(window, edge)
-            if depths(cell, line)[0] >= -_ON_LINE:
+            if distance_range(cell, line)[0] >= -_ON_LINE:
                 continue
             cell = rows(out, 0, clip(cell, line, out))
             out, spare = spare, out
@@ -199,7 +201,7 @@ def _area_on_target(table: PlacedShapes, ring: Floats, work: Workspace) -> float
 def _separated(cell: Floats, obstacle: Floats) -> bool:
     """Whether the cell lies wholly outside one of the obstacle's edges."""
     for edge in range(len(obstacle)):
-        if depths(cell, _line_at(obstacle, edge))[1] <= _ON_LINE:
+        if distance_range(cell, _line_at(obstacle, edge))[1] <= _ON_LINE:
             return True
     return False
 
@@ -211,7 +213,7 @@ def _line_at(lines: Floats, edge: int) -> tuple[float, float, float]:
 
 @tight_kernel
 def _edge_line(ring: Floats, edge: int) -> tuple[float, float, float]:
-    """(a, b, c) with a x + b y + c about the distance inside the edge; 1 for a short edge."""
+    """(a, b, c), where a x + b y + c is about the distance inside the edge, or 1 if it is short."""
     end = edge + 1 if edge + 1 < len(ring) else 0
     a, b = ring[edge, 1] - ring[end, 1], ring[end, 0] - ring[edge, 0]
     length = abs(a) + abs(b)
@@ -222,8 +224,8 @@ def _edge_line(ring: Floats, edge: int) -> tuple[float, float, float]:
 
 
 @tight_kernel
-def depths(cell: Floats, line: tuple[float, float, float]) -> tuple[float, float]:
-    """How far inside the line the cell's least and most deep vertices are."""
+def distance_range(cell: Floats, line: tuple[float, float, float]) -> tuple[float, float]:
+    """The least and the greatest signed distance of the cell's vertices from the line."""
     least = most = line[0] * cell[0, 0] + line[1] * cell[0, 1] + line[2]
     for i in range(1, len(cell)):
         depth = line[0] * cell[i, 0] + line[1] * cell[i, 1] + line[2]
@@ -233,7 +235,7 @@ def depths(cell: Floats, line: tuple[float, float, float]) -> tuple[float, float
 
 @tight_kernel
 def clip(cell: Floats, line: tuple[float, float, float], out: Floats) -> int:
-    """Write what lies inside the line, and return its number of vertices."""
+    """Clip a convex cell to a half-plane (Sutherland-Hodgman). Return the vertex count in `out`."""
     if 2 * len(cell) > len(out):
         raise RuntimeError("A clipping buffer is too small. Please report this puzzle as a bug.")
     count = 0

@@ -1,4 +1,4 @@
-"""Pictures: a pixel belongs to a shape if its centre does."""
+"""Rasterisation. A pixel belongs to a shape if its centre does."""
 
 import math
 
@@ -7,15 +7,15 @@ import numpy as np
 from ..internal.arrays import Floats, Picture
 from ..internal.compiling import kernel, rows, tight_kernel
 from .rings import bounds, centre, shift
-from .shapes import Shapes, orient, part_ring, parts_of, shape_points
+from .shapes import Parts, orient, part_ring, parts_of, shape_points
 
 INK = 255
-# A placement this near a pixel's corner, in pixels, is on it but for rounding.
+# A placement within this many pixels of a pixel's corner is snapped to it.
 _ON_CORNER = 1e-9
 
 
 @tight_kernel
-def paint(shapes: Shapes, shape: int, picture: Picture, row: int, column: int, ink: int) -> int:
+def paint(shapes: Parts, shape: int, picture: Picture, row: int, column: int, ink: int) -> int:
     """Fill a centred shape, with its origin at the top-left corner of pixel (row, column).
 
     It returns how many rows above or below that corner the shape may reach.
@@ -31,7 +31,7 @@ def paint(shapes: Shapes, shape: int, picture: Picture, row: int, column: int, i
 
 @tight_kernel
 def paint_and_move(
-    shapes: Shapes, shape: int, x: float, y: float, picture: Picture, ink: int
+    shapes: Parts, shape: int, x: float, y: float, picture: Picture, ink: int
 ) -> None:
     """Move a centred shape to (x, y) on the canvas, and fill it there.
 
@@ -68,7 +68,7 @@ def _first_below(y: float) -> int:
 
 @tight_kernel
 def chord_at(ring: Floats, height: float, scale: int) -> tuple[float, float]:
-    """Where a level line enters and leaves a convex ring whose heights are times `scale`."""
+    """The x range in which a horizontal line crosses a convex ring, whose y is times `scale`."""
     left, right, last = math.inf, -math.inf, len(ring) - 1
     for i in range(len(ring)):
         low, high = (last, i) if ring[last, 1] < ring[i, 1] else (i, last)
@@ -89,19 +89,19 @@ def fill(pixels: Picture, start: int, end: int, ink: int) -> None:
 
 
 @tight_kernel
-def blank(picture: Picture, reach: int) -> None:
+def clear_rows(picture: Picture, reach: int) -> None:
     """Clear so many rows above and below the middle."""
     middle = len(picture) // 2
-    inked = rows(picture, middle - min(reach, middle), middle + min(reach, middle))
-    for row in range(len(inked)):
+    spans = rows(picture, middle - min(reach, middle), middle + min(reach, middle))
+    for row in range(len(spans)):
         for column in range(len(picture)):
-            inked[row, column] = 0
+            spans[row, column] = 0
 
 
 @kernel
-def draw_centred(shapes: Shapes, shape: int, degrees: float, flip: bool, picture: Picture) -> None:
+def draw_centred(shapes: Parts, shape: int, degrees: float, flip: bool, picture: Picture) -> None:
     """Paint the shape, mirrored and turned, with its bounding box centred on the picture."""
-    turned = Shapes(np.empty_like(shapes.points), shapes.part_starts, shapes.shape_starts)
+    turned = Parts(np.empty_like(shapes.points), shapes.part_starts, shapes.shape_starts)
     orient(shapes, shape, degrees, flip, turned)
     centre(shape_points(turned, shape))
     paint(turned, shape, picture, len(picture) // 2, len(picture) // 2, INK)

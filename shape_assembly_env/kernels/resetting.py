@@ -11,11 +11,11 @@ import numpy as np
 from ..internal.arrays import Floats, Ints
 from ..internal.compiling import kernel, rows, tight_kernel
 from .actions import decode_orientation
-from .boards import Board, Rules
+from .boards import BoardView, RuleSet
 from .rings import centre, copy_points, orient_ring, ring_area, turn, write_padded
 from .shapes import TARGET, part_ring
 
-# The first uniform's leading digits choose the target, and those after so many bits the count.
+# The first uniform's leading bits choose the target, and those after this many the count.
 _TARGET_BITS = 24
 UNIFORMS_PER_CUT = 4
 # Scrambled coordinates are multiples of this share of the puzzle's size. The rounding errors of a
@@ -31,7 +31,9 @@ class CutRings(NamedTuple):
     areas: Floats  # (N,)
 
 
-class Recipe(NamedTuple):
+class CutSpec(NamedTuple):
+    """What the step kernel needs to cut puzzles by the paper's rule."""
+
     targets: Floats  # (T, V, 2) centred rings
     sizes: Ints  # (T,)
     mondrian: bool
@@ -47,14 +49,14 @@ def drawn_count(uniform: float, least: int, most: int) -> int:
 
 @tight_kernel
 def cut_puzzle(
-    board: Board, rules: Rules, recipe: Recipe, draw: Floats, cut: CutRings, order: Ints
+    board: BoardView, rules: RuleSet, spec: CutSpec, draw: Floats, cut: CutRings, order: Ints
 ) -> None:
     """Put the draw's shapes on the board, each as one part."""
-    count, loose = board.tally["cut_into"], board.loose
-    kept = board.tally["fragments"] = count - recipe.missing
-    index = int(draw[0] * len(recipe.sizes))
-    target = rows(recipe.targets[index], 0, recipe.sizes[index])
-    cut_target(target, count, recipe.mondrian, rows(draw, 1 + 2 * count, len(draw)), cut)
+    count, given = board.stats["cut_into"], board.given
+    kept = board.stats["fragments"] = count - spec.missing
+    index = int(draw[0] * len(spec.sizes))
+    target = rows(spec.targets[index], 0, spec.sizes[index])
+    cut_target(target, count, spec.mondrian, rows(draw, 1 + 2 * count, len(draw)), cut)
     shuffle(rows(draw, 1, 1 + count), rows(order, 0, count))
     for shape in range(len(order) + 1):
         if shape > kept:
@@ -64,14 +66,14 @@ def cut_puzzle(
         source = target
         if shape != TARGET:
             source = rows(cut.rings[order[shape - 1]], 0, cut.sizes[order[shape - 1]])
-        loose.shape_starts[shape + 1] = shape + 1
-        loose.part_starts[shape + 1] = loose.part_starts[shape] + len(source)
-        ring = part_ring(loose, shape)
+        given.shape_starts[shape + 1] = shape + 1
+        given.part_starts[shape + 1] = given.part_starts[shape] + len(source)
+        ring = part_ring(given, shape)
         if shape == TARGET:
             copy_points(source, ring)
         else:
             uniform = draw[count + shape]
-            degrees, flip = drawn_turning(uniform, rules.rotations, rules.flips, rules.free)
+            degrees, flip = random_turn(uniform, rules.rotations, rules.flips, rules.free)
             scramble_ring(source, degrees, flip, 1.0, cut.rings[-1], ring)
         if not rules.pixels:
             write_padded(ring, board.outlines[shape])
@@ -153,7 +155,7 @@ def _side(
     end: tuple[float, float],
     out: Floats,
 ) -> int:
-    """Write the ring from `start` on edge `first` round to `end` on edge `last`."""
+    """Write the ring from `start` on edge `first` to `end` on edge `last`. Return its size."""
     out[0, 0], out[0, 1] = start
     count, vertex = 1, first
     while vertex != last:
@@ -166,7 +168,7 @@ def _side(
 
 @tight_kernel
 def shuffle(uniforms: Floats, order: Ints) -> None:
-    """Fisher and Yates's permutation."""
+    """Write a random permutation into `order` (Fisher-Yates)."""
     for i in range(len(order)):
         other = int(uniforms[i] * (i + 1))
         order[i] = order[other]
@@ -174,8 +176,8 @@ def shuffle(uniforms: Floats, order: Ints) -> None:
 
 
 @tight_kernel
-def drawn_turning(uniform: float, rotations: int, flips: bool, free: bool) -> tuple[float, bool]:
-    """The angle and the mirroring that put a scrambled fragment back."""
+def random_turn(uniform: float, rotations: int, flips: bool, free: bool) -> tuple[float, bool]:
+    """The angle and flip of a fragment's true pose, from one uniform."""
     sides = 1 + flips
     if free:
         degrees = uniform * (360 * sides)
@@ -187,7 +189,7 @@ def drawn_turning(uniform: float, rotations: int, flips: bool, free: bool) -> tu
 def scramble_ring(
     ring: Floats, degrees: float, flip: bool, scale: float, spare: Floats, out: Floats
 ) -> None:
-    """Write the ring with a turning undone: centred, scaled, on the grid, lowest vertex first."""
+    """Write the ring with the inverse rotation, centred, scaled, snapped, lowest vertex first."""
     (cos, sin), turned = turn(degrees), rows(spare, 0, len(ring))
     orient_ring(ring, cos, sin if flip else -sin, flip, turned)  # A mirroring is its own inverse.
     centre(turned)

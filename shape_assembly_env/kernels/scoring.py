@@ -9,51 +9,53 @@ import numpy as np
 from ..internal.arrays import Floats
 from ..internal.compiling import kernel, tight_kernel
 from .coverage import (
-    PlacedShapes,
-    Workspace,
-    measure_shape,
-    new_table,
-    new_workspace,
+    Buffers,
+    Scene,
+    index_shape,
+    iou_from_areas,
+    new_buffers,
+    new_scene,
     newly_covered,
-    overlap_ratio,
 )
 from .rings import centre, shift
-from .shapes import TARGET, Shapes, orient, shape_area, shape_points
+from .shapes import TARGET, Parts, orient, shape_area, shape_points
 
 
 @kernel
-def measure(shapes: Shapes, placements: Floats, candidates: Floats) -> tuple[float, float, Floats]:
+def measure_iou(
+    shapes: Parts, placements: Floats, candidates: Floats
+) -> tuple[float, float, Floats]:
     """The placements' IoU and coverage, and the IoU with each candidate added alone.
 
     A candidate's x and y say where the middle of its turned bounding box goes, as in an action.
     One whose fragment is placed already changes nothing.
     """
     rows, placed = np.concatenate((placements, candidates)), len(placements)
-    table = new_table(Shapes(shapes.points.copy(), shapes.part_starts, shapes.shape_starts))
-    work, scores = new_workspace(len(shapes.points)), np.empty(len(rows))
-    iou, coverage = _measure(shapes, rows, placed, table, work, scores)
+    scene = new_scene(Parts(shapes.points.copy(), shapes.part_starts, shapes.shape_starts))
+    work, scores = new_buffers(len(shapes.points)), np.empty(len(rows))
+    iou, coverage = _measure_iou(shapes, rows, placed, scene, work, scores)
     return iou, coverage, scores[placed:]
 
 
 @tight_kernel
-def _measure(
-    shapes: Shapes, rows: Floats, placed: int, table: PlacedShapes, work: Workspace, scores: Floats
+def _measure_iou(
+    shapes: Parts, rows: Floats, placed: int, scene: Scene, work: Buffers, scores: Floats
 ) -> tuple[float, float]:
     """The first `placed` rows are placements, and the rest candidates."""
-    measure_shape(table, TARGET)
+    index_shape(scene, TARGET)
     target, inside, covered = shape_area(shapes, TARGET), 0.0, 0.0
     for row in range(len(rows)):
         shape, more_inside, more_covered = int(rows[row, 0]) + 1, 0.0, 0.0
-        if not table.placed[shape]:
-            orient(shapes, shape, rows[row, 3], rows[row, 4] != 0, table.shapes)
-            points = shape_points(table.shapes, shape)
+        if not scene.placed[shape]:
+            orient(shapes, shape, rows[row, 3], rows[row, 4] != 0, scene.shapes)
+            points = shape_points(scene.shapes, shape)
             if row >= placed:
                 centre(points)
             shift(points, rows[row, 1], rows[row, 2])
-            measure_shape(table, shape)
-            more_inside, more_covered = newly_covered(table, shape, work)
-        scores[row] = overlap_ratio(target, inside + more_inside, covered + more_covered)
+            index_shape(scene, shape)
+            more_inside, more_covered = newly_covered(scene, shape, work)
+        scores[row] = iou_from_areas(target, inside + more_inside, covered + more_covered)
         if row < placed:
-            table.placed[shape] = True
+            scene.placed[shape] = True
             inside, covered = inside + more_inside, covered + more_covered
-    return overlap_ratio(target, inside, covered), min(1.0, inside / target)
+    return iou_from_areas(target, inside, covered), min(1.0, inside / target)

@@ -9,8 +9,8 @@ from .rings import orient_ring, ring_area, turn
 TARGET = 0
 
 
-class Shapes(NamedTuple):
-    """Shape 0 is the target, and shape i + 1 is fragment i."""
+class Parts(NamedTuple):
+    """Shapes, each as convex parts. Shape 0 is the target, and shape i + 1 is fragment i."""
 
     points: Floats  # (P, 2) the parts' rings, one after another
     part_starts: Ints  # (parts + 1,) into points
@@ -18,23 +18,23 @@ class Shapes(NamedTuple):
 
 
 @tight_kernel
-def parts_of(shapes: Shapes, shape: int) -> range:
+def parts_of(shapes: Parts, shape: int) -> range:
     return range(shapes.shape_starts[shape], shapes.shape_starts[shape + 1])
 
 
 @view_kernel
-def part_ring(shapes: Shapes, part: int) -> Floats:
+def part_ring(shapes: Parts, part: int) -> Floats:
     return rows(shapes.points, shapes.part_starts[part], shapes.part_starts[part + 1])
 
 
 @view_kernel
-def shape_points(shapes: Shapes, shape: int) -> Floats:
+def shape_points(shapes: Parts, shape: int) -> Floats:
     first, last = shapes.shape_starts[shape], shapes.shape_starts[shape + 1]
     return rows(shapes.points, shapes.part_starts[first], shapes.part_starts[last])
 
 
 @tight_kernel
-def shape_area(shapes: Shapes, shape: int) -> float:
+def shape_area(shapes: Parts, shape: int) -> float:
     area = 0.0
     for part in parts_of(shapes, shape):
         area += ring_area(part_ring(shapes, part))
@@ -42,7 +42,7 @@ def shape_area(shapes: Shapes, shape: int) -> float:
 
 
 @tight_kernel
-def orient(shapes: Shapes, shape: int, degrees: float, flip: bool, out: Shapes) -> None:
+def orient(shapes: Parts, shape: int, degrees: float, flip: bool, out: Parts) -> None:
     """Write one shape, mirrored and turned, into its place in `out`."""
     cos, sin = turn(degrees)
     for part in parts_of(shapes, shape):

@@ -89,7 +89,7 @@ def _seed_words(seed: int) -> Array:
 
 @tight_kernel
 def _hashed(value: int, key: int, multiplier: int) -> tuple[int, int]:
-    """The hash of 32 bits, and the next key."""
+    """One step of SeedSequence's hash: the 32-bit hash, and the next key."""
     following = (key * multiplier) & _LOW_32
     value = ((value ^ key) * following) & _LOW_32
     return value ^ (value >> 16), following

@@ -13,7 +13,7 @@ from .replies import BadReply, action_in
 
 
 class LanguageAgent:
-    """An `Agent` that shows `model` what `VisionLanguage` would, and plays its reply.
+    """An `Agent` that asks a vision-language model for each move, with `VisionLanguage`'s prompt.
 
     `model` takes an RGB picture and a text. After `tries` bad replies in a row, the agent fails on
     that puzzle. `name` says which model it is, so that stored results of another are not reused.

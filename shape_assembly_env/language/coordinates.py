@@ -1,6 +1,6 @@
 """The coordinates that a model reads and writes: the canvas runs from 0 to 100, with y up.
 
-Each fragment is turned about its dot, and placed by it. The environment places the middle of the
+A fragment is turned and placed by its centroid, the dot. The environment places the middle of the
 turned bounding box instead, which nobody can judge from a picture. In a puzzle of tiles, a model
 may name a row and a column instead.
 """
@@ -18,16 +18,16 @@ from ..puzzle import Pose
 SIDE = 100
 _ROUNDING = 1e-4
 # Even a worn tile covers this share of its cell.
-_LEAST_FILL = 0.7
+_MIN_FILL = 0.7
 
 
 def on_board(canvas: Canvas, shape: Shape) -> Shape:
     return shapely.transform(shape, lambda p: ((p - canvas.centre) / canvas.side + 0.5) * SIDE)
 
 
-def about_its_dot(canvas: Canvas, fragment: int) -> Shape:
-    """A loose fragment at the board's scale, with its dot at the origin."""
-    shape, dot = canvas.puzzle.fragments[fragment], _dot(canvas, fragment)
+def about_centroid(canvas: Canvas, fragment: int) -> Shape:
+    """A loose fragment at the board's scale, with its centroid at the origin."""
+    shape, dot = canvas.puzzle.fragments[fragment], _centroid(canvas, fragment)
     return shapely.transform(shape, lambda points: (points - dot) / canvas.side * SIDE)
 
 
@@ -35,15 +35,15 @@ def pose_for(canvas: Canvas, fragment: int, wanted: Pose) -> Pose:
     """The pose, in the puzzle's units, that turns as `wanted` does and puts the dot at its x, y."""
     turning = Pose(0, 0, wanted.angle, wanted.flip)
     place = canvas.centre + (np.array([wanted.x, wanted.y]) / SIDE - 0.5) * canvas.side
-    return turning.followed_by(Pose(*(place - turning.move(_dot(canvas, fragment)))))
+    return turning.followed_by(Pose(*(place - turning.move(_centroid(canvas, fragment)))))
 
 
-def _dot(canvas: Canvas, fragment: int) -> Floats:
+def _centroid(canvas: Canvas, fragment: int) -> Floats:
     return shapely.get_coordinates(canvas.puzzle.fragments[fragment].centroid)[0]  # type: ignore[no-any-return]
 
 
-class Grid(NamedTuple):
-    """In the board's coordinates. Row 1 is at the top, and column 1 on the left."""
+class TileGrid(NamedTuple):
+    """The cells of a tile puzzle, in board coordinates. Row 1 is the top, and column 1 the left."""
 
     rows: int
     columns: int
@@ -57,8 +57,8 @@ class Grid(NamedTuple):
         return self.left + x, self.top - y
 
 
-def grid_of(canvas: Canvas) -> Grid | None:
-    """None unless the fragments are tiles of an upright rectangle, and only one grid holds them."""
+def grid_of(canvas: Canvas) -> TileGrid | None:
+    """The grid of a puzzle of tiles in an upright rectangle, or None if there is no unique one."""
     target, fragments = canvas.target, canvas.puzzle.fragments
     if 4 % canvas.rotations or target.area < (1 - _ROUNDING) * target.envelope.area:
         return None
@@ -72,9 +72,9 @@ def grid_of(canvas: Canvas) -> Grid | None:
         # Tiles that divide the target exactly show the grid even if some of them are missing.
         exact = np.allclose(counts * size, whole, _ROUNDING)
         fits = rows * columns >= len(fragments) if exact else rows * columns == len(fragments)
-        if fits and rows * columns * least_area >= _LEAST_FILL * target.area:
+        if fits and rows * columns * least_area >= _MIN_FILL * target.area:
             shapes.add((int(rows), int(columns)))
     if len(shapes) != 1:
         return None
     (rows, columns), (left, bottom, right, top) = shapes.pop(), on_board(canvas, target).bounds
-    return Grid(rows, columns, left, top, (right - left) / columns, (top - bottom) / rows)
+    return TileGrid(rows, columns, left, top, (right - left) / columns, (top - bottom) / rows)

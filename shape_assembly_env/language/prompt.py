@@ -15,7 +15,7 @@ from ..drawing.painting import fill, paper, stroke, write
 from ..geometry import Shape, box_centre, polygons_of, ring_of
 from ..internal.arrays import Floats, Picture
 from ..puzzle import Assembly
-from .coordinates import SIDE, Grid, about_its_dot, grid_of, on_board
+from .coordinates import SIDE, TileGrid, about_centroid, grid_of, on_board
 
 # In the board's units. It keeps a curve to some dozens of corners, and is less than a pixel.
 _DETAIL = 0.25
@@ -39,11 +39,11 @@ _TICK = 10
 _GRID = "#c9cdd6"
 # The scale is lowered by this factor at a time, until the loose fragments fit beside the board.
 _SHRINKING = 0.97
-_LEAST_BOARD = 100
+_MIN_BOARD = 100
 
 
 def describe(canvas: Canvas, assembly: Assembly, coordinates: bool) -> str:
-    """With `coordinates`, it also lists the corners of every shape."""
+    """The prompt's text. With `coordinates`, it also lists the corners of every shape."""
     loose = [index for index, pose in enumerate(assembly.poses) if pose is None]
     goal, key, perfect = _PRINTED if assembly.puzzle.faces else _PLAIN
     uses_axes = coordinates or not grid_of(canvas)
@@ -60,7 +60,7 @@ def describe(canvas: Canvas, assembly: Assembly, coordinates: bool) -> str:
             if shape is not None:
                 lines.append(f"Fragment {index} is placed: {_corners(on_board(canvas, shape))}")
         for index in loose:
-            corners = _corners(about_its_dot(canvas, index))
+            corners = _corners(about_centroid(canvas, index))
             lines.append(f"Fragment {index} is loose. Its corners, from its dot: {corners}")
     lines.append(f"The IoU is {assembly.iou:.3f}, {perfect}.")
     if loose:
@@ -102,7 +102,7 @@ def _corners(shape: Shape) -> str:
 
 
 def draw(canvas: Canvas, assembly: Assembly) -> Picture:
-    """(HEIGHT, WIDTH, 3) uint8. The scale and each fragment's spot stay the same all episode."""
+    """The prompt's (HEIGHT, WIDTH, 3) uint8 picture. Its layout stays the same all episode."""
     image, puzzle, (side, spots) = paper(WIDTH, HEIGHT), assembly.puzzle, _layout(canvas)
     view = View(canvas.centre, (_MARGIN + side / 2, HEIGHT / 2), side / canvas.side)
     # A flat colour could be part of a face.
@@ -130,7 +130,7 @@ def _layout(canvas: Canvas) -> tuple[float, Floats]:
     bounds = shapely.bounds(canvas.puzzle.fragments) / canvas.side
     tallest_first = np.argsort(bounds[:, 1] - bounds[:, 3], kind="stable")
     side = float(HEIGHT - 2 * _MARGIN)
-    while side >= _LEAST_BOARD:
+    while side >= _MIN_BOARD:
         left, sizes = side + 2 * _MARGIN, side * (bounds[:, 2:] - bounds[:, :2]) + _SPACE
         corners = shelved(sizes[tallest_first], WIDTH - left)[tallest_first.argsort()]
         right, bottom = (corners + sizes).max(0)
@@ -140,7 +140,7 @@ def _layout(canvas: Canvas) -> tuple[float, Floats]:
     raise ValueError(f"{len(bounds):,} numbered fragments do not fit one picture. Use fewer.")
 
 
-def _draw_cells(image: Image.Image, side: float, grid: Grid) -> None:
+def _draw_cells(image: Image.Image, side: float, grid: TileGrid) -> None:
     zoom = side / SIDE
     width, height = grid.cell_width * zoom, grid.cell_height * zoom
     left, top = _MARGIN + grid.left * zoom, (HEIGHT + side) / 2 - grid.top * zoom

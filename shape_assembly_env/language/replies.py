@@ -22,25 +22,25 @@ _LATEX = re.compile(r"\\(?:text|math)\w*\{([^{}:=]*)\}|\\[ ,;]|\\quad")
 _ANOTHER_ANSWER = re.compile(r"""\bfragment["']?\s*[:=]\s*\d|\\boxed\{\s*[^\s}]""", re.I)
 _WORDS = {"true": "true", "false": "false", "none": "null", "null": "null", "nan": "NaN", "=": ":"}
 # A model that is stuck in a loop may open objects without end.
-_MOST_TOKENS, _DEEPEST = 500, 8
+_MAX_TOKENS, _DEEPEST = 500, 8
 _MEMBERS = ("fragment", "x", "y", "row", "column", "angle", "flip")
 _TURN_OR_MIRROR = re.compile(r"(rot|turn|orient|mirror|reflect|flip|angle|deg|theta)[a-z]*")
 _REMARK = re.compile("confiden|probab|score|iou|step")
 # In degrees: a step such as 360 / 7 can only be written roughly.
-_ANGLE_SLACK = 0.5
+_ANGLE_TOLERANCE = 0.5
 _LARGEST_ANGLE = 720
 _LONGEST_QUOTE = 40
 
 
 class BadReply(ValueError):
-    """Its message is written for the model."""
+    """A reply that gives no valid action. Its message is written for the model."""
 
     def added_to(self, description: str) -> str:
         return f"{description}\nYour last reply placed nothing. {self} Try again."
 
 
 def _last_object(reply: str) -> dict[str, Any]:
-    """If the last is broken, that is the error: an earlier one may be a rejected draft."""
+    """Parse the reply's last JSON object. If it is broken, earlier drafts are not used."""
     reply, at = _LATEX.sub(r"\1", reply), 0
     found: dict[str, Any] | str = "It holds no valid JSON object."
     while opening := _OPENING.search(reply, at):
@@ -56,7 +56,7 @@ def _object_at(reply: str, start: int) -> tuple[dict[str, Any] | str, int]:
     """The object or what is wrong with it, and where to look for the next."""
     tokens: list[str] = []
     ends, depth = [], 0
-    for match in islice(_TOKEN.finditer(reply, start), _MOST_TOKENS):
+    for match in islice(_TOKEN.finditer(reply, start), _MAX_TOKENS):
         if match[1]:
             continue
         if match[0] in ("}", "]") and tokens[-1] == ",":
@@ -112,7 +112,7 @@ def _place(members: dict[str, Any], canvas: Canvas) -> tuple[float, float]:
 
 
 def _members(given: dict[str, Any]) -> dict[str, Any]:
-    """Remarks are left out, but not what may have been meant to move the fragment."""
+    """Normalise the keys. Unknown ones are ignored, unless they look like part of a move."""
     members = {name.lower(): value for name, value in given.items() if value is not None}
     inner = [each for each in members.values() if isinstance(each, dict) and "fragment" in each]
     if "fragment" not in members and len(inner) == 1:
@@ -146,7 +146,7 @@ def _angle(members: dict[str, Any], canvas: Canvas) -> float:
         return angle
     step = 360 / canvas.rotations
     nearest = step * round(angle / step)
-    if abs(angle - nearest) > _ANGLE_SLACK:
+    if abs(angle - nearest) > _ANGLE_TOLERANCE:
         rule = f"be a multiple of {step:g}" if canvas.rotations > 1 else "be 0: nothing turns here"
         raise BadReply(f"angle must {rule}.")
     return nearest

@@ -30,11 +30,11 @@ def _refuse_sharing(space: _UnsharedText, n: int = 1, ctx: object = None) -> NoR
 
 
 class VisionLanguage(gym.Wrapper[Prompt, str, Any, Any], RecordConstructorArgs):
-    """Observations are a labelled `picture` and a `text`. An action is a reply that ends in JSON.
+    """Wraps an environment for vision-language models: a `picture` and `text` in, a reply out.
 
-    It wraps either environment. A bad reply places nothing and pays 0. The next text says what was
-    wrong, and so does `info["error"]`. `tries` bad replies in a row truncate the episode.
-    With `coordinates=False`, the text lists no corners, so the model must go by the picture.
+    An action is a reply that ends in JSON. A bad reply places nothing and pays 0. The next text and
+    `info["error"]` say what was wrong, and `tries` bad replies in a row truncate the episode. With
+    `coordinates=False`, the text lists no corners, so the model must use the picture.
     """
 
     def __init__(self, env: gym.Env[Any, Any], tries: int = 3, coordinates: bool = True) -> None:

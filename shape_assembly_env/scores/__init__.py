@@ -1,4 +1,4 @@
-"""An assembly against the truth. IoU only measures packing; these measure what is right."""
+"""Scores of an assembly against the solution. IoU alone measures only how well it packs."""
 
 import math
 from collections.abc import Iterable
@@ -15,12 +15,12 @@ from .arrangement import arrangement_in, arrangement_of, arrangements_of
 from .congruence import kinds_of
 from .contacts import neighbours_among
 from .gaps import contracted, gaps_of, pairs_in
-from .pairs import lie_clear, pair_scores, right_pairs
+from .pairs import clear_flags, pair_scores, right_pairs
 
 
 @dataclass(frozen=True)
 class Score:
-    """How near an assembly is to its puzzle's true one.
+    """The scores of an assembly against its puzzle's solution.
 
     `overlap` is the mean IoU of each fragment with its true place, and `in_place` is the share of
     fragments for which that IoU is above 0.5.
@@ -60,19 +60,18 @@ class Score:
 def score(assembly: Assembly, solution: Assembly) -> Score:
     """Score `assembly` against the true `solution` of the same fragments.
 
-    Nothing that cannot be known is punished: the target's symmetries, `twins` in each other's
-    places, a fragment's own symmetries and, if the assembly's puzzle has no target, any rigid
-    motion of the whole and the closing of its gaps. The alignment that puts most fragments in place
-    is taken, so a stray fragment costs only itself. Fragments that the solution leaves out can only
-    be wrong neighbours. A fragment with a face is out of place if it is turned by more than 22.5
-    degrees.
+    Differences that no solver could know are ignored: the target's symmetries, `twins` in each
+    other's places, and a fragment's own symmetries. With no target, so are any rigid transform of
+    the whole and the closing of its gaps. The alignment that puts most fragments in place is used,
+    so a stray fragment costs only itself. Fragments that the solution leaves out can only be wrong
+    neighbours. A fragment with a face is out of place if it is turned by over 22.5 degrees.
     """
     if not isinstance(solution, Assembly) or not any(solution.poses):
         raise ValueError("score needs a solution: an Assembly with the fragments' true poses.")
     if assembly.puzzle.fragments != solution.puzzle.fragments:
         raise ValueError("The assembly and the solution are of different fragments.")
     found, truth = arrangements_of(assembly, solution)
-    pairs, closed = pair_scores(found, truth, lie_clear(assembly))
+    pairs, closed = pair_scores(found, truth, clear_flags(assembly))
     errors = best_alignment(found, truth, assembly.puzzle.target)
     # A target tells how wide the gaps must be for the fragments to be in their places.
     if assembly.puzzle.target is None and (tighter := contracted(truth, closed)) is not truth:
@@ -88,16 +87,17 @@ def score(assembly: Assembly, solution: Assembly) -> Score:
 
 
 def assembled_share(assembly: Assembly, solution: Assembly) -> float:
-    """`score(assembly, solution).assembled` in half the time, or 0 where that is NaN."""
-    scores, _ = pair_scores(*arrangements_of(assembly, solution), lie_clear(assembly))
+    """`score(assembly, solution).assembled`, computed in half the time, with 0 for NaN."""
+    scores, _ = pair_scores(*arrangements_of(assembly, solution), clear_flags(assembly))
     return 0.0 if math.isnan(scores.assembled) else scores.assembled
 
 
 class Twin(NamedTuple):
-    """A fragment as a copy of `original`: the first that cannot be told from it, perhaps itself.
+    """Which fragment another is a copy of, and in which poses.
 
-    `motions` are all the allowed poses that lay the original on it. For an original they are its
-    symmetries, with the identity first.
+    `original` is the first fragment that is indistinguishable from this one, perhaps itself.
+    `motions` are all the allowed rigid transforms that lay the original on it. For an original they
+    are its symmetries, with the identity first.
     """
 
     original: int
@@ -105,7 +105,7 @@ class Twin(NamedTuple):
 
 
 def twins(puzzle: Puzzle) -> list[Twin]:
-    """Which fragments can take each other's places, and in which turns: a `Twin` for each.
+    """Find the fragments that are interchangeable, and return a `Twin` for each fragment.
 
     Their shapes must be congruent to an IoU of 0.998, and their faces must agree to a root mean
     square of 2 levels out of 255.
@@ -122,7 +122,7 @@ def neighbours(assembly: Assembly) -> list[tuple[int, int]]:
     """The pairs of fragments that lie side by side, as `score` counts them, the lower index first.
 
     Two are neighbours if their outlines face each other along a tenth of the smaller one's size,
-    the root of its area. The gap may be 0.15 of a typical size, or three times the usual gap.
+    the root of its area. The gap may be 0.15 of a typical size, or three times the median gap.
     Fragments that are all more than 1.25 sizes apart have no neighbours.
     """
     if not any(assembly.poses):

@@ -1,4 +1,4 @@
-"""Laying an assembly over the truth so that most fragments are in place."""
+"""Aligning an assembly with the solution, by the rigid transform that puts most in place."""
 
 import math
 from collections.abc import Iterator
@@ -14,12 +14,12 @@ from .arrangement import Arrangement, exact_iou, moved_centroids
 from .congruence import Form, turn_between
 
 IN_PLACE_IOU = 0.5
-# Motions are first ranked by how many centroids come this near a true one, in fragment sizes.
+# Transforms are first ranked by how many centroids come this near a true one, in fragment sizes.
 _NEAR = 0.3
-_MOST_MOTIONS = 3000
-# The best few motions are then scored exactly: as many as take about this many intersections.
+_MAX_TRANSFORMS = 3000
+# The best few are then scored exactly: as many as take about this many polygon intersections.
 _INTERSECTIONS = 400
-_MOST_FINALISTS = 12
+_MAX_SHORTLIST = 12
 _REFITS = 4
 
 
@@ -36,17 +36,17 @@ class Errors(NamedTuple):
 
 
 def best_alignment(found: Arrangement, truth: Arrangement, target: Shape | None) -> Errors:
-    places = _Places(found, truth)
+    places = _CentroidIndex(found, truth)
     if target is None:
-        motions = list(islice(_rigid_motions(found, truth, places), _MOST_MOTIONS))
+        transforms = list(islice(_candidates(found, truth, places), _MAX_TRANSFORMS))
     else:
-        motions = _target_symmetries(found, truth, target)
-    finalists = _finalists(truth)
-    motions = sorted(motions or [Pose(0, 0)], key=places.rank)[:finalists]
+        transforms = _target_symmetries(found, truth, target)
+    shortlist = _shortlist_size(truth)
+    transforms = sorted(transforms or [Pose(0, 0)], key=places.rank)[:shortlist]
     if target is None:
-        refitted = [places.refitted(motion) for motion in motions]
-        motions = sorted(dict.fromkeys(motions + refitted), key=places.rank)[:finalists]
-    return max((_errors(found, truth, motion) for motion in motions), key=Errors.rank)
+        refitted = [places.refitted(transform) for transform in transforms]
+        transforms = sorted(dict.fromkeys(transforms + refitted), key=places.rank)[:shortlist]
+    return max((_errors(found, truth, transform) for transform in transforms), key=Errors.rank)
 
 
 def anchored_position(found: Arrangement, truth: Arrangement) -> float:
@@ -59,23 +59,23 @@ def anchored_position(found: Arrangement, truth: Arrangement) -> float:
         return 0.0
     # Rounded, so that the last bits do not choose among equals.
     anchor = int((placed * areas / areas.max()).round(6).argmax())
-    motions = [
+    transforms = [
         found.poses[twin].inverse().followed_by(symmetry).followed_by(truth.poses[anchor])
         for twin in np.flatnonzero(found.kinds == truth.kinds[anchor])
         for symmetry in truth.forms[anchor].symmetries
     ]
     areas[anchor] = 0
-    finalists = sorted(motions, key=_Places(found, truth).rank)[: _finalists(truth)]
-    ious = np.array([_errors(found, truth, motion).ious for motion in finalists])
+    shortlist = sorted(transforms, key=_CentroidIndex(found, truth).rank)[: _shortlist_size(truth)]
+    ious = np.array([_errors(found, truth, transform).ious for transform in shortlist])
     return float((2 * ious / (1 + ious) @ areas).max() / areas.sum())
 
 
-def _finalists(truth: Arrangement) -> int:
-    return int(np.clip(_INTERSECTIONS // len(truth.poses), 1, _MOST_FINALISTS))
+def _shortlist_size(truth: Arrangement) -> int:
+    return int(np.clip(_INTERSECTIONS // len(truth.poses), 1, _MAX_SHORTLIST))
 
 
-class _Places:
-    """A quick guess, by centroids alone, at which fragments a motion puts in place."""
+class _CentroidIndex:
+    """A k-d tree of the true centroids, to estimate which fragments a transform puts in place."""
 
     def __init__(self, found: Arrangement, truth: Arrangement) -> None:
         from scipy.spatial import KDTree  # Slow to import, and the environment does not need it.
@@ -88,39 +88,39 @@ class _Places:
         self.choices = np.array([len(self.of_kind.get(kind, [])) for kind in found.kinds.tolist()])
         self._tree = KDTree(self._points(truth.centroids, truth.kinds))
 
-    def nearest(self, motion: Pose) -> tuple[Ints, Floats, Flags]:
+    def nearest(self, transform: Pose) -> tuple[Ints, Floats, Flags]:
         """Each fragment's nearest true place of its kind, its distance, and whether it is near."""
-        moved = self._points(moved_centroids(self._found.centroids, motion), self._found.kinds)
+        moved = self._points(moved_centroids(self._found.centroids, transform), self._found.kinds)
         distances, places = self._tree.query(moved, distance_upper_bound=self._truth.size)
         return np.asarray(places), np.asarray(distances), distances < self._near
 
-    def rank(self, motion: Pose) -> tuple[int, float]:
-        """Lowest for the motion that brings most fragments near, and then nearest."""
-        _, distances, near = self.nearest(motion)
+    def rank(self, transform: Pose) -> tuple[int, float]:
+        """A sort key: first by the most fragments near their places, then by total distance."""
+        _, distances, near = self.nearest(transform)
         return -int(near.sum()), float(distances[near].sum())
 
-    def refitted(self, motion: Pose) -> Pose:
+    def refitted(self, transform: Pose) -> Pose:
         """Iterative closest points (ICP) on the centroids, since chains of seams drift."""
         for _ in range(_REFITS):
-            places, _, near = self.nearest(motion)
+            places, _, near = self.nearest(transform)
             if near.sum() < 3:
                 break
-            moved = moved_centroids(self._found.centroids[near], motion)
+            moved = moved_centroids(self._found.centroids[near], transform)
             goal = self._truth.centroids[places[near]]
             if np.abs(moved - goal).max() < 1e-9 * self._truth.size:
                 break
             angle = np.angle(np.vdot(moved - moved.mean(), goal - goal.mean()))
             shift = goal.mean() - moved.mean() * np.exp(1j * angle)
-            motion = motion.followed_by(Pose(shift.real, shift.imag, np.degrees(angle)))
-        return motion
+            transform = transform.followed_by(Pose(shift.real, shift.imag, np.degrees(angle)))
+        return transform
 
     def _points(self, centroids: Array, kinds: Ints) -> Floats:
-        """Each kind on a plane of its own."""
+        """3D points in which each kind has its own plane, so that queries stay within a kind."""
         return np.column_stack([centroids.real, centroids.imag, kinds * self._truth.size])
 
 
-def _rigid_motions(found: Arrangement, truth: Arrangement, places: _Places) -> Iterator[Pose]:
-    """Each motion that puts some fragment exactly in a true place, the least ambiguous first."""
+def _candidates(found: Arrangement, truth: Arrangement, places: _CentroidIndex) -> Iterator[Pose]:
+    """Yield each transform that puts some fragment exactly in place, the least ambiguous first."""
     settled = places.choices == 0
     for anchor in places.choices.argsort(kind="stable").tolist():
         if settled[anchor]:
@@ -131,13 +131,13 @@ def _rigid_motions(found: Arrangement, truth: Arrangement, places: _Places) -> I
         own_distance = abs(found.centroids[anchor] - found.centroids.mean())
         order = np.abs(from_middle - own_distance).argsort()
         for choice, symmetry in product(order, found.forms[anchor].symmetries):
-            motion = back.followed_by(symmetry).followed_by(truth.poses[own_places[choice]])
-            yield motion
-            near = places.nearest(motion)[2]
-            if near.all() and len(near) > 2 * _MOST_FINALISTS and len(own_places) > 1:
+            transform = back.followed_by(symmetry).followed_by(truth.poses[own_places[choice]])
+            yield transform
+            near = places.nearest(transform)[2]
+            if near.all() and len(near) > 2 * _MAX_SHORTLIST and len(own_places) > 1:
                 return
-            # In a large assembly, those that it puts near their places would repeat this motion.
-            settled |= near & (len(near) > _INTERSECTIONS // _MOST_FINALISTS)
+            # In a large assembly, skip the anchors that would give this transform again.
+            settled |= near & (len(near) > _INTERSECTIONS // _MAX_SHORTLIST)
 
 
 def _target_symmetries(found: Arrangement, truth: Arrangement, target: Shape) -> list[Pose]:
@@ -147,16 +147,16 @@ def _target_symmetries(found: Arrangement, truth: Arrangement, target: Shape) ->
     for kind, own, pose in zip(found.kinds.tolist(), found.forms, found.poses, strict=True):
         if kind in true_poses:
             for symmetry in own.symmetries:
-                motion = pose.inverse().followed_by(symmetry).followed_by(true_poses[kind])
-                turns[form.nearest_symmetry(motion)] = None
+                transform = pose.inverse().followed_by(symmetry).followed_by(true_poses[kind])
+                turns[form.nearest_symmetry(transform)] = None
     return [form.centring.followed_by(turn).followed_by(form.centring.inverse()) for turn in turns]
 
 
-def _errors(found: Arrangement, truth: Arrangement, motion: Pose) -> Errors:
+def _errors(found: Arrangement, truth: Arrangement, transform: Pose) -> Errors:
     """Each fragment is judged against the true place of its kind that it is assigned to."""
     from scipy.optimize import linear_sum_assignment  # Slow to import.
 
-    count, moved = len(truth.poses), moved_centroids(found.centroids, motion)
+    count, moved = len(truth.poses), moved_centroids(found.centroids, transform)
     errors = Errors(np.zeros(count), np.ones(count), np.full(count, 180.0))
     for kind in np.intersect1d(found.kinds, truth.kinds):
         fragments, places = np.flatnonzero(found.kinds == kind), np.flatnonzero(truth.kinds == kind)
@@ -164,7 +164,7 @@ def _errors(found: Arrangement, truth: Arrangement, motion: Pose) -> Errors:
         # A square root, so that one stray twin does not shift a whole row of them along.
         rows, columns = linear_sum_assignment(np.sqrt(distances))
         for fragment, place in zip(fragments[rows], places[columns], strict=True):
-            form, pose = found.forms[fragment], found.poses[fragment].followed_by(motion)
+            form, pose = found.forms[fragment], found.poses[fragment].followed_by(transform)
             error = pose.followed_by(truth.poses[place].inverse())
             errors.ious[place] = exact_iou(form, error)
             errors.translations[place] = np.hypot(error.x, error.y) / truth.size

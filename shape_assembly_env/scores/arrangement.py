@@ -1,4 +1,4 @@
-"""An assembly as the scores see it: forms in poses, with no regard to which twin is which."""
+"""Assemblies as the scores see them: canonical shapes in poses, with twins interchangeable."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from .contacts import Outlines
 
 # A printed fragment that is turned by more degrees than this is out of place, even if its outline
 # fits. It is half of an octagon's turn.
-MOST_TURN = 22.5
+MAX_TURN = 22.5
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def arrangements_of(assembly: Assembly, solution: Assembly) -> tuple[Arrangement
 
 
 def arrangement_of(assembly: Assembly) -> Arrangement:
-    """With every fragment a kind of its own."""
+    """The arrangement of an assembly, with every fragment as a kind of its own."""
     puzzle = assembly.puzzle
     forms = [Form(fragment, puzzle.rotations, puzzle.flips) for fragment in puzzle.fragments]
     kinds = Kinds(forms, list(range(len(forms))), [form.centring.inverse() for form in forms])
@@ -66,12 +66,12 @@ def arrangement_in(
     return Arrangement(own_kinds, [kinds.forms[kind] for kind in own_kinds], poses, centroids, size)
 
 
-def moved_centroids(centroids: Array, motion: Pose) -> Array:
-    mirrored = -centroids.conj() if motion.flip else centroids
-    return mirrored * np.exp(1j * np.radians(motion.angle)) + complex(motion.x, motion.y)  # type: ignore[no-any-return]
+def moved_centroids(centroids: Array, transform: Pose) -> Array:
+    mirrored = -centroids.conj() if transform.flip else centroids
+    return mirrored * np.exp(1j * np.radians(transform.angle)) + complex(transform.x, transform.y)  # type: ignore[no-any-return]
 
 
-def least_iou(form: Form, error: Pose) -> float:
+def iou_lower_bound(form: Form, error: Pose) -> float:
     """A lower bound on `exact_iou`, from how far any point of the outline can have moved."""
     if error.flip:
         return 0.0
@@ -82,10 +82,10 @@ def least_iou(form: Form, error: Pose) -> float:
 
 def exact_iou(form: Form, error: Pose) -> float:
     """The IoU of the form with itself moved by `error`, or 0 if that turns its face wrongly."""
-    if form.face and turn_between(form.nearest_symmetry(error), error) > MOST_TURN:
+    if form.face and turn_between(form.nearest_symmetry(error), error) > MAX_TURN:
         return 0.0
     if np.hypot(error.x, error.y) > 2 * form.radius:
         return 0.0
-    if least_iou(form, error) > 1 - 1e-9:
+    if iou_lower_bound(form, error) > 1 - 1e-9:
         return 1.0
     return iou_of(error.apply(form.shape), form.shape)

@@ -1,4 +1,4 @@
-"""Which fragments cannot be told apart, and in which turns."""
+"""Congruence of fragments, in shape and face, found by complex moments."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from ..geometry import Shape, edges_of
 from ..internal.arrays import Array, Flags, Floats, Ints
 from ..puzzle import Pose, Puzzle, Rotations, moved_face
 
-# Shapes are congruent if some motion gives them this IoU, which allows for flattened curves.
+# Shapes are congruent if a rigid transform gives them this IoU, which allows for flattened curves.
 CONGRUENT_IOU = 0.998
-# Moments and logarithms of sizes that differ by more than this rule that out at once.
+# Shapes whose moments or log sizes differ by more than this cannot be congruent.
 SAME_MEASURE = 2e-3
 # A shape with no moment above this is round.
 _ROUND = 1e-4
@@ -23,7 +23,7 @@ _ROUND_STEPS = 360
 # Outlines are simplified by this share of their size, which steadies a traced one's direction.
 _COARSENESS = 0.01
 ON_STEP_DEGREES = 0.05
-# The highest order of symmetry that is told from a circle's.
+# A shape with symmetry of a higher order than this counts as a circle.
 _MOMENTS = 24
 _ORDERS = np.arange(_MOMENTS + 1)
 # Faces agree if their colours differ by no more than this root mean square, in levels out of 255.
@@ -56,7 +56,7 @@ def _complex_moments(edges: Floats, radius: float) -> Array:
     return np.asarray(moments / moments[0].real)
 
 
-class Print:
+class FacePixels:
     """The pixels of a face whose centres lie inside its shape."""
 
     def __init__(self, shape: Shape, face: Face) -> None:
@@ -71,12 +71,12 @@ class Print:
         self._points, self._colours = centres[self._inside], face.image[self._inside].astype(float)
         self.mean: Floats = self._colours.mean(0)
 
-    def agrees_with(self, other: "Print", motion: Pose) -> bool:
-        """Whether it looks like the other, once `motion` has laid it there."""
-        return self._is_seen_in(other, motion) and other._is_seen_in(self, motion.inverse())
+    def agrees_with(self, other: "FacePixels", turn: Pose) -> bool:
+        """Whether the two faces have the same colours, after this one is moved by `turn`."""
+        return self._matches_in(other, turn) and other._matches_in(self, turn.inverse())
 
-    def _is_seen_in(self, other: "Print", motion: Pose) -> bool:
-        pixels = other._pixels_at(motion.move(self._points))
+    def _matches_in(self, other: "FacePixels", turn: Pose) -> bool:
+        pixels = other._pixels_at(turn.move(self._points))
         differences = (other._face.image[pixels] - self._colours)[other._inside[pixels]]
         return bool(np.square(differences).sum() <= SAME_COLOUR**2 * differences.size)
 
@@ -87,7 +87,7 @@ class Print:
 
 
 class Form:
-    """A shape and its face, centroid on the origin. `rotations` and `flips` say how it may move."""
+    """A shape and its face in canonical position, with the centroid on the origin."""
 
     def __init__(
         self, shape: Shape, rotations: Rotations, flips: bool, face: Face | None = None
@@ -108,15 +108,15 @@ class Form:
         return edges_of(coarse if coarse.area else self.shape)
 
     @cached_property
-    def print(self) -> Print:
-        """Slow for a large face, and needed only where shapes alone cannot be told apart."""
+    def face_pixels(self) -> FacePixels:
+        """Built lazily, since it is slow and only congruent shapes need it."""
         assert self.face is not None
-        return Print(self.shape, moved_face(self.face, self.centring))
+        return FacePixels(self.shape, moved_face(self.face, self.centring))
 
     @cached_property
     def symmetries(self) -> list[Pose]:
         """The allowed turns and mirrorings that leave it as it is, the identity first."""
-        return [Pose(0, 0), *(turn for turn in self.motions_onto(self) if turn != Pose(0, 0))]
+        return [Pose(0, 0), *(turn for turn in self.congruences_to(self) if turn != Pose(0, 0))]
 
     def nearest_symmetry(self, pose: Pose) -> Pose:
         free = self._round and self._rotations == "free"
@@ -124,8 +124,8 @@ class Form:
             return Pose(0, 0, pose.angle, pose.flip and self._flips)
         return min(self.symmetries, key=lambda symmetry: turn_between(symmetry, pose))
 
-    def motions_onto(self, other: "Form") -> Iterator[Pose]:
-        """The allowed turns and mirrorings that make it the other."""
+    def congruences_to(self, other: "Form") -> Iterator[Pose]:
+        """Yield the allowed rotations and reflections that map this form onto the other."""
         for flip in (False, True) if self._flips else (False,):
             moments = self._moments.conj() * (-1) ** _ORDERS if flip else self._moments
             if self._round:
@@ -136,9 +136,9 @@ class Form:
                 angles = (phase + 360 * np.arange(order)) / order
             turned = moments * np.exp(1j * np.radians(angles)[:, None] * _ORDERS)
             for angle in angles[np.abs(turned - other._moments).max(1) < SAME_MEASURE]:
-                motion = Pose(0, 0, round(angle, 9) % 360, flip)
-                if self._allows(angle) and self._becomes(other, motion):
-                    yield motion
+                turn = Pose(0, 0, round(angle, 9) % 360, flip)
+                if self._allows(angle) and self._maps_onto(other, turn):
+                    yield turn
 
     def _allows(self, angle: float) -> bool:
         if self._rotations == "free":
@@ -146,18 +146,18 @@ class Form:
         step = 360 / self._rotations
         return abs(angle - step * round(angle / step)) < ON_STEP_DEGREES
 
-    def _becomes(self, other: "Form", motion: Pose) -> bool:
-        if other is self and motion == Pose(0, 0):
+    def _maps_onto(self, other: "Form", turn: Pose) -> bool:
+        if other is self and turn == Pose(0, 0):
             return True
-        if self.face is not None and not self.print.agrees_with(other.print, motion):
+        if self.face is not None and not self.face_pixels.agrees_with(other.face_pixels, turn):
             return False
         known = other is self and self._round
-        return known or iou_of(motion.apply(self.shape), other.shape) > CONGRUENT_IOU
+        return known or iou_of(turn.apply(self.shape), other.shape) > CONGRUENT_IOU
 
 
 @dataclass(frozen=True)
 class Kinds:
-    """Congruent fragments whose faces agree are of one kind, which has one form."""
+    """The fragments' equivalence classes. A kind is congruent shapes whose faces agree."""
 
     forms: list[Form]
     of_fragment: list[int]
@@ -172,17 +172,17 @@ def kinds_of(puzzle: Puzzle) -> Kinds:
         form = Form(fragment, puzzle.rotations, puzzle.flips, face)
         alike = np.flatnonzero(np.abs(invariants[:count] - form.invariants).max(1) < SAME_MEASURE)
         if face and len(alike):
-            means = np.array([kinds.forms[kind].print.mean for kind in alike])
-            alike = alike[np.abs(means - form.print.mean).mean(1) <= SAME_COLOUR]
+            means = np.array([kinds.forms[kind].face_pixels.mean for kind in alike])
+            alike = alike[np.abs(means - form.face_pixels.mean).mean(1) <= SAME_COLOUR]
         matches = (
-            (kind, motion)
+            (kind, turn)
             for kind in alike.tolist()
-            for motion in kinds.forms[kind].motions_onto(form)
+            for turn in kinds.forms[kind].congruences_to(form)
         )
-        kind, motion = next(matches, (count, Pose(0, 0)))
+        kind, turn = next(matches, (count, Pose(0, 0)))
         if kind == count:
             invariants[count] = form.invariants
             kinds.forms.append(form)
         kinds.of_fragment.append(kind)
-        kinds.to_fragment.append(motion.followed_by(form.centring.inverse()))
+        kinds.to_fragment.append(turn.followed_by(form.centring.inverse()))
     return kinds

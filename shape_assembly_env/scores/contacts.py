@@ -1,7 +1,7 @@
-"""The one rule for "side by side", for scores, seams and training data alike.
+"""The one rule for which fragments are neighbours, for scores, seams and training data.
 
-Evenly spaced samples on each outline look straight out, or in, for the nearest outline that faces
-them. Two fragments are neighbours if enough of their samples see each other within reach.
+Evenly spaced samples on each outline cast a ray along their normal, both ways, to the nearest
+outline that faces them. Two fragments are neighbours if enough rays hit within the `reach`.
 
 These kernels do without numba's `median` and `nonzero`. Loading those imports SciPy, which takes
 far longer than a small puzzle's contacts do.
@@ -17,22 +17,22 @@ from ..internal.compiling import kernel, tight_kernel
 from ..kernels.rings import bounds, ring_area
 
 SAMPLES = 96
-# In sizes of a typical fragment, neighbours are at most this far apart, or so many times the usual
-# gap, since fragments may be worn.
-_LEAST_REACH, _USUAL_GAPS = 0.15, 3
-# In the same sizes, a sample sees this far. Where even the closest two fragments are out of the
-# least reach, as eroded tiles are, it sees this far beyond their gap.
-_SIGHT = 0.5
+# Neighbours are at most this far apart, in sizes of a typical fragment, or this many times the
+# median gap, since fragments may be worn.
+_MIN_REACH, _MEDIAN_GAPS = 0.15, 3
+# The length of a ray, in the same sizes. If even the closest two fragments are beyond _MIN_REACH,
+# as eroded tiles are, their gap is added.
+_HORIZON = 0.5
 # Fragments that all lie further apart than this are scattered, and have no neighbours.
 _WIDEST_GAP = 1.25
 # Neighbours face each other along this share of the smaller one's size. Less is only a corner.
-_LEAST_CONTACT = 0.1
+_MIN_CONTACT = 0.1
 # Two edges face each other if they are within 45 degrees of running side by side.
 _FACING = math.cos(math.pi / 4)
 
 
 class Outlines(NamedTuple):
-    """K fragments as they lie."""
+    """The outlines of K placed fragments."""
 
     edges: Floats  # (E, 4) starts and ends, with the inside on the left
     starts: Ints  # (K + 1,) divides the edges among the fragments
@@ -40,15 +40,15 @@ class Outlines(NamedTuple):
     lengths: Floats  # (K,)
 
 
-class Contacts(NamedTuple):
-    near: Flags  # (K, K) whose bounding boxes are within sight of each other
-    others: Ints  # (K, samples) what faces each sample most nearly, or -1
-    gaps: Floats  # (K, samples) the sight, where nothing does
+class RayHits(NamedTuple):
+    near: Flags  # (K, K) whose bounding boxes are within a ray's length of each other
+    others: Ints  # (K, samples) the fragment that each ray hits, or -1
+    gaps: Floats  # (K, samples) the distance to it, or else the ray's length
 
 
 @kernel
 def ring_neighbours(points: Floats, starts: Ints) -> tuple[Flags, float]:
-    """`neighbours_among` counter-clockwise rings. `starts` divides the `points`."""
+    """The adjacency and reach of counter-clockwise rings. `starts` divides the `points`."""
     count, edges = len(starts) - 1, np.zeros((len(points), 4))
     areas, lengths = np.empty(count), np.empty(count)
     for own in range(count):
@@ -62,33 +62,32 @@ def ring_neighbours(points: Floats, starts: Ints) -> tuple[Flags, float]:
 
 
 @kernel
-def neighbours_among(outlines: Outlines) -> tuple[Flags, float, Contacts, float, float]:
-    """Return the (K, K) adjacency, the widest gap allowed, the ray hits, their range, and the
-    median fragment's size. The range grows if even the closest two fragments are far apart."""
+def neighbours_among(outlines: Outlines) -> tuple[Flags, float, RayHits, float, float]:
+    """Return the (K, K) adjacency, the reach, the hits, the ray length and the typical size."""
     size = math.sqrt(_median(outlines.areas))
-    sight = _SIGHT * size
-    contacts = facing(outlines, SAMPLES, sight)
-    if contacts.gaps.min() > _LEAST_REACH * size:
+    horizon = _HORIZON * size
+    contacts = facing(outlines, SAMPLES, horizon)
+    if contacts.gaps.min() > _MIN_REACH * size:
         gap = facing(outlines, SAMPLES, _WIDEST_GAP * size).gaps.min()
         if gap < _WIDEST_GAP * size:
-            sight += gap
-            contacts = facing(outlines, SAMPLES, sight)
+            horizon += gap
+            contacts = facing(outlines, SAMPLES, horizon)
     reach = _reach_of(contacts, size)
-    return side_by_side(outlines, contacts, reach), reach, contacts, sight, size
+    return side_by_side(outlines, contacts, reach), reach, contacts, horizon, size
 
 
 @kernel
-def _reach_of(contacts: Contacts, size: float) -> float:
+def _reach_of(contacts: RayHits, size: float) -> float:
     """How far apart neighbours may be."""
     gaps, seen, wide = np.empty(contacts.gaps.size), 0, 0
     for own in range(len(contacts.gaps)):
         for sample, gap in enumerate(contacts.gaps[own]):
             gaps[seen] = gap
             if contacts.others[own, sample] >= 0:
-                seen, wide = seen + 1, wide + (_USUAL_GAPS * gap > _LEAST_REACH * size)
-    if not seen or 2 * wide < seen:  # The usual case, which needs no median.
-        return _LEAST_REACH * size
-    return max(_LEAST_REACH * size, _USUAL_GAPS * _median(gaps[:seen]))
+                seen, wide = seen + 1, wide + (_MEDIAN_GAPS * gap > _MIN_REACH * size)
+    if not seen or 2 * wide < seen:  # The common case needs no median.
+        return _MIN_REACH * size
+    return max(_MIN_REACH * size, _MEDIAN_GAPS * _median(gaps[:seen]))
 
 
 @kernel
@@ -98,8 +97,8 @@ def _median(values: Floats) -> float:
 
 
 @kernel
-def side_by_side(outlines: Outlines, contacts: Contacts, reach: float) -> Flags:
-    """(K, K), and symmetric."""
+def side_by_side(outlines: Outlines, contacts: RayHits, reach: float) -> Flags:
+    """The symmetric (K, K) adjacency: which pairs face each other along enough outline."""
     (count, samples), lengths = contacts.others.shape, outlines.lengths
     seen, neighbours = np.zeros((count, count), np.uint16), np.zeros((count, count), np.bool_)
     for (own, sample), faced in np.ndenumerate(contacts.others):
@@ -108,14 +107,14 @@ def side_by_side(outlines: Outlines, contacts: Contacts, reach: float) -> Flags:
     for own in range(count):
         for other in range(own):
             both = seen[own, other] * lengths[own] + seen[other, own] * lengths[other]
-            least = _LEAST_CONTACT * math.sqrt(min(outlines.areas[own], outlines.areas[other]))
+            least = _MIN_CONTACT * math.sqrt(min(outlines.areas[own], outlines.areas[other]))
             neighbours[own, other] = neighbours[other, own] = both / samples / 2 >= least
     return neighbours
 
 
 @kernel
-def facing(outlines: Outlines, samples: int, sight: float) -> Contacts:
-    """What faces each of so many samples on each outline, if anything does within `sight`."""
+def facing(outlines: Outlines, samples: int, horizon: float) -> RayHits:
+    """Cast `samples` rays from each outline, up to `horizon` long, and return what they hit."""
     count, edges, starts = len(outlines.areas), outlines.edges, outlines.starts
     boxes, near = np.empty((count, 4)), np.zeros((count, count), np.bool_)
     for own in range(count):
@@ -123,17 +122,17 @@ def facing(outlines: Outlines, samples: int, sight: float) -> Contacts:
         box[0], box[1], box[2], box[3] = bounds(edges[starts[own] : starts[own + 1]])
         for other in range(own):
             apart = _beyond(boxes[other], box[0], box[1], box[2], box[3])
-            near[own, other] = near[other, own] = apart <= sight
-    contacts = Contacts(near, np.full((count, samples), -1), np.full((count, samples), sight))
+            near[own, other] = near[other, own] = apart <= horizon
+    contacts = RayHits(near, np.full((count, samples), -1), np.full((count, samples), horizon))
     for own in range(count):
         nearby = np.array([other for other in range(count) if near[own, other]])
-        _look_round(outlines, boxes, nearby, own, contacts)
+        _cast_rays(outlines, boxes, nearby, own, contacts)
     return contacts
 
 
 @tight_kernel
-def _look_round(
-    outlines: Outlines, boxes: Floats, nearby: Ints, own: int, contacts: Contacts
+def _cast_rays(
+    outlines: Outlines, boxes: Floats, nearby: Ints, own: int, contacts: RayHits
 ) -> None:
     edges, starts, samples = outlines.edges, outlines.starts, contacts.gaps.shape[1]
     spacing = _length(edges[starts[own] : starts[own + 1]]) / samples
@@ -161,7 +160,7 @@ def _look_round(
 
 @tight_kernel
 def _gap(edge: Floats, x: float, y: float, way_x: float, way_y: float) -> float:
-    """From a point, across its outline's direction, to an edge. Infinite unless that faces it."""
+    """The distance along a point's normal to an edge, or infinity unless the edge faces it."""
     here = x * way_x + y * way_y
     ahead = edge[0] * way_x + edge[1] * way_y - here
     behind = edge[2] * way_x + edge[3] * way_y - here

@@ -23,8 +23,8 @@ _IN_A_ROW = 0.1
 _NO_SHIFT = 1e-6
 
 
-class Closed(NamedTuple):
-    """A true pair that an assembly has right, as the truth lies."""
+class GapClosure(NamedTuple):
+    """How an assembly closes the gap of a correct pair, in the solution's coordinates."""
 
     apart: complex  # from one's centroid to the other's
     move: complex  # of the other, to where the assembly has it
@@ -32,16 +32,16 @@ class Closed(NamedTuple):
 
 class Gaps(NamedTuple):
     pairs: set[Pair]  # that lie side by side
-    near: set[Pair]  # that are within sight of each other
-    sight: float
+    near: set[Pair]  # whose bounding boxes are within a ray's length
+    horizon: float
     reach: float
-    across: Array  # (K, K) complex: the mean way from one's outline to its neighbour's
-    contraction: float  # the share by which the whole would shrink to close the usual gap
+    across: Array  # (K, K) complex: the mean vector from one's outline to its neighbour's
+    contraction: float  # the share by which the whole would shrink to close the median gap
 
 
 def gaps_of(truth: Arrangement) -> Gaps:
     outlines, count = truth.outlines, len(truth.poses)
-    neighbours, reach, contacts, sight, size = neighbours_among(outlines)
+    neighbours, reach, contacts, horizon, size = neighbours_among(outlines)
     across, shares = np.zeros((count, count), complex), []
     for own, edges in enumerate(np.split(outlines.edges, outlines.starts[1:-1])):
         ways = contacts.gaps[own] * (points_along(edges, SAMPLES)[:, 2:] @ [1, 1j])
@@ -52,17 +52,17 @@ def gaps_of(truth: Arrangement) -> Gaps:
                 distance = abs(truth.centroids[other] - truth.centroids[own])
                 shares.append(np.abs(facing).mean() / max(distance, size))
     contraction = float(np.median(shares)) if shares else 0.0
-    return Gaps(pairs_in(neighbours), pairs_in(contacts.near), sight, reach, across, contraction)
+    return Gaps(pairs_in(neighbours), pairs_in(contacts.near), horizon, reach, across, contraction)
 
 
-def closings_of(truth: Arrangement, gaps: Gaps, held: int, other: int) -> Array:
+def closings_of(truth: Arrangement, gaps: Gaps, fixed: int, other: int) -> Array:
     """Two moves of `other` that close its gap: straight across, and as the whole contracts."""
-    apart = truth.centroids[other] - truth.centroids[held]
-    return -np.array([gaps.across[held, other], gaps.contraction * apart])
+    apart = truth.centroids[other] - truth.centroids[fixed]
+    return -np.array([gaps.across[fixed, other], gaps.contraction * apart])
 
 
-def contracted(truth: Arrangement, closed: Sequence[Closed]) -> Arrangement:
-    """The truth, contracted by the linear map that best closes its gaps as these were closed."""
+def contracted(truth: Arrangement, closed: Sequence[GapClosure]) -> Arrangement:
+    """Shrink the solution by the least-squares linear map that reproduces the gap closures."""
     ways = np.array(closed, complex).reshape(-1, 2)
     apart, moves, places = (
         np.column_stack([each.real, each.imag]) for each in (*ways.T, truth.centroids)

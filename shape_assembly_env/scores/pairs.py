@@ -1,4 +1,4 @@
-"""Which pairs of neighbours are right, and which of those lie clear of the other fragments."""
+"""Which neighbouring pairs are correct, and which fragments are free of overlap."""
 
 import math
 from collections import defaultdict
@@ -13,21 +13,21 @@ import shapely
 from ..geometry import Shape, polygonal
 from ..internal.arrays import Array, Flags, Ints
 from ..puzzle import Assembly, Pose
-from .arrangement import Arrangement, exact_iou, least_iou, moved_centroids
+from .arrangement import Arrangement, exact_iou, iou_lower_bound, moved_centroids
 from .contacts import SAMPLES, facing, side_by_side
-from .gaps import Closed, Gaps, Pair, closings_of, gaps_of, pairs_in
+from .gaps import GapClosure, Gaps, Pair, closings_of, gaps_of, pairs_in
 
 RIGHT_PAIR_IOU = 0.8
 # The true pairs of the same kinds and their closings that are tried for one pair, nearest first.
 _TRIES = 8
 _TINY = np.finfo(float).tiny
-_ENOUGH = 0.8 - 1e-6  # Four fifths, whatever the rounding.
+_MIN_CLEAR = 0.8 - 1e-6  # Four fifths, whatever the rounding.
 # Vertices snap to this share of a fragment's size, since shapely loses area between edges that
 # nearly coincide.
 _GRID = 1e-9
 
 
-class _Ways(NamedTuple):
+class _TruePairs(NamedTuple):
     """The true pairs of two kinds, each seen from its fragment of the first kind."""
 
     numbers: Ints
@@ -45,13 +45,13 @@ class PairScores(NamedTuple):
 
 def pair_scores(
     found: Arrangement, truth: Arrangement, clear: Flags
-) -> tuple[PairScores, list[Closed]]:
-    """And how each right pair closes its gap. Only `clear` fragments count towards `assembled`."""
+) -> tuple[PairScores, list[GapClosure]]:
+    """The scores, and each correct pair's gap closure. `assembled` counts only `clear` ones."""
     gaps = gaps_of(truth)
     near: set[Pair] = set()
     pairs: set[Pair] = set()
     if found.poses:
-        contacts = facing(found.outlines, SAMPLES, gaps.sight)
+        contacts = facing(found.outlines, SAMPLES, gaps.horizon)
         near = pairs_in(contacts.near)
         pairs = pairs_in(side_by_side(found.outlines, contacts, gaps.reach))
     right = right_pairs(found, near, truth, gaps, gaps.pairs)
@@ -86,43 +86,43 @@ def _weights(arrangement: Arrangement, pairs: set[Pair]) -> dict[frozenset[int],
 
 def right_pairs(
     found: Arrangement, pairs: set[Pair], truth: Arrangement, gaps: Gaps, true_pairs: set[Pair]
-) -> dict[Pair, Closed]:
+) -> dict[Pair, GapClosure]:
     """Those of the pairs that lie as some true pair does. Each true pair counts once."""
     by_kinds: dict[tuple[int, int], list[tuple[int, int, int]]] = defaultdict(list)
     for number, pair in enumerate(sorted(true_pairs)):
-        for held, other in (pair, pair[::-1]):
-            by_kinds[truth.kinds[held], truth.kinds[other]].append((number, held, other))
+        for fixed, other in (pair, pair[::-1]):
+            by_kinds[truth.kinds[fixed], truth.kinds[other]].append((number, fixed, other))
 
     @cache
-    def ways(kinds: tuple[int, int]) -> _Ways:
-        poses = [_seen_from(truth, held, other) for _, held, other in by_kinds[kinds]]
+    def ways(kinds: tuple[int, int]) -> _TruePairs:
+        poses = [_relative_pose(truth, fixed, other) for _, fixed, other in by_kinds[kinds]]
         numbers = np.array([number for number, _, _ in by_kinds[kinds]])
         closings = [
-            _turned(closings_of(truth, gaps, held, other), truth.poses[held].inverse())
-            for _, held, other in by_kinds[kinds]
+            _turned(closings_of(truth, gaps, fixed, other), truth.poses[fixed].inverse())
+            for _, fixed, other in by_kinds[kinds]
         ]
         centroids = np.array([complex(pose.x, pose.y) for pose in poses])
-        return _Ways(numbers, poses, centroids, np.array(closings))
+        return _TruePairs(numbers, poses, centroids, np.array(closings))
 
-    unused, matched = np.ones(len(true_pairs), bool), dict[Pair, Closed]()
+    unused, matched = np.ones(len(true_pairs), bool), dict[Pair, GapClosure]()
     for pair in sorted(pairs):
-        for held, other in (pair, pair[::-1]):
-            kinds = found.kinds[held], found.kinds[other]
-            if kinds in by_kinds and (same := _true_pair(found, held, other, ways(kinds), unused)):
+        for fixed, other in (pair, pair[::-1]):
+            kinds = found.kinds[fixed], found.kinds[other]
+            if kinds in by_kinds and (same := _true_pair(found, fixed, other, ways(kinds), unused)):
                 number, first, second = by_kinds[kinds][same[0]]
                 apart = truth.centroids[second] - truth.centroids[first]
-                matched[pair] = Closed(apart, complex(_turned(same[1], truth.poses[first])))
+                matched[pair] = GapClosure(apart, complex(_turned(same[1], truth.poses[first])))
                 unused[number] = False
                 break
     return matched
 
 
 def _true_pair(
-    found: Arrangement, held: int, other: int, ways: _Ways, unused: Flags
+    found: Arrangement, fixed: int, other: int, ways: _TruePairs, unused: Flags
 ) -> tuple[int, Array] | None:
-    """The unused way, if any, in which the other lies, and the part of a closing that it takes."""
-    form, pose = found.forms[other], _seen_from(found, held, other)
-    symmetries = found.forms[held].symmetries
+    """The index of an unused true pair that this pair matches, if any, and the gap it closes."""
+    form, pose = found.forms[other], _relative_pose(found, fixed, other)
+    symmetries = found.forms[fixed].symmetries
     images = [moved_centroids(np.array([complex(pose.x, pose.y)]), each) for each in symmetries]
     # (symmetries, ways, closings): the nearest point of each closing, and how far off that is.
     offsets, closings = (np.array(images) - ways.centroids)[..., None], ways.closings
@@ -136,7 +136,7 @@ def _true_pair(
         distances[nearest] = np.inf
         true = ways.poses[way].followed_by(Pose(moves[nearest].real, moves[nearest].imag))
         error = pose.followed_by(symmetries[symmetry]).followed_by(true.inverse())
-        if least_iou(form, error) > RIGHT_PAIR_IOU or exact_iou(form, error) > RIGHT_PAIR_IOU:
+        if iou_lower_bound(form, error) > RIGHT_PAIR_IOU or exact_iou(form, error) > RIGHT_PAIR_IOU:
             return int(way), moves[nearest]
     return None
 
@@ -145,20 +145,20 @@ def _turned(moves: Array, pose: Pose) -> Array:
     return moved_centroids(moves, replace(pose, x=0, y=0))
 
 
-def _seen_from(arrangement: Arrangement, held: int, other: int) -> Pose:
-    return arrangement.poses[other].followed_by(arrangement.poses[held].inverse())
+def _relative_pose(arrangement: Arrangement, fixed: int, other: int) -> Pose:
+    return arrangement.poses[other].followed_by(arrangement.poses[fixed].inverse())
 
 
-def lie_clear(assembly: Assembly) -> Flags:
-    """For each placed fragment, whether four fifths of it are clear, and four fifths inside."""
+def clear_flags(assembly: Assembly) -> Flags:
+    """For each placed fragment, whether 80% of it is free of overlap, and 80% is on the target."""
     placed, target = [shape for shape in assembly.placed if shape], assembly.puzzle.target
     # Moving a shape that touches itself can make it cross itself.
     shapes = [shape if shape.is_valid else polygonal(shapely.make_valid(shape)) for shape in placed]
     tree, clear = shapely.STRtree(shapes), np.zeros(len(shapes), bool)
     for own, shape in enumerate(shapes):
         others = [shapes[other] for other in tree.query(shape) if other != own]
-        inside = target is None or 1 - _uncovered(shape, [target]) >= _ENOUGH
-        clear[own] = inside and _uncovered(shape, others) >= _ENOUGH
+        inside = target is None or 1 - _uncovered(shape, [target]) >= _MIN_CLEAR
+        clear[own] = inside and _uncovered(shape, others) >= _MIN_CLEAR
     return clear
 
 
@@ -167,6 +167,6 @@ def _uncovered(shape: Shape, covers: Sequence[Shape]) -> float:
     left = shape
     for cover in covers:
         left = polygonal(shapely.difference(left, cover, grid_size=_GRID * shape.area**0.5))
-        if left.area < _ENOUGH * shape.area:
+        if left.area < _MIN_CLEAR * shape.area:
             break
     return left.area / shape.area

@@ -1,4 +1,4 @@
-"""Plainer spaces, for libraries that need them. Each wrapper has its own `action_masks`."""
+"""Wrappers with simpler spaces, for RL libraries that need them. Each has `action_masks`."""
 
 import math
 from typing import Any
@@ -16,13 +16,13 @@ from ..internal.limits import MAX_RESOLUTION
 __all__ = ["FlatAction", "FlatVector", "StackedImage"]
 
 _PICTURES = ("remaining", "board", "fragments")
-_USUAL_SIZE = 64
+_DEFAULT_SIZE = 64
 
 
 class FlatAction(gym.ActionWrapper[Any, Any, Ints], RecordConstructorArgs):
-    """One `Discrete` action, over every `stride`-th row and column.
+    """Makes the action one `Discrete` number, using every `stride`-th row and column.
 
-    It counts through fragment, row, column and orientation, the last fastest.
+    It enumerates fragment, row, column and orientation, with the last changing fastest.
     """
 
     def __init__(self, env: gym.Env[Any, Any], stride: int = 4) -> None:
@@ -44,7 +44,7 @@ class FlatAction(gym.ActionWrapper[Any, Any, Ints], RecordConstructorArgs):
         return self._flat_masks(_masks_of(self.env))
 
     def _unflattened(self, actions: Array) -> Ints:
-        """From flat actions of any shape, to that shape with one more axis."""
+        """Convert flat actions of any shape into the environment's, along a new last axis."""
         for extreme in (actions.min(), actions.max()):
             check_count("The action", extreme.item(), 0, math.prod(self._sizes) - 1)
         full = np.stack(np.unravel_index(actions, self._sizes), axis=-1)
@@ -57,7 +57,7 @@ class FlatAction(gym.ActionWrapper[Any, Any, Ints], RecordConstructorArgs):
 
 
 class StackedImage(gym.ObservationWrapper[Picture, Any, Observation], RecordConstructorArgs):
-    """One (1 + N, size, size) uint8 image: what remains, then each fragment, averaged down.
+    """Makes the observation one (1 + N, size, size) uint8 image: `remaining`, then each fragment.
 
     In colour it has 4 + 3 N channels: what remains, the board, and then each fragment. `size`
     is 64 by default, or the number of channels if that is more: Stable-Baselines3 takes an image's
@@ -69,7 +69,7 @@ class StackedImage(gym.ObservationWrapper[Picture, Any, Observation], RecordCons
         super().__init__(env)
         entries = _entries(env, "fragments", 'StackedImage needs obs_type="pixels" or "colour".')
         channels = sum(entries[name].shape[0] for name in _PICTURES if name in entries)
-        size = max(_USUAL_SIZE, channels) if size is None else size
+        size = max(_DEFAULT_SIZE, channels) if size is None else size
         self._size = check_count("size", size, 1, MAX_RESOLUTION)
         if size < channels:
             raise ValueError(
@@ -91,7 +91,7 @@ class StackedImage(gym.ObservationWrapper[Picture, Any, Observation], RecordCons
 
 
 class FlatVector(gym.ObservationWrapper[Array, Any, Observation], RecordConstructorArgs):
-    """One float32 vector: `available`, `poses`, `target` and `vertices`, in that order."""
+    """Makes the observation one float32 vector: `available`, `poses`, `target` and `vertices`."""
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:
         RecordConstructorArgs.__init__(self)

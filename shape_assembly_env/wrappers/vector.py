@@ -1,4 +1,4 @@
-"""The same wrappers for a vector environment, in any autoreset mode."""
+"""The wrappers of `shape_assembly_env.wrappers`, for a vector environment in any autoreset mode."""
 
 import math
 from collections.abc import Callable
@@ -30,7 +30,7 @@ class FlatAction(VectorActionWrapper):
         flat = np.asarray(actions)
         if flat.shape == self._over.shape and flat.dtype.kind in "iu":
             ignored = self._over & ((flat < 0) | (flat >= math.prod(self._single._sizes)))
-            # Still outside the space, in case that environment has been reset meanwhile.
+            # An ignored action stays invalid, in case its environment was reset by hand meanwhile.
             own = np.where(ignored[:, None], -1, self.actions(flat * ~ignored))
         else:
             own = self.actions(flat)

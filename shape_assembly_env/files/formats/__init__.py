@@ -10,8 +10,8 @@ from . import csv_table
 from .geojson.reading import Documents
 
 Drawings = list[Drawing] | Documents
-# The formats of outlines, each with its largest file.
-MOST_BYTES = {
+# The vector formats, each with its size limit in bytes.
+SIZE_LIMITS = {
     **dict.fromkeys((".geojson", ".json", ".jsonl"), MAX_FILE_BYTES),
     ".svg": MAX_SVG_BYTES,
     ".dxf": MAX_DXF_BYTES,
@@ -22,7 +22,7 @@ MOST_BYTES = {
 def drawings_in(path: Path) -> Drawings:
     suffix = path.suffix.lower()
     with located(path):
-        data = read_bytes(path, MOST_BYTES[suffix])
+        data = read_bytes(path, SIZE_LIMITS[suffix])
         if not data.removeprefix(b"\xef\xbb\xbf").strip():
             raise ValueError("The file is empty.")
         match suffix:

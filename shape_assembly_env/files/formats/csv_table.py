@@ -12,12 +12,12 @@ from shapely import Polygon
 from ...geometry import check_vertex_count
 from ...internal.limits import check_shape_count
 from ...internal.wording import counted
-from ..contents import Drawing, Figure, Source
+from ..contents import Drawing, Region, Source
 
 _COLUMNS = ("piece", "x", "y")
 _DELIMITERS = ",;\t|"
 # Spreadsheets put a title or a few remarks above the header.
-_MOST_ROWS_ABOVE = 20
+_MAX_ROWS_ABOVE = 20
 # A data frame writes the id 7 as 7.0 once its column has held a blank.
 _WHOLE = re.compile(r"(-?\d{1,15})([.,]0*)?")
 
@@ -41,8 +41,8 @@ def drawing_of(text: str) -> Drawing:
                 f"Piece {name!r}, from line {first_lines[name]}, has "
                 f"{counted(len(points), 'row')}. It needs three or more."
             )
-    figures = [Figure(Polygon(p), Source(str(name)), {"id": name}) for name, p in outlines.items()]
-    return Drawing(figures, no_target=True)
+    regions = [Region(Polygon(p), Source(str(name)), {"id": name}) for name, p in outlines.items()]
+    return Drawing(regions, no_target=True)
 
 
 def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
@@ -67,7 +67,7 @@ def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
 def _header_and_rows(text: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
     for delimiter in _DELIMITERS:
         rows = _filled_rows(text, delimiter)
-        for _, cells in itertools.islice(rows, _MOST_ROWS_ABOVE):
+        for _, cells in itertools.islice(rows, _MAX_ROWS_ABOVE):
             header = [cell.lower() for cell in cells]
             if set(_COLUMNS) <= set(header):
                 return header, rows
@@ -88,7 +88,7 @@ def _filled_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _number(text: str, column: str, line: int, marks: dict[str, int]) -> float:
-    """`marks` has the first line with a decimal point, and the first with a decimal comma."""
+    """Parse a coordinate. `marks` records the first line that used each decimal mark."""
     try:
         number = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:

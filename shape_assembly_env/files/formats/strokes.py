@@ -1,4 +1,4 @@
-"""From the paths of SVG and DXF, finely sampled, to figures and lines."""
+"""Converting the finely sampled paths of SVG and DXF into regions and lines."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,7 @@ from shapely import LineString, MultiPolygon, Polygon
 from ...geometry import Shape, check_vertex_count, polygons_of, united
 from ...internal.arrays import Array, Floats
 from ...internal.limits import check_drawn_count
-from ..contents import Figure, Line, Source
+from ..contents import Line, Region, Source
 
 # Curves become straight edges that stray from them by at most this share of the drawing's size.
 FLATNESS = 5e-5
@@ -38,7 +38,7 @@ class DrawnPath:
     nonzero: bool = False
 
     def moved(self, matrix: Floats) -> "DrawnPath":
-        """By a (3, 3) matrix for (x, y, 1)."""
+        """Transform the path by a (3, 3) matrix for row vectors (x, y, 1)."""
         strokes = [
             Stroke([points @ matrix[:2, :2] + matrix[2, :2] for points in segments], closed)
             for segments, closed in self.strokes
@@ -51,13 +51,13 @@ def points_of(paths: Sequence[DrawnPath]) -> Floats:
     return np.concatenate([s for path in paths for stroke in path.strokes for s in stroke.segments])
 
 
-def figures_and_lines(paths: Sequence[DrawnPath]) -> tuple[list[Figure], list[Line]]:
+def regions_and_lines(paths: Sequence[DrawnPath]) -> tuple[list[Region], list[Line]]:
     if not paths:
         raise ValueError("It has no visible shapes. Show their layer, or convert text to paths.")
     size = np.ptp(points_of(paths), axis=0).max()
     if not np.isfinite(size):
         raise ValueError("A coordinate is NaN or infinite. Correct it.")
-    figures: list[Figure] = []
+    regions: list[Region] = []
     lines, vertices = [], 0
     for path in paths:
         rings = []
@@ -70,13 +70,13 @@ def figures_and_lines(paths: Sequence[DrawnPath]) -> tuple[list[Figure], list[Li
                 rings.append(Polygon(points))
             elif np.ptp(points, axis=0).any() and not path.source.only_filled:
                 lines.append(Line(LineString(points), path.source))
-        check_drawn_count(len(figures) + len(rings))
-        figures += [Figure(shape, path.source, path.properties) for shape in _shapes(rings, path)]
-    return figures, lines
+        check_drawn_count(len(regions) + len(rings))
+        regions += [Region(shape, path.source, path.properties) for shape in _shapes(rings, path)]
+    return regions, lines
 
 
 def _flattened(segments: list[Floats], tolerance: float) -> Floats:
-    """Each curve by itself, so that two fragments that share one get the same points on it."""
+    """Simplify each curve separately, so that two fragments that share one get the same points."""
     simple = [
         shapely.get_coordinates(LineString(points).simplify(tolerance, preserve_topology=False))
         if len(points) > 2
@@ -91,9 +91,9 @@ def _shapes(rings: list[Polygon], path: DrawnPath) -> list[Shape]:
     if len(rings) < 2:
         return list(rings)
     if not all(ring.is_valid for ring in rings):
-        # Each is mended alone later, and an island need not cost its mainland a hole.
-        sound = [ring for ring in rings if ring.is_valid]
-        return [*_shapes(sound, path), *(ring for ring in rings if not ring.is_valid)]
+        # Invalid rings are repaired separately later, so that the valid ones keep their holes.
+        valid_rings = [ring for ring in rings if ring.is_valid]
+        return [*_shapes(valid_rings, path), *(ring for ring in rings if not ring.is_valid)]
     outer, inner = shapely.STRtree(rings).query(rings, "contains_properly")
     turns = _turns(rings, path, np.bincount(inner, minlength=len(rings)))
     outside = np.bincount(inner, turns[outer], len(rings))
@@ -105,7 +105,7 @@ def _shapes(rings: list[Polygon], path: DrawnPath) -> list[Shape]:
         polygons.append(Polygon(rings[index].exterior, [hole.exterior for hole in direct]))
     whole = polygons[0] if len(polygons) == 1 else MultiPolygon(polygons)
     if whole.is_valid:
-        # Paint on paint shows only by its stroke.
+        # A ring inside a filled area is visible only if it has a stroke.
         covered = np.flatnonzero(~shells & ~holes & bool(path.source.stroke))
         return [whole, *(rings[index] for index in covered)]
     overlap = 1 - united(rings).area / shapely.area(rings).sum()
@@ -121,7 +121,7 @@ def _turns(rings: list[Polygon], path: DrawnPath, depths: Array) -> Array:
 
 
 def _painted(rings: list[Polygon], path: DrawnPath) -> list[Shape]:
-    """What the fill rule paints of rings that cross."""
+    """The area that the fill rule paints, for rings that cross each other."""
     faces = polygons_of(shapely.polygonize([shapely.union_all(shapely.boundary(rings))]))
     face, ring = shapely.STRtree(rings).query(shapely.point_on_surface(faces), "within")
     windings = np.bincount(face, _turns(rings, path, np.zeros(len(rings)))[ring], len(faces))

@@ -1,1 +1,1 @@
-"""Outlines to a puzzle, in one way for all formats. `reading` is the way in."""
+"""Turning a `Drawing` of any format into a puzzle. `reading.read` is the entry point."""

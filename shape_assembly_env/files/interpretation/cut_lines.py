@@ -1,4 +1,4 @@
-"""The faces that lines enclose, even where they stop short or are drawn twice."""
+"""Polygonising lines into faces, even where they stop short or are drawn twice."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,12 +16,11 @@ from .layout import clusters, extent
 # past the line that it meets, so that the two surely cross.
 SNAP = 0.02
 _OVERSHOOT = 1e-7
-# Nor are lines carried further than this share of their own extent, or engraving would cut.
+# A line is extended by at most this share of its group's extent, or engraving would cut.
 _STRETCH = 0.2
-# A line doubles another's end if it strays from it by less than this share of the way.
+# A line duplicates another's end if it stays within this share of that end's length.
 _DOUBLE = 0.01
-# A face comes from lines that nearly meet if it has this share of a typical face's area, or of
-# its size for a width.
+# A face is a sliver if it has under this share of a typical face's area, or of its width.
 _SLIVER = 1e-3
 _SLIVER_WIDTH = 0.01
 # Edges are tested for crossings this many at a time, so that a tangle is refused early.
@@ -75,14 +74,14 @@ def check_crossings(lines: Sequence[shapely.Geometry]) -> None:
 def _bridge(
     tree: shapely.STRtree, index: int, points: Floats, reach: float, overshoot: float
 ) -> Iterator[LineString]:
-    """Carry a loose end to the next line: straight on if it can, or else the shortest way."""
+    """Extend a loose end to the next line: straight ahead if possible, or else the shortest way."""
     line = LineString(points)
     end, heading, tip = points[0], points[0] - points[1], Point(points[0])
     last = substring(line, 0, min(reach, line.length / 2))
     near = tree.geometries[[i for i in tree.query(tip, "dwithin", reach) if i != index]]
     both_ends = shapely.points(shapely.get_coordinates(last)[[0, -1]])
-    doubles = shapely.dwithin(near[:, None], both_ends, _DOUBLE * last.length).all(axis=1)
-    near = near[~doubles]
+    duplicates = shapely.dwithin(near[:, None], both_ends, _DOUBLE * last.length).all(axis=1)
+    near = near[~duplicates]
     if not len(near) or shapely.intersects(near, last).any():
         return
     others = shapely.union_all(near)
@@ -98,7 +97,7 @@ def _bridge(
 
 
 def _without_slivers(faces: list[Polygon]) -> list[Polygon]:
-    """Each sliver joins the face with which it shares most of its outline."""
+    """Merge each sliver into the face with which it shares the longest border."""
     areas = shapely.area(faces)
     solid = areas[shapely.get_num_interior_rings(faces) == 0]  # A frame is not typical.
     typical = (solid**2).sum() / solid.sum() if len(solid) else areas.max()
@@ -112,8 +111,8 @@ def _without_slivers(faces: list[Polygon]) -> list[Polygon]:
             near = np.sort(tree.query(sliver))
             shared = shapely.length(shapely.intersection(sliver, kept[near]))
             if shared.any():
-                heir = near[shared.argmax()]
-                kept[heir] = max(polygons_of(kept[heir].union(sliver)), key=lambda part: part.area)
+                best = near[shared.argmax()]
+                kept[best] = max(polygons_of(kept[best].union(sliver)), key=lambda part: part.area)
             else:
                 left.append(sliver)
         waiting = left if len(left) < len(waiting) else []

@@ -1,4 +1,4 @@
-"""Which lines are cuts. The faces between them become figures like any other."""
+"""Deciding which open lines are cuts, and turning the faces between them into regions."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from shapely import LineString, Polygon
 from ...geometry import Shape, tidied, united
 from ...internal.arrays import Flags
 from ...internal.limits import check_drawn_count
-from ..contents import Figure, Line, Source
+from ..contents import Line, Region, Source
 from .cut_lines import SNAP, faces_between
 from .layout import MARK, clusters, extent, holes_of, surrounds
 
@@ -23,39 +23,39 @@ _MOST = 0.7
 _FRAMED = 0.5
 
 
-def cut_up(figures: Sequence[Figure], lines: Sequence[Line]) -> tuple[list[Figure], list[Line]]:
-    """The figures after cutting, in order and then the faces, and the lines that made those."""
+def cut_up(regions: Sequence[Region], lines: Sequence[Line]) -> tuple[list[Region], list[Line]]:
+    """Return the surviving regions followed by the new faces, and the lines that cut."""
     if not lines:
-        return list(figures), []
+        return list(regions), []
     # Those that need no noding can be counted at once.
     check_drawn_count(len(shapely.polygonize([line.shape for line in lines]).geoms))
     faces, cuts, gone = [], [], set()
-    for near_figures, near_lines in _clusters(figures, lines):
+    for near_regions, near_lines in _clusters(regions, lines):
         if near_lines:
-            after, cutting = _cut_cluster(near_figures, near_lines)
-            gone |= set(near_figures) - set(after)
-            faces += [figure for figure in after if figure not in near_figures]
+            after, cutting = _cut_cluster(near_regions, near_lines)
+            gone |= set(near_regions) - set(after)
+            faces += [region for region in after if region not in near_regions]
             cuts += cutting
     check_drawn_count(len(faces))
-    return [*(figure for figure in figures if figure not in gone), *faces], cuts
+    return [*(region for region in regions if region not in gone), *faces], cuts
 
 
 def _clusters(
-    figures: Sequence[Figure], lines: Sequence[Line]
-) -> list[tuple[list[Figure], list[Line]]]:
-    shapes = [*(figure.shape for figure in figures), *(line.shape for line in lines)]
-    reaches = np.repeat([0, SNAP * extent(shapes)], [len(figures), len(lines)])
-    first = len(figures)
+    regions: Sequence[Region], lines: Sequence[Line]
+) -> list[tuple[list[Region], list[Line]]]:
+    shapes = [*(region.shape for region in regions), *(line.shape for line in lines)]
+    reaches = np.repeat([0, SNAP * extent(shapes)], [len(regions), len(lines)])
+    first = len(regions)
     return [
-        ([figures[i] for i in group if i < first], [lines[i - first] for i in group if i >= first])
+        ([regions[i] for i in group if i < first], [lines[i - first] for i in group if i >= first])
         for group in clusters(shapes, reaches)
     ]
 
 
-def _cut_cluster(figures: list[Figure], lines: list[Line]) -> tuple[list[Figure], list[Line]]:
-    border = _border(figures, lines)
-    others = [figure for figure in figures if figure is not border]
-    if border and _is_sheet(border, others, lines):
+def _cut_cluster(regions: list[Region], lines: list[Line]) -> tuple[list[Region], list[Line]]:
+    border = _border(regions, lines)
+    others = [region for region in regions if region is not border]
+    if border and _is_backdrop(border, others, lines):
         inner, cuts = cut_up(others, lines)
         return [border, *inner], cuts
     walls = _walls(border, others, lines)
@@ -63,38 +63,38 @@ def _cut_cluster(figures: list[Figure], lines: list[Line]) -> tuple[list[Figure]
     found = faces_between([line.shape for line in lines], [wall.shape for wall in walls], outline)
     faces = _solid_faces(found, outline)
     if not faces:
-        return figures, []
-    slack = _ON * extent(faces)
-    bordering = _run_along([line.shape for line in lines], faces, slack)
+        return regions, []
+    margin = _ON * extent(faces)
+    bordering = _run_along([line.shape for line in lines], faces, margin)
     if (pens := _cutting_pens(lines, bordering)) and len(pens) < len(_pens(lines)):
-        return _cut_cluster(figures, [line for line in lines if line.source.stroke in pens])
-    retracing = _run_along([line.shape for line in lines], [f.shape for f in figures], slack)
+        return _cut_cluster(regions, [line for line in lines if line.source.stroke in pens])
+    retracing = _run_along([line.shape for line in lines], [f.shape for f in regions], margin)
     if not (bordering & ~retracing).any() or _are_tiles(walls, faces, lines):
-        return figures, []
-    used = _run_along([wall.shape.boundary for wall in walls], faces, slack).mean(axis=1) > _MOST
+        return regions, []
+    used = _run_along([wall.shape.boundary for wall in walls], faces, margin).mean(axis=1) > _MOST
     gone = [wall for wall, is_used in zip(walls, used, strict=True) if is_used]
     cuts = [line for line, samples in zip(lines, bordering, strict=True) if samples.any()]
     source = Source(stroke=cuts[0].source.stroke)
-    made = [Figure(tidied(f), source) for f in faces if outline is None or not f.equals(outline)]
-    return [*(figure for figure in figures if figure not in gone), *made], cuts
+    made = [Region(tidied(f), source) for f in faces if outline is None or not f.equals(outline)]
+    return [*(region for region in regions if region not in gone), *made], cuts
 
 
-def _border(figures: list[Figure], lines: list[Line]) -> Figure | None:
+def _border(regions: list[Region], lines: list[Line]) -> Region | None:
     """The largest figure, if it holds most of the lines and they enclose nothing around it."""
-    if not figures:
+    if not regions:
         return None
-    largest = max(figures, key=lambda figure: figure.shape.area)
+    largest = max(regions, key=lambda region: region.shape.area)
     shapes = [line.shape for line in lines]
     held = shapely.length(shapely.intersection(largest.shape, shapes)).sum()
     if held >= _MOST * shapely.length(shapes).sum():
         return largest
     # Cuts may overshoot a border by far, but then they hold nothing up outside it.
     enclosed = shapely.area(faces_between(shapes, [], None)).sum()
-    return largest if len(figures) == 1 and enclosed < largest.shape.area and held else None
+    return largest if len(regions) == 1 and enclosed < largest.shape.area and held else None
 
 
-def _is_sheet(border: Figure, others: list[Figure], lines: list[Line]) -> bool:
-    """Whether it only lies under or around the rest. A frame that is cut with a puzzle is not."""
+def _is_backdrop(border: Region, others: list[Region], lines: list[Line]) -> bool:
+    """Whether the border is only a page or sheet behind the puzzle, and not its frame."""
     shape, paths, closed = border.shape, [n.shape for n in lines], [f.shape for f in others]
     apart = (
         not _ends_on(shape, paths, closed) if border.source.only_filled else surrounds(shape, paths)
@@ -119,39 +119,39 @@ def _ends_on(shape: Shape, lines: list[LineString], others: list[Shape]) -> bool
     return False
 
 
-def _walls(border: Figure | None, others: list[Figure], lines: list[Line]) -> list[Figure]:
-    """The closed shapes that are cut out too. The rest is artwork, or lies beside the border."""
+def _walls(border: Region | None, others: list[Region], lines: list[Line]) -> list[Region]:
+    """The closed shapes whose outlines are cuts too. The rest are artwork or lie outside."""
     shapes, pens = [line.shape for line in lines], _pens(lines)
     if not others:
         return []
     if border:
-        region, pens = border.shape, pens | {border.source.stroke} - {None}
+        inside, pens = border.shape, pens | {border.source.stroke} - {None}
     else:
         faces = faces_between(shapes, [], None)
-        region = united(faces) if faces else Polygon()
+        inside = united(faces) if faces else Polygon()
     ends = shapely.get_parts(shapely.boundary(shapes))
-    slack = _ON * extent(shapes)
-    end, _ = shapely.STRtree([*shapes, *([region.boundary] if border else [])]).query(
-        ends, "dwithin", slack
+    margin = _ON * extent(shapes)
+    end, _ = shapely.STRtree([*shapes, *([inside.boundary] if border else [])]).query(
+        ends, "dwithin", margin
     )
     loose_ends = ends[np.bincount(end, minlength=len(ends)) == 1]
 
-    outlined = [figure.shape for figure in others if figure.source.stroke]
+    outlined = [region.shape for region in others if region.source.stroke]
 
-    def is_wall(figure: Figure) -> bool:
-        point = figure.shape.point_on_surface()
-        on_outlined = figure.source.only_filled and shapely.contains(outlined, point).any()
-        if not region.contains(point) and (border or not on_outlined):
+    def is_wall(region: Region) -> bool:
+        point = region.shape.point_on_surface()
+        on_outlined = region.source.only_filled and shapely.contains(outlined, point).any()
+        if not inside.contains(point) and (border or not on_outlined):
             return border is None
-        same_pen = not figure.source.only_filled and figure.source.stroke in pens
+        same_pen = not region.source.only_filled and region.source.stroke in pens
         # Cuts end on a shape that is cut out. One end alone may lie there by chance.
-        return same_pen or shapely.dwithin(figure.shape.boundary, loose_ends, slack).sum() > 1
+        return same_pen or shapely.dwithin(region.shape.boundary, loose_ends, margin).sum() > 1
 
     return list(filter(is_wall, others))
 
 
 def _solid_faces(faces: list[Polygon], border: Shape | None) -> list[Polygon]:
-    """Without the marks on them. A lone face around others lies under them, or is a frame."""
+    """Drop the faces that are small marks, and fill the holes of faces that are only backdrops."""
     tree, result = shapely.STRtree(faces), dict(enumerate(faces))
     for index, face in enumerate(faces):
         whole, holes = Polygon(face.exterior), holes_of(face)
@@ -177,13 +177,13 @@ def _solid_faces(faces: list[Polygon], border: Shape | None) -> list[Polygon]:
     return list(result.values())
 
 
-def _run_along(lines: Sequence[shapely.Geometry], shapes: Sequence[Shape], slack: float) -> Flags:
+def _run_along(lines: Sequence[shapely.Geometry], shapes: Sequence[Shape], margin: float) -> Flags:
     """(lines, samples): where each line lies on the outline of some shape."""
     along = np.zeros((len(lines), len(_SAMPLES)), bool)
     if lines and shapes:
         points = shapely.line_interpolate_point(np.array(lines)[:, None], _SAMPLES, normalized=True)
         tree = shapely.STRtree(shapely.boundary(shapes))
-        along.flat[tree.query(points.ravel(), "dwithin", slack)[0]] = True
+        along.flat[tree.query(points.ravel(), "dwithin", margin)[0]] = True
     return along
 
 
@@ -192,14 +192,14 @@ def _pens(lines: Sequence[Line]) -> set[str | None]:
 
 
 def _cutting_pens(lines: list[Line], bordering: Flags) -> set[str | None]:
-    """A pen that mostly borders nothing is engraving, even where it happens to close a face."""
+    """The stroke colours that cut. One whose lines mostly border no face is engraving."""
     balance = dict.fromkeys(_pens(lines), 0.0)
     for line, samples in zip(lines, bordering, strict=True):
         balance[line.source.stroke] += line.shape.length * (samples.mean() - 0.5)
     return {pen for pen, used in balance.items() if used >= 0}
 
 
-def _are_tiles(walls: list[Figure], faces: list[Polygon], lines: list[Line]) -> bool:
+def _are_tiles(walls: list[Region], faces: list[Polygon], lines: list[Line]) -> bool:
     """Whether the closed shapes are fragments already, with roads or rivers drawn over them."""
     same_pen = (_pens(lines) - {None}) & {wall.source.stroke for wall in walls}
     covered = sum(wall.shape.area for wall in walls) / shapely.area(faces).sum()

@@ -1,4 +1,4 @@
-"""How shapes lie to each other: on one another, across, together or assembled."""
+"""Spatial relations among a drawing's shapes: containment, crossing and adjacency."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from shapely import Polygon
 
 from ...geometry import Shape, polygonal, polygons_of, tidied, united
 from ...internal.arrays import Array
-from ..contents import Figure
+from ..contents import Region
 
 # A figure lies on a larger one that covers this share of it, and crosses one that covers this.
 _WITHIN = 0.9
@@ -21,10 +21,10 @@ FILLING = (0.7, 1.05)
 _CROWD = 100
 # A page that things hang over has this many times the area of them all, which no target has.
 _PAGE = 1.5
-# The share of all the area that a good part of the figures has.
+# A drawing is tangled if crossing shapes have more than this share of all the area.
 _GOOD_PART = 0.1
-# Such as a page, a sheet of wood on it, and a frame on that.
-_MOST_SHEETS = 3
+# The most nested backdrops, such as a page, a sheet of wood on it, and a frame on that.
+_MAX_BACKDROPS = 3
 # Neighbours may lie this share of the puzzle's size apart, as a saw's kerf leaves them. A wide gap
 # is believed only if nothing else explains the drawing.
 KERF = 0.01
@@ -39,117 +39,118 @@ _ALLOWANCE = 3
 
 
 @dataclass(frozen=True)
-class Layout:
-    """`bodies` lie on nothing but the `sheets`, and `on` has what lies directly on each figure.
+class Forest:
+    """The containment forest of a drawing. `on` maps each region to those directly inside it.
 
-    `artwork` lies across other figures. In a `pile`, most do, so that where they lie says nothing.
-    It is `tangled` if a good part of them cross others that are drawn alike.
+    `backdrops` are former roots, such as the page, whose children became `roots`. `artwork` crosses
+    other regions. In a `pile` most regions cross, so positions mean nothing. The drawing is
+    `tangled` if many regions cross others with the same stroke.
     """
 
-    bodies: Sequence[Figure]
-    on: dict[Figure, list[Figure]] = field(default_factory=dict)
-    artwork: Sequence[Figure] = ()
-    sheets: Sequence[Figure] = ()
+    roots: Sequence[Region]
+    on: dict[Region, list[Region]] = field(default_factory=dict)
+    artwork: Sequence[Region] = ()
+    backdrops: Sequence[Region] = ()
     pile: bool = False
     tangled: bool = False
 
-    def contents(self, figure: Figure) -> list[Figure]:
-        return self.on.get(figure, [])
+    def contents(self, region: Region) -> list[Region]:
+        return self.on.get(region, [])
 
-    def all_on(self, figure: Figure) -> list[Figure]:
-        return [each for inner in self.contents(figure) for each in (inner, *self.all_on(inner))]
+    def all_on(self, region: Region) -> list[Region]:
+        return [each for inner in self.contents(region) for each in (inner, *self.all_on(inner))]
 
-    def filled_share(self, figure: Figure) -> float:
-        return area_of(self.contents(figure)) / figure.shape.area
+    def filled_share(self, region: Region) -> float:
+        return area_of(self.contents(region)) / region.shape.area
 
-    def is_outline(self, figure: Figure) -> bool:
+    def is_outline(self, region: Region) -> bool:
         """Whether what lies on the figure could be its fragments."""
         low, high = FILLING
-        if not any(inner.source.name for inner in self.contents(figure)):
+        if not any(inner.source.name for inner in self.contents(region)):
             low = _WITHIN  # Of the faces between lines, none can be missing.
-        return len(self.contents(figure)) > 1 and low < self.filled_share(figure) < high
+        return len(self.contents(region)) > 1 and low < self.filled_share(region) < high
 
-    def has_margin(self, figure: Figure) -> bool:
-        return surrounds(figure.shape, [inner.shape for inner in self.contents(figure)])
+    def has_margin(self, region: Region) -> bool:
+        return surrounds(region.shape, [inner.shape for inner in self.contents(region)])
 
-    def parts_of(self, body: Figure, alone: bool) -> list[Figure]:
-        """What fills the body, if it stands alone or they are drawn alike; or else the body."""
-        parts = self.contents(body)
-        alike = alone or all(same_pen(body, part) for part in parts)
-        return parts if alike and self.is_outline(body) else [body]
+    def parts_of(self, root: Region, alone: bool) -> list[Region]:
+        """The root's children, if they fill it and it is `alone` or drawn alike; else itself."""
+        parts = self.contents(root)
+        alike = alone or all(same_pen(root, part) for part in parts)
+        return parts if alike and self.is_outline(root) else [root]
 
-    def fragments_of(self, bodies: Sequence[Figure]) -> list[Figure]:
-        return [part for body in bodies for part in self.parts_of(body, len(bodies) == 1)]
+    def fragments_of(self, roots: Sequence[Region]) -> list[Region]:
+        return [part for root in roots for part in self.parts_of(root, len(roots) == 1)]
 
-    def lifted_from(self, sheet: Figure) -> "Layout":
-        """With one body taken for a mere sheet, on which its contents lie."""
-        bodies = [each for b in self.bodies for each in (self.contents(b) if b is sheet else [b])]
-        return replace(self, bodies=bodies, sheets=[*self.sheets, sheet])
+    def with_backdrop(self, backdrop: Region) -> "Forest":
+        """Treat one root as a backdrop, so that its children become roots."""
+        roots = [each for b in self.roots for each in (self.contents(b) if b is backdrop else [b])]
+        return replace(self, roots=roots, backdrops=[*self.backdrops, backdrop])
 
-    def liftings(self, keep: Figure | None = None) -> Iterator["Layout"]:
-        """This layout, and then with ever more of its bodies taken for sheets."""
-        layout = self
-        yield layout
-        for _ in range(_MOST_SHEETS):
-            largest = max(layout.bodies, key=lambda body: body.shape.area)
+    def variants(self, keep: Region | None = None) -> Iterator["Forest"]:
+        """Yield this forest, and then versions with more and more roots taken as backdrops."""
+        forest = self
+        yield forest
+        for _ in range(_MAX_BACKDROPS):
+            largest = max(forest.roots, key=lambda root: root.shape.area)
             holders = [
-                body
-                for body in layout.bodies
-                if body is not keep and layout.contents(body)
-                if not layout.is_outline(body) or layout.has_margin(body)
-                if body is largest or area_of(layout.contents(body)) > MARK * largest.shape.area
+                root
+                for root in forest.roots
+                if root is not keep and forest.contents(root)
+                if not forest.is_outline(root) or forest.has_margin(root)
+                if root is largest or area_of(forest.contents(root)) > MARK * largest.shape.area
             ]
             if not holders:
                 return
-            layout = layout.lifted_from(max(holders, key=lambda b: area_of(self.contents(b))))
-            yield layout
+            forest = forest.with_backdrop(max(holders, key=lambda b: area_of(self.contents(b))))
+            yield forest
 
 
-def area_of(figures: Sequence[Figure]) -> float:
-    return sum(figure.shape.area for figure in figures)
+def area_of(regions: Sequence[Region]) -> float:
+    return sum(region.shape.area for region in regions)
 
 
-def same_pen(first: Figure, second: Figure) -> bool:
+def same_pen(first: Region, second: Region) -> bool:
     """Whether both are outlined alike, or are in a format without paint."""
     outlined = not first.source.only_filled and not second.source.only_filled
     return outlined and first.source.stroke == second.source.stroke
 
 
-def layout_of(figures: Sequence[Figure], target: Figure | None = None) -> Layout:
-    """A known `target` is never artwork, and fragments may hang over its edge."""
-    if (overlaps := _overlaps(figures)) is None:
-        return Layout(figures, pile=True, tangled=True)
-    across: dict[Figure, dict[Figure, float]] = defaultdict(dict)
+def forest_of(regions: Sequence[Region], target: Region | None = None) -> Forest:
+    """Build the containment forest. A `target` is never artwork, and fragments may overhang it."""
+    if (overlaps := _overlaps(regions)) is None:
+        return Forest(regions, pile=True, tangled=True)
+    across: dict[Region, dict[Region, float]] = defaultdict(dict)
     for small, large, area in overlaps:
         if area < _WITHIN * small.shape.area and target not in (small, large):
             across[small][large] = across[large][small] = area
     crossed = {f: sum(f.source.stroke == o.source.stroke for o in across[f]) for f in across}
-    piled = [figure for figure, count in crossed.items() if count > 1]
-    if len(piled) > 2 and area_of(piled) > area_of([f for f in figures if f is not target]) / 2:
-        return Layout(figures, pile=True, tangled=True)
-    artwork = _artwork(across, figures)
-    host: dict[Figure, Figure] = {}
+    piled = [region for region, count in crossed.items() if count > 1]
+    if len(piled) > 2 and area_of(piled) > area_of([f for f in regions if f is not target]) / 2:
+        return Forest(regions, pile=True, tangled=True)
+    artwork = _artwork(across, regions)
+    host: dict[Region, Region] = {}
     for small, large, area in sorted(overlaps, key=lambda overlap: -overlap[1].shape.area):
         if area >= _WITHIN * small.shape.area and large not in artwork:
             host[small] = large
-    on: dict[Figure | None, list[Figure]] = defaultdict(list)
-    for figure in figures:
-        if figure not in artwork:
-            on[host.get(figure)].append(figure)
-    tangled = area_of([f for f in crossed if crossed[f]]) > _GOOD_PART * area_of(figures)
-    return Layout(on[None], {host: on[host] for host in on if host}, artwork, tangled=tangled)
+    on: dict[Region | None, list[Region]] = defaultdict(list)
+    for region in regions:
+        if region not in artwork:
+            on[host.get(region)].append(region)
+    tangled = area_of([f for f in crossed if crossed[f]]) > _GOOD_PART * area_of(regions)
+    return Forest(on[None], {host: on[host] for host in on if host}, artwork, tangled=tangled)
 
 
-def _overlaps(figures: Sequence[Figure]) -> list[tuple[Figure, Figure, float]] | None:
+def _overlaps(regions: Sequence[Region]) -> list[tuple[Region, Region, float]] | None:
     """The smaller, the larger, and the area that they share; None if there are too many pairs."""
-    ordered = sorted(figures, key=lambda figure: figure.shape.area)
-    shapes = np.array([figure.shape for figure in ordered])
+    ordered = sorted(regions, key=lambda region: region.shape.area)
+    shapes = np.array([region.shape for region in ordered])
     tree, bounds = shapely.STRtree(shapes), shapely.bounds(shapes)
     overlaps, pairs = [], 0
     for index, small in enumerate(ordered):
         near = tree.query(small.shape)
         near = near[near > index]
-        if (pairs := pairs + len(near)) > _CROWD * len(figures):
+        if (pairs := pairs + len(near)) > _CROWD * len(regions):
             return None
         sides = np.minimum(bounds[near, 2:], bounds[index, 2:])
         sides -= np.maximum(bounds[near, :2], bounds[index, :2])
@@ -160,21 +161,21 @@ def _overlaps(figures: Sequence[Figure]) -> list[tuple[Figure, Figure, float]] |
     return overlaps
 
 
-def _artwork(across: dict[Figure, dict[Figure, float]], figures: Sequence[Figure]) -> list[Figure]:
-    """A page, paint across outlines, and what lies mostly on several others; the worst first."""
-    paint = {figure for figure in across if figure.source.only_filled}
-    if area_of([figure for figure in figures if figure.source.stroke]) < area_of([*paint]) / 2:
+def _artwork(across: dict[Region, dict[Region, float]], regions: Sequence[Region]) -> list[Region]:
+    """The crossing regions to ignore: a page, fills over outlines, and shapes on several others."""
+    paint = {region for region in across if region.source.only_filled}
+    if area_of([region for region in regions if region.source.stroke]) < area_of([*paint]) / 2:
         paint = set()  # It is the fragments that are painted.
-    artwork: list[Figure] = []
-    total = area_of(figures)
-    for figure in sorted(
+    artwork: list[Region] = []
+    total = area_of(regions)
+    for region in sorted(
         across, key=lambda f: (f.shape.area < total / 2, f not in paint, -len(across[f]))
     ):
-        under = {other: area for other, area in across[figure].items() if other not in artwork}
-        over_outline = figure in paint and any(other.source.stroke for other in under)
-        page = figure.shape.area > _PAGE * (total - figure.shape.area)
-        if page or over_outline or (len(under) > 1 and sum(under.values()) > figure.shape.area / 2):
-            artwork.append(figure)
+        under = {other: area for other, area in across[region].items() if other not in artwork}
+        over_outline = region in paint and any(other.source.stroke for other in under)
+        page = region.shape.area > _PAGE * (total - region.shape.area)
+        if page or over_outline or (len(under) > 1 and sum(under.values()) > region.shape.area / 2):
+            artwork.append(region)
     return artwork
 
 
@@ -185,7 +186,7 @@ def extent(shapes: Sequence[shapely.Geometry]) -> float:
 
 
 def clusters(shapes: Sequence[shapely.Geometry], reaches: Array | float) -> list[list[int]]:
-    """The indices of shapes that hang together, each within its reach of another."""
+    """The connected components of the shapes, as indices. Shapes within reach are linked."""
     from scipy.sparse import coo_array, csgraph  # Slow to import, and our own files need none.
 
     first, second = shapely.STRtree(shapes).query(shapes, "dwithin", reaches)
@@ -200,7 +201,7 @@ def adjoin(shapes: Sequence[Shape], kerf: float) -> bool:
     gap = kerf * area**0.5 / 2
     joined = union.buffer(gap, quad_segs=2).buffer(-gap, quad_segs=2)
     hidden = 1 - joined.length / shapely.length(shapes).sum()
-    # Or a large shape would make light of all that lies over its edge.
+    # Otherwise one large shape would hide any amount of overlap among the rest.
     beside_largest = area - shapely.area(shapes).max()
     overlap = (area - union.area) / min(area, _ALLOWANCE * beside_largest)
     return bool(overlap <= 1 - _COVERED and hidden > _HIDDEN)

@@ -15,7 +15,7 @@ Item = TypeVar("Item")
 
 
 def leaving_out(reading: Reading, numbers: Collection[str]) -> Reading:
-    """Its solution is dropped, since that was of all the shapes."""
+    """Remove the fragments with these numbers. The solution no longer applies, and is dropped."""
     if not numbers:
         return reading
     kept = [i for i, number in enumerate(numbers_of(reading.puzzle)) if number not in numbers]
@@ -65,5 +65,5 @@ def _scan_of(kept: Sequence[int], scan: Scan, note: str) -> Scan:
 
 
 def _only(kept: Sequence[int], items: Sequence[Item]) -> tuple[Item, ...]:
-    """`items` has one for each fragment, or is empty."""
+    """Select the kept items from a list that has one for each fragment, or is empty."""
     return tuple(items[index] for index in kept) if items else ()

@@ -14,16 +14,17 @@ from ...internal.limits import check_face_pixels, check_shape_count
 from ...internal.wording import listed
 from ...puzzle import Assembly, Pose, Puzzle, Rotations, moved_face
 from ...scans.scan import Scan
-from ..contents import Drawing, Figure, Unused
+from ..contents import Drawing, Region, Unused
 from .choosing import NO_TARGET, choose
-from .cleaning import check_sound, mended
+from .cleaning import check_valid, repaired
 from .layout import lie_assembled
-from .roles import Evidence, account
+from .roles import Evidence, describe_roles
 
 Placing = TypeVar("Placing", bound=Assembly)
-# The fragments' area as a share of the target's: worth a remark, and beyond belief.
-_USUAL_AREA = (0.9, 1.1)
-_CREDIBLE_AREA = (0.3, 3.0)
+# The fragments' area over the target's. Outside the first range it gets a note, and outside the
+# second it is refused.
+_EXPECTED_AREA = (0.9, 1.1)
+_ALLOWED_AREA = (0.3, 3.0)
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,8 @@ class Reading:
 
 
 def read(drawing: Drawing, request: Request) -> Reading:
-    # A scan's outlines are sound, and must stay as its sheets have them.
-    drawing = drawing if drawing.scan else mended(drawing)
+    # A scan's outlines are valid, and must keep matching its photos.
+    drawing = drawing if drawing.scan else repaired(drawing)
     roles = choose(drawing, request.target, request.pieces)
     check_shape_count(len(roles.fragments))
     target = roles.target.shape if roles.target else None
@@ -79,9 +80,9 @@ def read(drawing: Drawing, request: Request) -> Reading:
         target, shapes, *rules, drawing.name, properties=properties, faces=_faces(roles.fragments)
     )
     plain = (stated or never_assembled) and not roles.unused and not roles.cuts
-    notes = [roles.why if plain else account(roles), *drawing.notes]
+    notes = [roles.why if plain else describe_roles(roles), *drawing.notes]
     if target and not solved:
-        notes.append(_area_remark(target, shapes))
+        notes.append(_area_note(target, shapes))
     if any(poses) and not solved:
         notes.append("The file's solution is for its own target, and is left out.")
     if assembled:
@@ -93,7 +94,7 @@ def read(drawing: Drawing, request: Request) -> Reading:
     return _centred(reading) if drawing.shuffled else reading
 
 
-def _faces(fragments: Sequence[Figure]) -> list[Face] | None:
+def _faces(fragments: Sequence[Region]) -> list[Face] | None:
     faces = [fragment.face for fragment in fragments if fragment.face]
     if faces and (bare := [f.source.label for f in fragments if not f.face]):
         raise ValueError(
@@ -123,7 +124,7 @@ def _scrambled(reading: Reading, seed: int) -> Reading:
 
 
 def _centred(reading: Reading) -> Reading:
-    """Tiles that filled their frame would be taken for assembled, once saved and read again."""
+    """Centre each tile. Left in the frame, they would look assembled when saved and read again."""
     drawn = reading.puzzle
     to_file = [Pose(*box_centre(tile)) for tile in drawn.fragments]
     moves = [pose.inverse() for pose in to_file]
@@ -134,9 +135,9 @@ def _centred(reading: Reading) -> Reading:
 
 def stated_puzzle(drawing: Drawing) -> tuple[Puzzle, Assembly | None]:
     """A puzzle that we stored ourselves, exactly as it was: nothing is inferred or scrambled."""
-    target, *fragments = figures = mended(drawing).figures
-    for figure in figures:
-        check_sound(figure)
+    target, *fragments = regions = repaired(drawing).regions
+    for region in regions:
+        check_valid(region)
     shapes, poses = [f.shape for f in fragments], [f.solution for f in fragments]
     rules = drawing.rotations or 1, bool(drawing.flips)
     puzzle = Puzzle(target.shape, shapes, *rules, drawing.name, faces=_faces(fragments))
@@ -153,12 +154,12 @@ def as_drawn(assembly: Placing, reading: Reading) -> Placing:
     return replace(assembly, puzzle=puzzle, poses=poses)
 
 
-def _area_remark(target: Shape, fragments: Sequence[Shape]) -> str:
+def _area_note(target: Shape, fragments: Sequence[Shape]) -> str:
     share = sum(fragment.area for fragment in fragments) / target.area
     remark = f"The pieces have {share:.3g} times the target's area."
-    if not _CREDIBLE_AREA[0] <= share <= _CREDIBLE_AREA[1]:
+    if not _ALLOWED_AREA[0] <= share <= _ALLOWED_AREA[1]:
         raise ValueError(
             f"{remark} Check that both are in the same unit: their lengths differ by a factor of "
             f"{max(share, 1 / share) ** 0.5:.3g}. Or choose them by --target and --pieces."
         )
-    return "" if _USUAL_AREA[0] <= share <= _USUAL_AREA[1] else remark
+    return "" if _EXPECTED_AREA[0] <= share <= _EXPECTED_AREA[1] else remark

@@ -1,4 +1,4 @@
-"""One way to read a drawing: what becomes of every shape in it, and how a person is told."""
+"""`Roles`, one interpretation of a drawing, and the note that explains it to the user."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,19 +10,19 @@ import shapely
 
 from ...geometry import polygons_of
 from ...internal.wording import counted, listed
-from ..contents import Figure, Line, Unused
-from .layout import Layout, area_of
+from ..contents import Line, Region, Unused
+from .layout import Forest, area_of
 
 # The share of its length along which a box part or a bar runs in two directions at right angles.
 _SQUARE_SIDED = 0.85
 # In radians, times four, so that all four directions fall together.
-_SQUARE_SLACK = 0.02
+_ANGLE_TOLERANCE = 0.02
 ARTWORK = "lying across others, as artwork"
 MARK = "lying on a piece or the target"
 
 
 class Evidence(IntEnum):
-    """What speaks for a reading, strongest first."""
+    """The kinds of evidence for an interpretation, strongest first."""
 
     EQUAL_AREAS = 0
     ASSEMBLED = 1
@@ -34,18 +34,19 @@ class Evidence(IntEnum):
 
 @dataclass(frozen=True)
 class Roles:
-    """`why` says how the target is known. `holes` are yet to be cut out of the figures.
+    """Which regions are the target and the fragments, and which are unused.
 
-    `outlines` are figures that make up the target, without being it. `as_drawn` says that
-    every closed shape in the file plays, just as it is. `cuts` are the lines that made fragments.
+    `why` says how the target was found. `holes` are yet to be cut out of their regions. `outlines`
+    make up the target without being it. `as_drawn` means that every closed shape is used without
+    cleaning. `cuts` are the lines that made fragments.
     """
 
-    target: Figure | None
-    fragments: Sequence[Figure]
+    target: Region | None
+    fragments: Sequence[Region]
     why: str = ""
     evidence: Evidence = Evidence.NONE
-    holes: dict[Figure, list[Figure]] = field(default_factory=dict)
-    outlines: Sequence[Figure] = ()
+    holes: dict[Region, list[Region]] = field(default_factory=dict)
+    outlines: Sequence[Region] = ()
     as_drawn: bool = False
     cuts: Sequence[Line] = ()
     unused: Sequence[Unused] = ()
@@ -57,44 +58,44 @@ class Roles:
         return sum(map(self._area, self.fragments)) / self._area(self.target)
 
     @property
-    def misfit(self) -> float:
+    def area_error(self) -> float:
         return abs(self.share - 1)
 
-    def _area(self, figure: Figure) -> float:
-        return figure.shape.area - area_of(self.holes.get(figure, []))
+    def _area(self, region: Region) -> float:
+        return region.shape.area - area_of(self.holes.get(region, []))
 
 
-def is_square_sided(figure: Figure) -> bool:
-    """As bars and the walls of a box are, finger joints and all."""
-    outline = max(polygons_of(figure.shape), key=lambda part: part.area).exterior
+def is_square_sided(region: Region) -> bool:
+    """Whether the outline is mostly rectilinear, like a bar or a finger-jointed wall of a box."""
+    outline = max(polygons_of(region.shape), key=lambda part: part.area).exterior
     x, y = np.diff(shapely.get_coordinates(outline), axis=0).T
     lengths, directions = np.hypot(x, y), np.exp(4j * np.arctan2(y, x))
-    square = abs(directions - directions[lengths.argmax()]) < _SQUARE_SLACK
+    square = abs(directions - directions[lengths.argmax()]) < _ANGLE_TOLERANCE
     return bool(lengths[square].sum() > _SQUARE_SIDED * lengths.sum())
 
 
-def unused_figures(roles: Roles, layout: Layout) -> list[Unused]:
+def unused_regions(roles: Roles, forest: Forest) -> list[Unused]:
     holes = [hole for found in roles.holes.values() for hole in found]
     playing = {*filter(None, [roles.target]), *roles.fragments, *roles.outlines, *holes}
-    unused = [Unused(f, ARTWORK) for f in layout.artwork if f not in playing]
+    unused = [Unused(f, ARTWORK) for f in forest.artwork if f not in playing]
 
-    def visit(figure: Figure, reason: str) -> None:
-        if figure in playing:
+    def visit(region: Region, reason: str) -> None:
+        if region in playing:
             reason = MARK
-        elif playing.intersection(layout.all_on(figure)):
-            unused.append(Unused(figure, "being only the page, a frame or an outline"))
+        elif playing.intersection(forest.all_on(region)):
+            unused.append(Unused(region, "being only the page, a frame or an outline"))
         else:
-            unused.append(Unused(figure, reason))
-        for inner in layout.contents(figure):
+            unused.append(Unused(region, reason))
+        for inner in forest.contents(region):
             visit(inner, reason)
 
-    for body in layout.bodies:
-        visit(body, "lying beside the puzzle")
+    for root in forest.roots:
+        visit(root, "lying beside the puzzle")
     return unused
 
 
-def account(roles: Roles) -> str:
-    """So many fragments, this target, and so many set aside, with the reasons."""
+def describe_roles(roles: Roles) -> str:
+    """The note for the user: the number of pieces, the target, and what was left out and why."""
     holes = sum(hole not in roles.fragments for found in roles.holes.values() for hole in found)
     made = [
         *([f"with {counted(holes, 'hole')} drawn separately"] if holes else []),

@@ -17,40 +17,40 @@ from .outlines import (
     Point,
     Rings,
     after,
-    area_of_side,
     before,
+    cross,
     crosses_ring,
     distance,
     distance_to_edge,
     distances_along,
     edges_cross,
     from_lowest,
-    leftness,
     packed,
     point_at,
     ring_at,
-    side_of,
+    sub_ring,
+    sub_ring_area,
     vertex_at,
 )
 
 # The most vertices that chipping adds to a fragment's.
 CHIPPED_VERTICES = 96
-# These are in depths. The edge recedes by a distance that drifts along it.
-_LEAST_LOSS, _MOST_LOSS = 0.15, 0.85
+# The following are multiples of the depth. The inset varies along the outline within this range.
+_MIN_LOSS, _MAX_LOSS = 0.15, 0.85
 _BITE_DEPTHS = (0.4, 1.6)
 # The standard deviation, along the outline, of the smoothing that rounds corners.
-_LEAST_ROUNDING, _MOST_ROUNDING = 1.0, 3.0
-# Inwards is judged over so much of the outline, each way.
+_MIN_ROUNDING, _MAX_ROUNDING = 1.0, 3.0
+# The inward normal is estimated over this length of outline on each side.
 _SMOOTHING = 1.5
 _STEP = 0.75
-# Points that stand out by less are dropped. It is below the least loss, so nothing is added.
+# The tolerance for simplifying. It is below the least inset, so no area is added back.
 _FLAT = 0.08
 # These are in sizes of a typical fragment. A bite is wider by twice its depth.
 _BITE_WIDTHS, _BITE_SPACING = (0.02, 0.16), 0.45
-_LEAST_STEP = 1 / 64
-# A try that leaves the fragment is made shallower, and one with too many vertices coarser.
-_TRIES, _EASING = 60, 0.7
-# Of an edge. A place at its very end would pass for one on the next.
+_MIN_STEP = 1 / 64
+# A result that leaves the fragment is retried less deep, and one with too many vertices coarser.
+_TRIES, _BACKOFF = 60, 0.7
+# The largest fraction along an edge. At 1, the position would belong to the next edge.
 _NEARLY_ALL = 1 - 1e-9
 # A point that juts out by less is on a straight edge, whichever way it was rounded.
 _STRAIGHT = 1e-15
@@ -58,7 +58,7 @@ _STRAIGHT = 1e-15
 
 @kernel
 def chipped(rings: Rings, share: float, size: float, stream: Array) -> Rings:
-    """Each ring lies within its old self. The depth is `share` of `size`, a typical fragment's."""
+    """Chip each ring, staying inside it. The depth is `share` times a typical fragment's `size`."""
     result = []
     for index in range(len(rings.starts) - 1):
         result.append(_chipped(from_lowest(ring_at(rings, index)), share * size, size, stream))
@@ -68,19 +68,19 @@ def chipped(rings: Rings, share: float, size: float, stream: Array) -> Rings:
 @kernel
 def _chipped(ring: Floats, depth: float, size: float, stream: Array) -> Floats:
     depth = safe_depth(ring, 2 * depth) / 2  # A bite goes twice as deep.
-    step = max(_STEP * depth, _LEAST_STEP * size)
+    step = max(_STEP * depth, _MIN_STEP * size)
     for _ in range(_TRIES):
         fine = _subdivided(ring, step, stream)
         _round_corners(fine, depth / step, stream)
-        fine = _untangled(_receded(fine, depth, size, stream))
+        fine = _without_loops(_inset(fine, depth, size, stream))
         _round_corners(fine, depth / step / 2, stream)  # Those that the bites have made.
-        result = _untangled(_simplified(fine, _FLAT * depth))
+        result = _without_loops(_simplified(fine, _FLAT * depth))
         if len(result) > len(ring) + CHIPPED_VERTICES:
-            step /= _EASING
+            step /= _BACKOFF
         elif _lies_within(result, ring):
             return result
         else:
-            depth *= _EASING
+            depth *= _BACKOFF
     return ring
 
 
@@ -101,13 +101,13 @@ def _subdivided(ring: Floats, step: float, stream: Array) -> Floats:
 
 
 @kernel
-def _receded(ring: Floats, depth: float, size: float, stream: Array) -> Floats:
+def _inset(ring: Floats, depth: float, size: float, stream: Array) -> Floats:
     along, knots, moved = distances_along(ring), np.empty(KNOTS), np.empty((len(ring), 2))
     fill_uniforms(stream, knots)
     bites = _bites(along, depth, size, stream)
     for i in range(len(ring)):
         drift = blend(knots, along[i] / along[-1] * KNOTS)
-        loss = depth * (_LEAST_LOSS + drift * (_MOST_LOSS - _LEAST_LOSS)) + bites[i]
+        loss = depth * (_MIN_LOSS + drift * (_MAX_LOSS - _MIN_LOSS)) + bites[i]
         behind = _point_beside(ring, along, i, -_SMOOTHING * depth)
         ahead = _point_beside(ring, along, i, _SMOOTHING * depth)
         loss /= distance(behind, ahead)
@@ -150,36 +150,36 @@ def _round_corners(ring: Floats, depth_in_steps: float, stream: Array) -> None:
     """Curve-shortening flow, of the convex points alone, so that nothing is added."""
     knots, rates = np.empty(KNOTS), np.empty(len(ring))
     fill_uniforms(stream, knots)
-    passes = math.ceil(2 * (_MOST_ROUNDING * depth_in_steps) ** 2)
+    passes = math.ceil(2 * (_MAX_ROUNDING * depth_in_steps) ** 2)
     for i in range(len(ring)):
         drift = blend(knots, i / len(ring) * KNOTS)
-        spread = (_LEAST_ROUNDING + drift * (_MOST_ROUNDING - _LEAST_ROUNDING)) * depth_in_steps
+        spread = (_MIN_ROUNDING + drift * (_MAX_ROUNDING - _MIN_ROUNDING)) * depth_in_steps
         rates[i] = spread * spread / (2 * passes)
     for _ in range(passes):
         last = vertex_at(ring, len(ring) - 1)
         for i in range(len(ring)):
             here, following = vertex_at(ring, i), vertex_at(ring, after(ring, i))
-            rate = rates[i] if leftness(last, here, following) > _STRAIGHT else 0.0
+            rate = rates[i] if cross(last, here, following) > _STRAIGHT else 0.0
             ring[i, 0] += rate * (last[0] + following[0] - 2 * here[0])
             ring[i, 1] += rate * (last[1] + following[1] - 2 * here[1])
             last = here
 
 
 @kernel
-def _untangled(ring: Floats) -> Floats:
-    """Wherever the ring crosses itself, only the larger loop is kept."""
+def _without_loops(ring: Floats) -> Floats:
+    """Remove self-intersections, keeping the larger loop at each."""
     one, other = _first_crossing(ring)
     while one != other:
-        if area_of_side(ring, one, other) < area_of_side(ring, other, one):
+        if sub_ring_area(ring, one, other) < sub_ring_area(ring, other, one):
             one, other = other, one
-        ring = side_of(ring, one, other, ring[:0])[1:]
+        ring = sub_ring(ring, one, other, ring[:0])[1:]
         one, other = _first_crossing(ring)
     return ring
 
 
 @kernel
 def _first_crossing(ring: Floats) -> tuple[float, float]:
-    """Its two places, which are equal if there is none."""
+    """The two positions at which the ring first crosses itself, or (0, 0) if it does not."""
     longest = 0.0
     for edge in range(len(ring)):
         longest = max(longest, distance(vertex_at(ring, edge), vertex_at(ring, after(ring, edge))))
@@ -197,13 +197,13 @@ def _first_crossing(ring: Floats) -> tuple[float, float]:
 @tight_kernel
 def _share(start: Point, end: Point, near: Point, far: Point) -> float:
     """How far from `start` to `end` the other edge crosses."""
-    first, second = leftness(near, far, start), leftness(near, far, end)
+    first, second = cross(near, far, start), cross(near, far, end)
     return min(first / (first - second), _NEARLY_ALL)
 
 
 @kernel
 def _simplified(ring: Floats, tolerance: float) -> Floats:
-    """Douglas and Peucker's method."""
+    """Simplify the ring by the Douglas-Peucker algorithm."""
     kept, ends = np.empty((len(ring), 2)), [len(ring), len(ring) // 2]
     count = first = 0
     while ends:

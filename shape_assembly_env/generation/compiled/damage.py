@@ -1,7 +1,7 @@
-"""Ways for a fragment to lose some of its area.
+"""Kernels for erosion, distortion and noise.
 
 Erosion and distortion need a convex fragment, and equal those of `with_shapely` for the same
-uniforms. In uneven wear, every vertex moves inwards by a depth that drifts along the outline.
+uniforms. Noise moves every vertex inwards, by a depth that varies along the outline.
 """
 
 import math
@@ -18,6 +18,7 @@ from .outlines import (
     after,
     before,
     clipped,
+    cross,
     crosses_itself,
     crosses_ring,
     distance,
@@ -27,7 +28,6 @@ from .outlines import (
     from_vertex,
     in_convex_ring,
     is_convex_ring,
-    leftness,
     packed,
     place_at,
     point_at,
@@ -36,19 +36,20 @@ from .outlines import (
 )
 
 CORNER_TRIES = 32
-# shapely ignores a corner that juts out by under a hundredth of the inset. Those are left to it.
+# shapely's buffer ignores a corner that juts out by under 1% of the inset. To give the same result,
+# fragments with such a corner are left to shapely.
 _FLAT_CORNER = 0.012
 # Newton's method needs about five.
-_MOST_STEPS = 30
+_MAX_STEPS = 30
 # Depths and slants are drawn at so many points round an outline, and blend between them.
 KNOTS = 16
 # A fragment loses at most this share of its thickness on each side, however deep the wear.
-_MOST_OF_THICKNESS = 0.3
-# Inwards is judged over this many depths each way, so that vertices near a corner move together.
+_MAX_THICKNESS_LOST = 0.3
+# The inward normal is estimated over this many depths each way, so nearby vertices move together.
 _SMOOTHING = 2.5
 # A corner moves within this share of its own angle, and at most 45 degrees off its middle.
 _SLANT = 0.7
-# Where worn edges cross, they are worn half as deep. After so many rounds nothing is left of it.
+# Where worn edges cross, their vertices' moves are halved, up to this many times.
 _ROUNDS = 24
 
 
@@ -56,7 +57,7 @@ _ROUNDS = 24
 def damaged(
     rings: Rings, counts: tuple[int, int, int], share: float, stream: Array
 ) -> Rings | None:
-    """Shuffled so that the missing come first, then the eroded and the distorted."""
+    """Shuffle the rings into missing, eroded, distorted and intact. None if shapely is needed."""
     missing, eroded, distorted = counts
     keys, result = np.empty(len(rings.starts) - 1), []
     fill_uniforms(stream, keys)
@@ -77,9 +78,9 @@ def damaged(
 
 @kernel
 def _eroded(ring: Floats, share: float) -> Floats:
-    """The area falls as fast as the outline is long, which gives Newton's method its slope."""
+    """Inset a ring until it loses `share` of its area, by Newton's method. Empty if that fails."""
     inset, depth, wanted = ring, 0.0, (1 - share) * ring_area(ring)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         step = (ring_area(inset) - wanted) / distances_along(inset)[-1]
         if step < 1e-15:
             return ring[:0] if _flattest_corner(ring) < _FLAT_CORNER * depth else inset
@@ -104,14 +105,14 @@ def _flattest_corner(ring: Floats) -> float:
 
 @kernel
 def _distorted(ring: Floats, share: float, stream: Array) -> Floats:
-    """Only a corner by itself is tried. Empty if none has the room."""
+    """Pull one corner towards the centroid to lose `share` of the area. Empty if none can."""
     keys, middle = np.empty(len(ring)), _centroid(ring)
     fill_uniforms(stream, keys)
     for corner in np.argsort(keys, kind="mergesort")[:CORNER_TRIES]:
         dented = from_vertex(ring, corner)
         x, y = vertex_at(dented, 0)
         last, following = vertex_at(dented, len(ring) - 1), vertex_at(dented, 1)
-        loss = (leftness(last, (x, y), following) - leftness(last, middle, following)) / 2
+        loss = (cross(last, (x, y), following) - cross(last, middle, following)) / 2
         steps = share * ring_area(ring) / loss
         dented[0, 0], dented[0, 1] = x + steps * (middle[0] - x), y + steps * (middle[1] - y)
         if loss > 0 and in_convex_ring(vertex_at(dented, 0), ring) and not crosses_itself(dented):
@@ -123,7 +124,7 @@ def _distorted(ring: Floats, share: float, stream: Array) -> Floats:
 def _centroid(ring: Floats) -> Point:
     x = y = total = 0.0
     for i in range(2, len(ring)):
-        weight = leftness(vertex_at(ring, 0), vertex_at(ring, i - 1), vertex_at(ring, i))
+        weight = cross(vertex_at(ring, 0), vertex_at(ring, i - 1), vertex_at(ring, i))
         x += weight * (ring[0, 0] + ring[i - 1, 0] + ring[i, 0])
         y += weight * (ring[0, 1] + ring[i - 1, 1] + ring[i, 1])
         total += 3 * weight
@@ -132,7 +133,7 @@ def _centroid(ring: Floats) -> Point:
 
 @kernel
 def worn(rings: Rings, depth: float, stream: Array) -> Rings:
-    """Each ring lies within its old self, and no vertex has moved further than `depth`."""
+    """Apply noise: move each vertex inwards by up to `depth`, staying inside the ring."""
     result = Rings(rings.points.copy(), rings.starts)
     for index in range(len(rings.starts) - 1):
         ring = from_lowest(ring_at(rings, index))
@@ -146,7 +147,7 @@ def worn(rings: Rings, depth: float, stream: Array) -> Rings:
 def safe_depth(ring: Floats, depth: float) -> float:
     """The depth, or less if the ring is too thin for it."""
     length: float = distances_along(ring)[-1]
-    return min(depth, _MOST_OF_THICKNESS * 2 * ring_area(ring) / length)
+    return min(depth, _MAX_THICKNESS_LOST * 2 * ring_area(ring) / length)
 
 
 @kernel
@@ -174,10 +175,10 @@ def blend(knots: Floats, phase: float) -> float:
 
 @tight_kernel
 def _inwards(behind: Point, vertex: Point, ahead: Point, slant: float) -> Point:
-    """A unit vector. At a corner, `slant` from -1 to 1 leans it towards one side or the other."""
+    """The inward unit normal. At a corner, `slant` from -1 to 1 tilts it to either side."""
     chord = distance(behind, ahead)
     x, y = (ahead[0] - behind[0]) / chord, (ahead[1] - behind[1]) / chord
-    jut = max(0.0, leftness(behind, vertex, ahead)) / chord / (chord / 2)
+    jut = max(0.0, cross(behind, vertex, ahead)) / chord / (chord / 2)
     lean = _SLANT * slant * (jut if jut < 1 else 1 / jut)
     length = math.sqrt(1 + lean * lean)
     return (lean * x - y) / length, (lean * y + x) / length
@@ -195,16 +196,16 @@ def _wear_within(ring: Floats, moves: Floats, out: Floats) -> bool:
             start, end = vertex_at(out, edge), vertex_at(out, after(out, edge))
             if crosses_ring(start, end, out, 0) >= 0 or crosses_ring(start, end, ring, 0) >= 0:
                 clear = False
-                _ease(ring, edge, moves)
-                _ease(ring, after(ring, edge), moves)
+                _halve_move(ring, edge, moves)
+                _halve_move(ring, after(ring, edge), moves)
         if clear:
             return 0 < ring_area(out) < ring_area(ring)
     return False
 
 
 @tight_kernel
-def _ease(ring: Floats, vertex: int, moves: Floats) -> None:
-    """Halve a move, and aim it at the middle of the vertex's own corner, which is surely inside."""
+def _halve_move(ring: Floats, vertex: int, moves: Floats) -> None:
+    """Halve a vertex's move, and aim it along the corner's bisector, which points inside."""
     last, here = vertex_at(ring, before(ring, vertex)), vertex_at(ring, vertex)
     following = vertex_at(ring, after(ring, vertex))
     back, on = distance(last, here), distance(here, following)

@@ -16,15 +16,15 @@ from .outlines import (
     Point,
     Rings,
     after,
-    area_of_side,
+    cross,
     distance,
     distance_to_edge,
     distances_along,
     edges_cross,
-    leftness,
     place_at,
     point_at,
-    side_of,
+    sub_ring,
+    sub_ring_area,
     vertex_at,
 )
 from .tracing import MARK, traced
@@ -37,10 +37,10 @@ _SHORTEST_WAVE = 4.0
 _ROUGHNESS = 0.32
 # A crack keeps this share of its distance from its nearer end away from the outline, up to so many
 # sizes. That rules out needles and thin necks.
-_CLEARANCE, _MOST_CLEARANCE = 0.35, 0.1
-# The shortest of so many ways across is taken. More would give only round fragments.
+_CLEARANCE, _MAX_CLEARANCE = 0.35, 0.1
+# A crack follows the shortest of this many random chords. More would give only round fragments.
 _WAYS = 5
-_LEAST_SHARE = 0.2
+_MIN_SHARE = 0.2
 # A crack starts at the sharpest kink within this many fine steps, measured over as many.
 _KINK_REACH = 10
 _TRIES = 400
@@ -73,7 +73,7 @@ def _cracked(ring: Floats, size: float, stream: Array) -> tuple[Floats, Floats]:
         other = _nearby_kink(ring, place_at(along, uniform(stream) * along[-1]))
         if int(one) == int(other):
             continue
-        if abs(area_of_side(ring, one, other) / area - 0.5) > 0.5 - _LEAST_SHARE:
+        if abs(sub_ring_area(ring, one, other) / area - 0.5) > 0.5 - _MIN_SHARE:
             continue
         length = distance(point_at(ring, one), point_at(ring, other))
         if length < shortest:
@@ -82,9 +82,9 @@ def _cracked(ring: Floats, size: float, stream: Array) -> tuple[Floats, Floats]:
         if ways % _WAYS == 0:
             crack = _crack(point_at(ring, start), point_at(ring, end), size, stream)
             if _keeps_clear(crack, ring, int(start), int(end), size):
-                first = side_of(ring, start, end, crack[-2:0:-1].copy())
-                second = side_of(ring, end, start, crack[1:-1])
-                if min(ring_area(first), ring_area(second)) > _LEAST_SHARE * area / 2:
+                first = sub_ring(ring, start, end, crack[-2:0:-1].copy())
+                second = sub_ring(ring, end, start, crack[1:-1])
+                if min(ring_area(first), ring_area(second)) > _MIN_SHARE * area / 2:
                     return first, second
             shortest = math.inf
     return ring[:0], ring[:0]
@@ -99,7 +99,7 @@ def _nearby_kink(ring: Floats, place: float) -> float:
     for vertex in range(max(0, edge - _KINK_REACH), min(len(ring), edge + _KINK_REACH)):
         first, last = vertex - _KINK_REACH // 2, vertex + _KINK_REACH // 2
         if first >= 0 and last < len(ring):
-            depth = leftness(vertex_at(ring, first), vertex_at(ring, last), vertex_at(ring, vertex))
+            depth = cross(vertex_at(ring, first), vertex_at(ring, last), vertex_at(ring, vertex))
             if depth > deepest and not ring[first : last + 1, MARK].any():
                 deepest, place = depth, vertex + 0.5
     return place
@@ -107,7 +107,7 @@ def _nearby_kink(ring: Floats, place: float) -> float:
 
 @kernel
 def _crack(start: Point, end: Point, size: float, stream: Array) -> Floats:
-    """Rows of a fine ring, from `start` to `end`: zigzags of halving lengths, added up."""
+    """A rough line from `start` to `end`, as fine-ring rows: a sum of octaves of zigzags."""
     steps = max(2, int(distance(start, end) / (size * _FINE_STEP)))
     heights, wave = np.zeros(steps + 1), steps / between(stream, 1.5, 2.5)
     while wave >= _SHORTEST_WAVE:
@@ -136,7 +136,7 @@ def _add_zigzag(heights: Floats, wave: float, amplitude: float, stream: Array) -
 @tight_kernel
 def _keeps_clear(crack: Floats, ring: Floats, first_edge: int, last_edge: int, size: float) -> bool:
     """Whether the crack, which joins those two edges of the ring, keeps away from all of it."""
-    steps, most = len(crack) - 1, _MOST_CLEARANCE * size
+    steps, most = len(crack) - 1, _MAX_CLEARANCE * size
     start, end = vertex_at(crack, 0), vertex_at(crack, steps)
     length = distance(start, end)
     x, y = (end[0] - start[0]) / length, (end[1] - start[1]) / length

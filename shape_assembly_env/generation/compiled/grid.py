@@ -5,14 +5,14 @@ import math
 from ...internal.arrays import Floats
 from ...internal.compiling import kernel, tight_kernel
 from ...kernels.rings import bounds, ring_area
-from .outlines import Line, below, bend, crossing_places, distance, point_at, side_of
+from .outlines import Line, area_below, bend, crossing_places, distance, point_at, sub_ring
 
 # A rectangle gets the same columns in every row, unless its cells would be longer than this.
-_MOST_ELONGATION = 2.01
+_MAX_ELONGATION = 2.01
 # A cut this near a concave corner, in cells, goes through it and so leaves no thin strip.
 _SNAP = 0.3
-# Keeps a cut off the edge that it runs along, and whole numbers from being decided by rounding.
-_HAIR = 1e-9
+# Keeps a cut off an edge that it runs along, and stops rounding errors from breaking ties.
+_EPSILON = 1e-9
 _BISECTIONS = 44
 _ACROSS, _UP = 0, 1
 
@@ -25,15 +25,17 @@ def grid_cells(target: Floats, count: int) -> list[Floats]:
     for row in range(1, rows + 1):
         strip, share = rest, count - len(cells)
         if row < rows and share > 1:
-            low, high = _parted(rest, _UP, bottom + row * row_height, row_height)
-            wanted = int(share * ring_area(low) / ring_area(rest) + 0.5 + _HAIR) if len(low) else 0
+            low, high = _split(rest, _UP, bottom + row * row_height, row_height)
+            wanted = (
+                int(share * ring_area(low) / ring_area(rest) + 0.5 + _EPSILON) if len(low) else 0
+            )
             if wanted == 0 or wanted == share:
                 continue
             strip, rest, share = low, high, wanted
         for columns in range(share, 1, -1):
             left, _, right, _ = bounds(strip)
             level = _level_for(strip, ring_area(strip) / columns)
-            cell, strip = _parted(strip, _ACROSS, level, (right - left) / columns)
+            cell, strip = _split(strip, _ACROSS, level, (right - left) / columns)
             if not len(cell):
                 return cells[:0]
             cells.append(cell)
@@ -47,11 +49,11 @@ def grid_cells(target: Floats, count: int) -> list[Floats]:
 def _rows(target: Floats, count: int) -> int:
     left, bottom, right, top = bounds(target)
     ideal = (top - bottom) / math.sqrt(ring_area(target) / count)
-    rows, least = max(1, min(count, int(ideal + 0.5 + _HAIR))), _MOST_ELONGATION
-    if ring_area(target) > (1 - _HAIR) * (right - left) * (top - bottom):
+    rows, least = max(1, min(count, int(ideal + 0.5 + _EPSILON))), _MAX_ELONGATION
+    if ring_area(target) > (1 - _EPSILON) * (right - left) * (top - bottom):
         for tried in range(1, count + 1):
             elongation = max(tried / ideal, ideal / tried) ** 2
-            if count % tried == 0 and elongation < least - _HAIR:
+            if count % tried == 0 and elongation < least - _EPSILON:
                 rows, least = tried, elongation
     return rows
 
@@ -63,38 +65,38 @@ def _line(axis: int, level: float) -> Line:
 
 @tight_kernel
 def _level_for(ring: Floats, area: float) -> float:
-    """The x that has so much of the ring to its left."""
+    """The x coordinate that has `area` of the ring to its left, by bisection."""
     low, _, high, _ = bounds(ring)
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
-        less = below(ring, (1.0, 0.0, -middle))[0] < area
+        less = area_below(ring, (1.0, 0.0, -middle))[0] < area
         low, high = (middle, high) if less else (low, middle)
     return low
 
 
 @kernel
-def _parted(ring: Floats, axis: int, level: float, cell: float) -> tuple[Floats, Floats]:
-    """The lower and the higher side of the longest chord near `level`. Empty if there is none."""
+def _split(ring: Floats, axis: int, level: float, cell: float) -> tuple[Floats, Floats]:
+    """Split the ring along its longest chord near `level`, lower side first. Empty if none."""
     wanted, nearest = level, _SNAP * cell
     for vertex in range(len(ring)):
-        if bend(ring, vertex) < -(_HAIR * cell) and abs(ring[vertex, axis] - wanted) < nearest:
-            level, nearest = ring[vertex, axis], abs(ring[vertex, axis] - wanted) - _HAIR
+        if bend(ring, vertex) < -(_EPSILON * cell) and abs(ring[vertex, axis] - wanted) < nearest:
+            level, nearest = ring[vertex, axis], abs(ring[vertex, axis] - wanted) - _EPSILON
     # Beside an edge that lies on the level, the chord on one side would run along that edge.
-    length, start, end = _longest_chord(ring, _line(axis, level - _HAIR))
-    other = _longest_chord(ring, _line(axis, level + _HAIR))
-    if 0 < other[0] < length - math.sqrt(_HAIR):
+    length, start, end = _longest_chord(ring, _line(axis, level - _EPSILON))
+    other = _longest_chord(ring, _line(axis, level + _EPSILON))
+    if 0 < other[0] < length - math.sqrt(_EPSILON):
         length, start, end = other
     if length == 0:
         return ring[:0], ring[:0]
-    return side_of(ring, start, end, ring[:0]), side_of(ring, end, start, ring[:0])
+    return sub_ring(ring, start, end, ring[:0]), sub_ring(ring, end, start, ring[:0])
 
 
 @kernel
 def _longest_chord(ring: Floats, line: Line) -> tuple[float, float, float]:
-    """Its length, and its two places."""
+    """The length of the longest chord along the line, and its two positions on the ring."""
     places, longest = crossing_places(ring, line), (0.0, 0.0, 0.0)
     for i in range(0, len(places), 2):
         length = distance(point_at(ring, places[i]), point_at(ring, places[i + 1]))
-        if length > longest[0] + _HAIR:
+        if length > longest[0] + _EPSILON:
             longest = (length, places[i], places[i + 1])
     return longest

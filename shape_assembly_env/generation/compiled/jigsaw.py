@@ -1,4 +1,4 @@
-"""Jigsaw cuts: a grid whose junctions are shaken, with a round tab on every seam that has room."""
+"""Jigsaw cuts: a jittered grid, with a round tab on every seam that is long enough."""
 
 import math
 from typing import NamedTuple
@@ -26,8 +26,8 @@ from .tracing import MARK, traced
 _SAME = 1e-7
 # Lengths below are shares of a seam's room: the width of the narrowest cell beside it, but at
 # most so many times its own length.
-_MOST_ROOM = 1.4
-_SHAKE = 0.06
+_MAX_ROOM = 1.4
+_JITTER = 0.06
 _HEAD_RADII, _NECK_RADII = (0.10, 0.13), (0.05, 0.075)
 # In radians, how far past upright a neck leans before it meets the head. This makes the tab hold.
 _OVERHANGS = (0.5, 0.8)
@@ -41,10 +41,10 @@ _SEAM_POINTS = 2 * (_SHOULDER_POINTS + _NECK_POINTS) + _HEAD_POINTS
 _TRIES, _SHRINKING = 40, 0.93
 
 
-class Junctions(NamedTuple):
+class GridNodes(NamedTuple):
     points: Floats  # (J, 2)
     widths: Floats  # (J,) of the narrowest cell that meets there
-    on_rim: Flags  # (J,)
+    on_border: Flags  # (J,)
 
 
 @kernel
@@ -56,8 +56,8 @@ def cut_jigsaw(target: Floats, count: int, stream: Array) -> Rings | None:
     cycles = [_cycle(cell, junctions) for cell in cells]
     scale = 1.0
     for _ in range(_TRIES):
-        shaken, seed = _shaken(junctions, scale, stream), int(uniform(stream) * 2**53)
-        fine = [_outline(cycle, shaken, target, scale, seed) for cycle in cycles]
+        jittered, seed = _jittered(junctions, scale, stream), int(uniform(stream) * 2**53)
+        fine = [_outline(cycle, jittered, target, scale, seed) for cycle in cycles]
         rings = traced(fine, len(target), stream)
         if rings is not None:
             return rings
@@ -66,19 +66,19 @@ def cut_jigsaw(target: Floats, count: int, stream: Array) -> Rings | None:
 
 
 @kernel
-def _junctions(cells: list[Floats], target: Floats) -> Junctions:
-    """The target's corners come first, so that they stay exactly where they are."""
+def _junctions(cells: list[Floats], target: Floats) -> GridNodes:
+    """The grid's distinct nodes. The target's corners come first, so that they stay exact."""
     corners, points = packed([target] + cells).points, [vertex_at(target, 0)]  # noqa: RUF005
     for corner in range(len(corners)):
         point = vertex_at(corners, corner)
         if min([distance(point, known) for known in points]) > _SAME:
             points.append(point)
-    on_rim = np.array([_on_rim(point, target) for point in points])
-    return Junctions(np.array(points), np.full(len(points), math.inf), on_rim)
+    on_border = np.array([_on_border(point, target) for point in points])
+    return GridNodes(np.array(points), np.full(len(points), math.inf), on_border)
 
 
 @tight_kernel
-def _on_rim(point: Point, target: Floats) -> bool:
+def _on_border(point: Point, target: Floats) -> bool:
     for edge in range(len(target)):
         start, end = vertex_at(target, edge), vertex_at(target, after(target, edge))
         if distance_to_edge(point, start, end) < _SAME:
@@ -87,8 +87,8 @@ def _on_rim(point: Point, target: Floats) -> bool:
 
 
 @kernel
-def _cycle(cell: Floats, junctions: Junctions) -> Ints:
-    """The junctions round a cell, with those of its neighbours. It notes its width at each."""
+def _cycle(cell: Floats, junctions: GridNodes) -> Ints:
+    """The nodes round a cell, T-junctions included. It also lowers their `widths` to the cell's."""
     # The shorter side of the rectangle that has the cell's area and perimeter, if there is one.
     quarter, found = distances_along(cell)[-1] / 4, []
     width = quarter - math.sqrt(max(0.0, quarter * quarter - ring_area(cell)))
@@ -103,18 +103,18 @@ def _cycle(cell: Floats, junctions: Junctions) -> Ints:
 
 
 @kernel
-def _shaken(junctions: Junctions, scale: float, stream: Array) -> Junctions:
+def _jittered(junctions: GridNodes, scale: float, stream: Array) -> GridNodes:
     points = junctions.points.copy()
     for junction in range(len(points)):
-        if not junctions.on_rim[junction]:
-            room = _SHAKE * scale * junctions.widths[junction]
+        if not junctions.on_border[junction]:
+            room = _JITTER * scale * junctions.widths[junction]
             points[junction, 0] += between(stream, -room, room)
             points[junction, 1] += between(stream, -room, room)
-    return Junctions(points, junctions.widths, junctions.on_rim)
+    return GridNodes(points, junctions.widths, junctions.on_border)
 
 
 @kernel
-def _outline(cycle: Ints, junctions: Junctions, target: Floats, scale: float, seed: int) -> Floats:
+def _outline(cycle: Ints, junctions: GridNodes, target: Floats, scale: float, seed: int) -> Floats:
     """A cell's fine ring."""
     fine, size = np.empty((len(cycle) * (_SEAM_POINTS + 1), MARK + 1)), 0
     for i in range(len(cycle)):
@@ -127,10 +127,10 @@ def _outline(cycle: Ints, junctions: Junctions, target: Floats, scale: float, se
         start, end = vertex_at(junctions.points, first), vertex_at(junctions.points, second)
         width = min(junctions.widths[first], junctions.widths[second])
         middle = ((start[0] + end[0]) / 2, (start[1] + end[1]) / 2)
-        if distance(start, end) < _SHORTEST_WITH_TAB * width or _on_rim(middle, target):
+        if distance(start, end) < _SHORTEST_WITH_TAB * width or _on_border(middle, target):
             continue
         stream = seeded_stream(seed + first * len(junctions.points) + second)
-        seam = _seam(start, end, scale * min(width, _MOST_ROOM * distance(start, end)), stream)
+        seam = _seam(start, end, scale * min(width, _MAX_ROOM * distance(start, end)), stream)
         for k in range(_SEAM_POINTS):
             fine[size, 0], fine[size, 1] = vertex_at(seam, k if here == first else -1 - k)
             fine[size, MARK] = 0.0

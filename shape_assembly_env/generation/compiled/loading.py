@@ -1,7 +1,7 @@
-"""Cut rings on their way to a board: scrambled, and split into convex parts for the rules.
+"""Scrambling cut rings, and splitting them into the convex parts that the rules need.
 
-For the parts, ears are clipped, and merged as Hertel and Mehlhorn do. The narrowest ear goes first.
-Along a curve that leaves small parts, which meet few others in play.
+The split is ear clipping with Hertel-Mehlhorn merging. The narrowest ear goes first, so a curve
+gives small parts, which overlap few others in play.
 
 Two linked lists of vertices hold the state. `uncut` is the ring without its clipped ears.
 `unwritten` also has the vertices of the parts that may still grow. Such a part lies beyond an edge
@@ -15,10 +15,10 @@ import numpy as np
 
 from ...internal.arrays import Array, Floats, Ints
 from ...internal.compiling import kernel, monomorphic, tight_kernel
-from ...kernels.resetting import drawn_turning, scramble_ring, shuffle
+from ...kernels.resetting import random_turn, scramble_ring, shuffle
 from ...kernels.rings import box_middle, centre, write_padded
-from ...kernels.shapes import Shapes
-from .outlines import Rings, bend, distance, is_convex_ring, leftness, packed, ring_at, vertex_at
+from ...kernels.shapes import Parts
+from .outlines import Rings, bend, cross, distance, is_convex_ring, packed, ring_at, vertex_at
 
 _NONE = -1
 
@@ -45,7 +45,7 @@ def scrambled_rings(
     rings = [outline * scale]
     for fragment, rank in enumerate(ranks[: len(placements)]):
         in_place, row = ring_at(cut, order[rank]), placements[fragment]
-        degrees, flip = drawn_turning(uniforms[count + rank], how.rotations, how.flips, how.free)
+        degrees, flip = random_turn(uniforms[count + rank], how.rotations, how.flips, how.free)
         rings.append(np.empty_like(in_place))
         scramble_ring(in_place, degrees, flip, scale, np.empty_like(in_place), rings[-1])
         x, y = box_middle(in_place)
@@ -55,7 +55,7 @@ def scrambled_rings(
 
 @monomorphic
 @kernel
-def write_shapes(rings: Rings, shapes: Shapes, outlines: Array) -> bool:
+def write_shapes(rings: Rings, shapes: Parts, outlines: Array) -> bool:
     """Write the rings into a board's arrays. False if one could not be split into convex parts."""
     for shape in range(len(rings.starts) - 1):
         if not add_parts(ring_at(rings, shape), shapes, shape):
@@ -81,11 +81,11 @@ class Links(NamedTuple):
 class Uncut(NamedTuple):
     links: Links
     widths: Floats  # of the ear at this vertex; infinite where there is none
-    concave: Ints  # the vertices that were so at first; only they can lie within an ear
+    concave: Ints  # the initially concave vertices; only they can lie within an ear
 
 
 @kernel
-def add_parts(ring: Floats, shapes: Shapes, shape: int) -> bool:
+def add_parts(ring: Floats, shapes: Parts, shape: int) -> bool:
     """Write the ring as `shape`, after the shapes before it. False if rounding leaves it no ear.
 
     That takes room for as many parts as it has vertices, and three times as many points.
@@ -109,7 +109,7 @@ def _links(count: int) -> Links:
 
 
 @tight_kernel
-def _clip_ears(ring: Floats, uncut: Uncut, unwritten: Links, shapes: Shapes, shape: int) -> int:
+def _clip_ears(ring: Floats, uncut: Uncut, unwritten: Links, shapes: Parts, shape: int) -> int:
     """Write all the parts but the last, and return a vertex of that one, or _NONE."""
     links, (before, after) = uncut.links, unwritten
     for vertex in range(len(ring)):
@@ -135,7 +135,7 @@ def _clip_ears(ring: Floats, uncut: Uncut, unwritten: Links, shapes: Shapes, sha
 
 @tight_kernel
 def _write_part(
-    ring: Floats, unwritten: Links, first: int, last: int, shapes: Shapes, shape: int
+    ring: Floats, unwritten: Links, first: int, last: int, shapes: Parts, shape: int
 ) -> None:
     """Add the run of vertices from `first` to `last` to the shape, unless it is only an edge."""
     if unwritten.after[first] == last:
@@ -160,7 +160,7 @@ def _width(ring: Floats, links: Links, vertex: int) -> float:
 
 @tight_kernel
 def _narrowest_ear(ring: Floats, uncut: Uncut) -> int:
-    """A corner with another vertex within it is no ear until one of its neighbours goes."""
+    """The narrowest convex corner whose triangle is empty. Others wait for a neighbour to go."""
     while True:
         ear, least = _NONE, math.inf
         for vertex in range(len(ring)):
@@ -178,7 +178,7 @@ def _is_empty(ring: Floats, uncut: Uncut, ear: int) -> bool:
     for i in range(len(uncut.concave)):
         other = uncut.concave[i]
         point = vertex_at(ring, other)
-        within = min(leftness(a, b, point), leftness(b, c, point), leftness(c, a, point)) >= 0
+        within = min(cross(a, b, point), cross(b, c, point), cross(c, a, point)) >= 0
         if within and uncut.links.after[other] != _NONE and other not in (last, ear, following):
             return False
     return True
@@ -186,4 +186,4 @@ def _is_empty(ring: Floats, uncut: Uncut, ear: int) -> bool:
 
 @tight_kernel
 def _turns_left(ring: Floats, first: int, second: int, third: int) -> bool:
-    return leftness(vertex_at(ring, first), vertex_at(ring, second), vertex_at(ring, third)) > 0
+    return cross(vertex_at(ring, first), vertex_at(ring, second), vertex_at(ring, third)) > 0

@@ -1,7 +1,7 @@
-"""What all the cuts do with rings, which here may be concave.
+"""Geometry on rings that may be concave, shared by all the cuts.
 
-A place on a ring is an edge's index plus a share along that edge. A line is (a, b, c), and a
-point's height above it is a x + b y + c.
+A position (`place`) on a ring is an edge's index plus a fraction along that edge. A line is (a, b,
+c), and a point's height above it is a x + b y + c.
 """
 
 import math
@@ -11,7 +11,7 @@ import numpy as np
 
 from ...internal.arrays import Floats, Ints
 from ...internal.compiling import kernel, tight_kernel, view_kernel
-from ...kernels.coverage import clip, depths
+from ...kernels.coverage import clip, distance_range
 from ...kernels.rings import copy_points, lowest_vertex
 
 Line = tuple[float, float, float]
@@ -19,7 +19,7 @@ Point = tuple[float, float]
 
 
 class Rings(NamedTuple):
-    """Fragments where they belong. A kernel that gives up returns None instead."""
+    """Several rings in one array. A cutting kernel that fails returns None instead."""
 
     points: Floats  # (P, 2) the rings, one after another
     starts: Ints  # (rings + 1,) into points
@@ -82,8 +82,8 @@ def distance(first: Point, second: Point) -> float:
 
 
 @tight_kernel
-def leftness(start: Point, end: Point, point: Point) -> float:
-    """Twice the triangle's area: above 0 if `point` lies left of the way from `start` to `end`."""
+def cross(start: Point, end: Point, point: Point) -> float:
+    """The cross product (end - start) x (point - start): above 0 if `point` lies to the left."""
     x, y = start
     return (end[0] - x) * (point[1] - y) - (end[1] - y) * (point[0] - x)
 
@@ -92,7 +92,7 @@ def leftness(start: Point, end: Point, point: Point) -> float:
 def bend(ring: Floats, vertex: int) -> float:
     """Above 0 at a convex corner, and below 0 at a concave one."""
     last, following = vertex_at(ring, before(ring, vertex)), vertex_at(ring, after(ring, vertex))
-    return leftness(last, vertex_at(ring, vertex), following)
+    return cross(last, vertex_at(ring, vertex), following)
 
 
 @tight_kernel
@@ -114,18 +114,18 @@ def distance_to_edge(point: Point, start: Point, end: Point) -> float:
 @tight_kernel
 def edges_cross(start: Point, end: Point, other_start: Point, other_end: Point) -> bool:
     return (
-        leftness(start, end, other_start) * leftness(start, end, other_end) < 0
-        and leftness(other_start, other_end, start) * leftness(other_start, other_end, end) < 0
+        cross(start, end, other_start) * cross(start, end, other_end) < 0
+        and cross(other_start, other_end, start) * cross(other_start, other_end, end) < 0
     )
 
 
 @tight_kernel
 def crosses_ring(start: Point, end: Point, ring: Floats, first: int) -> int:
-    """The first edge from `first` on that the way from `start` to `end` crosses, or -1."""
-    last = leftness(start, end, vertex_at(ring, first))
+    """The first edge, from `first` on, that the segment from `start` to `end` crosses, or -1."""
+    last = cross(start, end, vertex_at(ring, first))
     for edge in range(first, len(ring)):
         far = vertex_at(ring, after(ring, edge))
-        side = leftness(start, end, far)
+        side = cross(start, end, far)
         if last * side < 0 and edges_cross(start, end, vertex_at(ring, edge), far):
             return edge
         last = side
@@ -142,7 +142,7 @@ def crosses_itself(ring: Floats) -> bool:
 
 @kernel
 def distances_along(ring: Floats) -> Floats:
-    """(V + 1,) from the first vertex to each, and round to itself."""
+    """(V + 1,) the arc length from the first vertex to each one, and then the perimeter."""
     along = np.empty(len(ring) + 1)
     along[0] = 0.0
     for i in range(len(ring)):
@@ -152,7 +152,7 @@ def distances_along(ring: Floats) -> Floats:
 
 @tight_kernel
 def place_at(along: Floats, length: float) -> float:
-    """The place that is `length` along a ring, going round it as often as need be."""
+    """The position at arc length `length` along a ring, which wraps round."""
     low, high = 0, len(along) - 1
     length -= math.floor(length / along[high]) * along[high]
     while high - low > 1:
@@ -163,10 +163,10 @@ def place_at(along: Floats, length: float) -> float:
 
 
 @kernel
-def side_of(ring: Floats, start: float, end: float, way_back: Floats) -> Floats:
-    """The ring from place `start` on to place `end`, and back through the points `way_back`.
+def sub_ring(ring: Floats, start: float, end: float, way_back: Floats) -> Floats:
+    """The ring from position `start` to position `end`, closed through the points `way_back`.
 
-    Columns after x and y are kept, and are 1 at the two places.
+    Columns after x and y are kept, and are 1 at the two positions.
     """
     kept = (int(end) - int(start)) % len(ring)
     if kept == 0 and end < start:
@@ -186,15 +186,15 @@ def side_of(ring: Floats, start: float, end: float, way_back: Floats) -> Floats:
 
 
 @tight_kernel
-def area_of_side(ring: Floats, start: float, end: float) -> float:
-    """Of the ring from place `start` on to place `end` on another edge, and straight back."""
+def sub_ring_area(ring: Floats, start: float, end: float) -> float:
+    """The area between the ring and the chord from `start` to `end`, on different edges."""
     first = last = point_at(ring, start)
     twice, vertex = 0.0, int(start)
     while vertex != int(end):
         vertex = after(ring, vertex)
-        twice += leftness(first, last, vertex_at(ring, vertex))
+        twice += cross(first, last, vertex_at(ring, vertex))
         last = vertex_at(ring, vertex)
-    return (twice + leftness(first, last, point_at(ring, end))) / 2
+    return (twice + cross(first, last, point_at(ring, end))) / 2
 
 
 @tight_kernel
@@ -203,7 +203,7 @@ def height(line: Line, point: Point) -> float:
 
 
 @tight_kernel
-def below(ring: Floats, line: Line) -> tuple[float, int]:
+def area_below(ring: Floats, line: Line) -> tuple[float, int]:
     """The ring's area below a line with a unit normal, and how often it crosses that line."""
     area, crossings = 0.0, 0
     along = (line[1], -line[0], 0.0)
@@ -222,7 +222,7 @@ def below(ring: Floats, line: Line) -> tuple[float, int]:
 
 @kernel
 def crossing_places(ring: Floats, line: Line) -> list[float]:
-    """Where the ring crosses the line, in order along the line. Each pair of them is a chord."""
+    """The positions where the ring crosses the line, sorted along it. Each pair is a chord."""
     found = []
     for edge in range(len(ring)):
         first = height(line, vertex_at(ring, edge))
@@ -236,8 +236,8 @@ def crossing_places(ring: Floats, line: Line) -> list[float]:
 
 @kernel
 def clipped(ring: Floats, line: Line) -> Floats:
-    """What lies above the line of a convex ring, which may be that very ring."""
-    if depths(ring, line)[0] >= 0:
+    """The part of a convex ring above the line. If that is all of it, the ring is not copied."""
+    if distance_range(ring, line)[0] >= 0:
         return ring
     out = np.empty((2 * len(ring), 2))
     return out[: clip(ring, line, out)]
@@ -246,6 +246,6 @@ def clipped(ring: Floats, line: Line) -> Floats:
 @tight_kernel
 def in_convex_ring(point: Point, ring: Floats) -> bool:
     for edge in range(len(ring)):
-        if leftness(vertex_at(ring, edge), vertex_at(ring, after(ring, edge)), point) <= 0:
+        if cross(vertex_at(ring, edge), vertex_at(ring, after(ring, edge)), point) <= 0:
             return False
     return True

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...internal.arrays import Array, Floats
 from ...internal.compiling import kernel, tight_kernel
-from ...kernels.coverage import depths
+from ...kernels.coverage import distance_range
 from ...kernels.resetting import UNIFORMS_PER_CUT, choose_chord, cut_target, new_cut_rings
 from ...kernels.rings import bounds, ring_area
 from ...kernels.streams import between, fill_uniforms, uniform
@@ -14,42 +14,42 @@ from .outlines import (
     Line,
     Rings,
     after,
-    area_of_side,
-    below,
+    area_below,
     clipped,
+    cross,
     crossing_places,
     distances_along,
     edges_cross,
     from_lowest,
     in_convex_ring,
     is_convex_ring,
-    leftness,
     packed,
     place_at,
     point_at,
-    side_of,
+    sub_ring,
+    sub_ring_area,
     vertex_at,
 )
 
 PAPER_SIDES = (4, 8)
-LEAST_SHARE = 0.2
+MIN_SHARE = 0.2
 CHORD_TRIES = 200
 # Areas are compared to this many decimals, so that rounding does not order equal ones.
 AREA_DECIMALS = 12
-# Whether a chord this near a vertex stays inside is for shapely's exact arithmetic to say.
-_GRAZING = 1e-12
+# A chord that passes this near a vertex is left to shapely's exact predicates.
+_NEAR_VERTEX = 1e-12
 # Points are drawn over the bounding box in batches of so many for each site.
 POINTS_PER_SITE = 4
-# No line may leave a fragment under this share of the mean area. A long line through many
-# fragments is sure to leave small ones, so each line that is refused lowers the bar.
-_LEAST_OF_MEAN, _LOWERING = 0.15, 0.9
-# For each fragment that is wanted. The last line must add exactly as many as are lacking.
+# No line may leave a fragment under this share of the mean area. A long line through many fragments
+# always leaves small ones, so each rejection lowers that minimum by _BACKOFF.
+_MIN_AREA_SHARE, _BACKOFF = 0.15, 0.9
+# Tries for each fragment wanted. The last line must add exactly the number still missing.
 _LINE_TRIES = 40
 # The most vertices that a fragment has beyond the target's number. More are very rare.
 CROSSING_VERTICES = 8
 # Edges lie on multiples of this share of the largest coordinate, where sums are exact. Otherwise
 # the last bits of a tile's width would tell its column.
-_GRAIN = 2.0**-48
+_QUANTUM = 2.0**-48
 
 
 @kernel
@@ -73,15 +73,15 @@ def cut_by_chords(target: Floats, count: int, stream: Array) -> Rings | None:
             one, other = _chord(ring, stream)
             if one == other:
                 return None
-            following.append(side_of(ring, min(one, other), max(one, other), ring[:0]))
-            following.append(side_of(ring, max(one, other), min(one, other), ring[:0]))
+            following.append(sub_ring(ring, min(one, other), max(one, other), ring[:0]))
+            following.append(sub_ring(ring, max(one, other), min(one, other), ring[:0]))
         fragments = following
     return packed(fragments)
 
 
 @kernel
 def _chord(ring: Floats, stream: Array) -> tuple[float, float]:
-    """Its two places, which are equal if the kernel gives up."""
+    """The two positions of a random chord. They are equal if the kernel gives up."""
     if PAPER_SIDES[0] <= len(ring) <= PAPER_SIDES[1] and is_convex_ring(ring):
         uniforms = np.empty(UNIFORMS_PER_CUT)
         fill_uniforms(stream, uniforms)
@@ -93,8 +93,8 @@ def _chord(ring: Floats, stream: Array) -> tuple[float, float]:
         other = place_at(along, uniform(stream) * along[-1])
         if int(one) == int(other):
             continue
-        side = area_of_side(ring, one, other)
-        if min(side, area - side) >= LEAST_SHARE * area:
+        side = sub_ring_area(ring, one, other)
+        if min(side, area - side) >= MIN_SHARE * area:
             crosses, grazes = _meets_ring(ring, one, other)
             if grazes:
                 break
@@ -110,7 +110,7 @@ def _meets_ring(ring: Floats, one: float, other: float) -> tuple[bool, bool]:
     crosses = grazes = False
     for edge in range(len(ring)):
         near, far = vertex_at(ring, edge), vertex_at(ring, after(ring, edge))
-        grazes |= abs(leftness(start, end, near)) < _GRAZING
+        grazes |= abs(cross(start, end, near)) < _NEAR_VERTEX
         if edge != int(one) and edge != int(other):
             crosses |= edges_cross(start, end, near, far)
     return crosses, grazes
@@ -118,7 +118,7 @@ def _meets_ring(ring: Floats, one: float, other: float) -> tuple[bool, bool]:
 
 @kernel
 def cut_voronoi(target: Floats, count: int, stream: Array) -> Rings:
-    """The target must be convex."""
+    """The Voronoi cells of `count` random points in the target, which must be convex."""
     if count == 1:
         return packed([target])
     left, bottom, right, top = bounds(target)
@@ -144,21 +144,21 @@ def cut_voronoi(target: Floats, count: int, stream: Array) -> Rings:
 def cut_crossing(target: Floats, count: int, stream: Array) -> Rings | None:
     """Lines through the whole target, after Harel and Ben-Shahar's model."""
     cells, lines = [target], 0
-    least = highest_bar = _LEAST_OF_MEAN * ring_area(target) / count
+    least = first_minimum = _MIN_AREA_SHARE * ring_area(target) / count
     angle = math.pi * uniform(stream)
     for _ in range(_LINE_TRIES * count):
         if len(cells) == count:
             break
         line = _random_line(target, angle, stream)
-        added, smallest = _foreseen(cells, line)
+        added, smallest = _preview_cut(cells, line)
         lacking = count - len(cells) - added
         # Among many lines, only one that clips a corner could add just a few more.
         if lacking == 0 or lacking > lines // 2:
             if smallest < least:
-                least *= _LOWERING
+                least *= _BACKOFF
                 continue  # At the same angle, or lines would tend to lie parallel.
             cells = [part for cell in cells for part in _parts(cell, line)]
-            lines, least = lines + 1, highest_bar
+            lines, least = lines + 1, first_minimum
         angle = math.pi * uniform(stream)
     for cell in cells:
         if len(cell) > len(target) + CROSSING_VERTICES:
@@ -169,16 +169,16 @@ def cut_crossing(target: Floats, count: int, stream: Array) -> Rings | None:
 @tight_kernel
 def _random_line(target: Floats, angle: float, stream: Array) -> Line:
     across = (math.cos(angle), math.sin(angle), 0.0)
-    low, high = depths(target, across)
+    low, high = distance_range(target, across)
     return across[0], across[1], -between(stream, low, high)
 
 
 @kernel
-def _foreseen(cells: list[Floats], line: Line) -> tuple[int, float]:
+def _preview_cut(cells: list[Floats], line: Line) -> tuple[int, float]:
     """How many fragments the line would add, and the area of the smallest that it would make."""
     added, smallest = 0, math.inf
     for cell in cells:
-        area, crossings = below(cell, line)
+        area, crossings = area_below(cell, line)
         added += crossings // 2
         if crossings == 2:
             smallest = min(smallest, min(area, ring_area(cell) - area))
@@ -219,12 +219,12 @@ def _parts(cell: Floats, line: Line) -> list[Floats]:
 def cut_tiles(target: Floats, count: int, _stream: Array | None = None) -> Rings:
     """A rectangle in a grid of equal rectangles."""
     left, bottom, right, top = bounds(target)
-    grain = _GRAIN * 2.0 ** math.frexp(max(-left, -bottom, right, top))[1]
+    quantum = _QUANTUM * 2.0 ** math.frexp(max(-left, -bottom, right, top))[1]
     rows = _rows(count, (top - bottom) / (right - left))
     columns = count // rows
-    width = np.rint((right - left) / columns / grain) * grain
-    height = np.rint((top - bottom) / rows / grain) * grain
-    left, bottom = np.rint(left / grain) * grain, np.rint(bottom / grain) * grain
+    width = np.rint((right - left) / columns / quantum) * quantum
+    height = np.rint((top - bottom) / rows / quantum) * quantum
+    left, bottom = np.rint(left / quantum) * quantum, np.rint(bottom / quantum) * quantum
     points = np.empty((4 * count, 2))
     for tile in range(count):
         row, column = divmod(tile, columns)

@@ -23,7 +23,7 @@ _STEP, _JITTER = 4.0, 0.35
 
 @kernel
 def traced(fine_rings: list[Floats], sides: int, stream: Array) -> Rings | None:
-    """The rings as polygons, for a target of so many `sides`. None if any crosses itself."""
+    """Resample fine rings as polygons, for a target of so many `sides`. None if one is invalid."""
     rings = []
     for fine in fine_rings:
         ring, step = _trace(fine, _STEP, stream), _STEP
@@ -38,7 +38,7 @@ def traced(fine_rings: list[Floats], sides: int, stream: Array) -> Rings | None:
 
 @kernel
 def _trace(fine: Floats, step: float, stream: Array) -> Floats:
-    """The fine ring must start at a corner."""
+    """Resample one fine ring, which must start at a corner."""
     ring, size, corner = np.empty((len(fine), 2)), 0, 0
     while corner < len(fine):
         following = corner + 1

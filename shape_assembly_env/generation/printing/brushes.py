@@ -1,4 +1,4 @@
-"""What generated pictures are painted with. The painting spans 0 to 1, with y down.
+"""Drawing primitives for generated pictures. Coordinates run from 0 to 1, with y down.
 
 Only arithmetic and square roots are used, which every machine rounds alike, and the font is our
 own. So a seed gives the same pixels whatever the libraries and the installed fonts are.
@@ -49,7 +49,7 @@ class Paint(NamedTuple):
 
 @tight_kernel
 def sine(turns: float) -> float:
-    """To within about 0.001, from two parabolas."""
+    """An approximate sine of an angle in turns, within about 0.001, from two parabolas."""
     turns -= np.rint(turns)
     rough: float = 8 * turns * (1 - 2 * abs(turns))
     return rough * (0.775 + 0.225 * abs(rough))
@@ -84,7 +84,7 @@ def mixed(first: int, second: int, share: int) -> int:
 
 @kernel
 def blank_painting(size: int, detail: float, stream: Array) -> Painting:
-    """`detail` is about the number of fragments along a side."""
+    """Allocate a painting and its noise fields. `detail` is about the fragments along a side."""
     fields = np.empty((3, size, size), np.uint8)
     _fill_with_waves(fields[SMOOTH], _WAVES[SMOOTH], 0.3, 0.7 * detail, stream)
     _fill_with_waves(fields[FINE], _WAVES[FINE], detail, detail * between(stream, 4, 10), stream)
@@ -143,7 +143,7 @@ def _colour_at(painting: Painting, row: int, column: int, paint: Paint) -> int:
 def paint_blob(
     painting: Painting, middle: Point, way: Point, ratio: float, oval: bool, paint: Paint
 ) -> None:
-    """An oval or a rectangle. `way` leads from its middle to an end, and `ratio` is its width."""
+    """Fill an oval or a rectangle. `way` is its half-axis, and `ratio` its relative width."""
     size = len(painting.pixels)
     x, y = way[0] * size + 1e-9, way[1] * size + 1e-9  # Neither may be 0.
     length = x * x + y * y
@@ -169,7 +169,7 @@ def paint_blob(
 
 @tight_kernel
 def paint_line(painting: Painting, start: Point, end: Point, width: float, paint: Paint) -> None:
-    """With square ends, so that lines which meet leave no notch."""
+    """Draw a line with square caps, so that lines which meet leave no notch."""
     x, y = (end[0] - start[0]) / 2, (end[1] - start[1]) / 2
     half = math.sqrt(x * x + y * y)
     stretch = 1 + width / 2 / half

@@ -15,7 +15,7 @@ from ...face import Face
 from ...internal.arrays import Array, Floats, Ints, Picture
 from ...internal.compiling import kernel, tight_kernel
 from ...kernels.rings import bounds, shift
-from ...kernels.transforms import Transform, applied, followed_by, motion, placing
+from ...kernels.transforms import Transform, apply, compose, placement_map, rigid
 from ..compiled.outlines import from_vertex
 
 # In the picture's pixels. A narrower filter would blur more between pixels than on them.
@@ -25,7 +25,7 @@ _MARGIN = _TAPS // 2 + 1
 # Between the points of the outline that colour the pixels beside it, in the face's pixels.
 _RIM_STEP = 0.5
 # Lengths are rounded to these shares of a pixel, so that their last bits decide nothing.
-_OUTLINE_GRAIN, _TRANSFORM_GRAIN = 2.0**-10, 2.0**-20
+_OUTLINE_STEP, _TRANSFORM_STEP = 2.0**-10, 2.0**-20
 _EVEN_LANES, _LOW, _WEIGHT = 0x0000FFFF0000FFFF, 0xFFFFFFFF, 1 << 48
 # A picture has so many pixels to each of a face's, so that filtering it leaves the face sharp.
 OVERSAMPLING = 2
@@ -70,13 +70,13 @@ def face_image(picture: Array, edges: Floats, to_picture: Transform) -> Picture:
     """
     ends = np.empty((2 * len(edges), 2))
     for i in range(len(ends)):
-        ends[i, 0] = _rounded(edges[i // 2, i % 2 * 2], _OUTLINE_GRAIN)
-        ends[i, 1] = -_rounded(edges[i // 2, i % 2 * 2 + 1], _OUTLINE_GRAIN)
+        ends[i, 0] = _rounded(edges[i // 2, i % 2 * 2], _OUTLINE_STEP)
+        ends[i, 1] = -_rounded(edges[i // 2, i % 2 * 2 + 1], _OUTLINE_STEP)
     left, top, right, bottom = bounds(ends)
     across, down = max(1, math.ceil(max(-left, right))), max(1, math.ceil(max(-top, bottom)))
     shift(ends, across, down)
-    a, b, c, d, e, f = [_rounded(each, _TRANSFORM_GRAIN) for each in to_picture]
-    transform = followed_by((1.0, 0.0, -across, 0.0, -1.0, down), (a, b, c, d, e, f))
+    a, b, c, d, e, f = [_rounded(each, _TRANSFORM_STEP) for each in to_picture]
+    transform = compose((1.0, 0.0, -across, 0.0, -1.0, down), (a, b, c, d, e, f))
 
     cutout = _cut_out(picture, ends, transform)
     image = np.zeros((2 * down, 2 * across, 3), np.uint8)
@@ -88,8 +88,8 @@ def face_image(picture: Array, edges: Floats, to_picture: Transform) -> Picture:
 
 
 @tight_kernel
-def _rounded(value: float, grain: float) -> float:
-    return math.floor(value / grain + 0.5) * grain
+def _rounded(value: float, quantum: float) -> float:
+    return math.floor(value / quantum + 0.5) * quantum
 
 
 @kernel
@@ -114,8 +114,8 @@ def _centres_between(one: float, other: float) -> range:
 def _cut_out(picture: Array, ends: Floats, transform: Transform) -> _Cutout:
     placed = np.empty((len(ends), 2))
     for i in range(len(ends)):
-        x, y = applied(transform, ends[i, 0], ends[i, 1])
-        placed[i, 0], placed[i, 1] = _rounded(x, _OUTLINE_GRAIN), _rounded(y, _OUTLINE_GRAIN)
+        x, y = apply(transform, ends[i, 0], ends[i, 1])
+        placed[i, 0], placed[i, 1] = _rounded(x, _OUTLINE_STEP), _rounded(y, _OUTLINE_STEP)
     low_x, low_y, high_x, high_y = bounds(placed)
     left, top = math.floor(low_x) - _MARGIN, math.floor(low_y) - _MARGIN
     width, height = math.ceil(high_x) + _MARGIN - left, math.ceil(high_y) + _MARGIN - top
@@ -138,7 +138,7 @@ def _spread(pixels: Array, lanes: Ints) -> None:
 @tight_kernel
 def _sample(cutout: _Cutout, column: float, row: float, colour: Picture) -> None:
     """Write the colour at a point of the face."""
-    x, y = applied(cutout.transform, column, row)
+    x, y = apply(cutout.transform, column, row)
     even, odd = _filtered(cutout.patch, x - cutout.left, y - cutout.top)
     if odd >> 32:
         scale = 1 / (odd >> 32)
@@ -193,28 +193,28 @@ def _fill_rim(image: Picture, distances: Floats, ends: Floats, cutout: _Cutout) 
 
 
 def centred_face(image: Picture, density: float) -> Face:
-    """Of an image that `face_image` made, with `density` pixels to a unit of its fragment."""
+    """Wrap an image from `face_image`, which has `density` pixels to a unit, as a `Face`."""
     return Face(image, [[density, 0, image.shape[1] / 2], [0, -density, image.shape[0] / 2]])
 
 
 @kernel
 def posed_image(picture: Array, edges: Floats, pose: Transform) -> Picture:
-    """For a centred fragment and its true pose, in the face's pixels from the picture's middle."""
+    """A centred fragment's image, given its true pose in face pixels from the picture's centre."""
     (height, width), scale = picture.shape, float(OVERSAMPLING)
     to_picture = (scale, 0.0, width / 2, 0.0, -scale, height / 2)
-    return face_image(picture, edges, followed_by(pose, to_picture))
+    return face_image(picture, edges, compose(pose, to_picture))
 
 
 @kernel
 def ring_images(
     picture: Array, points: Floats, starts: Ints, placements: Floats, density: float
 ) -> list[Picture]:
-    """The same for all the fragments of a `RingPuzzle`."""
+    """The images of all the fragments of a `RingPuzzle`."""
     images = []
     for fragment in range(len(placements)):
         ring, row = points[starts[fragment + 1] : starts[fragment + 2]], placements[fragment]
         edges = density * np.hstack((ring, from_vertex(ring, 1)))
-        _, _, x, _, _, y = placing(ring, row[0], row[1], row[2], row[3] != 0)
-        pose = motion(row[2], row[3] != 0, density * x, density * y)
+        _, _, x, _, _, y = placement_map(ring, row[0], row[1], row[2], row[3] != 0)
+        pose = rigid(row[2], row[3] != 0, density * x, density * y)
         images.append(posed_image(picture, edges, pose))
     return images

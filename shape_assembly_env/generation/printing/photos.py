@@ -18,18 +18,18 @@ from .faces import packed_pixels
 
 # Validation and test each get about this share of a folder.
 _HELD_OUT = 0.1
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 _KEPT_BYTES = 2**29
 _kept: dict[tuple[str, int, int], Array] = {}
 
 
-class Photo(NamedTuple):
+class PhotoFile(NamedTuple):
     digest: str  # of the file's bytes
     path: Path
 
 
-def photos_of(path: Path, split: str) -> list[Photo]:
-    """A file itself, or the split's share of a folder and of those within it.
+def photos_of(path: Path, split: str) -> list[PhotoFile]:
+    """The photos of a split: one file, or the split's share of a folder and its subfolders.
 
     A photo's bytes decide its split, so that a copy or a new name cannot bring it into another, and
     adding photos moves none.
@@ -41,7 +41,9 @@ def photos_of(path: Path, split: str) -> list[Photo]:
             f'There is no file or folder {path}. picture is "generated", a picture, a folder of '
             "them, or a function of (size, rng)."
         )
-    photos = [Photo(*each) for each in sorted(dict(map(_photo, _pictures_within(path))).items())]
+    photos = [
+        PhotoFile(*each) for each in sorted(dict(map(_photo, _pictures_within(path))).items())
+    ]
     if own := [photo for photo in photos if _split_of(photo) == split]:
         return own
     raise ValueError(
@@ -67,8 +69,8 @@ def fitted(image: Any, width: int, height: int) -> Array:
     return packed_pixels(np.asarray(covering))
 
 
-def decoded(photo: Photo, width: int, height: int) -> Array:
-    """The photo, fitted. It is kept, as decoding takes far longer than all else in a reset."""
+def decoded(photo: PhotoFile, width: int, height: int) -> Array:
+    """The photo's pixels, fitted to that size and cached, since decoding is slow."""
     key = (photo.digest, width, height)
     # Other threads add to the cache and clear it meanwhile.
     if (pixels := _kept.get(key)) is None:
@@ -79,7 +81,7 @@ def decoded(photo: Photo, width: int, height: int) -> Array:
     return pixels
 
 
-def _split_of(photo: Photo) -> str:
+def _split_of(photo: PhotoFile) -> str:
     share = int(photo.digest[:8], 16) / 16**8
     return "test" if share < _HELD_OUT else "train" if share < 1 - _HELD_OUT else "validation"
 
@@ -99,19 +101,19 @@ def _pictures_within(folder: Path) -> list[Path]:
     if skipped:
         warnings.warn(
             f"{len(skipped)} pictures in {folder} are of a kind that cannot be read, and are left "
-            f"out: {', '.join(skipped[:_MOST_NAMED])}. Save them as PNG or JPEG.",
+            f"out: {', '.join(skipped[:_MAX_NAMED])}. Save them as PNG or JPEG.",
             stacklevel=1,
         )
     return [path for path in files if path.suffix.lower() in SUFFIXES]
 
 
-def _photo(path: Path) -> Photo:
+def _photo(path: Path) -> PhotoFile:
     status = path.stat()
-    return Photo(_digest(path.resolve(), status.st_size, status.st_mtime_ns), path.resolve())
+    return PhotoFile(_digest(path.resolve(), status.st_size, status.st_mtime_ns), path.resolve())
 
 
 @cache
 def _digest(path: Path, *version: int) -> str:
-    """A comparison makes an environment for each match, and must not read the folder each time."""
+    """A file's hash, cached by size and time, since every trial makes a new environment."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

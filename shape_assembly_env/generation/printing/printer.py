@@ -9,7 +9,7 @@ from typing import Any
 from ...face import Face
 from ...geometry import Shape, box_centre, edges_of, longer_side
 from ...internal.arrays import Array, Floats
-from ...kernels.transforms import motion
+from ...kernels.transforms import rigid
 from ...puzzle import Pose
 from ..compiled.outlines import Rings
 from ..seeding import seeded_rng
@@ -19,11 +19,11 @@ from .scenes import generated_picture
 
 # Unless its size is given, a picture has at least so many pixels across a typical fragment.
 _FRAGMENT_PIXELS = 32
-_LEAST_DETAIL = 2.0
+_MIN_DETAIL = 2.0
 
 
 class Printer:
-    """`size` is the faces' pixels along the target's longer side; `least` or more, if None."""
+    """`size` is the faces' pixels along the target's longer side, by default `least` or more."""
 
     def __init__(self, picture: Any, split: str, size: int | None, least: int) -> None:
         self._size, self._least = size, least
@@ -37,13 +37,13 @@ class Printer:
     def faces(
         self, target: Shape, count: int, seed: int, shapes: Sequence[Shape], poses: Sequence[Pose]
     ) -> list[Face]:
-        """For centred fragments and their true poses. The target was cut into `count`."""
+        """The faces of centred fragments with these true poses, from a target cut into `count`."""
         picture, size = self._picture(target, count, seed)
         density, middle, faces = size / longer_side(target), box_centre(target), []
         for shape, pose in zip(shapes, poses, strict=True):
             x, y = density * ((pose.x, pose.y) - middle)
             image = posed_image(
-                picture, density * edges_of(shape), motion(pose.angle, pose.flip, x, y)
+                picture, density * edges_of(shape), rigid(pose.angle, pose.flip, x, y)
             )
             faces.append(centred_face(image, density))
         return faces
@@ -51,13 +51,13 @@ class Printer:
     def ring_faces(
         self, target: Shape, count: int, seed: int, rings: Rings, placements: Floats, scale: float
     ) -> list[Face]:
-        """The same for the rings of a `RingPuzzle`, whose target is `scale` across."""
+        """The faces of a `RingPuzzle`'s fragments. Its target is `scale` across."""
         picture, size = self._picture(target, count, seed)
         images = ring_images(picture, *rings, placements, size / scale)
         return [centred_face(image, size / scale) for image in images]
 
     def _picture(self, target: Shape, count: int, seed: int) -> tuple[Array, int]:
-        """Packed pixels that are centred on the target, and the faces' pixels along that."""
+        """The packed picture, centred on the target, and the faces' pixels along the target."""
         left, bottom, right, top = target.bounds
         side = max(right - left, top - bottom)
         across = round(side * math.sqrt(count / target.area), 6)  # In typical fragments.
@@ -65,7 +65,7 @@ class Printer:
         size = self._size or min(wanted, MAX_PICTURE_SIZE)
         fine = OVERSAMPLING * size
         if not self.photos and not self.function:
-            detail = min(max(across, _LEAST_DETAIL), MAX_PICTURE_SIZE / _FRAGMENT_PIXELS)
+            detail = min(max(across, _MIN_DETAIL), MAX_PICTURE_SIZE / _FRAGMENT_PIXELS)
             return generated_picture(fine, detail, seed), size
         from .photos import decoded, fitted
 

@@ -92,7 +92,7 @@ def _fill(painting: Painting, paint: Paint) -> None:
 def _dead_leaves(
     painting: Painting, detail: float, layers: float, top: float, palette: Ints, stream: Array
 ) -> None:
-    """Shapes that hide each other, until they could cover the painting below `top` so many times.
+    """Paint a dead-leaves model: overlapping shapes with `layers` times the area below `top`.
 
     A radius r comes up as often as 1 / r ** 3, which gives the statistics of photos at every scale.
     """
@@ -166,7 +166,7 @@ def _line_art(painting: Painting, detail: float, strokes: int, pen: Paint, strea
 
 @tight_kernel
 def _text(painting: Painting, detail: float, share: float, pen: Paint, stream: Array) -> None:
-    """That share of the lines of a page, which is level or else lies at any angle."""
+    """Write `share` of the lines of a page of text, either level or at a random angle."""
     height = between(stream, 0.2, 0.4) / detail
     way = heading(uniform(stream) if uniform(stream) < 0.4 else 0.0, height)
     width, spacing = height * between(stream, 0.1, 0.2), between(stream, 1.5, 2.0)

@@ -25,13 +25,13 @@ from ....internal.limits import MAX_DXF_ENTITIES, check_limit
 from ....internal.units import PIXELS_PER_UNIT
 from ....internal.wording import counted
 from ...contents import Drawing, Source
-from ..strokes import FLATNESS, DrawnPath, Stroke, figures_and_lines
+from ..strokes import FLATNESS, DrawnPath, Stroke, regions_and_lines
 
 # Curves are first sampled to this share of their own size, well within what is kept of them.
 _SAMPLING = FLATNESS / 4
 # The points taken from each span of a spline that ezdxf cannot flatten, and from all its spans.
 _SPAN_POINTS = 128
-_MOST_POINTS = 100_000
+_MAX_POINTS = 100_000
 _CURVES = ("ARC", "CIRCLE", "ELLIPSE", "SPLINE")
 # Colour 7 is black on paper and white on a dark screen.
 _FOREGROUND = 7
@@ -41,7 +41,7 @@ _LAST_UNIT = 24
 _MARKER = 100
 _SUBCLASSES = {"LWPOLYLINE": "AcDbPolyline", "SPLINE": "AcDbSpline"}
 
-logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # It remarks on harmless faults.
+logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # It logs harmless faults.
 
 
 def drawing_of(data: bytes) -> Drawing:
@@ -64,7 +64,7 @@ def drawing_of(data: bytes) -> Drawing:
     listing = ", ".join(counted(count, kind) for kind, count in skipped.items())
     notes = [f"Skipped, having no outline: {listing}."] if skipped else []
     notes += [f"Its unit, $INSUNITS {code}, is not kept."] if code and not properties else []
-    return Drawing(*figures_and_lines(paths), properties=properties, notes=notes)
+    return Drawing(*regions_and_lines(paths), properties=properties, notes=notes)
 
 
 def _tags(data: bytes) -> Iterable[Any]:
@@ -72,7 +72,7 @@ def _tags(data: bytes) -> Iterable[Any]:
         return tagger.binary_tags_loader(data)
 
     def as_text(encoding: str) -> io.StringIO:
-        """In that encoding, unless a byte-order mark names another."""
+        """Decode the file, letting a byte-order mark override `encoding`."""
         text, _ = webencodings.decode(data, webencodings.Encoding("", codecs.lookup(encoding)))
         if "SECTION" not in text:
             raise DXFError("it has no sections")
@@ -83,7 +83,7 @@ def _tags(data: bytes) -> Iterable[Any]:
 
 
 def _with_subclasses(stream: Iterable[Any]) -> Iterator[Any]:
-    """Scripts leave out the subclass markers. Cutters do without them, but ezdxf does not."""
+    """Add the subclass markers that scripts often omit. Cutting machines cope, but ezdxf fails."""
     for entity in tags.group_tags(stream):
         first, *rest = entity
         if first.value in _SUBCLASSES and not entity.has_tag(_MARKER):
@@ -95,7 +95,7 @@ def _with_subclasses(stream: Iterable[Any]) -> Iterator[Any]:
 
 
 def _check_size(document: Any) -> None:
-    """With every block written out, and before any is."""
+    """Check the number of entities with all blocks expanded, without expanding them."""
 
     @cache
     def of_block(name: str) -> int:
@@ -126,7 +126,7 @@ def _paths(document: Any, skipped: Counter[str]) -> Iterator[DrawnPath]:
         segments += sum(len(stroke.segments) for stroke in strokes)
         check_vertex_count(segments, "The drawing")
         role = "target" if "target" in map(str.lower, (layer, *blocks)) else None
-        # Cutters tell cuts from engraving by either.
+        # Laser cutters tell cuts from engraving by colour or by layer.
         pen = f"{colour} on {layer}"
         paint = (None, pen) if entity.dxftype() == "HATCH" else (pen, None)
         source = Source(str(next(numbers)), frozenset((layer, colour, *blocks)), role, *paint)
@@ -222,10 +222,10 @@ def _points(entity: Any) -> Floats:
 
 
 def _spline(entity: Any) -> Floats:
-    """ezdxf heeds no closed flag, and flattens an unclamped spline far past its ends."""
+    """Sample a spline. ezdxf ignores the closed flag, and overshoots an unclamped one's ends."""
 
     def along(knots: Any) -> Any:
-        count = min(_SPAN_POINTS * len(knots), _MOST_POINTS)
+        count = min(_SPAN_POINTS * len(knots), _MAX_POINTS)
         return np.interp(np.linspace(0, len(knots) - 1, count), range(len(knots)), knots)
 
     fit, control = _flat(entity.fit_points), _flat(entity.control_points)

@@ -36,7 +36,7 @@ def face_in(member: Any) -> Face:
 
 
 def image_in(member: Any) -> Image.Image:
-    """With only its header read."""
+    """Open a face's PNG, reading only its header."""
     url = member.get("image") if isinstance(member, dict) else None
     if not isinstance(url, str) or not url.startswith(_DATA_URL):
         raise ValueError(f"Its face needs an image that starts with {_DATA_URL!r}.")

@@ -19,7 +19,7 @@ from ....internal.limits import check_drawn_count, check_face_pixels, check_shap
 from ....internal.storage import check_format, located
 from ....internal.wording import capitalised, counted
 from ....puzzle import Pose
-from ...contents import ROLES, Drawing, Figure, Line, Source, by_kind
+from ...contents import ROLES, Drawing, Line, Region, Source, by_kind
 from .faces import face_in, image_in, pixels_of
 from .writing import FEATURE_ID, FORMAT
 
@@ -33,7 +33,7 @@ class Documents:
 
     def __init__(self, path: Path, text: str) -> None:
         self._path, self._texts = path, list(_documents(text))
-        self._pixels: dict[int, int] = {}  # Of the faces of each puzzle that has been read.
+        self._pixels: dict[int, int] = {}  # Face pixels, by puzzle read so far.
         self._all_pixels = 0
         if not self._texts:
             raise ValueError("The file is empty.")
@@ -47,7 +47,7 @@ class Documents:
         others = self._all_pixels - self._pixels.get(index, 0)
         with located(place):
             drawing = as_drawing(document, place, name, others)
-        self._pixels[index] = pixels_of(figure.face for figure in drawing.figures)
+        self._pixels[index] = pixels_of(region.face for region in drawing.regions)
         self._all_pixels = others + self._pixels[index]
         return drawing
 
@@ -61,7 +61,7 @@ class Documents:
 
 
 def _documents(text: str) -> Iterator[tuple[int, str]]:
-    """Each puzzle with its first line, whether they take one line each, or many, or form a list."""
+    """Split the text into (first line, JSON) for each puzzle: one to a line, spread, or listed."""
     decoder, line, passed, end = json.JSONDecoder(), 1, 0, 0
     while found := _START.search(text, end):
         start = found.start()
@@ -92,7 +92,7 @@ def _not_json(line: int, error: json.JSONDecodeError) -> ValueError:
 
 
 def as_drawing(document: Any, place: str, name: str, other_pixels: int = 0) -> Drawing:
-    """`other_pixels` are those of the faces that have been read from the same file."""
+    """Parse one puzzle. `other_pixels` counts the face pixels already read from the same file."""
     rules = _object(document, "A puzzle").get("puzzle")
     if rules is not None:
         check_format(_object(rules, "The member puzzle")["format"], FORMAT, "puzzle")
@@ -103,7 +103,7 @@ def as_drawing(document: Any, place: str, name: str, other_pixels: int = 0) -> D
         if member is not None:
             with located(f"Feature {number}"):
                 check_face_pixels(other_pixels := other_pixels + math.prod(image_in(member).size))
-    drawn: list[Figure | Line] = []
+    drawn: list[Region | Line] = []
     vertices = captions = 0
     for number, feature in enumerate(features, 1):
         found = _drawn(feature, number, rules, members[number - 1])
@@ -131,7 +131,7 @@ def _features(document: dict[str, Any]) -> list[Any]:
 
 
 def _with_rules(drawing: Drawing, rules: dict[str, Any]) -> Drawing:
-    targets = sum(figure.source.role == "target" for figure in drawing.figures)
+    targets = sum(region.source.role == "target" for region in drawing.regions)
     if targets > 1:
         raise ValueError("Several features have the role target. Join them in one MultiPolygon.")
     turns = rules.get("rotations", 1)
@@ -146,8 +146,8 @@ def _with_rules(drawing: Drawing, rules: dict[str, Any]) -> Drawing:
     )
 
 
-def _drawn(feature: dict[str, Any], number: int, rules: Any, printed: Any) -> list[Figure | Line]:
-    """A feature's polygons as one figure, and its lines. Points are only captions."""
+def _drawn(feature: dict[str, Any], number: int, rules: Any, printed: Any) -> list[Region | Line]:
+    """A feature's polygons as one region, and its lines. Points are ignored."""
     properties = dict(_object(feature.get("properties") or {}, "properties"))
     if (
         feature.get("id") is not None
@@ -172,7 +172,7 @@ def _drawn(feature: dict[str, Any], number: int, rules: Any, printed: Any) -> li
         solution = None if given is None else Pose(**_object(given, "A solution"))
         face = None if printed is None else face_in(printed)
     if isinstance(geometry, shapely.Polygon | shapely.MultiPolygon):
-        return [Figure(geometry, source, properties, solution, face=face)]
+        return [Region(geometry, source, properties, solution, face=face)]
     parts = _parts(geometry) if geometry else []
     if not np.isfinite(shapely.get_coordinates(parts)).all():
         raise ValueError(f"{label} has a coordinate that is NaN or infinite. Correct it.")
@@ -181,7 +181,7 @@ def _drawn(feature: dict[str, Any], number: int, rules: Any, printed: Any) -> li
         kind = type(geometry).__name__
         raise ValueError(f"{label} must be a Polygon or MultiPolygon, not {kind}.")
     lines = [Line(p, source) for p in parts if isinstance(p, shapely.LineString) and p.length]
-    return [*([Figure(area, source, properties, solution, face=face)] if area else []), *lines]
+    return [*([Region(area, source, properties, solution, face=face)] if area else []), *lines]
 
 
 def _parts(geometry: shapely.Geometry) -> list[shapely.Geometry]:

@@ -31,7 +31,7 @@ class Measures(NamedTuple):
     font_size: float = FONT_SIZE
 
     def length(self, text: str, whole: float) -> float:
-        """In user units. 100% is `whole`."""
+        """Convert a CSS length to user units. 100% is `whole`."""
         length = svgelements.Length(text.lower())
         relative = {"%": whole / 100, "em": self.font_size, "ex": self.font_size / 2}
         units = {"": 1, "q": CSS_UNITS["mm"] / 4, "rem": FONT_SIZE} | CSS_UNITS | relative

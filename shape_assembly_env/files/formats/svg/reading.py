@@ -17,7 +17,7 @@ from ....internal.limits import MAX_SVG_ELEMENTS, MAX_SVG_NUMBERS, check_drawn_c
 from ....internal.units import CSS_UNITS
 from ....internal.wording import counted
 from ...contents import Drawing, Source
-from ..strokes import DrawnPath, figures_and_lines, points_of
+from ..strokes import DrawnPath, points_of, regions_and_lines
 from . import geometry
 from .geometry import Measures
 from .style import EFFECTS, INITIAL, Style, declared_styles, inheriting, is_zero, paint_of
@@ -29,7 +29,7 @@ _MARKS = ("id", "role", "data-role", "class", *_NAMES)
 _GROUPS = ("svg", "g", "a", "switch", "use")
 _NO_OUTLINES = ("text", "flowRoot", "image", "foreignObject")
 _ANIMATIONS = ("animate", "animateTransform", "animateMotion", "set", "script")
-# What reaches past its viewport by less than this share of it is only rounded.
+# Overflow of less than this share of a viewport is taken for rounding.
 _SPILL = 0.01
 _DECLARED_ENCODING = re.compile(
     rb"\s*<\?xml[^>]*encoding\s*=\s*[\"'](?!(?i:utf-?16))([ -~]*?)[\"']"
@@ -38,7 +38,7 @@ _DECLARED_ENCODING = re.compile(
 
 @dataclass(frozen=True)
 class _Context:
-    """What an element gets from those around it."""
+    """What an element inherits from its ancestors."""
 
     style: Style
     measures: Measures
@@ -64,7 +64,7 @@ def drawing_of(data: bytes) -> Drawing:
     ignored = ", ".join(sorted(document.ignored))
     notes = [f"Skipped, having no outline: {skipped}."] if skipped else []
     notes += [f"Not supported, and so ignored: {ignored}."] if ignored else []
-    return Drawing(*figures_and_lines(paths), properties={"unit": unit}, notes=notes)
+    return Drawing(*regions_and_lines(paths), properties={"unit": unit}, notes=notes)
 
 
 class _Document:
@@ -95,7 +95,7 @@ class _Document:
         return unit, [path for path in paths if np.linalg.det(path.source.from_file)]
 
     def _check_size(self) -> None:
-        """With every clone written out, and before any is."""
+        """Check the size limits with all clones expanded, without expanding them."""
 
         @cache
         def size(element: Element) -> Floats:
@@ -117,7 +117,7 @@ class _Document:
     def _drawn(
         self, element: Element, outer: _Context, use: Style | None = None
     ) -> list[DrawnPath]:
-        """In the parent's coordinates. `use` is the style of the clone that shows the element."""
+        """An element's paths, in its parent's coordinates. `use` is the style of its <use>."""
         tag, style = element.tag, inheriting(self._styles[element], outer.style)
         if _is_hidden(style) or not _applies(element):
             return []

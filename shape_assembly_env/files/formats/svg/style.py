@@ -26,7 +26,7 @@ EFFECTS = ("clip-path", "mask", "filter", "marker", "marker-start", "marker-mid"
 _GEOMETRY = ("x", "y", "width", "height", "cx", "cy", "r", "rx", "ry")
 _TRANSFORM = ("transform", "transform-origin", "transform-box")
 _READ = {*INITIAL, *EFFECTS, *_GEOMETRY, *_TRANSFORM, "display", "opacity", "font-size"}
-# These move or reshape an element, so that ignoring one must be told.
+# These move or reshape an element, so ignoring one needs a note.
 _UNSUPPORTED = ("d", "translate", "rotate", "scale", "offset-path")
 _PAINT_SERVERS = ("linearGradient", "radialGradient", "pattern")
 # A link to a gradient or a pattern, and the paint to use if there is none such.
