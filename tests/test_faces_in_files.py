@@ -19,7 +19,6 @@ from shape_assembly_env import (
     Face,
     Pose,
     Puzzle,
-    limits,
     load_puzzles,
     save_puzzles,
 )
@@ -27,6 +26,7 @@ from shape_assembly_env.evaluation.games import Game, GameSettings, append_game,
 from shape_assembly_env.files import load_readings
 from shape_assembly_env.files.formats.geojson.writing import answer_document, as_line
 from shape_assembly_env.files.interpretation.reading import as_drawn
+from shape_assembly_env.internal import limits
 from shape_assembly_env.puzzle_set import PuzzleEntry
 
 SQUARE = shapely.box(0, 0, 4, 4)
