@@ -270,9 +270,16 @@ def test_hints_are_drawn_and_mark_the_game():
     player.wait(player.session.rivals["oracle"].done)
 
 
-def test_watching_an_agent_gives_its_own_score():
+def test_the_smallest_window_shows_many_fragments_and_a_hint():
     player = Player(["greedy"], watching=True, num_fragments=64, size=(640, 420))
     assert min(player.app.layout.cells[0].size) >= 28
+    player.wait(lambda: player.session.hint)
+    player.keys("SPACE")
+    assert len(player.state.loose) == 63
+
+
+def test_watching_an_agent_gives_its_own_score():
+    player = Player(["greedy"], watching=True, num_fragments=12, size=(640, 420))
     while not player.state.finished:
         player.wait(lambda: player.session.hint)
         player.keys("SPACE")

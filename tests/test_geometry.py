@@ -33,6 +33,14 @@ def test_iou_equals_shapelys(on_lattice):
         assert assembly.iou == pytest.approx(shapely_iou(RING, assembly.placed), abs=1e-9)
 
 
+@pytest.mark.parametrize("spread", [0, 1e-15, 0.05])
+def test_a_heap_of_round_fragments_fits_the_clipping_buffers(spread):
+    rng, disc = np.random.default_rng(0), shapely.Point(0, 0).buffer(1, 100)
+    poses = [Pose(*rng.normal(0, spread, 2), 7 * index) for index in range(5)]
+    heap = Assembly(Puzzle(disc, [disc] * 5, "free"), poses)
+    assert heap.iou == pytest.approx(shapely_iou(disc, heap.placed), abs=1e-9)
+
+
 @pytest.mark.parametrize("scenario", [*SCENARIOS[:7], {"target": RING}, {"num_fragments": 64}])
 def test_fragments_tile_the_target(scenario):
     for seed in range(8):

@@ -42,6 +42,11 @@ class Watching:
         return [None] * len(puzzle.fragments)
 
 
+def without_matching(task):
+    """Options that spare a join environment its search for candidates, by far its slowest part."""
+    return {"matches": lambda puzzle: []} if task.environment == "ShapeAssemblyJoin-v0" else {}
+
+
 def written(path, *records):
     Path(path).write_text("".join(f"{json.dumps(record)}\n" for record in records))
 
@@ -64,7 +69,7 @@ def true_poses(name="worn-bsp-v2"):
 )
 def test_a_task_has_the_same_puzzles_through_every_door(name, split):
     task, agent = get_task(name), Watching()
-    puzzles, env = task.puzzles(split, 2), task.make_env(split)
+    puzzles, env = task.puzzles(split, 2), task.make_env(split, **without_matching(task))
     comparison = evaluate([agent], task=name, split=split, episodes=2)
     command(f"export --task {name} --split {split} --episodes 2 -o inputs.jsonl")
     exported, data = load_puzzles("inputs.jsonl"), task.data(split, batch_size=2)
@@ -90,11 +95,17 @@ def test_a_task_has_the_same_puzzles_through_every_door(name, split):
 
 @pytest.mark.parametrize("name", [*V3, *(name.replace("-v3", "-easy-v3") for name in V3)])
 def test_a_tasks_id_opens_its_puzzles(name):
+    task = get_task(name)
     for split, options in (("train", {}), ("test", {"split": "test"})):
-        env = gym.make(f"ShapeAssembly/{name}", **options)
+        env = gym.make(f"ShapeAssembly/{name}", **options, **without_matching(task))
         env.reset(seed=1)
-        assert env.unwrapped.solution.poses == get_task(name).puzzles(split, 2).solutions[1].poses
+        assert env.unwrapped.solution.poses == task.puzzles(split, 2).solutions[1].poses
     assert ("easy" in name) == (len(env.unwrapped.puzzle.fragments) == 8)
+
+
+def test_a_join_tasks_id_offers_the_default_matches():
+    obs, _ = gym.make("ShapeAssembly/crumbled-fracture-easy-v3").reset(seed=0)
+    assert obs["mask"].sum() > 8
 
 
 def test_a_tasks_id_makes_batches_and_copies_and_takes_no_other_puzzles():

@@ -67,7 +67,7 @@ class Loader:
         self.draws = np.zeros((count, source.draw_size))
         self._faces: list[Faces | Callable[[], list[Face]] | None] = [None] * count
         self.rewards: list[InPlaceReward | None] = [None] * count
-        self._polygons: dict[int, tuple[int, _Polygons]] = {}  # by board, with its tally["serial"]
+        self._polygons: dict[int, tuple[int, _Polygons]] = {}  # by board, with its stats["serial"]
         self._given: dict[int, _Packed] = {}
         if self._needs_solution and source.given:
             self.check(source.given.entry(0))  # The others are checked when they are drawn.

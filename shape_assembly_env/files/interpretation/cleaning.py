@@ -20,7 +20,7 @@ _TOUCH = 1e-5
 _SLIGHT = 0.02
 # An open line is an outline if its ends are within this share of its own size.
 _GAP = 0.05
-# Two figures are one drawn twice if they differ by this share of their area or size.
+# Two regions are one drawn twice if they differ by this share of their area or size.
 _SAME = 0.01
 # A shape that is this share of its size wide, on average, may be a stroke turned into an outline.
 _STROKE_WIDTH = 0.05

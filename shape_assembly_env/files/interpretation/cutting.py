@@ -80,7 +80,7 @@ def _cut_cluster(regions: list[Region], lines: list[Line]) -> tuple[list[Region]
 
 
 def _border(regions: list[Region], lines: list[Line]) -> Region | None:
-    """The largest figure, if it holds most of the lines and they enclose nothing around it."""
+    """The largest region, if it holds most of the lines and they enclose nothing around it."""
     if not regions:
         return None
     largest = max(regions, key=lambda region: region.shape.area)

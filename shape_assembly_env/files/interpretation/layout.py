@@ -12,12 +12,12 @@ from ...geometry import Shape, polygonal, polygons_of, tidied, united
 from ...internal.arrays import Array
 from ..contents import Region
 
-# A figure lies on a larger one that covers this share of it, and crosses one that covers this.
+# A region lies on a larger one that covers this share of it, and crosses one that covers this.
 _WITHIN = 0.9
 _ACROSS = 0.1
 # Shapes fill an outline if they have this share of its area.
 FILLING = (0.7, 1.05)
-# Where each figure's box meets more than this many others, they are a pile and no arrangement.
+# Where each region's box meets more than this many others, they are a pile and no arrangement.
 _CROWD = 100
 # A page that things hang over has this many times the area of them all, which no target has.
 _PAGE = 1.5
@@ -64,7 +64,7 @@ class Forest:
         return area_of(self.contents(region)) / region.shape.area
 
     def is_outline(self, region: Region) -> bool:
-        """Whether what lies on the figure could be its fragments."""
+        """Whether what lies on the region could be its fragments."""
         low, high = FILLING
         if not any(inner.source.name for inner in self.contents(region)):
             low = _WITHIN  # Of the faces between lines, none can be missing.
