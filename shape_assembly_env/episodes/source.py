@@ -4,15 +4,14 @@ import hashlib
 import json
 import math
 import os
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import shapely
 
-from ..canvas import FREE_ROTATION_STEPS, rotation_steps
+from ..canvas import FREE_ROTATION_STEPS, Canvas, rotation_steps
 from ..files import load_puzzles
-from ..generation.generator import Generator, RingPuzzle
+from ..generation.generator import PuzzleGenerator
 from ..generation.seeding import seeded_rng
 from ..generation.settings import Counts, checked_counts
 from ..generation.targets import read_targets
@@ -27,7 +26,7 @@ from .settings import SPLITS, Settings
 _NOT_PLAIN = (
     'obs_type="vertices" cannot show shapes with holes or in several parts. Use obs_type="pixels".'
 )
-# Described only where they are set, so that runs stored without them still match.
+# `describe` omits these unless set, so that results stored before they existed still match.
 _DESCRIBED_IF_SET = ("noise", "max_vertices", "chips", "picture", "picture_size")
 
 
@@ -43,29 +42,30 @@ class PuzzleSource:
         self.settings = settings = Settings(**arguments)
         self.resolution = settings.resolution
         self.free = settings.rotations == "free"
-        self._origin: Generator | PuzzleSet
+        self.generator: PuzzleGenerator | None = None
+        self.given = PuzzleSet([])
         if settings.puzzles is None:
-            self._origin = generator = Generator(settings, settings.split, settings.resolution)
-            self.num_fragments = generator.num_fragments
+            self.generator = generator = PuzzleGenerator(
+                settings, settings.split, settings.resolution
+            )
+            self.counts = generator.counts
             self.max_vertices = int(settings.max_vertices or generator.max_vertices)
-            if self.max_vertices < generator.max_vertices and not generator.own:
+            if self.max_vertices < generator.max_vertices and not generator.custom:
                 raise ValueError(
                     f"These cuts can give a shape {generator.max_vertices} vertices, so "
                     f"max_vertices cannot be {self.max_vertices}. Raise it, or leave it out."
                 )
             self.rotations, self.flips = generator.rotations, generator.flips
-            self.draw_size, self.recipe = generator.draw_size, generator.recipe
-            self._counts = generator.counts
+            self.draw_size = generator.draw_size
             if settings.obs_type == "vertices" and not generator.plain:
                 raise ValueError(_NOT_PLAIN)
         else:
             if "split" in arguments:
                 refuse_split_of_given_puzzles()
-            self._origin = puzzles = as_puzzle_set(settings.puzzles)
-            self._counts = checked_counts(
+            self.given = puzzles = as_puzzle_set(settings.puzzles)
+            self.counts = checked_counts(
                 settings.num_fragments or max(len(puzzle.fragments) for puzzle in puzzles)
             )
-            self.num_fragments = self._counts.most
             self.max_vertices = settings.max_vertices or max(map(_most_vertices, puzzles))
             steps = FREE_ROTATION_STEPS if self.free else settings.rotations
             if steps is None:
@@ -74,46 +74,47 @@ class PuzzleSource:
             self.rotations = check_count("The puzzles' common rotations", steps, 1, MAX_ROTATIONS)
             needs_flips = any(puzzle.flips for puzzle in puzzles)
             self.flips = needs_flips if settings.flips is None else bool(settings.flips)
-            self.draw_size, self.recipe = 1, None
-            for puzzle in puzzles:
-                self._check_fit(puzzle)
+            self.draw_size = 1
+        self.num_fragments = self.counts.most
         self.orientations = self.rotations * (2 if self.flips else 1)
+        for puzzle in self.given:
+            self._check_fit(puzzle)
 
     def seeded(self, seed: int | None) -> np.random.Generator:
-        """The stream of draws for a seed. No seed of one split gives the stream of another."""
+        """The random generator for a seed. Each split has its own streams."""
         split = SPLITS.index(self.settings.split)
         return seeded_rng(np.random.SeedSequence(seed, spawn_key=(split,)))
 
     def entry_for(self, draw: Floats, count: int | None = None) -> PuzzleEntry:
-        """The puzzle that a row of `draw_size` uniforms stands for; `count` sets its size."""
-        if isinstance(self._origin, Generator):
-            solution = self._origin.generate(draw, count or self._counts.drawn(draw[0]))
-            if self._origin.own:
-                self._check_fit(solution.puzzle)
-            return PuzzleEntry(solution.puzzle, solution)
-        return self._origin.entry(int(draw[0] * len(self._origin)))
+        """The puzzle for a draw of `draw_size` uniforms, cut into `count` fragments if given."""
+        if self.generator is None:
+            return self.given.entry(given_index(self, draw))
+        solution = self.generator.generate(draw, count or self.counts.drawn(draw[0]))
+        if self.generator.custom:
+            self._check_fit(solution.puzzle)
+        return PuzzleEntry(solution.puzzle, solution)
 
     def next_entry(self, rng: np.random.Generator) -> PuzzleEntry:
-        """The next puzzle of a stream, with its solution if that is known."""
+        """Draw the next puzzle from `rng`, with its solution if that is known."""
         return self.entry_for(rng.random(self.draw_size))
 
     def describe(self) -> dict[str, Any]:
-        """Every argument that shapes puzzles or scores, as JSON. Given puzzles become a digest."""
+        """The arguments that affect puzzles or scores, as JSON. Given puzzles become a hash."""
         settings = self.settings
-        described = {field.name: getattr(settings, field.name) for field in fields(Settings)}
-        del described["obs_type"], described["render_mode"]
-        for name in _DESCRIBED_IF_SET:
-            if not described[name]:
-                del described[name]
-        if isinstance(self._origin, Generator):
-            described |= self._origin.described(self.seeded(0).random(self.draw_size))
+        description = {
+            name: value
+            for name, value in vars(settings).items()
+            if name not in ("obs_type", "render_mode") and (value or name not in _DESCRIBED_IF_SET)
+        }
+        if self.generator:
+            description |= self.generator.describe(self.seeded(0).random(self.draw_size))
         targets = [settings.target] if isinstance(settings.target, str) else settings.target
         if not isinstance(targets, list | tuple) or not all(isinstance(t, str) for t in targets):
-            described["target"] = [target.wkt for target in read_targets(settings.target)]
-        if isinstance(self._origin, PuzzleSet):
-            digests = b"".join(map(puzzle_digest, self._origin))
-            described["puzzles"] = hashlib.sha256(digests).hexdigest()[:16]
-        return dict(json.loads(json.dumps(described, default=lambda number: number.item())))
+            description["target"] = [target.wkt for target in read_targets(settings.target)]
+        if self.given:
+            digests = b"".join(map(puzzle_digest, self.given))
+            description["puzzles"] = hashlib.sha256(digests).hexdigest()[:16]
+        return dict(json.loads(json.dumps(description, default=lambda number: number.item())))
 
     def chosen(self, options: dict[str, Any] | None) -> PuzzleEntry | None:
         """The puzzle in a reset's options, with its solution if that is given or in the set."""
@@ -123,7 +124,7 @@ class PuzzleSource:
             return None
         puzzle = options["puzzle"]
         if isinstance(puzzle, Assembly):
-            _check_whole(puzzle)
+            _check_complete(puzzle)
             self._check_fit(puzzle.puzzle)
             return PuzzleEntry(puzzle.puzzle, puzzle)
         if not isinstance(puzzle, Puzzle):
@@ -131,10 +132,9 @@ class PuzzleSource:
                 f"The option puzzle must be a Puzzle or an Assembly, not {type(puzzle).__name__}."
             )
         self._check_fit(puzzle)
-        if isinstance(self._origin, PuzzleSet):
-            for index, given in enumerate(self._origin):
-                if given is puzzle:
-                    return self._origin.entry(index)
+        for index, given in enumerate(self.given):
+            if given is puzzle:
+                return self.given.entry(index)
         return PuzzleEntry(puzzle, None)
 
     def _check_fit(self, puzzle: Puzzle) -> None:
@@ -161,12 +161,12 @@ class PuzzleSource:
 
 
 def counts_of(source: PuzzleSource, chosen: object = None) -> Counts:
-    """How many fragments the source's puzzles have: as a reset has `chosen`, or as it was made."""
+    """The range of fragment counts: a reset's `chosen` one, checked, or else the source's own."""
     if chosen is None:
-        return source._counts
-    if not isinstance(source._origin, Generator):
+        return source.counts
+    if source.generator is None:
         raise ValueError("Given puzzles keep their fragments. Leave out the option num_fragments.")
-    counts = source._origin.checked_counts(chosen)
+    counts = source.generator.checked_counts(chosen)
     if counts.most > source.num_fragments:
         raise ValueError(
             f"The spaces hold {source.num_fragments} fragments, not {counts.most}. "
@@ -175,28 +175,22 @@ def counts_of(source: PuzzleSource, chosen: object = None) -> Counts:
     return counts
 
 
-def ring_puzzle(source: PuzzleSource, draw: Floats, count: int) -> RingPuzzle | None:
-    """The draw's puzzle as rings, if it is generated and the kernels can make it."""
-    origin = source._origin
-    return origin.ring_puzzle(draw, count) if isinstance(origin, Generator) else None
+def given_index(source: PuzzleSource, draw: Floats) -> int:
+    """The index of the given puzzle that a draw selects."""
+    return int(draw[0] * len(source.given))
 
 
-def given_count(source: PuzzleSource) -> int | None:
-    """How many puzzles are given, if any are."""
-    return None if isinstance(source._origin, Generator) else len(source._origin)
-
-
-def given_index(source: PuzzleSource, draw: Floats) -> int | None:
-    """Which of the given puzzles the draw stands for, if puzzles are given."""
-    return (count := given_count(source)) and int(draw[0] * count)
+def canvas_for(source: PuzzleSource, puzzle: Puzzle) -> Canvas:
+    """The canvas on which the source's environments show a puzzle, with pixel actions."""
+    return Canvas(puzzle, source.resolution, source.rotations, source.flips)
 
 
 def _most_vertices(puzzle: Puzzle) -> int:
-    """Of any one of its shapes."""
+    """The largest number of vertices of any one shape."""
     return int(shapely.get_num_coordinates(shapes_of(puzzle)).max()) - 1
 
 
-def _check_whole(assembly: Assembly) -> None:
+def _check_complete(assembly: Assembly) -> None:
     if None in assembly.poses:
         placed = sum(pose is not None for pose in assembly.poses)
         raise ValueError(
@@ -206,8 +200,8 @@ def _check_whole(assembly: Assembly) -> None:
         )
 
 
-def _has_room_for_more(assembly: Assembly) -> bool:
-    """If not, what it leaves out may be foreign to the puzzle."""
+def _leaves_a_gap(assembly: Assembly) -> bool:
+    """Whether an unplaced fragment could still fit. If not, it may be from another puzzle."""
     target, fragments = assembly.puzzle.target, assembly.puzzle.fragments
     loose = [each.area for each, pose in zip(fragments, assembly.poses, strict=True) if not pose]
     return bool(loose and target and (1 - assembly.coverage) * target.area > min(loose) / 2)
@@ -221,15 +215,15 @@ def refuse_split_of_given_puzzles() -> None:
 
 
 def as_puzzle_set(puzzles: Any) -> PuzzleSet:
-    """From a path, a sequence of puzzles or of their solutions, or one of either."""
+    """Convert a path, a puzzle, a solved assembly or a sequence of those into a `PuzzleSet`."""
     if isinstance(puzzles, str | os.PathLike):
         return load_puzzles(puzzles)
     if not isinstance(puzzles, PuzzleSet):
         given = list(puzzles) if np.iterable(puzzles) else [puzzles]
         solutions = [each if isinstance(each, Assembly) else None for each in given]
         for solution in filter(None, solutions):
-            if _has_room_for_more(solution):
-                _check_whole(solution)
+            if _leaves_a_gap(solution):
+                _check_complete(solution)
         unsolved = [each.puzzle if isinstance(each, Assembly) else each for each in given]
         puzzles = PuzzleSet(unsolved, solutions)
     if not puzzles:
