@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
+import psutil
 import pytest
 import shapely
 from helpers import STORED, complaint
@@ -77,6 +78,16 @@ def test_nothing_is_served_or_changed_without_the_token_or_for_another_site(
     response = app.send(method, path, headers={"Origin": f"http://127.0.0.1:{port}"})
     assert response.status == 200 and response.getheader("X-Frame-Options") == "DENY"
     assert response.getheader("Cross-Origin-Resource-Policy") == "same-origin"
+
+
+def test_by_default_it_listens_on_loopback_only_and_refuses_other_sites():
+    with App("puzzles") as app:
+        sockets = psutil.Process(app.process.pid).net_connections()
+        assert [each.laddr for each in sockets] == [("127.0.0.1", app.address.port)]
+        assert app.address.path == "/" and app.ask("GET", "puzzles") == {}
+        for header in ({"Host": f"other.example:{app.address.port}"}, {"Origin": "null"}):
+            assert app.send("POST", "puzzles", headers=header).status == 403
+        assert app.ask("GET", "puzzles") == {}
 
 
 def test_a_name_is_never_a_path_and_stays_text(app, home):
@@ -215,3 +226,29 @@ def test_a_false_mark_is_refused_by_name_and_the_others_and_the_answer_stay(samp
     (cause,) = sample.record.refusals.values()
     assert f"{first['number']} and {second['number']}" in cause
     assert sample.record.marks == marks and sample.current_guide() == guide
+
+
+def test_a_mark_during_a_search_is_followed_and_a_removed_one_is_gone(sample, monkeypatch):
+    pieces, seams = pieces_in(sample.current_guide()), dict(sample.answer.seams)
+    pair = next(
+        each for each in seams if key_of(*(pieces[i] for i in each)) not in sample.record.marks
+    )
+    key = key_of(*(pieces[i] for i in pair))
+    mark = lambda *_: sample.change(marks={key: "apart"})  # noqa: E731
+    with monkeypatch.context() as patch:
+        patch.setattr("shape_assembly_agents.solver.solve.tiling_of", mark)
+        sample.update(anew=True).result()
+    restarted = Workspace(sample.path)
+    assert str(pair[1]) not in pieces_in(restarted.current_guide())[pair[0]]["seams"]
+    restarted.change(marks={key: None})
+    restarted.update(withdrawn=[key]).result()
+    assert dict(restarted.answer.seams).keys() == seams.keys() and not restarted.record.refusals
+
+
+def test_a_mark_that_moves_nothing_leaves_no_trace(sample):
+    stored = (sample.path / "answer.json").read_bytes()
+    sample.current_guide()
+    assert (
+        "together" in sample.record.marks.values() and max(dict(sample.answer.seams).values()) < 1
+    )
+    assert (sample.path / "answer.json").read_bytes() == stored

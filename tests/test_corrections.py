@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 
 from shape_assembly_agents import solve
 from shape_assembly_agents.solver import revising
-from shape_assembly_env import Answer, Pose, Seam, score
+from shape_assembly_env import Answer, Pose, Seam, save_puzzles, score
 from shape_assembly_env.evaluation.registry import REVISER, SOLVER
 from shape_assembly_env.numbering import Contradiction, numbers_of
 from shape_assembly_env.pictures import read_scan
@@ -27,8 +27,8 @@ def asked(monkeypatch):
         return Answer(puzzle, [Pose(0, 0)] * len(puzzle.fragments))
 
     def revise(answer, **pairs):
-        calls[-1][1].update({key: pairs[key] for key in ("together", "apart") if key in pairs})
-        if len(pairs.get("together", ())) > 2:
+        calls[-1][1].update({key: [*map(tuple, pairs[key])] for key in ("together", "apart")})
+        if len(pairs["together"]) > 2:
             raise Contradiction(pairs["together"][1:], "these pieces would overlap")
         return answer
 
@@ -184,3 +184,24 @@ def test_a_correction_that_would_tear_the_answer_apart_is_refused(jigsaw, cell):
     with pytest.raises(Contradiction, match="fit") as refusal:
         revising.revise(jigsaw[0], together=[pair], evaluations=2000)
     assert refusal.value.pairs == (pair,)
+
+
+def test_a_piece_that_is_left_out_stays_out_when_its_neighbours_are_searched(
+    jigsaw, no_whole_search
+):
+    answer, cells = jigsaw[0], jigsaw[0].grids[0].cells
+    left_out, pair = [[cells[3][3]]], cells[3][4:6]
+    without = revising.revise(answer, left_out=left_out)
+    assert without.groups[1:] == ((cells[3][3],),)
+    assert revising.revise(without, left_out=left_out, withdrawn=[pair]).groups == without.groups
+    assert len(revising.revise(without, withdrawn=left_out).groups) == 1
+
+
+def test_the_command_refuses_a_false_together_and_keeps_the_guide(jigsaw):
+    cells = jigsaw[0].grids[0].cells
+    first, second = sorted([cells[0][0] + 1, cells[5][4] + 1])
+    save_puzzles("box.geojson", [jigsaw[0].puzzle])
+    Path("guide.html").write_text("the last one")
+    said = complaint(f"solve box.geojson --target none --together {first}+{second} -o guide.html")
+    assert f"Cannot follow the corrections on {first}+{second}: they " in said
+    assert Path("guide.html").read_text() == "the last one"

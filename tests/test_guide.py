@@ -88,7 +88,7 @@ def test_the_result_is_the_painting_again(scan, answer, flip, with_faces):
 def test_only_doubtful_seams_are_red(scan, answer):
     (remark,) = answer_panel(answer, scan).remarks
     red = pixels_of(answer_png(answer, scan), DOUBT)
-    assert 1500 < 5 * remark.lines.length < red < 12 * remark.lines.length
+    assert 1500 < 5 * remark.length < red < 12 * remark.length
 
 
 def test_the_picture_of_a_scan_shows_its_doubts_and_is_not_read_as_a_scan(scan):

@@ -87,9 +87,11 @@ def page(shapes, poses, picture=CARD, view=(1, 0, 0, 1, 0, 0), size=(700, 530)):
     jpeg = io.BytesIO()
     image.transpose(Image.Transpose.FLIP_TOP_BOTTOM).save(jpeg, "JPEG")
     seen = [affinity.affine_transform(each, view) for each in map(Pose.apply, poses, shapes)]
-    finds = [Find(each, 0.0, 0.97) for each in seen if each.within(shapely.box(0, 0, *size))]
+    detections = [Find(each, 0.0, 0.97) for each in seen if each.within(shapely.box(0, 0, *size))]
     source = SheetSource(Path(), (0, 0), 0, size)
-    return Findings(f"{hash(view) % 99}.jpg", source, None, jpeg.getvalue(), tuple(finds), 0.0, ())
+    return Findings(
+        f"{hash(view) % 99}.jpg", source, None, jpeg.getvalue(), tuple(detections), 0.0, ()
+    )
 
 
 def counts(*pages):
@@ -104,11 +106,11 @@ def test_a_retake_and_an_overlap_count_each_piece_once(picture):
     shapes, poses = jigsaw(), scattered(jigsaw())
     first, again = page(shapes, poses, picture), page(shapes, poses, picture, SLANTED, (560, 760))
     scan = combine([first, again])
-    assert len(again.finds) == 12 and scan.outlines == combine([first]).outlines
+    assert len(again.detections) == 12 and scan.outlines == combine([first]).outlines
     assert f"12 shapes on {again.name} had been photographed before" in scan.notes[1]
     top = page(shapes, poses, picture, size=(700, 350))
     bottom = page(shapes, poses, picture, (1.1, 0, 0, 1.1, 0, -190), (780, 400))
-    assert len(bottom.finds) == 8 and counts(top, bottom) == [8, 4]
+    assert len(bottom.detections) == 8 and counts(top, bottom) == [8, 4]
 
 
 def test_printed_pieces_count_once_even_if_they_were_moved():
@@ -244,8 +246,12 @@ def test_a_clipped_knob_leaves_no_hole_in_the_picture_but_a_missing_piece_does()
     knobs = jigsaw()[5] - shapely.box(SIDE, SIDE, 2 * SIDE, 2 * SIDE).buffer(5)
     clipped = max(shapely.get_parts(jigsaw()[5] - knobs), key=lambda part: part.area)
     assert clipped.area < 0.97 * jigsaw()[5].area
-    finds = (*whole.finds[:5], Find(Pose(20, 20).apply(clipped), 0), *whole.finds[6:])
-    scan = combine([replace(whole, finds=finds)])
+    detections = (
+        *whole.detections[:5],
+        Find(Pose(20, 20).apply(clipped), 0),
+        *whole.detections[6:],
+    )
+    scan = combine([replace(whole, detections=detections)])
     scan = replace(scan, sheets=(replace(scan.sheets[0], source=None),))
     for missing, mode in (None, "RGB"), (6, "RGBA"):
         answer = Answer(scan.puzzle(), [None if i == missing else Pose(0, 0) for i in range(12)])

@@ -1,9 +1,9 @@
 """An answer that follows a person's corrections, and otherwise changes as little as it can."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import reduce
-from itertools import chain
+from itertools import chain, product
 from statistics import mode
 from typing import Any
 
@@ -33,37 +33,43 @@ _BARELY_HELD = 2.5  # With less than this, they may move too.
 def revise(
     answer: Answer,
     together: Iterable[Pair] = (),
-    apart: Iterable[Pair] = (),
-    withdrawn: Iterable[Pair] = (),
+    apart: Collection[Pair] = (),
+    left_out: Iterable[Iterable[int]] = (),
+    withdrawn: Iterable[Iterable[int]] = (),
     **options: Any,
 ) -> Answer:
     """Corrections that agree with the answer need no search. `withdrawn` ones no longer hold.
 
-    It raises `Contradiction` if no fit allows them. `options` are those of `solve`.
+    The pieces `left_out` join nothing. It raises `Contradiction` if no fit allows the corrections.
+    `options` are those of `solve`.
     """
-    new, constraints = answer, checked_constraints(answer.puzzle, together, apart)
+    new, lone = answer, set(chain(*left_out))
+    banned = product(lone, {*range(len(answer.poses))} - lone)
+    constraints = checked_constraints(answer.puzzle, together, [*apart, *banned])
     unmet = constraints.unmet(dict(answer.seams))
     if marked := set(chain(*unmet, *withdrawn)):
         nearby = _solved_nearby(answer, constraints, marked)
         new = nearby or solve(answer.puzzle, **vars(constraints), **options)
         if (new.interrupted or new.out_of_time) and constraints.unmet(dict(new.seams)):
             return note_unmet(replace(answer, interrupted=True), constraints)
-        _check(answer, new, constraints, unmet)
+        _check(answer, new, constraints, lone.union(*apart))
         pairs = ((answer.poses[piece], new.poses[piece]) for piece in new.groups[0])
         turns = (round((was.angle - now.angle) / 90) % 4 for was, now in pairs if was and now)
-        if not answer.puzzle.target and (quarters := mode(turns)):  # It keeps its way up.
+        may_turn = not answer.puzzle.target and answer.puzzle.rotations in ("free", 4)
+        if may_turn and (quarters := mode(turns)):  # It keeps its way up.
             poses = [pose and pose.followed_by(Pose(0, 0, 90 * quarters)) for pose in new.poses]
             new = replace(new, poses=poses, grids=())
     seams = dict(new.seams) | dict.fromkeys(constraints.together, 1.0)
     return replace(new, seams=tuple(map(Seam._make, seams.items())))
 
 
-def _check(old: Answer, new: Answer, constraints: Constraints, asked: list[Pair]) -> None:
+def _check(old: Answer, new: Answer, constraints: Constraints, disputed: set[int]) -> None:
     """A search can force almost any seam. A false one shows in the sure seams that it costs."""
-    before, after, disputed = dict(old.seams), dict(new.seams), set(chain(*constraints.apart))
+    before, after = dict(old.seams), dict(new.seams)
     if unmet := constraints.unmet(after):
-        raise Contradiction(sorted({*asked, *unmet}), "no fit of the pieces allows this")
-    for pair in constraints.together.intersection(asked):
+        reason = "they do not fit together, or another correction needs the same side"
+        raise Contradiction(sorted({*constraints.unmet(before), *unmet}), reason)
+    for pair in constraints.together - before.keys():
         lost = [p for p in before.keys() - after if {*p} & {*pair} and not {*p} & disputed]
         gained = sum(after[p] for p in after.keys() - before - {pair} if {*p} & {*pair})
         if sum(before[p] >= SURE_CONFIDENCE for p in lost) > 2 * gained:

@@ -1,6 +1,5 @@
 """A puzzle's folder. Each file is written whole or not at all, and before puzzle.json names it."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import fields, replace
 from functools import cache
@@ -17,9 +16,9 @@ from ..answer import Answer
 from ..face import Face
 from ..internal.storage import check_format, located, write_file
 from ..puzzle import Puzzle
-from ..scans.combining import Verdict, combine, verdicts_on
+from ..scans.combining import Verdict, verdicts_on
 from ..scans.reading import read_pages
-from ..scans.scan import Findings, Scan, stamp_of
+from ..scans.scan import Findings, stamp_of
 
 FORMAT = 1
 MOST_PHOTOS = 200
@@ -33,7 +32,7 @@ class Changes(msgspec.Struct):
     laid: dict[str, list[str] | None] = {}  # each piece, and those that it was laid against
     marks: dict[str, Literal["together", "apart", "left_out"] | None] = {}  # on "A+B" or "A"
     refusals: dict[str, str | None] = {}  # of marks, until the person has seen them
-    shapes: dict[str, bool | None] = {}  # whether "page/find" is a piece
+    shapes: dict[str, bool | None] = {}  # whether "page/position" is a piece
     view: dict[str, int | None] = {}  # how the picture is turned
 
 
@@ -50,15 +49,15 @@ def as_json(value: object) -> bytes:
     def plain(item: Any) -> object:
         if isinstance(item, Path):
             return item.name  # So that the folder can be moved.
-        return shapely.to_wkb(item, True) if isinstance(item, shapely.Geometry) else item.tolist()
+        return item.__geo_interface__ if isinstance(item, shapely.Geometry) else item.tolist()
 
     return msgspec.json.encode(value, enc_hook=plain)
 
 
 class Folder:
     def __init__(self, path: Path) -> None:
-        self.path, self._writing, self._adding = path, Lock(), Lock()
-        self.box = path / "box.jpg"
+        self.path, self.box = path, path / "box.jpg"
+        self._writing, self._adding = Lock(), Lock()
         self._pages_of = cache(lambda photo: self._load(f"{photo}.json", list[Findings]))
         with located(path):
             check_format(self._load("puzzle.json", dict)["format"], FORMAT, "puzzle folder")
@@ -87,15 +86,8 @@ class Folder:
     def verdicts(self) -> Iterator[tuple[Findings, list[Verdict]]]:
         """With coarse outlines in the page's own pixels, for drawing."""
         for page, own in zip(pages := self.pages(), verdicts_on(pages), strict=True):
-            coarse = shapely.simplify([find.outline for find in page.finds], 1)
+            coarse = shapely.simplify([each.outline for each in page.detections], 1)
             yield page, [v._replace(outline=coarse[v.position]) for v in own]
-
-    def combined(self) -> Scan:
-        chosen = defaultdict(list)
-        for page, verdicts in self.verdicts():
-            for index, label, *_ in verdicts:
-                chosen[self.record.shapes.get(f"{page.name}/{index}")].append(str(label))
-        return combine(self.pages(), keep=chosen[True], drop=chosen[False])
 
     def add_photo(self, name: str, content: bytes) -> None:
         with self._adding:
@@ -132,7 +124,7 @@ class Folder:
         return Answer(puzzle, **{key: msgspec.convert(stored[key], types[key]) for key in stored})
 
     def _load(self, name: str, kind: Any) -> Any:
-        def restored(wanted: type, text: str) -> object:
-            return self.path / Path(text).name if wanted is Path else shapely.from_wkb(text)
+        def restored(wanted: type, value: Any) -> object:
+            return self.path / Path(value).name if wanted is Path else shapely.geometry.shape(value)
 
         return msgspec.json.decode((self.path / name).read_bytes(), type=kind, dec_hook=restored)

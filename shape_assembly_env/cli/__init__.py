@@ -1,4 +1,4 @@
-"""The `shape-assembly` command. Each subcommand's module has a `run(arguments)`."""
+"""The `shape-assembly` command. Each subcommand's module has a `run`, which takes its flags."""
 
 import argparse
 import importlib
@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 from ..internal.compiling import plain_interrupts
 from ..internal.launch import INTERRUPTED, safe_interrupts
@@ -49,11 +49,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     command = parser.parse_args(words[:1]).command
     sys.path.append(str(Path.cwd()))  # So that module:Class finds the user's own file.
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    from .flags import parse  # Slow to import, and --help needs none of it.
+
     run = importlib.import_module(f".{command}", __name__).run
+    flags = get_type_hints(run).get("options")  # Those of `train` depend on its first word.
     try:
         with safe_interrupts(), plain_interrupts(), warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            run(words[1:])
+            run(parse(flags, command, words[1:]) if flags else words[1:])
     except BrokenPipeError:  # Whoever read the output, such as `head`, has seen enough.
         sys.exit(1)
     except (ValueError, OSError) as error:

@@ -20,14 +20,14 @@ from ..generation.targets import PAPER_TARGETS
 from ..internal.progress import waiting
 from ..internal.storage import locked
 from ..pages.report import write_report
-from .flags import ScenarioFlags, parse
+from .flags import ScenarioFlags
 
 _DEFAULT_AGENTS = "random,greedy,frn,oracle"
 _ONE_SHOT_AGENTS = "solver,oracle"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Compare:
+class CompareFlags:
     """Put agents through the same puzzles, print the table and write a report.
 
     Example: shape-assembly compare --agents "greedy,greedy(beam=8),frn" --target hexagon
@@ -57,8 +57,7 @@ class Compare:
     scenario: ScenarioFlags
 
 
-def run(words: Sequence[str]) -> None:
-    options = parse(Compare, "compare", words)
+def run(options: CompareFlags) -> None:
     names = dict.fromkeys(map(str.strip, options.task.split(","))) if options.task else {}
     tasks = [*map(get_task, names), *TASK_SUITES.get(options.suite or "", [])]
     flags = replace(options.scenario, split=None) if tasks else options.scenario
@@ -93,7 +92,9 @@ def run(words: Sequence[str]) -> None:
         report(Comparison(results, scenarios), out, suite.published if suite else None)
 
 
-def _matches(scenarios: Sequence[Scenario], suite: Suite | None, options: Compare) -> list[Match]:
+def _matches(
+    scenarios: Sequence[Scenario], suite: Suite | None, options: CompareFlags
+) -> list[Match]:
     if not options.agents and scenarios[0].task:
         plans = (plan_matches(our_agents(get_task(each.name)), [each], True) for each in scenarios)
         return [match for plan in plans for match in plan]
@@ -112,7 +113,7 @@ def report(comparison: Comparison, out: Path, published: Published | None = None
     print(f"Wrote {out / 'report.html'} and {out / 'gallery.png'}, with the tables and results.")
 
 
-def _flagged_scenarios(options: Compare) -> list[Scenario]:
+def _flagged_scenarios(options: CompareFlags) -> list[Scenario]:
     flags = options.scenario
     arguments = flags.arguments(options.seed) | options.conditions.given()
     if flags.puzzles is not None:

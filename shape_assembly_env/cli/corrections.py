@@ -1,11 +1,14 @@
 """A person's corrections: from the flags of `solve` to the solver."""
 
+import pkgutil
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from itertools import chain
+from typing import Any
 
+from ..answer import Answer
+from ..evaluation.registry import REVISER
 from ..internal.wording import listed
 from ..numbering import Contradiction, Corrections, numbers_of
 from ..puzzle import Puzzle
@@ -15,7 +18,7 @@ from .flags import printable
 def corrections_in(
     together: Sequence[str], apart: Sequence[str], leave_out: Sequence[str]
 ) -> Corrections:
-    """From the words of the three flags. Plain contradictions need no solver, and are told here."""
+    """From the words of the three flags. Plain contradictions are refused before any search."""
     left_out = tuple(dict.fromkeys(map(_number, _items(leave_out))))
     joined, parted = _pairs("--together", together), _pairs("--apart", apart)
     pairs = joined + parted
@@ -41,19 +44,12 @@ def check_numbers(corrections: Corrections, puzzle: Puzzle) -> None:
         )
 
 
-@contextmanager
-def as_arguments(
-    corrections: Corrections, puzzle: Puzzle
-) -> Iterator[dict[str, list[tuple[int, int]]]]:
-    """The solver's keywords. If it finds a contradiction, that is told in the person's numbers."""
-    numbers = numbers_of(puzzle)
-    given = {"together": corrections.together, "apart": corrections.apart}
+def revised(answer: Answer, corrections: Corrections, **options: Any) -> Answer:
+    """A correction that cannot be followed is refused in the person's numbers."""
+    numbers, revise = numbers_of(answer.puzzle), pkgutil.resolve_name(REVISER)
+    together, apart = ([[*map(numbers.index, pair)] for pair in each] for each in corrections[:2])
     try:
-        yield {
-            keyword: [(numbers.index(a), numbers.index(b)) for a, b in pairs]
-            for keyword, pairs in given.items()
-            if pairs
-        }
+        return revise(answer, together=together, apart=apart, **options)  # type: ignore[no-any-return]
     except Contradiction as error:
         raise _refusal([(numbers[a], numbers[b]) for a, b in error.pairs], error.reason) from None
 

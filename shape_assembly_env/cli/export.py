@@ -1,6 +1,5 @@
 """`shape-assembly export`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from ..evaluation.submissions import export_inputs
 from ..evaluation.tasks import get_task, scenario_of
 from ..internal.progress import waiting
 from ..internal.storage import check_writable
-from .flags import OutFlag, parse
+from .flags import OutFlag
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +27,7 @@ class TaskFlags:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Export(TaskFlags):
+class ExportFlags(TaskFlags):
     """Write what an agent is given of a task's puzzles, without solutions, for `score`.
 
     Example: shape-assembly export --task many-bsp-v3 -o inputs.jsonl
@@ -38,8 +37,7 @@ class Export(TaskFlags):
     """A .jsonl file. A pixel task's pictures go beside it, in a .npz file."""
 
 
-def run(words: Sequence[str]) -> None:
-    options = parse(Export, "export", words)
+def run(options: ExportFlags) -> None:
     check_writable(options.out)
     with waiting("Cutting the puzzles"):
         written = export_inputs(options.scenario(), options.out)

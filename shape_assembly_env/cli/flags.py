@@ -19,6 +19,8 @@ from ..scans import read_scan
 Options = TypeVar("Options")
 Value = TypeVar("Value")
 OutFlag = Annotated[Value, tyro.conf.arg(aliases=["-o"])]
+# Given twice, such a flag adds to the list, so that no correction is lost.
+ListFlag = tyro.conf.UseAppendAction[Annotated[tuple[str, ...], tyro.conf.arg(metavar="A,...")]]
 _MOST_NOTES = 3
 
 
@@ -56,7 +58,7 @@ class FileFlags:
     """Each picture is a shuffled mosaic of tiles of this many pixels: 28, or 28x32."""
     finder: Path = Path("finder")
     """Find the pieces in pictures with these weights, from `shape-assembly train finder`."""
-    keep: tyro.conf.UseAppendAction[Annotated[tuple[str, ...], tyro.conf.arg(metavar="A,...")]] = ()
+    keep: ListFlag = ()
     """These shapes in pictures are pieces, by the letters that `shape-assembly show` draws: A,C."""
 
     def readings(self, rotations: Rotations | None = None, flips: bool | None = None) -> Readings:

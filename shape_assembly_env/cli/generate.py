@@ -1,6 +1,5 @@
 """`shape-assembly generate`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,11 +12,11 @@ from ..internal.limits import MAX_FILE_BYTES, check_face_pixels
 from ..internal.progress import waiting
 from ..internal.storage import check_writable
 from ..internal.wording import counted
-from .flags import OutFlag, ScenarioFlags, parse, refuse_to_replace
+from .flags import OutFlag, ScenarioFlags, refuse_to_replace
 
 
 @dataclass(frozen=True, kw_only=True)
-class Generate:
+class GenerateFlags:
     """Write a set of puzzles with their solutions, one on each line.
 
     Example: shape-assembly generate --count 100 --cuts voronoi -o voronoi.jsonl
@@ -32,8 +31,7 @@ class Generate:
     scenario: ScenarioFlags
 
 
-def run(words: Sequence[str]) -> None:
-    options = parse(Generate, "generate", words)
+def run(options: GenerateFlags) -> None:
     out, single = options.out, options.out.suffix.lower() in (".geojson", ".json")
     usual_count = 1 if single else 100
     count = check_count("count", usual_count if options.count is None else options.count, 1, 10**6)

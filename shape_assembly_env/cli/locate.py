@@ -1,18 +1,17 @@
 """`shape-assembly locate`."""
 
 import pkgutil
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..drawing.places import places_png
 from ..internal.storage import write_file
 from ..numbering import numbers_of
-from .flags import FileFlags, OutFlag, parse, printable
+from .flags import FileFlags, OutFlag, printable
 
 
 @dataclass(frozen=True, kw_only=True)
-class Locate(FileFlags):
+class LocateFlags(FileFlags):
     """Find where pieces go. Example: shape-assembly locate pieces.jpg --picture box.jpg"""
 
     picture: Path
@@ -23,8 +22,7 @@ class Locate(FileFlags):
     """Where to draw the places, a .png file."""
 
 
-def run(words: Sequence[str]) -> None:
-    options = parse(Locate, "locate", words)
+def run(options: LocateFlags) -> None:
     options.check_out(options.out, ".png")
     locate = pkgutil.resolve_name("shape_assembly_agents:locate")
     found = locate(puzzle := options.readings()[0].puzzle, options.picture, options.count)

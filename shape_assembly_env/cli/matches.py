@@ -14,11 +14,11 @@ from ..matching import Match, of_each_fragment, ranked_matches
 from ..numbering import numbers_of
 from ..pages.matches import matches_html
 from ..puzzle import Puzzle
-from .flags import OutFlag, TurningFlags, parse, printable
+from .flags import OutFlag, TurningFlags, printable
 
 
 @dataclass(frozen=True, kw_only=True)
-class Matches(TurningFlags):
+class MatchesFlags(TurningFlags):
     """List the likeliest joins of each piece, to check by hand.
 
     Example: shape-assembly matches sheet -o matches.html
@@ -32,8 +32,7 @@ class Matches(TurningFlags):
     """Which puzzle of the file, counting from 0."""
 
 
-def run(words: Sequence[str]) -> None:
-    options = parse(Matches, "matches", words)
+def run(options: MatchesFlags) -> None:
     most, out = check_count("best", options.best, 1), options.out
     options.check_out(out, ".csv", ".html")
     readings = options.readings(**options.rules())

@@ -1,7 +1,7 @@
 """`shape-assembly play`."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -24,11 +24,11 @@ from ..game.session import Session
 from ..internal.storage import check_writable
 from ..joining.env import ShapeAssemblyJoinEnv
 from ..puzzle import Rotations
-from .flags import ScenarioFlags, parse
+from .flags import ScenarioFlags
 
 
 @dataclass(frozen=True, kw_only=True)
-class Play:
+class PlayFlags:
     """Assemble puzzles by hand, or watch an agent do it. F1 lists the keys.
 
     Example: shape-assembly play --target hexagon --rotations 4 --record games.jsonl
@@ -52,8 +52,7 @@ class Play:
     scenario: ScenarioFlags
 
 
-def run(words: Sequence[str]) -> None:
-    options = parse(Play, "play", words)
+def run(options: PlayFlags) -> None:
     if options.agent and options.record:
         raise ValueError("--record keeps people's games, not those of --agent. Leave one out.")
     if options.file and options.scenario.puzzles:
@@ -76,7 +75,7 @@ def run(words: Sequence[str]) -> None:
         arguments |= {"continuous": "continuous" in conditions}
     scenario = Scenario("", arguments, None, seed)
     # The default agents load later, behind the open window.
-    named = [] if options.agents == Play.agents else split_agents(options.agents)
+    named = [] if options.agents == PlayFlags.agents else split_agents(options.agents)
     others, first = split_agents(options.agents), scenario.entry(0)
     if first.puzzle.faces:
         # Poses that are rounded to pixels would leave cracks in the picture, and the hints of
@@ -92,7 +91,7 @@ def run(words: Sequence[str]) -> None:
     play(Session(games_of(scenario), agents, bool(options.agent), options.record))
 
 
-def _play_joins(options: Play, arguments: dict[str, Any], seed: int) -> None:
+def _play_joins(options: PlayFlags, arguments: dict[str, Any], seed: int) -> None:
     if options.record:
         raise ValueError("Games with no outline are not recorded. Leave out --record.")
     agent = ready_agent(options.agent or "greedy", "")

@@ -1,6 +1,5 @@
 """`shape-assembly score`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,13 +14,12 @@ from ..internal.progress import waiting
 from ..internal.storage import check_writable, locked
 from .compare import report
 from .export import TaskFlags
-from .flags import parse
 
 _USUAL_FOLDER = Path("results")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Score(TaskFlags):
+class ScoreFlags(TaskFlags):
     """Score a file of poses for the puzzles that `export` wrote, and report as `compare` does.
 
     Example: shape-assembly score --task many-bsp-v3 poses.jsonl
@@ -35,8 +33,7 @@ class Score(TaskFlags):
     """The folder for results and report; one under results/ unless given."""
 
 
-def run(words: Sequence[str]) -> None:
-    options = parse(Score, "score", words)
+def run(options: ScoreFlags) -> None:
     scenario, label = options.scenario(), options.name or options.poses.stem
     check_writable((options.out or _USUAL_FOLDER) / RESULTS_FILE)
     with waiting("Scoring"):

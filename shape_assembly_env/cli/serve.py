@@ -3,7 +3,6 @@
 import re
 import secrets
 import socket
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +14,6 @@ from starlette.routing import Route
 
 from ..app.server import Server
 from ..internal.storage import locked
-from .flags import parse
 
 _MOST_BYTES = 2**26
 _NO_EMBEDDING = [("X-Frame-Options", "DENY"), ("Cross-Origin-Resource-Policy", "same-origin")]
@@ -23,7 +21,7 @@ _HEADERS = [("Cache-Control", "no-cache"), *_NO_EMBEDDING]
 
 
 @dataclass(frozen=True)
-class Serve:
+class ServeFlags:
     """Take photos, solve and build in a browser. Ctrl-C ends it, and loses nothing.
 
     Example: shape-assembly serve --phone
@@ -38,8 +36,7 @@ class Serve:
     port: int = 8642
 
 
-def run(words: Sequence[str]) -> None:
-    options = parse(Serve, "serve", words)
+def run(options: ServeFlags) -> None:
     address = (options.address or _network_address()) if options.phone else "127.0.0.1"
     secret = f"/{secrets.token_urlsafe(16)}/" if options.phone else "/"
     with locked(options.folder), socket.create_server((address, options.port)) as listener:

@@ -1,17 +1,16 @@
 """`shape-assembly show`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..drawing.numbered import reading_png, scan_png
 from ..internal.checks import check_count
 from ..internal.storage import write_file
-from .flags import FileFlags, OutFlag, parse, printable
+from .flags import FileFlags, OutFlag, printable
 
 
 @dataclass(frozen=True, kw_only=True)
-class Show(FileFlags):
+class ShowFlags(FileFlags):
     """Say how a file is read, and draw it: the target, the numbered pieces, and what is set aside.
 
     Example: shape-assembly show sheet -o read.png
@@ -23,8 +22,7 @@ class Show(FileFlags):
     """Which puzzle of the file, counting from 0."""
 
 
-def run(words: Sequence[str]) -> None:
-    options = parse(Show, "show", words)
+def run(options: ShowFlags) -> None:
     options.check_out(options.out, ".png")
     readings = options.readings()
     reading = readings[check_count("index", options.index, 0, len(readings) - 1)]

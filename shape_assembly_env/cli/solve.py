@@ -16,7 +16,7 @@ from ..answer import SURE_CONFIDENCE, Answer, default_time_limit, remarks_on
 from ..drawing.frame import as_gif, frame_png, stages_of
 from ..drawing.numbered import answer_png
 from ..drawing.svg import answer_svg
-from ..evaluation.registry import REVISER, SOLVER
+from ..evaluation.registry import SOLVER
 from ..files.formats.geojson.writing import answer_document, as_line
 from ..files.interpretation.omission import leaving_out
 from ..files.interpretation.reading import Reading, as_drawn
@@ -29,20 +29,18 @@ from ..internal.storage import write_file
 from ..internal.wording import counted
 from ..numbering import Corrections
 from ..scans.scan import Scan
-from .corrections import as_arguments, check_numbering, check_numbers, corrections_in, numbering_of
-from .flags import OutFlag, TurningFlags, parse, printable
+from .corrections import check_numbering, check_numbers, corrections_in, numbering_of, revised
+from .flags import ListFlag, OutFlag, TurningFlags, printable
 
 # Seconds between two lines of progress, and before the first.
 _PROGRESS_INTERVAL = 3.0
-# Given twice, such a flag adds to the list, so that no correction is lost.
 _Pairs = tyro.conf.UseAppendAction[Annotated[tuple[str, ...], tyro.conf.arg(metavar="A+B,...")]]
-_Numbers = tyro.conf.UseAppendAction[Annotated[tuple[str, ...], tyro.conf.arg(metavar="A,...")]]
 SUFFIXES = (".geojson", ".json", ".jsonl", ".svg", ".dxf", ".png", ".gif", ".html")
 _PICTURE_HEIGHT = 900
 
 
 @dataclass(frozen=True, kw_only=True)
-class Solve(TurningFlags):
+class SolveFlags(TurningFlags):
     """Put pieces together, with or without an outline. Ctrl-C keeps the best so far.
 
     Example: shape-assembly solve tangram -o tangram.svg
@@ -63,15 +61,14 @@ class Solve(TurningFlags):
     """These pieces join, by the numbers that the pictures and the guide show: 3+7,8+15."""
     apart: _Pairs = ()
     """These pieces do not join."""
-    leave_out: _Numbers = ()
+    leave_out: ListFlag = ()
     """These shapes are no pieces: 12,40. The others keep their numbers."""
     numbering: str | None = None
     """From the guide: refuse its corrections if the pieces have been renumbered since."""
 
 
 @safe_interrupts(sigterm=True)
-def run(words: Sequence[str]) -> None:
-    options = parse(Solve, "solve", words)
+def run(options: SolveFlags) -> None:
     rules = options.rules()
     corrections = corrections_in(options.together, options.apart, options.leave_out)
     if options.clean and not (options.out and options.out.suffix.lower() == ".png"):
@@ -104,8 +101,8 @@ def run(words: Sequence[str]) -> None:
         print(report, end="")
 
 
-def _chosen(readings: Readings, options: Solve, corrections: Corrections) -> Sequence[int]:
-    """The puzzles to solve. Their faults are told here, before any work is done."""
+def _chosen(readings: Readings, options: SolveFlags, corrections: Corrections) -> Sequence[int]:
+    """The puzzles to solve. Their faults are raised here, before any work is done."""
     indices: Sequence[int] = range(len(readings))
     if options.index is not None:
         indices = [check_count("index", options.index, 0, len(readings) - 1)]
@@ -128,7 +125,7 @@ def _chosen(readings: Readings, options: Solve, corrections: Corrections) -> Seq
 
 
 @plain_interrupts()
-def _solve(reading: Reading, options: Solve, corrections: Corrections) -> tuple[Answer, str]:
+def _solve(reading: Reading, options: SolveFlags, corrections: Corrections) -> tuple[Answer, str]:
     """The answer, and the lines that report it."""
     puzzle = replace(reading.puzzle, **options.rules())
     name = printable(puzzle.name)
@@ -139,12 +136,11 @@ def _solve(reading: Reading, options: Solve, corrections: Corrections) -> tuple[
         _remark(f"{reading.note} Pieces {turning}, and {mirroring} be mirrored.")
     limit = default_time_limit(puzzle) if options.time_limit is None else options.time_limit
     solve, began = pkgutil.resolve_name(SOLVER), time.perf_counter()
-    with waiting(name, limit), as_arguments(corrections, puzzle) as pairs:
+    with waiting(name, limit):
         joined = _JoinedSoFar(len(puzzle.fragments))
         answer = solve(puzzle, limit, progress=joined, picture=options.picture)
-        if pairs and not answer.interrupted:
-            revise = pkgutil.resolve_name(REVISER)
-            answer = revise(answer, **pairs, time_limit=limit, picture=options.picture)
+        if (corrections.together or corrections.apart) and not answer.interrupted:
+            answer = revised(answer, corrections, time_limit=limit, picture=options.picture)
     report = f"{name}: {_outcome(answer)} in {time.perf_counter() - began:.2f} s\n"
     report += "".join(printable(note) + "\n" for note in remarks_on(answer))
     if answer.out_of_time:

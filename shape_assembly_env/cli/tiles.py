@@ -1,6 +1,5 @@
 """`shape-assembly tiles`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,11 +8,10 @@ import tyro
 from ..evaluation.protocols import PROTOCOLS, run_protocol, summary_cells
 from ..internal.checks import check_choice
 from ..internal.progress import waiting
-from .flags import parse
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tiles:
+class TilesFlags:
     """Cut pictures into tiles as the papers do, and print an agent's accuracy.
 
     Example: shape-assembly tiles pictures/ --protocols plain,eroded-7
@@ -29,8 +27,7 @@ class Tiles:
     """Give the agent no frame. There is then no direct accuracy."""
 
 
-def run(words: Sequence[str]) -> None:
-    options = parse(Tiles, "tiles", words)
+def run(options: TilesFlags) -> None:
     names = list(dict.fromkeys(map(str.strip, options.protocols.split(","))))
     for name in names:
         check_choice("protocol", name, tuple(PROTOCOLS))

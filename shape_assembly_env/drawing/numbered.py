@@ -29,8 +29,8 @@ def answer_png(answer: Answer, scan: Scan | None = None) -> bytes:
     """The assembly, with doubtful seams in red. Pieces show their faces, or the scan's pixels."""
     panel = answer_panel(answer, scan)
     for colour, share in (("white", 0.4), (DOUBT, 0.22)):
-        for remark in panel.remarks:
-            stroke(panel.image, remark.lines, colour, share * panel.number_size)
+        for lines in panel.remarks:
+            stroke(panel.image, lines, colour, share * panel.number_size)
     return as_png(_numbered(panel, numbers_of(answer.puzzle)))
 
 
@@ -39,7 +39,7 @@ def scan_png(scan: Scan) -> bytes:
     numbers = [str(each["number"]) for each in scan.properties]
     images = []
     for sheet, panel in zip(scan.sheets, sheet_panels(scan), strict=True):
-        for aside, (lines, _) in zip(sheet.set_aside, panel.remarks, strict=True):
+        for aside, lines in zip(sheet.set_aside, panel.remarks, strict=True):
             _outline(panel.image, lines, _SET_ASIDE)
             spot = number_spot(shapely.box(*shapely.bounds(lines)))
             write(panel.image, aside.label, spot, panel.number_size, halo=_SET_ASIDE)

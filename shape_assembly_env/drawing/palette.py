@@ -35,10 +35,10 @@ def font_path(bold: bool) -> Path:
     return Path(str(distribution("matplotlib").locate_file(font)))  # It is slow to import.
 
 
-def _tile(ground: str, mark: str, distances: Floats, radius: float) -> Picture:
+def _tile(background: str, mark: str, distances: Floats, radius: float) -> Picture:
     """With smooth marks, which reach `radius` from where `distances` is 0."""
     share = np.clip(radius + 0.5 - distances, 0, 1)[..., None]
-    mixed = share * ImageColor.getrgb(mark) + (1 - share) * ImageColor.getrgb(ground)
+    mixed = share * ImageColor.getrgb(mark) + (1 - share) * ImageColor.getrgb(background)
     return np.asarray(mixed, np.uint8)
 
 

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -34,13 +33,6 @@ _SEAM_GAP = 0.03
 _TRAY_GAP, _MARGIN = 0.4, 0.2
 
 
-class Remark(NamedTuple):
-    """Lines to draw attention to, and a few words to say why."""
-
-    lines: shapely.Geometry
-    text: str
-
-
 @dataclass(frozen=True)
 class Panel:
     """`shapes`, by fragment, and `remarks` are in the pixels of `image`, y down."""
@@ -48,7 +40,7 @@ class Panel:
     title: str
     image: Image.Image
     shapes: Mapping[int, Shape]
-    remarks: Sequence[Remark] = ()
+    remarks: Sequence[shapely.Geometry] = ()  # lines to draw attention to
 
     @property
     def number_size(self) -> float:
@@ -59,8 +51,8 @@ class Panel:
 def answer_panel(answer: Answer, scan: Scan | None) -> Panel:
     """Fragments with no pose lie in rows below the rest. The remarks are the doubtful seams."""
     panel, _ = posed_panel(_summary(answer), with_faces(answer.puzzle, scan), _all_poses(answer))
-    lines = (_seam_line(seam, panel.shapes) for seam in doubtful_seams(answer))
-    return replace(panel, remarks=[Remark(line, "doubtful seam") for line in lines])
+    lines = [_seam_line(seam, panel.shapes) for seam in doubtful_seams(answer)]
+    return replace(panel, remarks=lines)
 
 
 def with_faces(puzzle: Puzzle, scan: Scan | None) -> Puzzle:
@@ -116,13 +108,12 @@ def sheet_panels(scan: Scan, *, pieces_only: bool = False) -> list[Panel]:
         size = np.multiply(sheet.size, zoom).round().clip(1).astype(int)
         view = View(np.divide(sheet.size, 2), size / 2, zoom)
         shapes = {index: view.shape(scan.outlines[index]) for index in sheet.fragments}
-        aside = [(view.shape(each.outline), each.reason) for each in sheet.set_aside]
+        aside = [view.shape(each.outline) for each in sheet.set_aside]
         shown = image.resize(size.tolist())
         if pieces_only:
             shown = _cut_out(shown, shapes.values(), background_of(image, sheet, scan))
-            aside = [(shapely.box(*shape.bounds), reason) for shape, reason in aside]
-        remarks = [Remark(shape.boundary, reason) for shape, reason in aside]
-        panels.append(Panel(sheet.name, shown, shapes, remarks))
+            aside = [shapely.box(*shape.bounds) for shape in aside]
+        panels.append(Panel(sheet.name, shown, shapes, [shape.boundary for shape in aside]))
     return panels
 
 

@@ -1,7 +1,7 @@
-"""The second step of reading: from the pages' findings to one scan, sorted and numbered."""
+"""The second step of reading: from the pages' detections to one scan, sorted and numbered."""
 
 import statistics
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, product
 from string import ascii_uppercase
@@ -28,7 +28,7 @@ _FIRST_SLACK = 0.001
 class Verdict(NamedTuple):
     """A piece's `label` is its number. Anything else has letters, and the `objection` to it."""
 
-    position: int  # among its page's finds
+    position: int  # among its page's detections
     label: int | str
     outline: Polygon  # in the scan's unit
     objection: str | None
@@ -37,40 +37,40 @@ class Verdict(NamedTuple):
 
 def verdicts_on(pages: Sequence[Findings]) -> list[list[Verdict]]:
     """For each page, in reading order. A further page changes no number of a true piece."""
-    finds = [
-        [replace(f, outline=affinity.scale(f.outline, *scale, origin=(0, 0))) for f in page.finds]
-        for page, scale in zip(pages, _scales(pages), strict=True)
+    scaled = [
+        [replace(d, outline=affinity.scale(d.outline, *by, 1, (0, 0))) for d in page.detections]
+        for page, by in zip(pages, _scales(pages), strict=True)
     ]
     pictures = list(sorting.are_pictures(pages))
-    on_sheets = [[] if is_picture else own for own, is_picture in zip(finds, pictures, strict=True)]
+    on_sheets = [[] if is_image else own for own, is_image in zip(scaled, pictures, strict=True)]
     norms = list(sorting.norms_so_far(on_sheets))
     objections = [
-        [sorting.PICTURE if is_picture else sorting.objection_to(find, so_far) for find in on_page]
-        for on_page, so_far, is_picture in zip(finds, norms, pictures, strict=True)
+        [sorting.PICTURE if is_picture else sorting.objection_to(each, so_far) for each in on_page]
+        for on_page, so_far, is_picture in zip(scaled, norms, pictures, strict=True)
     ]
     accepted = [[index for index, each in enumerate(own) if not each] for own in objections]
     for page, index in duplicates_in(pages, accepted):
         objections[page][index] = sorting.DUPLICATE
     verdicts, numbers = list[list[Verdict]](), count(1)
     letters = ("".join(each) for size in count(1) for each in product(ascii_uppercase, repeat=size))
-    for on_page, own in zip(finds, objections, strict=True):
-        pieces = {i: find.outline for i, find in enumerate(on_page) if not own[i]}
-        others = {i: find.outline for i, find in enumerate(on_page) if own[i]}
+    for on_page, own in zip(scaled, objections, strict=True):
+        pieces = {i: each.outline for i, each in enumerate(on_page) if not own[i]}
+        others = {i: each.outline for i, each in enumerate(on_page) if own[i]}
         # Pieces may look large only since their photo was taken from nearer.
         near = next(sorting.norms_so_far([on_page])) if len(pieces) > 2 else norms[-1]
         verdicts.append([])
         for index in sorting.reading_order(pieces) + sorting.reading_order(others):
-            find, label = on_page[index], next(letters) if own[index] else next(numbers)
-            properties = {"doubt": doubt} if (doubt := sorting.doubt_about(find, norms[-1])) else {}
-            built = {"built": True} if sorting.is_built(find.outline, near) else {}
-            verdicts[-1].append(Verdict(index, label, find.outline, own[index], properties | built))
+            each, label = on_page[index], next(letters) if own[index] else next(numbers)
+            properties = {"doubt": doubt} if (doubt := sorting.doubt_about(each, norms[-1])) else {}
+            built = {"built": True} if sorting.is_built(each.outline, near) else {}
+            verdicts[-1].append(Verdict(index, label, each.outline, own[index], properties | built))
     return verdicts
 
 
 def combine(
-    pages: Sequence[Findings], keep: Collection[str] = (), drop: Collection[str] = ()
+    pages: Sequence[Findings], keep: Collection[str] = (), choices: Mapping[str, bool | None] = {}
 ) -> Scan:
-    """`keep` and `drop` have the labels of shapes that are pieces, or are none. No label moves."""
+    """`keep` has labels of shapes that are pieces. `choices` say so or not, by "page/position"."""
     verdicts = verdicts_on(pages)
     if unknown := {*keep} - {str(each.label) for on_page in verdicts for each in on_page}:
         raise ValueError(
@@ -82,8 +82,8 @@ def combine(
     sheets = []
     for page, on_page, (across, down) in zip(pages, verdicts, _scales(pages), strict=True):
         first, aside = len(outlines), []
-        for _, label, outline, objection, own in on_page:
-            if str(label) in drop or (objection and label not in keep):
+        for position, label, outline, objection, own in on_page:
+            if not choices.get(f"{page.name}/{position}", not objection or label in keep):
                 aside.append(SetAside(outline, objection or LEFT_OUT, str(label)))
             else:
                 outlines.append(outline)

@@ -34,14 +34,14 @@ _PROOF = 3  # So many different pieces that lie alike are no coincidence.
 _NEARLY_ALL = 0.8
 _RECTANGULAR = 0.9  # A tile fills this share of its box.
 
-FindIndex = tuple[int, int]  # its page, and its place among that page's finds
+DetectionIndex = tuple[int, int]  # its page, and its place among that page's detections
 
 
 @dataclass(frozen=True, eq=False)
 class _Look:
     """`ring` has the moments of a square of area 1, whatever the slant. `axes` undo that."""
 
-    index: FindIndex
+    index: DetectionIndex
     outline: shapely.Polygon
     centre: Floats
     axes: Floats
@@ -52,7 +52,9 @@ class _Look:
 _Pairs = Sequence[tuple[_Look, _Look]]
 
 
-def duplicates_in(pages: Sequence[Findings], pieces: Sequence[Sequence[int]]) -> list[FindIndex]:
+def duplicates_in(
+    pages: Sequence[Findings], pieces: Sequence[Sequence[int]]
+) -> list[DetectionIndex]:
     """Those of each page's `pieces` that an earlier page shows too."""
     if sum(map(bool, pieces)) < 2:
         return []
@@ -73,7 +75,7 @@ def duplicates_in(pages: Sequence[Findings], pieces: Sequence[Sequence[int]]) ->
 
 
 def _looks_on(number: int, page: Findings, pieces: Sequence[int]) -> Iterator[_Look]:
-    outlines = [page.finds[index].outline for index in pieces]
+    outlines = [page.detections[index].outline for index in pieces]
     zoom = _PRINT_SIZE / np.median(shapely.area(outlines)) ** 0.5
     size = np.ceil(zoom * np.array(page.source.pixels)).astype(int)
     image = Image.open(io.BytesIO(page.jpeg))

@@ -29,7 +29,7 @@ from .sorting import check_piece_count, typical
 from .transparency import as_whole_sheet, cut_outs, flattened, has_cut_outs
 
 # Reading stops here, without waiting to learn how many of them are dust.
-_MOST_FINDS = 2 * MAX_FRAGMENTS
+_MOST_DETECTIONS = 2 * MAX_FRAGMENTS
 # No further page is decoded while this many, or this many pixels, are being studied.
 _AT_ONCE = 3
 _PIXELS_AT_ONCE = 30_000_000
@@ -58,11 +58,11 @@ def read_pages(
     pages, count = [], 0
     with progress_bar(progress) as bar:
         task = bar.add_task(f"Reading {counted(len(pictures), 'picture')}", total=len(pictures))
-        for findings in _findings(_decoded(pictures), weights):
-            pages.append(findings)
-            count += len(findings.finds)
+        for page in _in_parallel(_decoded(pictures), weights):
+            pages.append(page)
+            count += len(page.detections)
             bar.update(task, completed=len(pages), total=max(len(pictures), len(pages)))
-            if count > _MOST_FINDS:
+            if count > _MOST_DETECTIONS:
                 check_piece_count(count, pages)
     return pages
 
@@ -76,7 +76,7 @@ def _decoded(pictures: Mapping[str, Path]) -> Iterator[tuple[Page, SheetSource]]
             del page  # Before the next is decoded.
 
 
-def _findings(pages: Iterable[tuple[Page, SheetSource]], weights: Weights) -> Iterator[Findings]:
+def _in_parallel(pages: Iterable[tuple[Page, SheetSource]], weights: Weights) -> Iterator[Findings]:
     """In order. Several pages are studied at once, as far as the memory allows."""
     begun: deque[tuple[Future[Findings], int]] = deque()
     with ExitStack() as stack, ThreadPoolExecutor(_AT_ONCE) as pool:
@@ -96,15 +96,16 @@ def _findings_of(page: Page, source: SheetSource, weights: Weights) -> Findings:
     if min(size) < _MIN_SIDE and not has_cut_outs(page.image):
         raise ValueError(f"{page.name} is only {width} x {height} pixels. Give the original.")
     with located(page.name):
-        shown, finds, note = _seen(page, weights)
-    for index, find in enumerate(finds):
-        slack = max(_LEAST_SLACK, _SLACK * find.outline.area**0.5)
-        simple = find.outline.simplify(slack, preserve_topology=False)
+        shown, detections, note = _seen(page, weights)
+    for index, each in enumerate(detections):
+        slack = max(_LEAST_SLACK, _SLACK * each.outline.area**0.5)
+        simple = each.outline.simplify(slack, preserve_topology=False)
         upright = shapely.transform(simple, lambda points: (points - (0, height)) * (1, -1))
-        finds[index] = replace(find, outline=polygons_of(shapely.orient_polygons(upright))[0])
-    jpeg = _jpeg(shown, typical([find.outline.area for find in finds]) ** 0.5 if finds else 0)
-    spread, notes = _spread(shown, finds), tuple(filter(None, [page.note, note]))
-    return Findings(page.name, source, page.pixel_size, jpeg, tuple(finds), spread, notes)
+        detections[index] = replace(each, outline=polygons_of(shapely.orient_polygons(upright))[0])
+    outlines = [each.outline for each in detections]
+    jpeg = _jpeg(shown, typical(shapely.area(outlines)) ** 0.5 if outlines else 0)
+    spread, notes = _spread(shown, outlines), tuple(filter(None, [page.note, note]))
+    return Findings(page.name, source, page.pixel_size, jpeg, tuple(detections), spread, notes)
 
 
 def _seen(page: Page, weights: Weights) -> tuple[Image.Image, list[Find], str]:
@@ -117,16 +118,16 @@ def _seen(page: Page, weights: Weights) -> tuple[Image.Image, list[Find], str]:
         shown = page.image if page.image.mode == "RGB" else flattened(page.image)
         return shown, found_in(shown), ""
     if sheet := as_whole_sheet(page.image):
-        finds = found_in(sheet)
-        if sum(find.certainty > _SURE and not find.on_border for find in finds) >= _SHEET_BEARS:
-            return sheet, finds, f"The transparent margin of {page.name} is taken for background."
+        found = found_in(sheet)
+        if sum(each.certainty > _SURE and not each.on_border for each in found) >= _SHEET_BEARS:
+            return sheet, found, f"The transparent margin of {page.name} is taken for background."
     return flattened(page.image), cut_outs(page.image), ""
 
 
-def _spread(image: Image.Image, finds: Iterable[Find]) -> float:
+def _spread(image: Image.Image, outlines: list[shapely.Polygon]) -> float:
     survey = np.asarray(image.resize((_SURVEY,) * 2, Image.Resampling.BOX, reducing_gap=1))[::-1]
     places = np.meshgrid(*((np.arange(_SURVEY) + 0.5) * side / _SURVEY for side in image.size))
-    bare = survey[~shapely.contains_xy(shapely.MultiPolygon([f.outline for f in finds]), *places)]
+    bare = survey[~shapely.contains_xy(shapely.MultiPolygon(outlines), *places)]
     return float(np.median(np.abs(bare - np.median(bare, axis=0)).max(1))) if len(bare) else 0
 
 

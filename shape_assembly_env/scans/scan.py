@@ -45,17 +45,17 @@ def stamp_of(path: Path) -> tuple[int, int]:
 
 @dataclass(frozen=True)
 class Findings:
-    """What one page holds. `finds` are in its own pixels, y up, and `notes` tell of short cuts.
+    """What one page holds. `detections` are in its own pixels, y up. `notes` tell of short cuts.
 
     `pixel_size` is in millimetres, if the file gives it. `jpeg` is as in `Sheet`. `spread` is the
-    median absolute deviation of the colours between the finds, in levels.
+    median absolute deviation of the colours between the detections, in levels.
     """
 
     name: str
     source: SheetSource
     pixel_size: tuple[float, float] | None
     jpeg: bytes = field(repr=False)
-    finds: tuple[Find, ...] = field(repr=False)
+    detections: tuple[Find, ...] = field(repr=False)
     spread: float
     notes: tuple[str, ...]
 

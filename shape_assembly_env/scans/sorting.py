@@ -1,4 +1,4 @@
-"""Which finds are pieces, which of those are doubtful, and the order to number them in."""
+"""Which detections are pieces, which of those are doubtful, and the order to number them in."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ _LEAST_IN_JIGSAW = 0.38
 _GRAZING = 0.06
 # With more than this share, it is the scanner's rim or the table.
 _RIM = 0.48
-# The norms come from the finds this near the best certainty. If theirs is less, none is a piece.
+# Norms come from detections this near the best certainty. If theirs is less, none is a piece.
 _LEAST_CERTAINTY = 0.75
 _NEARLY_BEST = 0.09
 # A piece is less certain than the others by this at most.
@@ -72,10 +72,10 @@ def typical(areas: Sequence[float] | Floats) -> float:
 def norms_so_far(pages: Sequence[Sequence[Find]]) -> Iterator[Norms]:
     """From each page and those before it, so that a further page changes no earlier number."""
     measures = np.empty((0, 5))
-    for finds in pages:
+    for detections in pages:
         rows = [
-            (f.outline.area, _thickness(f.outline), winding(f.outline), f.certainty, f.on_border)
-            for f in finds
+            (d.outline.area, _thickness(d.outline), winding(d.outline), d.certainty, d.on_border)
+            for d in detections
         ]
         measures = np.vstack([measures, *rows])
         yield _norms(*measures.T) if len(measures) else Norms(1, 1, 0, False, False)
@@ -104,28 +104,28 @@ def _norms(
     )
 
 
-def objection_to(find: Find, norms: Norms) -> str | None:
+def objection_to(detection: Find, norms: Norms) -> str | None:
     """Why it is no piece."""
-    outline, share = find.outline, find.outline.area / norms.area
+    outline, share = detection.outline, detection.outline.area / norms.area
     if share < (_SMALL if norms.knobbly else _LEAST_AREA):
         return DUST
     is_their_size = norms.alike and 1 / _SUSPECT < share < _SUSPECT
     # The finder sees least well what is far from the usual size.
     is_odd_size = is_built(outline, norms) or (share < 3 * _SMALL and not norms.knobbly)
     leeway = _LEEWAY_IN_JIGSAW if norms.knobbly else _LEEWAY
-    leeway = _WIDE_LEEWAY if (is_their_size or is_odd_size) and not find.on_border else leeway
+    leeway = _WIDE_LEEWAY if (is_their_size or is_odd_size) and not detection.on_border else leeway
     if (
         _thickness(outline) < min(_LEAST_THICKNESS, share**0.5 / 2) * norms.thickness
-        or (is_odd_size and find.certainty < _LEAST_CERTAINTY)
-        or find.on_border > _RIM
+        or (is_odd_size and detection.certainty < _LEAST_CERTAINTY)
+        or detection.on_border > _RIM
         or norms.certainty < _LEAST_CERTAINTY
-        or find.certainty < norms.certainty - leeway
+        or detection.certainty < norms.certainty - leeway
     ):
         return MARK
-    if find.on_border > _GRAZING:
+    if detection.on_border > _GRAZING:
         return CUT_OFF
     is_crumb = norms.alike and share < _LEAST_IN_JIGSAW
-    stands_out = norms.alike or find.certainty < norms.certainty - _A_LITTLE
+    stands_out = norms.alike or detection.certainty < norms.certainty - _A_LITTLE
     is_label = stands_out and winding(outline) < _SMOOTH and not is_built(outline, norms)
     return MARK if norms.knobbly and (is_crumb or is_label) else None
 
@@ -138,34 +138,34 @@ def is_built(outline: Polygon, norms: Norms) -> bool:
 
 def are_pictures(pages: Sequence[Findings]) -> Iterator[bool]:
     """Whether each shows the finished puzzle or its lid. Only the other pages can tell."""
-    norms = [next(norms_so_far([page.finds])) for page in pages]
+    norms = [next(norms_so_far([page.detections])) for page in pages]
     best = max((each.certainty for each in norms), default=0)
     jigsaws = [n for n in norms if n.knobbly and (n.alike or n.certainty > best - _A_LITTLE)]
     is_jigsaw = any(each.alike for each in jigsaws) or 2 * len(jigsaws) >= len(pages)
     most_spread = max(_MOST_SPREAD, _ALIKE * min((page.spread for page in pages), default=0))
-    scraps = [own.area for page, own in zip(pages, norms, strict=True) if len(page.finds) > 2]
+    scraps = [own.area for page, own in zip(pages, norms, strict=True) if len(page.detections) > 2]
     for page, own in zip(pages, norms, strict=True):
-        shapes = [find.outline for find in page.finds if not objection_to(find, own)]
+        shapes = [each.outline for each in page.detections if not objection_to(each, own)]
         if is_jigsaw:
             is_intact = all(winding(s) < _SMOOTH and not is_built(s, jigsaws[0]) for s in shapes)
         else:
             is_large = len(shapes) == 1 and own.area > _SUSPECT * max(scraps, default=np.inf)
             is_intact = is_large and own.area > _CONVEX * shapes[0].convex_hull.area
         is_vague = own.certainty < best - (_LEEWAY_IN_JIGSAW if is_jigsaw else _LEEWAY)
-        is_print = is_vague and len(page.finds) >= _CROWD and not own.alike
-        is_sheet = own in jigsaws or (own.knobbly and len(page.finds) <= 2)
+        is_print = is_vague and len(page.detections) >= _CROWD and not own.alike
+        is_sheet = own in jigsaws or (own.knobbly and len(page.detections) <= 2)
         yield not is_sheet and (is_intact or is_print or page.spread > most_spread)
 
 
-def doubt_about(find: Find, norms: Norms) -> str | None:
+def doubt_about(detection: Find, norms: Norms) -> str | None:
     """Why its outline may be wrong."""
-    if find.on_border:
+    if detection.on_border:
         return "touches the edge"
-    if find.flaw:
-        return find.flaw
-    if norms.alike and _SUSPECT < find.outline.area / norms.area < _BUILT:
+    if detection.flaw:
+        return detection.flaw
+    if norms.alike and _SUSPECT < detection.outline.area / norms.area < _BUILT:
         return "unusually large"
-    if find.outline.area < norms.area * (1 / 2 if norms.alike else _SMALL):
+    if detection.outline.area < norms.area * (1 / 2 if norms.alike else _SMALL):
         return "unusually small"
     return None
 

@@ -60,7 +60,7 @@ def cut_outs(image: Image.Image) -> list[Find]:
     )
     rings = [ring for ring in rings if len(rings) == 1 or cv2.contourArea(ring) >= _LEAST_SIZE**2]
     check_shape_count(len(rings))
-    finds = []
+    found = []
     for ring in rings:
         left, top, width, height = cv2.boundingRect(ring)
         corner = np.maximum([left - 1, top - 1], 0)
@@ -73,5 +73,5 @@ def cut_outs(image: Image.Image) -> list[Find]:
         on_border = ((outline < 1) | (outline > np.subtract(image.size, 1))).any(axis=1).mean()
         # A large piece with a picture to itself may have been cropped to its box.
         is_cropped = len(rings) == 1 and cv2.contourArea(ring) > opacity.size / 4
-        finds.append(Find(polygons_of(Polygon(outline).buffer(0))[0], on_border * (not is_cropped)))
-    return finds
+        found.append(Find(polygons_of(Polygon(outline).buffer(0))[0], on_border * (not is_cropped)))
+    return found

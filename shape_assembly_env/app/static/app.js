@@ -104,7 +104,8 @@ function renderPuzzle() {
 
   $("#box img").hidden = $("#to-piece").hidden = !hasBox;
   if (hasBox && !$("#box img").src) $("#box img").src = `${key}/box?${Date.now()}`;
-  $("#box p").textContent = hasBox ? "" : "It helps with hard puzzles. It also lets you photograph any one piece, and see where that goes.";
+  $("#box p").textContent = hasBox ? "Press Place a piece, at the top, to see where any one piece goes."
+    : "It helps with hard puzzles. It also lets you photograph any one piece, and see where that goes.";
   $("#add-box span").textContent = hasBox ? "Change it" : "Add the box's picture";
   $("#to-piece").href = `#${key}/piece`;
   renderFooter(own.length > 0);

@@ -33,6 +33,10 @@ class Connection {
     this.#unsent = JSON.parse(localStorage.getItem(this.#key)) ?? [];
   }
 
+  get isWorking() {
+    return this.status.busy || this.#unsent.some((changes) => changes.marks);
+  }
+
   ask(method, action, options) {
     return request(method, `${this.#path}/${action}`, options);
   }

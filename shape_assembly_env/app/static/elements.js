@@ -37,13 +37,8 @@ export function onFiles(selector, take) {
   };
 }
 
-/** The outer ring of a polygon that is given as little-endian WKB, in hexadecimal. */
-export function ringOf(hex) {
-  const bytes = new Uint8Array(hex.length / 2).map((_, at) => parseInt(hex.substr(2 * at, 2), 16));
-  const view = new DataView(bytes.buffer), value = (at) => view.getFloat64(13 + 8 * at, true);
-  return Array.from({ length: view.getUint32(9, true) }, (_, point) => [value(2 * point), value(2 * point + 1)]);
-}
-
+/** The outer ring of a GeoJSON polygon. */
+export const ringOf = (polygon) => polygon.coordinates[0];
 export const pathOf = (ring) => `M${ring.flat().map((value) => value.toFixed(1)).join(" ")}Z`;
 
 export function boxOf(ring) {

@@ -4,6 +4,9 @@ import { boxOf, counted, html, pathOf, ringOf, svg } from "./elements.js";
 
 // In the photo's pixels: smaller pieces are too coarse to match well.
 const LEAST_PIECE = 80;
+// Up to this share of a photo's pieces may be a little unclear, since they nearly always find their places.
+const MOST_UNCLEAR = 0.1;
+const SLIGHT = ["faint edge", "in shadow", "in glare", "unclear edge", "touches the edge"];
 // By the doubt about a piece, or the reason why a shape is left out.
 const ADVICE = {
   "faint edge": "hard to tell from the surface. Use a surface of another colour.",
@@ -32,13 +35,24 @@ export function pageFrom([name, [file, , , [width, height]], verdicts], puzzle) 
 export const isPiece = (shape, choices) => choices[shape.key] ?? !shape.objection;
 export const piecesOn = (page, choices) => page.shapes.filter((shape) => isPiece(shape, choices));
 
+/** What is wrong with each shape that the person has not judged. */
+const troublesOn = (page, choices) =>
+  page.shapes.filter((shape) => !(shape.key in choices)).map((shape) => shape.objection ?? shape.doubt);
+
+/** How many pieces are a little unclear, if they are too few to call for a new photo. */
+function excused(page, choices) {
+  const count = troublesOn(page, choices).filter((each) => SLIGHT.includes(each)).length;
+  return count <= MOST_UNCLEAR * piecesOn(page, choices).length ? count : 0;
+}
+
 /** Sentences on what a new photo could mend. */
 export function adviceOn(page, choices) {
   const pieces = piecesOn(page, choices);
   if (!pieces.length && !page.shapes.some((shape) => shape.objection === DUPLICATE)) {
     return ["No loose pieces were found. Lay them apart, on a plain surface of another colour."];
   }
-  const troubles = page.shapes.filter((shape) => !(shape.key in choices)).map((shape) => shape.objection ?? shape.doubt);
+  const ignored = excused(page, choices) ? SLIGHT : [];
+  const troubles = troublesOn(page, choices).filter((each) => !ignored.includes(each));
   const advice = Object.entries(ADVICE).flatMap(([trouble, text]) => {
     const count = troubles.filter((each) => each === trouble).length;
     return count ? `${counted(count, "piece")} ${count > 1 ? "are" : "is"} ${text}` : [];
@@ -51,7 +65,9 @@ export function adviceOn(page, choices) {
 /** Sentences on what needs no mending. */
 export function remarksOn(page, choices) {
   const repeated = page.shapes.filter((shape) => shape.objection === DUPLICATE && !isPiece(shape, choices)).length;
+  const unclear = excused(page, choices);
   return [
+    unclear && `${counted(unclear, "piece")} ${unclear > 1 ? "are" : "is"} a little unclear, which seldom matters.`,
     repeated && `${counted(repeated, "piece")} from an earlier photo ${repeated > 1 ? "are" : "is"} counted only there.`,
     piecesOn(page, choices).some((shape) => shape.built) && "The part that you have built counts as one piece.",
   ].filter(Boolean);

@@ -42,7 +42,7 @@ class Part(NamedTuple):
     pieces: list[int]
 
 
-class Figure:
+class GuideFigure:
     """A panel as the page needs it: data for its script, and images in parts that fit on paper.
 
     On paper its pieces are from `least` to `most` millimetres across, at `scale` a pixel.
@@ -52,7 +52,7 @@ class Figure:
         self.panel = panel
         self.spots = {index: panels.number_spot(shape) for index, shape in panel.shapes.items()}
         self.paths = {index: _path_of(shape.boundary) for index, shape in panel.shapes.items()}
-        self.remarks = [_path_of(remark.lines) for remark in panel.remarks]
+        self.remarks = [_path_of(lines) for lines in panel.remarks]
         shapes = list(panel.shapes.values())
         self.piece_size = typical_size(shapes) if shapes else max(panel.image.size)
         self.parts = self._parts(least)
@@ -107,16 +107,18 @@ def guide_html(
     scan's pictures, the page holds only the pieces.
     """
     given = (corrections or Corrections())._asdict()
-    return guide_page(answer, scan, sheets_of(answer, scan), command=command, corrections=given)
+    return guide_page(answer, scan, sheet_figures(answer, scan), command=command, corrections=given)
 
 
-def sheets_of(answer: Answer, scan: Scan | None) -> list[Figure]:
-    shown = panels.sheet_panels(scan, pieces_only=True) if scan else []
-    return [Figure(panel, *_ON_SHEET) for panel in shown or [panels.given_panel(answer.puzzle)]]
+def sheet_figures(answer: Answer, scan: Scan | None) -> list[GuideFigure]:
+    own = panels.sheet_panels(scan, pieces_only=True) if scan else []
+    return [GuideFigure(panel, *_ON_SHEET) for panel in own or [panels.given_panel(answer.puzzle)]]
 
 
-def guide_page(answer: Answer, scan: Scan | None, sheets: list[Figure], **for_script: Any) -> str:
-    result = Figure(panels.answer_panel(answer, scan), *_IN_RESULT)
+def guide_page(
+    answer: Answer, scan: Scan | None, sheets: list[GuideFigure], **for_script: Any
+) -> str:
+    result = GuideFigure(panels.answer_panel(answer, scan), *_IN_RESULT)
     pieces = pieces_of(answer, scan)
     order = building_order(answer, pieces, result.spots)
     notes = [*remarks_on(answer), *(scan.notes if scan and "app" not in for_script else ())]

@@ -18,7 +18,7 @@ Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Piece:
+class GuidePiece:
     number: str
     key: str  # The browser remembers it by this, also in the guide to a later answer.
     sheet: int
@@ -28,7 +28,7 @@ class Piece:
     built: bool  # It is a part that the person has put together already.
 
 
-def pieces_of(answer: Answer, scan: Scan | None) -> list[Piece]:
+def pieces_of(answer: Answer, scan: Scan | None) -> list[GuidePiece]:
     puzzle, seams = answer.puzzle, defaultdict[int, dict[int, float]](dict)
     for (first, second), confidence in answer.seams:
         seams[first][int(second)] = seams[second][int(first)] = float(confidence)
@@ -39,7 +39,7 @@ def pieces_of(answer: Answer, scan: Scan | None) -> list[Piece]:
     outlines, faces = (scan.outlines, None) if scan else (puzzle.fragments, puzzle.faces)
     properties = scan.properties if scan else puzzle.properties[1:]
     return [
-        Piece(
+        GuidePiece(
             number,
             f"{number}:{fingerprint(outlines[index], faces[index] if faces else None)}",
             sheet_of.get(index, 0),
@@ -58,7 +58,9 @@ def fingerprint(outline: Shape, face: Face | None = None) -> str:
     return f"{zlib.crc32(bounds + pixels):x}"
 
 
-def building_order(answer: Answer, pieces: list[Piece], spots: Mapping[int, Point]) -> list[int]:
+def building_order(
+    answer: Answer, pieces: list[GuidePiece], spots: Mapping[int, Point]
+) -> list[int]:
     """The pieces that have a place. `spots` says where each goes, y down.
 
     A piece joins ones that are laid, by a doubtful seam only if no sure one is left. The person
@@ -78,7 +80,7 @@ def building_order(answer: Answer, pieces: list[Piece], spots: Mapping[int, Poin
     return list(laid)
 
 
-def _grown_from(last: int, pieces: list[Piece], spots: Mapping[int, Point]) -> dict[int, None]:
+def _grown_from(last: int, pieces: list[GuidePiece], spots: Mapping[int, Point]) -> dict[int, None]:
     laid: dict[int, None] = {last: None}
     # The pieces that could come next, with how many laid ones each joins.
     joins, surely = Counter[int](), set[int]()

@@ -44,6 +44,7 @@ const state = {
   origin: null,  // and the mode and the piece that led to them, unless they are the doubts
   steered: result,  // the picture that the arrow keys move in
   replaced: [],  // the marks that the last one contradicted
+  hasWithdrawn: false,  // whether the app may be moving pieces back after a removed mark
 };
 let plan;
 
@@ -99,6 +100,7 @@ function follow() {
     app.close();
     return location.reload();
   }
+  state.hasWithdrawn &&= app?.isWorking;
   const wasAtNextStep = isAtNextStep();
   replan();
   if (wasAtNextStep && !isAtNextStep()) build();
@@ -155,6 +157,7 @@ function stepThroughSeams(by) {
 function mark(numbers, verdict) {
   rememberWayUp();
   state.replaced = corrections.set(numbers, verdict);
+  state.hasWithdrawn = !verdict;
   replan();
   render();
 }
@@ -283,19 +286,26 @@ function renderAlerts() {
   if (store.problem) add("problem", store.problem);
   if (state.replaced.length) add("contradicted", onReplaced(), "OK", () => (state.replaced = []));
   for (const [key, cause] of Object.entries(app?.table("refusals") ?? {})) {
-    add("refused", `Your mark was not kept. Pieces ${cause}`, "OK", () => app.change({ refusals: { [key]: null } }));
+    add("refused", `Your mark was not kept, and nothing has moved. Pieces ${cause}`, "OK", () => app.change({ refusals: { [key]: null } }));
   }
   if (misplaced.length) {
     const text = `Take up ${named(misplaced)}. This answer does not put ${misplaced.length > 1 ? "them" : "it"} there.`;
     add("misplaced", text, "Done", () => laid.takeUp(laid.misplaced));
   }
-  if (app && !app.status.solved) add("stale", "The photos have changed.", "See them", () => $("#to-photos").click());
-  else if (app?.status.error) add("failed", app.status.error);
-  else if (app?.status.busy && plan.disputes.length) add("working", "Finding new places…", "Stop", () => app.ask("POST", "stop"));
-  else if (!app && plan.disputes.some(({ isGiven }) => !isGiven)) {
-    add("disputed", `Your marks need a new answer${guide.saved ? ", which only the app can find" : ": see Solve again"}.`);
-  } else if (!app && plan.disputes.length) {
-    add("unfollowed", `The solver could not follow: ${plan.disputes.map(inWords).join("; ")}. Remove a wrong mark in Solve again.`);
+  if (!app) {
+    const { disputes } = plan;
+    if (disputes.some(({ isGiven }) => !isGiven)) {
+      add("disputed", `Your marks need a new answer${guide.saved ? ", which only the app can find" : ": see Solve again"}.`);
+    } else if (disputes.length) {
+      add("unfollowed", `The solver could not follow: ${disputes.map(inWords).join("; ")}. Remove a wrong mark in Solve again.`);
+    }
+  } else if (!app.status.solved) {
+    add("stale", "The photos have changed.", "See them", () => $("#to-photos").click());
+  } else if (app.status.error) {
+    add("failed", app.status.error);
+  } else if (!app.problem && (plan.disputes.length || state.hasWithdrawn)) {
+    if (app.isWorking) add("working", "Finding new places…", "Stop", () => app.ask("POST", "stop"));
+    else add("stopped", "Your marks need a new answer.", "Find one", () => app.change({ marks: app.table("marks") }));
   }
   fill("#alerts", alerts);
 }
@@ -450,6 +460,8 @@ document.onkeydown = (event) => {
   else if (state.chosen.length === 2) stepThroughSeams(direction[0] + direction[1]);
   else choose(state.steered.pieceBeyond(state.chosen[0], direction));
 };
+// An alert takes room from the pictures, which could leave their numbers too small to show.
+new ResizeObserver(() => state.chosen.length && go(state.mode, state.chosen, { keepsZoom: true })).observe($("#alerts"));
 onbeforeprint = () => all("[data-step]").forEach((step) => step.classList.toggle("laid", laid.has(Number(step.dataset.step))));
 
 sheet.show(sheets[0]);
