@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 from pathlib import Path
+from threading import Event
 
 import pytest
 from helpers import command, complaint, solution_of
@@ -184,6 +185,17 @@ def test_a_correction_that_would_tear_the_answer_apart_is_refused(jigsaw, cell):
     with pytest.raises(Contradiction, match="fit") as refusal:
         revising.revise(jigsaw[0], together=[pair], evaluations=2000)
     assert refusal.value.pairs == (pair,)
+
+
+@pytest.mark.parametrize("search", ["nearby", "whole"])
+def test_a_correction_that_is_stopped_keeps_the_answer(jigsaw, monkeypatch, search):
+    if search == "whole":
+        monkeypatch.setattr(revising, "_MOST_LOOSE", -1)
+    answer, stop = jigsaw[0], Event()
+    stop.set()
+    kept = revising.revise(answer, apart=[answer.seams[0].fragments], stop=stop)
+    assert (kept.poses, kept.seams) == (answer.poses, answer.seams)
+    assert "could not be followed" in kept.notes[-1]
 
 
 def test_a_piece_that_is_left_out_stays_out_when_its_neighbours_are_searched(

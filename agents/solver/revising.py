@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import reduce
 from itertools import chain, product
-from statistics import mode
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from shape_assembly_env import Answer, Pose, Puzzle, Seam
 from shape_assembly_env.answer import SURE_CONFIDENCE
 from shape_assembly_env.numbering import Contradiction
 
-from .budget import Budget
+from .budget import Budget, OutOfTime
 from .constraints import Constraints, Pair, checked_constraints, note_unmet
 from .graphs import components
 from .grid.search import GridSearch
@@ -46,21 +46,31 @@ def revise(
     new, lone = answer, set(chain(*left_out))
     banned = product(lone, {*range(len(answer.poses))} - lone)
     constraints = checked_constraints(answer.puzzle, together, [*apart, *banned])
-    unmet = constraints.unmet(dict(answer.seams))
-    if marked := set(chain(*unmet, *withdrawn)):
-        nearby = _solved_nearby(answer, constraints, marked)
-        new = nearby or solve(answer.puzzle, **vars(constraints), **options)
-        if (new.interrupted or new.out_of_time) and constraints.unmet(dict(new.seams)):
-            return note_unmet(replace(answer, interrupted=True), constraints)
+    if marked := set(chain(*constraints.unmet(dict(answer.seams)), *withdrawn)):
+        try:
+            nearby = _solved_nearby(answer, constraints, marked, options.get("stop"))
+            new = nearby or solve(answer.puzzle, **vars(constraints), **options)
+        except (OutOfTime, KeyboardInterrupt):
+            new = replace(answer, interrupted=True)
+        untouched = sum(sure for pair, sure in answer.seams if marked.isdisjoint(pair))
+        is_poor = constraints.unmet(dict(new.seams)) or sum(dict(new.seams).values()) < untouched
+        if is_poor and (new.interrupted or new.out_of_time):  # The old answer is worth more.
+            kept = replace(answer, interrupted=new.interrupted, out_of_time=new.out_of_time)
+            return note_unmet(kept, constraints)
         _check(answer, new, constraints, lone.union(*apart))
-        pairs = ((answer.poses[piece], new.poses[piece]) for piece in new.groups[0])
-        turns = (round((was.angle - now.angle) / 90) % 4 for was, now in pairs if was and now)
-        may_turn = not answer.puzzle.target and answer.puzzle.rotations in ("free", 4)
-        if may_turn and (quarters := mode(turns)):  # It keeps its way up.
-            poses = [pose and pose.followed_by(Pose(0, 0, 90 * quarters)) for pose in new.poses]
-            new = replace(new, poses=poses, grids=())
+        new = _same_way_up(new, answer)
     seams = dict(new.seams) | dict.fromkeys(constraints.together, 1.0)
     return replace(new, seams=tuple(map(Seam._make, seams.items())))
+
+
+def _same_way_up(new: Answer, old: Answer) -> Answer:
+    if old.puzzle.target or old.puzzle.rotations not in ("free", 4):
+        return new
+    pairs = ((old.poses[piece], new.poses[piece]) for piece in new.groups[0])
+    turns = [round((was.angle - now.angle) / 90) % 4 for was, now in pairs if was and now]
+    quarters = max(range(4), key=turns.count)
+    poses = [pose and pose.followed_by(Pose(0, 0, 90 * quarters)) for pose in new.poses]
+    return replace(new, poses=poses, grids=()) if quarters else new
 
 
 def _check(old: Answer, new: Answer, constraints: Constraints, disputed: set[int]) -> None:
@@ -77,7 +87,9 @@ def _check(old: Answer, new: Answer, constraints: Constraints, disputed: set[int
             raise Contradiction([pair], reason)
 
 
-def _solved_nearby(answer: Answer, constraints: Constraints, marked: set[int]) -> Answer | None:
+def _solved_nearby(
+    answer: Answer, constraints: Constraints, marked: set[int], stop: Event | None
+) -> Answer | None:
     """By the grid search of a few free pieces, in a rim of others that keep their seams."""
     puzzle, seams, loose = answer.puzzle, dict(answer.seams), set(chain(*answer.groups[1:]))
     if puzzle.target or len(loose) > _MOST_LOOSE or not seams:
@@ -97,6 +109,7 @@ def _solved_nearby(answer: Answer, constraints: Constraints, marked: set[int]) -
     inside, rim = set(chosen), {pair for pair in seams if free.isdisjoint(pair)}
     local = Constraints(among_chosen(rim | constraints.together), among_chosen(constraints.apart))
     search = GridSearch(Assumptions(constraints=local), Budget(np.inf), lambda draft: draft)
+    search.budget.stop = stop or Event()
     faces = puzzle.faces and [puzzle.faces[i] for i in chosen]
     shapes = [puzzle.fragments[i] for i in chosen]
     part = search.assemble_jigsaw(Puzzle(None, shapes, puzzle.rotations, puzzle.flips, faces=faces))
