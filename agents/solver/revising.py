@@ -1,10 +1,10 @@
 """An answer that follows a person's corrections, and otherwise changes as little as it can."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import reduce
-from itertools import chain
-from statistics import mode
+from itertools import chain, product
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from shape_assembly_env import Answer, Pose, Puzzle, Seam
 from shape_assembly_env.answer import SURE_CONFIDENCE
 from shape_assembly_env.numbering import Contradiction
 
-from .budget import Budget
+from .budget import Budget, OutOfTime
 from .constraints import Constraints, Pair, checked_constraints, note_unmet
 from .graphs import components
 from .grid.search import GridSearch
@@ -33,37 +33,53 @@ _BARELY_HELD = 2.5  # With less than this, they may move too.
 def revise(
     answer: Answer,
     together: Iterable[Pair] = (),
-    apart: Iterable[Pair] = (),
-    withdrawn: Iterable[Pair] = (),
+    apart: Collection[Pair] = (),
+    left_out: Iterable[Iterable[int]] = (),
+    withdrawn: Iterable[Iterable[int]] = (),
     **options: Any,
 ) -> Answer:
     """Corrections that agree with the answer need no search. `withdrawn` ones no longer hold.
 
-    It raises `Contradiction` if no fit allows them. `options` are those of `solve`.
+    The pieces `left_out` join nothing. It raises `Contradiction` if no fit allows the corrections.
+    `options` are those of `solve`.
     """
-    new, constraints = answer, checked_constraints(answer.puzzle, together, apart)
-    unmet = constraints.unmet(dict(answer.seams))
-    if marked := set(chain(*unmet, *withdrawn)):
-        nearby = _solved_nearby(answer, constraints, marked)
-        new = nearby or solve(answer.puzzle, **vars(constraints), **options)
-        if (new.interrupted or new.out_of_time) and constraints.unmet(dict(new.seams)):
-            return note_unmet(replace(answer, interrupted=True), constraints)
-        _check(answer, new, constraints, unmet)
-        pairs = ((answer.poses[piece], new.poses[piece]) for piece in new.groups[0])
-        turns = (round((was.angle - now.angle) / 90) % 4 for was, now in pairs if was and now)
-        if not answer.puzzle.target and (quarters := mode(turns)):  # It keeps its way up.
-            poses = [pose and pose.followed_by(Pose(0, 0, 90 * quarters)) for pose in new.poses]
-            new = replace(new, poses=poses, grids=())
+    new, lone = answer, set(chain(*left_out))
+    banned = product(lone, {*range(len(answer.poses))} - lone)
+    constraints = checked_constraints(answer.puzzle, together, [*apart, *banned])
+    if marked := set(chain(*constraints.unmet(dict(answer.seams)), *withdrawn)):
+        try:
+            nearby = _solved_nearby(answer, constraints, marked, options.get("stop"))
+            new = nearby or solve(answer.puzzle, **vars(constraints), **options)
+        except (OutOfTime, KeyboardInterrupt):
+            new = replace(answer, interrupted=True)
+        untouched = sum(sure for pair, sure in answer.seams if marked.isdisjoint(pair))
+        is_poor = constraints.unmet(dict(new.seams)) or sum(dict(new.seams).values()) < untouched
+        if is_poor and (new.interrupted or new.out_of_time):  # The old answer is worth more.
+            kept = replace(answer, interrupted=new.interrupted, out_of_time=new.out_of_time)
+            return note_unmet(kept, constraints)
+        _check(answer, new, constraints, lone.union(*apart))
+        new = _same_way_up(new, answer)
     seams = dict(new.seams) | dict.fromkeys(constraints.together, 1.0)
     return replace(new, seams=tuple(map(Seam._make, seams.items())))
 
 
-def _check(old: Answer, new: Answer, constraints: Constraints, asked: list[Pair]) -> None:
+def _same_way_up(new: Answer, old: Answer) -> Answer:
+    if old.puzzle.target or old.puzzle.rotations not in ("free", 4):
+        return new
+    pairs = ((old.poses[piece], new.poses[piece]) for piece in new.groups[0])
+    turns = [round((was.angle - now.angle) / 90) % 4 for was, now in pairs if was and now]
+    quarters = max(range(4), key=turns.count)
+    poses = [pose and pose.followed_by(Pose(0, 0, 90 * quarters)) for pose in new.poses]
+    return replace(new, poses=poses, grids=()) if quarters else new
+
+
+def _check(old: Answer, new: Answer, constraints: Constraints, disputed: set[int]) -> None:
     """A search can force almost any seam. A false one shows in the sure seams that it costs."""
-    before, after, disputed = dict(old.seams), dict(new.seams), set(chain(*constraints.apart))
+    before, after = dict(old.seams), dict(new.seams)
     if unmet := constraints.unmet(after):
-        raise Contradiction(sorted({*asked, *unmet}), "no fit of the pieces allows this")
-    for pair in constraints.together.intersection(asked):
+        reason = "they do not fit together, or another correction needs the same side"
+        raise Contradiction(sorted({*constraints.unmet(before), *unmet}), reason)
+    for pair in constraints.together - before.keys():
         lost = [p for p in before.keys() - after if {*p} & {*pair} and not {*p} & disputed]
         gained = sum(after[p] for p in after.keys() - before - {pair} if {*p} & {*pair})
         if sum(before[p] >= SURE_CONFIDENCE for p in lost) > 2 * gained:
@@ -71,7 +87,9 @@ def _check(old: Answer, new: Answer, constraints: Constraints, asked: list[Pair]
             raise Contradiction([pair], reason)
 
 
-def _solved_nearby(answer: Answer, constraints: Constraints, marked: set[int]) -> Answer | None:
+def _solved_nearby(
+    answer: Answer, constraints: Constraints, marked: set[int], stop: Event | None
+) -> Answer | None:
     """By the grid search of a few free pieces, in a rim of others that keep their seams."""
     puzzle, seams, loose = answer.puzzle, dict(answer.seams), set(chain(*answer.groups[1:]))
     if puzzle.target or len(loose) > _MOST_LOOSE or not seams:
@@ -91,6 +109,7 @@ def _solved_nearby(answer: Answer, constraints: Constraints, marked: set[int]) -
     inside, rim = set(chosen), {pair for pair in seams if free.isdisjoint(pair)}
     local = Constraints(among_chosen(rim | constraints.together), among_chosen(constraints.apart))
     search = GridSearch(Assumptions(constraints=local), Budget(np.inf), lambda draft: draft)
+    search.budget.stop = stop or Event()
     faces = puzzle.faces and [puzzle.faces[i] for i in chosen]
     shapes = [puzzle.fragments[i] for i in chosen]
     part = search.assemble_jigsaw(Puzzle(None, shapes, puzzle.rotations, puzzle.flips, faces=faces))
