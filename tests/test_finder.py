@@ -15,11 +15,11 @@ from PIL import Image
 from safetensors.numpy import save_file
 
 from shape_assembly_agents.finder import dataset, finding
-from shape_assembly_agents.finder.inference import FEATURES, UNet
-from shape_assembly_agents.finder.patches import Patch, patches_of
+from shape_assembly_agents.finder.inference import FEATURES, OnnxUNet
+from shape_assembly_agents.finder.instances import Instance, find_instances
 from shape_assembly_agents.finder.photos.pieces import built_part
 from shape_assembly_agents.finder.photos.textures import blurred, coverage, in_colour, noise
-from shape_assembly_agents.finder.strips import OFFSETS, normals_of, strip_of
+from shape_assembly_agents.finder.strips import OFFSETS, normals_of, unroll
 from shape_assembly_agents.finder.tracing import Trace
 from shape_assembly_agents.finder.training import FinderConfig, FinderNetwork
 from shape_assembly_agents.weights.reading import read_weights, shipped
@@ -56,7 +56,7 @@ def test_onnx_runtime_computes_what_torch_does(part):
     features = np.random.default_rng(0).standard_normal((48, 32, FEATURES), np.float32)
     weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
     expected = network.get_submodule(part)(torch.from_numpy(features)[None])[0].detach()
-    assert UNet(weights, part)(features) == pytest.approx(expected.numpy(), abs=1e-4)
+    assert OnnxUNet(weights, part)(features) == pytest.approx(expected.numpy(), abs=1e-4)
 
 
 def test_a_strips_truth_lies_on_the_edge_in_its_picture():
@@ -64,7 +64,7 @@ def test_a_strips_truth_lies_on_the_edge_in_its_picture():
     picture = np.uint8(np.dstack([200 * coverage((120, 120), [ring])] * 3))
     rng, misses = np.random.default_rng(0), []
     for _ in range(10):
-        features, shares = dataset.strip_sample(
+        features, shares = dataset.sample_strip(
             rng, dataset.CloseUp(picture, np.zeros(2), ring, 60)
         )
         slopes = np.abs(np.diff(features[..., 1], axis=1))
@@ -76,9 +76,9 @@ def test_a_strips_truth_lies_on_the_edge_in_its_picture():
 def test_a_seed_gives_one_photo_whose_pieces_are_kept_apart():
     source = PuzzleSource(cuts="tiles", num_fragments=4, picture="generated")
     puzzle = source.next_entry(source.seeded(0)).puzzle
-    first, again = (dataset.overview_of(np.random.default_rng(3), puzzle) for _ in range(2))
+    first, again = (dataset.render_overview(np.random.default_rng(3), puzzle) for _ in range(2))
     assert np.array_equal(first.picture, again.picture) and first.picture.std() > 5
-    covered, apart = first.truth[..., 0], first.truth[..., 1]
+    covered, apart = first.labels[..., 0], first.labels[..., 1]
     assert (apart <= covered).all() and 0 < apart.mean() < 0.8
 
 
@@ -119,9 +119,9 @@ def test_long_soft_shadows_on_plain_ground_are_no_part_of_the_pieces():
     places = [(x, y) for x in (90, 280, 470) for y in (100, 290)]
     shapes = [shapely.Polygon(at + CIRCLE[::29] * rng.uniform(40, 65, (7, 1))) for at in places]
     top = covered_by(shapes, extent)
-    ground = 240 - 50 * blurred(np.roll(top, (8, 25), (0, 1)), 4)
+    background = 240 - 50 * blurred(np.roll(top, (8, 25), (0, 1)), 4)
     clay = (170, 140, 110) * in_colour(1 + 0.1 * noise(rng, extent, 4))
-    assert_found(found_in(ground * (1 - top) + clay * top), shapes, within=0.5)
+    assert_found(found_in(background * (1 - top) + clay * top), shapes, within=0.5)
 
 
 def test_strips_are_whole_though_their_print_has_patches_in_the_tables_colour():
@@ -130,8 +130,8 @@ def test_strips_are_whole_though_their_print_has_patches_in_the_tables_colour():
     rng, top = np.random.default_rng(0), covered_by(shapes, extent)
     colours = np.array([(235, 230, 225), (60, 130, 140), table, (30, 25, 25)])
     print_ = colours[np.digitize(noise(rng, extent, 14), (-0.7, 0, 0.5))]
-    ground = table * (1 - 0.5 * blurred(np.roll(top, 1, 0), 2))
-    assert_found(found_in(ground * (1 - top) + print_ * top), shapes, within=1)
+    background = table * (1 - 0.5 * blurred(np.roll(top, 1, 0), 2))
+    assert_found(found_in(background * (1 - top) + print_ * top), shapes, within=1)
 
 
 @pytest.mark.parametrize("side", [5, 14])
@@ -166,26 +166,26 @@ def test_a_strip_may_be_longer_than_opencv_allows():
     picture = np.uint8(np.dstack([np.arange(200)[:, None].repeat(50, 1)] * 3))
     rows = np.arange(40_000) % 200
     points = np.column_stack([np.full(len(rows), 25), rows + 0.5])
-    assert (rows == strip_of(picture, points, 0 * points + (1, 0))[..., 0].T).all()
+    assert (rows == unroll(picture, points, 0 * points + (1, 0))[..., 0].T).all()
 
 
 def test_patches_are_parted_where_pieces_touch_but_not_along_their_print():
-    chances = np.zeros((60, 260, 2), np.float32)
+    probabilities = np.zeros((60, 260, 2), np.float32)
     for left in (5, 50, 95, 150, 184):
-        chances[15:45, left : left + 30] = 1
-    chances[27:33, 180:184, 0] = 1  # The last two touch.
-    chances[:, 19:21, 1] = 0  # The first has a line across it,
-    chances[15:45, 64:66] = 0.2  # and the second a band in the ground's colour.
-    patches = sorted(patches_of(chances, 0.5), key=lambda patch: patch.ring[0, 0])
+        probabilities[15:45, left : left + 30] = 1
+    probabilities[27:33, 180:184, 0] = 1  # The last two touch.
+    probabilities[:, 19:21, 1] = 0  # The first has a line across it,
+    probabilities[15:45, 64:66] = 0.2  # and the second a band in the ground's colour.
+    patches = sorted(find_instances(probabilities, 0.5), key=lambda patch: patch.ring[0, 0])
     assert [patch.touches for patch in patches] == [False, False, False, True, True]
     assert [patch.size for patch in patches] == pytest.approx([60] * 5, rel=0.03)
 
 
 def test_a_piece_that_touches_a_built_part_comes_off_it():
-    chances = np.zeros((500, 560, 2), np.float32)
-    chances[10:490, 10:490] = chances[100:140, 494:534] = 1
-    chances[114:126, 490:494, 0] = 1
-    sizes = sorted(patch.size for patch in patches_of(chances, 1))
+    probabilities = np.zeros((500, 560, 2), np.float32)
+    probabilities[10:490, 10:490] = probabilities[100:140, 494:534] = 1
+    probabilities[114:126, 490:494, 0] = 1
+    sizes = sorted(patch.size for patch in find_instances(probabilities, 1))
     assert sizes == pytest.approx([40, 480], rel=0.03)
 
 
@@ -204,11 +204,11 @@ def test_a_doubt_names_its_cause(inside, outside, flaw):
     table, print_ = np.where(columns < 100, outside, 120), np.where(columns < 100, inside, 20)
     picture = np.uint8(np.dstack([table + (print_ - table) * coverage((100, 300), rings)] * 3))
     traces = [
-        Trace(ring, normals_of(ring), np.full(200, sureness))
-        for ring, sureness in zip(rings, (0.3, 1, 1), strict=True)
+        Trace(ring, normals_of(ring), np.full(200, confidences))
+        for ring, confidences in zip(rings, (0.3, 1, 1), strict=True)
     ]
-    patches = [Patch(ring, [], 53, 0.95, 1, 0, False) for ring in rings]
-    assert list(finding.flaws_of(picture, patches, traces, 1)) == [flaw, None, None]
+    patches = [Instance(ring, [], 53, 0.95, 1, 0, False) for ring in rings]
+    assert list(finding.find_flaws(picture, patches, traces, 1)) == [flaw, None, None]
 
 
 def test_outlines_show_on_their_own_colour():

@@ -13,7 +13,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from shape_assembly_agents import solve
-from shape_assembly_agents.colour.dataset import sample_of
+from shape_assembly_agents.colour.dataset import cut_into_tiles
 from shape_assembly_agents.colour.inference import shipped_colour_model
 from shape_assembly_agents.colour.strips import WEARS
 from shape_assembly_agents.colour.training import ColourConfig, ColourNetwork
@@ -150,7 +150,7 @@ def test_threads_and_a_short_budget_change_nothing_but_the_time():
 
 @pytest.mark.parametrize("wear", range(len(WEARS)))
 def test_the_kernel_scores_a_seam_as_training_does(wear):
-    sample = sample_of(picture(280, 280), WEARS[wear], np.random.default_rng(0))
+    sample = cut_into_tiles(picture(280, 280), WEARS[wear], np.random.default_rng(0))
     network = load_weights(None, ColourNetwork, ColourConfig, "colour")
     model, length = shipped_colour_model(), len(sample.windows.inputs) // sample.sides
     features = model(sample.windows, wear)[None]

@@ -176,7 +176,7 @@ def test_a_resumed_run_lets_go_of_its_checkpoint(monkeypatch):
     line, mapped = f"train frn {BRIEFLY} --updates 1 --episodes 1", []
     command(line)
     monkeypatch.setattr(
-        loop._Run, "lead", lambda run: mapped.append(Path("/proc/self/maps").read_text())
+        loop._Run, "train_as_main", lambda run: mapped.append(Path("/proc/self/maps").read_text())
     )
     command(f"{line} --resume")
     assert str(Path("runs/frn/checkpoint.safetensors").resolve()) not in mapped[0]

@@ -1,1 +1,1 @@
-"""The network that foresees how a print goes on across a seam, and its training."""
+"""The network that predicts how a print continues across a seam, and its training."""

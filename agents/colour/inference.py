@@ -21,7 +21,7 @@ class ColourModel:
         self.says: Floats = np.exp(weights["log_says"], dtype=float)
 
     def __call__(self, windows: Windows, wear: int) -> Array:
-        """(P, 2, TRAITS): each point's traits, and their variances."""
+        """(P, 2, TRAITS): each point's features, and their variances."""
         hidden = self._layer("stem", windows.inputs)
         for index in range(self._layers):
             hidden += self._layer(f"layers.{index}", hidden)

@@ -10,41 +10,41 @@ import numpy as np
 
 from shape_assembly_env.internal.arrays import Array, Ints
 
-DEPTH, REACH = 5, 4
+DEPTH = 5
+REACH = 4  # The network sees so many columns on either side of a point.
 OFFSETS = np.arange(-REACH, REACH + 1)
 INPUTS = 3 * (DEPTH * len(OFFSETS) + 2)
-# A point's traits: the colour in the middle of the seam, two of texture, and the slope across it.
+# A point's features: the colour in the middle of the seam, two of texture, and the slope across it.
 TRAITS = 8
-# A mate has the same traits, but faces the other way, so its slope is the opposite.
+# A mate has the same features, but faces the other way, so its slope is the opposite.
 MATE_SIGNS = np.array([1, 1, 1, 1, 1, -1, -1, -1], np.float32)
-# How heavy the tails of a true seam's differences are: the larger, the lighter.
-TAIL = 6.0
+TAIL = 6.0  # The exponent of the Student's t that a true seam's differences follow.
 
 
-class Wear(NamedTuple):
+class SeamWear(NamedTuple):
     """What may lie between the outermost colours of two mates. The network has a head for each."""
 
     gaps: tuple[int, ...]  # the colours that are lost there
-    rough: bool  # whether the two may be a little askew, and lit differently
+    rough: bool = False  # whether the two may be a little askew, and lit differently
 
 
-WEARS = (Wear((0,), False), Wear((2,), False), Wear((4,), False), Wear((1, 2, 3, 4, 5), True))
+WEARS = (SeamWear((0,)), SeamWear((2,)), SeamWear((4,)), SeamWear((1, 2, 3, 4, 5), rough=True))
 
 TO_YCBCR = np.array(
     [[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], np.float32
 )
-_NEARNESS = np.exp(-np.hypot(OFFSETS[:, None], np.arange(DEPTH)) / 1.5, dtype=np.float32).ravel()
-# In levels of 255. Eight bits show nothing finer.
-_LEAST_CONTRAST = 0.4
+_FALLOFF = np.exp(-np.hypot(OFFSETS[:, None], np.arange(DEPTH)) / 1.5, dtype=np.float32).ravel()
+_WINDOW_WEIGHTS = _FALLOFF / _FALLOFF.sum()
+_LEAST_CONTRAST = 0.4  # In levels of 255. Eight bits show nothing finer.
 _MOST_INPUT = 6.0
 
 
 class Windows(NamedTuple):
-    """The print around each of P points. Dividing by contrast makes sky and foliage one problem."""
+    """The print around each of P points, normalised by its local contrast."""
 
     inputs: Array  # (P, INPUTS)
-    origins: Array  # (P, TRAITS) what the network's traits are added to,
-    units: Array  # (P, TRAITS) and what they and their spreads are multiplied by
+    origins: Array  # (P, TRAITS) the network's outputs are added to these,
+    units: Array  # (P, TRAITS) after they are multiplied by these
 
 
 def windows_of(columns: Array, taps: Ints) -> Windows:
@@ -53,7 +53,7 @@ def windows_of(columns: Array, taps: Ints) -> Windows:
     colours = planes[:, taps[:, REACH], 0]
     around = planes.take(taps, 1).reshape(3, len(taps), -1)
     around -= colours[..., None]
-    contrasts = np.sqrt(np.square(around) @ (_NEARNESS / _NEARNESS.sum()) + _LEAST_CONTRAST**2)
+    contrasts = np.sqrt(np.square(around) @ _WINDOW_WEIGHTS + _LEAST_CONTRAST**2)
     around /= contrasts[..., None]
     around.clip(-_MOST_INPUT, _MOST_INPUT, out=around)
     levels = (colours.T - np.array([128, 0, 0], np.float32)) / 64
@@ -65,6 +65,6 @@ def windows_of(columns: Array, taps: Ints) -> Windows:
 
 
 def taps_along(sides: int, length: int) -> Ints:
-    """For open strips of one length, one after another. Their last columns stand for any beyond."""
+    """`windows_of`'s taps for strips of one length, one after another. Their ends are repeated."""
     own = (np.arange(length)[:, None] + OFFSETS).clip(0, length - 1)
     return np.reshape(length * np.arange(sides)[:, None, None] + own, (-1, len(OFFSETS)))

@@ -1,30 +1,29 @@
 """The finder in torch, and training it on generated photos of the environment's fragments.
 
-`inference` computes the same in NumPy.
+`inference` computes the same in ONNX Runtime.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
-from torch.nn import functional
+from torch.nn.functional import binary_cross_entropy_with_logits, relu
 
-from shape_assembly_env import Puzzle, PuzzleSource
+from shape_assembly_env import Puzzle
 from shape_assembly_env.internal.arrays import Array
 
 from ..training.curriculum import Curriculum
 from ..training.learner import NetworkLearner, NetworkTraining
 from ..training.machine import mixed_precision
-from .dataset import close_up_of, crop_sample, overview_of, strip_sample
+from .dataset import render_close_up, render_overview, sample_crop, sample_strip
 from .inference import FEATURES
 
-Photo = TypeVar("Photo")
 _CUTS = [
     *(("tiles", count, 0, 0) for count in (4, 6, 9, 12, 16)),
     ("jigsaw", 16, 0, 0),
@@ -34,11 +33,11 @@ _CUTS = [
     ("voronoi", 9, 0.005, 0.03),
     ("bsp", 6, 0, 0),
 ]
-# A photo costs more than learning from it once. So an update draws from this many recent ones of
-# each kind, and adds only a few: half as many close-ups. A puzzle serves for several photos.
-_RECENT = 400
-_NEW = 2
-_PHOTOS_OF_A_PUZZLE = 6
+# Rendering a photo costs more than learning from it once. So an update samples from a replay buffer
+# of recent photos, and adds only a few overviews, and half as many close-ups.
+_BUFFER_SIZE = 400
+_NEW_PHOTOS = 2
+_PHOTOS_PER_PUZZLE = 6
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,8 @@ class UNet(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """(B, H, W, FEATURES) -> (B, H, W, outputs) logits."""
-        hidden, skipped = features.permute(0, 3, 1, 2), []
+        hidden = features.permute(0, 3, 1, 2)
+        skipped = []
         for down, before in zip(self.down, self.before, strict=True):
             hidden = before(down(hidden))
             skipped.append(hidden)
@@ -85,7 +85,7 @@ class UNet(nn.Module):
 
 class _Residual(nn.Conv2d):
     def forward(self, hidden: Tensor) -> Tensor:
-        return functional.relu(hidden + super().forward(hidden), inplace=True)
+        return relu(hidden + super().forward(hidden), inplace=True)
 
 
 def _convolutions(width: int, count: int) -> nn.Sequential:
@@ -103,40 +103,38 @@ class FinderTraining(NetworkTraining):
     )
 
     validation_puzzles: int = 8
-    """Puzzles of each scenario in a validation."""
     crops: int = 16
     """Crops of whole photos in a gradient step."""
     strips: int = 20
     """Strips along outlines in a gradient step."""
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "FinderLearner":
-        return FinderLearner(self, curriculum, device)
+        network = self.first_network(FinderNetwork, FinderConfig)
+        return FinderLearner(self, curriculum, device, network)
 
 
 class FinderLearner(NetworkLearner[FinderTraining, FinderNetwork]):
     measure = "accuracy"
 
-    def __init__(
-        self, config: FinderTraining, curriculum: Curriculum, device: torch.device
-    ) -> None:
-        network = config.first_network(FinderNetwork, FinderConfig)
-        super().__init__(config, curriculum, device, network)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         # Photos are numbered, and a checkpoint keeps the count, so a resumed run sees the same.
         self.trained = nn.ModuleDict({"network": self.network})
         self.trained.register_buffer("photos", torch.tensor(0))
-        self._puzzle = lru_cache(2 * _RECENT // _PHOTOS_OF_A_PUZZLE)(self._numbered_puzzle)
-        self._overview = lru_cache(2 * _RECENT)(partial(self._numbered_photo, overview_of))
-        self._close_up = lru_cache(2 * _RECENT)(partial(self._numbered_photo, close_up_of))
+        self._puzzle = lru_cache(2 * _BUFFER_SIZE // _PHOTOS_PER_PUZZLE)(self._draw_puzzle)
+        self._photo = lru_cache(3 * _BUFFER_SIZE)(self._render_photo)
 
     def update(self, progress: float, rng: Generator) -> dict[str, float]:
-        count = int(self.trained.get_buffer("photos").add_(_NEW))
-        first = max(0, count - _RECENT)
-        crops = rng.integers(first, count, self.config.crops).tolist()
-        strips = (rng.integers(first, count, self.config.strips) // 2).tolist()
-        logits, truth = self._run("masks", [crop_sample(rng, self._overview(n)) for n in crops])
-        masks = functional.binary_cross_entropy_with_logits(logits, truth[..., :2], truth[..., 2:])
-        logits, shares = self._run("edges", [strip_sample(rng, self._close_up(n)) for n in strips])
-        top, wall = -(logits.log_softmax(2) * shares).sum(2).mean((0, 1))
+        count = int(self.trained.get_buffer("photos").add_(_NEW_PHOTOS))
+        first = max(0, count - _BUFFER_SIZE)
+        overviews = rng.integers(first, count, self.config.crops).tolist()
+        close_ups = (rng.integers(first, count, self.config.strips) // 2).tolist()
+        crops = [sample_crop(rng, self._photo(render_overview, n)) for n in overviews]
+        strips = [sample_strip(rng, self._photo(render_close_up, n)) for n in close_ups]
+        logits, labels = self._predict("masks", crops)
+        masks = binary_cross_entropy_with_logits(logits, labels[..., :2], labels[..., 2:])
+        logits, labels = self._predict("edges", strips)
+        top, wall = -(logits.log_softmax(2) * labels).sum(2).mean((0, 1))
         self.optimiser.step(4 * masks + top + wall / 2, progress)
         return {"mask_loss": masks.item(), "edge_loss": top.item()}
 
@@ -144,32 +142,31 @@ class FinderLearner(NetworkLearner[FinderTraining, FinderNetwork]):
     def validate(self) -> list[float]:
         """For each scenario, the mean of the masks' IoU and the share of edges within a step."""
         accuracies = []
-        for arguments in self.curriculum.validation():
-            source = PuzzleSource(**{k: v for k, v in arguments.items() if k != "continuous"})
+        for source in self.curriculum.validation_sources():
             rng = source.seeded(0)
             puzzles = [source.next_entry(rng).puzzle for _ in range(self.config.validation_puzzles)]
-            crops = [crop_sample(rng, overview_of(rng, puzzle)) for puzzle in puzzles]
-            logits, truth = self._run("masks", crops)
-            found, covered = logits[..., 0] > 0, truth[..., 0] > 0.5
+            crops = [sample_crop(rng, render_overview(rng, puzzle)) for puzzle in puzzles]
+            logits, labels = self._predict("masks", crops)
+            found, covered = logits[..., 0] > 0, labels[..., 0] > 0.5
             iou = (found & covered).sum() / (found | covered).sum().clamp(min=1)
-            strips = [strip_sample(rng, close_up_of(rng, puzzle)) for puzzle in puzzles]
-            logits, shares = self._run("edges", strips)
-            near = (shares.gather(2, logits.argmax(2, True)) > 0).sum() / shares.sum().clamp(min=1)
+            strips = [sample_strip(rng, render_close_up(rng, puzzle)) for puzzle in puzzles]
+            logits, labels = self._predict("edges", strips)
+            near = (labels.gather(2, logits.argmax(2, True)) > 0).sum() / labels.sum().clamp(min=1)
             accuracies.append(float(iou + near) / 2)
         return accuracies
 
-    def _run(self, part: str, samples: Sequence[tuple[Array, Array]]) -> tuple[Tensor, Tensor]:
-        """One U-Net's logits, and the truth."""
-        features, truth = (
+    def _predict(self, part: str, samples: Sequence[tuple[Array, Array]]) -> tuple[Tensor, Tensor]:
+        """One U-Net's logits for a batch, and its labels."""
+        features, labels = (
             torch.from_numpy(np.stack(each)).to(self.device) for each in zip(*samples, strict=True)
         )
         with mixed_precision(self.device):
-            return self.network.get_submodule(part)(features), truth
+            return self.network.get_submodule(part)(features), labels
 
-    def _numbered_photo(self, take: Callable[[Generator, Puzzle], Photo], number: int) -> Photo:
-        return take(self._rng(1, number), self._puzzle(number // _PHOTOS_OF_A_PUZZLE))
+    def _render_photo(self, render: Callable[[Generator, Puzzle], Any], number: int) -> Any:
+        return render(self._rng(1, number), self._puzzle(number // _PHOTOS_PER_PUZZLE))
 
-    def _numbered_puzzle(self, number: int) -> Puzzle:
+    def _draw_puzzle(self, number: int) -> Puzzle:
         rng, sources = self._rng(0, number), self.curriculum.sources
         return sources[rng.integers(len(sources))].next_entry(rng).puzzle
 

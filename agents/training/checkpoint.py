@@ -30,7 +30,7 @@ class RunState:
     updates: int = 0
     seconds: float = 0.0
     validations: int = 0
-    best_iou: float = -1.0
+    best_iou: float = -1.0  # the best validation score, by whichever measure
 
 
 def save_checkpoint(path: Path, learner: Learning, state: RunState, run: dict[str, Any]) -> None:
@@ -64,27 +64,26 @@ def load_checkpoint(path: Path, learner: Learning, run: dict[str, Any]) -> RunSt
             f"{path} is of a run with other settings ({', '.join(changes)}). "
             "Resume with the same ones, or choose another --out."
         )
-    groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
-    for key, tensor in tensors.items():
-        group, name = key.split("/", 1)
-        groups[group][name] = tensor
-    restore(learner.trained, groups["trained"])
+    restore(learner.trained, _with_prefix(tensors, "trained/"))
     for number, optimiser in enumerate(learner.optimisers):
         states: dict[int, dict[str, Tensor]] = defaultdict(dict)
         parameters = [p for group in optimiser.param_groups for p in group["params"]]
-        for key, tensor in groups[str(number)].items():
-            index, name = key.split("/")
-            parameter = parameters[int(index)]
-            # Fused optimisers need their state laid out in memory as the parameter is. Even a
-            # step count is copied, or it would keep the whole file mapped.
-            like = parameter if tensor.shape == parameter.shape else tensor
-            states[int(index)][name] = torch.empty_like(like).copy_(tensor)
+        for index, parameter in enumerate(parameters):
+            for name, tensor in _with_prefix(tensors, f"{number}/{index}/").items():
+                # Fused optimisers need their state laid out in memory as the parameter is. Even a
+                # step count is copied, or it would keep the whole file mapped.
+                like = parameter if tensor.shape == parameter.shape else tensor
+                states[index][name] = torch.empty_like(like).copy_(tensor)
         optimiser.load_state_dict({**optimiser.state_dict(), "state": dict(states)})
     return RunState(**record["standing"])
 
 
+def _with_prefix(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
+    return {key.removeprefix(prefix): tensors[key] for key in tensors if key.startswith(prefix)}
+
+
 class StopRequest:
-    """Puts Ctrl-C and SIGTERM off, as `signal`, until a checkpoint. A second interrupts at once."""
+    """Defers Ctrl-C and SIGTERM until a checkpoint. A second signal interrupts at once."""
 
     def __init__(self) -> None:
         self.signal: int | None = None
@@ -93,11 +92,12 @@ class StopRequest:
     def listening(self) -> AbstractContextManager[None]:
         """Take over both signals."""
         # A shell's background job ignores Ctrl-C. None is a handler that we could not restore.
-        both, left_alone = (signal.SIGINT, signal.SIGTERM), (signal.SIG_IGN, None)
+        both = signal.SIGINT, signal.SIGTERM
+        left_alone = signal.SIG_IGN, None
         return handling((n for n in both if signal.getsignal(n) not in left_alone), self._receive)
 
     @contextmanager
-    def abandoning(self) -> Iterator[None]:
+    def interruptible(self) -> Iterator[None]:
         """For work that changes nothing in the run: a signal leaves the block early."""
         try:
             self._at_once = True
@@ -109,6 +109,7 @@ class StopRequest:
             self._at_once = False
 
     def _receive(self, number: int, frame: FrameType | None) -> None:
-        repeated, self.signal = self.signal is not None, number
+        repeated = self.signal is not None
+        self.signal = number
         if repeated or self._at_once:
             raise_interrupt(frame)

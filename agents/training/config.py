@@ -31,7 +31,7 @@ class Learning(Protocol):
         """The optimisers whose state a checkpoint holds."""
 
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
-        """Learn a little, `progress` (0 to 1) into the budget, and return figures to log."""
+        """Learn a little, `progress` (0 to 1) into the budget, and return metrics to log."""
 
 
 class Learner(Learning, Protocol):

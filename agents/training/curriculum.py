@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from shape_assembly_env import Assembly, Canvas, PuzzleSet, PuzzleSource, get_task
+from shape_assembly_env import Assembly, Canvas, PuzzleSource, get_task
 from shape_assembly_env.episodes.source import as_puzzle_set
 
 Arguments = dict[str, Any]
@@ -40,24 +40,25 @@ class Curriculum:
         if given.get("rotations") == "free" and not self.continuous:
             raise ValueError("Free rotations need continuous actions. Add --continuous.")
         self._conditions = {"continuous": True} if self.continuous else {}
-        self._held_out: PuzzleSet | None = None
+        self._held_out: Arguments = {"split": "validation"}
         if given.get("puzzles") is not None:
             puzzles = as_puzzle_set(given["puzzles"])
             if len(puzzles) < 2:
                 raise ValueError("Training needs two puzzles or more: one is kept for validation.")
             cut = len(puzzles) - max(1, len(puzzles) // 10)
-            given, self._held_out = given | {"puzzles": puzzles[:cut]}, puzzles[cut:]
+            given["puzzles"] = puzzles[:cut]
+            self._held_out = {"puzzles": puzzles[cut:]}
         self.scenarios = [default | given for default in defaults] if rules_only else [given]
         self.sources = [PuzzleSource(**scenario) for scenario in self.scenarios]
         self.resolution = self.sources[0].resolution
 
     def solution(self, rng: np.random.Generator) -> Assembly:
         """The solution of a random training puzzle."""
-        return self._drawn(rng)[0]
+        return self._draw(rng)[0]
 
     def example(self, rng: np.random.Generator) -> tuple[Assembly, Canvas]:
         """The solution of a random training puzzle, and its canvas."""
-        solution, source = self._drawn(rng)
+        solution, source = self._draw(rng)
         return solution, Canvas(solution.puzzle, self.resolution, source.rotations, source.flips)
 
     def check_solved(self) -> None:
@@ -74,17 +75,18 @@ class Curriculum:
         """`evaluate`'s arguments for each scenario's validation puzzles."""
         if self.task:
             return [{"task": self.task, "split": "validation"}]
-        held_out = (
-            {"split": "validation"} if self._held_out is None else {"puzzles": self._held_out}
-        )
-        return [arguments | held_out | self._conditions for arguments in self.scenarios]
+        return [arguments | self._held_out | self._conditions for arguments in self.scenarios]
+
+    def validation_sources(self) -> list[PuzzleSource]:
+        """A source of each scenario's validation puzzles, for a learner that scores itself."""
+        return [PuzzleSource(**scenario | self._held_out) for scenario in self.scenarios]
 
     def describe(self) -> list[Arguments]:
         """Every argument of each scenario, as JSON, for the weights' record."""
         task = {"task": self.task.name} if self.task else {}
         return [source.describe() | self._conditions | task for source in self.sources]
 
-    def _drawn(self, rng: np.random.Generator) -> tuple[Assembly, PuzzleSource]:
+    def _draw(self, rng: np.random.Generator) -> tuple[Assembly, PuzzleSource]:
         source = self.sources[rng.integers(len(self.sources))]
         solution = source.next_entry(rng).solution
         if solution is None:

@@ -14,7 +14,7 @@ from .config import Training
 from .curriculum import Curriculum
 from .machine import mixed_precision
 
-_WARM_UP = 0.02
+_WARM_UP = 0.02  # as a share of the run
 _MOMENTUM = 0.95
 _WEIGHT_DECAY = 0.02
 _NARROWEST_HIDDEN = 16  # Narrower matrices are those of inputs and heads, which suit AdamW.
@@ -36,24 +36,26 @@ class NetworkTraining(Training):
             check_count(name, getattr(self, name), {"seed": 0, **self.minimums}.get(name, 1))
 
     def first_network(self, kind: Callable[[Any], Network], sizes: type, *others: str) -> Network:
-        """A new one, or that of `start_from`, which may also be of one of the `others` agents."""
+        """A new network, or the one in `start_from`, which may be of this agent or the `others`."""
         return load_weights(self.start_from or kind(sizes()), kind, sizes, self.name, *others)
 
 
 Options = TypeVar("Options", bound=NetworkTraining)
 
 
+@dataclass(eq=False)
 class NetworkLearner(Generic[Options, Network]):
     """Trains one network with an `Optimiser`. Subclasses add `update`, and a way to validate."""
 
-    def __init__(
-        self, config: Options, curriculum: Curriculum, device: torch.device, network: Network
-    ) -> None:
-        network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.config, self.curriculum, self.device = config, curriculum, device
-        self.network = network
-        self.trained: nn.Module = network
-        self.optimiser = Optimiser(network.parameters(), config.learning_rate)
+    config: Options
+    curriculum: Curriculum
+    device: torch.device
+    network: Network
+
+    def __post_init__(self) -> None:
+        self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.trained: nn.Module = self.network
+        self.optimiser = Optimiser(self.network.parameters(), self.config.learning_rate)
         self.optimisers = self.optimiser.parts
 
 
@@ -75,7 +77,7 @@ class Optimiser:
             parameter.grad = None
         loss.backward()
         nn.utils.clip_grad_norm_(self._parameters, 1.0)
-        # A short warm-up, then a straight fall to nothing.
+        # A short warm-up, then a linear decay to 0.
         factor = min(0.05 + progress / _WARM_UP, 1.0) * max(0.0, 1 - progress)
         for part in self.parts:
             part.param_groups[0]["lr"] = self._rate * factor
@@ -101,16 +103,16 @@ class Muon(torch.optim.Optimizer):
                 if not state:
                     state["momentum"] = torch.zeros_like(parameter)
                 momentum = state["momentum"].lerp_(parameter.grad, 1 - _MOMENTUM)
-                update = _orthogonalised(parameter.grad.lerp(momentum, _MOMENTUM).flatten(1))
+                update = _orthogonalise(parameter.grad.lerp(momentum, _MOMENTUM).flatten(1))
                 parameter.mul_(1 - rate * _WEIGHT_DECAY)
                 length = 0.2 * rate * max(update.shape) ** 0.5
                 parameter.sub_(update.view_as(parameter), alpha=length)
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
+def _orthogonalise(matrix: Tensor) -> Tensor:
     """Newton-Schulz steps, which bring every singular value near 1."""
     if len(matrix) > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
+        return _orthogonalise(matrix.T).T
     matrix = matrix / matrix.norm().clamp(min=1e-7)
     with mixed_precision(matrix.device):
         for _ in range(5):

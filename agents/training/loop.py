@@ -5,7 +5,7 @@ import signal
 import sys
 import time
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,21 +20,15 @@ from shape_assembly_env.internal.progress import progress_bar, waiting
 from shape_assembly_env.internal.storage import locked
 
 from ..weights.store import load_tensors, save_tensors, sizes_of
+from . import machine
 from .checkpoint import RunState, StopRequest, load_checkpoint, save_checkpoint
 from .config import Learner, Learning, SelfValidating, Training
 from .curriculum import Curriculum
-from .machine import (
-    agreed,
-    choose_device,
-    process_rank,
-    source_commit,
-    training_threads,
-    world_size,
-)
 
 WEIGHTS_FILE = "weights.safetensors"
 CHECKPOINT_FILE = "checkpoint.safetensors"
-_FREE_ON_RESUME = ("out", "resume", "minutes", "updates", "device", "threads", "checkpoint_minutes")
+# The options that a resumed run need not repeat.
+_MAY_CHANGE = ("out", "resume", "minutes", "updates", "device", "threads", "checkpoint_minutes")
 
 
 def train(config: Training, arguments: dict[str, Any] | None = None, command: str = "") -> Path:
@@ -45,11 +39,12 @@ def train(config: Training, arguments: dict[str, Any] | None = None, command: st
     checkpoint first, and then raise `KeyboardInterrupt` and `SystemExit`.
     """
     out = config.out or Path("runs", config.name)
-    if world_size() > 1 and not config.distributes:
+    if machine.world_size() > 1 and not config.distributes:
         raise ValueError(f"{config.name} trains in one process. Start it without torchrun.")
-    device = choose_device(config.device)
+    device = machine.choose_device(config.device)
     curriculum = Curriculum(arguments or {}, config.default_scenarios)
-    with training_threads(config.threads), process_rank(device) as rank, ExitStack() as stack:
+    with machine.training_threads(config.threads), ExitStack() as stack:
+        rank = stack.enter_context(machine.process_rank(device))
         if rank == 0:
             stack.enter_context(locked(out))
             _check_folder(out, config.resume)
@@ -60,18 +55,18 @@ def train(config: Training, arguments: dict[str, Any] | None = None, command: st
                     run = _Run(config, curriculum, device, out, command)
                 with run.stop.listening():
                     if rank == 0:
-                        run.lead()
+                        run.train_as_main()
                     else:
-                        run.follow(rank)
+                        run.train_as_worker(rank)
         except KeyboardInterrupt:
-            raise KeyboardInterrupt(_how_to_go_on(out)) from None
+            raise KeyboardInterrupt(_resume_advice(out)) from None
     if rank != 0 and run.stop.signal is not None:
         sys.exit(0)  # A failure here would have torchrun end the first process as it saves.
     if run.stop.signal == signal.SIGTERM:
-        print("Terminated.", _how_to_go_on(out), file=sys.stderr)
+        print("Terminated.", _resume_advice(out), file=sys.stderr)
         sys.exit(128 + signal.SIGTERM)  # The status that shells give a process that it ends.
     if run.stop.signal is not None:
-        raise KeyboardInterrupt(_how_to_go_on(out))
+        raise KeyboardInterrupt(_resume_advice(out))
     return out / WEIGHTS_FILE
 
 
@@ -86,13 +81,13 @@ def _check_folder(out: Path, resume: bool) -> None:
         )
 
 
-def _how_to_go_on(out: Path) -> str:
+def _resume_advice(out: Path) -> str:
     if (out / CHECKPOINT_FILE).exists():
         return f"Add --resume to go on from {out / CHECKPOINT_FILE}."
     return "There was nothing to save yet, so the same command begins again."
 
 
-def _plays(learner: Learning, task: Task) -> bool:
+def _can_play(learner: Learning, task: Task) -> bool:
     if not hasattr(learner, "agent"):
         return False
     agent = learner.agent()
@@ -100,38 +95,39 @@ def _plays(learner: Learning, task: Task) -> bool:
     return hasattr(agent, "assemble") or makes_joins == ("hide_outline" in task.conditions)
 
 
+@dataclass
 class _Run:
-    def __init__(
-        self,
-        config: Training,
-        curriculum: Curriculum,
-        device: torch.device,
-        out: Path,
-        command: str,
-    ) -> None:
-        self.config, self.curriculum, self.device, self.out = config, curriculum, device, out
+    config: Training
+    curriculum: Curriculum
+    device: torch.device
+    out: Path
+    command: str
+
+    def __post_init__(self) -> None:
+        config, curriculum, device = self.config, self.curriculum, self.device
         self.learner = config.learner(curriculum, device)
         self._measure = self.learner.measure if isinstance(self.learner, SelfValidating) else "IoU"
         if task := curriculum.task:
             self._measure = "assembled"
-            if not _plays(self.learner, task):
+            if not _can_play(self.learner, task):
                 raise ValueError(f"{config.name} cannot play {task.name}. Choose another task.")
-        options = {k: v for k, v in asdict(config).items() if k not in _FREE_ON_RESUME}
+        options = {k: v for k, v in asdict(config).items() if k not in _MAY_CHANGE}
         settings = {"agent": config.name, "trained_on": curriculum.describe(), **options}
         self.settings = json.loads(json.dumps(settings, default=str))
         self.origin = {
-            "command": command,
-            "commit": source_commit(),
+            "command": self.command,
+            "commit": machine.source_commit(),
             "device": torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu",
             "started_from": config.start_from and load_tensors(config.start_from)[1],
         }
-        self.state, self.stop = RunState(), StopRequest()
+        self.state = RunState()
+        self.stop = StopRequest()
         if config.resume:
-            self.state = load_checkpoint(out / CHECKPOINT_FILE, self.learner, self.settings)
+            self.state = load_checkpoint(self.out / CHECKPOINT_FILE, self.learner, self.settings)
         self._began = time.monotonic() - self.state.seconds
 
     def progress(self) -> float:
-        self.state.seconds = agreed(time.monotonic() - self._began, self.device)
+        self.state.seconds = machine.broadcast(time.monotonic() - self._began, self.device)
         if self.config.updates is not None:
             return self.state.updates / self.config.updates
         return self.state.seconds / (60 * self.config.minutes)
@@ -142,28 +138,29 @@ class _Run:
         rng = np.random.default_rng(np.random.SeedSequence(self.config.seed, spawn_key=key))
         torch.manual_seed(rng.integers(2**63))
         self.learner.trained.train()
-        figures = self.learner.update(min(1.0, self.progress()), rng)
+        metrics = self.learner.update(min(1.0, self.progress()), rng)
         self.state.updates += 1
-        return figures
+        return metrics
 
-    def follow(self, rank: int) -> None:
+    def train_as_worker(self, rank: int) -> None:
         """Train in step with the first process."""
-        while self._goes_on(self.progress()):
+        while self._should_continue(self.progress()):
             self.update(rank)
 
-    def lead(self) -> None:
-        """Train, and do what only one process should."""
+    def train_as_main(self) -> None:
+        """Train, and also log, validate and save, which only one process should do."""
         config, state = self.config, self.state
         curves = SummaryWriter(str(self.out), purge_step=state.updates + 1)
         with curves, progress_bar(True) as bar:
-            task, saved_at = bar.add_task("", total=1), state.seconds
+            task = bar.add_task("", total=1)
+            saved_at = state.seconds
             progress = self.progress()
             if state.updates and self._validations_due(progress) > state.validations:
                 self._validate(progress, curves, bar)  # The one that a stop cut short.
-            while self._goes_on(progress):
-                figures = self.update(0)
+            while self._should_continue(progress):
+                metrics = self.update(0)
                 progress = self.progress()
-                for name, value in figures.items():
+                for name, value in metrics.items():
                     curves.add_scalar(name, value, state.updates)
                 validates = self._validations_due(progress) > state.validations or progress >= 1
                 if validates:
@@ -174,12 +171,12 @@ class _Run:
                     saved_at = state.seconds
                     self._save_checkpoint()
                     curves.flush()
-                text = ", ".join(f"{name} {value:.3g}" for name, value in list(figures.items())[:3])
+                text = ", ".join(f"{name} {value:.3g}" for name, value in list(metrics.items())[:3])
                 bar.update(task, completed=progress, description=text)
             self._save_checkpoint()
 
-    def _goes_on(self, progress: float) -> bool:
-        return progress < 1 and not agreed(self.stop.signal is not None, self.device)
+    def _should_continue(self, progress: float) -> bool:
+        return progress < 1 and not machine.broadcast(self.stop.signal is not None, self.device)
 
     def _save_checkpoint(self) -> None:
         save_checkpoint(self.out / CHECKPOINT_FILE, self.learner, self.state, self.settings)
@@ -192,21 +189,22 @@ class _Run:
         state, scores = self.state, None
         state.validations = self._validations_due(progress) - 1
         if self.stop.signal is None:
-            with self.stop.abandoning():
+            with self.stop.interruptible():
                 scores = self._validation_scores()
         if scores is not None:
             mean = self._keep_if_best(scores)
             state.validations += 1
             curves.add_scalar(f"validation_{self._measure.lower()}", mean, state.updates)
-            standing = f"{state.seconds / 60:.1f} min, {state.updates:,} updates"
-            bar.console.print(f"{standing}: validation {self._measure} {mean:.4f}")
+            elapsed = f"{state.seconds / 60:.1f} min, {state.updates:,} updates"
+            bar.console.print(f"{elapsed}: validation {self._measure} {mean:.4f}")
 
     def _validation_scores(self) -> list[float]:
         """One for each scenario."""
         self.learner.trained.eval()
         if isinstance(self.learner, SelfValidating) and not self.curriculum.task:
             return self.learner.validate()
-        agent, episodes = cast(Learner, self.learner).agent(), self.config.validation_puzzles
+        agent = cast(Learner, self.learner).agent()
+        episodes = self.config.validation_puzzles
         summary = [
             evaluate([agent], episodes=episodes, **arguments).summary[0]
             for arguments in self.curriculum.validation()
@@ -218,7 +216,8 @@ class _Run:
 
     def _keep_if_best(self, scores: list[float]) -> float:
         """Save the weights if their mean score, which is returned, is the best so far."""
-        network, state, mean = self.learner.network, self.state, float(np.mean(scores))
+        network, state = self.learner.network, self.state
+        mean = float(np.mean(scores))
         if mean > state.best_iou:
             state.best_iou = mean
             record = {

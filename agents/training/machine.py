@@ -63,7 +63,7 @@ def process_rank(device: torch.device) -> Iterator[int]:
         distributed.destroy_process_group()
 
 
-def agreed(value: float, device: torch.device) -> float:
+def broadcast(value: float, device: torch.device) -> float:
     """The first process's value. Clocks differ, and all must stop at the same update."""
     if not distributed.is_initialized():
         return value

@@ -12,8 +12,8 @@ from shape_assembly_env import Puzzle
 from shape_assembly_env.geometry import polygons_of, ring_of
 from shape_assembly_env.internal.arrays import Array, Floats, Picture
 
-from ..strips import evenly_spaced, points_of, smoothed
-from .textures import SQUARE, Extent, filled, fixed_point, heading, noise, squarely, turned
+from ..strips import points_of, resample, smooth_ring
+from .textures import SQUARE, Extent, filled, fixed_point, heading, noise, square_heading, turned
 
 _MOST_PIECES = 40
 _PLACES_TRIED = 20
@@ -26,26 +26,26 @@ class Piece(NamedTuple):
     joined: bool = False  # Whether it belongs to the photo's built part.
 
 
-def pieces_of(rng: Generator, puzzle: Puzzle, size: float, count: int) -> list[Piece]:
+def sample_pieces(rng: Generator, puzzle: Puzzle, size: float, count: int) -> list[Piece]:
     """Random fragments, turned and bent, each round (0, 0)."""
     shapes = [polygons_of(fragment)[0] for fragment in puzzle.fragments]
     unit = float(np.sqrt(shapely.area(shapes)).mean())
     spread = 0.3 if rng.random() < 0.25 else 0.03
     turning = 0.06 if rng.random() < 0.3 else 10
-    die, busyness = _random_die(rng), max(1, rng.uniform(-2, 4))
+    die, print_scale = _random_die(rng), max(1, rng.uniform(-2, 4))
     varied: dict[int, tuple[Floats, Picture]] = {}
     pieces = []
     for index in rng.integers(len(shapes), size=count).tolist():
         if index not in varied:
-            ring = _reshaped(rng, shapes[index], unit, die)
+            ring = _reshape(rng, shapes[index], unit, die)
             image = puzzle.faces[index].image if puzzle.faces else np.ones((1, 1, 3), np.uint8)
             rows, columns = (slice(side // 4, side - side // 4) for side in image.shape[:2])
             varied[index] = ring, image[rows, columns]  # A face is black outside its outline.
         ring, image = varied[index]
-        way = squarely(rng, turning) * size / unit * rng.lognormal(0, spread)
+        way = square_heading(rng, turning) * size / unit * rng.lognormal(0, spread)
         axes = turned(np.diag(rng.lognormal((die.stretch, -die.stretch), 0.08)), way)
         # The print lies at random, so that it tells nothing of the outline.
-        zoom = turned(np.eye(2), heading(rng)) * busyness * max(image.shape[:2]) / size
+        zoom = turned(np.eye(2), heading(rng)) * print_scale * max(image.shape[:2]) / size
         middle = rng.uniform(0.3, 0.7, 2) * image.shape[1::-1]
         pieces.append(Piece(ring @ axes, image, np.column_stack([zoom, middle])))
     return pieces
@@ -60,7 +60,7 @@ def built_part(rng: Generator, puzzle: Puzzle, extent: Extent, size: float) -> l
     is_laid &= rng.random(is_laid.shape) > rng.uniform(-0.1, 0.15)
     top, left = rng.integers(-count // 2, count // 2 + 1, 2).clip(0)
     across[top], down[:, left] = sides[0], sides[0]
-    [piece] = pieces_of(rng, puzzle, size * rng.uniform(1, 3), 1)
+    [piece] = sample_pieces(rng, puzzle, size * rng.uniform(1, 3), 1)
     way, pieces = complex(*heading(rng)) * size, []
     for row, column in np.add(np.argwhere(is_laid[top:, left:]), (top, left)):
         upper, lower = across[row : row + 2, column] + [[-0.5j], [0.5j]]
@@ -89,7 +89,7 @@ def scattered(
     laid = list(first)
     for piece in first:
         cv2.fillPoly(taken, [fixed_point(piece.ring + margin)], (1,), shift=4)
-    for piece in pieces_of(rng, puzzle, size, count):
+    for piece in sample_pieces(rng, puzzle, size, count):
         places = rng.uniform(-size / 4, np.add(extent[::-1], size / 4), (_PLACES_TRIED, 2))
         places = places[_is_free(taken, piece.ring + margin, places)]
         if not len(places):
@@ -150,7 +150,7 @@ def _random_die(rng: Generator) -> _Die:
     return _Die(knobs, rng.uniform(-0.03, 0.03), rng.uniform(-0.02, 0.04), rng.uniform(-0.4, 0.5))
 
 
-def _reshaped(rng: Generator, shape: shapely.Polygon, unit: float, die: _Die) -> Floats:
+def _reshape(rng: Generator, shape: shapely.Polygon, unit: float, die: _Die) -> Floats:
     """(V, 2) round (0, 0). `unit` is a typical fragment's size."""
     middle = shape.centroid.coords[0]
     if not die.knobs:
@@ -181,5 +181,5 @@ def _jigsaw_side(rng: Generator, radius: float, way: int) -> Array:
     path = points_of(np.array([-0.5, *(knob + middle + 1j * shoulder), 0.5]))
     # There and back, which keeps the corners sharp.
     path = np.vstack([path, path[-2:0:-1]])
-    path = smoothed(evenly_spaced(path, shapely.LinearRing(path).length / 128), 1.2)
+    path = smooth_ring(resample(path, shapely.LinearRing(path).length / 128), 1.2)
     return np.asarray(path[:65] @ (1, -1j * way))

@@ -23,12 +23,13 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 
 
 def heading(rng: Generator) -> Floats:
+    """A random unit vector."""
     angle = rng.uniform(0, 2 * np.pi)
     return np.array([np.cos(angle), np.sin(angle)])
 
 
 def turned(points: Floats, way: Floats) -> Floats:
-    """With the x axis taken to `way`, which also scales."""
+    """Rotate and scale the points, such that (1, 0) goes to `way`."""
     return np.asarray(points @ np.array([way, (-way[1], way[0])]))
 
 
@@ -105,7 +106,7 @@ def filled(extent: Extent, colour: Array) -> Array:
     return cv2.merge([np.full(extent, level, np.float32) for level in colour])
 
 
-def over(below: Array, above: Array, share: Array) -> Array:
+def blend(below: Array, above: Array, share: Array) -> Array:
     """`above` is a layer or a colour, and `share` (H, W) says how much of it shows."""
     if above.ndim == 1:
         above = filled(share.shape, above)
@@ -116,13 +117,13 @@ def table(rng: Generator, extent: Extent, size: float, colour: Array) -> Array:
     """A surface mostly of this colour."""
     layer = surface(rng, extent, size, colour)
     while rng.random() < 0.35:
-        layer = _beside_another(rng, layer, size)
+        layer = _add_second_surface(rng, layer, size)
     if rng.random() < 0.2:
-        layer = over(layer, any_colour(rng), writing(rng, extent, 0.8 * size))
+        layer = blend(layer, any_colour(rng), writing(rng, extent, 0.8 * size))
     while rng.random() < 0.33:
-        layer = _with_clutter(rng, layer, size)
+        layer = _add_clutter(rng, layer, size)
     if rng.random() < 0.4:
-        layer = over(layer, any_colour(rng), _dust(rng, extent, size))
+        layer = blend(layer, any_colour(rng), _dust(rng, extent, size))
     return layer
 
 
@@ -131,7 +132,7 @@ def surface(rng: Generator, extent: Extent, size: float, colour: Array) -> Array
     kind = kinds[rng.integers(len(kinds))]
     shading = kind(rng, extent, size)
     if kind is _pattern:
-        return over(filled(extent, colour), any_colour(rng), shading)
+        return blend(filled(extent, colour), any_colour(rng), shading)
     return np.asarray(filled(extent, colour) + filled(extent, 0.12 + colour) * in_colour(shading))
 
 
@@ -179,7 +180,7 @@ def _pattern(rng: Generator, extent: Extent, size: float) -> Array:
 
 
 def _lines(rng: Generator, extent: Extent, pitch: float, width: float) -> Array:
-    way = squarely(rng) if rng.random() < 0.65 else heading(rng)
+    way = square_heading(rng) if rng.random() < 0.65 else heading(rng)
     places = (ramp(extent, each) / pitch + rng.random() for each in (way, way[::-1] * (1, -1)))
     along, across = (
         (0.5 + width / 2 - pitch * np.abs(each - np.rint(each))).clip(0, 1) for each in places
@@ -187,16 +188,17 @@ def _lines(rng: Generator, extent: Extent, pitch: float, width: float) -> Array:
     return np.asarray((along + across * (rng.random() < 0.7)) / 2)
 
 
-def squarely(rng: Generator, spread: float = 0.03) -> Floats:
+def square_heading(rng: Generator, spread: float = 0.03) -> Floats:
     """A heading. People lay things out nearly square to the picture, more often than not."""
     angle = rng.integers(4) * np.pi / 2 + rng.normal(0, spread)
     return np.array([np.cos(angle), np.sin(angle)])
 
 
-def _beside_another(rng: Generator, layer: Array, size: float) -> Array:
+def _add_second_surface(rng: Generator, layer: Array, size: float) -> Array:
     """The surface is a sheet, a mat or a tray that ends, or another lies on it."""
     extent = layer.shape[:2]
-    half, way = size * rng.uniform(2, 7, 2), squarely(rng, log_uniform(rng, 0.01, 0.5))
+    half = size * rng.uniform(2, 7, 2)
+    way = square_heading(rng, log_uniform(rng, 0.01, 0.5))
     on_edge = SQUARE[0] * (1, np.clip(rng.uniform(-2, 2), -1, 1)) * half
     ring = turned(SQUARE * half - on_edge, way)
     inwards = ring.mean(axis=0) / np.hypot(*ring.mean(axis=0))
@@ -206,20 +208,20 @@ def _beside_another(rng: Generator, layer: Array, size: float) -> Array:
     below, above = (other, layer) if sheet.mean() > 0.2 else (layer, other)
     shadow = coverage(extent, [ring + heading(rng) * size * rng.uniform(0, 0.06)])
     below = below * in_colour(1 - blurred(shadow, size * 0.02) * rng.uniform(0, 0.6))
-    layer = over(below, above, sheet)
+    layer = blend(below, above, sheet)
     if rng.random() < 0.3:  # A tray's rim, which is lit from one side.
         slope = blurred(sheet, size * rng.uniform(0.04, 0.2))
         rim = filled(extent, any_colour(rng)) * in_colour(1 + rng.normal(0, 0.5) * (slope - shadow))
-        layer = over(layer, rim, (20 * slope * (1 - slope) - 2).clip(0, 1))
+        layer = blend(layer, rim, (20 * slope * (1 - slope) - 2).clip(0, 1))
     return layer
 
 
-def artwork(rng: Generator, extent: Extent, size: float, ground: Array) -> Picture:
-    """Busy print in a few colours, often the ground's too: foliage, bars, discs and lettering.
+def artwork(rng: Generator, extent: Extent, size: float, backdrop: Array) -> Picture:
+    """Busy print in a few colours, often the background's too: foliage, bars, discs and lettering.
 
     Shapes of all sizes hide each other, as in the dead leaves model of natural images.
     """
-    colours = [ground, ground * rng.random(), *(any_colour(rng) for _ in range(3))]
+    colours = [backdrop, backdrop * rng.random(), *(any_colour(rng) for _ in range(3))]
     colours += [rng.uniform(0, 0.1, 3), rng.uniform(0.85, 1, 3)]
     palette = rng.permutation(colours)[: rng.integers(3, 8)]
     field = _mottle(rng, extent, size * log_uniform(rng, 0.02, 0.12))
@@ -227,11 +229,8 @@ def artwork(rng: Generator, extent: Extent, size: float, ground: Array) -> Pictu
     image = cv2.LUT(in_colour(128 + field * rng.uniform(10, 80)).clip(0, 255).astype("u1"), shades)
     slimness = rng.uniform(0, 1.3)
     for _ in range(int(log_uniform(rng, 1, 40) * min(8, np.prod(extent) / size**2))):
-        half = (
-            size
-            * log_uniform(rng, 0.02, 0.25)
-            * np.exp(rng.normal(slimness, 0.5) * np.array([1, -1]))
-        )
+        radius = size * log_uniform(rng, 0.02, 0.25)
+        half = radius * np.exp(rng.normal(slimness, 0.5) * np.array([1, -1]))
         ring = SQUARE * half if rng.random() < 0.6 else turned(_CIRCLE[::4] * half, heading(rng))
         path = fixed_point(ring + rng.random(2) * extent[::-1])
         colour = 255 * palette[rng.integers(len(palette))] * rng.uniform(0.7, 1.1)
@@ -241,7 +240,7 @@ def artwork(rng: Generator, extent: Extent, size: float, ground: Array) -> Pictu
         ink = writing(rng, extent, size * rng.uniform(0.5, 2))
         for width in np.sort(rng.uniform(0, size / 9, rng.integers(1, 4)))[::-1]:
             disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * int(width) + 1,) * 2)
-            layer = over(layer, any_colour(rng), cv2.dilate(ink, disc))
+            layer = blend(layer, any_colour(rng), cv2.dilate(ink, disc))
     return np.asarray((255 * layer).clip(0, 255), np.uint8)
 
 
@@ -256,7 +255,7 @@ def writing(rng: Generator, extent: Extent, size: float) -> Array:
     return ink * np.float32(1 / 255)
 
 
-def _with_clutter(rng: Generator, layer: Array, size: float) -> Array:
+def _add_clutter(rng: Generator, layer: Array, size: float) -> Array:
     """A pencil, a cable, a coin, a marker for the scale, or a lamp's foot."""
     extent, kind = layer.shape[:2], rng.random()
     if kind < 0.1:
@@ -275,13 +274,13 @@ def _with_clutter(rng: Generator, layer: Array, size: float) -> Array:
     shadow = coverage(extent, [ring + heading(rng) * size * rng.uniform(0, 0.2)])
     layer = layer * in_colour(1 - blurred(shadow, size * 0.06) * rng.uniform(0.1, 0.7))
     stripes = np.sin(ramp(extent, way[::-1] * (1, -1) * rng.uniform(20, 60) / size)) > 0
-    paint = over(filled(extent, any_colour(rng)), any_colour(rng), stripes * (kind < 0.35))
+    paint = blend(filled(extent, any_colour(rng)), any_colour(rng), stripes * (kind < 0.35))
     if kind < 0.1:  # Black and white squares, in a black frame.
         code = np.pad(np.pad(rng.random((5, 5)) < 0.5, 1), 1, constant_values=True)
         place = cv2.getAffineTransform(*np.array([4.5 * SQUARE[:3] + 4, ring[:3]], np.float32))
         shades = (0.1 + 0.75 * code).astype(np.float32)
         paint = in_colour(cv2.warpAffine(shades, place, extent[::-1], None, cv2.INTER_NEAREST))
-    return over(layer, paint, coverage(extent, [ring]))
+    return blend(layer, paint, coverage(extent, [ring]))
 
 
 def _dust(rng: Generator, extent: Extent, size: float) -> Array:
@@ -289,6 +288,7 @@ def _dust(rng: Generator, extent: Extent, size: float) -> Array:
     dust = np.zeros(extent, np.uint8)
     for start in rng.random((rng.integers(1, 30), 2)) * extent[::-1]:
         steps = rng.normal(heading(rng), 0.7, (5, 2)) * size * log_uniform(rng, 0.001, 0.04)
-        path, level = fixed_point(start + steps.cumsum(0)), int(rng.integers(40, 256))
+        path = fixed_point(start + steps.cumsum(0))
+        level = int(rng.integers(40, 256))
         cv2.polylines(dust, [path], False, (level,), 1, cv2.LINE_AA, 4)
     return dust * np.float32(1 / 255)

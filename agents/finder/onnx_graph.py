@@ -1,4 +1,4 @@
-"""A graph of operators, as an ONNX model: see onnx.proto for the numbers of the fields.
+"""Writes a graph of operators as an ONNX model. See onnx.proto for the numbers of the fields.
 
 The `onnx` package would write it too, but takes longer to import than a photo takes to read.
 """
