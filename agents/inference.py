@@ -52,11 +52,12 @@ class ArgmaxAgent:
         return Explanation(selection.cpu().numpy(), placement.cpu().numpy())
 
     def _present(self, obs: Observation) -> Flags:
-        """(1, candidates)."""
+        """(1, candidates): whether each one's fragment is still to be placed."""
         available = obs["available"][None, : len(self._canvas.puzzle.fragments)] > 0
         return available.repeat(self._canvas.orientations, 1)
 
-    def _likeliest(self, selection: Tensor, placement: Tensor) -> Ints:
+    def _argmax_action(self, selection: Tensor, placement: Tensor) -> Ints:
+        """The likeliest action. The logits are kept for `explain`."""
         self._selection, self._placement = selection.flatten(), placement.flatten()
         fragment, orientation = divmod(int(selection.argmax()), self._canvas.orientations)
         row, column = divmod(int(placement.argmax()), self._canvas.resolution)

@@ -9,7 +9,7 @@ import numpy as np
 from shape_assembly_env import Assembly, Canvas
 
 from .frn.agent import FRN_AGENTS, FrnAgent
-from .frn.dataset import Lessons, make_lessons, solution_episode
+from .frn.dataset import Lessons, demonstrate, make_batch
 from .frn.network import Frn, FrnConfig, FrnOutputs
 from .frn_vertex.agent import CORNER_AGENTS, FrnVertexAgent
 from .frn_vertex.dataset import corner_lessons
@@ -62,9 +62,7 @@ def frn_lessons(
     """
     config = network.config
     episodes = [
-        solution_episode(
-            solution, Canvas(solution.puzzle, config.resolution), by_corners=config.corners
-        )
+        demonstrate(solution, Canvas(solution.puzzle, config.resolution), by_corners=config.corners)
         for solution in solutions
     ]
-    return make_lessons(episodes, jitter, rng).to(next(network.parameters()).device)
+    return make_batch(episodes, jitter, rng).to(next(network.parameters()).device)

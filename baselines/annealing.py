@@ -9,9 +9,9 @@ from shape_assembly_env.internal.checks import check_count
 from .objective import Objective
 
 _CHAINS = 64
-_HOT, _COLD = 0.08, 1e-5  # As shares of a typical fragment's worth of IoU.
-_WIDE, _NARROW = 0.2, 0.004  # The first and last moves' spread, as shares of the canvas.
-_LEAP = 0.15  # The chance that a move changes the fragment, or its orientation.
+_TEMPERATURES = (0.08, 1e-5)  # The first and last, as shares of a typical fragment's IoU.
+_SPREADS = (0.2, 0.004)  # Of the first and last moves, as shares of the canvas.
+_JUMP_PROBABILITY = 0.15  # that a move changes the fragment, or its orientation
 
 
 class Annealing:
@@ -31,13 +31,13 @@ class Annealing:
         objective = Objective(self._canvas, assembly, self._rng)
         chains = min(_CHAINS, self._evaluations)
         rounds = self._evaluations // chains - 1
-        current = objective.anywhere(chains)
+        current = objective.sample_uniform(chains)
         values = objective(current)
         best, best_value = current[values.argmax()].copy(), values.max()
-        temperatures = np.geomspace(_HOT, _COLD, rounds) / len(assembly.poses)
-        spreads = np.geomspace(_WIDE, _NARROW, rounds)
+        temperatures = np.geomspace(*_TEMPERATURES, rounds) / len(assembly.poses)
+        spreads = np.geomspace(*_SPREADS, rounds)
         for temperature, spread in zip(temperatures, spreads, strict=True):
-            proposed = objective.near(current, spread, leap=_LEAP)
+            proposed = objective.perturb(current, spread, _JUMP_PROBABILITY)
             gains = objective(proposed) - values
             accepted = gains > -temperature * self._rng.exponential(size=chains)
             current[accepted] = proposed[accepted]

@@ -40,12 +40,12 @@ class BayesianOptimisation:
     def act(self, obs: Observation, assembly: Assembly) -> Ints:
         objective = Objective(self._canvas, assembly, self._rng)
         rounds = self._evaluations * 3 // 4 // _BATCH
-        tried = objective.anywhere(self._evaluations - rounds * _BATCH)
+        tried = objective.sample_uniform(self._evaluations - rounds * _BATCH)
         values = objective(tried)
         for spread in np.geomspace(0.25, 0.015, rounds):
             elite = tried[self._rng.choice(values.argsort()[-_ELITE:], _BATCH * _POOL)]
-            proposals = objective.near(elite, spread, leap=0.2)
-            proposals[::3] = objective.anywhere(len(proposals[::3]))
+            proposals = objective.perturb(elite, spread, jump_probability=0.2)
+            proposals[::3] = objective.sample_uniform(len(proposals[::3]))
             bounds = self._upper_bounds(tried, values, proposals).reshape(_BATCH, _POOL)
             batch = proposals[np.arange(_BATCH) * _POOL + bounds.argmax(1)]
             tried, values = np.concatenate([tried, batch]), np.append(values, objective(batch))

@@ -10,14 +10,11 @@ from shape_assembly_env import Pose, Puzzle
 from shape_assembly_env.geometry import box_centre, polygons_of, ring_of
 from shape_assembly_env.internal.arrays import Array, Floats, Ints
 
-# In sizes of a typical fragment: smaller bends are no corners, and shorter edges say too little.
-_BEND, _SHORTEST = 0.02, 0.2
-# Each edge is tried against so many of the next longer ones.
-_RIVALS = 32
-# What a radian of kink beside a seam costs, where a factor of e in length costs 1.
-_KINK = 0.5
-# In radians: edges this near to opposite can be glued where fragments may not turn.
-_OPPOSITE = 0.1
+_LEAST_BEND = 0.02  # In sizes of a typical fragment. Smaller bends are no corners,
+_SHORTEST_EDGE = 0.2  # and shorter edges say too little.
+_LENGTH_NEIGHBOURS = 32  # Each edge is tried against so many of the next longer ones.
+_KINK_COST = 0.5  # of a radian of kink beside a seam, where a factor of e in length costs 1
+_MOST_TURN = 0.1  # In radians, between two edges that are glued where fragments may not turn.
 
 
 class _Edges(NamedTuple):
@@ -34,7 +31,9 @@ class Gluing:
     aids = "none"
 
     def assemble(self, puzzle: Puzzle, rng: np.random.Generator) -> list[Pose]:
-        edges, count, fixed = _long_edges(puzzle), len(puzzle.fragments), puzzle.rotations == 1
+        edges = _long_edges(puzzle)
+        count = len(puzzle.fragments)
+        fixed = puzzle.rotations == 1
         # A fragment's point z lies at turn * z + shift.
         groups, turns, shifts = np.arange(count), np.ones(count, complex), np.zeros(count, complex)
         used = np.zeros(len(edges.owners), bool)
@@ -42,7 +41,7 @@ class Gluing:
             owners = edges.owners[pair]
             (held, moved), ways = groups[owners], turns[owners] * edges.ways[pair]
             angle = np.angle(-ways[0] / ways[1])
-            if held == moved or used[pair].any() or (fixed and abs(angle) > _OPPOSITE):
+            if held == moved or used[pair].any() or (fixed and abs(angle) > _MOST_TURN):
                 continue
             turn, group = 1 if fixed else np.exp(1j * angle), groups == moved
             middles = turns[owners] * edges.middles[pair] + shifts[owners]
@@ -57,14 +56,14 @@ class Gluing:
 
 def _long_edges(puzzle: Puzzle) -> _Edges:
     size, parts = math.sqrt(np.median(shapely.area(puzzle.fragments))), []
-    for owner, fragment in enumerate(shapely.simplify(puzzle.fragments, _BEND * size)):
+    for owner, fragment in enumerate(shapely.simplify(puzzle.fragments, _LEAST_BEND * size)):
         corners = ring_of(max(polygons_of(fragment), key=shapely.area)) @ (1, 1j)
         ways = np.roll(corners, -1) - corners
         bends = np.angle(ways / np.roll(ways, 1))
         at_both_ends = np.column_stack([bends, np.roll(bends, -1)])
         parts.append((np.full(len(ways), owner), corners + ways / 2, ways, at_both_ends))
     columns: list[Array] = [np.concatenate(each) for each in zip(*parts, strict=True)]
-    long = np.abs(_Edges(*columns).ways) > _SHORTEST * size
+    long = np.abs(_Edges(*columns).ways) > _SHORTEST_EDGE * size
     return _Edges(*(each[long] for each in columns))
 
 
@@ -72,9 +71,9 @@ def _most_alike_first(edges: _Edges) -> Ints:
     """(P, 2) pairs of edges. The best have one length, and outlines that run straight past."""
     lengths = np.log(np.abs(edges.ways))
     order = lengths.argsort(kind="stable")
-    pairs = np.vstack([np.column_stack([order[:-k], order[k:]]) for k in range(1, _RIVALS + 1)])
+    distances = range(1, _LENGTH_NEIGHBOURS + 1)
+    pairs = np.vstack([np.column_stack([order[:-k], order[k:]]) for k in distances])
     first, second = pairs.T
     kinks = np.abs(edges.bends[first] + edges.bends[second, ::-1] - np.pi).sum(1)
-    costs = lengths[second] - lengths[first] + _KINK * kinks
-    ranked: Ints = pairs[costs.argsort(kind="stable")]
-    return ranked
+    costs = lengths[second] - lengths[first] + _KINK_COST * kinks
+    return np.asarray(pairs[costs.argsort(kind="stable")])

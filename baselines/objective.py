@@ -23,16 +23,16 @@ class Objective:
         iou = self.canvas.score(self._assembly, placements[:, :axes])
         return np.asarray(iou + TIE_BREAK * outwards)
 
-    def anywhere(self, count: int) -> Ints:
+    def sample_uniform(self, count: int) -> Ints:
         side, rng = self.canvas.resolution, self._rng
         rest = rng.integers((side, side, self.canvas.orientations), size=(count, 3))
         return np.column_stack([rng.choice(self._fragments, count), rest])
 
-    def near(self, placements: Ints, spread: float, leap: float) -> Ints:
-        """Move each by about `spread` of the canvas; by chance `leap`, swap or turn it."""
+    def perturb(self, placements: Ints, spread: float, jump_probability: float) -> Ints:
+        """Move each by about `spread` of the canvas; and at times swap or turn it."""
         side, rng = self.canvas.resolution, self._rng
-        leaps = rng.random(placements.shape) < leap
-        moved = np.where(leaps, self.anywhere(len(placements)), placements)
+        jumps = rng.random(placements.shape) < jump_probability
+        moved = np.where(jumps, self.sample_uniform(len(placements)), placements)
         pixels = rng.normal(placements[:, 1:3], max(0.8, spread * side))
         moved[:, 1:3] = np.rint(pixels).clip(0, side - 1)
         return moved

@@ -16,10 +16,10 @@ from shape_assembly_agents.frn_vertex.board import (
     STRETCHES,
     TURNS,
     CornerBoard,
-    Move,
+    CornerMove,
     convex_corners,
-    padded,
-    regrown,
+    pad_batch,
+    regrow,
 )
 from shape_assembly_agents.frn_vertex.cuts import block_cuts, line_cuts, random_hulls
 from shape_assembly_agents.frn_vertex.dataset import Teacher
@@ -52,11 +52,11 @@ def test_an_edge_of_the_gap_shows_where_two_placed_fragments_meet():
     assert unit * bottom_left[STRETCHES] == pytest.approx([1, 3])
 
 
-def taught_assembly(solution):
+def teachers_assembly(solution):
     teacher, poses = Teacher(solution), [None] * len(solution.poses)
     for _ in solution.poses:
-        rightness = teacher.rightness()
-        move = Move(*np.unravel_index(rightness.argmax(), rightness.shape))
+        log_weights = teacher.log_weights()
+        move = CornerMove(*np.unravel_index(log_weights.argmax(), log_weights.shape))
         fragment, poses[fragment] = teacher.board.pose(move)
         teacher.play(move)
     return Assembly(solution.puzzle, poses)
@@ -75,13 +75,13 @@ def taught_assembly(solution):
 )
 def test_corner_moves_can_rebuild_a_solution_exactly(scenario):
     for seed in range(3):
-        assert taught_assembly(solution_of(seed, **scenario)).iou > 0.9999
+        assert teachers_assembly(solution_of(seed, **scenario)).iou > 0.9999
 
 
 def test_worn_fragments_get_their_area_back_and_keep_their_tips():
     needle = shapely.Polygon([(0, 0), (9, 0), (0, 0.5)])
     worn = np.array([RING, needle.reverse(), L_SHAPE])
-    grown = regrown(worn, 0.2)
+    grown = regrow(worn, 0.2)
     assert shapely.area(grown).sum() - shapely.area(worn).sum() == pytest.approx(0.2, rel=0.01)
     assert shapely.contains(grown, worn).all()
     assert shapely.hausdorff_distance(grown, worn).max() < 0.01
@@ -89,14 +89,14 @@ def test_worn_fragments_get_their_area_back_and_keep_their_tips():
 
 def test_wear_does_not_add_up_along_the_moves():
     solution = solution_of(cuts="crossing", num_fragments=16, noise=0.005, rotations="free")
-    assembly = taught_assembly(solution)
+    assembly = teachers_assembly(solution)
     assert score(assembly, solution).recall == 1 and assembly.iou > solution.iou - 0.003
 
 
 def test_the_teacher_accepts_every_turn_of_a_symmetric_target():
     def right_pairs(rotations):
-        rightness = Teacher(solution_of(rotations=rotations)).rightness()
-        return (rightness.max(2) > -1).sum()
+        log_weights = Teacher(solution_of(rotations=rotations)).log_weights()
+        return (log_weights.max(2) > -1).sum()
 
     assert [right_pairs(1), right_pairs(2), right_pairs("free")] == [4, 8, 16]
 
@@ -106,19 +106,19 @@ def test_the_network_is_blind_to_order_padding_and_how_fragments_arrive_turned()
     torch.manual_seed(0)
     network, puzzle = CornerNetwork().eval(), solution_of(rotations="free").puzzle
     obs = CornerBoard(puzzle).observation()
-    plain = network(tensors_for(network, padded([obs])))
+    plain = network(tensors_for(network, pad_batch([obs])))
     assert plain.logits.std() > 1e-3
 
     order = np.random.default_rng(0).permutation(32)
     shuffled = obs | {"fragment_corners": obs["fragment_corners"][order]}
-    batch = padded([shuffled], {"fragment_corners": 40, "gap_corners": 9})
+    batch = pad_batch([shuffled], {"fragment_corners": 40, "gap_corners": 9})
     logits, values, _ = network(tensors_for(network, batch))
     torch.testing.assert_close((logits[:, :32, :4], values), (plain.logits[:, order], plain.values))
     assert logits.flatten().softmax(0).view_as(logits)[:, :32, :4].sum() == pytest.approx(1)
 
     turned = [Pose(5, 0, 37 * k).apply(each) for k, each in enumerate(puzzle.fragments)]
     obs = CornerBoard(Puzzle(puzzle.target, turned, "free")).observation()
-    logits = network.logits(tensors_for(network, padded([obs])))
+    logits = network.logits(tensors_for(network, pad_batch([obs])))
     expected = plain.logits.flatten().sort().values
     torch.testing.assert_close(logits.flatten().sort().values, expected, atol=1e-3, rtol=0)
 
@@ -181,8 +181,8 @@ def test_the_policy_scores_its_actions_alike_and_reloads():
     model.learn(16).save("model")
     model.policy.save("policy")
     obs, _ = model.policy.obs_to_tensor(model.env.reset())
-    actions, values, log_chances = model.policy(obs)
+    actions, values, log_probs = model.policy(obs)
     for policy in (PPO.load("model").policy, CornerPolicy.load("policy")):
-        torch.testing.assert_close(policy.evaluate_actions(obs, actions)[:2], (values, log_chances))
+        torch.testing.assert_close(policy.evaluate_actions(obs, actions)[:2], (values, log_probs))
     with pytest.raises(ValueError, match="needs the wrapper CornerActions"):
         PPO(CornerPolicy, make())

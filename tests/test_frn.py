@@ -3,18 +3,18 @@ import pytest
 import torch
 from helpers import solution_of
 
-from shape_assembly_agents.frn.corner import shifted
-from shape_assembly_agents.frn.dataset import make_lessons, solution_episode
+from shape_assembly_agents.frn.corner import shift_maps
+from shape_assembly_agents.frn.dataset import demonstrate, make_batch
 from shape_assembly_agents.frn.fram import AGGREGATIONS
 from shape_assembly_agents.frn.network import Frn, FrnConfig
-from shape_assembly_agents.frn.training import with_mistake
+from shape_assembly_agents.frn.training import inject_mistake
 from shape_assembly_agents.training.learner import Optimiser
 from shape_assembly_env import Assembly, Canvas, make_agent
 
 
 def episode_of(seed=0, resolution=128, **scenario):
     solution = solution_of(seed, **scenario)
-    return solution_episode(solution, Canvas(solution.puzzle, resolution))
+    return demonstrate(solution, Canvas(solution.puzzle, resolution))
 
 
 @torch.no_grad()
@@ -27,7 +27,7 @@ def outputs(network, remaining, pictures, present, chosen):
 def test_proposition_1_holds_and_padding_changes_nothing(aggregation):
     torch.manual_seed(0)
     network = Frn(FrnConfig(aggregation=aggregation)).eval()
-    lessons = make_lessons([episode_of()], 0, np.random.default_rng(0))
+    lessons = make_batch([episode_of()], 0, np.random.default_rng(0))
     remaining, pictures, present = (
         lessons.remaining[2:3],
         lessons.pictures,
@@ -52,7 +52,7 @@ def test_training_overfits_a_toy():
     torch.manual_seed(0)
     network = Frn(FrnConfig(resolution=32, view=32, channels=(16, 32), width=32, hidden=64))
     episodes = [episode_of(seed, 32, num_fragments=4) for seed in range(2)]
-    lessons = make_lessons(episodes, 0, np.random.default_rng(0))
+    lessons = make_batch(episodes, 0, np.random.default_rng(0))
     optimiser = Optimiser(network.parameters(), 1e-2)
     for update in range(120):
         optimiser.step(sum(network.losses(lessons)), update / 120)
@@ -66,12 +66,15 @@ def test_training_overfits_a_toy():
 def test_a_map_is_shifted_by_fractions_of_a_pixel():
     rows, columns = torch.meshgrid(torch.arange(32.0), torch.arange(32.0), indexing="ij")
     peaked = -((rows - 20.3) ** 2 + (columns - 9.3) ** 2)
-    assert divmod(int(shifted(peaked[None], torch.tensor([[4.9, -3.3]])).argmax()), 32) == (15, 13)
+    assert divmod(int(shift_maps(peaked[None], torch.tensor([[4.9, -3.3]])).argmax()), 32) == (
+        15,
+        13,
+    )
 
 
 def test_a_mistake_is_played_but_never_taught():
     right, network = episode_of(), make_agent("frn").network
-    canvas, labels, played = with_mistake(network, right, np.random.default_rng(0))
+    canvas, labels, played = inject_mistake(network, right, np.random.default_rng(0))
     (at,) = [i for i in range(8) if labels[i].candidate != played[i].candidate]
     assert labels[at].candidate == right.labels[at].candidate
     poses = {step.candidate: canvas.pose([step.candidate, *step.pixel.round()]) for step in played}

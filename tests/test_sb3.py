@@ -134,9 +134,9 @@ def test_our_policy_starts_uniform_scores_its_actions_alike_and_reloads(turning)
     uniform = -np.log(env.action_space.nvec.prod())
     assert model.policy(obs)[2].tolist() == pytest.approx([uniform] * 4, abs=1e-3)
     assert_updates(model, 32)
-    actions, _, chances = model.policy(obs)
+    actions, _, probabilities = model.policy(obs)
     model.save("model")
-    assert torch.allclose(PPO.load("model").policy.evaluate_actions(obs, actions)[1], chances)
+    assert torch.allclose(PPO.load("model").policy.evaluate_actions(obs, actions)[1], probabilities)
 
 
 def test_our_policy_saves_and_loads_by_itself_with_its_options():

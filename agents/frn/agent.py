@@ -37,7 +37,7 @@ class FrnAgent(ArgmaxAgent):
             relations = network.relate(remaining, self._codes[None], present)
             selection = network.select(relations)
             placement = network.locate(relations, selection.argmax(1))
-        return self._likeliest(selection, placement)
+        return self._argmax_action(selection, placement)
 
 
 class FrnPaperAgent(FrnAgent):

@@ -18,24 +18,24 @@ _REACH = 1.5  # How far a cell may point, in cells.
 _EDGE_WEIGHT = 20
 
 
-class Corners(NamedTuple):
-    """Each of the finest map's cells makes a guess."""
+class CornerPrediction(NamedTuple):
+    """Each cell of the finest feature map predicts the corner's position."""
 
-    log_chances: Tensor  # (B, cells)
-    guesses: Tensor  # (B, cells, 2) row and column in pixels, from the picture's centre
+    log_probs: Tensor  # (B, cells)
+    positions: Tensor  # (B, cells, 2) row and column in pixels, from the picture's centre
     edges: Tensor  # (B, 4) the directions of the corner's two edges; only training uses them
 
     def likeliest(self) -> Tensor:
-        return self.guesses[torch.arange(len(self.guesses)), self.log_chances.argmax(1)]
+        return self.positions[torch.arange(len(self.positions)), self.log_probs.argmax(1)]
 
-    def loss(self, truth: Tensor, spread: float) -> Tensor:
-        """That of a mixture of Laplace distributions, `spread` pixels wide, against (B, 2 + 4)."""
-        distances = (self.guesses - truth[:, None, :2]).abs().sum(-1)
-        pointing = -(self.log_chances - distances / spread).logsumexp(1).mean()
-        return pointing + _EDGE_WEIGHT * functional.l1_loss(self.edges, truth[:, 2:])
+    def loss(self, labels: Tensor, spread: float) -> Tensor:
+        """The log loss of a Laplace mixture, `spread` pixels wide. Labels are (B, 2 + 4)."""
+        distances = (self.positions - labels[:, None, :2]).abs().sum(-1)
+        pointing = -(self.log_probs - distances / spread).logsumexp(1).mean()
+        return pointing + _EDGE_WEIGHT * functional.l1_loss(self.edges, labels[:, 2:])
 
 
-class CornerFinder(nn.Module):
+class CornerPointer(nn.Module):
     cells: Tensor
 
     def __init__(self, channels: Sequence[int], width: int, grid: int, resolution: int) -> None:
@@ -44,27 +44,28 @@ class CornerFinder(nn.Module):
         axis = (torch.arange(grid) + 0.5) * self._cell - resolution / 2
         self.register_buffer("cells", torch.cartesian_prod(axis, axis), persistent=False)
         self.pointer = nn.Conv2d(channels[0], 3, 3, padding=1)
-        self.lean = nn.Parameter(torch.zeros(2))
+        self.lean = nn.Parameter(torch.zeros(2))  # A bias that is linear in a cell's position.
         self.reader = perceptron(sum(channels) + 2, width, width)
         self.edges = nn.Linear(width, 4)
 
-    def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, Corners]:
+    def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, CornerPrediction]:
         """From feature maps, finest first, to the (B, D) features at the corner, and the corner."""
         pointed = self.pointer(maps[0]).float().flatten(2).mT
-        guesses = self.cells + _REACH * self._cell * pointed[..., 1:].tanh()
+        positions = self.cells + _REACH * self._cell * pointed[..., 1:].tanh()
         logits = pointed[..., 0] + (self.cells * self.lean).sum(1)
-        chances = logits.softmax(1)
-        read = [(chances[..., None] * guesses).sum(1) * (4 / self._resolution)]
-        weights = chances.view(-1, 1, *maps[0].shape[2:])
+        probabilities = logits.softmax(1)
+        read = [(probabilities[..., None] * positions).sum(1) * (4 / self._resolution)]
+        weights = probabilities.view(-1, 1, *maps[0].shape[2:])
         for features in maps:
             scale = weights.shape[2] // features.shape[2]
             coarse = functional.avg_pool2d(weights, scale, divisor_override=1)
             read.append((coarse.flatten(2) @ features.flatten(2).mT)[:, 0].float())
         vectors = self.reader(torch.cat(read, 1))
-        return vectors, Corners(logits.log_softmax(1), guesses, self.edges(vectors).float())
+        edges = self.edges(vectors).float()
+        return vectors, CornerPrediction(logits.log_softmax(1), positions, edges)
 
 
-def shifted(maps: Tensor, offsets: Tensor) -> Tensor:
+def shift_maps(maps: Tensor, offsets: Tensor) -> Tensor:
     """Read (B, R, R) logits at each pixel plus its map's (B, 2) offset. Outside is least likely."""
     side = maps.shape[1]
     axis = torch.arange(side, device=maps.device)

@@ -1,6 +1,6 @@
-"""Teaching episodes: a solution laid down from the bottom left to the top right."""
+"""FRN's training data: a solution laid down from the bottom left to the top right."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,8 +24,8 @@ class Step(NamedTuple):
     pixel: Floats  # row and column, before rounding
 
 
-class Episode(NamedTuple):
-    """At each state, what the network should do, and what is done."""
+class Demonstration(NamedTuple):
+    """An episode. For each state, the step that the network should take, and the one played."""
 
     canvas: Canvas
     labels: list[Step]
@@ -69,7 +69,7 @@ def teaching_order(solution: Assembly, canvas: Canvas, by_corners: bool) -> list
     return sorted(keys, key=keys.__getitem__)
 
 
-def _corners(canvas: Canvas) -> Iterator[Floats]:
+def _corner_labels(canvas: Canvas) -> Iterator[Floats]:
     """Each picture's bottom-left corner, as row and column from its centre, and its edges."""
     for fragment in canvas.puzzle.fragments:
         hull = shapely.get_coordinates(fragment.convex_hull)[:-1]
@@ -83,29 +83,32 @@ def _corners(canvas: Canvas) -> Iterator[Floats]:
             yield np.append(place, edges / np.hypot(*edges.T)[:, None])
 
 
-def solution_episode(solution: Assembly, canvas: Canvas, by_corners: bool = True) -> Episode:
+def demonstrate(solution: Assembly, canvas: Canvas, by_corners: bool = True) -> Demonstration:
     steps = []
     for fragment in teaching_order(solution, canvas, by_corners):
         pose = solution.poses[fragment]
         assert pose is not None
         candidate = fragment * canvas.orientations + canvas.orientation(pose)
         steps.append(Step(candidate, canvas.exact_pixel(fragment, pose)))
-    return Episode(canvas, steps, steps)
+    return Demonstration(canvas, steps, steps)
 
 
-def make_lessons(episodes: Sequence[Episode], jitter: float, rng: np.random.Generator) -> Lessons:
+def make_batch(episodes: list[Demonstration], jitter: float, rng: np.random.Generator) -> Lessons:
     """Every state of each episode. Earlier placements stray by up to `jitter` pixels (sigma)."""
     most = max(len(canvas.puzzle.fragments) * canvas.orientations for canvas, _, _ in episodes)
     pictures: list[Picture] = []
     corners: list[Floats] = []
     states = []
     for canvas, labels, played in episodes:
-        first, orientations = len(pictures), canvas.orientations
+        first = len(pictures)
+        orientations = canvas.orientations
         count = len(canvas.puzzle.fragments) * orientations
         pictures.extend(all_pictures(canvas))
-        corners.extend(_corners(canvas))
-        candidates, present = first + np.arange(most) % count, np.arange(most) < count
-        remaining, sigma = canvas.target_picture(), jitter * rng.random()
+        corners.extend(_corner_labels(canvas))
+        candidates = first + np.arange(most) % count
+        present = np.arange(most) < count
+        remaining = canvas.target_picture()
+        sigma = jitter * rng.random()
         for (chosen, pixel), step in zip(labels, played, strict=True):
             states.append((remaining, candidates, present.copy(), chosen, pixel.astype(np.float32)))
             row, column = np.rint(rng.normal(step.pixel, sigma)).astype(int)

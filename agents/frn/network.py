@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..training.machine import mixed_precision
-from .corner import CornerFinder, Corners, shifted
+from .corner import CornerPointer, CornerPrediction, shift_maps
 from .dataset import Lessons
 from .fram import Fram, perceptron
 
@@ -51,20 +51,20 @@ class FrnConfig:
 class Encoded(NamedTuple):
     vectors: Tensor  # (B, D)
     maps: list[Tensor]  # finest first
-    corners: Corners | None
+    corners: CornerPrediction | None
 
     def codes(self) -> Tensor:
-        """(B, D + 2) all that is kept of a candidate: its vector, then its corner or its centre."""
+        """(B, D + 2) each candidate's embedding, and then its anchor: its corner or centre."""
         if self.corners is None:
             return functional.pad(self.vectors, (0, 2))
         return torch.cat([self.vectors, self.corners.likeliest().detach()], 1)
 
 
-class Relations(NamedTuple):
+class FrnRelations(NamedTuple):
     """What selection and placement share."""
 
     remaining: Encoded
-    handles: Tensor  # (B, N, 2) the point of each candidate that the decoder places
+    anchors: Tensor  # (B, N, 2) the point of each candidate that the decoder places
     candidates: Tensor  # (B, N, 3 D) each one's own vector, its related one, and the summary
     present: Tensor  # (B, N)
     tokens: Tensor  # (B, N, D) what FRAM was given
@@ -126,8 +126,10 @@ class Frn(nn.Module):
             codes = fragments.codes()[lessons.candidates]
             relations = self.relate(lessons.remaining, codes, lessons.present)
             selection = self.select(relations)
-            maps = self._locate_handle(relations, lessons.chosen)
-        blur, places, pointing = max(blur, 1e-3), lessons.pixels, maps.new_zeros(())
+            maps = self._locate_anchor(relations, lessons.chosen)
+        blur = max(blur, 1e-3)
+        places = lessons.pixels
+        pointing = maps.new_zeros(())
         if fragments.corners and relations.remaining.corners:
             corners = lessons.corners[lessons.candidates.gather(1, lessons.chosen[:, None])[:, 0]]
             places = places + corners[:, :2]
@@ -146,27 +148,27 @@ class Frn(nn.Module):
         encoded: Encoded = self.fragment_encoder(pictures)
         return encoded
 
-    def relate(self, remaining: Tensor, codes: Tensor, present: Tensor) -> Relations:
+    def relate(self, remaining: Tensor, codes: Tensor, present: Tensor) -> FrnRelations:
         """From (B, R, R) uint8 remaining shapes, (B, N, D + 2) codes and their (B, N) mask."""
         shape: Encoded = self.remaining_encoder(remaining)
-        vectors, handles = codes[..., :-2], codes[..., -2:]
+        vectors, anchors = codes[..., :-2], codes[..., -2:]
         tokens = self.tokeniser(torch.cat([vectors, shape.vectors[:, None].expand_as(vectors)], -1))
         related, summary = self.fram(tokens, present)
         candidates = torch.cat([vectors, related, summary[:, None].expand_as(related)], -1)
-        return Relations(shape, handles, candidates, present, tokens)
+        return FrnRelations(shape, anchors, candidates, present, tokens)
 
-    def select(self, relations: Relations) -> Tensor:
+    def select(self, relations: FrnRelations) -> Tensor:
         """FRN-Sel: (B, N) logits."""
         logits: Tensor = self.selector(relations.candidates)[..., 0].float()
         return logits.masked_fill(~relations.present, -torch.inf)
 
-    def locate(self, relations: Relations, chosen: Tensor) -> Tensor:
+    def locate(self, relations: FrnRelations, chosen: Tensor) -> Tensor:
         """FRN-Loc: (B, R, R) logits for the (B,) chosen candidates."""
-        maps = self._locate_handle(relations, chosen)
-        handles = relations.handles[torch.arange(len(chosen)), chosen]
-        return shifted(maps, handles) if self.config.corners else maps
+        maps = self._locate_anchor(relations, chosen)
+        anchors = relations.anchors[torch.arange(len(chosen)), chosen]
+        return shift_maps(maps, anchors) if self.config.corners else maps
 
-    def _locate_handle(self, relations: Relations, chosen: Tensor) -> Tensor:
+    def _locate_anchor(self, relations: FrnRelations, chosen: Tensor) -> Tensor:
         candidate = relations.candidates[torch.arange(len(chosen)), chosen]
         logits: Tensor = self.decoder(relations.remaining.maps, candidate)
         return logits.float()
@@ -191,7 +193,7 @@ class Encoder(nn.Module):
         self.head = nn.Linear(_bottleneck_size(config), config.width)
         self.norm = nn.LayerNorm(config.width)
         sizes = config.channels, config.width, config.grid, config.resolution
-        self.finder = CornerFinder(*sizes) if config.corners else None
+        self.finder = CornerPointer(*sizes) if config.corners else None
 
     def forward(self, pictures: Tensor) -> Encoded:
         small = functional.adaptive_avg_pool2d(pictures.float(), self.view)

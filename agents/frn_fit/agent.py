@@ -11,14 +11,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shape_assembly_baselines.fit.beam import BeamAgent, Position
+from shape_assembly_baselines.fit.beam import BeamAgent, BeamState
 from shape_assembly_baselines.fit.maps import Places
 from shape_assembly_env import Canvas, Explanation, Puzzle
+from shape_assembly_env.internal.arrays import Ints
 
 from ..frn.fram import Fram, perceptron
 from ..inference import playing, tensor_for
 from ..weights.store import WeightsPath, load_weights
-from .features import BANDS, FACTS, REACH, SECTORS, WINDOW, Candidates, Describer
+from .features import BANDS, REACH, SCALARS, SECTORS, WINDOW, FeatureExtractor, FitInputs
 
 
 @dataclass(frozen=True)
@@ -38,26 +39,26 @@ class FitNetwork(nn.Module):
         self.outline_layers = nn.ModuleList(
             nn.Linear(4 * inputs, channels) for inputs in (BANDS + 1, channels)
         )
-        inputs = 2 * channels + 2 * WINDOW**2 + 2 + FACTS
+        inputs = 2 * channels + 2 * WINDOW**2 + 2 + SCALARS
         self.tokeniser = perceptron(inputs, config.hidden, width)
         self.fram = Fram(width, config.hidden, config.heads, config.layers)
         self.selector = perceptron(2 * width, width, 1)
         self.locator = perceptron(width + 2 * WINDOW**2, config.hidden, WINDOW**2)
 
-    def forward(self, described: Sequence[Candidates]) -> tuple[Tensor, Tensor]:
+    def forward(self, states: Sequence[FitInputs]) -> tuple[Tensor, Tensor]:
         """(B, K) log-odds that each candidate is right, and (B, K, WINDOW²) logits to move it."""
-        batch = Candidates(*map(np.stack, zip(*described, strict=True)))
-        present, maps, outlines, facts = (tensor_for(self, array) for array in batch[2:])
+        batch = FitInputs(*map(np.stack, zip(*states, strict=True)))
+        maps, outlines, scalars, present = (tensor_for(self, array) for array in batch[2:])
         at_peak = maps[..., REACH, REACH]
         # Neighbouring pixels differ by about a percent, so the network gets the differences.
         scales = maps.new_tensor([25, 6]).view(2, 1, 1)
         slopes = ((maps - at_peak[..., None, None]) * scales).flatten(2).clamp(-4, 4)
         levels = torch.stack([(1.003 - at_peak[..., 0]).log() + 4, 4 * at_peak[..., 1] - 2], -1)
-        tokens = self.tokeniser(torch.cat([self._encode(outlines), slopes, levels, facts], -1))
+        tokens = self.tokeniser(torch.cat([self._encode(outlines), slopes, levels, scalars], -1))
         tokens, summary = self.fram(tokens, present)
-        odds = self.selector(torch.cat([tokens, summary[:, None].expand_as(tokens)], -1))[..., 0]
+        logits = self.selector(torch.cat([tokens, summary[:, None].expand_as(tokens)], -1))[..., 0]
         moves = self.locator(torch.cat([tokens, slopes], -1))
-        return odds.float().masked_fill(~present, -torch.inf), moves.float()
+        return logits.float().masked_fill(~present, -torch.inf), moves.float()
 
     def _encode(self, outlines: Tensor) -> Tensor:
         """Circular convolutions of 4 sectors with stride 2, then pooling over all of them."""
@@ -69,14 +70,14 @@ class FitNetwork(nn.Module):
         return torch.cat([features.mean(2), features.amax(2)], -1)
 
 
-def moved_pixels(candidates: Candidates, moves: Tensor, side: int) -> np.typing.NDArray[np.int64]:
+def moved_pixels(candidates: FitInputs, moves: Tensor, side: int) -> Ints:
     """(K, 2) each candidate's likeliest pixel."""
     offsets = np.column_stack(np.divmod(moves.argmax(-1).cpu().numpy(), WINDOW)) - REACH
-    return np.clip(candidates.pixels + offsets, 0, side - 1)  # type: ignore[no-any-return]
+    return np.asarray(np.clip(candidates.pixels + offsets, 0, side - 1))
 
 
 class FitAgent(BeamAgent):
-    """Searches `beam` lines of play for the one most likely to be right; 1 turns the search off."""
+    """A beam search for the placements that are likeliest to be right. A `beam` of 1 is greedy."""
 
     def __init__(self, weights: WeightsPath | FitNetwork = None, beam: int = 8) -> None:
         super().__init__(beam)
@@ -85,15 +86,15 @@ class FitAgent(BeamAgent):
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
         super().reset(puzzle, canvas, rng)
-        self._describer = Describer(self._footprints)
+        self._extractor = FeatureExtractor(self._footprints)
 
-    def propose(self, positions: Sequence[Position]) -> list[Places]:
-        described = [self._describer.describe(position) for position in positions]
+    def propose(self, positions: Sequence[BeamState]) -> list[Places]:
+        states = [self._extractor.extract(position) for position in positions]
         with playing():
-            odds, moves = self.network(described)
-        chances = functional.logsigmoid(odds.double()).cpu().numpy()
+            logits, moves = self.network(states)
+        log_probs = functional.logsigmoid(logits.double()).cpu().numpy()
         proposals = []
-        for candidates, scores, move in zip(described, chances, moves, strict=True):
+        for candidates, scores, move in zip(states, log_probs, moves, strict=True):
             best = np.argsort(-scores, kind="stable")[: candidates.present.sum()]
             pixels = moved_pixels(candidates, move, self._canvas.resolution)
             proposals.append(Places(candidates.footprints[best], pixels[best], scores[best]))
@@ -102,11 +103,11 @@ class FitAgent(BeamAgent):
     def explain(self) -> Explanation:
         """The network's own view of the last position, before any search."""
         places, side = self.propose([self._position])[0], self._canvas.resolution
-        chances = np.exp(places.scores - places.scores[0])
+        probabilities = np.exp(places.scores - places.scores[0])
         fragments = np.array([self._footprints[index].fragment for index in places.footprints])
-        selection = np.bincount(fragments, chances, len(self._canvas.puzzle.fragments))
+        selection = np.bincount(fragments, probabilities, len(self._canvas.puzzle.fragments))
         placement = np.zeros((side, side))
         placement[self._move.row, self._move.column] = 1e-12
         own = fragments == self._footprints[self._move.footprint].fragment
-        np.add.at(placement, tuple(places.pixels[own].T), chances[own])
+        np.add.at(placement, tuple(places.pixels[own].T), probabilities[own])
         return Explanation(selection / selection.sum(), placement / placement.sum())

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from shape_assembly_baselines.fit.beam import Position
+from shape_assembly_baselines.fit.beam import BeamState
 from shape_assembly_baselines.fit.maps import Footprint, Surface
 from shape_assembly_env.internal.arrays import Array, Ints, Picture
 from shape_assembly_env.internal.compiling import tight_kernel
@@ -23,38 +23,38 @@ SECTORS = 32
 # The edges of the bands along an outline, in pixels outside it.
 _BAND_EDGES = np.array([-5.5, -2.5, -1.2, 0, 1.2, 2.3, 3.7, 6.2, 10.2])
 BANDS = len(_BAND_EDGES) - 1
-FACTS = 8
+SCALARS = 8
 _PEAKS_EACH = 5
 
 
-class Candidates(NamedTuple):
+class FitInputs(NamedTuple):
     """K candidates, with a leading axis for positions once they are stacked."""
 
     footprints: Array  # (K,)
     pixels: Array  # (K, 2)
-    present: Array  # (K,) false for padding
     maps: Array  # (K, 2, WINDOW, WINDOW) overlap and contact around the pixel
     outlines: Array  # (K, SECTORS, BANDS + 1) the blocked share of each band, and the length
-    facts: Array  # (K, FACTS)
+    scalars: Array  # (K, SCALARS)
+    present: Array  # (K,) false for padding
 
 
-class _Outline(NamedTuple):
+class _Bands(NamedTuple):
     pixels: Ints  # (P, 3) row and column from the centre, and sector * BANDS + band
     sizes: Array  # (SECTORS, BANDS) pixels in each, at least 1
 
 
-class Describer:
-    """Describes the positions of one puzzle."""
+class FeatureExtractor:
+    """Finds the candidates in any position of one puzzle, and their features."""
 
     def __init__(self, footprints: Sequence[Footprint]) -> None:
         self.footprints = footprints
-        self._outlines: dict[int, _Outline] = {}
+        self._outlines: dict[int, _Bands] = {}
         self._fragments = np.array([footprint.fragment for footprint in footprints])
         self._areas = np.array([footprint.area for footprint in footprints])
         self._fragment_areas = np.zeros(self._fragments.max() + 1)
         self._fragment_areas[self._fragments] = self._areas
 
-    def describe(self, position: Position) -> Candidates:
+    def extract(self, position: BeamState) -> FitInputs:
         surface = Surface(position.free)
         places = surface.best_places(self.footprints, position.available, _PEAKS_EACH, CANDIDATES)
         count = len(places.footprints)
@@ -64,41 +64,42 @@ class Describer:
             footprint, (row, column) = self.footprints[index], places.pixels[k]
             maps[k] = surface.maps(footprint, row - REACH, column - REACH, WINDOW, WINDOW)
             if index not in self._outlines:
-                self._outlines[index] = _outline(footprint.picture)
-            _profile(position.free, self._outlines[index], row, column, outlines[k])
-        facts = self._facts(position, places.footprints, places.scores)
+                self._outlines[index] = _outline_bands(footprint.picture)
+            _blocked_shares(position.free, self._outlines[index], row, column, outlines[k])
+        scalars = self._scalars(position, places.footprints, places.scores)
         padded = np.arange(CANDIDATES).clip(max=count - 1)
-        return Candidates(
+        return FitInputs(
             places.footprints[padded],
             places.pixels[padded],
-            np.arange(CANDIDATES) < count,
             maps[padded],
             outlines[padded],
-            facts[padded],
+            scalars[padded],
+            np.arange(CANDIDATES) < count,
         )
 
-    def _facts(self, position: Position, footprints: Ints, scores: Array) -> Array:
+    def _scalars(self, position: BeamState, footprints: Ints, scores: Array) -> Array:
         fragments, areas = self._fragments[footprints], self._areas[footprints]
         left = self._fragment_areas[position.available[: len(self._fragment_areas)]]
         free = max(1, int(np.count_nonzero(position.free)))
-        rivals = (fragments[:, None] == fragments) & ~np.eye(len(footprints), dtype=bool)
-        facts = np.empty((len(footprints), FACTS), np.float32)
-        facts[:, 0] = 2 * np.maximum(scores, -2) + 1
-        facts[:, 1] = 4 * np.maximum(scores - scores[0], -1)
+        same_fragment = (fragments[:, None] == fragments) & ~np.eye(len(footprints), dtype=bool)
+        scalars = np.empty((len(footprints), SCALARS), np.float32)
+        scalars[:, 0] = 2 * np.maximum(scores, -2) + 1
+        scalars[:, 1] = 4 * np.maximum(scores - scores[0], -1)
         # How much better this place is than the same fragment's best other one.
-        facts[:, 2] = 4 * (scores - np.where(rivals, scores, -np.inf).max(1)).clip(-0.5, 0.5)
-        facts[:, 3] = np.log(areas / 1000)
-        facts[:, 4] = np.log(areas / left.max())
-        facts[:, 5] = np.log(len(left)) - 1.5
-        facts[:, 6] = 5 * np.clip(np.log(left.sum() / free), -0.5, 0.5)
-        facts[:, 7] = np.log(free / self._fragment_areas.sum()).clip(-4, 1)
-        return facts
+        margins = scores - np.where(same_fragment, scores, -np.inf).max(1)
+        scalars[:, 2] = 4 * margins.clip(-0.5, 0.5)
+        scalars[:, 3] = np.log(areas / 1000)
+        scalars[:, 4] = np.log(areas / left.max())
+        scalars[:, 5] = np.log(len(left)) - 1.5
+        scalars[:, 6] = 5 * np.clip(np.log(left.sum() / free), -0.5, 0.5)
+        scalars[:, 7] = np.log(free / self._fragment_areas.sum()).clip(-4, 1)
+        return scalars
 
 
-def _outline(picture: Picture) -> _Outline:
+def _outline_bands(picture: Picture) -> _Bands:
     rows, columns = np.nonzero(picture)
     if not len(rows):
-        return _Outline(np.empty((0, 3), np.int64), np.ones((SECTORS, BANDS)))
+        return _Bands(np.empty((0, 3), np.int64), np.ones((SECTORS, BANDS)))
     margin = int(_BAND_EDGES[-1])
     top, left = rows.min(), columns.min()
     inside = np.pad(picture[top : rows.max() + 1, left : columns.max() + 1] > 0, margin)
@@ -110,11 +111,11 @@ def _outline(picture: Picture) -> _Outline:
     cells = sectors * BANDS + np.searchsorted(_BAND_EDGES, depth[near]) - 1
     sizes = np.bincount(cells, minlength=SECTORS * BANDS).reshape(SECTORS, BANDS).clip(min=1)
     middle = len(picture) // 2
-    return _Outline(np.column_stack([down - middle, across - middle, cells]), sizes.astype(float))
+    return _Bands(np.column_stack([down - middle, across - middle, cells]), sizes.astype(float))
 
 
 @tight_kernel
-def _profile(free: Picture, outline: _Outline, row: int, column: int, out: Array) -> None:
+def _blocked_shares(free: Picture, outline: _Bands, row: int, column: int, out: Array) -> None:
     for k in range(len(outline.pixels)):
         i, j = row + outline.pixels[k, 0], column + outline.pixels[k, 1]
         if not (0 <= i < len(free) and 0 <= j < len(free) and free[i, j]):

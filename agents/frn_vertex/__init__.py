@@ -1,1 +1,1 @@
-"""The relation network over corners, and `frn-vertex`, which is taught from solutions."""
+"""The relation network over corners, and `frn-vertex`, which learns from solutions."""

@@ -9,7 +9,7 @@ from shape_assembly_env.internal.arrays import Array, Observation
 
 from ..inference import playing, tensors_for
 from ..weights.store import WeightsPath, load_weights
-from .board import CornerBoard, Move, padded
+from .board import CornerBoard, CornerMove, pad_batch
 from .network import CornerConfig, CornerNetwork
 
 CORNER_AGENTS = ("frn-vertex", "ppo-vertex")
@@ -18,7 +18,7 @@ CORNER_AGENTS = ("frn-vertex", "ppo-vertex")
 class FrnVertexAgent:
     """Plays the likeliest move. `weights` defaults to the shipped ones.
 
-    Where actions are pixels, it goes on from the poses that it meant, so roundings do not add up.
+    Where actions are pixels, it continues from its unrounded poses, so errors do not add up.
     """
 
     name = "frn-vertex"
@@ -36,12 +36,12 @@ class FrnVertexAgent:
         self._last: tuple[int, Pose, Array] | None = None
 
     def act(self, obs: Observation, assembly: Assembly) -> Array:
-        self._catch_up(assembly)
+        self._synchronise(assembly)
         with playing():
-            batch = tensors_for(self.network, padded([self._board.observation()]))
+            batch = tensors_for(self.network, pad_batch([self._board.observation()]))
             self._logits = self.network.logits(batch).cpu().numpy()[0]
         likeliest = np.unravel_index(self._logits.argmax(), self._logits.shape)
-        fragment, pose = self._board.pose(Move(*map(int, likeliest)))
+        fragment, pose = self._board.pose(CornerMove(*map(int, likeliest)))
         action = self._canvas.action(fragment, pose)
         self._last = fragment, pose, action
         return action
@@ -50,29 +50,30 @@ class FrnVertexAgent:
         board, canvas = self._board, self._canvas
         assert self._last is not None
         count, side = len(board.puzzle.fragments), canvas.resolution
-        chances = np.exp(self._logits.astype(float) - self._logits.max())
+        probabilities = np.exp(self._logits.astype(float) - self._logits.max())
         owners = board.loose.owners % count
-        selection = np.bincount(owners, chances.sum((1, 2)), count)
+        selection = np.bincount(owners, probabilities.sum((1, 2)), count)
         placement = np.zeros((side, side))
-        for corner, *rest in np.argwhere(chances * (owners == self._last[0])[:, None, None]):
-            pixel = canvas.exact_pixel(*board.pose(Move(corner, *rest)))
+        for corner, *rest in np.argwhere(probabilities * (owners == self._last[0])[:, None, None]):
+            pixel = canvas.exact_pixel(*board.pose(CornerMove(corner, *rest)))
             row, column = np.rint(pixel).clip(0, side - 1).astype(int)
-            placement[row, column] += chances[corner, *rest]
+            placement[row, column] += probabilities[corner, *rest]
         return Explanation(selection / selection.sum(), placement / placement.sum())
 
-    def _is_same(self, played: Pose, meant: Pose) -> bool:
-        """But for a continuous action's rounding to float32."""
-        moved = math.hypot(played.x - meant.x, played.y - meant.y) / self._canvas.side
-        turned = abs(math.remainder(played.angle - meant.angle, 360)) / 360
-        return played.flip == meant.flip and max(moved, turned) < 1e-6
+    def _is_same(self, played: Pose, intended: Pose) -> bool:
+        """Whether they are equal, apart from a continuous action's rounding to float32."""
+        moved = math.hypot(played.x - intended.x, played.y - intended.y) / self._canvas.side
+        turned = abs(math.remainder(played.angle - intended.angle, 360)) / 360
+        return played.flip == intended.flip and max(moved, turned) < 1e-6
 
-    def _catch_up(self, assembly: Assembly) -> None:
+    def _synchronise(self, assembly: Assembly) -> None:
         """Make the board show the assembly, whoever has played since the last action."""
         if self._last is not None:
-            (fragment, meant, action), self._last = self._last, None
+            fragment, intended, action = self._last
+            self._last = None
             played = assembly.poses[fragment]
-            if played and (self._is_same(played, meant) or played == self._canvas.pose(action)):
-                self._board.place(fragment, meant)
+            if played and (self._is_same(played, intended) or played == self._canvas.pose(action)):
+                self._board.place(fragment, intended)
                 self._expected[fragment] = played
         if list(assembly.poses) != self._expected:
             pixel = self._canvas.side / self._canvas.resolution

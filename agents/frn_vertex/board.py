@@ -3,11 +3,11 @@
 A move lays a fragment's corner into a corner of the gap, with one of their two edges together.
 So the pose comes from the geometry, and is exact at any angle.
 
-The gap is kept shrunk by a tolerance, and grown back when it is looked at. That closes the hairline
+The gap is kept shrunk by a tolerance, and grown back to find its corners. That closes the hairline
 cracks between placed fragments, whose corners would otherwise crowd out the real ones.
 """
 
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -43,21 +43,19 @@ _MOST_WEAR = 0.03  # Beyond this, the lack of area is more likely a lost fragmen
 _MITRE_LIMIT = 30  # Tips sharper than 4 degrees come back blunt.
 _MIRRORING = Pose(0, 0, 0, True)
 
-Shapes = TypeVar("Shapes", BaseGeometry, Array)
 
-
-class Corners(NamedTuple):
+class CornerTable(NamedTuple):
     """K corners. Outlines run with the inside on their left."""
 
     places: Floats  # (K, 2)
     descriptions: Floats  # (K, COLUMNS)
     owners: Ints  # (K,) the index of each one's shape
 
-    def only(self, chosen: Array) -> "Corners":
-        return Corners(self.places[chosen], self.descriptions[chosen], self.owners[chosen])
+    def only(self, chosen: Array) -> "CornerTable":
+        return CornerTable(self.places[chosen], self.descriptions[chosen], self.owners[chosen])
 
 
-def convex_corners(shapes: Array | list[shapely.Geometry]) -> Corners:
+def convex_corners(shapes: Array | list[shapely.Geometry]) -> CornerTable:
     """Shapes may have holes and several parts."""
     polygons, owner_of_polygon = shapely.get_parts(shapes, return_index=True)
     rings, polygon_of_ring = shapely.get_rings(shapely.orient_polygons(polygons), return_index=True)
@@ -76,10 +74,10 @@ def convex_corners(shapes: Array | list[shapely.Geometry]) -> Corners:
             headings,
         ]
     )
-    return Corners(places, descriptions, owner_of_polygon[polygon]).only(turns > 0)
+    return CornerTable(places, descriptions, owner_of_polygon[polygon]).only(turns > 0)
 
 
-def end_stretches(corners: Corners, points: Floats, tolerance: float) -> None:
+def shorten_stretches(corners: CornerTable, points: Floats, tolerance: float) -> None:
     """Shorten each edge's stretch to the first of the (P, 2) points that lies on it."""
     leaving, turn = corners.descriptions[:, HEADING], corners.descriptions[:, 0]
     directions = np.exp(1j * np.column_stack([leaving, leaving - turn + np.pi]))
@@ -90,7 +88,7 @@ def end_stretches(corners: Corners, points: Floats, tolerance: float) -> None:
     np.minimum(stretches, along_edges.real.min(2, initial=np.inf, where=on_edge), out=stretches)
 
 
-class Move(NamedTuple):
+class CornerMove(NamedTuple):
     corner: int  # of the loose fragments
     gap_corner: int
     side: int
@@ -111,11 +109,12 @@ class CornerBoard:
         fragments = shapely.simplify(shapes[:-1], LEAST_TOLERANCE)
         self.target: Shape = shapes[-1]
         self._areas = shapely.area(shapes[:-1])
-        lack, outline = self.target.area - self._areas.sum(), shapely.length(fragments).sum()
+        lack = self.target.area - self._areas.sum()
+        outline = shapely.length(fragments).sum()
         wear = min(lack / outline, _MOST_WEAR)
         self.tolerance = max(LEAST_TOLERANCE, _TOLERANCE_PER_WEAR * wear, slack / self._unit)
         if wear > LEAST_TOLERANCE:
-            fragments = regrown(fragments, wear * outline)
+            fragments = regrow(fragments, wear * outline)
         if puzzle.flips:
             fragments = np.append(fragments, shapely.transform(fragments, _MIRRORING.move))
 
@@ -125,11 +124,11 @@ class CornerBoard:
                 f"The corner network reads up to {MAX_FRAGMENT_CORNERS:,} convex corners, and "
                 f"these fragments have {len(self.loose.places):,}."
             )
-        self._covers = _grown(fragments, self.tolerance)
-        self._shrunk_gap: BaseGeometry = _grown(self.target, -self.tolerance)
+        self._covers = _buffer(fragments, self.tolerance)
+        self._shrunk_gap: BaseGeometry = _buffer(self.target, -self.tolerance)
         self._placed = np.zeros(len(puzzle.fragments), bool)
         self._placed_corners = np.empty((0, 2))
-        self._look()
+        self._update_gap()
 
     def observation(self) -> Observation:
         """What the network reads: a row for each corner, and a few facts of the whole."""
@@ -151,7 +150,7 @@ class CornerBoard:
         angles = np.stack([leaving, leaving + mismatch, between], -1)
         return np.rint(angles / self.step) * self.step if self.step else angles
 
-    def pose(self, move: Move) -> tuple[int, Pose]:
+    def pose(self, move: CornerMove) -> tuple[int, Pose]:
         """The fragment that a move places, and its pose in the puzzle's units."""
         flip, fragment = divmod(int(self.loose.owners[move.corner]), len(self._placed))
         degrees = np.degrees(self.angles(move.corner, move.gap_corner)[move.side]) % 360
@@ -174,21 +173,21 @@ class CornerBoard:
         self.loose = self.loose.only(self.loose.owners % count != fragment)
         if not self._placed.all():
             self._shrunk_gap = self._shrunk_gap.difference(scaled.apply(self._covers[shape]))
-            self._look()
+            self._update_gap()
 
-    def _look(self) -> None:
-        gap = shapely.simplify(_grown(self._shrunk_gap, self.tolerance), self.tolerance)
+    def _update_gap(self) -> None:
+        gap = shapely.simplify(_buffer(self._shrunk_gap, self.tolerance), self.tolerance)
         self._gap_area = gap.area
         # Every fragment must go somewhere, even if no room is left.
-        self.gap = _with_longest_edges(convex_corners([self.target if gap.is_empty else gap]))
-        end_stretches(self.gap, self._placed_corners, self.tolerance)
+        self.gap = _keep_longest_edges(convex_corners([self.target if gap.is_empty else gap]))
+        shorten_stretches(self.gap, self._placed_corners, self.tolerance)
 
     def _scaled(self, shapes: list[shapely.Geometry]) -> Array:
         centres = self._centres.repeat(shapely.get_num_coordinates(shapes), axis=0)
         return np.asarray(shapely.transform(shapes, lambda xy: (xy - centres) / self._unit))
 
 
-def padded(observations: list[Observation], sizes: dict[str, int] | None = None) -> Observation:
+def pad_batch(observations: list[Observation], sizes: dict[str, int] | None = None) -> Observation:
     """One batch. Rows of zeros fill the corners up to `sizes`, or to the most that any has."""
     batch = {"facts": np.array([each["facts"] for each in observations])}
     for name in ("fragment_corners", "gap_corners"):
@@ -199,19 +198,18 @@ def padded(observations: list[Observation], sizes: dict[str, int] | None = None)
     return batch
 
 
-def _grown(shapes: Shapes, distance: float) -> Shapes:
-    grown = shapely.buffer(shapes, distance, join_style="mitre", mitre_limit=_MITRE_LIMIT)
-    return cast(Shapes, grown)
+def _buffer(shapes: Any, distance: float) -> Any:
+    return shapely.buffer(shapes, distance, join_style="mitre", mitre_limit=_MITRE_LIMIT)
 
 
-def _with_longest_edges(corners: Corners) -> Corners:
+def _keep_longest_edges(corners: CornerTable) -> CornerTable:
     if len(corners.places) <= MAX_GAP_CORNERS:
         return corners
     shorter = corners.descriptions[:, LENGTHS][:, :2].min(1)
     return corners.only(np.argsort(-shorter, kind="stable")[:MAX_GAP_CORNERS])
 
 
-def regrown(fragments: Array, area: float) -> Array:
+def regrow(fragments: Array, area: float) -> Array:
     """Move every vertex outwards by one distance, such that the fragments gain about `area`.
 
     The slack of worn fragments would otherwise add up. Moving the edges instead would carry a sharp

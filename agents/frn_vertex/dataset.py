@@ -1,4 +1,4 @@
-"""Teaching episodes, in which the network chooses among the moves that the solution calls right."""
+"""Training data: episodes in which the network chooses among the moves that fit the solution."""
 
 from collections.abc import Sequence
 
@@ -11,13 +11,13 @@ from shape_assembly_env.internal.arrays import Floats, Observation
 from shape_assembly_env.scores.congruence import Form
 
 from ..inference import tensors_for
-from .board import SIDES, SIZE, CornerBoard, Move, padded
+from .board import SIDES, SIZE, CornerBoard, CornerMove, pad_batch
 from .network import CornerNetwork
 
-# A move's rightness is the log of a weight, which falls by e for each so many tolerances of error.
+# Each move's label is a weight, which falls by a factor of e for each so many tolerances of error.
 _TOLERANCES = 2.0
 _LEAST_SCALE = 1e-3
-_WRONG = -30.0
+_WRONG = -30.0  # the log-weight of a wrong move
 
 
 class Teacher:
@@ -38,15 +38,15 @@ class Teacher:
         offsets = [complex(pose.x, pose.y) - centre for pose in scaled]
         self._places = centre + np.outer(turns, offsets)
 
-    def rightness(self) -> Floats:
-        """(F, G, SIDES) from 0, for the move nearest to the solution, downwards."""
+    def log_weights(self) -> Floats:
+        """(F, G, SIDES) each move's label: 0 for the one nearest to the solution, or less."""
         self._errors = self._errors_of_moves()
         errors = self._errors.min(0)
         scale = max(_TOLERANCES * self.board.tolerance, _LEAST_SCALE)
         return np.maximum((errors.min() - errors) / scale, _WRONG)  # type: ignore[no-any-return]
 
-    def play(self, move: Move) -> None:
-        """After `rightness`. The first move settles which copy of the solution is being built."""
+    def play(self, move: CornerMove) -> None:
+        """After `log_weights`. The first move settles which copy of the solution is being built."""
         copy = [self._errors[:, *move].argmin()]
         self._turns, self._places = self._turns[copy], self._places[copy]
         self.board.place(*self.board.pose(move))
@@ -65,32 +65,33 @@ class Teacher:
         return errors + (flips != self._flips[fragments])[:, None, None]  # type: ignore[no-any-return]
 
 
-def labelled_states(
+def collect_states(
     network: CornerNetwork, solutions: Sequence[Assembly], rng: np.random.Generator
 ) -> list[Observation]:
-    """Every state of an episode of each solution, with the `rightness` of its moves."""
-    teachers, states = [Teacher(solution) for solution in solutions], []
+    """Every state of an episode of each solution, with the `log_weights` of its moves."""
+    teachers = [Teacher(solution) for solution in solutions]
+    states = []
     while teachers := [each for each in teachers if len(each.board.loose.owners)]:
         observations = [teacher.board.observation() for teacher in teachers]
         with torch.no_grad():
-            batch = network.logits(tensors_for(network, padded(observations))).cpu().numpy()
+            batch = network.logits(tensors_for(network, pad_batch(observations))).cpu().numpy()
         for teacher, obs, logits in zip(teachers, observations, batch, strict=True):
-            rightness = teacher.rightness()
-            rows, columns, _ = rightness.shape
-            odds = np.where(rightness > _WRONG, logits[:rows, :columns] + rightness, -np.inf)
-            drawn = (odds + rng.gumbel(size=odds.shape)).argmax()
-            teacher.play(Move(*map(int, np.unravel_index(drawn, odds.shape))))
-            states.append(obs | {"rightness": rightness})
+            log_weights = teacher.log_weights()
+            rows, columns, _ = log_weights.shape
+            scores = np.where(log_weights > _WRONG, logits[:rows, :columns] + log_weights, -np.inf)
+            drawn = (scores + rng.gumbel(size=scores.shape)).argmax()
+            teacher.play(CornerMove(*map(int, np.unravel_index(drawn, scores.shape))))
+            states.append(obs | {"log_weights": log_weights})
     return states
 
 
-def lessons_of(network: CornerNetwork, states: list[Observation]) -> dict[str, Tensor]:
-    batch = padded(states)
+def collate(network: CornerNetwork, states: list[Observation]) -> dict[str, Tensor]:
+    batch = pad_batch(states)
     sizes = (batch[name].shape[1] for name in ("fragment_corners", "gap_corners"))
-    batch["rightness"] = np.full((len(states), *sizes, SIDES), _WRONG, np.float32)
-    for table, state in zip(batch["rightness"], states, strict=True):
-        rows, columns, _ = state["rightness"].shape
-        table[:rows, :columns] = state["rightness"]
+    batch["log_weights"] = np.full((len(states), *sizes, SIDES), _WRONG, np.float32)
+    for table, state in zip(batch["log_weights"], states, strict=True):
+        rows, columns, _ = state["log_weights"].shape
+        table[:rows, :columns] = state["log_weights"]
     return tensors_for(network, batch)
 
 
@@ -101,4 +102,4 @@ def corner_lessons(
 
     In the episodes, `network` chooses among the right moves, so it meets the states that it would.
     """
-    return lessons_of(network, labelled_states(network, solutions, rng))
+    return collate(network, collect_states(network, solutions, rng))

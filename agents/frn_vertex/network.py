@@ -63,10 +63,11 @@ class CornerNetwork(nn.Module):
     def forward(self, obs: Mapping[str, Tensor], attention: bool = False) -> CornerOutputs:
         """From a batch of `CornerActions`' observations. Rows of zeros are padding."""
         corners = torch.cat([obs["fragment_corners"], obs["gap_corners"]], 1)
-        split, present = obs["fragment_corners"].shape[1], corners[..., 0] > 0
-        readable = _readable_corners(corners, _readable_facts(obs["facts"]))
+        split = obs["fragment_corners"].shape[1]
+        present = corners[..., 0] > 0
+        inputs = _normalise_corners(corners, _normalise_facts(obs["facts"]))
         tokens = torch.cat(
-            [self.fragment_encoder(readable[:, :split]), self.gap_encoder(readable[:, split:])], 1
+            [self.fragment_encoder(inputs[:, :split]), self.gap_encoder(inputs[:, split:])], 1
         ).flatten(0, 1)
 
         is_pair = present[:, :split, None] & present[:, None, split:]
@@ -75,10 +76,10 @@ class CornerNetwork(nn.Module):
         ends = [starts + rows, starts + split + columns]  # Each pair's two tokens.
         own, gap = (corners.flatten(0, 1).index_select(0, end) for end in ends)
         differences = _differences(own - gap, obs["facts"][:, :1].index_select(0, states))
-        pairs = self.comparer(self.differences(differences) + _at_both(tokens, ends))
+        pairs = self.comparer(self.differences(differences) + _sum_ends(tokens, ends))
         first = self.first_score(pairs)
 
-        # Each pair's share among its rivals: those with its fragment's corner, then its gap's.
+        # A dual softmax: over the pairs that share its fragment's corner, and then its gap's.
         table = first.new_full(is_pair.shape, _NO_MOVE).masked_scatter(is_pair, first)
         shares = [table.softmax(axis).masked_select(is_pair)[:, None] for axis in (2, 1)]
         for end, share in zip(ends, shares, strict=True):
@@ -86,15 +87,15 @@ class CornerNetwork(nn.Module):
         tokens = tokens.unflatten(0, present.shape)
         related = self.fram.relate(tokens, present)
 
-        context = _at_both(self.context(related).flatten(0, 1), ends)
+        context = _sum_ends(self.context(related).flatten(0, 1), ends)
         second = self.second_score(self.rivalry(torch.cat([pairs, *shares], 1)) + context)
         logits = first.new_full((*is_pair.shape, SIDES), _NO_MOVE)
         logits[states, rows, columns] = first + second
 
         summary = self.fram.summarise(related, present)
-        judgement = self.critic(torch.cat([summary, _readable_facts(obs["facts"])], 1))[:, 0]
+        correction = self.critic(torch.cat([summary, _normalise_facts(obs["facts"])], 1))[:, 0]
         # The loose fragments' area is the most that they can add.
-        values = obs["facts"][:, 2] * (1 + judgement / 10)
+        values = obs["facts"][:, 2] * (1 + correction / 10)
         weights = self.fram.attention(tokens, present) if attention else None
         return CornerOutputs(logits, values, weights)
 
@@ -103,24 +104,24 @@ class CornerNetwork(nn.Module):
         return self.forward(obs).logits
 
     def loss(self, lessons: Mapping[str, Tensor]) -> Tensor:
-        """Minus the log of the chance of a right move, on a batch from `corner_lessons`.
+        """The negative log-probability of a right move, on a batch from `corner_lessons`.
 
         Any right move will do, so the network learns to begin where it is surest.
         """
-        log_chances = self.logits(lessons).flatten(1).log_softmax(1)
-        return -(log_chances + lessons["rightness"].flatten(1)).logsumexp(1).mean()
+        log_probs = self.logits(lessons).flatten(1).log_softmax(1)
+        return -(log_probs + lessons["log_weights"].flatten(1)).logsumexp(1).mean()
 
 
-def _at_both(tokens: Tensor, ends: list[Tensor]) -> Tensor:
+def _sum_ends(tokens: Tensor, ends: list[Tensor]) -> Tensor:
     return tokens.index_select(0, ends[0]) + tokens.index_select(0, ends[1])
 
 
-def _readable_facts(facts: Tensor) -> Tensor:
+def _normalise_facts(facts: Tensor) -> Tensor:
     step, tolerance, loose, gap = facts.unbind(1)
     return torch.stack([step / torch.pi, (tolerance / LEAST_TOLERANCE).log() / 4, loose, gap], 1)
 
 
-def _readable_corners(corners: Tensor, facts: Tensor) -> Tensor:
+def _normalise_corners(corners: Tensor, facts: Tensor) -> Tensor:
     """The heading is left out, so that nothing depends on how a fragment arrives turned."""
     turns, lengths = corners[..., TURNS], corners[..., TURNS.stop : HEADING]
     repeated = facts[:, None].expand(-1, corners.shape[1], -1)

@@ -13,7 +13,7 @@ from ..training.curriculum import Curriculum
 from ..training.learner import NetworkLearner, NetworkTraining
 from .agent import CORNER_AGENTS, FrnVertexAgent
 from .cuts import block_cuts, line_cuts, random_hulls
-from .dataset import labelled_states, lessons_of
+from .dataset import collate, collect_states
 from .network import CornerConfig, CornerNetwork
 
 _TARGETS = ["square", "pentagon", "hexagon", "octagon", "l-shape"]
@@ -58,16 +58,16 @@ class FrnVertexLearner(NetworkLearner[FrnVertexTraining, CornerNetwork]):
 
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
         solutions = [self.curriculum.solution(rng) for _ in range(self.config.episodes)]
-        states = labelled_states(self.network, solutions, rng)
+        states = collect_states(self.network, solutions, rng)
         losses = []
         for batch in chain(*(self._batches(states, rng) for _ in range(self.config.epochs))):
-            loss = self.network.loss(lessons_of(self.network, [states[each] for each in batch]))
+            loss = self.network.loss(collate(self.network, [states[each] for each in batch]))
             self.optimiser.step(loss, progress)
             losses.append(loss.item())
         return {"loss": float(np.mean(losses))}
 
     def _batches(self, states: list[Observation], rng: np.random.Generator) -> list[Ints]:
-        """Each is of states of about one size, which saves most of the padding."""
+        """Length bucketing: states of about one size go together, which saves most padding."""
         sizes = [len(state["fragment_corners"]) for state in states]
         order = np.argsort(sizes * rng.uniform(1, 2, len(states)))
         batches = np.array_split(order, max(1, len(states) // self.config.batch_size))

@@ -16,7 +16,7 @@ from shape_assembly_env import Assembly, Canvas, Puzzle
 from shape_assembly_env.internal.arrays import Array, Flags, Ints, Observation, Picture
 
 from ..frn.fram import perceptron
-from ..frn.network import Frn, FrnConfig, Relations
+from ..frn.network import Frn, FrnConfig, FrnRelations
 from ..inference import ArgmaxAgent, check_resolution, playing, tensor_for
 from ..weights.store import WeightsPath, load_weights
 
@@ -30,7 +30,7 @@ _MAPS = 3
 
 
 class PolicyOutputs(NamedTuple):
-    relations: Relations
+    relations: FrnRelations
     selection: Tensor  # (B, C) logits
     fits: Tensor  # (present candidates, R R) the maps' share of the pixel logits
     values: Tensor  # (B,)
@@ -62,8 +62,8 @@ class ActorCritic(nn.Module):
         codes[mask] = self.frn.encode(tensor_for(self, pictures[present])).codes()
         relations = self.frn.relate(tensor_for(self, remaining), codes, mask)
 
-        survey = _survey(remaining, pictures, present)
-        maps, facts = (torch.from_numpy(each).to(mask.device) for each in survey)
+        features = _map_features(remaining, pictures, present)
+        maps, scalars = (torch.from_numpy(each).to(mask.device) for each in features)
         adjustment = self.map_adjustment(relations.candidates[mask]) / self.config.width**0.5
         sharpness = (2 * _MAGNIFICATION * self.sharpness).clamp(max=6).exp()
         weights = sharpness * (_MAGNIFICATION * self.map_weights + adjustment)
@@ -75,7 +75,7 @@ class ActorCritic(nn.Module):
         selection = self.frn.select(relations) + from_maps
 
         summary = relations.candidates[:, 0, -self.config.width :]
-        values = self.critic(torch.cat([summary / 8, facts], 1))[:, 0]
+        values = self.critic(torch.cat([summary / 8, scalars], 1))[:, 0]
         return PolicyOutputs(relations, selection, fits, values)
 
     def placement(self, outputs: PolicyOutputs, chosen: Tensor) -> Tensor:
@@ -87,7 +87,7 @@ class ActorCritic(nn.Module):
         return self.frn.locate(outputs.relations, chosen).flatten(1) + outputs.fits[rows]
 
 
-def _survey(remaining: Picture, pictures: Picture, present: Flags) -> tuple[Array, Array]:
+def _map_features(remaining: Picture, pictures: Picture, present: Flags) -> tuple[Array, Array]:
     """Each present candidate's maps, and each state's areas, which the critic needs most.
 
     The maps are overlap, contact, and contact where the fragment is nearly free. Plain contact is
@@ -95,7 +95,7 @@ def _survey(remaining: Picture, pictures: Picture, present: Flags) -> tuple[Arra
     """
     side = remaining.shape[-1]
     maps = np.empty((present.sum(), _MAPS, side * side), np.float32)
-    facts = np.empty((len(remaining), 4), np.float32)
+    scalars = np.empty((len(remaining), 4), np.float32)
     row = 0
     for state, free in enumerate(remaining):
         surface = Surface(free)
@@ -107,8 +107,8 @@ def _survey(remaining: Picture, pictures: Picture, present: Flags) -> tuple[Arra
             row += 1
         areas = np.array([footprint.area for footprint in footprints]) / free.size
         free_area = np.count_nonzero(free) / free.size
-        facts[state] = 4 * free_area, 4 * areas.sum(), 4 * areas.max(), present[state].mean()
-    return maps, facts
+        scalars[state] = 4 * free_area, 4 * areas.sum(), 4 * areas.max(), present[state].mean()
+    return maps, scalars
 
 
 class PpoAgent(ArgmaxAgent):
@@ -127,4 +127,4 @@ class PpoAgent(ArgmaxAgent):
         with playing():
             outputs = self.network.outputs_for(obs["remaining"], self._pictures, self._present(obs))
             placement = self.network.placement(outputs, outputs.selection.argmax(1))
-        return self._likeliest(outputs.selection, placement)
+        return self._argmax_action(outputs.selection, placement)

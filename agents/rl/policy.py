@@ -56,7 +56,8 @@ class FragmentPolicy(BasePolicy):
         if any(entries[name].dtype != np.uint8 for name in ("remaining", "fragments")):
             raise ValueError("FragmentPolicy reads raw pictures. Give VecNormalize norm_obs=False.")
         self._flips = flips
-        self._side, self._axes = int(action_space.nvec[1]), len(action_space.nvec)
+        self._side = int(action_space.nvec[1])
+        self._axes = len(action_space.nvec)
         self._orientations = int(action_space.nvec[3:].prod())
         self._rotations = self._orientations // (2 if flips else 1)
         self.network = ActorCritic(network or replace(SMALL_FRN, resolution=self._side))
@@ -73,8 +74,8 @@ class FragmentPolicy(BasePolicy):
         fragments, orientations = chosen // self._orientations, chosen % self._orientations
         rows, columns = pixels // self._side, pixels % self._side
         actions = torch.stack([fragments, rows, columns, orientations], 1)
-        log_chances = selection.log_prob(chosen) + placement.log_prob(pixels)
-        return actions[:, : self._axes], outputs.values[:, None], log_chances
+        log_probs = selection.log_prob(chosen) + placement.log_prob(pixels)
+        return actions[:, : self._axes], outputs.values[:, None], log_probs
 
     def evaluate_actions(self, obs: PyTorchObs, actions: Tensor) -> tuple[Tensor, Tensor, None]:
         """Values and log-probabilities. With no entropy given, SB3 estimates it from the latter."""
@@ -82,8 +83,8 @@ class FragmentPolicy(BasePolicy):
         chosen = actions[:, 0] * self._orientations + actions[:, 3:].sum(1)
         placement = Categorical(logits=self.network.placement(outputs, chosen))
         pixels = actions[:, 1] * self._side + actions[:, 2]
-        log_chances = Categorical(logits=outputs.selection).log_prob(chosen)
-        return outputs.values[:, None], log_chances + placement.log_prob(pixels), None
+        log_probs = Categorical(logits=outputs.selection).log_prob(chosen)
+        return outputs.values[:, None], log_probs + placement.log_prob(pixels), None
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
         """The critic's (B, 1) estimates of the reward still to come."""
@@ -107,12 +108,12 @@ class FragmentPolicy(BasePolicy):
             for name in ("remaining", "fragments", "available")
         )
         if self._orientations > 1:
-            turned = [self._turned(picture) for state in pictures for picture in state]
+            turned = [self._orient(picture) for state in pictures for picture in state]
             pictures = np.reshape(turned, (len(remaining), -1, self._side, self._side))
         present = available.repeat(self._orientations, 1) > 0
         return self.network.outputs_for(remaining[:, 0], pictures, present)
 
-    def _turned(self, picture: Picture) -> list[Picture]:
+    def _orient(self, picture: Picture) -> list[Picture]:
         """The observation shows one orientation, so the others are resampled from it."""
         turned = []
         for orientation in range(self._orientations):

@@ -38,7 +38,6 @@ class PpoOptions(NetworkTraining):
     minimums: ClassVar = {"num_envs": 2, "batch_size": 2}
 
     minutes: float = 10
-    """The time budget. The learning rate's schedule spans it."""
     num_envs: int = 32
     """Episodes played for each update."""
     batch_size: int = 64
@@ -87,7 +86,8 @@ class RolloutLearner:
 
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
         """One rollout from fresh episodes, and PPO's passes over it."""
-        model, rate = self.model, self.config.learning_rate * (1 - progress)
+        model = self.model
+        rate = self.config.learning_rate * (1 - progress)
         model.lr_schedule = lambda _: rate
         model.set_random_seed(int(rng.integers(2**31)))
         model.learn(model.n_steps * model.n_envs, log_interval=None)  # type: ignore[arg-type]

@@ -21,7 +21,7 @@ class VganConfig:
     vertices: int = 4
 
 
-class Generator(nn.Module):
+class VganGenerator(nn.Module):
     """(B, N, V, 2) centred vertices to (B, N, 2) centres, both in canvas sides."""
 
     def __init__(self, config: VganConfig) -> None:
@@ -53,8 +53,8 @@ class VganAgent:
     reads = "polygons"
     aids = "teacher"
 
-    def __init__(self, weights: WeightsPath | Generator = None) -> None:
-        self.network = load_weights(weights, Generator, VganConfig, "vgan")
+    def __init__(self, weights: WeightsPath | VganGenerator = None) -> None:
+        self.network = load_weights(weights, VganGenerator, VganConfig, "vgan")
 
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
         if canvas.orientations > 1:

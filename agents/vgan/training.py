@@ -16,7 +16,7 @@ from ..inference import tensor_for
 from ..training.curriculum import Curriculum
 from ..training.learner import NetworkTraining
 from ..weights.store import load_tensors, restore
-from .agent import Generator, VganAgent, VganConfig, discriminator
+from .agent import VganAgent, VganConfig, VganGenerator, discriminator
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +48,7 @@ class VganLearner:
             raise ValueError("V-GAN cannot turn or mirror fragments. Train it without those.")
         self.config = config
         shape = VganConfig(source.num_fragments, source.max_vertices)
-        self.network, self._critic = Generator(shape), discriminator(shape)
+        self.network, self._critic = VganGenerator(shape), discriminator(shape)
         if config.start_from:
             restore(self.network, load_tensors(config.start_from, "vgan")[0])
         self.trained = nn.ModuleList([self.network, self._critic]).to(device)
@@ -74,9 +74,9 @@ class VganLearner:
         centred = shuffled - (shuffled.amin(2, keepdim=True) + shuffled.amax(2, keepdim=True)) / 2
         present = centred.flatten(2).any(2)[..., None, None]
         fake = centred + present * self.network(centred)[:, :, None]
-        judging = softplus(-self._critic(real)) + softplus(self._critic(fake.detach()))
+        losses = softplus(-self._critic(real)) + softplus(self._critic(fake.detach()))
         return {
-            "discriminator_loss": _descend(self.optimisers[1], judging.mean()),
+            "discriminator_loss": _descend(self.optimisers[1], losses.mean()),
             "generator_loss": _descend(self.optimisers[0], softplus(-self._critic(fake)).mean()),
         }
 
