@@ -17,8 +17,8 @@ from shape_assembly_agents import solve
 from shape_assembly_agents.solver.budget import Budget, OutOfTime
 from shape_assembly_agents.solver.grid.beliefs import propagate
 from shape_assembly_agents.solver.grid.board import (
-    Candidates,
-    Rules,
+    GridRules,
+    MateLists,
     board_of,
     objective,
     seams_of,
@@ -222,7 +222,7 @@ def test_a_seam_that_closes_a_loop_beats_a_likelier_one():
     pairs, values = np.array(list(scores)), np.array(list(scores.values()))
     beliefs = propagate(compatibility, pairs, values, np.zeros(20))
     true, false = (beliefs.pairs.tolist().index(pair) for pair in ([1, 7], [1, 19]))
-    assert beliefs.alone[true] < beliefs.alone[false]
+    assert beliefs.unary[true] < beliefs.unary[false]
     assert beliefs.with_loops[true] > beliefs.with_loops[false]
 
 
@@ -232,9 +232,9 @@ def test_growth_and_repair_agree_with_a_full_recomputation(seed):
     table = np.triu(rng.uniform(0.1, 8, (4 * count, 4 * count)), 1)
     table += table.T
     starts, mates = np.arange(0, table.size + 1, len(table)), np.tile(range(len(table)), len(table))
-    candidates = Candidates(starts, mates, table.ravel(), table.ravel())
+    candidates = MateLists(starts, mates, table.ravel(), table.ravel())
     nothing = np.full(len(table), -1)
-    rules = Rules(nothing > 0, nothing, 1, (4, 3), True, 0.0, 8.0)
+    rules = GridRules(candidates, nothing > 0, nothing, 1, (4, 3), True, 0.0, 8.0)
 
     def total(places):
         cells = {(x, y): divmod(bottom, 4) for x, y, bottom in places.tolist() if bottom >= 0}
@@ -247,17 +247,17 @@ def test_growth_and_repair_agree_with_a_full_recomputation(seed):
 
     board, stream = board_of(np.array([[0, 0, 0]] + [[0, 0, -1]] * 11), 4), seeded_stream(seed)
     greedy, totals = Preferences(0.0, nothing, 0.0, 0.0), []
-    assert grow(candidates, rules, board, greedy, stream) == count - 1
+    assert grow(rules, board, greedy, stream) == count - 1
     for _ in range(10):
         totals.append(round(total(board.places), 9))
         assert objective(rules, seams_of(candidates, board))[1] == pytest.approx(totals[-1])
         assert sorted(np.ptp(board.places[:, :2], axis=0)) == [2, 3]
-        repair(candidates, rules, board, 10, stream)
+        repair(rules, board, 10, stream)
     assert totals == sorted(totals) and totals[-1] > totals[0]
     # The last piece is turned as is best.
     places = board.places.copy()
     places[5, 2] = -1
-    grow(candidates, rules, board := board_of(places, 4), greedy, stream)
+    grow(rules, board := board_of(places, 4), greedy, stream)
     turns = [np.vstack([places[:5], [*places[5, :2], 20 + turn], places[6:]]) for turn in range(4)]
     assert total(board.places) == pytest.approx(max(map(total, turns)))
 

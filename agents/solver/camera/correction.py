@@ -17,7 +17,7 @@ from shape_assembly_env.internal.wording import listed
 from ..budget import Budget
 from ..layout import Layout
 from .fitting import adjust_bundle, cameras_from_sizes
-from .light import evenly_lit
+from .light import relight
 from .photos import STRETCH, Photos
 
 # A first correction must change the gaps by this much, as a flatbed scanner's errors stay below it.
@@ -31,7 +31,7 @@ _MOST_NAMED = 6
 @dataclass(frozen=True)
 class Correction:
     photos: Photos  # has the puzzle as it was given
-    cameras: Floats  # (photos, NUMBERS)
+    cameras: Floats  # (photos, PARAMETERS)
     relit: Puzzle | None = None
 
     @cached_property
@@ -43,7 +43,7 @@ class Correction:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        on_cameras = (_note_on(self.photos, self.cameras),) if self.cameras.any() else ()
+        on_cameras = (_describe(self.photos, self.cameras),) if self.cameras.any() else ()
         return on_cameras if self.relit is None else (*on_cameras, RELIT)
 
 
@@ -81,11 +81,11 @@ def even_light(correction: Correction, layout: Layout) -> Correction:
     """With faces whose print runs on across the layout's seams. The outlines stay as they are."""
     if correction.puzzle.faces is None or not len(layout.pairs):
         return correction
-    relit = evenly_lit(correction.puzzle, correction.photos, correction.cameras, layout)
+    relit = relight(correction.puzzle, correction.photos, correction.cameras, layout)
     return replace(correction, relit=relit)
 
 
-def _note_on(photos: Photos, cameras: Floats) -> str:
+def _describe(photos: Photos, cameras: Floats) -> str:
     """What was corrected, for a person. Only what shows in whole percents is named."""
     sizes = 1 / photos.magnifications(cameras)
     typical, accounts = np.exp(photos.means(np.log(sizes))), []

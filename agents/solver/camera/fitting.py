@@ -15,7 +15,7 @@ from shape_assembly_env.internal.arrays import Array, Floats, Ints
 from ..budget import Budget
 from ..layout import Layout
 from ..transforms import apply_all
-from .photos import NUMBERS, SCALE, STRETCH, TILT, Mates, Photos, mates_of
+from .photos import PARAMETERS, SCALE, STRETCH, TILT, Mates, Photos, mates_of
 
 # How far from 0 each of a camera's numbers usually is.
 _PRIOR_DEVIATIONS = np.array([0.5, 0.1, 0.1, 0.1, 0.1, 0.01, 0.5, 0.5])
@@ -50,36 +50,38 @@ def adjust_bundle(
             return None
         system = _System(photos, cameras, mates, transforms)
         of_cameras, of_poses = system.step()
-        cameras = photos.possible(cameras + of_cameras)
+        cameras = photos.clip_to_feasible(cameras + of_cameras)
         transforms[:, 0] += of_poses[:, :2] @ (1, 1j)
         transforms[:, 1] *= np.exp(1j * of_poses[:, 2])
         if system.change(of_cameras) < _CONVERGED * system.scatter:
             break
     overfit = _OVERFIT * _are_free(photos).sum() / system.weights.sum()
     change = np.sqrt(max(0.0, system.change(cameras - start) ** 2 - overfit))
-    rescaled = photos.keeping_area(cameras)
+    rescaled = photos.normalise_scale(cameras)
     transforms[:, 0] *= np.exp(rescaled[0, SCALE] - cameras[0, SCALE])
     matters = bool(change >= max(least_change, _LEAST_SHARE_OF_SCATTER * system.scatter))
     return rescaled, replace(layout, poses=photos.scaling.poses(transforms)), matters
 
 
 class _System:
-    """The gaps, as a linear function of the cameras, the poses, and each photo's usual gap."""
+    """The gaps, as a linear function of the cameras, the poses, and each photo's mean gap."""
 
     def __init__(self, photos: Photos, cameras: Floats, mates: Mates, transforms: Array) -> None:
         self._photos, self._cameras = photos, cameras
-        self._misses = mates.gaps - np.median(mates.gaps)
-        self.scatter = max(_LEAST_SCATTER, 1.48 * float(np.median(np.abs(self._misses))))
-        self.weights = _weights(mates.seam, self._misses / self.scatter) / self.scatter**2
+        self._residuals = mates.gaps - np.median(mates.gaps)
+        self.scatter = max(_LEAST_SCATTER, 1.48 * float(np.median(np.abs(self._residuals))))
+        self.weights = _weights(mates.seam, self._residuals / self.scatter) / self.scatter**2
         by_cameras, by_others = [], []
         for own, sign in zip(mates.samples, (1, -1), strict=True):
-            fragment, direction = photos.samples.fragment[own], sign * mates.normals.conj()
+            fragment = photos.samples.fragment[own]
+            direction = sign * mates.normals.conj()
             photo, transform = photos.photo[fragment], transforms[fragment]
             points = apply_all(transform, photos.tops(cameras, own))
-            nudged = (photos.tops(cameras + nudge, own) for nudge in _NUDGE * np.eye(NUMBERS))
+            nudged = (photos.tops(cameras + nudge, own) for nudge in _NUDGE * np.eye(PARAMETERS))
             moves = (apply_all(transform, tops) - points for tops in nudged)
             slopes = [(move * direction).real / _NUDGE for move in moves]
-            slopes[SCALE] -= self._misses / 2  # Or shrinking a photo would seem to close its gaps.
+            # Without this, shrinking a photo would seem to close its gaps.
+            slopes[SCALE] -= self._residuals / 2
             by_cameras.append(_blocks(slopes, photo, len(cameras)))
             turning = 1j * (mates.points - transform[:, 0])
             slopes = [(move * direction).real for move in (1, 1j, turning)]
@@ -96,7 +98,7 @@ class _System:
         others = self._by_others.shape[1]
         steps = self._least_squares(
             scipy.sparse.hstack([self._by_cameras[:, free.ravel()], self._by_others]).tocsr(),
-            -self._misses,
+            -self._residuals,
             np.append(priors, np.full(others, _DAMPING)),
             np.append(-self._cameras[free], np.zeros(others)),
         )
@@ -106,7 +108,8 @@ class _System:
 
     def change(self, of_cameras: Floats) -> float:
         """What this would do to the gaps that poses could not, as a root mean square."""
-        gaps, others = self._by_cameras @ of_cameras.ravel(), self._by_others.shape[1]
+        gaps = self._by_cameras @ of_cameras.ravel()
+        others = self._by_others.shape[1]
         damping, nothing = np.full(others, _DAMPING), np.zeros(others)
         gaps -= self._by_others @ self._least_squares(self._by_others, gaps, damping, nothing)
         return float(np.sqrt(np.average(gaps**2, weights=self.weights)))
@@ -122,16 +125,16 @@ class _System:
 
 def _are_free(photos: Photos) -> Array:
     """Which numbers are fitted. One photo sets the scale, and few pieces show only their own."""
-    free = np.repeat(photos.counts[:, None] >= _FEWEST_PIECES, NUMBERS, 1)
+    free = np.repeat(photos.counts[:, None] >= _FEWEST_PIECES, PARAMETERS, 1)
     free[:, SCALE] = np.arange(len(free)) != photos.counts.argmax()
     return free
 
 
-def _weights(seam: Ints, misses: Floats) -> Floats:
+def _weights(seam: Ints, residuals: Floats) -> Floats:
     """Cauchy's, so that a flaw counts for little, and less again if its whole seam fits badly."""
     sizes = np.bincount(seam)
-    typical = np.bincount(seam, np.abs(misses))[seam] / sizes[seam]
-    weights = 1 / (1 + (misses / _OUTLIER) ** 2) / (1 + (typical / _OUTLIER) ** 4)
+    typical = np.bincount(seam, np.abs(residuals))[seam] / sizes[seam]
+    weights = 1 / (1 + (residuals / _OUTLIER) ** 2) / (1 + (typical / _OUTLIER) ** 4)
     return np.asarray(weights * _MATE_WEIGHT)
 
 
@@ -142,14 +145,14 @@ def _blocks(slopes: list[Floats], block: Ints, count: int) -> "scipy.sparse.csr_
 
 
 def cameras_from_sizes(photos: Photos, may_slant: bool) -> Floats | None:
-    """Only what chance would not give is put down to the cameras. None if that is nothing."""
+    """Cameras that explain significant trends in the pieces' sizes, or None if there are none."""
     cameras, sizes = photos.upright(), np.log(photos.areas) / 2
     places = photos.normalised(photos.centres, np.arange(len(sizes)))
     full = np.flatnonzero(may_slant & (photos.counts >= _ENOUGH_PIECES))
     for photo in full:
         own = photos.photo == photo
         cameras[photo, TILT] = _slope(places[own], sizes[own]) / 1.5  # See `magnifications`.
-    cameras = photos.possible(cameras)
+    cameras = photos.clip_to_feasible(cameras)
     for photo in full:
         outlines = (photos.outline(cameras, int(i)) for i in np.flatnonzero(photos.photo == photo))
         elongations = np.array(list(map(_elongation, outlines)))
@@ -157,7 +160,7 @@ def cameras_from_sizes(photos: Photos, may_slant: bool) -> Floats | None:
         stretch = -mean * (abs(mean) > _SIGNIFICANT * error)
         cameras[photo, STRETCH] = stretch.real, stretch.imag
     cameras[:, SCALE] = -_differences(photos, sizes + np.log(photos.magnifications(cameras)))
-    return photos.keeping_area(photos.possible(cameras)) if cameras.any() else None
+    return photos.normalise_scale(photos.clip_to_feasible(cameras)) if cameras.any() else None
 
 
 def _slope(places: Array, sizes: Floats) -> Floats:

@@ -28,7 +28,7 @@ _DARKEST_SHARE = 0.02  # This share of a piece's print may turn black,
 _CRUSHED_SHARE = 0.03  # and more than that in only this share of the pieces.
 
 
-def evenly_lit(puzzle: Puzzle, photos: Photos, cameras: Floats, layout: Layout) -> Puzzle:
+def relight(puzzle: Puzzle, photos: Photos, cameras: Floats, layout: Layout) -> Puzzle:
     """`puzzle` is as the cameras correct it, and `layout` is of that puzzle."""
     faces, transforms = puzzle.faces or (), photos.scaling.transforms(layout.poses)
     mates = mates_of(photos, cameras, layout.pairs, transforms)
@@ -39,8 +39,8 @@ def evenly_lit(puzzle: Puzzle, photos: Photos, cameras: Floats, layout: Layout) 
     # Seams show only differences. Black is set so that few pieces lose their darkest print.
     darkest = [np.quantile(face.image[::4, ::4], _DARKEST_SHARE) for face in faces]
     shifts[:, 0] -= np.quantile(shifts[:, 0].mean(0) - darkest, 1 - _CRUSHED_SHARE)
-    pairs = zip(faces, shifts.T, strict=True)
-    return replace(puzzle, faces=[Face(_shifted(f.image, *own), f.transform) for f, own in pairs])
+    relit = [_map_levels(face, *own) for face, own in zip(faces, shifts.T, strict=True)]
+    return replace(puzzle, faces=relit)
 
 
 def _colours(faces: Sequence[Face], photos: Photos, mates: Mates, transforms: Array) -> Floats:
@@ -75,7 +75,8 @@ def _shifts(
 ) -> Floats:
     """(2, pieces) by how much black and white are too light, by reweighted least squares."""
     one = scipy.sparse.eye_array(prior.shape[0] // 2, format="csr")
-    sides, whiteness = one[pieces[0]] - one[pieces[1]], levels.mean(0)[:, None] / 255
+    sides = one[pieces[0]] - one[pieces[1]]
+    whiteness = levels.mean(0)[:, None] / 255
     slopes = scipy.sparse.hstack([sides * (1 - whiteness), sides * whiteness]).tocsr()
     steps, shifts = levels[0] - levels[1], np.zeros(prior.shape[0])
     for scatter in _SCATTERS:
@@ -85,7 +86,7 @@ def _shifts(
     return shifts.reshape(2, -1)
 
 
-def _shifted(image: Array, black: Floats, white: Floats) -> Array:
+def _map_levels(face: Face, black: Floats, white: Floats) -> Face:
     levels = np.arange(256)[:, None]
     table = (levels - black - (white - black) * levels / 255).round().clip(0, 255).astype(np.uint8)
-    return np.asarray(table[image, np.arange(3)])
+    return Face(table[face.image, np.arange(3)], face.transform)

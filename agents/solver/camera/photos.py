@@ -25,13 +25,13 @@ STRETCH = slice(1, 3)  # along the axes, and along the diagonals
 TILT = slice(3, 5)  # the homography's last row
 WALL = 5  # a piece's thickness, as a share of the lens's height
 NADIR = slice(6, 8)  # from where the tilt suggests
-NUMBERS = 8
+PARAMETERS = 8
 
 SAMPLE_SPACING = 1 / 32  # Fine enough to follow a jigsaw's knob.
 _MOST_TILT = 0.6  # At the farthest point. Beyond it, the horizon would be near the pieces.
 _MOST_STRETCH = 0.4  # Beyond it, they would be seen from 65 degrees off the vertical.
 _NADIR_PER_TILT = 8.0  # Through a phone's usual lens, a tilt moves the nadir so many times as far.
-_QUERY_STRIDE = 2  # One sample in so many looks for its mate, since near ones say the same.
+_QUERY_STRIDE = 2  # One sample in so many looks for its mate, as near ones are redundant.
 _MOST_GAP = 0.1
 _LEAST_FACING = 0.8  # The cosine between two mates' normals.
 
@@ -46,7 +46,7 @@ class Samples(NamedTuple):
 
 
 class Photos:
-    """Cameras are (photos, NUMBERS), and zeros change nothing.
+    """Cameras are (photos, PARAMETERS), and zeros change nothing.
 
     Each measures from the middle of its fragments, in units of how far they spread.
     """
@@ -74,7 +74,8 @@ class Photos:
             points_along(edges_of(each), 1 + int(each.length / self.scaling.unit / SAMPLE_SPACING))
             for each in self.puzzle.fragments
         ]
-        counts, (points, normals) = list(map(len, rings)), np.concatenate(rings).view(complex).T
+        counts = list(map(len, rings))
+        points, normals = np.concatenate(rings).view(complex).T
         fragments = np.arange(len(rings)).repeat(counts)
         return Samples(points, normals, fragments, np.cumsum([0, *counts]))
 
@@ -91,7 +92,7 @@ class Photos:
 
     def upright(self) -> Floats:
         """Cameras that look straight down, from far away."""
-        return np.zeros((len(self.names), NUMBERS))
+        return np.zeros((len(self.names), PARAMETERS))
 
     def normalised(self, points: Array, fragments: Ints | int) -> Array:
         """Points of these fragments, as their cameras measure them."""
@@ -122,7 +123,7 @@ class Photos:
         depths = 1 + (own[:, TILT] @ (1, 1j) * places.conj()).real
         return np.asarray(np.exp(own[:, SCALE]) * depths**-1.5)
 
-    def possible(self, cameras: Floats) -> Floats:
+    def clip_to_feasible(self, cameras: Floats) -> Floats:
         """The nearest cameras that could have taken the photos."""
         cameras = cameras.copy()
         limits = (TILT, _MOST_TILT / self._reaches), (STRETCH, _MOST_STRETCH)
@@ -131,7 +132,7 @@ class Photos:
         cameras[:, WALL] = cameras[:, WALL].clip(0)
         return cameras
 
-    def keeping_area(self, cameras: Floats) -> Floats:
+    def normalise_scale(self, cameras: Floats) -> Floats:
         """Seams do not show the scale of the whole, so it stays as it is."""
         cameras = cameras.copy()
         growth = np.average(self.magnifications(cameras) ** 2, weights=self.areas)
@@ -198,7 +199,8 @@ def mates_of(photos: Photos, cameras: Floats, pairs: Ints, transforms: Array) ->
     fragments, starts = photos.samples.fragment, photos.samples.starts
     tops = photos.tops(cameras, slice(None))
     queries = [np.arange(starts[i], starts[i + 1], _QUERY_STRIDE) for i in pairs[:, 0]]
-    seam, own = np.repeat(np.arange(len(pairs)), list(map(len, queries))), np.concatenate(queries)
+    seam = np.repeat(np.arange(len(pairs)), list(map(len, queries)))
+    own = np.concatenate(queries)
     points = apply_all(transforms[pairs[seam, 0]], tops[own])
     # One tree serves all fragments, with each in a layer of its own.
     tree = scipy.spatial.KDTree(_layered(tops, fragments), balanced_tree=False)

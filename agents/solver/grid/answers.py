@@ -18,7 +18,7 @@ from .evidence import fit_well
 from .icp import fit_sides
 from .jigsaws import Quadrilaterals
 from .numbering import next_side
-from .placement import Placement
+from .placement import GridPlacement
 from .sides import Sides
 from .tiling import Tiling
 
@@ -36,16 +36,16 @@ _FINE_POINTS = 128  # along a side, so that exact pieces get exact poses
 _ANCHORS = np.array([0.1, 0.9])  # Two sides are pinned together at these shares of their length.
 _STEPS = 4
 _LEAST_MISFIT = 1e-4
-_STIFFNESS = 1e4  # of a usual seam, against the pose graph's damping
+_STIFFNESS = 1e4  # of a typical seam, against the pose graph's damping
 
 
 def jigsaw_answer(
-    puzzle: Puzzle, notes: tuple[str, ...], placement: Placement, layout: Layout
+    puzzle: Puzzle, notes: tuple[str, ...], placement: GridPlacement, layout: Layout
 ) -> Answer:
     answer = replace(side_by_side(puzzle, layout), notes=notes)
     if puzzle.target is not None:
-        answer = _in_target(answer, puzzle.target)
-    answer = _with_grids(answer, placement)
+        answer = _fit_to_target(answer, puzzle.target)
+    answer = _add_grids(answer, placement)
     # A whole jigsaw in which all pieces fit, and yet could change places, has twins.
     is_whole = any(grid.is_closed and not grid.empty for grid in answer.grids)
     has_twins = is_whole and _is_unsure(placement)
@@ -53,9 +53,10 @@ def jigsaw_answer(
     return replace(answer, notes=answer.notes + (SHAPES_REPEAT,) * bool(has_twins))
 
 
-def tile_answer(tiling: Tiling, lost: float, placement: Placement) -> Answer:
+def tile_answer(tiling: Tiling, lost: float, placement: GridPlacement) -> Answer:
     """With no frame, the tiles lie apart by the width that is `lost` between them."""
-    puzzle, pitch = tiling.puzzle, tiling.pitch + (0 if tiling.frame else lost * (1 + 1j))
+    puzzle = tiling.puzzle
+    pitch = tiling.pitch + (0 if tiling.frame else lost * (1 + 1j))
     # Whole tiles stand in for worn ones, whose outlines would not show the rows exactly.
     whole = shapely.box(-pitch.real / 2, -pitch.imag / 2, pitch.real / 2, pitch.imag / 2)
     ideal = Puzzle(puzzle.target, [whole] * len(puzzle.fragments), tiling.turns, puzzle.flips)
@@ -66,15 +67,15 @@ def tile_answer(tiling: Tiling, lost: float, placement: Placement) -> Answer:
     ]
     answer = side_by_side(ideal, _layout(on_cells, placement))
     if puzzle.target is not None:
-        answer = _in_target(answer, puzzle.target, in_corner=True)
+        answer = _fit_to_target(answer, puzzle.target, in_corner=True)
     both = zip(tiling.squarings, answer.poses, strict=True)
     poses = [pose and squaring.followed_by(pose) for squaring, pose in both]
-    answer = _with_grids(replace(answer, puzzle=puzzle, poses=poses), placement)
+    answer = _add_grids(replace(answer, puzzle=puzzle, poses=poses), placement)
     is_guess = lost > _WIDE_GAP * min(tiling.size.real, tiling.size.imag) and _is_unsure(placement)
     return replace(answer, notes=answer.notes + (_GAPS_TOO_WIDE,) * is_guess)
 
 
-def _in_target(answer: Answer, target: Shape, in_corner: bool = False) -> Answer:
+def _fit_to_target(answer: Answer, target: Shape, in_corner: bool = False) -> Answer:
     """Only the largest group, which lies in the middle already, turned as most pieces came.
 
     Tiles are moved into the top left corner, so that too few still lie on its rows and columns.
@@ -102,11 +103,11 @@ def _in_target(answer: Answer, target: Shape, in_corner: bool = False) -> Answer
     return replace(answer, poses=poses, groups=(main, *others), seams=seams)
 
 
-def _is_unsure(placement: Placement) -> bool:
+def _is_unsure(placement: GridPlacement) -> bool:
     return bool(placement.confidences.sum() < _UNSURE * len(placement.pairs))
 
 
-def _with_grids(answer: Answer, placement: Placement) -> Answer:
+def _add_grids(answer: Answer, placement: GridPlacement) -> Answer:
     groups = [list(group) for group in answer.groups if len(group) >= _FEWEST_PIECES]
     grids = (_grid(answer, placement.sides, group, placement.places[group]) for group in groups)
     return replace(answer, grids=tuple(grids))
@@ -133,19 +134,19 @@ def _grid(answer: Answer, sides: Sides, group: list[int], places: Ints) -> Grid:
     return Grid(tuple(map(tuple, table.tolist())), is_closed if sides.borders.any() else None)
 
 
-def jigsaw_layout(found: Quadrilaterals, placement: Placement) -> tuple[Layout, float]:
-    """By ICP on each seam, and pose-graph optimisation. Also the seams' usual misfit in the end."""
-    by_piece, count = found.curves(_FINE_POINTS), len(placement.places)
+def jigsaw_layout(quads: Quadrilaterals, placement: GridPlacement) -> tuple[Layout, float]:
+    """By ICP on each seam, and pose-graph optimisation. Also the seams' median misfit."""
+    by_piece, count = quads.curves(_FINE_POINTS), len(placement.places)
     curves, pairs = by_piece.reshape(-1, _FINE_POINTS), placement.pairs
     transforms = _on_lattice(by_piece, placement.places)
     if not len(pairs):
-        return _layout(found.scaling.poses(transforms), placement), 0.0
+        return _layout(quads.scaling.poses(transforms), placement), 0.0
     fits = fit_sides(curves, pairs)
     misfits = fits.misfits + _LEAST_MISFIT
     # The same points of each seam, on its first piece and on its second.
     own = curves[pairs[:, :1], (_ANCHORS * _FINE_POINTS).astype(int)]
     anchors = np.array([own, (own - fits.transforms[:, 1:]) / fits.transforms[:, :1]])
-    pieces, step = pairs // 4 % count, turn_step(found.scaling.puzzle)
+    pieces, step = pairs // 4 % count, turn_step(quads.scaling.puzzle)
     for done in range(_STEPS):
         is_fixed = bool(step) and done == _STEPS - 1
         if is_fixed:
@@ -159,10 +160,10 @@ def jigsaw_layout(found: Quadrilaterals, placement: Placement) -> tuple[Layout, 
         equations = np.einsum("ski,skj->sij", columns[..., :3].conj(), columns).real
         equations = equations * weights[:, None, None]
         improve_poses(transforms, pieces, equations, np.arange(count), not is_fixed)
-    return _layout(found.scaling.poses(transforms), placement), float(np.median(errors))
+    return _layout(quads.scaling.poses(transforms), placement), float(np.median(errors))
 
 
-def _layout(poses: list[Pose], placement: Placement) -> Layout:
+def _layout(poses: list[Pose], placement: GridPlacement) -> Layout:
     return Layout(poses, np.sort(placement.sides.piece_of(placement.pairs)), placement.confidences)
 
 

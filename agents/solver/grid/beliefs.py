@@ -18,40 +18,36 @@ from .numbering import NONE, distinct_pairs, keys_of, mirror_image, next_side, p
 
 _SINKHORN_STEPS = 15
 _ROUNDS = 10
-# Only seams with this probability are followed round a loop.
-_LEAST_FOLLOWED = 0.005
-# A loop with this probability makes its fourth seam a candidate.
-_LEAST_SUGGESTING = 0.01
+_LEAST_FOLLOWED = 0.005  # Only seams with this probability are followed round a loop.
+_LEAST_SUGGESTING = 0.01  # A loop with this probability makes its fourth seam a candidate.
 # A seam that closes no loop fares as if it closed one this many times as likely as a random seam.
 _OPEN_LOOP = 0.5
-# A candidate is dropped if its log-probability is below this, both with its loops and without.
-_LEAST_LOG_PROBABILITY = -12.0
-# Evaluations for each candidate in a round.
-_ROUND_COST = 1e-3
-# A seam is confirmed if it has the first probability, and a loop with the second.
-_CONFIRMING = 0.8
-_CONFIRMING_LOOP = 0.3
-_LAST_RESORTS = 32  # for each side
-_LAST_RESORT_TEMPERATURE = 2.0  # The metric, learned on good outlines, is too sure of bad ones.
+_LEAST_LOG_PROBABILITY = -12.0  # A candidate below this, with its loops and without, is dropped.
+_ROUND_COST = 1e-3  # evaluations for each candidate in a round
+_CONFIRMING_PROBABILITY = 0.8  # A seam is confirmed if it has this probability,
+_CONFIRMING_LOOP = 0.3  # and closes a loop that has this one.
+_FALLBACK_CANDIDATES = 32  # for each side
+_FALLBACK_TEMPERATURE = 2.0  # The metric, learned on good outlines, is too sure of bad ones.
 _WORST_LINK = 0.03  # Sides with a larger misfit, in sizes of a piece, cannot be linked.
 
 
-class Beliefs(NamedTuple):
+class SeamBeliefs(NamedTuple):
     pairs: Ints  # (E, 2) sides, the lower first
-    alone: Floats  # (E,) the log-probability of each by its own score,
+    unary: Floats  # (E,) the log-probability of each by its own score,
     with_loops: Floats  # (E,) and once its loops count too
     best_loop: Floats  # (E,) the probability of the likelier loop that it closes
 
     def probabilities(self, pairs: Ints) -> Floats:
-        """(2, P) of any distinct pairs, alone and with their loops."""
+        """(2, P) of any distinct pairs: by their own scores, and with their loops."""
         _, given, own = np.intersect1d(keys_of(pairs), keys_of(self.pairs), True, True)
         found = np.zeros((2, len(pairs)))
-        found[:, given] = np.exp([self.alone[own], self.with_loops[own]]).clip(max=1)
+        found[:, given] = np.exp([self.unary[own], self.with_loops[own]]).clip(max=1)
         return found
 
     @property
     def are_confirmed(self) -> Flags:
-        return (self.with_loops > math.log(_CONFIRMING)) & (self.best_loop > _CONFIRMING_LOOP)
+        is_likely = self.with_loops > math.log(_CONFIRMING_PROBABILITY)
+        return is_likely & (self.best_loop > _CONFIRMING_LOOP)
 
 
 def sinkhorn(pairs: Ints, scores: Floats, no_mate: Floats) -> Floats:
@@ -65,7 +61,8 @@ def sinkhorn(pairs: Ints, scores: Floats, no_mate: Floats) -> Floats:
         np.maximum.at(offsets, end, scores / 2)
     odds = np.exp(scores - offsets[first] - offsets[second])
     matrix = scipy.sparse.coo_array((odds, (first, second)), 2 * no_mate.shape)
-    mirror, unmatched = matrix.T, np.exp((no_mate - offsets).clip(-30))
+    mirror = matrix.T
+    unmatched = np.exp((no_mate - offsets).clip(-30))
     factors = np.ones(len(no_mate))
     for _ in range(_SINKHORN_STEPS):
         factors = np.sqrt(factors / (matrix @ factors + mirror @ factors + unmatched))
@@ -74,8 +71,8 @@ def sinkhorn(pairs: Ints, scores: Floats, no_mate: Floats) -> Floats:
 
 def propagate(
     compatibility: Compatibility, pairs: Ints, scores: Floats, no_mate: Floats
-) -> Beliefs:
-    """Of these pairs, and of those that their loops suggest."""
+) -> SeamBeliefs:
+    """The beliefs in these pairs, and in those that their loops suggest."""
     sides, budget = len(no_mate), compatibility.budget
     open_loop = _OPEN_LOOP / compatibility.sides.partners
     own_offsets = sinkhorn(pairs, scores, no_mate)
@@ -86,9 +83,9 @@ def propagate(
         totals = scores + messages.sum(0)
         first, second = pairs.T
         offsets = sinkhorn(pairs, totals, no_mate) if done else own_offsets
-        alone = scores - own_offsets[first] - own_offsets[second]
+        unary = scores - own_offsets[first] - own_offsets[second]
         with_loops = totals - offsets[first] - offsets[second]
-        kept = np.maximum(alone, with_loops) > _LEAST_LOG_PROBABILITY
+        kept = np.maximum(unary, with_loops) > _LEAST_LOG_PROBABILITY
         if done == _ROUNDS or not kept.any():
             break
         pairs, scores, messages = pairs[kept], scores[kept], messages[:, kept]
@@ -102,20 +99,21 @@ def propagate(
         closed = np.array([loops[*pairs.T], loops[*pairs.T[::-1]]])
         messages = (np.pad(messages, ((0, 0), (0, len(new)))) + np.log1p(closed / open_loop)) / 2
     best_loop = open_loop * np.expm1(messages.max(0))
-    return Beliefs(pairs[kept], alone[kept], with_loops[kept], best_loop[kept])
+    return SeamBeliefs(pairs[kept], unary[kept], with_loops[kept], best_loop[kept])
 
 
-def last_resorts(compatibility: Compatibility, asking: Flags, offered: Flags) -> Beliefs:
+def fallback_beliefs(compatibility: Compatibility, queries: Ints, targets: Ints) -> SeamBeliefs:
     """Among a few sides that are all taken to have a mate, however badly they score."""
-    pairs = compatibility.shortlist(np.flatnonzero(asking), np.flatnonzero(offered), _LAST_RESORTS)
-    scores = compatibility.scores(pairs) / _LAST_RESORT_TEMPERATURE
+    pairs = compatibility.shortlist(queries, targets, _FALLBACK_CANDIDATES)
+    scores = compatibility.scores(pairs) / _FALLBACK_TEMPERATURE
     pairs, scores = pairs[np.isfinite(scores)], scores[np.isfinite(scores)]
-    offsets = sinkhorn(pairs, scores, np.full(len(asking), scores.min(initial=0) / 2))
+    no_mate = np.full(len(compatibility.sides.kinds), scores.min(initial=0) / 2)
+    offsets = sinkhorn(pairs, scores, no_mate)
     logs = scores - offsets[pairs].sum(1)
-    return Beliefs(pairs, logs, logs, np.zeros(len(pairs)))
+    return SeamBeliefs(pairs, logs, logs, np.zeros(len(pairs)))
 
 
-def linked_sides(compatibility: Compatibility, beliefs: Beliefs) -> Ints:
+def linked_sides(compatibility: Compatibility, beliefs: SeamBeliefs) -> Ints:
     """(L, 2) for each two pieces that must join, the likeliest of their free sides that fit."""
     sides = compatibility.sides
     pairs = sides.between(compatibility.constraints.together)

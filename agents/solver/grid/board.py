@@ -10,10 +10,10 @@ from shape_assembly_env.internal.compiling import kernel, tight_kernel
 from .numbering import NONE, STEPS, turned
 
 
-class Candidates(NamedTuple):
+class MateLists(NamedTuple):
     """The possible mates of each side, the likeliest first, as compressed sparse rows.
 
-    Evidence is counted from that of a pair that is not listed. It is -inf for one that may not be.
+    A pair that is not listed has an evidence of 0, and one that is forbidden has -inf.
     """
 
     starts: Ints  # (sides + 1,)
@@ -21,24 +21,27 @@ class Candidates(NamedTuple):
     evidence: Floats  # of the two sides alone, which is what the search maximises
     guidance: Floats  # with their loops too, which is what it tries first
 
-    def among(self, is_free: Flags) -> "Candidates":
+    def among(self, is_free: Flags) -> "MateLists":
         """Only those between two free sides."""
         kept = is_free.repeat(np.diff(self.starts)) & is_free[self.mates]
         starts = np.append(0, kept.cumsum())[self.starts]
-        return Candidates(starts, self.mates[kept], self.evidence[kept], self.guidance[kept])
+        return MateLists(starts, self.mates[kept], self.evidence[kept], self.guidance[kept])
 
 
-class Rules(NamedTuple):
+class GridRules(NamedTuple):
+    """What a placement maximises, and what it must obey."""
+
+    candidates: MateLists
     borders: Flags  # (sides,) those against which nothing may lie
-    links: Ints  # (sides,) the mate that each must have, or NONE
+    links: Ints  # (sides,) the mate that each must have, by a must-link constraint, or NONE
     turn_step: int  # a piece may turn by multiples of so many quarters
     frame: tuple[int, int]  # the most columns and rows; either way round if pieces turn by one
-    fills: bool  # whether a piece is laid even where nothing speaks for it
+    fills: bool  # whether a piece is laid even with no evidence for it
     seam_cost: float  # the evidence that a seam must have to be better than none
     full_evidence: float  # that of a certain seam
 
 
-class Board(NamedTuple):
+class GridBoard(NamedTuple):
     """`cells` wraps round, so the pieces may drift any way."""
 
     cells: Array  # (W, W) the side that faces down in each, or NONE. W is a power of 2
@@ -48,48 +51,48 @@ class Board(NamedTuple):
 Extent = tuple[int, int, int, int]  # the least and the most column, and the same of rows
 
 
-def board_of(places: Ints, widest: int) -> Board:
+def board_of(places: Ints, widest: int) -> GridBoard:
     """With room for so many columns and rows."""
     width = 1 << (widest + 1).bit_length()
-    board = Board(np.full((width, width), NONE, np.int32), np.full(places.shape, NONE))
+    board = GridBoard(np.full((width, width), NONE, np.int32), np.full(places.shape, NONE))
     arrange(board, places)
     return board
 
 
 @tight_kernel
-def piece_of(board: Board, side: int) -> int:
+def piece_of(board: GridBoard, side: int) -> int:
     """Mirror images have sides of their own, but no place of their own."""
     piece, count = side >> 2, len(board.places)
     return piece if piece < count else piece - count
 
 
 @tight_kernel
-def is_laid(board: Board, piece: int) -> bool:
+def is_laid(board: GridBoard, piece: int) -> bool:
     return bool(board.places[piece, 2] != NONE)
 
 
 @tight_kernel
-def lying_at(board: Board, x: int, y: int) -> int:
+def lying_at(board: GridBoard, x: int, y: int) -> int:
     mask = len(board.cells) - 1
     return int(board.cells[x & mask, y & mask])
 
 
 @tight_kernel
-def facing(board: Board, x: int, y: int, direction: int) -> int:
+def facing(board: GridBoard, x: int, y: int, direction: int) -> int:
     """The side that looks at this cell from its neighbour in that direction, or NONE."""
     bottom = lying_at(board, x + STEPS[direction][0], y + STEPS[direction][1])
     return NONE if bottom == NONE else turned(bottom, direction + 2)
 
 
 @tight_kernel
-def lay(board: Board, x: int, y: int, bottom: int) -> None:
+def lay(board: GridBoard, x: int, y: int, bottom: int) -> None:
     mask, piece = len(board.cells) - 1, piece_of(board, bottom)
     board.cells[x & mask, y & mask] = bottom
     board.places[piece, 0], board.places[piece, 1], board.places[piece, 2] = x, y, bottom
 
 
 @tight_kernel
-def lift(board: Board, piece: int) -> None:
+def lift(board: GridBoard, piece: int) -> None:
     if is_laid(board, piece):
         mask = len(board.cells) - 1
         board.cells[board.places[piece, 0] & mask, board.places[piece, 1] & mask] = NONE
@@ -97,7 +100,7 @@ def lift(board: Board, piece: int) -> None:
 
 
 @tight_kernel
-def arrange(board: Board, places: Ints) -> None:
+def arrange(board: GridBoard, places: Ints) -> None:
     for piece in range(len(places)):
         lift(board, piece)
     for piece in range(len(places)):
@@ -106,7 +109,7 @@ def arrange(board: Board, places: Ints) -> None:
 
 
 @tight_kernel
-def evidence_of(candidates: Candidates, side: int, mate: int) -> float:
+def evidence_of(candidates: MateLists, side: int, mate: int) -> float:
     for entry in range(candidates.starts[side], candidates.starts[side + 1]):
         if candidates.mates[entry] == mate:
             return float(candidates.evidence[entry])
@@ -114,7 +117,7 @@ def evidence_of(candidates: Candidates, side: int, mate: int) -> float:
 
 
 @tight_kernel
-def may_lie(rules: Rules, board: Board, x: int, y: int, bottom: int) -> bool:
+def may_lie(rules: GridRules, board: GridBoard, x: int, y: int, bottom: int) -> bool:
     """Whether the borders and the links allow this piece in this cell."""
     for direction in range(4):
         side, mate = turned(bottom, direction), facing(board, x, y, direction)
@@ -130,7 +133,7 @@ def may_lie(rules: Rules, board: Board, x: int, y: int, bottom: int) -> bool:
 
 
 @tight_kernel
-def extent_of(board: Board) -> Extent:
+def extent_of(board: GridBoard) -> Extent:
     extent = 2**30, -(2**30), 2**30, -(2**30)
     for piece in range(len(board.places)):
         if is_laid(board, piece):
@@ -144,8 +147,9 @@ def widened(extent: Extent, x: int, y: int) -> Extent:
 
 
 @tight_kernel
-def fits_frame(rules: Rules, extent: Extent) -> bool:
-    (columns, rows), across, up = rules.frame, extent[1] - extent[0], extent[3] - extent[2]
+def fits_frame(rules: GridRules, extent: Extent) -> bool:
+    columns, rows = rules.frame
+    across, up = extent[1] - extent[0], extent[3] - extent[2]
     is_upright = across < columns and up < rows
     return is_upright or (rules.turn_step == 1 and up < columns and across < rows)
 
@@ -158,7 +162,7 @@ class Seams(NamedTuple):
 
 
 @kernel
-def seams_of(candidates: Candidates, board: Board) -> Seams:
+def seams_of(candidates: MateLists, board: GridBoard) -> Seams:
     sides = len(candidates.starts) - 1
     seams = Seams(np.full(sides, NONE), np.zeros(sides))
     for piece in range(len(board.places)):
@@ -172,8 +176,8 @@ def seams_of(candidates: Candidates, board: Board) -> Seams:
 
 
 @tight_kernel
-def objective(rules: Rules, seams: Seams) -> tuple[int, float]:
-    """The links that are kept less the seams that may not be, and then the evidence."""
+def objective(rules: GridRules, seams: Seams) -> tuple[int, float]:
+    """First the links that are kept, less the forbidden seams; and then the total evidence."""
     kept, total = 0, 0.0
     for side in range(len(seams.mates)):
         if seams.evidence[side] == -np.inf:

@@ -9,16 +9,13 @@ from shape_assembly_env.internal.arrays import Array, Floats, Ints
 
 _SHARPEST_TURNS = 14
 _QUADRILATERALS = np.array(list(combinations(range(_SHARPEST_TURNS), 4)))
-# A turn is measured between chords of this share of a piece's width, which span a rounded corner.
-_CHORD = 0.16
-# How far a true quadrilateral strays from a rectangle, as standard deviations. In radians:
-_ANGLE_SPREAD = 0.15  # its angles from right ones
-_BLUNTNESS_SPREAD = 0.35  # the outline's turn at a corner, below a right angle
-_BISECTOR_SPREAD = 0.3  # the way that the outline points there, from the way that the corner does
-# As a logarithm: its area from the piece's, which tabs add to and sockets take from.
-_AREA_SPREAD = 0.15
-# As a share of the piece's size: its middle from the piece's centroid.
-_CENTRE_SPREAD = 0.06
+_CHORD = 0.16  # of a piece's width. A turn is measured between chords that span a rounded corner.
+# How far a true quadrilateral strays from a rectangle, as standard deviations.
+_ANGLE_SPREAD = 0.15  # radians: its angles from right ones
+_BLUNTNESS_SPREAD = 0.35  # radians: the outline's turn at a corner, below a right angle
+_BISECTOR_SPREAD = 0.3  # radians: the way that the outline points there, from the corner's bisector
+_AREA_SPREAD = 0.15  # the logarithm of its area over the piece's, which has tabs and sockets
+_CENTRE_SPREAD = 0.06  # piece sizes: its middle from the piece's centroid
 
 
 class CornerChoices(NamedTuple):

@@ -7,14 +7,13 @@ from shape_assembly_env.internal.arrays import Flags, Floats, Ints
 
 from ..confidence import probabilities
 from ..graphs import components
-from .beliefs import Beliefs
-from .board import Candidates, Seams
+from .beliefs import SeamBeliefs
+from .board import MateLists, Seams
 from .icp import fit_sides
 from .numbering import NONE, keys_of, next_side, pairs_of
 from .sides import Sides
 
-# However bad a seam looks, it speaks against a piece by no more than this, in nats.
-SEAM_COST = 3.5
+SEAM_COST = 3.5  # However bad a seam looks, it counts no more against a piece, in nats.
 _FEWEST_PARTNERS = 30  # Among fewer, a likely seam would hardly stand out from a random one.
 _LEAST_LISTED = 0.7  # evidence
 _MOST_LOGIT = 12.0
@@ -28,10 +27,10 @@ def full_evidence(sides: Sides) -> float:
     return float(np.log(max(sides.partners, _FEWEST_PARTNERS))) + SEAM_COST
 
 
-def candidates_of(beliefs: Beliefs, sides: Sides, forced: Ints, forbidden: Ints) -> Candidates:
+def candidates_of(beliefs: SeamBeliefs, sides: Sides, forced: Ints, forbidden: Ints) -> MateLists:
     """Pairs of sides that are `forced` are listed whatever they score."""
     full = full_evidence(sides)
-    values = np.logaddexp(np.array([beliefs.alone.clip(max=0), beliefs.with_loops]).T + full, 0)
+    values = np.logaddexp(np.array([beliefs.unary.clip(max=0), beliefs.with_loops]).T + full, 0)
     kept = (values.max(1) > _LEAST_LISTED) & ~np.isin(keys_of(beliefs.pairs), keys_of(forced))
     pairs = np.vstack([beliefs.pairs[kept], forced, forbidden])
     extras = np.repeat([[full, full], [-np.inf, -np.inf]], [len(forced), len(forbidden)], 0)
@@ -39,17 +38,17 @@ def candidates_of(beliefs: Beliefs, sides: Sides, forced: Ints, forbidden: Ints)
     owners, mates = pairs.T.ravel(), pairs.T[::-1].ravel()
     order = np.lexsort((-values.sum(1), owners))
     starts = np.searchsorted(owners[order], np.arange(len(sides.kinds) + 1))
-    return Candidates(starts, mates[order], values[order, 0], values[order, 1])
+    return MateLists(starts, mates[order], values[order, 0], values[order, 1])
 
 
-def confidences(sides: Sides, beliefs: Beliefs, candidates: Candidates, seams: Seams) -> Floats:
+def confidences(sides: Sides, beliefs: SeamBeliefs, candidates: MateLists, seams: Seams) -> Floats:
     """For each pair of mates: by its own and its loops' odds, and by what a swap would lose."""
     pairs, of_sides = pairs_of(seams.mates), np.zeros(len(seams.mates))
-    pieces, (alone, with_loops) = sides.piece_of(pairs), beliefs.probabilities(pairs)
+    pieces = sides.piece_of(pairs)
+    unary, with_loops = beliefs.probabilities(pairs)
     of_sides[pairs] = with_loops[:, None]
-    likelihoods = np.array(
-        [alone, with_loops, _weakest_of_loop(seams.mates, of_sides)[pairs[:, 0]]]
-    )
+    weakest = _weakest_of_loop(seams.mates, of_sides)[pairs[:, 0]]
+    likelihoods = np.array([unary, with_loops, weakest])
     is_open = (seams.mates == NONE) & ~sides.borders
     columns = [
         *likelihoods,
@@ -67,7 +66,7 @@ def bounded_logits(shares: Floats) -> Floats:
     return np.asarray(scipy.special.logit(shares).clip(-_MOST_LOGIT, _MOST_LOGIT))
 
 
-def firm_groups(sides: Sides, seams: Seams, links: Ints) -> Ints:
+def sure_groups(sides: Sides, seams: Seams, links: Ints) -> Ints:
     """A label for each piece. Groups begin as closed loops, and join if that is probably right."""
     pairs = pairs_of(seams.mates)
     pieces, odds = sides.piece_of(pairs), seams.evidence[pairs[:, 0]] - SEAM_COST
@@ -106,7 +105,7 @@ def _weakest_of_loop(mates: Ints, values: Floats) -> Floats:
     return best
 
 
-def _swap_losses(sides: Sides, candidates: Candidates, seams: Seams) -> Floats:
+def _swap_losses(sides: Sides, candidates: MateLists, seams: Seams) -> Floats:
     """For each piece, the least evidence that is lost by turning it or swapping it."""
     count, evidence = len(seams.mates), candidates.evidence.clip(0)
     table = scipy.sparse.csr_array((evidence, candidates.mates, candidates.starts), (count, count))

@@ -1,4 +1,4 @@
-"""Greedy placement: always fill the open cell whose best piece leads the second by most."""
+"""Greedy placement: always fill the open cell whose best piece has the widest margin."""
 
 from typing import NamedTuple
 
@@ -9,10 +9,9 @@ from shape_assembly_env.internal.compiling import kernel, tight_kernel
 from shape_assembly_env.kernels.streams import uniform
 
 from .board import (
-    Board,
-    Candidates,
     Extent,
-    Rules,
+    GridBoard,
+    GridRules,
     evidence_of,
     extent_of,
     facing,
@@ -33,7 +32,7 @@ _CELL = np.dtype(
 
 
 class Preferences(NamedTuple):
-    """What one growth goes by. Varying it gives the repair different tries."""
+    """How one growth scores the pieces. The repair varies it from try to try."""
 
     guidance: float  # the share of the candidates' guidance, as against their evidence
     earlier_mates: Ints  # (sides,) or NONE
@@ -48,15 +47,14 @@ class _Work(NamedTuple):
 
 
 @kernel
-def grow(
-    candidates: Candidates, rules: Rules, board: Board, preferences: Preferences, stream: Array
-) -> int:
+def grow(rules: GridRules, board: GridBoard, preferences: Preferences, stream: Array) -> int:
     """Lay free pieces against those that lie there, while any will go. Returns how many."""
     pieces, sides = len(board.places), len(rules.links)
     cells, listed = np.empty(4 * pieces, _CELL), np.empty(4 * sides, np.int64)
     work = _Work(np.zeros(sides), listed, stream)
     is_open = np.zeros(board.cells.shape, np.bool_)
-    extent, count, free = extent_of(board), 0, 0
+    extent = extent_of(board)
+    count = free = 0
     for piece in range(pieces):
         if is_laid(board, piece):
             x, y = board.places[piece, 0], board.places[piece, 1]
@@ -69,16 +67,17 @@ def grow(
         for slot in range(count):
             cell = cells[slot]
             if _is_stale(board, cell):
-                _rank(candidates, rules, board, preferences, work, cell)
+                _rank(rules, board, preferences, work, cell)
             if cell["best"] != NONE and cell["margin"] > widest:
                 chosen, widest = slot, cell["margin"]
         if chosen == NONE and rules.fills:
-            chosen = _fill_blindly(candidates, rules, board, cells, count)
+            chosen = _fill_blindly(rules, board, cells, count)
         if chosen == NONE:
             return laid
         x, y, bottom = cells[chosen]["x"], cells[chosen]["y"], cells[chosen]["best"]
         lay(board, x, y, bottom)
-        extent, has_links = widened(extent, x, y), rules.links[bottom & ~3 :][:4].max() != NONE
+        extent = widened(extent, x, y)
+        has_links = rules.links[bottom & ~3 :][:4].max() != NONE
         for slot in range(count):
             if has_links or abs(cells[slot]["x"] - x) + abs(cells[slot]["y"] - y) == 1:
                 cells[slot]["margin"] = np.nan
@@ -87,7 +86,9 @@ def grow(
 
 
 @tight_kernel
-def _close_unfit(rules: Rules, board: Board, cells: Array, count: int, extent: Extent) -> int:
+def _close_unfit(
+    rules: GridRules, board: GridBoard, cells: Array, count: int, extent: Extent
+) -> int:
     """Drop the cells that are filled, or that the frame now leaves out. Returns how many remain."""
     for slot in range(count - 1, -1, -1):
         x, y = cells[slot]["x"], cells[slot]["y"]
@@ -99,7 +100,7 @@ def _close_unfit(rules: Rules, board: Board, cells: Array, count: int, extent: E
 
 @tight_kernel
 def _open_around(
-    rules: Rules, board: Board, cells: Array, count: int, is_open: Flags, x: int, y: int
+    rules: GridRules, board: GridBoard, cells: Array, count: int, is_open: Flags, x: int, y: int
 ) -> int:
     mask, bottom = len(is_open) - 1, lying_at(board, x, y)
     for direction in range(4):
@@ -113,7 +114,7 @@ def _open_around(
 
 
 @tight_kernel
-def _is_stale(board: Board, cell: Record) -> bool:
+def _is_stale(board: GridBoard, cell: Record) -> bool:
     """Whether it has a new neighbour, or one of its two choices was laid elsewhere."""
     return bool(
         np.isnan(cell["margin"])
@@ -124,14 +125,12 @@ def _is_stale(board: Board, cell: Record) -> bool:
 
 @tight_kernel
 def _rank(
-    candidates: Candidates,
-    rules: Rules,
-    board: Board,
-    preferences: Preferences,
-    work: _Work,
-    cell: Record,
+    rules: GridRules, board: GridBoard, preferences: Preferences, work: _Work, cell: Record
 ) -> None:
-    x, y, listed, neighbours, is_linked = cell["x"], cell["y"], 0, 0, False
+    """Find the cell's two best ways of being filled, and the margin between them."""
+    candidates, x, y = rules.candidates, cell["x"], cell["y"]
+    listed = neighbours = 0
+    is_linked = False
     for direction in range(4):
         side = facing(board, x, y, direction)
         if side == NONE:
@@ -164,9 +163,7 @@ def _rank(
 
 
 @tight_kernel
-def _fill_blindly(
-    candidates: Candidates, rules: Rules, board: Board, cells: Array, count: int
-) -> int:
+def _fill_blindly(rules: GridRules, board: GridBoard, cells: Array, count: int) -> int:
     """Give the cell with most neighbours any piece that may lie there. Returns its slot."""
     chosen, most = NONE, 0
     for slot in range(count):
@@ -175,17 +172,16 @@ def _fill_blindly(
             neighbours += facing(board, x, y, direction) != NONE
         for bottom in range(0, 4 * len(board.places) * (neighbours > most), rules.turn_step):
             is_free = not is_laid(board, bottom >> 2)
-            if is_free and _is_allowed(candidates, rules, board, x, y, bottom):
+            if is_free and _is_allowed(rules, board, x, y, bottom):
                 chosen, most, cells[slot]["best"] = slot, neighbours, bottom
                 break
     return chosen
 
 
 @tight_kernel
-def _is_allowed(
-    candidates: Candidates, rules: Rules, board: Board, x: int, y: int, bottom: int
-) -> bool:
+def _is_allowed(rules: GridRules, board: GridBoard, x: int, y: int, bottom: int) -> bool:
     for direction in range(4):
-        if evidence_of(candidates, turned(bottom, direction), facing(board, x, y, direction)) < 0:
+        mate = facing(board, x, y, direction)
+        if evidence_of(rules.candidates, turned(bottom, direction), mate) < 0:
             return False
     return may_lie(rules, board, x, y, bottom)

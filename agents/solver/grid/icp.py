@@ -24,8 +24,8 @@ class Fits(NamedTuple):
     @property
     def misfits(self) -> Floats:
         """(E,) how uneven each pair's gaps are. A flaw in one outline hardly changes it."""
-        usual = np.median(self.gaps, 1, keepdims=True)
-        return np.asarray(np.median(np.abs(self.gaps - usual), 1), float)
+        median = np.median(self.gaps, 1, keepdims=True)
+        return np.asarray(np.median(np.abs(self.gaps - median), 1), float)
 
 
 @kernel

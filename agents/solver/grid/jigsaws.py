@@ -22,7 +22,7 @@ from .sides import Colours, Feature, Sides, describe_sides, even_colours, patter
 _MAY_FACE = np.array([[0, 1, 1, 0], [1, 1, 1, 0], [1, 1, 0, 0], [0, 0, 0, 0]], bool)
 
 _FEWEST_PIECES = 4  # Fewer close no loop, so they show no grid.
-_FEW = 64  # The free-form search does well on so few.
+FEW_PIECES = 64  # The free-form search does well on so few, even if they have no corners.
 _RING_POINTS = 400
 _SIDE_POINTS = 48
 _PIECES_AT_ONCE = 64
@@ -31,17 +31,17 @@ _PIECE_COST = 0.5  # Evaluations for finding one piece's corners, or for reading
 # Pieces are taken for a grid's if this share of them are near rectangles of one size,
 _GRID_SHARE = 0.7
 _MOST_CORNER_COST = 14.0  # with corners that cost no more than this,
-_MOST_SIZE_RATIO = 1.45  # and a width and a height within this ratio of the usual ones.
+_MOST_SIZE_RATIO = 1.45  # and a width and a height within this ratio of the median.
 
 _CORNER_CHOICES = 8
-_CLEAR_LEAD = 8.0  # A choice of corners that leads the second by this much is not questioned.
+_CLEAR_MARGIN = 8.0  # A choice of corners that beats the second by this much is final.
 _CHOICE_POINTS = 16  # Each side of a choice is compared with all others at so many points,
 _CHOICE_WEIGHT = 4.0  # and the logarithm of its distance from the nearest has this weight.
 _CHOICE_NOISE = 0.01
 
 # Lengths are in sizes of a piece.
 _KNOB_DEPTH = 0.12  # Sides that are mostly this deep have knobs,
-_SHALLOW_SHARE = 0.4  # and then those with less than this share of the usual depth have none.
+_SHALLOW_SHARE = 0.4  # and then those with less than this share of the median depth have none.
 _ROUGHNESS_RATIO = 3.0  # They are borders, unless they are this much deeper than most of them,
 _LEAST_ROUGHNESS = 0.02  # and deeper than this: some jigsaws have sides that are only wavy.
 _LEAST_TEAR = 0.025  # A side that was cut with scissors is shallower.
@@ -100,23 +100,26 @@ def quadrilaterals_of(puzzle: Puzzle, budget: Budget) -> Quadrilaterals | None:
     if _grid_share(even, choices) < _GRID_SHARE:
         return None
     corners = _likeliest_corners(even, choices, budget) / _RING_POINTS
-    sharpened = [_sharpened(*each) for each in zip(rings, corners, strict=True)]
-    found = Quadrilaterals(scaling, rings, np.array(sharpened))
+    sharpened = [_snap_to_vertices(*each) for each in zip(rings, corners, strict=True)]
+    quads = Quadrilaterals(scaling, rings, np.array(sharpened))
     # Torn scraps show no border to a grid, which would glue their straight edges together.
-    is_torn = np.median(_depths(found.curves(_SIDE_POINTS)).max(1)) > _LEAST_TEAR
-    return found if found.has_knobs or (puzzle.faces and not (is_torn and count < _FEW)) else None
+    is_torn = np.median(_depths(quads.curves(_SIDE_POINTS)).max(1)) > _LEAST_TEAR
+    suits_grid = quads.has_knobs or (puzzle.faces and not (is_torn and count < FEW_PIECES))
+    return quads if suits_grid else None
 
 
-def sides_of(found: Quadrilaterals, model: ColourModel | None, budget: Budget) -> Sides:
+def sides_of(quads: Quadrilaterals, model: ColourModel | None, budget: Budget) -> Sides:
     """`model` reads the faces, if there are any."""
-    puzzle, by_piece = found.scaling.puzzle, found.curves(_SIDE_POINTS)
-    curves, colours = by_piece.reshape(-1, _SIDE_POINTS), None
-    level = _level(curves)
+    puzzle = quads.scaling.puzzle
+    by_piece = quads.curves(_SIDE_POINTS)
+    curves = by_piece.reshape(-1, _SIDE_POINTS)
+    level = _align(curves)
     own, facing = _as_reals(level[:, ::2]), _as_reals(-level[:, ::-2])
-    shape, angles = _KNOB_WEIGHTS if found.has_knobs else _PLAIN_WEIGHTS
+    shape, angles = _KNOB_WEIGHTS if quads.has_knobs else _PLAIN_WEIGHTS
     features = [Feature(own, facing, _LEAST_SHAPE_NOISE, shape), _junction_feature(curves, angles)]
+    colours = None
     if model is not None:
-        strips = _strips(found.scaling, by_piece, budget).reshape(len(curves), -1, DEPTH, 3)
+        strips = _strips(quads.scaling, by_piece, budget).reshape(len(curves), -1, DEPTH, 3)
         features += _colour_features(strips)
         shares = np.full(len(curves), model.says[_ROUGH_WEAR])
         descriptors = describe_sides(model, strips, _ROUGH_WEAR, budget)
@@ -143,8 +146,8 @@ def _grid_share(even: Array, choices: CornerChoices) -> float:
     corners = np.take_along_axis(even, choices.corners[:, 0], 1)
     lengths = np.abs(np.roll(corners, 1, 1) - corners)
     sizes = np.log(np.sort(lengths[:, :2] + lengths[:, 2:]).clip(1e-9))
-    is_usual = np.abs(sizes - np.median(sizes, 0)).max(1) < np.log(_MOST_SIZE_RATIO)
-    return float(np.mean(is_usual & (choices.costs[:, 0] < _MOST_CORNER_COST)))
+    is_typical = np.abs(sizes - np.median(sizes, 0)).max(1) < np.log(_MOST_SIZE_RATIO)
+    return float(np.mean(is_typical & (choices.costs[:, 0] < _MOST_CORNER_COST)))
 
 
 def _likeliest_corners(even: Array, choices: CornerChoices, budget: Budget) -> Ints:
@@ -154,10 +157,10 @@ def _likeliest_corners(even: Array, choices: CornerChoices, budget: Budget) -> I
     def curves(some: Ints, chosen: int) -> Array:
         shares = _between(choices.corners[some, :chosen] / _RING_POINTS, _CHOICE_POINTS)
         points = np.rint(shares * _RING_POINTS).astype(int) % _RING_POINTS
-        return _level(even[some[:, None, None, None], points]).reshape(-1, _CHOICE_POINTS)
+        return _align(even[some[:, None, None, None], points]).reshape(-1, _CHOICE_POINTS)
 
     mates = _as_reals(-curves(pieces, 1)[:, ::-1])
-    unclear = np.flatnonzero(choices.costs[:, 1] - choices.costs[:, 0] < _CLEAR_LEAD)
+    unclear = np.flatnonzero(choices.costs[:, 1] - choices.costs[:, 0] < _CLEAR_MARGIN)
 
     def best(part: slice) -> Ints:
         some = unclear[part]
@@ -174,7 +177,7 @@ def _likeliest_corners(even: Array, choices: CornerChoices, budget: Budget) -> I
     return np.asarray(choices.corners[pieces, chosen])
 
 
-def _sharpened(ring: Array, corners: Floats) -> Floats:
+def _snap_to_vertices(ring: Array, corners: Floats) -> Floats:
     """Each moved to the vertex nearby that juts out most, as even points may miss it."""
     shares, reach = _shares(ring), 1.5 / _RING_POINTS
     ahead, here, behind = _along(ring, corners + 4 * reach * np.array([[1], [0], [-1]]))
@@ -183,7 +186,7 @@ def _sharpened(ring: Array, corners: Floats) -> Floats:
     return np.where(jutting.max(1) > 0, shares[jutting.argmax(1)], corners)
 
 
-def _level(curves: Array) -> Array:
+def _align(curves: Array) -> Array:
     """About their means, with their ends along the x axis. The piece is then above."""
     headings = np.angle(curves[..., -1:] - curves[..., :1])
     return np.asarray((curves - curves.mean(-1, keepdims=True)) * np.exp(-1j * headings))
@@ -195,7 +198,7 @@ def _as_reals(points: Array) -> Array:
 
 def _depths(curves: Array) -> Floats:
     ends = 1 + curves.shape[-1] // 20  # Corners are rounded.
-    return np.asarray(np.ptp(_level(curves).imag[..., ends:-ends], axis=-1))
+    return np.asarray(np.ptp(_align(curves).imag[..., ends:-ends], axis=-1))
 
 
 def _kinds(curves: Array) -> Ints:
@@ -203,8 +206,8 @@ def _kinds(curves: Array) -> Ints:
     middle = np.sin(np.linspace(0, np.pi, _SIDE_POINTS - 2)) ** 2
     bulges = np.angle(edges[:, 1:] * edges[:, :-1].conj()) @ middle
     kinds = np.select([bulges > _LEAST_BULGE, bulges < -_LEAST_BULGE], [TAB, SOCKET], PLAIN)
-    usual = np.median(depths)
-    if usual > _KNOB_DEPTH and (is_shallow := depths < _SHALLOW_SHARE * usual).any():
+    median = np.median(depths)
+    if median > _KNOB_DEPTH and (is_shallow := depths < _SHALLOW_SHARE * median).any():
         roughest = max(_LEAST_ROUGHNESS, _ROUGHNESS_RATIO * np.median(depths[is_shallow]))
         kinds[is_shallow] = np.where(depths[is_shallow] < roughest, BORDER, PLAIN)
     return kinds
@@ -212,7 +215,9 @@ def _kinds(curves: Array) -> Ints:
 
 def _junction_feature(curves: Array, weight: float) -> Feature:
     """A cut runs on past a corner, so the sides before and after a seam point the same way."""
-    sides, chords, near = np.arange(len(curves)), curves[:, -1] - curves[:, 0], _SIDE_POINTS // 6
+    sides = np.arange(len(curves))
+    chords = curves[:, -1] - curves[:, 0]
+    near = _SIDE_POINTS // 6
     before, after = next_side(sides, -1), next_side(sides)
     arriving = curves[before, -2] - curves[before, -1 - near], chords[before]
     leaving = curves[after, near] - curves[after, 1], chords[after]

@@ -31,8 +31,8 @@ _FEWEST_POINTS = 24  # or at so many of each side,
 _SHORTLIST_NETWORK = 8.0  # with so many times its weight.
 _FINALISTS = 8  # A first choice is the best of so many from a shortlist.
 # A border runs on across a seam. It costs this much to break it, as a bad outline can hide one.
-_BROKEN_BORDER = 8.0
-_ON_PICTURE = 6.0  # the log-odds that two pieces gain by lying side by side on the box's picture
+_BROKEN_BORDER_COST = 8.0
+_PICTURE_BONUS = 6.0  # the log-odds that two pieces gain by lying side by side on the box's picture
 _MOST_ASKEW = 0.15  # In radians, from a turn that the puzzle allows.
 
 _COMPARED_AT_ONCE = 2**19
@@ -91,16 +91,16 @@ class Compatibility:
     neighbours: Sequence[Pair] = ()
 
     def scores(self, pairs: Ints) -> Floats:
-        """-inf for those that may not be."""
+        """-inf for a pair that is forbidden."""
         allowed, scores = self.allows(pairs), np.full(len(pairs), -np.inf)
         scores[allowed] = self.terms(pairs[allowed]) @ self.metric.weights
         near = keys_of(np.array(self.neighbours, int).reshape(-1, 2))
-        scores += _ON_PICTURE * np.isin(keys_of(self.sides.piece_of(pairs)), near)
+        scores += _PICTURE_BONUS * np.isin(keys_of(self.sides.piece_of(pairs)), near)
         if self.sides.curves is not None:
             for ways in ([1, -1], [-1, 1]):
                 beside = self.sides.kinds[next_side(pairs, np.array(ways))]
                 is_broken = ((beside == BORDER).sum(1) == 1) & (beside != PLAIN).all(1)
-                scores -= _BROKEN_BORDER * is_broken
+                scores -= _BROKEN_BORDER_COST * is_broken
         return scores
 
     def allows(self, pairs: Ints) -> Flags:
@@ -144,23 +144,25 @@ class Compatibility:
         fits = fit_sides(sides.curves, np.ascontiguousarray(pairs))
         return pairs, [*differences, fits.gaps], fits.facing
 
-    def shortlist(self, asking: Ints, offered: Ints, count: int) -> Ints:
-        """The pairs of each asking side with its best few among those that are offered."""
+    def shortlist(self, queries: Ints, targets: Ints, count: int) -> Ints:
+        """Pairs of each query side with its best few among the targets."""
         near = self.sides.between(self.neighbours)
-        near = near[np.isin(near, asking).any(1) & np.isin(near, offered).all(1)]
-        return distinct_pairs(np.vstack([self._best(asking, offered, count), near]))
+        near = near[np.isin(near, queries).any(1) & np.isin(near, targets).all(1)]
+        return distinct_pairs(np.vstack([self._best(queries, targets, count), near]))
 
-    def first_choices(self, asking: Ints) -> Ints:
+    def first_choices(self, queries: Ints) -> Ints:
         chosen = np.arange(len(self.sides.kinds))
-        pairs = self._best(asking, chosen, _FINALISTS)
+        pairs = self._best(queries, chosen, _FINALISTS)
         pairs = pairs[self.scores(pairs).argsort(kind="stable")]
         chosen[pairs[:, 0]] = pairs[:, 1]
-        return chosen[asking]
+        return chosen[queries]
 
-    def _best(self, asking: Ints, offered: Ints, count: int) -> Ints:
-        kinds, may_face, found = self.sides.kinds, self.sides.may_face, [np.empty((0, 2), int)]
-        for kind in np.unique(kinds[asking]):
-            own, others = asking[kinds[asking] == kind], offered[may_face[kind, kinds[offered]]]
+    def _best(self, queries: Ints, targets: Ints, count: int) -> Ints:
+        kinds = self.sides.kinds
+        may_face = self.sides.may_face
+        found = [np.empty((0, 2), int)]
+        for kind in np.unique(kinds[queries]):
+            own, others = queries[kinds[queries] == kind], targets[may_face[kind, kinds[targets]]]
             if len(others):
                 found += self._best_of_kind(own, others, min(count, len(others)))
         return np.vstack(found)
@@ -175,7 +177,8 @@ class Compatibility:
             chosen = others[_highest(scores, count)]
             return np.column_stack([own[part].repeat(count), chosen.ravel()])
 
-        at_once, cost = 1 + _COMPARED_AT_ONCE // len(others), _COMPARISON_COST * len(others)
+        at_once = 1 + _COMPARED_AT_ONCE // len(others)
+        cost = _COMPARISON_COST * len(others)
         return self.budget.in_parts(best, len(own), at_once, cost)
 
     def _products(self, own: Ints, others: Ints) -> Iterator[tuple[float, Array, Array]]:
@@ -231,7 +234,9 @@ def _network_scores(descriptors: Array, pairs: Ints, facing: Array) -> Floats:
 @kernel
 def _highest(scores: Array, count: int) -> Ints:
     """Each row's highest columns. Each row starts its search elsewhere, so ties go to all."""
-    best, kept, width = np.zeros((len(scores), count), np.int64), np.empty(count), scores.shape[1]
+    best = np.zeros((len(scores), count), np.int64)
+    kept = np.empty(count)
+    width = scores.shape[1]
     for row in range(len(scores)):
         kept[:], lowest, start = -np.inf, 0, row * count % width
         for first, stop in ((start, width), (0, start)):

@@ -1,7 +1,7 @@
 """Large neighbourhood search: take part of the board apart, grow it again, and keep what is better.
 
-A patch is a set of pieces that loops of good seams hold together. A wrong answer is mostly right
-patches that lie wrongly against each other, so two of the three moves keep a patch whole.
+A segment is a set of pieces that loops of good seams hold together. A wrong answer is mostly right
+segments that lie wrongly against each other, so two of the three moves keep a segment whole.
 """
 
 import numpy as np
@@ -11,9 +11,9 @@ from shape_assembly_env.internal.compiling import kernel, tight_kernel
 from shape_assembly_env.kernels.streams import between, uniform
 
 from .board import (
-    Board,
-    Candidates,
-    Rules,
+    GridBoard,
+    GridRules,
+    MateLists,
     Seams,
     arrange,
     extent_of,
@@ -31,33 +31,33 @@ from .board import (
 from .growth import Preferences, grow
 from .numbering import NONE, STEPS, turned
 
-# The shares of the tries that keep only one patch, and that move one. The rest lift a disc.
-_KEEPING = 0.1
-_MOVING = 0.3
+_KEEP_SHARE = 0.1  # of the tries keep only one segment,
+_MOVE_SHARE = 0.3  # and these move one. The rest lift a disc.
 _WIDEST_DISC = 6.0  # in cells, as a radius
-_FURTHEST_CHOICE = 16  # A patch is moved for one of so many candidates, mostly for the first.
-# As shares of a certain seam's evidence: what a loop needs to hold a patch together, at least,
-_WEAKEST_HOLD = 0.5
-_STRONGEST_HOLD = 0.95  # and at most,
-_MOST_MISFIT = 0.6  # and what a piece's seams may have on average and yet be lifted too.
-# The most that one try's `Preferences` have of these.
+_FURTHEST_CHOICE = 16  # A segment is moved for one of so many candidates, mostly for the first.
+# Each try draws its settings within these limits. The first three are shares of `full_evidence`.
+_LEAST_THRESHOLD = 0.5  # what a loop needs to hold a segment together
+_MOST_THRESHOLD = 0.95
+_MOST_MISFIT = 0.6  # A piece whose seams have less on average is lifted too.
 _MOST_INHERITANCE = 0.5
 _MOST_NOISE = 2.0
 
 
 @kernel
-def repair(candidates: Candidates, rules: Rules, board: Board, tries: int, stream: Array) -> int:
+def repair(rules: GridRules, board: GridBoard, tries: int, stream: Array) -> int:
     """Leaves the best board that it found. Returns how many pieces it laid on the way."""
-    places, seams = board.places.copy(), seams_of(candidates, board)
+    places, seams = board.places.copy(), seams_of(rules.candidates, board)
     score, work = objective(rules, seams), 0
     for _ in range(tries):
-        laid, move = np.flatnonzero(places[:, 2] != NONE), uniform(stream)
+        laid = np.flatnonzero(places[:, 2] != NONE)
+        move = uniform(stream)
         side = _weak_side(rules, board, seams, laid, stream)
-        hold = rules.full_evidence * between(stream, _WEAKEST_HOLD, _STRONGEST_HOLD)
-        if move < _KEEPING:
-            _keep_patch(board, seams, laid[int(len(laid) * uniform(stream))], hold)
-        elif move < _KEEPING + _MOVING:
-            _move_patch(rules, board, seams, side, _other_mate(candidates, side, stream), hold)
+        threshold = rules.full_evidence * between(stream, _LEAST_THRESHOLD, _MOST_THRESHOLD)
+        if move < _KEEP_SHARE:
+            _keep_segment(board, seams, laid[int(len(laid) * uniform(stream))], threshold)
+        elif move < _KEEP_SHARE + _MOVE_SHARE:
+            mate = _other_mate(rules.candidates, side, stream)
+            _move_segment(rules, board, seams, side, mate, threshold)
         else:
             _lift_disc(board, piece_of(board, side), stream)
         if uniform(stream) < 0.5:
@@ -66,8 +66,8 @@ def repair(candidates: Candidates, rules: Rules, board: Board, tries: int, strea
             lay(board, 0, 0, places[piece_of(board, side), 2])
         inheritance, noise = _MOST_INHERITANCE * uniform(stream), _MOST_NOISE * uniform(stream)
         preferences = Preferences(uniform(stream), seams.mates, inheritance, noise)
-        work += grow(candidates, rules, board, preferences, stream)
-        new_seams = seams_of(candidates, board)
+        work += grow(rules, board, preferences, stream)
+        new_seams = seams_of(rules.candidates, board)
         new_score = objective(rules, new_seams)
         if new_score >= score:
             places, seams, score = board.places.copy(), new_seams, new_score
@@ -77,7 +77,7 @@ def repair(candidates: Candidates, rules: Rules, board: Board, tries: int, strea
 
 
 @tight_kernel
-def _weak_side(rules: Rules, board: Board, seams: Seams, laid: Ints, stream: Array) -> int:
+def _weak_side(rules: GridRules, board: GridBoard, seams: Seams, laid: Ints, stream: Array) -> int:
     """By a tournament of a random size. One whose link is not kept wins at once."""
     weakest, least = NONE, np.inf
     for _ in range(1 + int(len(laid) ** uniform(stream))):
@@ -93,23 +93,24 @@ def _weak_side(rules: Rules, board: Board, seams: Seams, laid: Ints, stream: Arr
 
 
 @tight_kernel
-def _other_mate(candidates: Candidates, side: int, stream: Array) -> int:
+def _other_mate(candidates: MateLists, side: int, stream: Array) -> int:
     first, count = candidates.starts[side], candidates.starts[side + 1] - candidates.starts[side]
     rank = int((min(count, _FURTHEST_CHOICE) + 1) ** uniform(stream)) - 1
     return int(candidates.mates[first + rank]) if count else NONE
 
 
 @kernel
-def _patch(board: Board, seams: Seams, piece: int, without: int, hold: float) -> Ints:
+def _segment(board: GridBoard, seams: Seams, piece: int, without: int, threshold: float) -> Ints:
     """The pieces that hold together with this one, by a breadth-first search."""
-    members, is_seen = np.full(len(board.places), piece), np.zeros(len(board.places), np.bool_)
+    members = np.full(len(board.places), piece)
+    is_seen = np.zeros(len(board.places), np.bool_)
     is_seen[piece] = is_seen[without] = True
     done, count = 0, 1
     while done < count:
         for direction in range(4):
             side = turned(board.places[members[done], 2], direction)
             other = piece if seams.mates[side] == NONE else piece_of(board, seams.mates[side])
-            if not is_seen[other] and max(_hold(seams, side, 1), _hold(seams, side, -1)) > hold:
+            if not is_seen[other] and _is_held(seams, side, threshold):
                 members[count], is_seen[other] = other, True
                 count += 1
         done += 1
@@ -117,7 +118,12 @@ def _patch(board: Board, seams: Seams, piece: int, without: int, hold: float) ->
 
 
 @tight_kernel
-def _hold(seams: Seams, side: int, way: int) -> float:
+def _is_held(seams: Seams, side: int, threshold: float) -> bool:
+    return max(_loop_strength(seams, side, 1), _loop_strength(seams, side, -1)) > threshold
+
+
+@tight_kernel
+def _loop_strength(seams: Seams, side: int, way: int) -> float:
     """Halfway between the mean and the least evidence of the loop at one end of a seam."""
     total, least = 0.0, np.inf
     for _ in range(4):
@@ -129,9 +135,9 @@ def _hold(seams: Seams, side: int, way: int) -> float:
 
 
 @kernel
-def _keep_patch(board: Board, seams: Seams, piece: int, hold: float) -> None:
+def _keep_segment(board: GridBoard, seams: Seams, piece: int, threshold: float) -> None:
     is_kept = np.zeros(len(board.places), np.bool_)
-    for member in _patch(board, seams, piece, piece, hold):
+    for member in _segment(board, seams, piece, piece, threshold):
         is_kept[member] = True
     for other in range(len(is_kept)):
         if not is_kept[other]:
@@ -139,10 +145,10 @@ def _keep_patch(board: Board, seams: Seams, piece: int, hold: float) -> None:
 
 
 @kernel
-def _move_patch(
-    rules: Rules, board: Board, seams: Seams, side: int, mate: int, hold: float
+def _move_segment(
+    rules: GridRules, board: GridBoard, seams: Seams, side: int, mate: int, threshold: float
 ) -> None:
-    """Bring the mate to the side with its whole patch, and lift whatever lies in the way."""
+    """Bring the mate to the side with its whole segment, and lift whatever lies in the way."""
     if mate in (NONE, seams.mates[side]):
         return
     before, extent = board.places.copy(), extent_of(board)
@@ -151,7 +157,7 @@ def _move_patch(
     x, y = before[anchor, 0] + STEPS[direction][0], before[anchor, 1] + STEPS[direction][1]
     bottom = turned(mate, 2 - direction)
     if before[piece, 2] >> 2 == mate >> 2:
-        members = _patch(board, seams, piece, anchor, hold)
+        members = _segment(board, seams, piece, anchor, threshold)
     else:  # It is free, or lies the other way up.
         members, before[piece, 2] = np.full(1, piece), bottom
     for member in members:
@@ -171,7 +177,7 @@ def _move_patch(
 
 
 @tight_kernel
-def _lift_disc(board: Board, piece: int, stream: Array) -> None:
+def _lift_disc(board: GridBoard, piece: int, stream: Array) -> None:
     x = board.places[piece, 0] + between(stream, -0.5, 0.5)
     y = board.places[piece, 1] + between(stream, -0.5, 0.5)
     radius = 1 + (_WIDEST_DISC - 1) * uniform(stream) ** 2
@@ -181,13 +187,14 @@ def _lift_disc(board: Board, piece: int, stream: Array) -> None:
 
 
 @tight_kernel
-def _lift_misfits(board: Board, seams: Seams, least: float) -> None:
+def _lift_misfits(board: GridBoard, seams: Seams, least: float) -> None:
     """Wherever they lie, so that two pieces far apart can change places."""
     for piece in range(len(board.places)):
         if is_laid(board, piece):
             total, count = 0.0, 0
             for direction in range(4):
                 side = turned(board.places[piece, 2], direction)
-                total, count = total + seams.evidence[side], count + (seams.mates[side] != NONE)
+                total += seams.evidence[side]
+                count += seams.mates[side] != NONE
             if total <= least * count:
                 lift(board, piece)

@@ -19,7 +19,7 @@ from . import jigsaws
 from .answers import jigsaw_answer, jigsaw_layout, tile_answer
 from .learning import learn
 from .metric import Compatibility, first_metric
-from .placement import Placement, Placer
+from .placement import GridPlacement, Placer
 from .sides import Sides
 from .tiling import Tiling, tile_sides
 
@@ -28,16 +28,16 @@ _SURE_SHARE = 0.97  # An assembly with so many of its seams sure needs no better
 _POOR_SHARE = 0.5  # With fewer, the cameras are guessed from the pieces' sizes.
 _MOST_FITS = 3  # of the cameras, and of the light
 _LEAST_GAIN = 0.005  # in that share, for a guess or new light to be kept
-_LUCK = 0.03  # Fitted cameras are kept unless they lose more than this, as assemblies vary.
+_TOLERATED_LOSS = 0.03  # in that share, for fitted cameras to be kept, since assemblies vary
 
 
 class _Assembly(NamedTuple):
-    found: jigsaws.Quadrilaterals
-    placement: Placement
+    quads: jigsaws.Quadrilaterals
+    placement: GridPlacement
     possible_seams: float  # how many the sides could make
 
     @property
-    def right_share(self) -> float:
+    def expected_recall(self) -> float:
         """The expected share of right seams, among those that the sides could make."""
         return float(self.placement.confidences.sum() / self.possible_seams)
 
@@ -48,7 +48,7 @@ class _Assembly(NamedTuple):
 
     @property
     def layout(self) -> Layout:
-        return jigsaw_layout(self.found, self.placement)[0]
+        return jigsaw_layout(self.quads, self.placement)[0]
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,8 @@ class GridSearch:
             return None
         if (correction := camera.uncorrected(puzzle)) is None:
             return jigsaw_answer(puzzle, (), best.placement, best.layout)
-        best, correction = self._corrected(best, correction)
-        layout, misfit = jigsaw_layout(best.found, best.placement)
+        best, correction = self._correct_photos(best, correction)
+        layout, misfit = jigsaw_layout(best.quads, best.placement)
         # Cameras that the search did not need may still close the picture's seams.
         may_gain = misfit > camera.LEAST_FIRST_CHANGE or correction.cameras.any()
         if may_gain and not correction.relit:
@@ -80,24 +80,24 @@ class GridSearch:
             correction, layout = fit[:2] if fit.matters else (correction, layout)
         return jigsaw_answer(correction.puzzle, correction.notes, best.placement, layout)
 
-    def _corrected(
+    def _correct_photos(
         self, best: _Assembly, correction: camera.Correction
     ) -> tuple[_Assembly, camera.Correction]:
         def adopt(other: camera.Correction, least_gain: float = _LEAST_GAIN) -> bool:
             nonlocal best, correction
             new = self._assemble(other.puzzle, other.notes)
-            if new is None or new.right_share < best.right_share + least_gain:
+            if new is None or new.expected_recall < best.expected_recall + least_gain:
                 return False
             best, correction = new, other
             return True
 
-        if best.right_share < _POOR_SHARE and (guess := camera.guess_cameras(correction)):
+        if best.expected_recall < _POOR_SHARE and (guess := camera.guess_cameras(correction)):
             adopt(guess)
         for _ in range(_MOST_FITS):
             if best.is_sure:
                 break
             fit = camera.fit_cameras(correction, best.layout, self.budget)
-            if not (fit.matters and adopt(fit.correction, -_LUCK)):
+            if not (fit.matters and adopt(fit.correction, -_TOLERATED_LOSS)):
                 break
         for _ in range(_MOST_FITS if correction.puzzle.faces else 0):
             if best.is_sure or not adopt(camera.even_light(correction, best.layout)):
@@ -105,28 +105,28 @@ class GridSearch:
         return best, correction
 
     def _assemble(self, puzzle: Puzzle, notes: tuple[str, ...]) -> _Assembly | None:
-        if (found := jigsaws.quadrilaterals_of(puzzle, self.budget)) is None:
+        if (quads := jigsaws.quadrilaterals_of(puzzle, self.budget)) is None:
             return None
-        sides = jigsaws.sides_of(found, self._colour_model() if puzzle.faces else None, self.budget)
+        sides = jigsaws.sides_of(quads, self._colour_model() if puzzle.faces else None, self.budget)
 
-        def answer_of(placement: Placement) -> Answer:
-            return jigsaw_answer(puzzle, notes, placement, jigsaw_layout(found, placement)[0])
+        def answer_of(placement: GridPlacement) -> Answer:
+            return jigsaw_answer(puzzle, notes, placement, jigsaw_layout(quads, placement)[0])
 
-        place = Placer.jigsaw if found.has_knobs else lambda placer: placer.plain(None, 1)
+        place = Placer.jigsaw if quads.has_knobs else lambda placer: placer.plain(None, 1)
         placement = self._place(sides, place, answer_of)
-        possible_seams = sides.possible_seams if found.has_knobs else len(placement.pairs)
-        return _Assembly(found, placement, possible_seams)
+        possible_seams = sides.possible_seams if quads.has_knobs else len(placement.pairs)
+        return _Assembly(quads, placement, possible_seams)
 
     def _place(
         self,
         sides: Sides,
-        place: Callable[[Placer], Placement],
-        answer_of: Callable[[Placement], Answer],
-    ) -> Placement:
+        place: Callable[[Placer], GridPlacement],
+        answer_of: Callable[[GridPlacement], Answer],
+    ) -> GridPlacement:
         """A draft after each round of learning, and a repaired placement after the last."""
         constraints, neighbours = self.assumptions.constraints, self.assumptions.neighbours
 
-        def report(placement: Placement) -> None:
+        def report(placement: GridPlacement) -> None:
             unmet = constraints.unmet(sides.piece_of(placement.pairs))
             rank = -len(unmet), float(placement.confidences.sum()), len(placement.pairs)
             self.report(Draft(rank, int(placement.main.sum()), partial(answer_of, placement)))

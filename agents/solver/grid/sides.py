@@ -28,7 +28,7 @@ class Feature(NamedTuple):
 
 
 class Colours(NamedTuple):
-    """What the colour network says of S points along each side."""
+    """The colour network's descriptors of S points along each side."""
 
     descriptors: Array  # (sides, S, 2 R, TRAITS) float32, as `point_score` takes them
     shares: Floats  # (sides,) each point's share in one independent observation

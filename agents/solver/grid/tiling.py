@@ -32,7 +32,7 @@ _COARSENINGS = (2, 3, 4, 6, 8, 12)  # and then the last with so many pixels to a
 _FEWEST_POINTS = 8  # while a side has so many points.
 _CLEAR_SHARE = 0.75  # That ends once this share of the sides are each other's first choices,
 _LEAST_GAIN = 0.08  # or a coarser reading adds less than this to the share.
-_PROBES = 256  # So many sides are asked.
+_PROBES = 256  # That share is measured on so many sides.
 _THUMBNAIL = 24  # pixels along each side of the copy from which the context is read
 _QUANTILE_RANKS = (np.array([0.1, 0.5, 0.9]) * _THUMBNAIL**2 / 2).astype(int)
 _LEAST_VARIANCE = 0.003
@@ -89,7 +89,8 @@ def tiling_of(puzzle: Puzzle) -> Tiling | None:
         return None
     if abs(size.real - size.imag) < spread * abs(size) + 1e-9 * abs(size):
         size = min(size.real, size.imag) * (1 + 1j)
-    middles, angles = corners[:, :4].mean(1), np.degrees(np.angle(turns) - offs)[chosen]
+    middles = corners[:, :4].mean(1)
+    angles = np.degrees(np.angle(turns) - offs)[chosen]
     squarings = [
         Pose(-middle.real, -middle.imag).followed_by(Pose(0, 0, round(angle, 9)))
         for middle, angle in zip(middles, angles, strict=True)
@@ -133,12 +134,13 @@ def tile_sides(tiling: Tiling, model: ColourModel, budget: Budget) -> tuple[Side
     perimeter = 2 * (tiling.size.real + tiling.size.imag)
     pixel = max(pixel_size(faces[0]), perimeter * len(faces) / _MOST_POINTS)
     size, finest = _printed_part(tiling, pixel, budget)
-    features, gap = _context_features(tiling, size, budget), (tiling.pitch - size).real
+    features = _context_features(tiling, size, budget)
+    gap = (tiling.pitch - size).real
     kinds = np.resize(directions, len(features[0].own))
     may_face = (directions[:, None] - directions + 2) % tiling.quarter_step == 0
 
     best: tuple[float, Sides, float] | None = None
-    for wear, spacing in _readings(size, pixel, gap):
+    for wear, spacing in _heads_and_spacings(size, pixel, gap):
         strips = finest if spacing == pixel else _strips(tiling, size, spacing, budget)
         sides = Sides(len(faces), kinds, may_face, features, _colours(model, strips, wear, budget))
         share = _mutual_share(sides, budget)
@@ -152,7 +154,7 @@ def tile_sides(tiling: Tiling, model: ColourModel, budget: Budget) -> tuple[Side
     return best[1], max(gap, best[2])
 
 
-def _readings(size: complex, pixel: float, gap: float) -> list[tuple[int, float]]:
+def _heads_and_spacings(size: complex, pixel: float, gap: float) -> list[tuple[int, float]]:
     """The network's heads and the spacings of colours to try, from what the known gap calls for on.
 
     The widest gap that the network knows is a few colours, so wider ones are read more coarsely.
@@ -184,9 +186,9 @@ def _mutual_share(sides: Sides, budget: Budget) -> float:
     """Of some sides, those that are the first choice of their own first choice."""
     compatibility = Compatibility(sides, first_metric(sides), budget)
     every = np.arange(len(sides.kinds))
-    asked = every[:: len(every) // _PROBES | 1]
-    chosen = compatibility.first_choices(asked)
-    return float(np.mean(compatibility.first_choices(chosen) == asked))
+    queries = every[:: len(every) // _PROBES | 1]
+    chosen = compatibility.first_choices(queries)
+    return float(np.mean(compatibility.first_choices(chosen) == queries))
 
 
 def _context_features(tiling: Tiling, size: complex, budget: Budget) -> tuple[Feature, ...]:
