@@ -1,4 +1,4 @@
-"""Solving with the box's picture. Its places lead the search, or stand in where that fails."""
+"""Solving with the box's picture. Its places guide the search, or stand in where that fails."""
 
 from dataclasses import replace
 
@@ -19,23 +19,25 @@ _WIDE_GAP = 0.05  # as a share of a piece
 
 
 def located(puzzle: Puzzle, picture: PicturePath, budget: Budget, reserve: float) -> Answer:
-    """By the picture alone, which leaves `reserve` seconds for a search."""
-    locator, answer = Locator(puzzle, picture, None), Answer(puzzle, [None] * len(puzzle.fragments))
+    """An answer by the picture alone. It stops early enough to leave `reserve` seconds."""
+    locator = Locator(puzzle, picture, None)
+    answer = Answer(puzzle, [None] * len(puzzle.fragments))
     try:
         for done, _ in enumerate(locator.steps(), 1):
             budget.check(reserve)
-            if done >= 8 and locator.is_wrong():  # The boldest pieces would have been found.
+            if done >= 8 and locator.is_wrong_picture():  # The clearest pieces come first.
                 break
     except (OutOfTime, KeyboardInterrupt) as stop:
         is_late = isinstance(stop, OutOfTime)
         answer = replace(answer, out_of_time=is_late, interrupted=not is_late)
-    places, poses = locator.firsts(_LIKELY), list(answer.poses)
-    if locator.is_wrong() or not places:
+    places = locator.best_places(_LIKELY)
+    if locator.is_wrong_picture() or not places:
         return replace(answer, notes=(NOT_FOUND,))
     outlines = shapely.transform([p.outline for p in places.values()], lambda xy: xy * locator.size)
     zoom = np.median(shapely.area(puzzle.fragments)[list(places)] / shapely.area(outlines)) ** 0.5
     centroids = shapely.get_coordinates(shapely.centroid(puzzle.fragments)) @ (1, 1j)
     middle = shapely.total_bounds(outlines).reshape(2, 2).mean(0)
+    poses = list(answer.poses)
     for piece, (x, y, angle, *_) in places.items():
         shift = ((x, y) * locator.size - middle) @ (1, -1j)
         poses[piece] = Scaling(puzzle, zoom, centroids).pose(piece, shift, np.radians(angle), False)
@@ -44,25 +46,35 @@ def located(puzzle: Puzzle, picture: PicturePath, budget: Budget, reserve: float
     return replace(answer, poses=poses, groups=groups_of(np.array(pairs), len(poses)), seams=seams)
 
 
-def needs_no_search(laid: Answer, constraints: Constraints) -> bool:
+def needs_no_search(pictured: Answer, constraints: Constraints) -> bool:
     """Whether most are placed, and are so worn that their outlines no longer meet."""
-    pairs = [seam.fragments for seam in laid.seams]
-    if not pairs or constraints.unmet(pairs) or 3 * laid.poses.count(None) > len(laid.poses):
-        return laid.interrupted
-    first, second = np.array(laid.placed)[np.transpose(pairs)]
+    pairs = [seam.fragments for seam in pictured.seams]
+    unplaced = pictured.poses.count(None)
+    if not pairs or constraints.unmet(pairs) or 3 * unplaced > len(pictured.poses):
+        return pictured.interrupted
+    first, second = np.array(pictured.placed)[np.transpose(pairs)]
     gaps = shapely.distance(first, second) / np.sqrt(shapely.area(first))
-    return laid.interrupted or bool(np.median(gaps) > _WIDE_GAP)
+    return pictured.interrupted or bool(np.median(gaps) > _WIDE_GAP)
 
 
-def combined(answer: Answer, laid: Answer, constraints: Constraints) -> Answer:
+def combined(answer: Answer, pictured: Answer, constraints: Constraints) -> Answer:
     """The picture's, if it clearly adds more seams than it loses; or else the search's, upright."""
-    both, pairs = zip(answer.poses, laid.poses, strict=True), [s.fragments for s in laid.seams]
+    # What takes each fragment from its pose in the search's answer to that on the picture.
+    both = zip(answer.poses, pictured.poses, strict=True)
     moves = [old and new and old.inverse().followed_by(new) for old, new in both]
-    beside = ((moves[i], answer.placed[j], laid.placed[j]) for i, j in pairs)
-    missed = sum(not (m and old and m.apply(old).centroid.within(new)) for m, old, new in beside)
-    lost = sum(chance for (i, j), chance in answer.seams if not (laid.poses[i] and laid.poses[j]))
-    if missed > lost + len(pairs) / 5 and not constraints.unmet(pairs):
-        return replace(laid, interrupted=answer.interrupted)
+    pairs = [seam.fragments for seam in pictured.seams]
+    # The search has a seam too if one fragment's move also brings the other to its place.
+    beside = ((moves[i], answer.placed[j], pictured.placed[j]) for i, j in pairs)
+    added = sum(not (m and old and m.apply(old).centroid.within(new)) for m, old, new in beside)
+    found = pictured.poses
+    lost = sum(confidence for (i, j), confidence in answer.seams if not (found[i] and found[j]))
+    if added > lost + len(pairs) / 5 and not constraints.unmet(pairs):
+        return replace(pictured, interrupted=answer.interrupted)
+    return replace(_turn_upright(answer, moves), notes=answer.notes + pictured.notes)
+
+
+def _turn_upright(answer: Answer, moves: list[Pose | None]) -> Answer:
+    """By the quarter turns that most of its largest group would take to lie as on the picture."""
     votes = [round(move.angle / 90) % 4 for piece in answer.groups[0] if (move := moves[piece])]
     turns = 4 if answer.puzzle.rotations == "free" else answer.puzzle.rotations
     quarters = max((each for each in range(4) if each * turns % 4 == 0), key=votes.count)
@@ -72,4 +84,4 @@ def combined(answer: Answer, laid: Answer, constraints: Constraints) -> Answer:
     grids = tuple(Grid(tuple(map(tuple, table)), is_closed) for table, is_closed in tables)
     turned = replace(answer, poses=[p and p.followed_by(turn) for p in answer.poses], grids=grids)
     is_worse = not quarters or turned.iou < answer.iou - 1e-6  # A target may allow no such turn.
-    return replace(answer if is_worse else turned, notes=answer.notes + laid.notes)
+    return answer if is_worse else turned
