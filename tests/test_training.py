@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from helpers import ROOT, command, complaint
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from shape_assembly_agents import Curriculum
+from shape_assembly_agents.colour import training as colour_training
 from shape_assembly_agents.frn import training as frn_training
 from shape_assembly_agents.matcher.training import MatcherTraining
 from shape_assembly_agents.training import loop, machine
@@ -19,15 +21,16 @@ from shape_assembly_agents.vgan.training import VganLearner
 from shape_assembly_agents.weights.reading import shipped
 from shape_assembly_agents.weights.store import load_tensors, save_tensors
 from shape_assembly_env import evaluate, make_agent
+from shape_assembly_env.evaluation import match
 from shape_assembly_env.evaluation.registry import AGENTS, TRAINERS
 from shape_assembly_env.internal.storage import locked
 
 LEARNED_AGENTS = [name for name in TRAINERS if name in AGENTS and name != "frn-join"]
 BRIEFLY = "--num-fragments 4 --validations 1 --validation-puzzles 2 --checkpoint-minutes 1e-9"
 SMALL = {
-    "frn-paper": "--episodes 2",
-    "frn": "--episodes 2 --mistakes 1",
-    "frn-fit": "--episodes 2",
+    "frn-paper": "--episodes 2 --resolution 32",
+    "frn": "--episodes 2 --mistakes 1 --resolution 32",
+    "frn-fit": "--episodes 2 --resolution 32",
     "ppo": "--num-envs 2 --resolution 32",
     "vgan": "--examples 8",
     "frn-vertex": "--episodes 2",
@@ -42,7 +45,7 @@ IMPROVING = {
     "frn-paper": ("--num-fragments 2 --resolution 32 --episodes 4 --updates 30", 0.7),
     "frn": ("--num-fragments 2 --resolution 32 --episodes 4 --updates 20", 0.7),
     "frn-fit": ("--num-fragments 4 --resolution 64 --episodes 2 --updates 20", 0.93),
-    "ppo": ("--num-fragments 4 --resolution 32 --num-envs 16 --updates 20", 0.6),
+    "ppo": ("--num-fragments 4 --resolution 32 --num-envs 16 --updates 12", 0.6),
     "vgan": ("--num-fragments 2 --examples 200 --learning-rate 1e-3 --updates 200", 0.75),
     "frn-vertex": ("--num-fragments 4 --episodes 8 --batch-size 8 --updates 5", 0.85),
     "ppo-vertex": ("--num-fragments 3 --num-envs 16 --batch-size 16 --updates 10", 0.85),
@@ -51,9 +54,19 @@ IMPROVING = {
         0.7,
     ),
     "matcher": ("--num-fragments 4 --cuts fracture --updates 30", 0.1),
-    "colour": ("--updates 60", 0.33),
+    "colour": ("--learning-rate 8e-3 --updates 20", 0.33),
     "finder": ("--num-fragments 4 --picture generated --crops 2 --strips 8 --updates 80", 0.245),
 }
+
+
+generated_pictures = cache(colour_training.generated_pictures)
+
+
+@pytest.fixture(autouse=True)
+def _without_needless_work(monkeypatch):
+    """These tests read no score but the IoU, and the colour network's pictures never change."""
+    monkeypatch.setattr(match, "with_true_scores", lambda result, solution: result)
+    monkeypatch.setattr(colour_training, "generated_pictures", generated_pictures)
 
 
 def score_in(record):
@@ -75,7 +88,7 @@ def test_training_improves_the_agent(name, monkeypatch):
     line = f"train {name} {options} --validations 1 --validation-puzzles 12"
     command(f"{line} --out after")
     monkeypatch.setattr(loop._Run, "update", idle)
-    command(f"{line} --out before")
+    command(f"{line} --updates 1 --out before")
     before, after = (
         score_in(load_tensors(Path(out, "weights.safetensors"))[1]) for out in ("before", "after")
     )
@@ -123,11 +136,18 @@ VGAN = (
 )
 
 
+@pytest.fixture(scope="module")
+def whole_run(tmp_path_factory):
+    command(f"{VGAN} --out {(folder := tmp_path_factory.mktemp('whole'))}")
+    return tensors_in(folder)
+
+
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, "130"), (signal.SIGTERM, "143")])
 @pytest.mark.parametrize(("during", "updates"), [("update", 1), ("agent", 4)])
-def test_a_signal_saves_whole_updates(number, status, during, updates, monkeypatch, capsys):
+def test_a_signal_saves_whole_updates(
+    number, status, during, updates, whole_run, monkeypatch, capsys
+):
     """The learner's `agent` is asked for in a validation."""
-    command(f"{VGAN} --out whole")
     method, handler = getattr(VganLearner, during), signal.getsignal(number)
 
     def signalled(*arguments):
@@ -140,7 +160,7 @@ def test_a_signal_saves_whole_updates(number, status, during, updates, monkeypat
     assert "Add --resume" in capsys.readouterr().err and signal.getsignal(number) is handler
     assert load_tensors(Path("parts/checkpoint.safetensors"))[1]["standing"]["updates"] == updates
     command(f"{VGAN} --out parts --resume")
-    torch.testing.assert_close(tensors_in("parts"), tensors_in("whole"), atol=0, rtol=0)
+    torch.testing.assert_close(tensors_in("parts"), whole_run, atol=0, rtol=0)
 
 
 def test_the_advice_for_a_folder_never_goes_in_a_circle():
@@ -216,7 +236,7 @@ def test_a_run_starts_from_shipped_weights_by_name(name, start):
 
 
 def test_two_gloo_processes_train_one_network():
-    line = f"train frn --episodes 2 {BRIEFLY} --updates 2"
+    line = f"train frn --episodes 2 --resolution 32 {BRIEFLY} --updates 2"
     launch = "-m torch.distributed.run --nproc-per-node 2 --rdzv-backend c10d"
     launch += " --rdzv-endpoint 127.0.0.1:0"
     words = f"{launch} --local-addr 127.0.0.1 -m shape_assembly_env {line} --out two".split()
