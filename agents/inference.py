@@ -11,7 +11,7 @@ from shape_assembly_env.internal.arrays import Array, Flags, Ints, Observation
 
 
 @contextmanager
-def playing() -> Iterator[None]:
+def inference_only() -> Iterator[None]:
     """No gradients, and one thread, so that scores do not depend on the number of workers."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

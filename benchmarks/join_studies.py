@@ -55,7 +55,7 @@ class Ablated(JoinTraining):
 @dataclass(frozen=True, kw_only=True)
 class Reinforced(JoinTraining):
     def learner(self, curriculum, device):
-        return PpoLearner(self, curriculum, device, self.first_network(JoinNetwork, JoinConfig))
+        return PpoLearner(self, curriculum, device, self.initial_network(JoinNetwork, JoinConfig))
 
 
 class PpoLearner(JoinLearner):

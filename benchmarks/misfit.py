@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from shape_assembly_env.geometry import edges_of
-from shape_assembly_env.scores.contacts import Outlines, facing
+from shape_assembly_env.scores.contacts import Contours, facing
 
 SAMPLES = 256
 # Two colours so far apart, in levels out of 255, count as half a match.
@@ -30,7 +30,7 @@ def misfit(assembly, tolerance):
         edges.append(edges_of(puzzle.target)[:, [2, 3, 0, 1]])  # Turned inside out.
         shapes.append(puzzle.target)
     starts, lengths = np.cumsum([0, *map(len, edges)]), shapely.length(shapes)
-    outlines = Outlines(np.concatenate(edges), starts, shapely.area(shapes), lengths)
+    outlines = Contours(np.concatenate(edges), starts, shapely.area(shapes), lengths)
     _, others, gaps = facing(outlines, SAMPLES, tolerance)
     matched = (others >= 0).astype(float)
     if puzzle.faces:

@@ -15,9 +15,9 @@ from recording import record
 
 from shape_assembly_env import Assembly, get_task
 from shape_assembly_env.canvas import diameter
+from shape_assembly_env.evaluation.harness import given_puzzle
 from shape_assembly_env.evaluation.result import load_results
 from shape_assembly_env.evaluation.runner import RESULTS_FILE
-from shape_assembly_env.evaluation.seat import given_puzzle
 from shape_assembly_env.evaluation.tasks import scenario_of
 
 # An assembly with more of the true neighbours than this is the truth, give or take a fragment.

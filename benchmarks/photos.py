@@ -16,7 +16,7 @@ from shape_assembly_agents import solve
 from shape_assembly_agents.solver.warm_up import compile_searches
 from shape_assembly_env import load_puzzles
 from shape_assembly_env.answer import SURE_CONFIDENCE
-from shape_assembly_env.geometry import united
+from shape_assembly_env.geometry import union_of
 from shape_assembly_env.pictures import answer_png
 
 SETS = (
@@ -45,7 +45,7 @@ HEADING = (
 def figures(answer):
     """Of the largest group: its size, the share of its hull that it fills, and its overlap."""
     shapes = shapely.make_valid([answer.placed[index] for index in answer.groups[0]])
-    union = united(shapes)
+    union = union_of(shapes)
     sure = sum(seam.confidence >= SURE_CONFIDENCE for seam in answer.seams)
     return (
         f"{len(shapes)} of {len(answer.poses)}",

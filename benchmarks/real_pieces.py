@@ -29,7 +29,7 @@ from shape_assembly_env import (
     score,
 )
 from shape_assembly_env.answer import SURE_CONFIDENCE as SURE
-from shape_assembly_env.geometry import united
+from shape_assembly_env.geometry import union_of
 
 NO_TRUTH = {
     "torn-9": 5,
@@ -102,7 +102,7 @@ def row_without_truth(name, limit, puzzle, sources=None):
     fills, overlaps = [], []
     for group in answer.groups:
         shapes = shapely.make_valid([answer.placed[i] for i in group])
-        union = united(shapes)
+        union = union_of(shapes)
         fills.append(f"{union.area / union.convex_hull.area:.3f}")
         overlaps.append(1 - union.area / shapely.area(shapes).sum())
     sizes = " + ".join(str(len(group)) for group in answer.groups)

@@ -10,7 +10,7 @@ import shapely
 from PIL import Image
 
 from shape_assembly_agents.finder.photos import camera, textures
-from shape_assembly_agents.finder.photos.pieces import Piece, printed
+from shape_assembly_agents.finder.photos.pieces import Sprite, paint_prints
 from shape_assembly_env import Assembly, Pose, Puzzle, load_puzzles
 
 # In widths of the table, so the lens is about as wide as a phone's.
@@ -68,7 +68,7 @@ def photographed(solution, rng, piece_pixels, tilt, sheets):
             view, name = table_to_photo(rng, side, tilt, STEP_BACK**number), f"{number + 1}.png"
             scene = on_a_table(rng, pieces, (side, side), piece_pixels)
             scene = cv2.warpPerspective(scene, view, (side, side), borderMode=cv2.BORDER_REPLICATE)
-            Image.fromarray(camera.exposed(rng, scene, 0.6)).save(Path(folder, name))
+            Image.fromarray(camera.expose(rng, scene, 0.6)).save(Path(folder, name))
             for piece in pieces:
                 ring = cv2.perspectiveTransform(piece.ring[None] - 0.5, view)[0] + 0.5
                 seen.append((name, shapely.Polygon(ring * (1, -1) + (0, side))))
@@ -85,16 +85,16 @@ def laid_out(fragments_and_faces, scale):
         origin = (np.array(divmod(index, columns)) + 1) * room - bounds[index].mean(axis=0) * axes
         to_fragment = np.vstack([np.column_stack([np.diag(1 / axes), -origin / axes]), (0, 0, 1)])
         ring = shapely.get_coordinates(fragment)[:-1] * axes + origin
-        pieces.append(Piece(ring, face.image, face.transform @ to_fragment))
+        pieces.append(Sprite(ring, face.image, face.transform @ to_fragment))
     return pieces, round((columns + 1) * room)
 
 
 def on_a_table(rng, pieces, extent, piece_pixels):
     ground = textures.surface(rng, extent, piece_pixels, textures.any_colour(rng))
-    tops = printed(pieces, extent, [np.eye(3, 4)] * len(pieces))
+    tops = paint_prints(pieces, extent, [np.eye(3, 4)] * len(pieces))
     edges = camera.random_relief(rng, piece_pixels, is_scan=False)
-    scene = camera.raised(rng, ground, tops, [piece.ring for piece in pieces], edges)
-    return camera.lit(rng, scene, piece_pixels)
+    scene = camera.add_relief(rng, ground, tops, [piece.ring for piece in pieces], edges)
+    return camera.relight(rng, scene, piece_pixels)
 
 
 def table_to_photo(rng, side, tilt, distance):

@@ -10,7 +10,7 @@ from make_sheet import COLUMNS, ROWS, SHEET, SIDE, painting, pieces
 from PIL import Image
 
 from shape_assembly_agents.finder.photos import camera, textures
-from shape_assembly_agents.finder.photos.pieces import Piece, moved, printed
+from shape_assembly_agents.finder.photos.pieces import Sprite, paint_prints, translate
 from shape_assembly_env.drawing.painting import write
 
 PHOTO = SHEET.with_name("photo.jpg")
@@ -36,11 +36,11 @@ def laid_out(rng):
     picture, shapes = np.asarray(painting(rng)), pieces(rng)
     for shape, place in zip(shapes, rng.permutation(len(shapes)), strict=True):
         middle = np.array(shape.centroid.coords[0])
-        axes = textures.turned(np.eye(2), textures.heading(rng))
+        axes = textures.rotate(np.eye(2), textures.heading(rng))
         ring = (shapely.get_coordinates(shape)[:-1] - middle) @ axes
         cell = (np.array(divmod(place, COLUMNS))[::-1] + 0.5) * ROOM + MARGIN
-        piece = Piece(ring, picture, np.column_stack([axes, middle]))
-        yield moved(piece, cell + rng.uniform(-24, 24, 2))
+        piece = Sprite(ring, picture, np.column_stack([axes, middle]))
+        yield translate(piece, cell + rng.uniform(-24, 24, 2))
 
 
 def table_to_photo(extent):
@@ -57,14 +57,14 @@ def photographed():
     extent = ROWS * ROOM + 2 * MARGIN, COLUMNS * ROOM + 2 * MARGIN
     laid = list(laid_out(rng))
     rings = [piece.ring for piece in laid]
-    grain = textures.in_colour(1 + textures.wood(rng, extent, SIDE / 2))
-    ground = textures.filled(extent, np.array([0.62, 0.45, 0.3])) * grain
-    faces = printed(laid, extent, [np.eye(3, 4)] * len(laid))
-    scene = camera.raised(rng, ground, faces, rings, RELIEF)
-    scene *= textures.in_colour(1.08 - textures.ramp(extent, np.array([0.2, 0.15]) / extent[1]))
+    grain = textures.to_rgb(1 + textures.wood(rng, extent, SIDE / 2))
+    ground = textures.solid(extent, np.array([0.62, 0.45, 0.3])) * grain
+    faces = paint_prints(laid, extent, [np.eye(3, 4)] * len(laid))
+    scene = camera.add_relief(rng, ground, faces, rings, RELIEF)
+    scene *= textures.to_rgb(1.08 - textures.ramp(extent, np.array([0.2, 0.15]) / extent[1]))
     view = table_to_photo(extent)
     scene = cv2.warpPerspective(scene, view, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT)
-    photo = Image.fromarray(camera.exposed(rng, scene, 0.6))
+    photo = Image.fromarray(camera.expose(rng, scene, 0.6))
     write(photo, LABEL, (WIDTH / 2, HEIGHT - 22), 20, "#f4ead8")
     return photo, [cv2.perspectiveTransform(ring[None] - 0.5, view)[0] + 0.5 for ring in rings]
 

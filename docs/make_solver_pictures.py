@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 
 from shape_assembly_agents import solve
 from shape_assembly_agents.finder.photos.camera import photograph
-from shape_assembly_agents.finder.photos.pieces import scattered
+from shape_assembly_agents.finder.photos.pieces import scatter
 from shape_assembly_env import PuzzleSource, load_puzzles, score
 from shape_assembly_env.drawing.layout import in_rows
 from shape_assembly_env.drawing.painting import paper, stroke, write
@@ -51,7 +51,7 @@ def colour(seed=1):
 
 def finder(seed=4):
     rng, solution = np.random.default_rng(seed), solution_of(seed, picture="generated", **PRINTED)
-    pieces = scattered(rng, solution.puzzle, PHOTO, PIECE)
+    pieces = scatter(rng, solution.puzzle, PHOTO, PIECE)
     pieces = [each for each in pieces if 10 < each.ring.min() < each.ring.max() < PHOTO[0] - 10]
     photo = Image.fromarray(photograph(rng, pieces, PHOTO, PIECE, blur=0.8).picture)
     with TemporaryDirectory() as folder:

@@ -151,7 +151,7 @@ def tidied(shape: Shape, tolerance: float = 1e-13) -> Shape:
     return in_standard_order(simple) if simple.is_valid and simple.area else ordered
 
 
-def united(shapes: Sequence[Shape]) -> Shape:
+def union_of(shapes: Sequence[Shape]) -> Shape:
     """The shapes' union. shapely's plain one silently loses area where edges almost coincide."""
     reach = np.abs(shapely.total_bounds(shapes)).max()
     grid = max(1e-12 * max(map(longer_side, shapes)), 64 * np.spacing(reach))

@@ -19,7 +19,7 @@ from .geometry import (
     checked_shape,
     convex_parts,
     longer_side,
-    united,
+    union_of,
 )
 from .internal.arrays import Floats
 from .internal.checks import check_choice, check_count
@@ -243,13 +243,13 @@ class Assembly:
 def _scores_by_union(target: Shape, placed: Sequence[Shape]) -> tuple[float, float]:
     if not placed:
         return 0.0, 0.0
-    union = united(placed)
-    covered, either = union.area, united([target, union]).area
+    union = union_of(placed)
+    covered, either = union.area, union_of([target, union]).area
     inside = max(0.0, target.area + covered - either)
     return min(1.0, inside / either), min(1.0, inside / target.area)
 
 
-def where_they_lie(assembly: Assembly) -> list[Shape]:
+def current_shapes(assembly: Assembly) -> list[Shape]:
     """Each fragment in its pose, or as it was given if it is not placed."""
     pairs = zip(assembly.placed, assembly.puzzle.fragments, strict=True)
     return [moved or as_given for moved, as_given in pairs]

@@ -5,8 +5,8 @@ import pytest
 from helpers import make
 
 from shape_assembly_env import evaluate, make_agent
+from shape_assembly_env.evaluation.harness import Harness
 from shape_assembly_env.evaluation.registry import AGENTS
-from shape_assembly_env.evaluation.seat import SteppingSeat
 
 TARGETS = {"target": ["square", "pentagon", "hexagon"], "split": "validation"}
 QUICK = {"bo": "bo(evaluations=32)", "solver": "solver(evaluations=100)"}
@@ -41,7 +41,7 @@ def iou_after_taking_over(name, seed):
     env.reset(seed=seed)
     for fragment in (0, 5):
         obs = env.step(env.canvas.action(fragment, env.solution.poses[fragment]))[0]
-    SteppingSeat(agent, env)
+    Harness(agent, env)
     for _ in range(6):
         obs, _, terminated, _, info = env.step(agent.act(obs, env.assembly))
     assert terminated
@@ -74,7 +74,7 @@ def test_pixel_agents_play_without_any_polygon(name):
 def test_an_explanation_is_two_distributions_that_favour_the_action(name):
     env, agent = make().unwrapped, make_agent(name)
     obs, _ = env.reset(seed=1)
-    SteppingSeat(agent, env)
+    Harness(agent, env)
     fragment, row, column = agent.act(obs, env.assembly)
     selection, placement = agent.explain()
     assert [selection.sum(), placement.sum()] == pytest.approx([1, 1])
@@ -100,7 +100,7 @@ def test_the_solver_takes_over_a_continuous_episode_unrounded():
     env = make(continuous=True, rotations="free").unwrapped
     env.reset(seed=0)
     obs = env.step(env.canvas.action(3, env.solution.poses[3]))[0]
-    seat = SteppingSeat(make_agent(QUICK["solver"]), env)
+    seat = Harness(make_agent(QUICK["solver"]), env)
     for _ in range(7):
         obs, _, _, _, info = env.step(seat.action(obs, env.assembly))
     assert info["iou"] > 0.999

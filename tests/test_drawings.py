@@ -11,7 +11,7 @@ from PIL import Image
 from shapely import LineString, Point, Polygon, affinity, box
 
 from shape_assembly_env import load_puzzles
-from shape_assembly_env.geometry import united
+from shape_assembly_env.geometry import union_of
 
 TARGET = Polygon([(0, 0), (90, 0), (100, 45), (50, 80), (-5, 50)])
 CUTS = [
@@ -279,7 +279,7 @@ def test_no_target_can_be_asked_for(kind):
     puzzles = load(PUZZLES[kind], target="none")
     assert_read(puzzles, target=None)
     if "loose" not in kind:
-        assert united(puzzles.solutions[0].placed).area == pytest.approx(TARGET.area)
+        assert union_of(puzzles.solutions[0].placed).area == pytest.approx(TARGET.area)
 
 
 def test_equally_good_readings_are_both_named():

@@ -18,7 +18,7 @@ from shape_assembly_agents.finder import dataset, finding
 from shape_assembly_agents.finder.inference import FEATURES, OnnxUNet
 from shape_assembly_agents.finder.instances import Instance, find_instances
 from shape_assembly_agents.finder.photos.pieces import built_part
-from shape_assembly_agents.finder.photos.textures import blurred, coverage, in_colour, noise
+from shape_assembly_agents.finder.photos.textures import blurred, coverage, noise, to_rgb
 from shape_assembly_agents.finder.strips import OFFSETS, normals_of, unroll
 from shape_assembly_agents.finder.tracing import Trace
 from shape_assembly_agents.finder.training import FinderConfig, FinderNetwork
@@ -100,7 +100,7 @@ def test_a_hands_shadow_and_glare_lose_no_piece(true_rings):
 
 
 def found_in(picture):
-    finds = finding.finds_in(np.uint8(picture.clip(0, 255)), "finder", 100)
+    finds = finding.find_pieces(np.uint8(picture.clip(0, 255)), "finder", 100)
     return [find.outline for find in finds if find.certainty > 0.75]
 
 
@@ -111,7 +111,7 @@ def assert_found(outlines, shapes, within):
 
 
 def covered_by(shapes, extent):
-    return in_colour(coverage(extent, [shapely.get_coordinates(shape) for shape in shapes]))
+    return to_rgb(coverage(extent, [shapely.get_coordinates(shape) for shape in shapes]))
 
 
 def test_long_soft_shadows_on_plain_ground_are_no_part_of_the_pieces():
@@ -120,7 +120,7 @@ def test_long_soft_shadows_on_plain_ground_are_no_part_of_the_pieces():
     shapes = [shapely.Polygon(at + CIRCLE[::29] * rng.uniform(40, 65, (7, 1))) for at in places]
     top = covered_by(shapes, extent)
     background = 240 - 50 * blurred(np.roll(top, (8, 25), (0, 1)), 4)
-    clay = (170, 140, 110) * in_colour(1 + 0.1 * noise(rng, extent, 4))
+    clay = (170, 140, 110) * to_rgb(1 + 0.1 * noise(rng, extent, 4))
     assert_found(found_in(background * (1 - top) + clay * top), shapes, within=0.5)
 
 

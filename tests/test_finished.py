@@ -81,7 +81,7 @@ def test_it_follows_the_solvers_corrections_of_camera_and_light(one_piece):
     found = pixels_of(Answer(replace(puzzle, faces=[darker]), [IN_PLACE]), one_piece)
     rows, columns = np.random.default_rng(0).integers(20, SIDE - 20, (2, 2000))
     seen = (MARGIN + columns + 0.5) + 1j * (MARGIN + SIDE - rows - 0.5)
-    flat = photos.flattened(cameras, seen, 0) + photos.centres[0]
+    flat = photos.rectify(cameras, seen, 0) + photos.centres[0]
     left, _, _, top = puzzle.fragments[0].bounds
     colours = found[(top - flat.imag).astype(int), (flat.real - left).astype(int), :3]
     wanted = printed(grain=4)[rows, columns] * (0.8, 0.9, 1) + (9, 0, 0)

@@ -20,7 +20,7 @@ from PIL import Image
 from shape_assembly_env import Answer, Pose, Seam
 from shape_assembly_env.evaluation.registry import SOLVER
 from shape_assembly_env.internal import progress
-from shape_assembly_env.internal.storage import append_line, replacing, write_file
+from shape_assembly_env.internal.storage import append_line, atomic_write, write_file
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
@@ -60,7 +60,7 @@ def test_a_failed_write_names_its_path(write, path):
 
 def test_a_full_disk_is_named_and_keeps_its_error_number():
     named = pytest.raises(OSError, match=r"Could not write out\.txt: No space")
-    with named as failure, replacing(Path("out.txt")):
+    with named as failure, atomic_write(Path("out.txt")):
         raise OSError(errno.ENOSPC, "No space left on device")
     assert failure.value.errno == errno.ENOSPC
 
@@ -141,7 +141,7 @@ def test_sigterm_between_puzzles_keeps_the_old_answers_and_the_new(monkeypatch):
         ("solve sheet -o shut/a.png", "cli.flags.load_readings"),
         ("show sheet -o shut/a.png", "cli.flags.load_readings"),
         ("generate -o shut/a.jsonl", "cli.generate.Scenario"),
-        ("compare --agents random --out shut", "cli.compare.play_matches"),
+        ("compare --agents random --out shut", "cli.compare.play_trials"),
         ("export --task many-bsp-v3 -o shut/a.jsonl", "cli.export.export_inputs"),
         ("score --task many-bsp-v3 a.jsonl --out shut", "cli.score.submitted_results"),
     ],

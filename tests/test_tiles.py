@@ -159,7 +159,9 @@ def test_the_kernel_scores_a_seam_as_training_does(wear):
         for own, other in (sample.mates[0], (0, 201)):
             sides = [each[own] for each in read], [each[other].flip(0) for each in read]
             expected = network.scores(*sides, wear).item()
-            found = model.says[wear] * run_score(features, 0, own * length, other * length, length)
+            found = model.point_weights[wear] * run_score(
+                features, 0, own * length, other * length, length
+            )
             assert found == pytest.approx(expected, abs=0.01)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from shape_assembly_env.internal.arrays import Array, Floats
 
 from ..weights.reading import read_weights, shipped
-from .strips import TRAITS, WEARS, Windows
+from .strips import FEATURES, WEARS, Windows
 
 
 class ColourModel:
@@ -17,16 +17,16 @@ class ColourModel:
 
     def __init__(self, weights: dict[str, Array], layers: int) -> None:
         self._weights, self._layers = weights, layers
-        self._heads = weights["heads"].reshape(len(WEARS), -1, 2 * TRAITS)
-        self.says: Floats = np.exp(weights["log_says"], dtype=float)
+        self._heads = weights["heads"].reshape(len(WEARS), -1, 2 * FEATURES)
+        self.point_weights: Floats = np.exp(weights["log_says"], dtype=float)
 
     def __call__(self, windows: Windows, wear: int) -> Array:
-        """(P, 2, TRAITS): each point's features, and their variances."""
+        """(P, 2, FEATURES): each point's features, and their variances."""
         hidden = self._layer("stem", windows.inputs)
         for index in range(self._layers):
             hidden += self._layer(f"layers.{index}", hidden)
         head = self._heads[wear]
-        output: Array = (hidden @ (head[:-1] / 4) + head[-1]).reshape(-1, 2, TRAITS)
+        output: Array = (hidden @ (head[:-1] / 4) + head[-1]).reshape(-1, 2, FEATURES)
         output[:, 0] = windows.origins + windows.units * output[:, 0]
         output[:, 1] = np.square(windows.units) * np.exp(output[:, 1].clip(-8, 8))
         return output

@@ -15,7 +15,7 @@ REACH = 4  # The network sees so many columns on either side of a point.
 OFFSETS = np.arange(-REACH, REACH + 1)
 INPUTS = 3 * (DEPTH * len(OFFSETS) + 2)
 # A point's features: the colour in the middle of the seam, two of texture, and the slope across it.
-TRAITS = 8
+FEATURES = 8
 # A mate has the same features, but faces the other way, so its slope is the opposite.
 MATE_SIGNS = np.array([1, 1, 1, 1, 1, -1, -1, -1], np.float32)
 TAIL = 6.0  # The exponent of the Student's t that a true seam's differences follow.
@@ -43,8 +43,8 @@ class Windows(NamedTuple):
     """The print around each of P points, normalised by its local contrast."""
 
     inputs: Array  # (P, INPUTS)
-    origins: Array  # (P, TRAITS) the network's outputs are added to these,
-    units: Array  # (P, TRAITS) after they are multiplied by these
+    origins: Array  # (P, FEATURES) the network's outputs are added to these,
+    units: Array  # (P, FEATURES) after they are multiplied by these
 
 
 def windows_of(columns: Array, taps: Ints) -> Windows:
@@ -58,7 +58,7 @@ def windows_of(columns: Array, taps: Ints) -> Windows:
     around.clip(-_MOST_INPUT, _MOST_INPUT, out=around)
     levels = (colours.T - np.array([128, 0, 0], np.float32)) / 64
     inputs = np.hstack([*around, np.log(contrasts.T), levels])
-    origins, units = np.zeros((2, len(taps), TRAITS), np.float32)
+    origins, units = np.zeros((2, len(taps), FEATURES), np.float32)
     origins[:, :3], origins[:, 3:5] = colours.T, np.log(contrasts[:2].T)
     units[:, :3], units[:, 3:5], units[:, 5:] = contrasts.T, 1, contrasts.T
     return Windows(inputs, origins, units)

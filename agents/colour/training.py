@@ -15,7 +15,7 @@ from shape_assembly_env.internal.arrays import Picture
 from ..training.curriculum import Curriculum
 from ..training.learner import NetworkLearner, NetworkTraining
 from .dataset import TileSample, cut_into_tiles, generated_pictures, load_photos
-from .strips import INPUTS, MATE_SIGNS, TAIL, TRAITS, WEARS, Windows
+from .strips import FEATURES, INPUTS, MATE_SIGNS, TAIL, WEARS, Windows
 
 _QUERIES = 192  # sides of each picture whose mate is sought
 _HARD_NEGATIVES = 12  # for each of them
@@ -35,17 +35,17 @@ class ColourNetwork(nn.Module):
         self.config, width = config, config.width
         self.stem = nn.Linear(INPUTS, width)
         self.layers = nn.ModuleList(nn.Linear(width, width) for _ in range(config.layers))
-        self.heads = nn.Parameter(torch.zeros(len(WEARS), 2 * TRAITS * (width + 1)))
+        self.heads = nn.Parameter(torch.zeros(len(WEARS), 2 * FEATURES * (width + 1)))
         # The logarithm of each point's weight. It is small, since near points are correlated.
         self.log_says = nn.Parameter(torch.full((len(WEARS),), -2.0))
 
     def forward(self, windows: Windows, wear: int) -> tuple[Tensor, Tensor]:
-        """The features and their variances, each (P, TRAITS)."""
+        """The features and their variances, each (P, FEATURES)."""
         inputs, origins, units = (torch.from_numpy(each).to(self.heads.device) for each in windows)
         hidden = self.stem(inputs).relu()
         for layer in self.layers:
             hidden = hidden + layer(hidden).relu()
-        head = self.heads[wear].view(-1, 2 * TRAITS)
+        head = self.heads[wear].view(-1, 2 * FEATURES)
         features, log_variances = torch.addmm(head[-1], hidden, head[:-1] / 4).chunk(2, 1)
         return origins + units * features, units.square() * log_variances.clamp(-8, 8).exp()
 
@@ -70,7 +70,7 @@ class ColourTraining(NetworkTraining):
     """Pictures for each kind of wear in a validation."""
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "ColourLearner":
-        network = self.first_network(ColourNetwork, ColourConfig)
+        network = self.initial_network(ColourNetwork, ColourConfig)
         return ColourLearner(self, curriculum, device, network)
 
 
@@ -106,7 +106,7 @@ class ColourLearner(NetworkLearner[ColourTraining, ColourNetwork]):
         """(Q,) the log-probabilities of the true mates, for some sides of a random picture."""
         sample = cut_into_tiles(pictures[rng.integers(len(pictures))], WEARS[wear], rng)
         outputs = self.network(sample.windows, wear)
-        sides = [each.view(sample.sides, -1, TRAITS) for each in outputs]
+        sides = [each.view(sample.sides, -1, FEATURES) for each in outputs]
         queries, keys = _mine_negatives(sample, sides[0].detach(), sides[1].detach(), rng)
         own = [each[queries, None] for each in sides]
         others = [e.flip(1).index_select(0, keys.ravel()).unflatten(0, keys.shape) for e in sides]

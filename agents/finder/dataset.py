@@ -11,7 +11,7 @@ from shape_assembly_env.internal.arrays import Array, Floats, Picture
 
 from .inference import estimate_background, pixel_features, strip_features
 from .photos.camera import photograph
-from .photos.pieces import Piece, built_part, moved, sample_pieces, scattered
+from .photos.pieces import Sprite, built_part, sample_pieces, scatter, translate
 from .photos.textures import any_colour, blend, blurred, coverage, fixed_point, log_uniform, noise
 from .strips import OFFSETS, STRIDE, WIDTH, normals_of, resample, smooth_ring, unroll
 
@@ -41,12 +41,12 @@ class CloseUp(NamedTuple):
 def render_overview(rng: Generator, puzzle: Puzzle) -> Overview:
     size = log_uniform(rng, 30, 60) if rng.random() < 0.7 else log_uniform(rng, 14, 90)
     built = built_part(rng, puzzle, _OVERVIEW, size) if rng.random() < 0.1 else []
-    pieces = scattered(rng, puzzle, _OVERVIEW, size, built) if rng.random() < 0.94 else built
+    pieces = scatter(rng, puzzle, _OVERVIEW, size, built) if rng.random() < 0.94 else built
     picture = photograph(rng, pieces, _OVERVIEW, size, blur=0.7).picture
     return Overview(picture, _mask_labels(pieces, size))
 
 
-def _mask_labels(pieces: list[Piece], size: float) -> Array:
+def _mask_labels(pieces: list[Sprite], size: float) -> Array:
     ids = np.zeros(_OVERVIEW, np.uint8)
     for number, piece in enumerate(reversed(pieces), 2):
         cv2.fillPoly(ids, [fixed_point(piece.ring)], (1 if piece.joined else number,), shift=4)
@@ -70,8 +70,8 @@ def render_close_up(rng: Generator, puzzle: Puzzle) -> CloseUp:
     extent = (round(50 + 0.75 * size),) * 2
     middle = extent[0] / 2
     [first] = sample_pieces(rng, puzzle, size, 1)
-    first = moved(first, middle - 0.6 * first.ring[rng.integers(len(first.ring))])
-    pieces = scattered(rng, puzzle, extent, size, [first]) if rng.random() < 0.4 else [first]
+    first = translate(first, middle - 0.6 * first.ring[rng.integers(len(first.ring))])
+    pieces = scatter(rng, puzzle, extent, size, [first]) if rng.random() < 0.4 else [first]
     return CloseUp(*photograph(rng, pieces, extent, size, blur=0.7 + size / 130), first.ring, size)
 
 

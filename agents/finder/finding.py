@@ -44,7 +44,7 @@ _GLARE_LEVELS = 60  # above the median background
 _SHADOW_SHARE = 0.55  # of the median background's brightness
 
 
-def finds_in(picture: Picture, weights: str | os.PathLike[str], most: int) -> list[Find]:
+def find_pieces(picture: Picture, weights: str | os.PathLike[str], most: int) -> list[Find]:
     """A picture with more than `most` pieces is refused, before the work of tracing them."""
     masks, edges = _load_networks(Path(weights))
     pyramid = build_pyramid(picture)

@@ -109,7 +109,7 @@ class FinderTraining(NetworkTraining):
     """Strips along outlines in a gradient step."""
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "FinderLearner":
-        network = self.first_network(FinderNetwork, FinderConfig)
+        network = self.initial_network(FinderNetwork, FinderConfig)
         return FinderLearner(self, curriculum, device, network)
 
 

@@ -6,7 +6,7 @@ from shape_assembly_baselines.fit.pictures import all_pictures
 from shape_assembly_env import Assembly, Canvas, Puzzle
 from shape_assembly_env.internal.arrays import Ints, Observation
 
-from ..inference import ArgmaxAgent, check_resolution, playing, tensor_for
+from ..inference import ArgmaxAgent, check_resolution, inference_only, tensor_for
 from ..weights.store import WeightsPath, load_weights
 from .network import Frn, FrnConfig
 
@@ -25,7 +25,7 @@ class FrnAgent(ArgmaxAgent):
     def reset(self, puzzle: Puzzle, canvas: Canvas, rng: np.random.Generator) -> None:
         check_resolution(self.name, self.network.config.resolution, canvas.resolution)
         self._canvas = canvas
-        with playing():
+        with inference_only():
             pictures = tensor_for(self.network, all_pictures(canvas))
             self._codes = self.network.encode(pictures).codes()
 
@@ -33,7 +33,7 @@ class FrnAgent(ArgmaxAgent):
         network = self.network
         remaining = tensor_for(network, obs["remaining"])
         present = tensor_for(network, self._present(obs))
-        with playing():
+        with inference_only():
             relations = network.relate(remaining, self._codes[None], present)
             selection = network.select(relations)
             placement = network.locate(relations, selection.argmax(1))

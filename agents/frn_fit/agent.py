@@ -17,7 +17,7 @@ from shape_assembly_env import Canvas, Explanation, Puzzle
 from shape_assembly_env.internal.arrays import Ints
 
 from ..frn.fram import Fram, perceptron
-from ..inference import playing, tensor_for
+from ..inference import inference_only, tensor_for
 from ..weights.store import WeightsPath, load_weights
 from .features import BANDS, REACH, SCALARS, SECTORS, WINDOW, FeatureExtractor, FitInputs
 
@@ -90,7 +90,7 @@ class FitAgent(BeamAgent):
 
     def propose(self, positions: Sequence[BeamState]) -> list[Places]:
         states = [self._extractor.extract(position) for position in positions]
-        with playing():
+        with inference_only():
             logits, moves = self.network(states)
         log_probs = functional.logsigmoid(logits.double()).cpu().numpy()
         proposals = []

@@ -53,7 +53,7 @@ class FitTraining(NetworkTraining):
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "FitLearner":
         curriculum.check_solved()
-        return FitLearner(self, curriculum, device, self.first_network(FitNetwork, FitConfig))
+        return FitLearner(self, curriculum, device, self.initial_network(FitNetwork, FitConfig))
 
 
 class _Rollout:

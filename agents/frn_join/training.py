@@ -49,7 +49,7 @@ class JoinTraining(NetworkTraining):
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "JoinLearner":
         curriculum.check_solved()
-        return JoinLearner(self, curriculum, device, self.first_network(JoinNetwork, JoinConfig))
+        return JoinLearner(self, curriculum, device, self.initial_network(JoinNetwork, JoinConfig))
 
 
 class JoinLearner(NetworkLearner[JoinTraining, JoinNetwork]):

@@ -7,7 +7,7 @@ import numpy as np
 from shape_assembly_env import Assembly, Canvas, Explanation, Pose, Puzzle
 from shape_assembly_env.internal.arrays import Array, Observation
 
-from ..inference import playing, tensors_for
+from ..inference import inference_only, tensors_for
 from ..weights.store import WeightsPath, load_weights
 from .board import CornerBoard, CornerMove, pad_batch
 from .network import CornerConfig, CornerNetwork
@@ -37,7 +37,7 @@ class FrnVertexAgent:
 
     def act(self, obs: Observation, assembly: Assembly) -> Array:
         self._synchronise(assembly)
-        with playing():
+        with inference_only():
             batch = tensors_for(self.network, pad_batch([self._board.observation()]))
             self._logits = self.network.logits(batch).cpu().numpy()[0]
         likeliest = np.unravel_index(self._logits.argmax(), self._logits.shape)

@@ -48,7 +48,7 @@ class FrnVertexTraining(NetworkTraining):
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "FrnVertexLearner":
         curriculum.check_solved()
-        network = self.first_network(CornerNetwork, CornerConfig, *CORNER_AGENTS)
+        network = self.initial_network(CornerNetwork, CornerConfig, *CORNER_AGENTS)
         return FrnVertexLearner(self, curriculum, device, network)
 
 

@@ -99,7 +99,7 @@ class MatcherTraining(NetworkTraining):
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "MatcherLearner":
         curriculum.check_solved()
-        network = self.first_network(MatcherNetwork, MatcherConfig)
+        network = self.initial_network(MatcherNetwork, MatcherConfig)
         return MatcherLearner(self, curriculum, device, network)
 
 

@@ -40,7 +40,7 @@ class PpoVertexTraining(PpoOptions):
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> RolloutLearner:
         check_positive("gae_lambda", self.gae_lambda, 1)
-        start = self.first_network(CornerNetwork, CornerConfig, *CORNER_AGENTS)
+        start = self.initial_network(CornerNetwork, CornerConfig, *CORNER_AGENTS)
         sources = curriculum.sources
         corners = max(each.num_fragments * each.max_vertices * (1 + each.flips) for each in sources)
         wrap = partial(CornerActions, max_corners=min(corners, MAX_FRAGMENT_CORNERS))

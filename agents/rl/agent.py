@@ -17,7 +17,7 @@ from shape_assembly_env.internal.arrays import Array, Flags, Ints, Observation, 
 
 from ..frn.fram import perceptron
 from ..frn.network import Frn, FrnConfig, FrnRelations
-from ..inference import ArgmaxAgent, check_resolution, playing, tensor_for
+from ..inference import ArgmaxAgent, check_resolution, inference_only, tensor_for
 from ..weights.store import WeightsPath, load_weights
 
 SMALL_FRN = FrnConfig(
@@ -124,7 +124,7 @@ class PpoAgent(ArgmaxAgent):
         self._canvas, self._pictures = canvas, all_pictures(canvas)[None]
 
     def act(self, obs: Observation, assembly: Assembly) -> Ints:
-        with playing():
+        with inference_only():
             outputs = self.network.outputs_for(obs["remaining"], self._pictures, self._present(obs))
             placement = self.network.placement(outputs, outputs.selection.argmax(1))
         return self._argmax_action(outputs.selection, placement)

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from shape_assembly_env import Assembly, Canvas, Pose, Puzzle
-from shape_assembly_env.geometry import polygonal, united
+from shape_assembly_env.geometry import polygonal, union_of
 from shape_assembly_env.internal.arrays import Array, Observation
 from shape_assembly_env.internal.checks import check_count, check_positive
 
@@ -98,7 +98,7 @@ class SolverAgent:
         if not any(start.poses) or joined.iou > whole.iou - _ROUNDING_LOSS:
             return joined
         left = polygonal(
-            self._canvas.target.difference(united([shape for shape in start.placed if shape]))
+            self._canvas.target.difference(union_of([shape for shape in start.placed if shape]))
         )
         if left.area < 1e-3 * self._canvas.target.area:
             return joined

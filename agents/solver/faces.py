@@ -11,7 +11,7 @@ from shape_assembly_env.internal.arrays import Array, Ints
 from shape_assembly_env.internal.compiling import tight_kernel
 
 from ..colour.inference import ColourModel
-from ..colour.strips import DEPTH, MATE_SIGNS, TAIL, TRAITS, windows_of
+from ..colour.strips import DEPTH, FEATURES, MATE_SIGNS, TAIL, windows_of
 from .budget import Budget
 
 POINT_COST = 0.004  # The evaluations that it counts to describe one point.
@@ -50,7 +50,7 @@ def sample_strip(
 def describe_points(
     model: ColourModel, strips: Array, taps: Ints, wear: int, flips: bool, budget: Budget
 ) -> Array:
-    """(1 + flips, P, 2, TRAITS): plain and mirrored, each point's features and their variances.
+    """(1 + flips, P, 2, FEATURES): plain and mirrored, each point's features and their variances.
 
     `taps` are each point's columns among the strips, as `windows_of` takes them.
     """
@@ -67,12 +67,12 @@ def describe_points(
 def point_score(own: Array, other: Array, beyond: Array, share: float) -> float:
     """The log-likelihood that a point faces a place this share of the way from `other` to `beyond`.
 
-    Each is (2 R, TRAITS): features and variances in turn, for R readings that are averaged.
+    Each is (2 R, FEATURES): features and variances in turn, for R readings that are averaged.
     """
     score, far = 0.0, np.float32(share)
     for mean in range(0, len(own), 2):
         misses, volume, spread = np.float32(1), 1.0, mean + 1
-        for trait in range(TRAITS):
+        for trait in range(FEATURES):
             theirs = other[spread, trait] + far * (beyond[spread, trait] - other[spread, trait])
             facing = other[mean, trait] + far * (beyond[mean, trait] - other[mean, trait])
             miss = own[mean, trait] - MATE_SIGNS[trait] * facing

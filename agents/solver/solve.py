@@ -116,7 +116,7 @@ def solve(
     if picture is not None:
         from .locating import solving  # OpenCV is slow to import.
 
-        laid = solving.located(puzzle, picture, budget, reserve=time_limit / 3)
+        laid = solving.lay_by_picture(puzzle, picture, budget, reserve=time_limit / 3)
         if solving.needs_no_search(laid, constraints):
             return laid
         assumptions = replace(assumptions, neighbours=[seam.fragments for seam in laid.seams])
@@ -136,7 +136,7 @@ def solve(
         answer = replace(attempt.best_so_far(), interrupted=True)
     if matcher and not attempt.tried_freeform:
         warnings.warn("The matcher was not used: this puzzle's search needs none.", stacklevel=2)
-    answer = answer if picture is None else solving.combined(answer, laid, constraints)
+    answer = answer if picture is None else solving.combine_answers(answer, laid, constraints)
     return note_unmet(answer, constraints)
 
 

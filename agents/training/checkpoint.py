@@ -19,7 +19,7 @@ import torch
 from torch import Tensor
 
 from shape_assembly_env.internal.compiling import plain_interrupts
-from shape_assembly_env.internal.launch import handling, raise_interrupt
+from shape_assembly_env.internal.launch import on_signals, raise_interrupt
 
 from ..weights.store import load_tensors, restore, save_tensors
 from .config import Learning
@@ -94,7 +94,7 @@ class StopRequest:
         # A shell's background job ignores Ctrl-C. None is a handler that we could not restore.
         both = signal.SIGINT, signal.SIGTERM
         left_alone = signal.SIG_IGN, None
-        return handling((n for n in both if signal.getsignal(n) not in left_alone), self._receive)
+        return on_signals((n for n in both if signal.getsignal(n) not in left_alone), self._receive)
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:

@@ -35,7 +35,7 @@ class NetworkTraining(Training):
         for name in (each.name for each in fields(self) if each.type is int):
             check_count(name, getattr(self, name), {"seed": 0, **self.minimums}.get(name, 1))
 
-    def first_network(self, kind: Callable[[Any], Network], sizes: type, *others: str) -> Network:
+    def initial_network(self, kind: Callable[[Any], Network], sizes: type, *others: str) -> Network:
         """A new network, or the one in `start_from`, which may be of this agent or the `others`."""
         return load_weights(self.start_from or kind(sizes()), kind, sizes, self.name, *others)
 

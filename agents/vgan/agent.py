@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from shape_assembly_env import Assembly, Canvas, NotApplicable, Puzzle
 from shape_assembly_env.internal.arrays import Ints, Observation
 
-from ..inference import playing, tensor_for
+from ..inference import inference_only, tensor_for
 from ..weights.store import WeightsPath, load_weights
 
 _WIDTHS = (128, 64, 32)
@@ -70,7 +70,7 @@ class VganAgent:
                 f"{config.vertices} vertices."
             )
         fragment = int(obs["available"].argmax())
-        with playing():
+        with inference_only():
             x, y = self.network(tensor_for(self.network, vertices))[0, fragment].tolist()
         row, column = (min(side - 1, round(share * side)) for share in (0.5 - y, 0.5 + x))
         return self._canvas.pack(fragment, row, column)

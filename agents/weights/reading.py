@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import safetensors
 
-from shape_assembly_env.internal.storage import check_format, located
+from shape_assembly_env.internal.storage import check_format, errors_at
 
 FORMAT = 1
 RECORD_KEY = "shape_assembly"
@@ -40,7 +40,7 @@ def read_weights(
         ) from None
     if record is None:
         return tensors, _record_of_state_dict(*agents)
-    with located(path):
+    with errors_at(path):
         check_format(record["format"], FORMAT, "weights")
         if record["sha256"] != checksum(tensors):
             raise ValueError(f"The file is damaged: its checksum does not match. {_REMEDY}")

@@ -14,7 +14,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from shape_assembly_env.internal import wording
-from shape_assembly_env.internal.storage import located, replacing
+from shape_assembly_env.internal.storage import atomic_write, errors_at
 
 from .reading import FORMAT, RECORD_KEY, checksum, read_weights, shipped
 
@@ -25,7 +25,7 @@ Network = TypeVar("Network", bound=nn.Module)
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], record: Mapping[str, Any]) -> None:
     plain = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     text = json.dumps(without_folders({**record, "format": FORMAT, "sha256": checksum(plain)}))
-    with replacing(path) as temporary:
+    with atomic_write(path) as temporary:
         temporary.touch()
         usual_mode = temporary.stat().st_mode
         try:
@@ -48,7 +48,7 @@ def load_weights(
         return weights
     path = shipped(agents[0]) if weights is None else Path(weights)
     tensors, record = load_tensors(path, *agents)
-    with located(path), torch.random.fork_rng(devices=[]):
+    with errors_at(path), torch.random.fork_rng(devices=[]):
         network = kind(sizes(**record["network"]))
         restore(network, tensors)
     return network.eval()

@@ -14,7 +14,7 @@ import shapely
 
 from ..answer import Answer
 from ..face import Face
-from ..internal.storage import check_format, located, write_file
+from ..internal.storage import check_format, errors_at, write_file
 from ..puzzle import Puzzle
 from ..scans.combining import Verdict, verdicts_on
 from ..scans.reading import read_pages
@@ -59,7 +59,7 @@ class Folder:
         self.path, self.box = path, path / "box.jpg"
         self._writing, self._adding = Lock(), Lock()
         self._pages_of = cache(lambda photo: self._load(f"{photo}.json", list[Findings]))
-        with located(path):
+        with errors_at(path):
             check_format(self._load("puzzle.json", dict)["format"], FORMAT, "puzzle folder")
             self.record: Record = self._load("puzzle.json", Record)
 

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 
 from ..drawing.finished import finished_png
-from ..internal.storage import replacing, write_file
+from ..internal.storage import atomic_write, write_file
 from ..places import read_picture
 from ..puzzle import Pose
 from ..scans import read_scan
@@ -72,7 +72,7 @@ class Server:
                 jpegs = {page.name: page.jpeg for page in puzzle.pages()}
                 return Response(jpegs.get(value), media_type="image/jpeg")
             case "POST", "box":
-                with replacing(puzzle.box) as received:
+                with atomic_write(puzzle.box) as received:
                     received.write_bytes(body)
                     read_picture(received).save(received, quality=92)
             case "GET", "box" if puzzle.box.exists():

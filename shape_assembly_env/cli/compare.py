@@ -11,11 +11,11 @@ from rich.console import Console
 
 from ..evaluation import table
 from ..evaluation.games import human_results, load_games, scenarios_of
-from ..evaluation.match import Match
-from ..evaluation.runner import Comparison, plan_matches, play_matches, task_scenario
+from ..evaluation.runner import Comparison, plan_trials, play_trials, task_scenario
 from ..evaluation.scenario import Conditions, Scenario
 from ..evaluation.suites import SUITES, Published, Suite
 from ..evaluation.tasks import TASK_SUITES, get_task, our_agents
+from ..evaluation.trial import Trial
 from ..generation.targets import PAPER_TARGETS
 from ..internal.progress import waiting
 from ..internal.storage import locked
@@ -83,25 +83,25 @@ def run(options: CompareFlags) -> None:
     else:
         scenarios = _flagged_scenarios(options)
     with waiting("Loading the agents"):
-        matches = _matches(scenarios, suite, options)
-    out = options.out or _default_folder(matches)
+        trials = _trials(scenarios, suite, options)
+    out = options.out or _default_folder(trials)
     with locked(out):
-        results += play_matches(matches, options.jobs, options.ray, out, True, options.remeasure)
+        results += play_trials(trials, options.jobs, options.ray, out, True, options.remeasure)
         order = [scenario.name for scenario in scenarios]
         results.sort(key=lambda result: order.index(result.scenario))
         report(Comparison(results, scenarios), out, suite.published if suite else None)
 
 
-def _matches(
+def _trials(
     scenarios: Sequence[Scenario], suite: Suite | None, options: CompareFlags
-) -> list[Match]:
+) -> list[Trial]:
     if not options.agents and scenarios[0].task:
-        plans = (plan_matches(our_agents(get_task(each.name)), [each], True) for each in scenarios)
-        return [match for plan in plans for match in plan]
+        plans = (plan_trials(our_agents(get_task(each.name)), [each], True) for each in scenarios)
+        return [trial for plan in plans for trial in plan]
     usual = _ONE_SHOT_AGENTS if options.conditions.hide_outline else _DEFAULT_AGENTS
     most_episodes = suite.agents if suite and not options.episodes else None
     agents = options.agents or (list(suite.agents) if suite else usual)
-    return plan_matches(agents, scenarios, True, most_episodes)
+    return plan_trials(agents, scenarios, True, most_episodes)
 
 
 def report(comparison: Comparison, out: Path, published: Published | None = None) -> None:
@@ -126,7 +126,7 @@ def _flagged_scenarios(options: CompareFlags) -> list[Scenario]:
     ]
 
 
-def _default_folder(matches: Sequence[Match]) -> Path:
+def _default_folder(trials: Sequence[Trial]) -> Path:
     """The same command finds the same folder again, and no other command does."""
-    plan = [(match.blank.key, match.blank.settings, match.blank.agent_digest) for match in matches]
+    plan = [(trial.blank.key, trial.blank.settings, trial.blank.agent_digest) for trial in trials]
     return Path("results", hashlib.sha256(json.dumps(plan).encode()).hexdigest()[:8])

@@ -12,12 +12,12 @@ import tyro
 from ..drawing.window import check_display
 from ..episodes.source import PuzzleSource
 from ..evaluation.games import Game, GameSettings, load_games
-from ..evaluation.match import ready_agent
+from ..evaluation.harness import is_oracle, join_player
 from ..evaluation.registry import split_agents
 from ..evaluation.runner import task_scenario
 from ..evaluation.scenario import Scenario
-from ..evaluation.seat import is_oracle, join_player
 from ..evaluation.tasks import get_task
+from ..evaluation.trial import ready_agent
 from ..game.app import FIRST_SIZE, play
 from ..game.joins import play_joins
 from ..game.session import Session

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import tyro
 
-from ..evaluation.match import rescored
 from ..evaluation.result import SCORING, load_results, save_results
 from ..evaluation.resuming import check_settings
 from ..evaluation.runner import RESULTS_FILE, Comparison
 from ..evaluation.submissions import submitted_results
+from ..evaluation.trial import rescored
 from ..internal.progress import waiting
 from ..internal.storage import check_writable, locked
 from .compare import report

@@ -14,7 +14,7 @@ from ..answer import Answer, joins_of
 from ..face import Face
 from ..geometry import Shape, polygons_of
 from ..internal.units import CSS_UNITS, PIXELS_PER_UNIT
-from ..puzzle import Pose, Properties, moved_face, where_they_lie
+from ..puzzle import Pose, Properties, current_shapes, moved_face
 from .painting import as_data_url
 from .palette import INK, fragment_colour
 
@@ -30,7 +30,7 @@ _JPEG_QUALITY = 92
 
 def answer_svg(answer: Answer) -> str:
     """One user unit is one of the puzzle's. The poses, groups and seams are JSON in <metadata>."""
-    puzzle, shapes = answer.puzzle, where_they_lie(answer)
+    puzzle, shapes = answer.puzzle, current_shapes(answer)
     left, bottom, right, top = shapely.total_bounds([puzzle.target, *shapes]).tolist()
     margin = 0.02 * max(right - left, top - bottom)
     width, height = right - left + 2 * margin, top - bottom + 2 * margin

@@ -17,9 +17,9 @@ from ..internal.checks import check_choice, check_positive
 from ..internal.storage import append_line, check_format, read_records
 from ..puzzle import Pose, Rotations
 from ..puzzle_set import PuzzleEntry, PuzzleSet
-from .match import with_assembly, with_true_scores
 from .result import Result
 from .scenario import Scenario
+from .trial import with_assembly, with_true_scores
 
 FORMAT = 2
 # The environment's own action or, in a continuous game, a fragment and the fields of its pose.

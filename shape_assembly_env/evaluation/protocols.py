@@ -19,12 +19,12 @@ from ..generation.seeding import seeded_rng
 from ..internal.arrays import Array, Picture
 from ..internal.checks import check_choice, check_count
 from ..internal.limits import MAX_FRAGMENTS
-from ..internal.storage import located
+from ..internal.storage import errors_at
 from ..puzzle import Assembly, Pose, Puzzle
 from ..scans.decoding import pages_of, pictures_in
 from .agent import NotApplicable, OneShotAgent
+from .harness import Clock, is_oracle, poses_of
 from .registry import make_agent
-from .seat import Clock, is_oracle, poses_of
 from .tasks import with_work_budget
 
 __all__ = ["PROTOCOLS", "TileProtocol", "TileResult", "cut_tiles", "run_protocol"]
@@ -130,7 +130,7 @@ def run_protocol(
             pixels = np.asarray(page.image.convert("RGB"))
             # Seeded by the whole picture, which no agent sees, so that shuffles cannot be learned.
             rng = seeded_rng(int.from_bytes(hashlib.sha256(pixels.tobytes()).digest()))
-            with located(page.name):
+            with errors_at(page.name):
                 truth = cut_tiles(pixels, protocol, rng)
             poses, seconds = _played(cast(OneShotAgent, player), truth)
             direct, neighbour = tile_accuracy(poses, truth, protocol.tile)

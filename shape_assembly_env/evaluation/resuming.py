@@ -11,8 +11,8 @@ import numpy as np
 
 from ..internal.wording import shareable_name
 from .identity import DIGITS, is_built_in, short_digest
-from .match import Match, play_match, rescored
 from .result import SCORING, Result, ResultKey, load_results, save_results
+from .trial import Trial, play_trial, rescored
 
 # The short digests of old formats do not prove that an agent is unchanged, so it must reproduce its
 # poses: a built-in agent on this many puzzles of each scenario, and any other on all.
@@ -21,7 +21,7 @@ _SAME_POSE = 1e-9
 
 
 def reusable_results(
-    path: Path, trials: Sequence[Match], remeasure: bool
+    path: Path, trials: Sequence[Trial], remeasure: bool
 ) -> dict[ResultKey, Result]:
     """Load the stored results of `trials`. With `remeasure`, delete those agents' results."""
     agents = {trial.blank.agent: trial for trial in trials}
@@ -48,7 +48,7 @@ def reusable_results(
     return {result.key: result for result in current if result.key in by_key}
 
 
-def _up_to_date(result: Result, trial: Match) -> Result:
+def _up_to_date(result: Result, trial: Trial) -> Result:
     blank = trial.blank
     if result.agent_digest != blank.agent_digest:
         result = replace(result, agent_digest=blank.agent_digest)
@@ -75,7 +75,7 @@ def check_settings(path: Path, stored: Sequence[Result], new: Sequence[Result]) 
 
 
 def _is_same_agent(
-    trial: Match, stored: Sequence[Result], by_key: Mapping[ResultKey, Match]
+    trial: Trial, stored: Sequence[Result], by_key: Mapping[ResultKey, Trial]
 ) -> bool:
     """Whether the trial's agent is known to have produced the stored results."""
     agent, digest = trial.agent, trial.blank.agent_digest
@@ -92,8 +92,8 @@ def _is_same_agent(
     return all(_replays_equally(each, by_key[each.key]) for each in doubtful if each.key in by_key)
 
 
-def _replays_equally(result: Result, trial: Match) -> bool:
-    again = play_match(trial)
+def _replays_equally(result: Result, trial: Trial) -> bool:
+    again = play_trial(trial)
     old, new = (
         [number for pose in each.poses for number in (astuple(pose) if pose else [math.inf] * 4)]
         for each in (result, again)

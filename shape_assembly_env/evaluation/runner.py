@@ -18,7 +18,6 @@ from ..puzzle import Assembly
 from ..tracing import without_outline
 from .agent import AnyAgent
 from .identity import agent_digest, ignoring_self_changes
-from .match import Match, ready_agent
 from .registry import split_agents
 from .result import Result, append_result
 from .resuming import reusable_results
@@ -26,6 +25,7 @@ from .scenario import Conditions, Scenario
 from .summary import Summary, grouped, summarise
 from .table import as_markdown
 from .tasks import Task, get_task, scenario_of, with_work_budget
+from .trial import Trial, ready_agent
 from .workers import play_locally, play_on_ray
 
 RESULTS_FILE = "results.jsonl"
@@ -108,10 +108,10 @@ def evaluate(
         scenarios = [Scenario(name, arguments, episodes, seed)]
     else:
         scenarios = [task_scenario(task, arguments, episodes, seed)]
-    trials = plan_matches(agents, scenarios, saved=out is not None)
+    trials = plan_trials(agents, scenarios, saved=out is not None)
     folder = None if out is None else Path(out)
     with locked(folder) if folder else nullcontext():
-        results = play_matches(trials, jobs, ray, folder, progress, remeasure)
+        results = play_trials(trials, jobs, ray, folder, progress, remeasure)
     return Comparison(results, scenarios)
 
 
@@ -127,12 +127,12 @@ def task_scenario(
     return scenario_of(task, arguments.get("split", "test"), episodes)
 
 
-def plan_matches(
+def plan_trials(
     agents: Agents,
     scenarios: Sequence[Scenario],
     saved: bool,
     most_episodes: Mapping[str, int] | None = None,
-) -> list[Match]:
+) -> list[Trial]:
     """Check that each agent loads, and list the trials. `most_episodes` caps slow agents."""
     labelled = _labelled(agents)
     if all(scenario.task and not scenario.conditions.time_limit for scenario in scenarios):
@@ -150,12 +150,12 @@ def plan_matches(
             for blank in blanks[: (most_episodes or {}).get(label)]:
                 named = replace(blank, agent=label, agent_digest=digests[label])
                 arguments, seed = scenario.setup(blank.index)
-                trials.append(Match(agent, arguments, seed, named, scenario.conditions))
+                trials.append(Trial(agent, arguments, seed, named, scenario.conditions))
     return trials
 
 
-def play_matches(
-    trials: Sequence[Match],
+def play_trials(
+    trials: Sequence[Trial],
     jobs: int,
     ray: str | None,
     out: Path | None,

@@ -13,13 +13,13 @@ import numpy as np
 
 from ..canvas import Canvas
 from ..files.saving import check_puzzle_path, save_puzzles
-from ..internal.storage import check_format, located, read_bytes, write_file
+from ..internal.storage import check_format, errors_at, read_bytes, write_file
 from ..internal.wording import counted
 from ..puzzle import Pose, Puzzle
-from .match import Match, play_match
+from .harness import check_turns, given_puzzle
 from .result import Result
 from .scenario import Scenario
-from .seat import check_turns, given_puzzle
+from .trial import Trial, play_trial
 
 FORMAT = 1
 _EXAMPLE = '{"puzzle": NAME, "poses": [{"x": 0.5, "y": 0.2, "angle": 90}, null, ...]}'
@@ -45,7 +45,7 @@ def submitted_results(scenario: Scenario, path: Path, label: str) -> Iterator[Re
     for index in range(scenario.episodes):
         blank = scenario.blank_result(index, label, digest)
         agent, (arguments, seed) = _Submitted(answers.get(index)), scenario.setup(index)
-        result = play_match(Match(agent, arguments, seed, blank, scenario.conditions))
+        result = play_trial(Trial(agent, arguments, seed, blank, scenario.conditions))
         if index not in answers:
             result = replace(result, note=f"{path.name} has no poses for some of the puzzles.")
         yield replace(result, seconds=math.nan, cpu_seconds=None, processor="")
@@ -83,12 +83,12 @@ def _pictures(names: list[str], canvases: list[Canvas]) -> bytes:
 def _read_poses(scenario: Scenario, path: Path) -> dict[int, Poses]:
     indices, answers = _indices_by_name(scenario), dict[int, Poses]()
     content = read_bytes(path)
-    with located(path):
+    with errors_at(path):
         text = content.decode(json.detect_encoding(content))
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         if not line.strip():
             continue
-        with located(f"{path}, line {number}"):
+        with errors_at(f"{path}, line {number}"):
             name, poses = _parsed(line)
             if name not in indices:
                 raise ValueError(
@@ -128,7 +128,7 @@ def _parsed(line: str) -> tuple[str, Poses]:
 
 
 def _pose(fragment: int, given: Any) -> Pose | None:
-    with located(f"fragment {fragment}"):
+    with errors_at(f"fragment {fragment}"):
         if given is None:
             return None
         if not isinstance(given, dict) or not {"x", "y"} <= set(given) <= {*vars(Pose(0, 0))}:

@@ -28,7 +28,7 @@ class Metric(NamedTuple):
 
 
 # By the names of `Summary`'s fields.
-FIGURES = {
+METRICS = {
     "iou": Metric("IoU", ".3f", attrgetter("iou"), needs_outline=True),
     "assembled": Metric("Assembled", ".1%", attrgetter("assembled")),
     "in_place": Metric("In place", ".1%", attrgetter("in_place")),
@@ -59,7 +59,7 @@ def with_margin(mean: float, margin: float, style: str = ".3f") -> str:
 
 def caption(result: Result) -> str:
     """Two scores to put under a picture of the assembly."""
-    metrics = [FIGURES[ranking_score(result)], FIGURES["in_place"]]
+    metrics = [METRICS[ranking_score(result)], METRICS["in_place"]]
     texts = {each.heading: each.text(each.of(result)).replace(".0%", "%") for each in metrics}
     return ", ".join(f"{heading} {text}" for heading, text in texts.items() if text)
 
@@ -124,7 +124,7 @@ def margin(values: Sequence[float]) -> float:
 
 def summarise(group: Sequence[Result]) -> Summary:
     first, played, metrics = group[0], scored(group), dict[str, Any]()
-    for name, metric in FIGURES.items():
+    for name, metric in METRICS.items():
         known = [value for value in map(metric.of, played) if not math.isnan(value)]
         metrics[name] = float(np.mean(known)) if known else math.nan
         if f"{name}_margin" in Summary.__annotations__:

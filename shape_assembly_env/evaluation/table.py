@@ -15,7 +15,7 @@ from rich.text import Text
 
 from .registry import BUILT_IN
 from .suites import Published
-from .summary import BESIDE_IOU, BESIDE_TRUTH, FIGURES, Summary
+from .summary import BESIDE_IOU, BESIDE_TRUTH, METRICS, Summary
 
 TEXT_COLUMNS = ("Scenario", "Agent", "Reads", "Aids")
 _CSV_COLUMNS = [field.name for field in fields(Summary)]
@@ -40,7 +40,7 @@ def cells(summary: Sequence[Summary], published: Published | None = None) -> lis
 
 def row_cells(row: Summary, published: float = math.nan) -> dict[str, str]:
     """A row's texts, keyed by heading. The ranking score comes first, with its interval."""
-    ranking = FIGURES[row.ranked_by]
+    ranking = METRICS[row.ranked_by]
     score = ranking.text(getattr(row, row.ranked_by), getattr(row, f"{row.ranked_by}_margin"))
     lost = {"failed": row.failed, "N/A": row.not_applicable}
     puzzles = str(row.puzzles) + "".join(f" ({n} {why})" for why, n in lost.items() if n)
@@ -49,7 +49,7 @@ def row_cells(row: Summary, published: float = math.nan) -> dict[str, str]:
     texts |= {"Puzzles": puzzles * ran, ranking.heading: (score or "N/A") * ran}
     texts["Published"] = "" if math.isnan(published) else f"{published:g}"
     for name in BESIDE_IOU if row.ranked_by == "iou" else BESIDE_TRUTH:
-        texts.setdefault(FIGURES[name].heading, FIGURES[name].text(getattr(row, name)))
+        texts.setdefault(METRICS[name].heading, METRICS[name].text(getattr(row, name)))
     return texts
 
 

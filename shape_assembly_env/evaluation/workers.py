@@ -17,13 +17,13 @@ from multiprocessing.connection import Connection
 import cloudpickle
 import joblib
 
-from .match import Match, play_match
 from .result import Result
+from .trial import Trial, play_trial
 
 
-def play_locally(trials: Sequence[Match], jobs: int) -> Iterator[Result]:
+def play_locally(trials: Sequence[Trial], jobs: int) -> Iterator[Result]:
     if jobs == 1:
-        yield from map(play_match, trials)
+        yield from map(play_trial, trials)
         return
     _check_picklable(trials)
     parallel = joblib.Parallel(
@@ -35,7 +35,7 @@ def play_locally(trials: Sequence[Match], jobs: int) -> Iterator[Result]:
     yield from parallel(joblib.delayed(_play_pickled)(cloudpickle.dumps(m)) for m in trials)
 
 
-def play_on_ray(trials: Sequence[Match], address: str) -> Iterator[Result]:
+def play_on_ray(trials: Sequence[Trial], address: str) -> Iterator[Result]:
     try:
         import ray
     except ImportError:
@@ -73,10 +73,10 @@ def _exit_with_parent(lifeline: Connection) -> None:
 
 
 def _play_pickled(trial: bytes) -> Result:
-    return play_match(pickle.loads(trial))
+    return play_trial(pickle.loads(trial))
 
 
-def _check_picklable(trials: Sequence[Match]) -> None:
+def _check_picklable(trials: Sequence[Trial]) -> None:
     for label, agent in {trial.blank.agent: trial.agent for trial in trials}.items():
         try:
             cloudpickle.dumps(agent)

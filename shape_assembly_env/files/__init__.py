@@ -7,7 +7,7 @@ from pathlib import Path
 from ..generation.targets import TARGETS
 from ..geometry import Shape
 from ..internal.checks import check_count
-from ..internal.storage import located
+from ..internal.storage import errors_at
 from ..puzzle import Rotations
 from ..puzzle_set import PuzzleSet
 from ..scans import read_scan
@@ -70,7 +70,7 @@ def load_readings(
 def load_target(path: str | os.PathLike[str]) -> Shape:
     """The shape marked as a file's target, or else all its shapes together."""
     drawing = _drawings(path)[0]
-    with located(drawing.place):
+    with errors_at(drawing.place):
         return outline_of(drawing)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any
 
-from ..internal.storage import located
+from ..internal.storage import errors_at
 from ..puzzle_set import PuzzleSet
 from .formats import Drawings
 from .interpretation.reading import Reading, Request, read
@@ -27,7 +27,7 @@ class Readings:
         if index in self.known:
             return self.known[index]
         drawing = self.drawings[index]
-        with located(drawing.place):
+        with errors_at(drawing.place):
             return read(drawing, self.request)
 
     def kept(self, index: int) -> Reading:

@@ -14,10 +14,10 @@ import numpy as np
 from ..canvas import Canvas
 from ..evaluation.agent import Agent, Explanation, NotApplicable
 from ..evaluation.games import Game, append_game, scenarios_of
-from ..evaluation.match import play_match, ready_agent
+from ..evaluation.harness import Harness, poses_of
 from ..evaluation.result import Result
-from ..evaluation.runner import plan_matches
-from ..evaluation.seat import SteppingSeat, poses_of
+from ..evaluation.runner import plan_trials
+from ..evaluation.trial import play_trial, ready_agent
 from ..internal.arrays import Array, Observation
 from ..puzzle import Assembly, Puzzle
 from .snapping import Proposal
@@ -58,10 +58,10 @@ class _AgentWorker:
         env, obs, _ = game.replay(stepping.obs_type)
         if self._current != (name, game.entry):  # Otherwise it may go on with its plan.
             self._current = None
-            self._seat = SteppingSeat(stepping, env)
+            self._harness = Harness(stepping, env)
             self._current = name, game.entry
         before = env.assembly
-        if env.step(self._seat.action(obs, before))[4]["invalid_action"]:
+        if env.step(self._harness.action(obs, before))[4]["invalid_action"]:
             raise ValueError("It chose a fragment that is placed already.")
         poses = enumerate(env.assembly.poses)
         (placement,) = (Proposal(i, pose) for i, pose in poses if pose and not before.poses[i])
@@ -72,8 +72,8 @@ class _AgentWorker:
         """How the agent does on the game's puzzle, from the start."""
         self._current = None
         unplayed = scenarios_of([replace(game, actions=())])
-        (trial,) = plan_matches([name], unplayed, saved=False)
-        return play_match(trial)
+        (trial,) = plan_trials([name], unplayed, saved=False)
+        return play_trial(trial)
 
 
 class Session:

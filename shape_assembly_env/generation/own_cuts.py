@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from shapely import Polygon
 
-from ..geometry import Shape, checked_shape, united
+from ..geometry import Shape, checked_shape, union_of
 from ..internal.checks import load_by_name
 
 CutFunction = Callable[[Shape, int, np.random.Generator], Iterable[Any]]
@@ -40,7 +40,7 @@ def checked_cut(
     ]
     if len(fragments) != count:
         raise ValueError(f"{name} returned {len(fragments)} fragments when asked for {count}.")
-    union = united(fragments)
+    union = union_of(fragments)
     inside = union.intersection(target).area
     faults = {
         "leave {} of it bare": target.area - inside,

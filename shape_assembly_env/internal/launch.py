@@ -22,7 +22,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @contextmanager
-def handling(numbers: Iterable[int], handler: Callable[..., None]) -> Iterator[None]:
+def on_signals(numbers: Iterable[int], handler: Callable[..., None]) -> Iterator[None]:
     """Install a signal handler for the block. Off the main thread, it does nothing."""
     on_main_thread = threading.current_thread() is threading.main_thread()
     before = {number: signal.getsignal(number) for number in numbers if on_main_thread}
@@ -45,7 +45,7 @@ def safe_interrupts(*, sigterm: bool = False) -> Iterator[None]:
         signal.SIGINT: [signal.default_int_handler, _exit_quietly],
         signal.SIGTERM: [signal.SIG_DFL] if sigterm else [],
     }
-    with handling((each for each in stock if signal.getsignal(each) in stock[each]), _interrupt):
+    with on_signals((each for each in stock if signal.getsignal(each) in stock[each]), _interrupt):
         yield
 
 

@@ -39,7 +39,7 @@ def check_format(version: object, newest: int, kind: str) -> None:
 
 
 @contextmanager
-def located(place: object) -> Iterator[None]:
+def errors_at(place: object) -> Iterator[None]:
     """Re-raise any parsing error in the block as a ValueError that starts with `place`."""
     try:
         yield
@@ -50,7 +50,7 @@ def located(place: object) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a temporary path, and move it onto `path` if the block succeeds."""
     with _writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -113,7 +113,7 @@ def _writing(path: Path) -> Iterator[None]:
 def write_file(path: Path, content: str | bytes) -> None:
     """Write the file whole or not at all. Text is written as UTF-8."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
-    with replacing(path) as temporary:
+    with atomic_write(path) as temporary:
         temporary.write_bytes(data)
 
 
@@ -142,7 +142,7 @@ def read_records(path: Path, parse: Callable[[dict[str, Any]], Record]) -> list[
     records = []
     for number, line in enumerate(read_bytes(path, 2**32).splitlines(keepends=True), 1):
         if line.strip() and not _is_cut_short(line):
-            with located(f"{path}, line {number}"):
+            with errors_at(f"{path}, line {number}"):
                 try:
                     record = json.loads(line)
                 except json.JSONDecodeError as error:

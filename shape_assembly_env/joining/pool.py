@@ -11,7 +11,7 @@ import numpy as np
 
 from ..files import load_puzzles
 from ..files.saving import save_puzzles
-from ..internal.storage import check_format, located, read_bytes, replacing, write_file
+from ..internal.storage import atomic_write, check_format, errors_at, read_bytes, write_file
 from ..puzzle import Puzzle
 from ..puzzle_set import PuzzleEntry
 from ..tracing import without_outline
@@ -46,7 +46,7 @@ def write_index(folder: Path, index: dict[str, Any]) -> None:
 
 
 def read_index(folder: Path) -> dict[str, Any]:
-    with located(folder / INDEX):
+    with errors_at(folder / INDEX):
         index = json.loads(read_bytes(folder / INDEX))
         check_format(index["format"], FORMAT, "pool")
         return {name: index[name] for name in ("episodes", "fragments", "matches", "arguments")}
@@ -57,14 +57,14 @@ def write_episode(folder: Path, number: int, episode: Episode) -> None:
     arrays = prepared.pop("shapes")._asdict() | prepared.pop("candidates")._asdict() | prepared
     arrays |= {f"true_{name}": array for name, array in truth._asdict().items()} if truth else {}
     save_puzzles(folder / f"{number}.geojson", entry.puzzle, [entry.solution])
-    with replacing(folder / f"{number}.npz") as temporary:
+    with atomic_write(folder / f"{number}.npz") as temporary:
         np.savez(temporary, **arrays)
 
 
 def read_episode(folder: Path, number: int) -> Episode:
     path = folder / f"{number}.npz"
     try:
-        with path.open("rb") as file, located(path), np.load(file) as arrays:
+        with path.open("rb") as file, errors_at(path), np.load(file) as arrays:
             shapes = Shapes(*(arrays[name] for name in Shapes._fields))
             candidates = Candidates(*(arrays[name] for name in Candidates._fields))
             rest = arrays["frames"], arrays["colours"], bool(arrays["turns"])

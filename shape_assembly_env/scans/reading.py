@@ -19,7 +19,7 @@ from PIL import Image
 from ..geometry import polygons_of
 from ..internal.limits import MAX_FRAGMENTS
 from ..internal.progress import progress_bar
-from ..internal.storage import located
+from ..internal.storage import errors_at
 from ..internal.wording import counted
 from .decoding import pages_of
 from .decoding.raster import Page
@@ -35,7 +35,7 @@ _AT_ONCE = 3
 _PIXELS_AT_ONCE = 30_000_000
 Weights = str | os.PathLike[str]
 
-_FINDER = "shape_assembly_agents.finder.finding:finds_in"
+_FINDER = "shape_assembly_agents.finder.finding:find_pieces"
 _MIN_SIDE = 32
 _SURVEY = 32  # Points a side, at which the background is sampled.
 # On one page, so that none takes long.
@@ -95,7 +95,7 @@ def _findings_of(page: Page, source: SheetSource, weights: Weights) -> Findings:
     width, height = size = page.image.size
     if min(size) < _MIN_SIDE and not has_cut_outs(page.image):
         raise ValueError(f"{page.name} is only {width} x {height} pixels. Give the original.")
-    with located(page.name):
+    with errors_at(page.name):
         shown, detections, note = _seen(page, weights)
     for index, each in enumerate(detections):
         slack = max(_LEAST_SLACK, _SLACK * each.outline.area**0.5)

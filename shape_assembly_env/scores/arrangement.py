@@ -11,7 +11,7 @@ from ..geometry import Shape, longer_side
 from ..internal.arrays import Array, Ints
 from ..puzzle import Assembly, Pose
 from .congruence import Form, Kinds, iou_of, kinds_of, turn_between
-from .contacts import Outlines
+from .contacts import Contours
 
 # A printed fragment that is turned by more degrees than this is out of place, even if its outline
 # fits. It is half of an octagon's turn.
@@ -29,13 +29,13 @@ class Arrangement:
     size: float  # of the whole puzzle
 
     @cached_property
-    def outlines(self) -> Outlines:
+    def outlines(self) -> Contours:
         edges = []
         for form, pose in zip(self.forms, self.poses, strict=True):
             ends = pose.move(form.coarse_edges.reshape(-1, 2, 2))
             edges.append((ends[::-1, ::-1] if pose.flip else ends).reshape(-1, 4))
         shapes, starts = [form.shape for form in self.forms], np.cumsum([0, *map(len, edges)])
-        return Outlines(np.concatenate(edges), starts, shapely.area(shapes), shapely.length(shapes))
+        return Contours(np.concatenate(edges), starts, shapely.area(shapes), shapely.length(shapes))
 
 
 def arrangements_of(assembly: Assembly, solution: Assembly) -> tuple[Arrangement, Arrangement]:

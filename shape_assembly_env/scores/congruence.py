@@ -20,7 +20,7 @@ SAME_MEASURE = 2e-3
 # A shape with no moment above this is round.
 _ROUND = 1e-4
 _ROUND_STEPS = 360
-# Outlines are simplified by this share of their size, which steadies a traced one's direction.
+# Contours are simplified by this share of their size, which steadies a traced one's direction.
 _COARSENESS = 0.01
 ON_STEP_DEGREES = 0.05
 # A shape with symmetry of a higher order than this counts as a circle.

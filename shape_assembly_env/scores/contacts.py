@@ -31,7 +31,7 @@ _MIN_CONTACT = 0.1
 _FACING = math.cos(math.pi / 4)
 
 
-class Outlines(NamedTuple):
+class Contours(NamedTuple):
     """The outlines of K placed fragments."""
 
     edges: Floats  # (E, 4) starts and ends, with the inside on the left
@@ -58,11 +58,11 @@ def ring_neighbours(points: Floats, starts: Ints) -> tuple[Flags, float]:
             edges[i, 0], edges[i, 1] = points[i, 0], points[i, 1]
             edges[i, 2], edges[i, 3] = points[after, 0], points[after, 1]
         areas[own], lengths[own] = ring_area(points[first:stop]), _length(edges[first:stop])
-    return neighbours_among(Outlines(edges, starts, areas, lengths))[:2]
+    return neighbours_among(Contours(edges, starts, areas, lengths))[:2]
 
 
 @kernel
-def neighbours_among(outlines: Outlines) -> tuple[Flags, float, RayHits, float, float]:
+def neighbours_among(outlines: Contours) -> tuple[Flags, float, RayHits, float, float]:
     """Return the (K, K) adjacency, the reach, the hits, the ray length and the typical size."""
     size = math.sqrt(_median(outlines.areas))
     horizon = _HORIZON * size
@@ -97,7 +97,7 @@ def _median(values: Floats) -> float:
 
 
 @kernel
-def side_by_side(outlines: Outlines, contacts: RayHits, reach: float) -> Flags:
+def side_by_side(outlines: Contours, contacts: RayHits, reach: float) -> Flags:
     """The symmetric (K, K) adjacency: which pairs face each other along enough outline."""
     (count, samples), lengths = contacts.others.shape, outlines.lengths
     seen, neighbours = np.zeros((count, count), np.uint16), np.zeros((count, count), np.bool_)
@@ -113,7 +113,7 @@ def side_by_side(outlines: Outlines, contacts: RayHits, reach: float) -> Flags:
 
 
 @kernel
-def facing(outlines: Outlines, samples: int, horizon: float) -> RayHits:
+def facing(outlines: Contours, samples: int, horizon: float) -> RayHits:
     """Cast `samples` rays from each outline, up to `horizon` long, and return what they hit."""
     count, edges, starts = len(outlines.areas), outlines.edges, outlines.starts
     boxes, near = np.empty((count, 4)), np.zeros((count, count), np.bool_)
@@ -132,7 +132,7 @@ def facing(outlines: Outlines, samples: int, horizon: float) -> RayHits:
 
 @tight_kernel
 def _cast_rays(
-    outlines: Outlines, boxes: Floats, nearby: Ints, own: int, contacts: RayHits
+    outlines: Contours, boxes: Floats, nearby: Ints, own: int, contacts: RayHits
 ) -> None:
     edges, starts, samples = outlines.edges, outlines.starts, contacts.gaps.shape[1]
     spacing = _length(edges[starts[own] : starts[own + 1]]) / samples

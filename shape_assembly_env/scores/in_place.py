@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from ..face import Face
-from ..geometry import Shape, united
+from ..geometry import Shape, union_of
 from ..internal.arrays import Floats, Record
 from ..internal.compiling import kernel, monomorphic
 from ..kernels.boards import NEW_EPISODE, NOT_PLACED
@@ -80,7 +80,7 @@ class InPlaceReward:
             first, last = shapes.shape_starts[fragment + 1 : fragment + 3]
             parts = np.split(shapes.points, shapes.part_starts[first : last + 1])[1:-1]
             polygons, face = list(map(shapely.Polygon, parts)), None
-            shape = united(polygons) if len(polygons) > 1 else polygons[0]
+            shape = union_of(polygons) if len(polygons) > 1 else polygons[0]
             if len(faces.widths):
                 pixels = faces.pixels[faces.starts[fragment] : faces.starts[fragment + 1]]
                 image = pixels.reshape(-1, faces.widths[fragment], 3)

@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from shape_assembly_env.internal.arrays import Array, Floats, Picture
 
-from .pieces import Piece, printed
+from .pieces import Sprite, paint_prints
 from .textures import (
     Extent,
     any_colour,
@@ -22,14 +22,14 @@ from .textures import (
     blurred,
     brown,
     coverage,
-    filled,
     fixed_point,
     heading,
-    in_colour,
     log_uniform,
     noise,
+    solid,
     surface,
     table,
+    to_rgb,
     writing,
 )
 
@@ -62,7 +62,7 @@ class Shot(NamedTuple):
 
 
 def photograph(
-    rng: Generator, pieces: Sequence[Piece], extent: Extent, size: float, blur: float
+    rng: Generator, pieces: Sequence[Sprite], extent: Extent, size: float, blur: float
 ) -> Shot:
     """The pieces on a random table, in random light. `blur` is the most that the lens has."""
     colour, rings = any_colour(rng), [piece.ring for piece in pieces]
@@ -71,27 +71,27 @@ def photograph(
         seams = np.zeros(extent, np.uint8)
         paths = [fixed_point(ring) for ring in joined]
         cv2.polylines(seams, paths, True, (255,), 1, cv2.LINE_AA, 4)
-        faces = faces * in_colour(1 - seams * (rng.uniform(0.1, 0.6) / 255))
+        faces = faces * to_rgb(1 - seams * (rng.uniform(0.1, 0.6) / 255))
     if rng.random() >= _DRAWN_SHARE:
         is_scan = rng.random() < _SCANNED_SHARE
-        backdrop = filled(extent, colour) if is_scan else table(rng, extent, size, colour)
+        backdrop = solid(extent, colour) if is_scan else table(rng, extent, size, colour)
         relief = random_relief(rng, size, is_scan or rng.random() < 0.1)
-        scene = raised(rng, backdrop, faces, rings, relief)
-        scene = scene if is_scan else lit(rng, scene, size)
-        return Shot(exposed(rng, scene, log_uniform(rng, 0.25 + blur / 10, blur)), relief.lean)
-    top, backdrop = coverage(extent, rings), filled(extent, colour)
+        scene = add_relief(rng, backdrop, faces, rings, relief)
+        scene = scene if is_scan else relight(rng, scene, size)
+        return Shot(expose(rng, scene, log_uniform(rng, 0.25 + blur / 10, blur)), relief.lean)
+    top, backdrop = coverage(extent, rings), solid(extent, colour)
     if rng.random() < 0.2:
         top = top.round()
     if rng.random() < 0.3:
         backdrop = blend(backdrop, any_colour(rng), writing(rng, extent, size))
     if rng.random() < 0.3:
-        faces = faces * in_colour((2 * blurred(top, rng.uniform(0.4, 1)) - 1).clip(0))
+        faces = faces * to_rgb((2 * blurred(top, rng.uniform(0.4, 1)) - 1).clip(0))
     scene = blend(backdrop, faces, top)
-    return Shot(_to_uint8(lit(rng, scene, size) if rng.random() < 0.3 else scene), np.zeros(2))
+    return Shot(_to_uint8(relight(rng, scene, size) if rng.random() < 0.3 else scene), np.zeros(2))
 
 
 def _paint_tops(
-    rng: Generator, pieces: Sequence[Piece], extent: Extent, size: float, backdrop: Array
+    rng: Generator, pieces: Sequence[Sprite], extent: Extent, size: float, backdrop: Array
 ) -> Array:
     """A layer with what the pieces show: print, bare card, paint or clay."""
     kind = rng.random()
@@ -107,12 +107,12 @@ def _paint_tops(
         tints = [_colour_matrix(rng, backdrop) for _ in pieces]
     else:
         image = artwork(rng, extent, size, _similar_colour(rng, backdrop))
-        pieces = [Piece(p.ring, image, _aligned_transform(rng, p.ring), p.joined) for p in pieces]
+        pieces = [Sprite(p.ring, image, _aligned_transform(rng, p.ring), p.joined) for p in pieces]
         tints = [np.eye(3, 4)] * len(pieces)
     # A built part comes first, and its print runs on across its seams.
     tints = [tints[0] if piece.joined else tint for piece, tint in zip(pieces, tints, strict=True)]
     pieces = [pieces[0]._replace(ring=piece.ring) if piece.joined else piece for piece in pieces]
-    layer = printed(pieces, extent, tints)
+    layer = paint_prints(pieces, extent, tints)
     if rng.random() < 0.25:  # Cartoons have black lines, and bold patches inside them.
         field = noise(rng, extent, size * rng.uniform(0.15, 0.5)) * size / 5 - size / 8
         layer = blend(layer, any_colour(rng), field.clip(0, 1))
@@ -125,7 +125,7 @@ def _paint_tops(
         colour = _similar_colour(rng, backdrop) if rng.random() < 0.7 else any_colour(rng)
         layer = blend(layer, colour, margin)
     grain = noise(rng, extent, log_uniform(rng, 0.8, 1 + size / 15), log_uniform(rng, 1, 4))
-    return np.asarray(layer * in_colour(1 + grain * log_uniform(rng, 0.002, 0.15)))
+    return np.asarray(layer * to_rgb(1 + grain * log_uniform(rng, 0.002, 0.15)))
 
 
 def _aligned_transform(rng: Generator, ring: Floats) -> Floats:
@@ -150,7 +150,7 @@ def _colour_matrix(rng: Generator, backdrop: Array) -> Floats:
     return np.column_stack([contrast * mixing, middle - contrast / 2 + rng.normal(0, 0.03, 3)])
 
 
-def lit(rng: Generator, scene: Array, size: float) -> Array:
+def relight(rng: Generator, scene: Array, size: float) -> Array:
     """Add uneven light, and at times glare, or the shadow of a hand or a phone."""
     extent = scene.shape[:2]
     light = np.exp(noise(rng, extent, size * rng.uniform(2, 8)) * log_uniform(rng, 0.01, 0.25))
@@ -158,7 +158,7 @@ def lit(rng: Generator, scene: Array, size: float) -> Array:
         blob = noise(rng, extent, size * rng.uniform(2.5, 7)) - rng.uniform(0, 0.8)
         penumbra = size * log_uniform(rng, 0.01, 0.3)
         light *= 1 - blurred((blob > 0).astype(np.float32), penumbra) * rng.uniform(0.15, 0.65)
-    scene = scene * in_colour(light)
+    scene = scene * to_rgb(light)
     if rng.random() < 0.25:
         glare = (noise(rng, extent, size * rng.uniform(1, 5)) * rng.uniform(0.1, 0.4)).clip(0, 0.7)
         sparkle = noise(rng, extent, log_uniform(rng, 0.8, 3), log_uniform(rng, 1, 8))
@@ -166,7 +166,7 @@ def lit(rng: Generator, scene: Array, size: float) -> Array:
     return scene
 
 
-def exposed(rng: Generator, scene: Array, blur: float) -> Picture:
+def expose(rng: Generator, scene: Array, blur: float) -> Picture:
     """Take the picture through a lens, a noisy sensor, a phone's sharpening and JPEG."""
     # A lens blurs light, not levels, which makes bright things look larger.
     scene = np.sqrt(blurred(scene * scene, blur)) if rng.random() < 0.4 else blurred(scene, blur)
@@ -212,14 +212,14 @@ def _shadow_depths(rng: Generator, most: float) -> Floats:
     return np.asarray(rng.uniform(0.1, most) + rng.normal(0, 0.025) * np.array([-1, 0, 1]))
 
 
-def raised(
+def add_relief(
     rng: Generator, backdrop: Array, faces: Array, rings: Sequence[Floats], relief: Relief
 ) -> Array:
     """Paint the pieces on the background, with their shadows, side walls and rounded edges."""
     extent = backdrop.shape[:2]
     top = coverage(extent, rings)
     foot = _shift(top, relief.lean)
-    light = filled(extent, np.ones(3))
+    light = solid(extent, np.ones(3))
     for shadow in relief.shadows:
         caster = cv2.erode(foot, np.ones((2 * round(shadow.taper) + 1,) * 2))
         shade = blurred(_sweep(caster, shadow.reach), shadow.softness)
@@ -237,7 +237,7 @@ def raised(
     edge = (2 - 2 * height).clip(0, 1)
     patchy = (1 + 0.5 * noise(rng, extent, 12 * relief.bevel) + 0.2 * fibres).clip(0)
     gleam = (2 * relief.shine * facing.clip(0) + max(0, relief.rim) * edge) * patchy
-    faces = faces * in_colour((1 + facing + 2 * min(0, relief.rim) * edge).clip(0.1))
+    faces = faces * to_rgb((1 + facing + 2 * min(0, relief.rim) * edge).clip(0.1))
     return blend(layer, blend(faces, np.ones(3), gleam.clip(0, 1)), top)
 
 

@@ -13,20 +13,20 @@ from shape_assembly_env.geometry import polygons_of, ring_of
 from shape_assembly_env.internal.arrays import Array, Floats, Picture
 
 from ..strips import points_of, resample, smooth_ring
-from .textures import SQUARE, Extent, filled, fixed_point, heading, noise, square_heading, turned
+from .textures import SQUARE, Extent, fixed_point, heading, noise, rotate, solid, square_heading
 
 _MOST_PIECES = 40
 _PLACES_TRIED = 20
 
 
-class Piece(NamedTuple):
+class Sprite(NamedTuple):
     ring: Floats  # (V, 2) round its top
     image: Picture
     to_image: Floats  # (2, 3) from the photo's pixels, as a face's transform is
     joined: bool = False  # Whether it belongs to the photo's built part.
 
 
-def sample_pieces(rng: Generator, puzzle: Puzzle, size: float, count: int) -> list[Piece]:
+def sample_pieces(rng: Generator, puzzle: Puzzle, size: float, count: int) -> list[Sprite]:
     """Random fragments, turned and bent, each round (0, 0)."""
     shapes = [polygons_of(fragment)[0] for fragment in puzzle.fragments]
     unit = float(np.sqrt(shapely.area(shapes)).mean())
@@ -43,15 +43,15 @@ def sample_pieces(rng: Generator, puzzle: Puzzle, size: float, count: int) -> li
             varied[index] = ring, image[rows, columns]  # A face is black outside its outline.
         ring, image = varied[index]
         way = square_heading(rng, turning) * size / unit * rng.lognormal(0, spread)
-        axes = turned(np.diag(rng.lognormal((die.stretch, -die.stretch), 0.08)), way)
+        axes = rotate(np.diag(rng.lognormal((die.stretch, -die.stretch), 0.08)), way)
         # The print lies at random, so that it tells nothing of the outline.
-        zoom = turned(np.eye(2), heading(rng)) * print_scale * max(image.shape[:2]) / size
+        zoom = rotate(np.eye(2), heading(rng)) * print_scale * max(image.shape[:2]) / size
         middle = rng.uniform(0.3, 0.7, 2) * image.shape[1::-1]
-        pieces.append(Piece(ring @ axes, image, np.column_stack([zoom, middle])))
+        pieces.append(Sprite(ring @ axes, image, np.column_stack([zoom, middle])))
     return pieces
 
 
-def built_part(rng: Generator, puzzle: Puzzle, extent: Extent, size: float) -> list[Piece]:
+def built_part(rng: Generator, puzzle: Puzzle, extent: Extent, size: float) -> list[Sprite]:
     """Joined jigsaw pieces that bear one print, with a ragged edge, gaps, and at times a border."""
     count, radius = int(1.4 * max(extent) / size) + 2, rng.uniform(0.1, 0.17)
     sides = np.array([_jigsaw_side(rng, radius, way) for way in (0, 1, -1, 1, -1)])
@@ -71,15 +71,15 @@ def built_part(rng: Generator, puzzle: Puzzle, extent: Extent, size: float) -> l
     return pieces
 
 
-def moved(piece: Piece, place: Floats) -> Piece:
+def translate(piece: Sprite, place: Floats) -> Sprite:
     to_image = piece.to_image.copy()
     to_image[:, 2] -= to_image[:, :2] @ place
-    return Piece(piece.ring + place, piece.image, to_image)
+    return Sprite(piece.ring + place, piece.image, to_image)
 
 
-def scattered(
-    rng: Generator, puzzle: Puzzle, extent: Extent, size: float, first: Sequence[Piece] = ()
-) -> list[Piece]:
+def scatter(
+    rng: Generator, puzzle: Puzzle, extent: Extent, size: float, first: Sequence[Sprite] = ()
+) -> list[Sprite]:
     """The `first` pieces and more. None overlap, some touch, and some cross the picture's edge."""
     room = np.prod(np.add(extent, size / 2)) / size**2
     count = min(_MOST_PIECES, rng.poisson(room * rng.uniform(0.05, 1)) + 1)
@@ -98,7 +98,7 @@ def scattered(
         if rng.random() < touching:
             path = place + np.arange(0, size, max(0.7, size / 80))[:, None] * heading(rng)
             place = path[max(0, _is_free(taken, piece.ring + margin, path).argmin() - 1)]
-        laid.append(moved(piece, place))
+        laid.append(translate(piece, place))
         cv2.fillPoly(taken, [fixed_point(laid[-1].ring + margin)], (1,), shift=4)
     return laid
 
@@ -109,9 +109,9 @@ def _is_free(taken: Array, ring: Floats, places: Floats) -> Array:
     return np.asarray(~taken.take(y * taken.shape[1] + x, mode="clip").any(1))
 
 
-def printed(pieces: Sequence[Piece], extent: Extent, tints: Sequence[Floats]) -> Array:
+def paint_prints(pieces: Sequence[Sprite], extent: Extent, tints: Sequence[Floats]) -> Array:
     """Each piece's image, a little past its ring, through a (3, 4) matrix of colours."""
-    layer = filled(extent, np.zeros(3))
+    layer = solid(extent, np.zeros(3))
     for (ring, image, to_image, _), tint in zip(pieces, tints, strict=True):
         corner = np.floor(ring.min(0) - 2).astype(int).clip(0)
         right, bottom = np.ceil(ring.max(0) + 2).astype(int).clip(0)

@@ -28,7 +28,7 @@ def heading(rng: Generator) -> Floats:
     return np.array([np.cos(angle), np.sin(angle)])
 
 
-def turned(points: Floats, way: Floats) -> Floats:
+def rotate(points: Floats, way: Floats) -> Floats:
     """Rotate and scale the points, such that (1, 0) goes to `way`."""
     return np.asarray(points @ np.array([way, (-way[1], way[0])]))
 
@@ -61,7 +61,7 @@ def _noise_tile() -> Array:
 
 def noise(rng: Generator, extent: Extent, cell: float, stretch: float = 1.0) -> Array:
     """(H, W) of spread 1, in blotches `cell` wide and `stretch` times as long."""
-    axes = turned(np.eye(2), heading(rng)) * [[1 / stretch], [1]] * _NOISE_CELL / cell
+    axes = rotate(np.eye(2), heading(rng)) * [[1 / stretch], [1]] * _NOISE_CELL / cell
     to_tile = np.column_stack([axes, rng.uniform(0, 768, 2)])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(_noise_tile(), to_tile, extent[::-1], None, flags, cv2.BORDER_REFLECT)
@@ -97,20 +97,20 @@ def blurred(layer: Array, sigma: float) -> Array:
     return cv2.blur(cv2.blur(layer, box), box)
 
 
-def in_colour(layer: Array) -> Array:
+def to_rgb(layer: Array) -> Array:
     """(H, W) -> (H, W, 3). NumPy is slow to broadcast along so short an axis."""
     return cv2.cvtColor(layer.astype(np.float32, copy=False), cv2.COLOR_GRAY2RGB)
 
 
-def filled(extent: Extent, colour: Array) -> Array:
+def solid(extent: Extent, colour: Array) -> Array:
     return cv2.merge([np.full(extent, level, np.float32) for level in colour])
 
 
 def blend(below: Array, above: Array, share: Array) -> Array:
     """`above` is a layer or a colour, and `share` (H, W) says how much of it shows."""
     if above.ndim == 1:
-        above = filled(share.shape, above)
-    return np.asarray(below + (above - below) * in_colour(share))
+        above = solid(share.shape, above)
+    return np.asarray(below + (above - below) * to_rgb(share))
 
 
 def table(rng: Generator, extent: Extent, size: float, colour: Array) -> Array:
@@ -132,8 +132,8 @@ def surface(rng: Generator, extent: Extent, size: float, colour: Array) -> Array
     kind = kinds[rng.integers(len(kinds))]
     shading = kind(rng, extent, size)
     if kind is _pattern:
-        return blend(filled(extent, colour), any_colour(rng), shading)
-    return np.asarray(filled(extent, colour) + filled(extent, 0.12 + colour) * in_colour(shading))
+        return blend(solid(extent, colour), any_colour(rng), shading)
+    return np.asarray(solid(extent, colour) + solid(extent, 0.12 + colour) * to_rgb(shading))
 
 
 def _paper(rng: Generator, extent: Extent, size: float) -> Array:
@@ -200,18 +200,18 @@ def _add_second_surface(rng: Generator, layer: Array, size: float) -> Array:
     half = size * rng.uniform(2, 7, 2)
     way = square_heading(rng, log_uniform(rng, 0.01, 0.5))
     on_edge = SQUARE[0] * (1, np.clip(rng.uniform(-2, 2), -1, 1)) * half
-    ring = turned(SQUARE * half - on_edge, way)
+    ring = rotate(SQUARE * half - on_edge, way)
     inwards = ring.mean(axis=0) / np.hypot(*ring.mean(axis=0))
     ring += (rng.uniform(0.3, 0.7, 2) - inwards * rng.uniform(0, 0.45)) * extent[::-1]
     sheet = coverage(extent, [ring])
     other = surface(rng, extent, size, brown(rng) if rng.random() < 0.4 else any_colour(rng))
     below, above = (other, layer) if sheet.mean() > 0.2 else (layer, other)
     shadow = coverage(extent, [ring + heading(rng) * size * rng.uniform(0, 0.06)])
-    below = below * in_colour(1 - blurred(shadow, size * 0.02) * rng.uniform(0, 0.6))
+    below = below * to_rgb(1 - blurred(shadow, size * 0.02) * rng.uniform(0, 0.6))
     layer = blend(below, above, sheet)
     if rng.random() < 0.3:  # A tray's rim, which is lit from one side.
         slope = blurred(sheet, size * rng.uniform(0.04, 0.2))
-        rim = filled(extent, any_colour(rng)) * in_colour(1 + rng.normal(0, 0.5) * (slope - shadow))
+        rim = solid(extent, any_colour(rng)) * to_rgb(1 + rng.normal(0, 0.5) * (slope - shadow))
         layer = blend(layer, rim, (20 * slope * (1 - slope) - 2).clip(0, 1))
     return layer
 
@@ -226,16 +226,16 @@ def artwork(rng: Generator, extent: Extent, size: float, backdrop: Array) -> Pic
     palette = rng.permutation(colours)[: rng.integers(3, 8)]
     field = _mottle(rng, extent, size * log_uniform(rng, 0.02, 0.12))
     shades = cv2.resize((255 * palette[None]).astype(np.uint8), (256, 1))
-    image = cv2.LUT(in_colour(128 + field * rng.uniform(10, 80)).clip(0, 255).astype("u1"), shades)
+    image = cv2.LUT(to_rgb(128 + field * rng.uniform(10, 80)).clip(0, 255).astype("u1"), shades)
     slimness = rng.uniform(0, 1.3)
     for _ in range(int(log_uniform(rng, 1, 40) * min(8, np.prod(extent) / size**2))):
         radius = size * log_uniform(rng, 0.02, 0.25)
         half = radius * np.exp(rng.normal(slimness, 0.5) * np.array([1, -1]))
-        ring = SQUARE * half if rng.random() < 0.6 else turned(_CIRCLE[::4] * half, heading(rng))
+        ring = SQUARE * half if rng.random() < 0.6 else rotate(_CIRCLE[::4] * half, heading(rng))
         path = fixed_point(ring + rng.random(2) * extent[::-1])
         colour = 255 * palette[rng.integers(len(palette))] * rng.uniform(0.7, 1.1)
         cv2.fillPoly(image, [path], colour.tolist(), cv2.LINE_AA, 4)
-    layer = image * in_colour((1 + field * rng.uniform(0, 0.2)) / 255)
+    layer = image * to_rgb((1 + field * rng.uniform(0, 0.2)) / 255)
     while rng.random() < 0.6:  # Bold letters, with borders.
         ink = writing(rng, extent, size * rng.uniform(0.5, 2))
         for width in np.sort(rng.uniform(0, size / 9, rng.integers(1, 4)))[::-1]:
@@ -270,16 +270,16 @@ def _add_clutter(rng: Generator, layer: Array, size: float) -> Array:
     else:
         ring = _CIRCLE * (1, rng.uniform(0.8, 1)) * size * rng.uniform(1.3, 4)
     way = heading(rng)
-    ring = turned(ring - 0.7 * rng.choice(ring), way) + rng.random(2) * extent[::-1]
+    ring = rotate(ring - 0.7 * rng.choice(ring), way) + rng.random(2) * extent[::-1]
     shadow = coverage(extent, [ring + heading(rng) * size * rng.uniform(0, 0.2)])
-    layer = layer * in_colour(1 - blurred(shadow, size * 0.06) * rng.uniform(0.1, 0.7))
+    layer = layer * to_rgb(1 - blurred(shadow, size * 0.06) * rng.uniform(0.1, 0.7))
     stripes = np.sin(ramp(extent, way[::-1] * (1, -1) * rng.uniform(20, 60) / size)) > 0
-    paint = blend(filled(extent, any_colour(rng)), any_colour(rng), stripes * (kind < 0.35))
+    paint = blend(solid(extent, any_colour(rng)), any_colour(rng), stripes * (kind < 0.35))
     if kind < 0.1:  # Black and white squares, in a black frame.
         code = np.pad(np.pad(rng.random((5, 5)) < 0.5, 1), 1, constant_values=True)
         place = cv2.getAffineTransform(*np.array([4.5 * SQUARE[:3] + 4, ring[:3]], np.float32))
         shades = (0.1 + 0.75 * code).astype(np.float32)
-        paint = in_colour(cv2.warpAffine(shades, place, extent[::-1], None, cv2.INTER_NEAREST))
+        paint = to_rgb(cv2.warpAffine(shades, place, extent[::-1], None, cv2.INTER_NEAREST))
     return blend(layer, paint, coverage(extent, [ring]))
 
 

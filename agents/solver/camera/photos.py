@@ -84,7 +84,7 @@ class Photos:
         points, normals, fragments = (each[samples] for each in self.samples[:3])
         walls = (self.walls(cameras, points, fragments) * normals.conj()).real.clip(0)
         points = points + normals * (1j * ahead * self.scaling.unit - walls)
-        return self.flattened(cameras, points, fragments) / self.scaling.unit
+        return self.rectify(cameras, points, fragments) / self.scaling.unit
 
     def means(self, values: Array) -> Floats:
         """Of each photo's fragments."""
@@ -99,7 +99,7 @@ class Photos:
         photo = self.photo[fragments]
         return np.asarray((points - self._middles[photo]) / self._spreads[photo])
 
-    def flattened(self, cameras: Floats, points: Array, fragments: Ints | int) -> Array:
+    def rectify(self, cameras: Floats, points: Array, fragments: Ints | int) -> Array:
         """Points of these fragments as seen from straight above, each from its own centre."""
         photo = self.photo[fragments]
         own = cameras[photo]
@@ -155,7 +155,7 @@ class Photos:
             return points - _as_rows(self.walls(cameras, points @ (1, 1j), fragment))
 
         def flat(points: Floats) -> Floats:
-            moved = self.flattened(cameras, points @ (1, 1j), fragment)
+            moved = self.rectify(cameras, points @ (1, 1j), fragment)
             return _as_rows(moved + self.centres[fragment])
 
         top = seen = self.puzzle.fragments[fragment]
@@ -169,7 +169,7 @@ class Photos:
         import cv2  # Slow to import, and most puzzles come from no picture.
 
         box = shapely.get_coordinates(self.puzzle.fragments[fragment].envelope)[:4]
-        moved = self.flattened(cameras, box @ (1, 1j), fragment) + self.centres[fragment]
+        moved = self.rectify(cameras, box @ (1, 1j), fragment) + self.centres[fragment]
         seen, flat = (np.column_stack([each, np.ones(4)]) for each in (box, _as_rows(moved)))
         pixels = seen @ face.transform.T
         transform = np.linalg.lstsq(flat, pixels)[0].T

@@ -121,7 +121,7 @@ def sides_of(quads: Quadrilaterals, model: ColourModel | None, budget: Budget) -
     if model is not None:
         strips = _strips(quads.scaling, by_piece, budget).reshape(len(curves), -1, DEPTH, 3)
         features += _colour_features(strips)
-        shares = np.full(len(curves), model.says[_ROUGH_WEAR])
+        shares = np.full(len(curves), model.point_weights[_ROUGH_WEAR])
         descriptors = describe_sides(model, strips, _ROUGH_WEAR, budget)
         colours = Colours(descriptors, shares, _NETWORK_WEIGHT)
     count, kinds = len(puzzle.fragments), _kinds(curves)

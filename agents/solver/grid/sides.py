@@ -30,7 +30,7 @@ class Feature(NamedTuple):
 class Colours(NamedTuple):
     """The colour network's descriptors of S points along each side."""
 
-    descriptors: Array  # (sides, S, 2 R, TRAITS) float32, as `point_score` takes them
+    descriptors: Array  # (sides, S, 2 R, FEATURES) float32, as `point_score` takes them
     shares: Floats  # (sides,) each point's share in one independent observation
     weight: float  # in the score, until a better one is learned
 
@@ -75,7 +75,7 @@ class Sides:
 
 
 def describe_sides(model: ColourModel, strips: Array, wear: int, budget: Budget) -> Array:
-    """(..., S, 2, TRAITS) descriptors from (..., S, DEPTH, 3) colours."""
+    """(..., S, 2, FEATURES) descriptors from (..., S, DEPTH, 3) colours."""
     columns, length = strips.reshape(-1, DEPTH, 3), strips.shape[-3]
     taps = taps_along(len(columns) // length, length)
     descriptors = describe_points(model, columns, taps, wear, False, budget)[0]

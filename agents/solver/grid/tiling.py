@@ -179,7 +179,7 @@ def _colours(model: ColourModel, strips: list[Array], wear: int, budget: Budget)
         both.append(np.concatenate(readings, -2)[:, :, (shares * length).astype(int)])
     descriptors = np.stack(both, 2).reshape(-1, *both[0].shape[2:])
     repeats = np.resize(lengths.max() / lengths, len(descriptors))
-    return Colours(descriptors, model.says[wear] / repeats, _NETWORK_WEIGHT)
+    return Colours(descriptors, model.point_weights[wear] / repeats, _NETWORK_WEIGHT)
 
 
 def _mutual_share(sides: Sides, budget: Budget) -> float:

@@ -18,7 +18,7 @@ _LIKELY = 0.7  # A piece is laid where it has this confidence.
 _WIDE_GAP = 0.05  # as a share of a piece
 
 
-def located(puzzle: Puzzle, picture: PicturePath, budget: Budget, reserve: float) -> Answer:
+def lay_by_picture(puzzle: Puzzle, picture: PicturePath, budget: Budget, reserve: float) -> Answer:
     """An answer by the picture alone. It stops early enough to leave `reserve` seconds."""
     locator = Locator(puzzle, picture, None)
     answer = Answer(puzzle, [None] * len(puzzle.fragments))
@@ -57,7 +57,7 @@ def needs_no_search(pictured: Answer, constraints: Constraints) -> bool:
     return pictured.interrupted or bool(np.median(gaps) > _WIDE_GAP)
 
 
-def combined(answer: Answer, pictured: Answer, constraints: Constraints) -> Answer:
+def combine_answers(answer: Answer, pictured: Answer, constraints: Constraints) -> Answer:
     """The picture's, if it clearly adds more seams than it loses; or else the search's, upright."""
     # What takes each fragment from its pose in the search's answer to that on the picture.
     both = zip(answer.poses, pictured.poses, strict=True)

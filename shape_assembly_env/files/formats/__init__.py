@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...internal.limits import MAX_CSV_BYTES, MAX_DXF_BYTES, MAX_FILE_BYTES, MAX_SVG_BYTES
-from ...internal.storage import located, read_bytes
+from ...internal.storage import errors_at, read_bytes
 from ..contents import Drawing
 from . import csv_table
 from .geojson.reading import Documents
@@ -21,7 +21,7 @@ SIZE_LIMITS = {
 
 def drawings_in(path: Path) -> Drawings:
     suffix = path.suffix.lower()
-    with located(path):
+    with errors_at(path):
         data = read_bytes(path, SIZE_LIMITS[suffix])
         if not data.removeprefix(b"\xef\xbb\xbf").strip():
             raise ValueError("The file is empty.")

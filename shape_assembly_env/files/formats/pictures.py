@@ -11,7 +11,7 @@ from PIL import Image
 from ...face import Face
 from ...internal.checks import check_count
 from ...internal.limits import MAX_FRAGMENTS, check_face_pixels, check_limit
-from ...internal.storage import located
+from ...internal.storage import errors_at
 from ...internal.wording import counted
 from ...scans.decoding import pages_of, pictures_in
 from ...scans.notes import on_skipped
@@ -45,7 +45,7 @@ def mosaics(paths: Sequence[Path], tile: object) -> list[Drawing]:
     drawings, pixels = [], 0
     for name, path in pictures.items():
         for page in pages_of(path, name):
-            with located(page.name):
+            with errors_at(page.name):
                 check_face_pixels(pixels := pixels + math.prod(page.image.size))
                 regions = _cut(page.image, width, height)
             cut = f"Cut {page.name} into {counted(len(regions) - 1, 'tile')} of {width} x {height}."

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely import LineString, MultiPolygon, Polygon
 
-from ...geometry import Shape, check_vertex_count, polygons_of, united
+from ...geometry import Shape, check_vertex_count, polygons_of, union_of
 from ...internal.arrays import Array, Floats
 from ...internal.limits import check_drawn_count
 from ..contents import Line, Region, Source
@@ -108,7 +108,7 @@ def _shapes(rings: list[Polygon], path: DrawnPath) -> list[Shape]:
         # A ring inside a filled area is visible only if it has a stroke.
         covered = np.flatnonzero(~shells & ~holes & bool(path.source.stroke))
         return [whole, *(rings[index] for index in covered)]
-    overlap = 1 - united(rings).area / shapely.area(rings).sum()
+    overlap = 1 - union_of(rings).area / shapely.area(rings).sum()
     if path.source.only_filled and overlap > _SLIGHT_OVERLAP:
         return _painted(rings, path)
     return list(rings)
@@ -126,4 +126,4 @@ def _painted(rings: list[Polygon], path: DrawnPath) -> list[Shape]:
     face, ring = shapely.STRtree(rings).query(shapely.point_on_surface(faces), "within")
     windings = np.bincount(face, _turns(rings, path, np.zeros(len(rings)))[ring], len(faces))
     painted = [faces[i] for i in np.flatnonzero(windings if path.nonzero else windings % 2)]
-    return [united(painted)] if painted else []
+    return [union_of(painted)] if painted else []

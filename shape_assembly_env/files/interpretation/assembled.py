@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...geometry import longer_side, tidied, united
+from ...geometry import longer_side, tidied, union_of
 from ...internal.wording import capitalised
 from ..contents import Region
 from .layout import KERF, MARK, Forest, adjoin, area_of, clusters, extent, outline_around, same_pen
@@ -62,7 +62,7 @@ def _with_islands(
         why = f"{capitalised(kept[0].source.label)} is the target, as the pieces fill it."
         return with_enclaves(Roles(kept[0], fragments, why, evidence), forest)
     shapes = [root.shape for root in kept]
-    target = tidied(united(shapes)) if len(main) == 1 else outline_around(shapes, kerf)
+    target = tidied(union_of(shapes)) if len(main) == 1 else outline_around(shapes, kerf)
     why = "The target is the pieces' union."
     return with_enclaves(Roles(Region(target), fragments, why, evidence, outlines=kept), forest)
 

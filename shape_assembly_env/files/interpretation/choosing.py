@@ -12,7 +12,7 @@ from typing import NamedTuple
 from shapely import affinity
 
 from ...generation.targets import TARGETS
-from ...geometry import Shape, polygonal, tidied, united
+from ...geometry import Shape, polygonal, tidied, union_of
 from ...internal.units import PIXELS_PER_UNIT
 from ...internal.wording import listed
 from ..contents import Drawing, Drawn, Line, Region, Unused, by_kind
@@ -122,7 +122,9 @@ def _as_target(drawn: Sequence[Drawn], why: str) -> _Target:
     if len(regions) == 1:
         return _Target(regions[0], why, regions)
     if regions:
-        return _Target(Region(united([f.shape for f in regions]), regions[0].source), why, regions)
+        return _Target(
+            Region(union_of([f.shape for f in regions]), regions[0].source), why, regions
+        )
     if not lines or not (faces := faces_between([line.shape for line in lines], [], None)):
         raise ValueError("It has no closed shape to be the target. Close its outline.")
     shape = outline_around(faces)
@@ -204,7 +206,7 @@ def _finished(roles: Roles, known: _Target | None, target: str | Drawing | None)
     def holed(region: Region) -> Region:
         if region not in roles.holes:
             return region
-        holes = united([hole.shape for hole in roles.holes[region]])
+        holes = union_of([hole.shape for hole in roles.holes[region]])
         return replace(region, shape=tidied(polygonal(region.shape.difference(holes))))
 
     fragments, aim = list(map(holed, roles.fragments)), roles.target and holed(roles.target)

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from shapely import LineString, Polygon
 
-from ...geometry import Shape, checked_shape, longer_side, polygonal, polygons_of, tidied, united
+from ...geometry import Shape, checked_shape, longer_side, polygonal, polygons_of, tidied, union_of
 from ...internal.limits import MAX_COORDINATE
 from ...internal.wording import capitalised, listed
 from ..contents import Drawing, Line, Region, Unused
@@ -70,7 +70,7 @@ def _untangled(shape: Shape) -> tuple[Shape, float]:
     if _TOUCH < change <= _SLIGHT:
         solid = [shapely.make_valid(part, method="structure") for part in polygons_of(shape)]
         lobes = [[p for p in polygons_of(part) if p.area > _SLIGHT * part.area] for part in solid]
-        valid = united([lobe for of_part in lobes for lobe in of_part])
+        valid = union_of([lobe for of_part in lobes for lobe in of_part])
     return valid, change
 
 
@@ -168,12 +168,12 @@ def _holes_of_strokes(regions: Sequence[Region]) -> list[Region]:
     result = list(regions)
     for indices in clusters([region.shape for region in thin], 0) if thin else []:
         group = [thin[index] for index in indices]
-        web = united([region.shape for region in group])
+        web = union_of([region.shape for region in group])
         holes = holes_of(web)
         area = shapely.area(holes).sum()
         if len(holes) < 2 if len(free) == 1 else area < web.area:
             continue
-        hollow, others = united(holes), [f.shape for f in free if f not in group]
+        hollow, others = union_of(holes), [f.shape for f in free if f not in group]
         smaller = [shape for shape in others if shape.area <= area * (1 + _SAME)]
         if shapely.area(shapely.intersection(hollow, smaller)).sum() < area / 2:
             at = result.index(group[0])

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from shapely import LineString, Polygon
 
-from ...geometry import Shape, tidied, united
+from ...geometry import Shape, tidied, union_of
 from ...internal.arrays import Flags
 from ...internal.limits import check_drawn_count
 from ..contents import Line, Region, Source
@@ -128,7 +128,7 @@ def _walls(border: Region | None, others: list[Region], lines: list[Line]) -> li
         inside, pens = border.shape, pens | {border.source.stroke} - {None}
     else:
         faces = faces_between(shapes, [], None)
-        inside = united(faces) if faces else Polygon()
+        inside = union_of(faces) if faces else Polygon()
     ends = shapely.get_parts(shapely.boundary(shapes))
     margin = _ON * extent(shapes)
     end, _ = shapely.STRtree([*shapes, *([inside.boundary] if border else [])]).query(

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import shapely
 
-from ...geometry import tidied, united
+from ...geometry import tidied, union_of
 from ...internal.wording import capitalised
 from ..contents import Region
 from .assembled import as_assembled, with_enclaves
@@ -211,7 +211,7 @@ def _on_and_beside(target: Region, forest: Forest) -> tuple[list[Region], list[R
 def _openings(tray: Region) -> list[Region]:
     """The largest hole of a tray, and all its holes together."""
     holes = holes_of(tray.shape)
-    shapes = [max(holes, key=lambda hole: hole.area), united(holes)] if holes else []
+    shapes = [max(holes, key=lambda hole: hole.area), union_of(holes)] if holes else []
     return [replace(tray, shape=tidied(shape)) for shape in shapes[: len(holes)]]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
-from ...geometry import Shape, polygonal, polygons_of, tidied, united
+from ...geometry import Shape, polygonal, polygons_of, tidied, union_of
 from ...internal.arrays import Array
 from ..contents import Region
 
@@ -197,7 +197,7 @@ def clusters(shapes: Sequence[shapely.Geometry], reaches: Array | float) -> list
 
 def adjoin(shapes: Sequence[Shape], kerf: float) -> bool:
     """Whether two or more shapes fill a region between them, with next to no overlap."""
-    union, area = united(shapes), shapely.area(shapes).sum()
+    union, area = union_of(shapes), shapely.area(shapes).sum()
     gap = kerf * area**0.5 / 2
     joined = union.buffer(gap, quad_segs=2).buffer(-gap, quad_segs=2)
     hidden = 1 - joined.length / shapely.length(shapes).sum()
@@ -209,7 +209,7 @@ def adjoin(shapes: Sequence[Shape], kerf: float) -> bool:
 
 def outline_around(shapes: Sequence[Shape], kerf: float = KERF) -> Shape:
     """The shapes' union, without the kerfs and slivers between them."""
-    union = united(shapes)
+    union = union_of(shapes)
     gap = kerf * union.area**0.5 / 2
     if union.length > _COVERED * shapely.length(shapes).sum():
         union = polygonal(union.buffer(gap, join_style="mitre").buffer(-gap, join_style="mitre"))
@@ -219,7 +219,7 @@ def outline_around(shapes: Sequence[Shape], kerf: float = KERF) -> Shape:
         )
         for part in polygons_of(union)
     ]
-    return tidied(united(parts), 1e-11)
+    return tidied(union_of(parts), 1e-11)
 
 
 def lie_assembled(target: Shape, fragments: Sequence[Shape]) -> bool:
@@ -228,7 +228,7 @@ def lie_assembled(target: Shape, fragments: Sequence[Shape]) -> bool:
     if len(fragments) < 2 or shapely.GeometryCollection(fragments).envelope.area < 0.8 * area:
         return False
     on_target = shapely.area(shapely.intersection(target, fragments)).sum()
-    return bool(on_target > 0.9 * area and united(fragments).area > 0.9 * area)
+    return bool(on_target > 0.9 * area and union_of(fragments).area > 0.9 * area)
 
 
 def surrounds(shape: Shape, contents: Sequence[shapely.Geometry]) -> bool:

@@ -13,7 +13,7 @@ from ...drawing.frame import frame_png
 from ...evaluation import table
 from ...evaluation.runner import Comparison
 from ...evaluation.suites import Published
-from ...evaluation.summary import FIGURES, Summary, caption, grouped, scored, with_margin
+from ...evaluation.summary import METRICS, Summary, caption, grouped, scored, with_margin
 from ...internal.storage import write_file
 from .. import filled_page
 from .figures import chart_png, gallery_png, paired_differences
@@ -81,7 +81,7 @@ def write_report(
 def _section(comparison: Comparison, scenario: str) -> dict[str, Any]:
     rows = [row for row in comparison.summary if row.scenario == scenario]
     score = rows[0].ranked_by
-    measure = FIGURES[score]
+    measure = METRICS[score]
     known = [result for result in scored(comparison.results) if not math.isnan(measure.of(result))]
     groups = grouped(known)
     by_agent = {row.agent: groups[key] for row in rows if (key := (scenario, row.agent)) in groups}
@@ -117,7 +117,7 @@ def _standings_of(summary: Sequence[Summary], published: Published | None) -> di
     # A mean over fewer puzzles cannot be set against the others', and a lone agent is not best.
     rivals.sort(key=lambda i: (-summary[i].puzzles, -scores[i]))
     equals = [i for i in rivals if summary[i].puzzles == summary[rivals[0]].puzzles]
-    shown = FIGURES[summary[0].ranked_by].text
+    shown = METRICS[summary[0].ranked_by].text
     best = [i for i in equals if len(equals) > 1 and shown(scores[i]) == shown(scores[equals[0]])]
     others = [i for i in range(len(texts)) if i not in (*rivals, *references)]
     rows = [

@@ -15,7 +15,7 @@ from ...drawing.frame import frames_of
 from ...drawing.painting import as_png, fill, paper, write
 from ...evaluation.result import Result
 from ...evaluation.runner import Comparison
-from ...evaluation.summary import FIGURES, caption, margin, scored
+from ...evaluation.summary import METRICS, caption, margin, scored
 
 ByAgent = Mapping[str, Sequence[Result]]
 _LEAST_ROWS, _LEAST_COLUMNS = 4, 3
@@ -36,7 +36,7 @@ class Difference(NamedTuple):
 
 def paired_differences(by_agent: ByAgent, score: str = "iou") -> list[Difference]:
     """Each agent against the one ranked next below it."""
-    of = FIGURES[score].of
+    of = METRICS[score].of
     scores = {agent: {r.index: of(r) for r in results} for agent, results in by_agent.items()}
     ranked = sorted(scores, key=lambda agent: -np.mean(list(scores[agent].values())))
     differences = []
@@ -51,7 +51,7 @@ def paired_differences(by_agent: ByAgent, score: str = "iou") -> list[Difference
 def chart_png(by_agent: ByAgent, score: str) -> bytes:
     """The mean score against time, beside each agent's spread of scores."""
     figure = Figure((10, max(3.2, 0.34 * len(by_agent) + 0.9)), dpi=120, layout="constrained")
-    (against_time, spread), measure = figure.subplots(1, 2), FIGURES[score]
+    (against_time, spread), measure = figure.subplots(1, 2), METRICS[score]
     for row, results in enumerate(by_agent.values()):
         values, colour = [measure.of(result) for result in results], f"C{row % 10}"
         seconds = np.maximum(1e-5, np.mean([result.seconds for result in results]))

@@ -78,7 +78,7 @@ def _readings(problem: Problem) -> Iterator[Descriptors]:
         inner = columns[:, skipped : skipped + DEPTH]
         features = describe_points(network, inner, around, wear, scaling.puzzle.flips, budget)
         budget.spend(POINT_COST * count)
-        yield _descriptors(features, network.says[wear])
+        yield _descriptors(features, network.point_weights[wear])
 
 
 def _descriptors(features: Array, weight: float) -> Descriptors:

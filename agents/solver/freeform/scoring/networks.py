@@ -9,7 +9,7 @@ import numpy as np
 from shape_assembly_env.internal.arrays import Array, Floats
 from shape_assembly_env.internal.compiling import tight_kernel
 
-from ....colour.strips import TRAITS
+from ....colour.strips import FEATURES
 from ....matcher.inference import Matcher
 from ....matcher.points import Points
 from ...budget import Budget
@@ -111,13 +111,13 @@ def _log_mean_odds(vectors: Array, others: Array, no_match: Array, budget: Budge
 class Descriptors(NamedTuple):
     """What the colour network makes of the print at P points along the outlines."""
 
-    features: Array  # (1 or 2, P, 2 R, TRAITS) plain and mirrored, as `point_score` takes them
+    features: Array  # (1 or 2, P, 2 R, FEATURES) plain and mirrored, as `point_score` takes them
     weight: float  # near points say much the same, so each is this share of one measurement
     baseline: Floats  # (P,) each point's score against wrong partners
     shuffle: int = 0  # for a permutation test: how far from its own print a partner's is read
 
 
-NO_COLOURS = Descriptors(np.zeros((1, 0, 2, TRAITS), np.float32), 0.0, np.zeros(0))
+NO_COLOURS = Descriptors(np.zeros((1, 0, 2, FEATURES), np.float32), 0.0, np.zeros(0))
 
 
 @tight_kernel

@@ -6,7 +6,7 @@ import shapely
 from ezdxf import filemanagement, units
 
 from ....geometry import polygons_of
-from ....puzzle import Assembly, where_they_lie
+from ....puzzle import Assembly, current_shapes
 
 _UNITS = {"in": units.IN, "ft": units.FT, "mm": units.MM, "cm": units.CM, "m": units.M}
 _UNITLESS = 0
@@ -19,7 +19,7 @@ def assembly_dxf(assembly: Assembly) -> str:
     puzzle = assembly.puzzle
     unit = _UNITS.get(str(puzzle.properties[0].get("unit")), _UNITLESS)
     document = filemanagement.new("R2010", units=unit)
-    shapes = {"target": filter(None, [puzzle.target]), "fragments": where_they_lie(assembly)}
+    shapes = {"target": filter(None, [puzzle.target]), "fragments": current_shapes(assembly)}
     for layer, colour in _LAYER_COLOURS.items():
         document.layers.add(layer, color=colour)
         for shape in shapes[layer]:

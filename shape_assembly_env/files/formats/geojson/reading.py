@@ -16,7 +16,7 @@ from shapely.geometry import shape
 from ....geometry import check_vertex_count, polygonal
 from ....internal.checks import check_choice
 from ....internal.limits import check_drawn_count, check_face_pixels, check_shape_count
-from ....internal.storage import check_format, located
+from ....internal.storage import check_format, errors_at
 from ....internal.wording import capitalised, counted
 from ....puzzle import Pose
 from ...contents import ROLES, Drawing, Line, Region, Source, by_kind
@@ -45,7 +45,7 @@ class Documents:
         place, stem = f"{self._path}, line {self._texts[index][0]}", self._path.stem
         document, name = self._parsed(index), stem if len(self) == 1 else f"{stem}-{index + 1}"
         others = self._all_pixels - self._pixels.get(index, 0)
-        with located(place):
+        with errors_at(place):
             drawing = as_drawing(document, place, name, others)
         self._pixels[index] = pixels_of(region.face for region in drawing.regions)
         self._all_pixels = others + self._pixels[index]
@@ -53,7 +53,7 @@ class Documents:
 
     def _parsed(self, index: int) -> Any:
         line, text = self._texts[index]
-        with located(self._path):
+        with errors_at(self._path):
             try:
                 return json.loads(text)
             except json.JSONDecodeError as error:
@@ -101,7 +101,7 @@ def as_drawing(document: Any, place: str, name: str, other_pixels: int = 0) -> D
     members = [f.get("face") if rules and rules["format"] >= 3 else None for f in features]
     for number, member in enumerate(members, 1):  # Before any is decoded.
         if member is not None:
-            with located(f"Feature {number}"):
+            with errors_at(f"Feature {number}"):
                 check_face_pixels(other_pixels := other_pixels + math.prod(image_in(member).size))
     drawn: list[Region | Line] = []
     vertices = captions = 0
@@ -165,7 +165,7 @@ def _drawn(feature: dict[str, Any], number: int, rules: Any, printed: Any) -> li
     source = Source(name, frozenset(names.values()), role)
     label = capitalised(source.label)
     geometry = _geometry(feature, label)
-    with located(label):
+    with errors_at(label):
         if role is not None:
             check_choice("role", role, ROLES)
         given = marks.get("solution")

@@ -11,7 +11,7 @@ from shapely.geometry import mapping
 from ....answer import Answer, joins_of
 from ....face import Face
 from ....geometry import Shape
-from ....puzzle import Assembly, Properties, Puzzle, moved_face, where_they_lie
+from ....puzzle import Assembly, Properties, Puzzle, current_shapes, moved_face
 from .faces import face_member
 
 # In format 2, a puzzle with no target feature has no known outline, where format 1 leaves it to be
@@ -32,7 +32,7 @@ def answer_document(answer: Answer) -> dict[str, Any]:
     marks = [{"pose": pose and asdict(pose)} for pose in answer.poses]
     pairs = zip(answer.puzzle.faces or (), answer.poses, strict=False)
     faces = [moved_face(face, pose) if pose else face for face, pose in pairs]
-    document = _document(answer.puzzle, where_they_lie(answer), faces, marks)
+    document = _document(answer.puzzle, current_shapes(answer), faces, marks)
     return document | {"answer": joins_of(answer)}
 
 

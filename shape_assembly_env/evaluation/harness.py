@@ -15,7 +15,7 @@ from ..canvas import Canvas
 from ..continuous_canvas import ContinuousCanvas
 from ..env import ShapeAssemblyEnv
 from ..internal.arrays import Observation
-from ..internal.launch import handling
+from ..internal.launch import on_signals
 from ..joining.env import ShapeAssemblyJoinEnv
 from ..puzzle import Assembly, Pose, Puzzle, puzzle_digest
 from ..tracing import TracedCanvas, traced_puzzle, without_outline
@@ -62,7 +62,7 @@ def _alarm(seconds: float | None) -> Iterator[None]:
     if seconds is None or not in_main_thread or not hasattr(signal, "setitimer"):
         yield
         return
-    with handling([signal.SIGALRM], _raise_timeout):
+    with on_signals([signal.SIGALRM], _raise_timeout):
         try:
             signal.setitimer(signal.ITIMER_REAL, seconds)
             yield
@@ -74,7 +74,7 @@ def _raise_timeout(*_: object) -> None:
     raise TimeLimitError
 
 
-class SteppingSeat:
+class Harness:
     """Connects a stepping agent to an environment, and resets it for the current puzzle."""
 
     def __init__(

@@ -21,17 +21,17 @@ from ..puzzle import Assembly
 from ..puzzle_set import PuzzleEntry
 from ..scores import score
 from ..tracing import without_outline
-from . import seat
+from . import harness
 from .agent import JOINS, Agent, AnyAgent, NotApplicable
+from .harness import Clock, Harness, TimeLimitError
 from .registry import AGENTS, checked_agent, make_agent, parse_agent
 from .result import SCORING, Result
 from .scenario import Conditions
-from .seat import Clock, SteppingSeat, TimeLimitError
 from .summary import scored
 
 
 @dataclass(frozen=True)
-class Match:
+class Trial:
     """All that a worker needs to run one trial. `blank` is its result before any play."""
 
     agent: str | AnyAgent
@@ -41,11 +41,11 @@ class Match:
     conditions: Conditions
 
 
-def play_match(trial: Match) -> Result:
+def play_trial(trial: Trial) -> Result:
     agent = ready_agent(trial.agent, trial.blank.agent_digest)
-    if trial.conditions.hide_outline and not seat.is_one_shot(agent, trial.conditions):
+    if trial.conditions.hide_outline and not harness.is_one_shot(agent, trial.conditions):
         agent = getattr(agent, "joining", agent)  # It has aids of its own.
-    reads = seat.reads_label(agent, trial.conditions)
+    reads = harness.reads_label(agent, trial.conditions)
     aids = str(getattr(agent, "aids", "not stated"))
     # Such as "x86_64 znver4". On virtual machines, the brand's name often hides the generation.
     processor = f"{platform.machine()} {get_host_cpu_name()}"
@@ -76,26 +76,26 @@ def play_match(trial: Match) -> Result:
 
 
 def _assemblies(
-    agent: Any, trial: Match, source: PuzzleSource, entry: PuzzleEntry, clock: Clock
+    agent: Any, trial: Trial, source: PuzzleSource, entry: PuzzleEntry, clock: Clock
 ) -> Iterator[Assembly]:
     """What the agent has built after each of its moves."""
-    if seat.is_one_shot(agent, trial.conditions):
+    if harness.is_one_shot(agent, trial.conditions):
         canvas = canvas_for(source, entry.puzzle)
-        poses = seat.one_shot_poses(agent, canvas, entry.solution, trial.conditions, clock)
+        poses = harness.one_shot_poses(agent, canvas, entry.solution, trial.conditions, clock)
         yield Assembly(entry.puzzle, poses)
     elif trial.conditions.hide_outline:
-        player = seat.join_player(agent)
-        given = entry.solution if seat.is_oracle(agent) and entry.solution else entry.puzzle
+        player = harness.join_player(agent)
+        given = entry.solution if harness.is_oracle(agent) and entry.solution else entry.puzzle
         options = getattr(player, "join_options", {})
         env = ShapeAssemblyJoinEnv(puzzles=given, num_fragments=source.num_fragments, **options)
         with clock.running():  # Finding the candidates is part of the work, as for the solver.
             env.reset()
-        yield from seat.join_steps(player, env, clock)
+        yield from harness.join_steps(player, env, clock)
     else:
         yield from _step_by_step(agent, trial, clock)
 
 
-def _step_by_step(agent: Agent, trial: Match, clock: Clock) -> Iterator[Assembly]:
+def _step_by_step(agent: Agent, trial: Trial, clock: Clock) -> Iterator[Assembly]:
     if agent.obs_type == JOINS:
         raise NotApplicable("It makes joins, and so plays only where the outline is hidden.")
     kind = ShapeAssemblyContinuousEnv if trial.conditions.continuous else ShapeAssemblyEnv
@@ -104,7 +104,7 @@ def _step_by_step(agent: Agent, trial: Match, clock: Clock) -> Iterator[Assembly
         obs, _ = env.reset(seed=trial.seed)
     except ValueError as error:  # The puzzle is valid, so the spaces are at fault.
         raise NotApplicable(str(error)) from None
-    player = SteppingSeat(agent, env, clock, trial.conditions.pixels_only)
+    player = Harness(agent, env, clock, trial.conditions.pixels_only)
     assembly, over = env.assembly, False
     while not over:
         obs, _, terminated, truncated, _ = env.step(player.action(obs, assembly))
@@ -160,5 +160,5 @@ def _cached_agent(name: str, digest: str) -> AnyAgent:
         env = ShapeAssemblyEnv(num_fragments=2, obs_type=agent.obs_type)
         obs, _ = env.reset(seed=0)
         with suppress(NotApplicable), warnings.catch_warnings(action="ignore"):
-            SteppingSeat(agent, env).action(obs, env.assembly)
+            Harness(agent, env).action(obs, env.assembly)
     return agent
