@@ -1,4 +1,4 @@
-"""The learned agents and the exact solver. Agents are made by name, with `make_agent`."""
+"""The learned agents and the solver. Agents are made by name, with `make_agent`."""
 
 from typing import TYPE_CHECKING
 

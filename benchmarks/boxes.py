@@ -1,6 +1,6 @@
 """The solver on whole jigsaws, as people scanned or photographed them.
 
-Example: python benchmarks/boxes.py FOLDER PICTURES. docs/solver.md lists the public sets; any that
+Example: python benchmarks/boxes.py FOLDER PICTURES. The index lists the public sets; any that
 are not somewhere under FOLDER are skipped. Each answer is drawn in the folder PICTURES, since most
 sets have no truth. It takes about five minutes on one core, most of it for reading.
 """

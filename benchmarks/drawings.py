@@ -1,6 +1,6 @@
 """What is read from public drawings, and how soon.
 
-Example: python benchmarks/drawings.py FOLDER. docs/puzzles.md lists the public files; those that
+Example: python benchmarks/drawings.py FOLDER. The results' index lists the files; those that
 are not somewhere under FOLDER are skipped.
 """
 

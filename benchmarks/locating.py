@@ -1,6 +1,6 @@
 """Pieces against the box's picture: on public photos, and on generated lids.
 
-Example: python benchmarks/locating.py FOLDER PICTURES. docs/box-picture.md lists the public sets,
+Example: python benchmarks/locating.py FOLDER PICTURES. The index lists the public sets,
 which must be somewhere under FOLDER. Those with no truth are drawn in the folder PICTURES. It takes
 about three minutes on one core.
 """

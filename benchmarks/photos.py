@@ -1,6 +1,6 @@
 """The solver on phone photos, with and without the camera's correction.
 
-Example: python benchmarks/photos.py FOLDER. docs/real-pieces.md lists the public files; those that
+Example: python benchmarks/photos.py FOLDER. The results' index lists the files; those that
 are not somewhere under FOLDER are skipped. Name a second folder, and the answers are drawn there.
 """
 

@@ -1,6 +1,6 @@
 """The solver on printed pieces: a repeating die, and worn fragments.
 
-Example: python benchmarks/printed_pieces.py FOLDER. docs/solver.md lists the public pictures, which
+Example: python benchmarks/printed_pieces.py FOLDER. The index lists the public pictures, which
 must be somewhere under FOLDER. It takes about five minutes on one core.
 """
 

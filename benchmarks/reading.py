@@ -1,6 +1,6 @@
 """How many pieces are found in photos and scans that we did not make, and how quickly.
 
-Example: python benchmarks/reading.py FOLDER. docs/real-pieces.md lists the public files; those that
+Example: python benchmarks/reading.py FOLDER. The results' index lists the files; those that
 are not somewhere under FOLDER are skipped. The pictures at the limits are made here.
 
 Name the folder of an older checkout too, and its speed is compared with this one's instead.

@@ -1,6 +1,6 @@
 """The solver on scans, worn polygons, drawings and maps that we did not make.
 
-Example: python benchmarks/real_pieces.py FOLDER. docs/solver.md lists the public files; those that
+Example: python benchmarks/real_pieces.py FOLDER. The results' index lists the files; those that
 are not somewhere under FOLDER are skipped. It takes about 10 minutes on one core.
 """
 
@@ -149,7 +149,13 @@ def rows_with_truth(find):
 if __name__ == "__main__":
     find = Path(sys.argv[1]).rglob
     compile_searches()
-    heading = ("Pieces", "Groups", "Share of hull filled", "Overlap", "Doubtful seams")
+    heading = (
+        "Pieces",
+        "Pieces in each group",
+        "Share of hull filled",
+        "Overlap",
+        "Doubtful seams",
+    )
     record("real_scans", (*heading, "Limit, s", "Seconds"), list(rows_without_truth(find)))
     heading = ("Pieces", "Outline", "Recall", "Precision", "IoU (true)", "Sure seams right")
     heading += ("Calibration error", "Limit, s", "Median, s", "Most, s")

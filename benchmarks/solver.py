@@ -1,6 +1,6 @@
 """The solver on generated and public puzzles, beside sparrow where PyPI's spyrrow is installed.
 
-Example: python benchmarks/solver.py FOLDER. docs/solver.md lists the public files; those that are
+Example: python benchmarks/solver.py FOLDER. The index lists the public files; those that are
 not somewhere under FOLDER are skipped. Without spyrrow, its stored figures are kept.
 """
 

@@ -1,6 +1,6 @@
 """The solver on worn pieces, with the matcher and without, and how far its confidence holds.
 
-Example: python benchmarks/worn_pieces.py FOLDER. docs/solver.md lists the public files; those that
+Example: python benchmarks/worn_pieces.py FOLDER. The results' index lists the files; those that
 are not somewhere under FOLDER are skipped. It takes about ten minutes on one core.
 """
 
