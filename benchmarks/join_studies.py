@@ -17,7 +17,6 @@ from matplotlib.figure import Figure
 from recording import IMAGES, record
 from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from shape_assembly_agents import train
 from shape_assembly_agents.frn_join.agent import JoinAgent
@@ -25,8 +24,12 @@ from shape_assembly_agents.frn_join.dataset import SCENARIOS, Dataset
 from shape_assembly_agents.frn_join.inference import JoinScorer
 from shape_assembly_agents.frn_join.network import JoinNetwork
 from shape_assembly_agents.frn_join.propagation import RELATIONS, JoinConfig
-from shape_assembly_agents.frn_join.rollouts import ious_of, labels_of
-from shape_assembly_agents.frn_join.training import JoinLearner, JoinTraining
+from shape_assembly_agents.frn_join.training import (
+    JoinLearner,
+    JoinTraining,
+    cross_entropies,
+    ious_of,
+)
 from shape_assembly_baselines.joining import GreedyJoins, RandomJoins
 from shape_assembly_env import get_task
 from shape_assembly_env.joining import rules
@@ -73,7 +76,7 @@ class PpoLearner(JoinLearner):
 
     def sampled(self, episode, rng):
         position, observe = rules.start(episode.prepared), Observer(episode.prepared)
-        scorer, steps, shares = JoinScorer(self.latest_model(), observe(position)), [], [0.0]
+        scorer, steps, shares = JoinScorer(self.model, observe(position)), [], [0.0]
         while not (prediction := scorer(observe(position))).graph.satisfied.all():
             noise = TEMPERATURE * rng.gumbel(size=len(prediction.join_logits))
             node = int(
@@ -93,9 +96,7 @@ class PpoLearner(JoinLearner):
         value, ratio = outputs[2].mean(), (new - old).exp()
         advantage = wanted - value.item()
         gain = torch.minimum(ratio * advantage, ratio.clip(1 - CLIP, 1 + CLIP) * advantage)
-        labels = torch.from_numpy(labels_of(ious)[1])
-        of_right = binary_cross_entropy_with_logits(outputs[1], labels, reduction="sum")
-        return (value - wanted) ** 2 - gain + of_right / 30
+        return (value - wanted) ** 2 - gain + cross_entropies(outputs, ious)[1].sum() / 30
 
 
 def trained(kind, name, pool, **options):

@@ -12,7 +12,7 @@ from test_joining import make
 from test_matches import solved, true_matches
 
 from shape_assembly_agents import matches, solve
-from shape_assembly_agents.frn_join.graph import GraphBuilder, batch_of
+from shape_assembly_agents.frn_join.graph import GraphBuilder
 from shape_assembly_agents.frn_join.inference import JoinScorer, shipped_join_model
 from shape_assembly_agents.frn_join.network import JoinNetwork
 from shape_assembly_agents.frn_join.propagation import JoinConfig
@@ -75,13 +75,6 @@ def test_numpy_and_torch_agree():
         assert network(prediction.graph)[0].numpy() == pytest.approx(
             prediction.join_logits, abs=1e-2
         )
-
-
-def test_a_batch_of_graphs_gives_what_each_gives_alone():
-    env = make(**GLASS | {"num_fragments": 8})
-    graphs = [JoinScorer(shipped_join_model(), env.reset(seed=n)[0]).first.graph for n in (0, 1)]
-    alone = np.hstack([shipped_join_model()(graph) for graph in graphs])
-    assert shipped_join_model()(batch_of(graphs)) == pytest.approx(alone, abs=1e-3)
 
 
 def test_it_beats_greedy_choice_among_the_same_candidates():

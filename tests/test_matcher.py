@@ -13,11 +13,10 @@ from helpers import command, solution_of
 from test_seams import PLENTY, jigsaw, loose, scanned
 
 from shape_assembly_agents import load_matcher, solve
-from shape_assembly_agents.matcher.dataset import MateSample, batch_of, sample_of
+from shape_assembly_agents.matcher.dataset import sample_of
 from shape_assembly_agents.matcher.points import Points, resampled
 from shape_assembly_agents.matcher.training import MatcherConfig, MatcherNetwork
 from shape_assembly_agents.solver.retracing import retraced
-from shape_assembly_agents.training.replay import on_device
 from shape_assembly_agents.weights.reading import shipped
 from shape_assembly_agents.weights.store import load_weights
 from shape_assembly_env import Assembly, Canvas, Pose, Puzzle, evaluate, neighbours, score
@@ -53,10 +52,7 @@ def test_numpy_gives_what_torch_gives_wherever_the_outlines_lie():
     outlines = outlines_of(solution_of(**WORN_FRACTURE))
     network = load_weights(None, MatcherNetwork, MatcherConfig, "matcher")
     with torch.no_grad():
-        points, none = Points([outline @ (1, 1j) for outline in outlines]), np.zeros(0, int)
-        other = MateSample(Points(points.rings[:2]), none, none)
-        batch = on_device(batch_of([MateSample(points, none, none), other]), torch.device("cpu"))
-        expected = [each[: len(points)] for each in network(batch)]
+        expected = network(Points([outline @ (1, 1j) for outline in outlines]))
     moved = [Pose(k, -3, 50 * k).move(outline) for k, outline in enumerate(outlines)]
     for ours, theirs in zip(load_matcher()(moved), expected, strict=True):
         assert ours == pytest.approx(theirs.numpy(), abs=2e-3)

@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 from helpers import ROOT, command, complaint
@@ -16,10 +15,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from shape_assembly_agents import Curriculum
 from shape_assembly_agents.colour import training as colour_training
 from shape_assembly_agents.frn import training as frn_training
-from shape_assembly_agents.matcher.dataset import MateSample
 from shape_assembly_agents.matcher.training import MatcherTraining
 from shape_assembly_agents.training import loop, machine
-from shape_assembly_agents.training.replay import ReplayBuffer
 from shape_assembly_agents.vgan.training import VganLearner
 from shape_assembly_agents.weights.reading import shipped
 from shape_assembly_agents.weights.store import load_tensors, save_tensors
@@ -96,18 +93,6 @@ def test_training_improves_the_agent(name, monkeypatch):
         score_in(load_tensors(Path(out, "weights.safetensors"))[1]) for out in ("before", "after")
     )
     assert before < between < after
-
-
-def test_a_replay_buffer_reuses_batches_that_a_worker_makes():
-    def make(rng):
-        return MateSample(os.getpid(), rng.random(2), np.zeros(1))
-
-    replay, rng = ReplayBuffer(make, 1, torch.device("cpu")), np.random.default_rng(0)
-    drawn = []
-    while replay.made < 20:
-        drawn.append(replay.draw(rng))
-    assert os.getpid() not in {batch.points for batch in drawn}
-    assert 1 < len({batch.queries.sum().item() for batch in drawn}) < len(drawn)
 
 
 @pytest.mark.parametrize("name", TRAINERS)

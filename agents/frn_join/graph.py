@@ -1,7 +1,6 @@
 """An observation as a graph, whose nodes are candidates and whose relations are sparse matrices."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from shape_assembly_env.matching import MOST_SCORES
 
 from . import contacts
 from .cycles import ERRORS, Loops, allies_of, loops_of, misfits_of
-from .sparse import Sparse, block_diagonal, sparse
+from .sparse import Sparse, sparse
 
 FEATURES = MOST_SCORES + contacts.FEATURES + 2 + 15
 LOOP_FEATURES = 2 * ERRORS
@@ -26,7 +25,7 @@ _FIT_SCALES = np.array([0.5, 2, 0.1, 0.3, 0.02])
 
 
 class Graph(NamedTuple):
-    """For its M nodes, T loops, B stretches of outline, N groups and P puzzles."""
+    """For its M nodes, T loops, B stretches of outline and N groups."""
 
     nodes: Ints  # (M,) candidates
     satisfied: Flags  # (M,) whether its two fragments lie so already. The others may be made
@@ -40,16 +39,6 @@ class Graph(NamedTuple):
     allies: Sparse  # (M, M)
     group_means: Sparse  # (M, N) averages over the nodes that a group satisfies
     groups: Sparse  # (N, M) those of a node's two fragments
-    puzzles: Sparse  # (M, P) only a batch has more than one
-
-
-def batch_of(graphs: Sequence[Graph]) -> Graph:
-    """Their disjoint union."""
-    fields: list[Any] = [
-        block_diagonal(each) if isinstance(each[0], Sparse) else np.concatenate(each, -1)
-        for each in zip(*graphs, strict=True)
-    ]
-    return Graph(*fields)
 
 
 class GraphBuilder:
@@ -121,7 +110,6 @@ class GraphBuilder:
             self._allies_among(nodes, ~satisfied & (sizes[pairs] > 1).any(1), groups, poses),
             sparse(each, own[:, 0], (count, len(groups)), shares),
             sparse(own.ravel(), each.repeat(2), (len(groups), count)),
-            sparse(each, 0 * each, (count, 1)),
         )
 
     def _claims_of(self, nodes: Ints) -> tuple[Sparse, Sparse]:

@@ -41,10 +41,7 @@ class JoinScorer:
 
 def load_join_model(path: str | os.PathLike[str]) -> JoinModel:
     weights, record = read_weights(Path(path), "numpy", "frn-join")
-    return join_model(weights, JoinConfig(**record["network"]))
-
-
-def join_model(weights: dict[str, Array], config: JoinConfig) -> JoinModel:
+    config = JoinConfig(**record["network"])
     return partial(propagate, weights, config, library=np, times=times)
 
 

@@ -5,9 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..training.replay import on_device
 from .graph import FEATURES, LOOP_FEATURES, Graph
-from .inference import JoinModel, join_model
 from .propagation import RELATIONS, JoinConfig, propagate
 from .sparse import Sparse, times
 
@@ -32,18 +30,17 @@ class JoinNetwork(nn.Module):
 
     def forward(self, graph: Graph) -> Tensor:
         """As `propagate`."""
-        if not len(graph.nodes):  # Some puzzles have no candidates.
-            return self.head.bias[:, None][:, :0]
-        weights, graph = dict(self.named_parameters()), on_device(graph, self.head.bias.device)
+        dense = {
+            name: torch.from_numpy(getattr(graph, name)).to(self.head.bias.device)
+            for name in ("features", "loop_features")
+        }
+        weights, graph = dict(self.named_parameters()), graph._replace(**dense)  # type: ignore[arg-type]
         return propagate(weights, self.config, graph, torch, _SparseProduct.apply)  # type: ignore[no-any-return]
-
-    def in_numpy(self) -> JoinModel:
-        """On the CPU, it shares the parameters' memory."""
-        weights = {name: each.numpy(force=True) for name, each in self.named_parameters()}
-        return join_model(weights, self.config)
 
 
 class _SparseProduct(torch.autograd.Function):
+    """It is computed on the CPU, wherever the network is."""
+
     @staticmethod
     def forward(context: Any, dense: Tensor, matrix: Sparse) -> Tensor:
         context.matrix = matrix
@@ -54,10 +51,5 @@ class _SparseProduct(torch.autograd.Function):
         return _product(gradients[0], context.matrix.transposed), None
 
 
-def _product(dense: Tensor, matrix: Any) -> Tensor:
-    rows, columns, values, shape = matrix
-    if dense.is_cpu:  # Our kernel is many times faster there.
-        arrays = Sparse(rows.numpy(), columns.numpy(), values.numpy(), shape)
-        return torch.from_numpy(times(dense.numpy(force=True), arrays))
-    terms = dense.T.contiguous().index_select(0, rows) * values[:, None]
-    return dense.new_zeros(shape[1], len(dense)).index_add_(0, columns, terms).T
+def _product(dense: Tensor, matrix: Sparse) -> Tensor:
+    return torch.from_numpy(times(dense.numpy(force=True), matrix)).to(dense.device)

@@ -19,9 +19,9 @@ _LEAST_LOG_ODDS = -12.0
 
 @dataclass(frozen=True)
 class JoinConfig:
-    width: int = 64
+    width: int = 48
     channels: int = 8
-    rounds: int = 8
+    rounds: int = 5
     relations: tuple[str, ...] = tuple(RELATIONS)
 
 
@@ -64,8 +64,7 @@ def propagate(
             return of_both(loops * twice(library.exp(-log_beliefs)))
         if relation == "allies":
             return [library.log1p(times(odds, graph.allies))]
-        weighted = times(logits * odds[:1], graph.puzzles) / times(odds[:1], graph.puzzles)
-        return [times(weighted, graph.puzzles.transposed)]
+        return [library.broadcast_to((logits @ odds[0] / odds[0].sum())[:, None], logits.shape)]
 
     hidden = layer("embedding", layer("stem", graph.features).clip(min=0))
     for number in range(config.rounds):

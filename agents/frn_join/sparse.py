@@ -1,6 +1,5 @@
 """A sparse matrix that costs nothing to build or to transpose, as SciPy's do at every step."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,8 @@ from shape_assembly_env.internal.compiling import tight_kernel
 
 
 class Sparse(NamedTuple):
-    rows: Array  # int32
-    columns: Array
+    rows: Ints
+    columns: Ints
     values: Array  # float32
     shape: tuple[int, int]
 
@@ -21,17 +20,7 @@ class Sparse(NamedTuple):
 
 
 def sparse(rows: Ints, columns: Ints, shape: tuple[int, int], values: Array | int = 1) -> Sparse:
-    weights = np.full(len(rows), values, np.float32)
-    return Sparse(rows.astype(np.int32), columns.astype(np.int32), weights, shape)
-
-
-def block_diagonal(blocks: Sequence[Sparse]) -> Sparse:
-    corners = np.cumsum([(0, 0), *(block.shape for block in blocks)], 0, np.int32)
-    offsets = corners[:-1].repeat([len(block.rows) for block in blocks], 0)
-    rows, columns, values = (np.concatenate([block[i] for block in blocks]) for i in range(3))
-    return Sparse(
-        rows + offsets[:, 0], columns + offsets[:, 1], values, tuple(corners[-1].tolist())
-    )
+    return Sparse(rows.copy(), columns.copy(), np.full(len(rows), values, np.float32), shape)
 
 
 def times(dense: Array, matrix: Sparse) -> Array:
@@ -41,7 +30,7 @@ def times(dense: Array, matrix: Sparse) -> Array:
 
 
 @tight_kernel
-def _add_product(dense: Array, rows: Array, columns: Array, values: Array, product: Array) -> None:
+def _add_product(dense: Array, rows: Ints, columns: Ints, values: Array, product: Array) -> None:
     for entry in range(len(rows)):
         row, column, value = np.uint64(rows[entry]), np.uint64(columns[entry]), values[entry]
         for channel in range(len(dense)):

@@ -1,31 +1,36 @@
-"""Teaching frn-join from solutions, in the positions that its own choices lead to."""
+"""Training frn-join from solutions, in the positions that its own choices lead to."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional
 
+from shape_assembly_env.internal.arrays import Array, Floats
 from shape_assembly_env.joining import rules
 from shape_assembly_env.joining.observing import Observer
 from shape_assembly_env.joining.pool import Episode
-from shape_assembly_env.joining.truth import right_share
+from shape_assembly_env.joining.rules import Position
+from shape_assembly_env.joining.truth import Truth, lying_ious, right_share
+from shape_assembly_env.scores.pairs import RIGHT_PAIR_IOU
 
+from ..inference import inference_only
 from ..training.curriculum import Curriculum
 from ..training.learner import NetworkLearner, NetworkTraining
-from ..training.replay import ReplayBuffer
 from .agent import JoinAgent
 from .dataset import SCENARIOS, Dataset
-from .inference import JoinModel, JoinScorer
-from .moves import make_joins
+from .graph import Graph
+from .inference import JoinScorer
+from .moves import make_joins, undo_doubtful_joins
 from .network import JoinNetwork
 from .propagation import JoinConfig
-from .rollouts import JoinBatch, rollouts
 
-_SYNCHRONISED_SHARE = 0.05  # Of the updates, after which the workers get the new weights.
+_MENDABLE_IOUS = (0.35, 0.75)  # Between these, ICP is ever likelier to mend a join.
+_POSITIONS = 11  # of each episode, besides its start
+_GUIDANCE = 20.0  # A guided move adds this to the logits of the true joins.
+_TEMPERATURE = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,14 +39,11 @@ class JoinTraining(NetworkTraining):
 
     name = "frn-join"
     default_scenarios = SCENARIOS
-    minimums: ClassVar = {"workers": 0}
 
     validation_puzzles: int = 2
     """Puzzles of each scenario in a validation."""
     batch_size: int = 1
     """Episodes in a gradient step."""
-    workers: int = 0
-    """Processes that make batches for a GPU, which then reuses each. The run does not repeat."""
     pool_size: int = 3000
     """Training puzzles. Finding their candidates takes longer than learning from them once."""
     pool: Path | None = None
@@ -71,43 +73,74 @@ class JoinLearner(NetworkLearner[JoinTraining, JoinNetwork]):
         ]
         self.training_set = Dataset(curriculum.scenarios, folder)
         self._validation = Dataset(held_out, folder)
-        self._actor = deepcopy(network).cpu().share_memory()  # The workers play its weights.
-        self._replay = ReplayBuffer(self._random_batch, config.workers, device)
 
     def agent(self) -> JoinAgent:
-        return JoinAgent(self.latest_model())
-
-    def latest_model(self) -> JoinModel:
-        self._actor.load_state_dict(self.network.state_dict())
-        return self._actor.in_numpy()
+        return JoinAgent(self.model)
 
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
-        if not self.config.workers or rng.random() < _SYNCHRONISED_SHARE:
-            self.latest_model()
-        batch: Any = self._replay.draw(rng)
-        loss = functional.binary_cross_entropy_with_logits(
-            self.network(batch.graph)[:2], batch.labels, batch.weights, reduction="sum"
-        )
-        self.optimiser.step(loss, progress)
-        return {"loss": loss.item(), "episodes": self._replay.made * self.config.batch_size}
-
-    def _random_batch(self, rng: np.random.Generator) -> JoinBatch:
         numbers = rng.integers(self.config.pool_size, size=self.config.batch_size).tolist()
-        episodes = [self.training_set[number] for number in numbers]
-        return rollouts(episodes, self._actor.in_numpy(), rng)
+        loss = torch.stack([self._loss(self.training_set[each], rng) for each in numbers]).mean()
+        self.optimiser.step(loss, progress)
+        return {"loss": loss.item()}
+
+    def _loss(self, episode: Episode, rng: np.random.Generator) -> Tensor:
+        """Dataset aggregation: any position has labels, whoever's mistakes led there."""
+        assert episode.truth is not None
+        outputs = [self.network.head.bias[:, None][:, :0]]  # Some puzzles have no candidates.
+
+        def model(graph: Graph) -> Array:
+            outputs.append(self.network(graph))
+            return outputs[-1].numpy(force=True)
+
+        position, observe = rules.start(episode.prepared), Observer(episode.prepared)
+        scorer, fragments = JoinScorer(model, observe(position)), len(position.groups)
+        prediction, ious = scorer.first, [episode.truth.ious]
+        guided = rng.uniform(-1, 1)  # So half of the episodes have some guided moves.
+        for _ in range(_POSITIONS):
+            if prediction.graph.satisfied.all():
+                position = undo_doubtful_joins(position, prediction, rng)
+            else:
+                scores = prediction.join_logits + _TEMPERATURE * rng.gumbel(
+                    size=len(prediction.join_logits)
+                )
+                scores += _GUIDANCE * (rng.random() < guided) * (ious[-1] > _MENDABLE_IOUS[0])
+                joins = int(rng.integers(1, 2 + fragments // 3))
+                position = make_joins(position, prediction, scores, joins)
+            prediction = scorer(observe(position))
+            ious.append(ious_of(prediction.graph, episode.truth, position))
+        loss = cross_entropies(torch.cat(outputs, 1), np.concatenate(ious)).sum()
+        return loss / fragments / (1 + _POSITIONS)
 
     def validate(self) -> list[float]:
         """By greedy joins, none of which is taken back."""
         scenarios, each = len(self.curriculum.scenarios), self.config.validation_puzzles
-        model = self.latest_model()
-        shares = [_play(model, self._validation[number]) for number in range(scenarios * each)]
+        shares = [self._played(self._validation[number]) for number in range(scenarios * each)]
         return list(np.reshape(shares, (each, scenarios)).mean(0))
 
+    def _played(self, episode: Episode) -> float:
+        assert episode.truth is not None
+        position, observe = rules.start(episode.prepared), Observer(episode.prepared)
+        scorer = JoinScorer(self.model, observe(position))
+        while not (prediction := scorer(observe(position))).graph.satisfied.all():
+            position = make_joins(position, prediction, prediction.join_logits, 1)
+        return right_share(episode.truth, position)
 
-def _play(model: JoinModel, episode: Episode) -> float:
-    assert episode.truth is not None
-    position, observe = rules.start(episode.prepared), Observer(episode.prepared)
-    scorer = JoinScorer(model, observe(position))
-    while not (prediction := scorer(observe(position))).graph.satisfied.all():
-        position = make_joins(position, prediction, prediction.join_logits, 1)
-    return right_share(episode.truth, position)
+    def model(self, graph: Graph) -> Array:
+        with inference_only():
+            return np.asarray(self.network(graph).cpu())
+
+
+def ious_of(graph: Graph, truth: Truth, position: Position) -> Floats:
+    """Of each node with the truth: as it would be made, or if it is satisfied, as it lies."""
+    lying = np.zeros((len(position.groups),) * 2)
+    lying[tuple(truth.pairs.T)] = lying_ious(truth, position).repeat(2)
+    first, second = position.prepared.candidates.pairs[graph.nodes].T
+    return np.where(graph.satisfied, lying[first, second], truth.ious[graph.nodes])
+
+
+def cross_entropies(outputs: Tensor, ious: Floats) -> Tensor:
+    """(2, M) for the two logits of a `Prediction`."""
+    labels = np.stack([np.interp(ious, _MENDABLE_IOUS, (0, 1)), ious > RIGHT_PAIR_IOU])
+    return functional.binary_cross_entropy_with_logits(
+        outputs[:2], outputs.new_tensor(labels), reduction="none"
+    )

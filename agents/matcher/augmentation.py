@@ -18,8 +18,8 @@ from .points import resampled
 
 # Shares of the puzzles:
 _BENT = 0.5
-_KNOBBED = 0.3  # of those that are not worn already
-_DAMAGED = 0.75  # likewise
+_DAMAGED = 0.75  # of those that are not worn already
+_KNOBBED = 0.3  # of those that `augmented` changes. They are bent half as often.
 _TRACED = 0.1
 _WORN_AREA = 0.93  # Fragments are worn if they cover less than this share of their target.
 _FINE_STEP = 1 / 80
@@ -34,8 +34,11 @@ def augmented(solution: Assembly, rng: np.random.Generator) -> Assembly:
         return solution
     unit = np.sqrt(shapely.area(puzzle.fragments)).mean()
     rings = [ring_of(polygons_of(shape)[0]) @ (1, 1j) / unit for shape in solution.placed if shape]
+    if is_knobbed := rng.random() < _KNOBBED:
+        rings = _knobbed([resampled(ring, _FINE_STEP) for ring in rings], rng)
+    rings = augmented_rings(rings, len(rings), False, rng, _BENT / (1 + is_knobbed))
     fragments = []
-    for ring, pose in zip(augmented_rings(rings, len(rings), False, rng), poses, strict=True):
+    for ring, pose in zip(rings, poses, strict=True):
         crossed = shapely.Polygon(unit * np.column_stack([ring.real, ring.imag]))
         parts = polygons_of(shapely.make_valid(crossed.simplify(_DETAIL * unit)))
         fragments.append(pose.inverse().apply(max(parts, key=lambda part: part.area)))
@@ -48,16 +51,14 @@ def has_wear(solution: Assembly) -> bool:
 
 
 def augmented_rings(
-    rings: list[Array], fragments: int, is_worn: bool, rng: np.random.Generator
+    rings: list[Array], fragments: int, is_worn: bool, rng: np.random.Generator, bent: float = _BENT
 ) -> list[Array]:
     """The rings after the first `fragments` are the target's, which does not wear."""
-    shares = (_BENT / 2, 0, 0, _TRACED) if is_worn else (_BENT, _KNOBBED, _DAMAGED, _TRACED)
-    is_bent, is_knobbed, is_damaged, is_traced = rng.random(4) < shares
-    if is_bent or is_knobbed or is_damaged:
+    shares = (bent / 2, 0, _TRACED) if is_worn else (bent, _DAMAGED, _TRACED)
+    is_bent, is_damaged, is_traced = rng.random(3) < shares
+    if is_bent or is_damaged:
         rings = [resampled(ring, _FINE_STEP) for ring in rings]
-    if is_knobbed:
-        rings = _knobbed(rings, rng)
-    if is_bent and not (is_knobbed and rng.random() < 0.5):
+    if is_bent:
         rings = _bent(rings, rng)
     if is_damaged:
         rings[:fragments] = map(_random_damage(rng), rings[:fragments])

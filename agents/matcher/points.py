@@ -33,23 +33,23 @@ class Points:
     """The points of many rings in one array. Each ring has its inside on its left."""
 
     def __init__(self, rings: Sequence[Array]) -> None:
-        self.rings, self.places = rings, np.concatenate(rings)
+        self.places = np.concatenate(rings)
         self.counts = np.array([len(ring) for ring in rings])
         self.ring = np.arange(len(rings)).repeat(self.counts)
-        self.first = (self.counts.cumsum() - self.counts)[self.ring]
-        self.count = self.counts[self.ring]
-        self._number = np.arange(len(self.places)) - self.first
+        self._first = (self.counts.cumsum() - self.counts)[self.ring]
+        self._count = self.counts[self.ring]
+        self._number = np.arange(len(self.places)) - self._first
 
     def __len__(self) -> int:
         return len(self.places)
 
     def ahead(self, steps: int | Ints) -> Ints:
         """The index of the point so many steps on from each: (P,), or (K, P) for K steps."""
-        return np.asarray(self.first + np.add.outer(steps, self._number) % self.count)
+        return np.asarray(self._first + np.add.outer(steps, self._number) % self._count)
 
     def reversed(self) -> Ints:
         """The index that each point would have if every ring ran the other way."""
-        return np.asarray(self.first + self.count - 1 - self._number)
+        return np.asarray(self._first + self._count - 1 - self._number)
 
     def tangents(self, reach: int = 2) -> Array:
         chords = self.places[self.ahead(reach)] - self.places[self.ahead(-reach)]
@@ -63,6 +63,6 @@ class Points:
         bends = 2 * (offsets / (STEP * steps[:, None]) - 1)
         turning = (self.places.conj() * self.places[self.ahead(1)]).imag
         is_hole = np.bincount(self.ring, turning) < 0
-        shortness = 4 / (STEP * self.count)
+        shortness = 4 / (STEP * self._count)
         columns = [*bends.real, *bends.imag, is_hole[self.ring], np.log(shortness)]
         return np.stack(columns, axis=1, dtype=np.float32)

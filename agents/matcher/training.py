@@ -4,41 +4,40 @@
 """
 
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from shape_assembly_env import Agent, PuzzleSource, make_agent
+from shape_assembly_env import Agent, make_agent
 
 from ..training.curriculum import Curriculum
 from ..training.learner import NetworkLearner, NetworkTraining
 from ..training.machine import mixed_precision
-from ..training.replay import ReplayBuffer, on_device
-from .dataset import MateBatch, batch_of, sample_of
+from .dataset import MateSample, sample_of
 from .inference import EPSILON, TrainedMatcher
-from .points import FEATURES
+from .points import FEATURES, Points
 
+# Rows are padded to a multiple of this, since the CPU's products are compiled for each new shape.
+_ROWS = 128
 _TARGETS = ["random", "random", "random", "square", "l-shape"]
 # For each cut, the environment's `noise` and its `chips` to train on, one at a time.
 _WEAR: dict[str, tuple[list[float], list[float]]] = {
-    "fracture": ([0, 0, 0, 0.003, 0.008, 0.012], [0.02, 0.03, 0.03, 0.04, 0.05, 0.05, 0.05, 0.06]),
+    "fracture": ([0, 0, 0.003, 0.008, 0.012], [0.02, 0.03, 0.03, 0.04, 0.05, 0.05, 0.05, 0.06]),
     "jigsaw": ([0, 0, 0, 0.002, 0.006], [0.03, 0.055]),
     "bsp": ([0, 0.005], [0.03]),
-    "voronoi": ([0, 0, 0, 0, 0.005], [0.03, 0.05, 0.05]),
+    "voronoi": ([0, 0, 0.005], [0.03, 0.05, 0.05]),
     "crossing": ([0.008], []),
 }
-_QUERIES = 768  # points of each puzzle
+_QUERIES = 512
 _SOLVER_EVALUATIONS = 3000  # About two seconds for each validation puzzle.
 
 
 @dataclass(frozen=True)
 class MatcherConfig:
-    width: int = 128
-    dilations: tuple[int, ...] = (1, 2, 4, 8, 16, 1, 3, 9, 27, 1, 2, 5)
+    width: int = 96
+    dilations: tuple[int, ...] = (1, 2, 4, 8, 16, 1, 3, 9)
     dimensions: int = 32
 
 
@@ -54,22 +53,22 @@ class MatcherNetwork(nn.Module):
         self.context = nn.Linear(width, width, bias=False)
         self.head = nn.Linear(width, 2 * config.dimensions + 1)
 
-    def forward(self, batch: Any) -> tuple[Tensor, Tensor]:
-        """What a `Matcher` returns, for the points of a `MateBatch` of tensors."""
-        hidden, dilations = self.stem(batch.features).float(), self.config.dilations
-        numbers = torch.arange(len(hidden), device=hidden.device)
-        members = (numbers >= batch.keys[:, :1]) & (numbers <= batch.keys.amax(1, keepdim=True))
-        members = members.float()
+    def forward(self, points: Points) -> tuple[Tensor, Tensor]:
+        """What a `Matcher` returns, for the points of one puzzle."""
+        device, dilations = self.stem.weight.device, self.config.dilations
+        count = len(points)
+        padding = ((0, -count % _ROWS), (0, 0))
+        features = np.pad(points.features(), padding)
+        hidden = self.stem(torch.from_numpy(features).to(device))
         for block, dilation in enumerate(dilations):
             if block == len(dilations) // 2:  # The whole puzzle shows how it was cut and worn.
-                means = members @ _normalised(hidden).relu() / members.sum(1, keepdim=True)
-                hidden = hidden + members.T @ self.context(means)
-            steps = torch.stack([numbers, numbers + dilation, numbers - dilation]) - batch.firsts
-            taps = (batch.firsts + steps % batch.counts).T.flatten()
-            around = _normalised(hidden).index_select(0, taps).view(len(hidden), -1)
+                hidden = hidden + self.context(_normalised(hidden[:count]).relu().mean(0))
+            taps = points.ahead(np.array([0, dilation, -dilation])).T
+            rows = torch.from_numpy(np.pad(taps, padding).ravel()).to(device)
+            around = _normalised(hidden).index_select(0, rows).view(len(hidden), -1)
             hidden = hidden + self.back[block](self.mix[block](around).relu())
-        with torch.autocast(hidden.device.type, enabled=False):  # Scores are small differences.
-            output = self.head(_normalised(hidden))
+        with torch.autocast(device.type, enabled=False):  # Scores are small differences.
+            output = self.head(_normalised(hidden[:count]).float())
         return output[:, :-1], output[:, -1]
 
 
@@ -82,7 +81,6 @@ class MatcherTraining(NetworkTraining):
     """Train the solver's matcher on solved puzzles, which it warps and wears in further ways."""
 
     name = "matcher"
-    minimums: ClassVar = {"workers": 0}
     default_scenarios = tuple(
         {"target": _TARGETS, "num_fragments": (8, 36), "cuts": cuts, kind: amount}
         for cuts, wear in _WEAR.items()
@@ -94,8 +92,6 @@ class MatcherTraining(NetworkTraining):
     """Puzzles of each scenario in a validation."""
     batch_size: int = 3
     """Puzzles in a gradient step."""
-    workers: int = 0
-    """Processes that make batches for a GPU, which then reuses each. The run does not repeat."""
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "MatcherLearner":
         curriculum.check_solved()
@@ -106,11 +102,6 @@ class MatcherTraining(NetworkTraining):
 class MatcherLearner(NetworkLearner[MatcherTraining, MatcherNetwork]):
     measure = "accuracy"
 
-    @cached_property
-    def _replay(self) -> ReplayBuffer[MateBatch]:
-        make = partial(_random_batch, self.curriculum, self.config.batch_size)
-        return ReplayBuffer(make, self.config.workers, self.device)
-
     def agent(self) -> Agent:
         weights = {name: each.numpy(force=True) for name, each in self.network.state_dict().items()}
         matcher = TrainedMatcher(weights, self.network.config.dilations)
@@ -118,36 +109,35 @@ class MatcherLearner(NetworkLearner[MatcherTraining, MatcherNetwork]):
         return solver
 
     def update(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
-        loss = -self._log_likelihoods(self._replay.draw(rng)).mean()
+        solutions = [self.curriculum.solution(rng) for _ in range(self.config.batch_size)]
+        samples = [sample_of(solution, _QUERIES, rng) for solution in solutions]
+        loss = -torch.cat([self._log_likelihoods(sample) for sample in samples]).mean()
         self.optimiser.step(loss, progress)
-        return {"loss": loss.item(), "puzzles": self._replay.made * self.config.batch_size}
+        return {"loss": loss.item()}
 
     @torch.no_grad()
     def validate(self) -> list[float]:
         """For each scenario, the mean probability that it gives to the right answer."""
         accuracies = []
-        for arguments in self.curriculum.validation():
-            source = PuzzleSource(**{k: v for k, v in arguments.items() if k != "continuous"})
-            rng, samples = source.seeded(0), []
+        for source in self.curriculum.validation_sources():
+            rng, logs = source.seeded(0), []
             for _ in range(self.config.validation_puzzles):
                 solution = source.next_entry(rng).solution
                 assert solution is not None
-                samples.append(sample_of(solution, _QUERIES, rng))
-            batch = on_device(batch_of(samples), self.device)
-            accuracies.append(self._log_likelihoods(batch).exp().mean().item())
+                logs.append(self._log_likelihoods(sample_of(solution, _QUERIES, rng)))
+            accuracies.append(torch.cat(logs).exp().mean().item())
         return accuracies
 
-    def _log_likelihoods(self, batch: Any) -> Tensor:
-        """(B, Q) of each true mate, give or take a step, or of having none."""
+    def _log_likelihoods(self, sample: MateSample) -> Tensor:
+        """(Q,) of each true mate, give or take a step, or of having none."""
+        points, queries, mates = sample
         with mixed_precision(self.device):
-            vectors, no_match = self.network(batch)
-        keys = vectors.roll(vectors.shape[1] // 2, 1)[batch.keys]
-        scores = (vectors[batch.queries] @ keys.mT).masked_fill(batch.keys[:, None] < 0, -1e9)
-        no_match = no_match[batch.queries]
-        of_mate = scores.gather(2, batch.answers.clip(min=0)).logsumexp(2)
-        right = torch.where(batch.answers[..., 0] < 0, no_match, of_mate)
-        return right - torch.logaddexp(scores.logsumexp(2), no_match)
-
-
-def _random_batch(curriculum: Curriculum, size: int, rng: np.random.Generator) -> MateBatch:
-    return batch_of([sample_of(curriculum.solution(rng), _QUERIES, rng) for _ in range(size)])
+            vectors, no_match = self.network(points)
+        swapped = vectors.roll(vectors.shape[1] // 2, 1)
+        own, no_match = vectors[queries], no_match[queries]
+        logs = torch.cat([own @ swapped.T, no_match[:, None]], 1).log_softmax(1)
+        near_mate = points.ahead(np.array([-1, 0, 1])).T[mates]
+        columns = np.column_stack([near_mate, np.full(len(mates), len(points))])
+        is_wrong = (mates >= 0)[:, None] != np.array([True, True, True, False])
+        picked = logs.gather(1, torch.from_numpy(columns).to(self.device))
+        return picked.masked_fill(torch.from_numpy(is_wrong).to(self.device), -1e9).logsumexp(1)
