@@ -1,4 +1,4 @@
-"""The kernels without a compiler, without numba's private hooks, and without room for a cache."""
+"""The kernels without a compiler, and without room for a cache."""
 
 import json
 import os
@@ -13,7 +13,6 @@ from shape_assembly_env.generation.settings import CUTS
 PLAY = """
 import json
 from shape_assembly_env import ShapeAssemblyVectorEnv
-from shape_assembly_env.internal import compiling
 
 found = []
 for scenario in {scenarios}:
@@ -23,7 +22,7 @@ for scenario in {scenarios}:
         obs, rewards, *_ = envs.step([[fragment, 5 + fragment, 9, 1]] * 2)
         found += [*rewards.tolist(), *(int(each.sum()) for each in obs.values())]
 """
-REPORT = "print(json.dumps([found, compiling._linking is not None]))"
+REPORT = "print(json.dumps(found))"
 KERNELS = """
 from shape_assembly_env.internal import compiling
 import numpy as np
@@ -36,7 +35,7 @@ def last_of(values):
 def twice(count):
     return 2 * last_of(np.arange(count))
 
-print(twice(5), compiling._linking is not None)
+print(twice(5))
 """
 PRINTED = {
     "picture": "generated",
@@ -45,7 +44,6 @@ PRINTED = {
     "obs_type": "colour",
     "reward_type": "in_place",
 }
-NEWER = "import numba; numba.__version__ = '0.69.0'\n"
 
 
 def run(code, **variables):
@@ -60,34 +58,20 @@ def run(code, **variables):
     return done
 
 
-@pytest.mark.parametrize(
-    ("scenarios", "change", "variables"),
-    [
-        ([*({"cuts": cuts} for cuts in CUTS), PRINTED], "", {"NUMBA_DISABLE_JIT": "1"}),
-        ([{}], NEWER, {"NUMBA_CACHE_DIR": "cache"}),
-    ],
-    ids=["no compiler", "a newer numba"],
-)
-def test_episodes_are_the_same_without_linking(scenarios, change, variables):
-    code, here = PLAY.format(scenarios=scenarios), {}
+def test_episodes_are_the_same_without_the_compiler():
+    code, here = PLAY.format(scenarios=[*({"cuts": cuts} for cuts in CUTS), PRINTED]), {}
     exec(code, here)
-    found, linked = json.loads(run(change + code + REPORT, **variables).stdout)
-    assert found == pytest.approx(here["found"], abs=1e-9) and not linked
-
-
-def test_kernels_compile_when_a_private_hook_is_gone():
-    hidden = "import numba.core.codegen as codegen; del codegen.JITCodeLibrary\n"
-    assert run(hidden + KERNELS).stdout.split() == ["4", "False"]
+    found = json.loads(run(code + REPORT, NUMBA_DISABLE_JIT="1").stdout)
+    assert found == pytest.approx(here["found"], abs=1e-9)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="It limits the size of files.")
-@pytest.mark.parametrize("change", ["", NEWER], ids=["linked", "plain"])
-def test_a_full_disk_only_costs_the_cache(change):
+def test_a_full_disk_only_costs_the_cache():
     full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (512, 512))\n"
-    done = run(full + change + KERNELS, NUMBA_CACHE_DIR="cache")
-    assert done.stdout.split()[0] == "4"
+    done = run(full + KERNELS, NUMBA_CACHE_DIR="cache")
+    assert done.stdout.split() == ["4"]
     assert done.stderr.count("no room for compiled code in cache") == 1
-    assert run(change + KERNELS, NUMBA_CACHE_DIR="cache").stderr == ""
+    assert run(KERNELS, NUMBA_CACHE_DIR="cache").stderr == ""
 
 
 def test_the_solver_runs_without_the_compiler():

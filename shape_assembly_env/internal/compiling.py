@@ -24,20 +24,15 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from .linking import LinkedKernel, unchecked_rows
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 _OUR_PREFIX = "shape_assembly_"
 # Parsing the files whole would slow every start.
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) )?import (\([^)]*\)|[^#\n]*)", re.MULTILINE)
 _IMPORTED_NAME = re.compile(r"([\w.]+)(?: as (\w+))?")
 _KEY_PREFIX = "_sources_"
-# Raise this once the tests pass with `linking` under a newer numba.
-_NEWEST_LINKED_NUMBA = (0, 68)
 _JIT = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
-
-_linking: Any = None
-if _JIT and tuple(map(int, numba.__version__.split(".")[:2])) <= _NEWEST_LINKED_NUMBA:
-    with suppress(ImportError, AttributeError, TypeError):
-        _linking = importlib.import_module(".linking", __package__)
 
 
 def kernel(function: Function) -> Function:
@@ -99,22 +94,12 @@ def _compile(function: Function, **options: Any) -> Function:
     # numba names its cache files after the function. With the key in their names, stale files are
     # never opened: even their index can hold a record type that no longer exists.
     function.__qualname__ += _cache_key(Path(inspect.getfile(function)))
-    if _linking and "inline" not in options:
-        compiled = _linking.LinkedKernel(function, targetoptions={"nopython": True, **options})
+    if "inline" in options:
+        compiled: Any = numba.njit(**options)(function)
     else:
-        options["forceinline"] = options.get("_nrt") is False
-        known = {name: value for name, value in options.items() if name not in _lost_options()}
-        compiled = numba.njit(**known)(function)
+        compiled = LinkedKernel(function, targetoptions={"nopython": True, **options})
     compiled.compile = partial(_compile_and_save, compiled, compiled.compile)
     return cast(Function, compiled)
-
-
-@cache
-def _lost_options() -> list[str]:
-    """Which of the two undocumented options that we use are missing from this numba."""
-    target = getattr(numba.njit(lambda: None), "targetdescr", None)
-    options = getattr(target, "options", None)
-    return [name for name in ("_nrt", "no_cfunc_wrapper") if not hasattr(options, name)]
 
 
 def _compile_and_save(compiled: Any, compile_for: Callable[[Any], Any], signature: Any) -> Any:
@@ -158,7 +143,7 @@ def _cache_key(module: Path) -> str:
 
 def visible_sources(module: Path) -> set[Path]:
     """A source file, and the files of this project that it imports, directly or through others."""
-    seen, waiting = {(Path(__file__).with_name("linking.py"), "")}, {(module, "")}
+    seen, waiting = set(), {(module, "")}
     while waiting:
         source, name = waiting.pop()
         seen.add((source, name))
@@ -205,6 +190,4 @@ def _rows(array: NDArray[Any], start: int, stop: int) -> NDArray[Any]:
     return array[start:stop]
 
 
-rows = view_kernel(_rows)
-if _linking:
-    rows = _linking.unchecked_rows
+rows = unchecked_rows if _JIT else _rows

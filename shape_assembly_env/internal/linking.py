@@ -4,8 +4,8 @@ numba treats every function as if Python might call it: it wraps it, optimises i
 machine code, and then does the same again for each caller, with a copy inside. Here a callee is
 only translated for LLVM. The kernel that Python calls is then optimised once, as a whole.
 
-This is the one module that relies on how numba's compiler is built. `compiling` does without it
-under any numba that it was not written for.
+This module relies on how numba's compiler is built, so pyproject.toml allows only the minor
+version of numba that it was tested with.
 """
 
 import inspect
