@@ -1,6 +1,7 @@
 """Stored results are reused only for an agent that is known to be the same."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -71,6 +72,11 @@ def test_so_does_an_array_that_its_functions_read(monkeypatch):
     monkeypatch.setitem(globals(), "SHIFTS", np.ones(2))
     with refused():
         times(Mine())
+
+
+def test_what_only_pickle_knows_how_to_save_is_the_same_each_time():
+    first, again, other = (Mine([re.compile(text), np.sqrt]) for text in "aab")
+    assert agent_digest(first) == agent_digest(again) != agent_digest(other)
 
 
 def test_an_agent_whose_state_is_hidden_needs_an_identity():

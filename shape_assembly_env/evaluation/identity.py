@@ -1,12 +1,14 @@
 """Hashes of agents, which decide whether stored results may be reused.
 
-A fingerprint hashes a Python value with all the code, data and files that it refers to. Unlike a
-pickle, it includes the code of functions, and is the same in every process.
+A fingerprint is the hash of a value's pickle, extended by the code and the files that the value
+refers to. It is the same in every process.
 """
 
 import dis
 import hashlib
+import io
 import os
+import pickle
 import sys
 import sysconfig
 import uuid
@@ -17,8 +19,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
-
-import numpy as np
 
 from ..internal.compiling import visible_sources
 from .agent import AnyAgent
@@ -70,64 +70,48 @@ def _fingerprints(agent: str | AnyAgent) -> list[bytes]:
         return [str(identity).encode()]
     name, state = parse_agent(agent) if isinstance(agent, str) else ("", agent)
     factory = agent_factory(name) if name else type(agent)
-    fingerprints = Fingerprints(getattr(factory, "__module__", "").partition(".")[0])
-    return [fingerprints.of(factory), fingerprints.of(state)]
+    package = getattr(factory, "__module__", "").partition(".")[0]
+    return [_fingerprint(factory, package), _fingerprint(state, package)]
 
 
-class Fingerprints:
-    """Hashes object graphs. `package` counts as the user's code, even if it is installed."""
+def _fingerprint(value: object, package: str) -> bytes:
+    try:
+        _Pickler(buffer := io.BytesIO(), package).dump(value)
+    except Exception:  # It cannot be pickled, so it never equals anything.
+        return uuid.uuid4().bytes
+    return hashlib.sha256(buffer.getbuffer()).digest()
 
-    def __init__(self, package: str) -> None:
+
+class _Pickler(pickle.Pickler):
+    """Writes pickles that are never loaded. `package` is the user's code, even if installed."""
+
+    def __init__(self, file: io.BytesIO, package: str) -> None:
+        super().__init__(file, protocol=4)
         self._package = package
-        self._seen: dict[int, tuple[int, object]] = {}  # Kept alive, so that no id is used again.
 
-    def of(self, root: object) -> bytes:
-        digest, waiting = hashlib.sha256(), [root]
-        while waiting:
-            value = waiting.pop()
-            if isinstance(value, bytes | bytearray):
-                digest.update(b"%d:" % len(value) + value)
-            elif isinstance(value, str | Path):
-                waiting += [ascii(value).encode(), file_digest(value)]
-            elif value is None or isinstance(value, int | float | complex):
-                waiting.append(repr(value).encode())
-            elif type(value) is not tuple and id(value) in self._seen:
-                waiting.append(b"as number %d" % self._seen[id(value)][0])
-            else:
-                if type(value) is not tuple:
-                    self._seen[id(value)] = len(self._seen), value
-                waiting += self._parts(value)
-        return digest.digest()
+    def persistent_id(self, value: object) -> object:
+        if isinstance(value, str | Path):
+            return ascii(value).encode() + file_digest(value)
+        if isinstance(value, set | frozenset):  # Its order differs between processes.
+            return sorted(_fingerprint(each, self._package) for each in value)
+        return None
 
-    def _parts(self, value: Any) -> list[object]:
-        if type(value) in (list, tuple):
-            return [len(value), *value]
-        if type(value) is dict:
-            return [len(value), *value.items()]
-        if isinstance(value, set | frozenset):
-            return [*sorted(Fingerprints(self._package).of(each) for each in value)]
-        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            return [value.dtype.str, value.shape, value.tobytes()]
+    def reducer_override(self, value: Any) -> Any:
         if isinstance(value, type | FunctionType | ModuleType):
-            return self._code_parts(value)
-        if isinstance(value, CodeType):
-            return [value.co_code, value.co_names, value.co_consts, *self._imported_in(value)]
-        if isinstance(value, property | cached_property):
-            return [value.fget if isinstance(value, property) else value.func]
-        if isinstance(value, staticmethod | classmethod) or "__wrapped__" in _members(value):
-            return [value.__wrapped__]  # Caches and compiled functions too.
-        # Known by its class's name, since torch is slow to import.
-        if any(kind.__name__ == "Tensor" for kind in type(value).__mro__):
-            with suppress(AttributeError, TypeError):
-                return self._parts(value.detach().cpu().double().numpy())
-        if type(value).__module__ == "_thread":  # A lock holds nothing.
-            return []
-        try:
-            reduced = value.__reduce_ex__(4)
-        except Exception:  # It cannot be pickled, so it never equals anything.
-            return [uuid.uuid4().bytes]
-        parts = [reduced] if isinstance(reduced, str) else reduced
-        return [list(each) if isinstance(each, Iterator) else each for each in parts]
+            parts = self._code_parts(value)
+        elif isinstance(value, CodeType):
+            parts = [value.co_code, value.co_names, value.co_consts, *self._imported_in(value)]
+        elif isinstance(value, property | cached_property):
+            parts = [value.fget if isinstance(value, property) else value.func]
+        elif isinstance(value, staticmethod | classmethod) or "__wrapped__" in _members(value):
+            parts = [value.__wrapped__]  # Caches and compiled functions too.
+        elif (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
+            parts = [value.detach().cpu().to_dense().double().numpy()]
+        elif type(value).__module__ == "_thread":  # A lock holds nothing.
+            parts = []
+        else:
+            return NotImplemented
+        return id, (), parts  # As its state, the parts may refer back to the value.
 
     def _code_parts(self, value: Any) -> list[object]:
         """Identify our code by its files, a library's by version, and the user's by bytecode."""
