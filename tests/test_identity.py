@@ -176,9 +176,8 @@ def test_results_with_a_short_digest_resume_only_if_the_agent_plays_as_it_did():
     assert len(agent.notes) == 2  # It was checked once.
 
 
-@pytest.mark.parametrize("changes", [{"agent_digest": "0123456789abcdef"}, {"poses": [None] * 4}])
-def test_so_do_those_of_a_built_in_agent_of_the_same_revision(changes):
+def test_so_do_those_of_a_built_in_agent():
     shutil.copytree(STORED / "comparison-3", "run")
-    rewritten(**changes)
+    rewritten(poses=[None] * 4)
     with refused():
         times("random")

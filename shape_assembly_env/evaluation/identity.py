@@ -35,7 +35,7 @@ _LIBRARIES = tuple(map(sysconfig.get_path, ("stdlib", "platstdlib", "purelib", "
 def agent_digest(agent: str | AnyAgent) -> str:
     """A hash of the agent's code, options, data and weights. Playing does not change it."""
     parts = _fingerprints(agent)
-    if isinstance(agent, str) and not is_built_in(agent):
+    if isinstance(agent, str) and parse_agent(agent)[0] not in BUILT_IN:
         parts += _fingerprints(make_agent(agent))  # Its constructor may load what no option names.
     before = (_BEFORE_PLAY.get(part, part) for part in parts)
     return hashlib.sha256(b"".join(before)).hexdigest()[:DIGITS]
@@ -51,17 +51,6 @@ def ignoring_self_changes(agents: Collection[str | AnyAgent]) -> Iterator[None]:
         for old, new in zip(before, map(_fingerprints, agents), strict=True):
             if len(old) == len(new) > 1:  # An explicit identity is never mapped.
                 _BEFORE_PLAY.update(zip(new, [_BEFORE_PLAY.get(p, p) for p in old], strict=True))
-
-
-def is_built_in(agent: str | AnyAgent) -> bool:
-    return isinstance(agent, str) and parse_agent(agent)[0] in BUILT_IN
-
-
-def short_digest(text: str) -> str:
-    """The digest that result formats 1 to 4 stored for a built-in agent's first revision."""
-    paths = (value for value in parse_agent(text)[1].values() if isinstance(value, str))
-    files = b"".join(Path(path).read_bytes() for path in paths if file_digest(path))
-    return hashlib.sha256(b"0.1.0" + text.encode() + files).hexdigest()[:16]
 
 
 def _fingerprints(agent: str | AnyAgent) -> list[bytes]:

@@ -10,13 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from ..internal.wording import shareable_name
-from .identity import DIGITS, is_built_in, short_digest
+from .identity import DIGITS
 from .result import SCORING, Result, ResultKey, load_results, save_results
 from .trial import Trial, play_trial, rescored
 
-# The short digests of old formats do not prove that an agent is unchanged, so it must reproduce its
-# poses: a built-in agent on this many puzzles of each scenario, and any other on all.
-_REPLAYS = 3
 _SAME_POSE = 1e-9
 
 
@@ -77,16 +74,14 @@ def check_settings(path: Path, stored: Sequence[Result], new: Sequence[Result]) 
 def _is_same_agent(
     trial: Trial, stored: Sequence[Result], by_key: Mapping[ResultKey, Trial]
 ) -> bool:
-    """Whether the trial's agent is known to have produced the stored results."""
-    agent, digest = trial.agent, trial.blank.agent_digest
-    doubtful = [result for result in stored if not digest.startswith(result.agent_digest)]
-    digests = {result.agent_digest for result in doubtful}
-    if any(len(each) == DIGITS for each in digests):
+    """Whether the trial's agent is known to have produced the stored results.
+
+    The short digests of old formats do not prove that, so the agent must reproduce their poses.
+    """
+    digest = trial.blank.agent_digest
+    doubtful = [each for each in stored if not digest.startswith(each.agent_digest)]
+    if any(len(each.agent_digest) == DIGITS for each in doubtful):
         return False
-    if is_built_in(agent):
-        if digests - {short_digest(str(agent))}:
-            return False
-        doubtful = [result for result in doubtful if result.index < _REPLAYS]
     if doubtful:
         print(f"Checking that {trial.blank.agent} plays as its stored results do.", file=sys.stderr)
     return all(_replays_equally(each, by_key[each.key]) for each in doubtful if each.key in by_key)
