@@ -215,31 +215,20 @@ def _parts(cell: Floats, line: Line) -> list[Floats]:
     return parts
 
 
-@kernel
 def cut_tiles(target: Floats, count: int, _stream: Array | None = None) -> Rings:
     """A rectangle in a grid of equal rectangles."""
-    left, bottom, right, top = bounds(target)
-    quantum = _QUANTUM * 2.0 ** math.frexp(max(-left, -bottom, right, top))[1]
-    rows = _rows(count, (top - bottom) / (right - left))
+    extent = np.ptp(target, axis=0)
+    rows = _rows(count, extent[1] / extent[0])
     columns = count // rows
-    width = np.rint((right - left) / columns / quantum) * quantum
-    height = np.rint((top - bottom) / rows / quantum) * quantum
-    left, bottom = np.rint(left / quantum) * quantum, np.rint(bottom / quantum) * quantum
-    points = np.empty((4 * count, 2))
-    for tile in range(count):
-        row, column = divmod(tile, columns)
-        for corner in range(4):
-            points[4 * tile + corner, 0] = left + (column + (corner in (1, 2))) * width
-            points[4 * tile + corner, 1] = bottom + (row + (corner > 1)) * height
-    return Rings(points, np.arange(0, 4 * count + 1, 4))
+    quantum = _QUANTUM * 2.0 ** math.frexp(np.abs(target).max())[1]
+    origin = np.rint(target.min(axis=0) / quantum) * quantum
+    size = np.rint(extent / (columns, rows) / quantum) * quantum
+    row, column = np.divmod(np.arange(count), columns)
+    corners = np.column_stack([column, row])[:, None] + [(0, 0), (1, 0), (1, 1), (0, 1)]
+    return Rings(origin + size * corners.reshape(-1, 2), np.arange(0, 4 * count + 1, 4))
 
 
-@tight_kernel
 def _rows(count: int, tallness: float) -> int:
     """The factor of `count` that makes the tiles most nearly square; the smaller, if two do."""
-    best, least = 1, math.inf
-    for rows in range(1, count + 1):
-        shape = tallness * count / (rows * rows)
-        if count % rows == 0 and max(shape, 1 / shape) < least * (1 - 1e-9):
-            best, least = rows, max(shape, 1 / shape)
-    return best
+    factors = [rows for rows in range(1, count + 1) if count % rows == 0]
+    return min(factors, key=lambda rows: round(abs(math.log(tallness * count / rows**2)), 9))
