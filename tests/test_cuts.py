@@ -80,12 +80,11 @@ def test_wear_is_uneven_inward_and_bounded(scenario):
         {"cuts": "voronoi", "target": "pentagon", "noise": 0.01},
         {"target": "l-shape", "num_fragments": 11},
         {"target": STAR},
-        {"target": "octagon", "missing": 1, "eroded": 3, "distorted": 3, "damage": 0.3},
-        {"cuts": "crossing", "eroded": 2, "distorted": 2, "noise": 0.01},
-        {"cuts": "voronoi", "missing": 1, "eroded": 1, "noise": 0.002, "chips": 0.02},
+        {"cuts": "crossing", "noise": 0.01},
+        {"cuts": "voronoi", "missing": 1, "noise": 0.002, "chips": 0.02},
     ],
 )
-def test_the_kernels_cut_and_damage_as_shapely_does(scenario):
+def test_the_kernels_cut_and_wear_as_shapely_does(scenario):
     generator, rng, compared = (
         PuzzleGenerator(GeneratorSettings(**scenario)),
         np.random.default_rng(0),

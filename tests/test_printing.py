@@ -70,7 +70,7 @@ def test_the_same_fragments_show_the_picture_where_they_lay(scenario):
         np.testing.assert_allclose(face.colours_at(points), expected, atol=4)
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS[:-1])
+@pytest.mark.parametrize("scenario", SCENARIOS[:-2])
 def test_the_kernels_give_the_very_same_faces(scenario):
     source = PuzzleSource(**scenario, picture="generated")
     for draw in source.seeded(0).random((3, source.draw_size)):

@@ -1,7 +1,7 @@
 """One target's fragments, cut, damaged and worn, as they lie in it.
 
-Kernels do the work wherever they can. shapely does the rest, such as targets with holes, and takes
-over any puzzle that the kernels give up on. Both make the same puzzle from the same uniforms.
+Kernels do the work wherever they can. shapely does the rest, such as damage and targets with holes,
+and any puzzle that the kernels give up on. Both make the same puzzle from the same uniforms.
 """
 
 import math
@@ -18,9 +18,9 @@ from ..internal.arrays import Array, Floats
 from ..kernels.streams import generator_of, seeded_stream, stream_of
 from .compiled import straight
 from .compiled.chips import chipped
-from .compiled.damage import damaged, worn
 from .compiled.fracture import cut_fracture
 from .compiled.jigsaw import cut_jigsaw
+from .compiled.noise import worn
 from .compiled.outlines import Rings
 from .compiled.tracing import TRACED_VERTICES
 from .own_cuts import checked_cut, cut_function
@@ -91,9 +91,7 @@ class Cutter:
     def rings(self, count: int, uniforms: Floats) -> Rings | None:
         """The fragments of `unit`, if the kernels can make them."""
         stream = seeded_stream(seed_of(uniforms))
-        rings = self._cut_by_kernel(count, uniforms, stream)
-        if rings and self.damages:
-            rings = damaged(rings, self._damage_counts, float(self._settings.damage), stream)
+        rings = None if self.damages else self._cut_by_kernel(count, uniforms, stream)
         return self._wear(count, stream, uniforms)(rings) if rings and self.wears else rings
 
     def fragments(self, count: int, uniforms: Floats, limit: int | None) -> list[Shape]:

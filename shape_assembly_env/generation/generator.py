@@ -62,10 +62,7 @@ class PuzzleGenerator:
         self.max_vertices += CHIPPED_VERTICES if settings.chips else 0
         self.draw_size = draw_size(self.num_fragments)
         self.spec = self._cut_spec()
-        missing_first = self.cutters[0].damages
-        self._how = Scrambling(
-            self.rotations, self.flips, free, int(settings.missing), missing_first
-        )
+        self._how = Scrambling(self.rotations, self.flips, free, int(settings.missing))
 
     def checked_counts(self, given: object) -> Counts:
         """Parse `num_fragments`, and check that its minimum covers all damaged fragments."""

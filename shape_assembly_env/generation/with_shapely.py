@@ -9,9 +9,10 @@ from shapely import LineString, MultiPolygon, Polygon
 from ..geometry import Shape, is_convex, is_plain, longer_side, polygonal, polygons_of, ring_of
 from ..internal.arrays import Floats
 from ..kernels.resetting import UNIFORMS_PER_CUT, choose_chord
-from .compiled.damage import CORNER_TRIES
 from .compiled.outlines import Rings, crossing_places, sub_ring
 from .compiled.straight import AREA_DECIMALS, CHORD_TRIES, MIN_SHARE, PAPER_SIDES, POINTS_PER_SITE
+
+_CORNER_TRIES = 32
 
 
 def follows_paper(shape: Shape, cuts: str) -> bool:
@@ -149,7 +150,7 @@ def distort(fragment: Shape, share: float, rng: np.random.Generator) -> Shape | 
     main, *others = sorted(polygons_of(fragment), key=lambda part: -part.area)
     ring = ring_of(main)
     wanted = Polygon(ring).area - share * fragment.area
-    corners = rng.random(len(ring)).argsort()[:CORNER_TRIES]
+    corners = rng.random(len(ring)).argsort()[:_CORNER_TRIES]
     reach = 1
     while 2 * reach < len(ring):
         for corner in corners:

@@ -12,7 +12,7 @@ from ...internal.arrays import Array, Floats
 from ...internal.compiling import kernel, tight_kernel
 from ...kernels.rings import ring_area
 from ...kernels.streams import between, fill_uniforms, uniform
-from .damage import KNOTS, blend, safe_depth
+from .noise import KNOTS, blend, safe_depth
 from .outlines import (
     Point,
     Rings,

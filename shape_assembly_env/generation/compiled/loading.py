@@ -27,8 +27,7 @@ class Scrambling(NamedTuple):
     rotations: int
     flips: bool
     free: bool
-    missing: int
-    missing_first: bool  # whether the missing are the first rings, or else the last once shuffled
+    missing: int  # the last ones, once shuffled
 
 
 @monomorphic
@@ -41,11 +40,10 @@ def scrambled_rings(
     order, placements = np.zeros(count, np.int64), np.empty((count - how.missing, 4))
     shuffle(uniforms, order)
     centre(outline)
-    ranks = [rank for rank in range(count) if not (how.missing_first and order[rank] < how.missing)]
     rings = [outline * scale]
-    for fragment, rank in enumerate(ranks[: len(placements)]):
-        in_place, row = ring_at(cut, order[rank]), placements[fragment]
-        degrees, flip = random_turn(uniforms[count + rank], how.rotations, how.flips, how.free)
+    for fragment in range(len(placements)):
+        in_place, row = ring_at(cut, order[fragment]), placements[fragment]
+        degrees, flip = random_turn(uniforms[count + fragment], how.rotations, how.flips, how.free)
         rings.append(np.empty_like(in_place))
         scramble_ring(in_place, degrees, flip, scale, np.empty_like(in_place), rings[-1])
         x, y = box_middle(in_place)

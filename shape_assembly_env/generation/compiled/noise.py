@@ -1,8 +1,4 @@
-"""Kernels for erosion, distortion and noise.
-
-Erosion and distortion need a convex fragment, and equal those of `with_shapely` for the same
-uniforms. Noise moves every vertex inwards, by a depth that varies along the outline.
-"""
+"""Noise: every vertex moves inwards, by a depth that varies along the outline."""
 
 import math
 
@@ -17,30 +13,17 @@ from .outlines import (
     Rings,
     after,
     before,
-    clipped,
     cross,
-    crosses_itself,
     crosses_ring,
     distance,
-    distance_to_edge,
     distances_along,
     from_lowest,
-    from_vertex,
-    in_convex_ring,
-    is_convex_ring,
-    packed,
     place_at,
     point_at,
     ring_at,
     vertex_at,
 )
 
-CORNER_TRIES = 32
-# shapely's buffer ignores a corner that juts out by under 1% of the inset. To give the same result,
-# fragments with such a corner are left to shapely.
-_FLAT_CORNER = 0.012
-# Newton's method needs about five.
-_MAX_STEPS = 30
 # Depths and slants are drawn at so many points round an outline, and blend between them.
 KNOTS = 16
 # A fragment loses at most this share of its thickness on each side, however deep the wear.
@@ -51,84 +34,6 @@ _SMOOTHING = 2.5
 _SLANT = 0.7
 # Where worn edges cross, their vertices' moves are halved, up to this many times.
 _ROUNDS = 24
-
-
-@kernel
-def damaged(
-    rings: Rings, counts: tuple[int, int, int], share: float, stream: Array
-) -> Rings | None:
-    """Shuffle the rings into missing, eroded, distorted and intact. None if shapely is needed."""
-    missing, eroded, distorted = counts
-    keys, result = np.empty(len(rings.starts) - 1), []
-    fill_uniforms(stream, keys)
-    for rank, index in enumerate(np.argsort(keys, kind="mergesort")):
-        ring, rank = ring_at(rings, index), rank - missing
-        if 0 <= rank < eroded + distorted:
-            if not is_convex_ring(ring):
-                return None
-            if rank < eroded:
-                ring = _eroded(ring, share)
-            else:
-                ring = _distorted(from_lowest(ring), share, stream)
-            if not len(ring):
-                return None
-        result.append(ring)
-    return packed(result)
-
-
-@kernel
-def _eroded(ring: Floats, share: float) -> Floats:
-    """Inset a ring until it loses `share` of its area, by Newton's method. Empty if that fails."""
-    inset, depth, wanted = ring, 0.0, (1 - share) * ring_area(ring)
-    for _ in range(_MAX_STEPS):
-        step = (ring_area(inset) - wanted) / distances_along(inset)[-1]
-        if step < 1e-15:
-            return ring[:0] if _flattest_corner(ring) < _FLAT_CORNER * depth else inset
-        inset, depth = ring, depth + step
-        for edge in range(len(ring)):
-            start, end = vertex_at(ring, edge), vertex_at(ring, after(ring, edge))
-            length = distance(start, end)
-            a, b = (end[1] - start[1]) / length, (start[0] - end[0]) / length
-            inset = clipped(inset, (-a, -b, a * start[0] - depth + b * start[1]))
-    return ring[:0]
-
-
-@tight_kernel
-def _flattest_corner(ring: Floats) -> float:
-    least = np.inf
-    for vertex in range(len(ring)):
-        last = vertex_at(ring, before(ring, vertex))
-        following = vertex_at(ring, after(ring, vertex))
-        least = min(least, distance_to_edge(vertex_at(ring, vertex), last, following))
-    return least
-
-
-@kernel
-def _distorted(ring: Floats, share: float, stream: Array) -> Floats:
-    """Pull one corner towards the centroid to lose `share` of the area. Empty if none can."""
-    keys, middle = np.empty(len(ring)), _centroid(ring)
-    fill_uniforms(stream, keys)
-    for corner in np.argsort(keys, kind="mergesort")[:CORNER_TRIES]:
-        dented = from_vertex(ring, corner)
-        x, y = vertex_at(dented, 0)
-        last, following = vertex_at(dented, len(ring) - 1), vertex_at(dented, 1)
-        loss = (cross(last, (x, y), following) - cross(last, middle, following)) / 2
-        steps = share * ring_area(ring) / loss
-        dented[0, 0], dented[0, 1] = x + steps * (middle[0] - x), y + steps * (middle[1] - y)
-        if loss > 0 and in_convex_ring(vertex_at(dented, 0), ring) and not crosses_itself(dented):
-            return dented
-    return ring[:0]
-
-
-@tight_kernel
-def _centroid(ring: Floats) -> Point:
-    x = y = total = 0.0
-    for i in range(2, len(ring)):
-        weight = cross(vertex_at(ring, 0), vertex_at(ring, i - 1), vertex_at(ring, i))
-        x += weight * (ring[0, 0] + ring[i - 1, 0] + ring[i, 0])
-        y += weight * (ring[0, 1] + ring[i - 1, 1] + ring[i, 1])
-        total += 3 * weight
-    return x / total, y / total
 
 
 @kernel
