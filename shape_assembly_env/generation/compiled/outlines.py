@@ -43,14 +43,10 @@ def packed(rings: list[Floats]) -> Rings:
 
 
 @kernel
-def from_vertex(ring: Floats, first: int) -> Floats:
-    """A copy of the ring that starts at another vertex."""
-    return np.concatenate((ring[first:], ring[:first]))
-
-
-@kernel
 def from_lowest(ring: Floats) -> Floats:
-    return from_vertex(ring, lowest_vertex(ring))
+    """A copy of the ring that starts at its lowest vertex."""
+    first = lowest_vertex(ring)
+    return np.concatenate((ring[first:], ring[:first]))
 
 
 @tight_kernel

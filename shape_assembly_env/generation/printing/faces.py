@@ -15,8 +15,7 @@ from ...face import Face
 from ...internal.arrays import Array, Floats, Ints, Picture
 from ...internal.compiling import kernel, tight_kernel
 from ...kernels.rings import bounds, shift
-from ...kernels.transforms import Transform, apply, compose, placement_map, rigid
-from ..compiled.outlines import from_vertex
+from ...kernels.transforms import Transform, apply, compose
 
 # In the picture's pixels. A narrower filter would blur more between pixels than on them.
 _SIGMA = 0.8
@@ -203,18 +202,3 @@ def posed_image(picture: Array, edges: Floats, pose: Transform) -> Picture:
     (height, width), scale = picture.shape, float(OVERSAMPLING)
     to_picture = (scale, 0.0, width / 2, 0.0, -scale, height / 2)
     return face_image(picture, edges, compose(pose, to_picture))
-
-
-@kernel
-def ring_images(
-    picture: Array, points: Floats, starts: Ints, placements: Floats, density: float
-) -> list[Picture]:
-    """The images of all the fragments of a `RingPuzzle`."""
-    images = []
-    for fragment in range(len(placements)):
-        ring, row = points[starts[fragment + 1] : starts[fragment + 2]], placements[fragment]
-        edges = density * np.hstack((ring, from_vertex(ring, 1)))
-        _, _, x, _, _, y = placement_map(ring, row[0], row[1], row[2], row[3] != 0)
-        pose = rigid(row[2], row[3] != 0, density * x, density * y)
-        images.append(posed_image(picture, edges, pose))
-    return images

@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...face import Face
 from ...geometry import Shape, box_centre, edges_of, longer_side
 from ...internal.arrays import Array, Floats
-from ...kernels.transforms import rigid
+from ...kernels.transforms import placement_map, rigid
 from ...puzzle import Pose
 from ..compiled.outlines import Rings
 from ..seeding import seeded_rng
 from ..settings import GENERATED, MAX_PICTURE_SIZE
-from .faces import OVERSAMPLING, centred_face, posed_image, ring_images
+from .faces import OVERSAMPLING, centred_face, posed_image
 from .scenes import generated_picture
 
 # Unless its size is given, a picture has at least so many pixels across a typical fragment.
@@ -53,8 +55,14 @@ class Printer:
     ) -> list[Face]:
         """The faces of a `RingPuzzle`'s fragments. Its target is `scale` across."""
         picture, size = self._picture(target, count, seed)
-        images = ring_images(picture, *rings, placements, size / scale)
-        return [centred_face(image, size / scale) for image in images]
+        density, faces = size / scale, []
+        for shape, (x, y, degrees, flip) in enumerate(placements.tolist(), 1):
+            ring = rings.points[rings.starts[shape] : rings.starts[shape + 1]]
+            edges = density * np.hstack((ring, np.concatenate((ring[1:], ring[:1]))))
+            _, _, x, _, _, y = placement_map(ring, x, y, degrees, bool(flip))
+            pose = rigid(degrees, bool(flip), density * x, density * y)
+            faces.append(centred_face(posed_image(picture, edges, pose), density))
+        return faces
 
     def _picture(self, target: Shape, count: int, seed: int) -> tuple[Array, int]:
         """The packed picture, centred on the target, and the faces' pixels along the target."""
