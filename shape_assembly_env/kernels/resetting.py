@@ -116,10 +116,7 @@ def choose_chord(sides: int, mondrian: bool, uniforms: Floats) -> tuple[int, flo
 
 @tight_kernel
 def _take_largest(areas: Floats) -> int:
-    largest = 0
-    for fragment in range(len(areas)):
-        if areas[fragment] > areas[largest]:
-            largest = fragment
+    largest = int(areas.argmax())
     areas[largest] = -1.0
     return largest
 

@@ -1,10 +1,10 @@
 """Affine transforms, as the six numbers of a 2 x 3 matrix, row by row."""
 
-import math
+import numpy as np
 
 from ..internal.arrays import Floats
-from ..internal.compiling import tight_kernel
-from .rings import turn
+from ..internal.compiling import kernel, tight_kernel
+from .rings import box_middle, orient_ring, turn
 
 Transform = tuple[float, float, float, float, float, float]
 
@@ -49,19 +49,11 @@ def is_reflection(transform: Transform) -> bool:
     return transform[0] * transform[4] < transform[1] * transform[3]
 
 
-@tight_kernel
-def transformed_bounds(points: Floats, transform: Transform) -> tuple[float, float, float, float]:
-    """Left, bottom, right and top."""
-    left = bottom = math.inf
-    right = top = -math.inf
-    for i in range(len(points)):
-        x, y = apply(transform, points[i, 0], points[i, 1])
-        left, right, bottom, top = min(left, x), max(right, x), min(bottom, y), max(top, y)
-    return left, bottom, right, top
-
-
-@tight_kernel
+@kernel
 def placement_map(points: Floats, x: float, y: float, degrees: float, flip: bool) -> Transform:
     """The rigid transform that orients the points and centres their bounding box on (x, y)."""
-    left, bottom, right, top = transformed_bounds(points, rigid(degrees, flip, 0.0, 0.0))
-    return rigid(degrees, flip, x - (left + right) / 2, y - (bottom + top) / 2)
+    cos, sin = turn(degrees)
+    turned = np.empty(points.shape)
+    orient_ring(points, cos, sin, flip, turned)
+    middle_x, middle_y = box_middle(turned)
+    return rigid(degrees, flip, x - middle_x, y - middle_y)

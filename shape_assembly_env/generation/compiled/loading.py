@@ -160,11 +160,10 @@ def _width(ring: Floats, links: Links, vertex: int) -> float:
 def _narrowest_ear(ring: Floats, uncut: Uncut) -> int:
     """The narrowest convex corner whose triangle is empty. Others wait for a neighbour to go."""
     while True:
-        ear, least = _NONE, math.inf
-        for vertex in range(len(ring)):
-            if uncut.widths[vertex] < least:
-                ear, least = vertex, uncut.widths[vertex]
-        if ear == _NONE or _is_empty(ring, uncut, ear):
+        ear = int(uncut.widths.argmin())
+        if uncut.widths[ear] == math.inf:
+            return _NONE
+        if _is_empty(ring, uncut, ear):
             return ear
         uncut.widths[ear] = math.inf
 
