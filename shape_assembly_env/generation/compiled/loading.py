@@ -1,11 +1,7 @@
 """Scrambling cut rings, and splitting them into the convex parts that the rules need.
 
-The split is ear clipping with Hertel-Mehlhorn merging. The narrowest ear goes first, so a curve
-gives small parts, which overlap few others in play.
-
-Two linked lists of vertices hold the state. `uncut` is the ring without its clipped ears.
-`unwritten` also has the vertices of the parts that may still grow. Such a part lies beyond an edge
-of `uncut`, and is the run of `unwritten` between that edge's ends.
+The split is ear clipping. The narrowest ear goes first, so a curve gives small triangles, which
+overlap few others in play.
 """
 
 import math
@@ -14,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...internal.arrays import Array, Floats, Ints
-from ...internal.compiling import kernel, monomorphic, tight_kernel
+from ...internal.compiling import kernel, monomorphic, tight_kernel, view_kernel
 from ...kernels.resetting import random_turn, scramble_ring, shuffle
-from ...kernels.rings import box_middle, centre, write_padded
-from ...kernels.shapes import Parts
+from ...kernels.rings import box_middle, centre, copy_points, write_padded
+from ...kernels.shapes import Parts, part_ring
 from .outlines import Rings, bend, cross, distance, is_convex_ring, packed, ring_at, vertex_at
 
 _NONE = -1
@@ -71,13 +67,11 @@ def write_outlines(points: Floats, starts: Ints, outlines: Array) -> None:
             write_padded(points[starts[shape] : starts[shape + 1]], outlines[shape])
 
 
-class Links(NamedTuple):
-    before: Ints
-    after: Ints
-
-
 class Uncut(NamedTuple):
-    links: Links
+    """A ring without its clipped ears, as a linked list of vertices."""
+
+    before: Ints
+    after: Ints  # _NONE at a clipped vertex
     widths: Floats  # of the ear at this vertex; infinite where there is none
     concave: Ints  # the initially concave vertices; only they can lie within an ear
 
@@ -89,71 +83,47 @@ def add_parts(ring: Floats, shapes: Parts, shape: int) -> bool:
     That takes room for as many parts as it has vertices, and three times as many points.
     """
     shapes.shape_starts[shape + 1] = shapes.shape_starts[shape]
-    unwritten, first = _links(len(ring)), 0
-    if not is_convex_ring(ring):
-        concave = np.array([vertex for vertex in range(len(ring)) if bend(ring, vertex) <= 0])
-        uncut = Uncut(_links(len(ring)), np.empty(len(ring)), concave)
-        first = _clip_ears(ring, uncut, unwritten, shapes, shape)
-    if first != _NONE:
-        _write_part(ring, unwritten, first, unwritten.before[first], shapes, shape)
-    return first != _NONE
-
-
-@kernel
-def _links(count: int) -> Links:
-    links = Links(np.arange(-1, count - 1), np.arange(1, count + 1))
-    links.before[0], links.after[count - 1] = count - 1, 0
-    return links
+    if is_convex_ring(ring):
+        copy_points(ring, _new_part(shapes, shape, len(ring)))
+        return True
+    before, after = np.arange(-1, len(ring) - 1), np.arange(1, len(ring) + 1)
+    before[0], after[-1] = len(ring) - 1, 0
+    concave = np.array([vertex for vertex in range(len(ring)) if bend(ring, vertex) <= 0])
+    return _clip_ears(ring, Uncut(before, after, np.empty(len(ring)), concave), shapes, shape)
 
 
 @tight_kernel
-def _clip_ears(ring: Floats, uncut: Uncut, unwritten: Links, shapes: Parts, shape: int) -> int:
-    """Write all the parts but the last, and return a vertex of that one, or _NONE."""
-    links, (before, after) = uncut.links, unwritten
+def _clip_ears(ring: Floats, uncut: Uncut, shapes: Parts, shape: int) -> bool:
     for vertex in range(len(ring)):
-        uncut.widths[vertex] = _width(ring, links, vertex)
+        uncut.widths[vertex] = _width(ring, uncut, vertex)
     for _ in range(len(ring) - 2):
         ear = _narrowest_ear(ring, uncut)
         if ear == _NONE:
-            return _NONE
-        a, b, c = links.before[ear], ear, links.after[ear]
-        # The ear takes in the part beyond each of its two sides, if that keeps it convex.
-        if not (_turns_left(ring, c, a, after[a]) and _turns_left(ring, before[b], b, c)):
-            _write_part(ring, unwritten, a, b, shapes, shape)
-        if not (_turns_left(ring, before[b], b, after[b]) and _turns_left(ring, before[c], c, a)):
-            _write_part(ring, unwritten, b, c, shapes, shape)
-        links.after[a], links.before[c] = c, a
-        uncut.widths[ear], links.after[ear] = math.inf, _NONE
-        uncut.widths[a], uncut.widths[c] = _width(ring, links, a), _width(ring, links, c)
-    for end in (a, c):  # One edge is left, with a part on each side.
-        if not _turns_left(ring, before[end], end, after[end]):
-            _write_part(ring, unwritten, a, c, shapes, shape)
-    return int(a)
+            return False
+        a, c = uncut.before[ear], uncut.after[ear]
+        triangle = _new_part(shapes, shape, 3)
+        for corner, vertex in enumerate((a, ear, c)):
+            triangle[corner, 0], triangle[corner, 1] = vertex_at(ring, vertex)
+        uncut.after[a], uncut.before[c] = c, a
+        uncut.widths[ear], uncut.after[ear] = math.inf, _NONE
+        uncut.widths[a], uncut.widths[c] = _width(ring, uncut, a), _width(ring, uncut, c)
+    return True
 
 
-@tight_kernel
-def _write_part(
-    ring: Floats, unwritten: Links, first: int, last: int, shapes: Parts, shape: int
-) -> None:
-    """Add the run of vertices from `first` to `last` to the shape, unless it is only an edge."""
-    if unwritten.after[first] == last:
-        return
+@view_kernel
+def _new_part(shapes: Parts, shape: int, size: int) -> Floats:
+    """Add a part of `size` vertices to the last shape, and return its ring, to be filled."""
     part = shapes.shape_starts[shape + 1]
-    point, vertex = shapes.part_starts[part], first
-    while vertex != last:
-        shapes.points[point, 0], shapes.points[point, 1] = vertex_at(ring, vertex)
-        point, vertex = point + 1, unwritten.after[vertex]
-    shapes.points[point, 0], shapes.points[point, 1] = vertex_at(ring, last)
-    shapes.part_starts[part + 1], shapes.shape_starts[shape + 1] = point + 1, part + 1
-    unwritten.after[first], unwritten.before[last] = last, first
+    shapes.part_starts[part + 1] = shapes.part_starts[part] + size
+    shapes.shape_starts[shape + 1] = part + 1
+    return part_ring(shapes, part)
 
 
 @tight_kernel
-def _width(ring: Floats, links: Links, vertex: int) -> float:
-    last, following = links.before[vertex], links.after[vertex]
-    if not _turns_left(ring, last, vertex, following):
-        return math.inf
-    return distance(vertex_at(ring, last), vertex_at(ring, following))
+def _width(ring: Floats, uncut: Uncut, vertex: int) -> float:
+    last, following = vertex_at(ring, uncut.before[vertex]), vertex_at(ring, uncut.after[vertex])
+    is_convex = cross(last, vertex_at(ring, vertex), following) > 0
+    return distance(last, following) if is_convex else math.inf
 
 
 @tight_kernel
@@ -170,17 +140,12 @@ def _narrowest_ear(ring: Floats, uncut: Uncut) -> int:
 
 @tight_kernel
 def _is_empty(ring: Floats, uncut: Uncut, ear: int) -> bool:
-    last, following = uncut.links.before[ear], uncut.links.after[ear]
+    last, following = uncut.before[ear], uncut.after[ear]
     a, b, c = vertex_at(ring, last), vertex_at(ring, ear), vertex_at(ring, following)
     for i in range(len(uncut.concave)):
         other = uncut.concave[i]
         point = vertex_at(ring, other)
         within = min(cross(a, b, point), cross(b, c, point), cross(c, a, point)) >= 0
-        if within and uncut.links.after[other] != _NONE and other not in (last, ear, following):
+        if within and uncut.after[other] != _NONE and other not in (last, ear, following):
             return False
     return True
-
-
-@tight_kernel
-def _turns_left(ring: Floats, first: int, second: int, third: int) -> bool:
-    return cross(vertex_at(ring, first), vertex_at(ring, second), vertex_at(ring, third)) > 0
