@@ -89,9 +89,9 @@ class Cutter:
         return sides + (count - 1).bit_length()  # A chord adds one at most, in each round.
 
     def rings(self, count: int, uniforms: Floats) -> Rings | None:
-        """The fragments of `unit`, if the kernels can make them."""
+        """The fragments of `unit`, if they can be cut as rings."""
         stream = seeded_stream(seed_of(uniforms))
-        rings = None if self.damages else self._cut_by_kernel(count, uniforms, stream)
+        rings = None if self.damages else self._cut_rings(count, uniforms, stream)
         return self._wear(count, stream, uniforms)(rings) if rings and self.wears else rings
 
     def fragments(self, count: int, uniforms: Floats, limit: int | None) -> list[Shape]:
@@ -129,11 +129,14 @@ class Cutter:
 
         return wear
 
-    def _cut_by_kernel(self, count: int, uniforms: Floats, stream: Array) -> Rings | None:
+    def _cut_rings(self, count: int, uniforms: Floats, stream: Array) -> Rings | None:
         if self.follows_paper:
             return straight.cut_as_paper(self.ring, count, self._name == "mondrian", uniforms)
-        if self._name == "voronoi" and self._convex:
-            return straight.cut_voronoi(self.ring, count, stream)
+        if self._name == "voronoi" and self._convex:  # Its cells are sure to be rings.
+            rng = generator_of(stream)
+            cells = [ring_of(cell) for cell in cut_voronoi(self.unit, count, rng)]
+            stream[:] = stream_of(rng)
+            return Rings(np.concatenate(cells), np.cumsum([0, *map(len, cells)]))
         if self._name == "bsp" and self._plain:
             return straight.cut_by_chords(self.ring, count, stream)
         if self._name not in _KERNEL_CUTS:
@@ -153,7 +156,7 @@ class Cutter:
             ]
         if self.follows_paper or self._name in _KERNEL_CUTS:
             stream = stream_of(rng)
-            rings = self._cut_by_kernel(count, uniforms, stream)
+            rings = self._cut_rings(count, uniforms, stream)
             rng.bit_generator.state = generator_of(stream).bit_generator.state  # Go on from there.
             assert rings
             return _polygons(rings)

@@ -7,11 +7,13 @@ import shapely
 from shapely import LineString, MultiPolygon, Polygon
 
 from ..geometry import Shape, is_convex, is_plain, longer_side, polygonal, polygons_of, ring_of
-from ..internal.arrays import Floats
+from ..internal.arrays import Array, Floats
 from ..kernels.resetting import UNIFORMS_PER_CUT, choose_chord
 from .compiled.outlines import Rings, crossing_places, sub_ring
-from .compiled.straight import AREA_DECIMALS, CHORD_TRIES, MIN_SHARE, PAPER_SIDES, POINTS_PER_SITE
+from .compiled.straight import AREA_DECIMALS, CHORD_TRIES, MIN_SHARE, PAPER_SIDES
 
+# Points are drawn over the bounding box in batches of so many for each site.
+_POINTS_PER_SITE = 4
 _CORNER_TRIES = 32
 
 
@@ -47,18 +49,17 @@ def cut_voronoi(target: Shape, count: int, rng: np.random.Generator) -> list[Sha
     low, high = np.reshape(target.bounds, (2, 2))
     sites = np.empty((0, 2))
     while len(sites) < count:
-        points = low + (high - low) * rng.random((POINTS_PER_SITE * count, 2))
+        points = low + (high - low) * rng.random((_POINTS_PER_SITE * count, 2))
         sites = np.concatenate([sites, points[shapely.contains_xy(target, *points.T)]])
     cells = shapely.voronoi_polygons(
         shapely.MultiPoint(sites[:count]), extend_to=target.envelope.buffer(1), ordered=True
     )
-    fragments = [polygonal(target.intersection(cell)) for cell in cells.geoms]
-    return _without_islands(fragments)
+    return _without_islands(shapely.intersection(target, shapely.get_parts(cells)))
 
 
-def _without_islands(fragments: list[Shape]) -> list[Shape]:
+def _without_islands(cells: Array) -> list[Shape]:
     """Give each cell's detached parts, in a concave target, to the neighbour they touch most."""
-    ranked = [sorted(polygons_of(fragment), key=lambda part: -part.area) for fragment in fragments]
+    ranked = [sorted(polygons_of(cell), key=lambda part: -part.area) for cell in cells]
     fragments = [parts[0] for parts in ranked]
     for owner, parts in enumerate(ranked):
         for island in parts[1:]:

@@ -11,7 +11,6 @@ import numpy as np
 
 from ...internal.arrays import Floats, Ints
 from ...internal.compiling import kernel, tight_kernel, view_kernel
-from ...kernels.coverage import clip, distance_range
 from ...kernels.rings import copy_points, lowest_vertex
 
 Line = tuple[float, float, float]
@@ -228,20 +227,3 @@ def crossing_places(ring: Floats, line: Line) -> list[float]:
             place = edge + min(first / (first - second), 1 - 1e-12)
             found.append((height((line[1], -line[0], 0.0), point_at(ring, place)), place))
     return [place for _, place in sorted(found)]
-
-
-@kernel
-def clipped(ring: Floats, line: Line) -> Floats:
-    """The part of a convex ring above the line. If that is all of it, the ring is not copied."""
-    if distance_range(ring, line)[0] >= 0:
-        return ring
-    out = np.empty((2 * len(ring), 2))
-    return out[: clip(ring, line, out)]
-
-
-@tight_kernel
-def in_convex_ring(point: Point, ring: Floats) -> bool:
-    for edge in range(len(ring)):
-        if cross(vertex_at(ring, edge), vertex_at(ring, after(ring, edge)), point) <= 0:
-            return False
-    return True

@@ -1,4 +1,4 @@
-"""Straight cuts. For the same uniforms, chords and Voronoi cells equal those of `with_shapely`."""
+"""Straight cuts. For the same uniforms, chords equal those of `with_shapely`."""
 
 import math
 
@@ -8,20 +8,18 @@ from ...internal.arrays import Array, Floats
 from ...internal.compiling import kernel, tight_kernel
 from ...kernels.coverage import distance_range
 from ...kernels.resetting import UNIFORMS_PER_CUT, choose_chord, cut_target, new_cut_rings
-from ...kernels.rings import bounds, ring_area
+from ...kernels.rings import ring_area
 from ...kernels.streams import between, fill_uniforms, uniform
 from .outlines import (
     Line,
     Rings,
     after,
     area_below,
-    clipped,
     cross,
     crossing_places,
     distances_along,
     edges_cross,
     from_lowest,
-    in_convex_ring,
     is_convex_ring,
     packed,
     place_at,
@@ -38,8 +36,6 @@ CHORD_TRIES = 200
 AREA_DECIMALS = 12
 # A chord that passes this near a vertex is left to shapely's exact predicates.
 _NEAR_VERTEX = 1e-12
-# Points are drawn over the bounding box in batches of so many for each site.
-POINTS_PER_SITE = 4
 # No line may leave a fragment under this share of the mean area. A long line through many fragments
 # always leaves small ones, so each rejection lowers that minimum by _BACKOFF.
 _MIN_AREA_SHARE, _BACKOFF = 0.15, 0.9
@@ -114,30 +110,6 @@ def _meets_ring(ring: Floats, one: float, other: float) -> tuple[bool, bool]:
         if edge != int(one) and edge != int(other):
             crosses |= edges_cross(start, end, near, far)
     return crosses, grazes
-
-
-@kernel
-def cut_voronoi(target: Floats, count: int, stream: Array) -> Rings:
-    """The Voronoi cells of `count` random points in the target, which must be convex."""
-    if count == 1:
-        return packed([target])
-    left, bottom, right, top = bounds(target)
-    sites, found = np.empty((count, 2)), 0
-    while found < count:
-        for _ in range(POINTS_PER_SITE * count):
-            point = between(stream, left, right), between(stream, bottom, top)
-            if found < count and in_convex_ring(point, target):
-                sites[found, 0], sites[found, 1] = point
-                found += 1
-    cells = []
-    for own in range(count):
-        cell, (x, y) = target, vertex_at(sites, own)
-        for other in range(count):
-            if other != own:
-                a, b = sites[other, 0] - x, sites[other, 1] - y
-                cell = clipped(cell, (-a, -b, a * (x + a / 2) + b * (y + b / 2)))
-        cells.append(cell)
-    return packed(cells)
 
 
 @kernel
