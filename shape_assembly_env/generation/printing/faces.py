@@ -196,9 +196,8 @@ def centred_face(image: Picture, density: float) -> Face:
     return Face(image, [[density, 0, image.shape[1] / 2], [0, -density, image.shape[0] / 2]])
 
 
-@kernel
-def posed_image(picture: Array, edges: Floats, pose: Transform) -> Picture:
-    """A centred fragment's image, given its true pose in face pixels from the picture's centre."""
+def posed_face(picture: Array, edges: Floats, pose: Transform, density: float) -> Face:
+    """A centred fragment's face, given its true pose in face pixels from the picture's centre."""
     (height, width), scale = picture.shape, float(OVERSAMPLING)
     to_picture = (scale, 0.0, width / 2, 0.0, -scale, height / 2)
-    return face_image(picture, edges, compose(pose, to_picture))
+    return centred_face(face_image(picture, density * edges, compose(pose, to_picture)), density)

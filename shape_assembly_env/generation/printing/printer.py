@@ -16,7 +16,7 @@ from ...puzzle import Pose
 from ..compiled.outlines import Rings
 from ..seeding import seeded_rng
 from ..settings import GENERATED, MAX_PICTURE_SIZE
-from .faces import OVERSAMPLING, centred_face, posed_image
+from .faces import OVERSAMPLING, posed_face
 from .scenes import generated_picture
 
 # Unless its size is given, a picture has at least so many pixels across a typical fragment.
@@ -44,10 +44,8 @@ class Printer:
         density, middle, faces = size / longer_side(target), box_centre(target), []
         for shape, pose in zip(shapes, poses, strict=True):
             x, y = density * ((pose.x, pose.y) - middle)
-            image = posed_image(
-                picture, density * edges_of(shape), rigid(pose.angle, pose.flip, x, y)
-            )
-            faces.append(centred_face(image, density))
+            transform = rigid(pose.angle, pose.flip, x, y)
+            faces.append(posed_face(picture, edges_of(shape), transform, density))
         return faces
 
     def ring_faces(
@@ -58,10 +56,10 @@ class Printer:
         density, faces = size / scale, []
         for shape, (x, y, degrees, flip) in enumerate(placements.tolist(), 1):
             ring = rings.points[rings.starts[shape] : rings.starts[shape + 1]]
-            edges = density * np.hstack((ring, np.concatenate((ring[1:], ring[:1]))))
+            edges = np.hstack((ring, np.concatenate((ring[1:], ring[:1]))))
             _, _, x, _, _, y = placement_map(ring, x, y, degrees, bool(flip))
             pose = rigid(degrees, bool(flip), density * x, density * y)
-            faces.append(centred_face(posed_image(picture, edges, pose), density))
+            faces.append(posed_face(picture, edges, pose, density))
         return faces
 
     def _picture(self, target: Shape, count: int, seed: int) -> tuple[Array, int]:
