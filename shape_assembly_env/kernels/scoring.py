@@ -7,16 +7,8 @@ fragment about the origin, then moves it.
 import numpy as np
 
 from ..internal.arrays import Floats
-from ..internal.compiling import kernel, tight_kernel
-from .coverage import (
-    Buffers,
-    Scene,
-    index_shape,
-    iou_from_areas,
-    new_buffers,
-    new_scene,
-    newly_covered,
-)
+from ..internal.compiling import kernel
+from .coverage import index_shape, iou_from_areas, new_buffers, new_scene, newly_covered
 from .rings import centre, shift
 from .shapes import TARGET, Parts, orient, shape_area, shape_points
 
@@ -33,15 +25,6 @@ def measure_iou(
     rows, placed = np.concatenate((placements, candidates)), len(placements)
     scene = new_scene(Parts(shapes.points.copy(), shapes.part_starts, shapes.shape_starts))
     work, scores = new_buffers(len(shapes.points)), np.empty(len(rows))
-    iou, coverage = _measure_iou(shapes, rows, placed, scene, work, scores)
-    return iou, coverage, scores[placed:]
-
-
-@tight_kernel
-def _measure_iou(
-    shapes: Parts, rows: Floats, placed: int, scene: Scene, work: Buffers, scores: Floats
-) -> tuple[float, float]:
-    """The first `placed` rows are placements, and the rest candidates."""
     index_shape(scene, TARGET)
     target, inside, covered = shape_area(shapes, TARGET), 0.0, 0.0
     for row in range(len(rows)):
@@ -58,4 +41,4 @@ def _measure_iou(
         if row < placed:
             scene.placed[shape] = True
             inside, covered = inside + more_inside, covered + more_covered
-    return iou_from_areas(target, inside, covered), min(1.0, inside / target)
+    return iou_from_areas(target, inside, covered), min(1.0, inside / target), scores[placed:]
