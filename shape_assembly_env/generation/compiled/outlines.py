@@ -11,7 +11,7 @@ import numpy as np
 
 from ...internal.arrays import Floats, Ints
 from ...internal.compiling import kernel, tight_kernel, view_kernel
-from ...kernels.rings import copy_points, lowest_vertex
+from ...kernels.rings import copy_points, lowest_vertex, ring_area
 
 Line = tuple[float, float, float]
 Point = tuple[float, float]
@@ -31,8 +31,7 @@ def ring_at(rings: Rings, index: int) -> Floats:
 
 @kernel
 def packed(rings: list[Floats]) -> Rings:
-    starts = np.empty(len(rings) + 1, np.int64)
-    starts[0] = 0
+    starts = np.zeros(len(rings) + 1, np.int64)
     for i in range(len(rings)):
         starts[i + 1] = starts[i] + len(rings[i])
     points = np.empty((starts[len(rings)], 2))
@@ -138,8 +137,7 @@ def crosses_itself(ring: Floats) -> bool:
 @kernel
 def distances_along(ring: Floats) -> Floats:
     """(V + 1,) the arc length from the first vertex to each one, and then the perimeter."""
-    along = np.empty(len(ring) + 1)
-    along[0] = 0.0
+    along = np.zeros(len(ring) + 1)
     for i in range(len(ring)):
         along[i + 1] = along[i] + distance(vertex_at(ring, i), vertex_at(ring, after(ring, i)))
     return along
@@ -180,16 +178,10 @@ def sub_ring(ring: Floats, start: float, end: float, way_back: Floats) -> Floats
     return side
 
 
-@tight_kernel
+@kernel
 def sub_ring_area(ring: Floats, start: float, end: float) -> float:
     """The area between the ring and the chord from `start` to `end`, on different edges."""
-    first = last = point_at(ring, start)
-    twice, vertex = 0.0, int(start)
-    while vertex != int(end):
-        vertex = after(ring, vertex)
-        twice += cross(first, last, vertex_at(ring, vertex))
-        last = vertex_at(ring, vertex)
-    return (twice + cross(first, last, point_at(ring, end))) / 2
+    return ring_area(sub_ring(ring, start, end, ring[:0]))
 
 
 @tight_kernel
