@@ -1,7 +1,7 @@
 """One target's fragments, cut, damaged and worn, as they lie in it.
 
-Kernels do the work wherever they can. shapely does the rest, such as targets with holes, and takes
-over any puzzle that the kernels give up on. Both make the same puzzle from the same uniforms.
+Kernels do the work wherever they can. shapely does the rest, such as damage and targets with holes,
+and any puzzle that the kernels give up on. Both make the same puzzle from the same uniforms.
 """
 
 import math
@@ -18,9 +18,9 @@ from ..internal.arrays import Array, Floats
 from ..kernels.streams import generator_of, seeded_stream, stream_of
 from .compiled import straight
 from .compiled.chips import chipped
-from .compiled.damage import damaged, worn
 from .compiled.fracture import cut_fracture
 from .compiled.jigsaw import cut_jigsaw
+from .compiled.noise import worn
 from .compiled.outlines import Rings
 from .compiled.tracing import TRACED_VERTICES
 from .own_cuts import checked_cut, cut_function
@@ -89,11 +89,9 @@ class Cutter:
         return sides + (count - 1).bit_length()  # A chord adds one at most, in each round.
 
     def rings(self, count: int, uniforms: Floats) -> Rings | None:
-        """The fragments of `unit`, if the kernels can make them."""
+        """The fragments of `unit`, if they can be cut as rings."""
         stream = seeded_stream(seed_of(uniforms))
-        rings = self._cut_by_kernel(count, uniforms, stream)
-        if rings and self.damages:
-            rings = damaged(rings, self._damage_counts, float(self._settings.damage), stream)
+        rings = None if self.damages else self._cut_rings(count, uniforms, stream)
         return self._wear(count, stream, uniforms)(rings) if rings and self.wears else rings
 
     def fragments(self, count: int, uniforms: Floats, limit: int | None) -> list[Shape]:
@@ -131,11 +129,14 @@ class Cutter:
 
         return wear
 
-    def _cut_by_kernel(self, count: int, uniforms: Floats, stream: Array) -> Rings | None:
+    def _cut_rings(self, count: int, uniforms: Floats, stream: Array) -> Rings | None:
         if self.follows_paper:
             return straight.cut_as_paper(self.ring, count, self._name == "mondrian", uniforms)
-        if self._name == "voronoi" and self._convex:
-            return straight.cut_voronoi(self.ring, count, stream)
+        if self._name == "voronoi" and self._convex:  # Its cells are sure to be rings.
+            rng = generator_of(stream)
+            cells = [ring_of(cell) for cell in cut_voronoi(self.unit, count, rng)]
+            stream[:] = stream_of(rng)
+            return Rings(np.concatenate(cells), np.cumsum([0, *map(len, cells)]))
         if self._name == "bsp" and self._plain:
             return straight.cut_by_chords(self.ring, count, stream)
         if self._name not in _KERNEL_CUTS:
@@ -155,7 +156,7 @@ class Cutter:
             ]
         if self.follows_paper or self._name in _KERNEL_CUTS:
             stream = stream_of(rng)
-            rings = self._cut_by_kernel(count, uniforms, stream)
+            rings = self._cut_rings(count, uniforms, stream)
             rng.bit_generator.state = generator_of(stream).bit_generator.state  # Go on from there.
             assert rings
             return _polygons(rings)

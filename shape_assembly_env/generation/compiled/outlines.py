@@ -11,8 +11,7 @@ import numpy as np
 
 from ...internal.arrays import Floats, Ints
 from ...internal.compiling import kernel, tight_kernel, view_kernel
-from ...kernels.coverage import clip, distance_range
-from ...kernels.rings import copy_points, lowest_vertex
+from ...kernels.rings import copy_points, lowest_vertex, ring_area
 
 Line = tuple[float, float, float]
 Point = tuple[float, float]
@@ -32,8 +31,7 @@ def ring_at(rings: Rings, index: int) -> Floats:
 
 @kernel
 def packed(rings: list[Floats]) -> Rings:
-    starts = np.empty(len(rings) + 1, np.int64)
-    starts[0] = 0
+    starts = np.zeros(len(rings) + 1, np.int64)
     for i in range(len(rings)):
         starts[i + 1] = starts[i] + len(rings[i])
     points = np.empty((starts[len(rings)], 2))
@@ -43,14 +41,10 @@ def packed(rings: list[Floats]) -> Rings:
 
 
 @kernel
-def from_vertex(ring: Floats, first: int) -> Floats:
-    """A copy of the ring that starts at another vertex."""
-    return np.concatenate((ring[first:], ring[:first]))
-
-
-@kernel
 def from_lowest(ring: Floats) -> Floats:
-    return from_vertex(ring, lowest_vertex(ring))
+    """A copy of the ring that starts at its lowest vertex."""
+    first = lowest_vertex(ring)
+    return np.concatenate((ring[first:], ring[:first]))
 
 
 @tight_kernel
@@ -143,8 +137,7 @@ def crosses_itself(ring: Floats) -> bool:
 @kernel
 def distances_along(ring: Floats) -> Floats:
     """(V + 1,) the arc length from the first vertex to each one, and then the perimeter."""
-    along = np.empty(len(ring) + 1)
-    along[0] = 0.0
+    along = np.zeros(len(ring) + 1)
     for i in range(len(ring)):
         along[i + 1] = along[i] + distance(vertex_at(ring, i), vertex_at(ring, after(ring, i)))
     return along
@@ -185,16 +178,10 @@ def sub_ring(ring: Floats, start: float, end: float, way_back: Floats) -> Floats
     return side
 
 
-@tight_kernel
+@kernel
 def sub_ring_area(ring: Floats, start: float, end: float) -> float:
     """The area between the ring and the chord from `start` to `end`, on different edges."""
-    first = last = point_at(ring, start)
-    twice, vertex = 0.0, int(start)
-    while vertex != int(end):
-        vertex = after(ring, vertex)
-        twice += cross(first, last, vertex_at(ring, vertex))
-        last = vertex_at(ring, vertex)
-    return (twice + cross(first, last, point_at(ring, end))) / 2
+    return ring_area(sub_ring(ring, start, end, ring[:0]))
 
 
 @tight_kernel
@@ -232,20 +219,3 @@ def crossing_places(ring: Floats, line: Line) -> list[float]:
             place = edge + min(first / (first - second), 1 - 1e-12)
             found.append((height((line[1], -line[0], 0.0), point_at(ring, place)), place))
     return [place for _, place in sorted(found)]
-
-
-@kernel
-def clipped(ring: Floats, line: Line) -> Floats:
-    """The part of a convex ring above the line. If that is all of it, the ring is not copied."""
-    if distance_range(ring, line)[0] >= 0:
-        return ring
-    out = np.empty((2 * len(ring), 2))
-    return out[: clip(ring, line, out)]
-
-
-@tight_kernel
-def in_convex_ring(point: Point, ring: Floats) -> bool:
-    for edge in range(len(ring)):
-        if cross(vertex_at(ring, edge), vertex_at(ring, after(ring, edge)), point) <= 0:
-            return False
-    return True

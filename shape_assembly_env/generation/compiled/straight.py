@@ -1,4 +1,4 @@
-"""Straight cuts. For the same uniforms, chords and Voronoi cells equal those of `with_shapely`."""
+"""Straight cuts. For the same uniforms, chords equal those of `with_shapely`."""
 
 import math
 
@@ -8,20 +8,18 @@ from ...internal.arrays import Array, Floats
 from ...internal.compiling import kernel, tight_kernel
 from ...kernels.coverage import distance_range
 from ...kernels.resetting import UNIFORMS_PER_CUT, choose_chord, cut_target, new_cut_rings
-from ...kernels.rings import bounds, ring_area
+from ...kernels.rings import ring_area
 from ...kernels.streams import between, fill_uniforms, uniform
 from .outlines import (
     Line,
     Rings,
     after,
     area_below,
-    clipped,
     cross,
     crossing_places,
     distances_along,
     edges_cross,
     from_lowest,
-    in_convex_ring,
     is_convex_ring,
     packed,
     place_at,
@@ -38,8 +36,6 @@ CHORD_TRIES = 200
 AREA_DECIMALS = 12
 # A chord that passes this near a vertex is left to shapely's exact predicates.
 _NEAR_VERTEX = 1e-12
-# Points are drawn over the bounding box in batches of so many for each site.
-POINTS_PER_SITE = 4
 # No line may leave a fragment under this share of the mean area. A long line through many fragments
 # always leaves small ones, so each rejection lowers that minimum by _BACKOFF.
 _MIN_AREA_SHARE, _BACKOFF = 0.15, 0.9
@@ -117,30 +113,6 @@ def _meets_ring(ring: Floats, one: float, other: float) -> tuple[bool, bool]:
 
 
 @kernel
-def cut_voronoi(target: Floats, count: int, stream: Array) -> Rings:
-    """The Voronoi cells of `count` random points in the target, which must be convex."""
-    if count == 1:
-        return packed([target])
-    left, bottom, right, top = bounds(target)
-    sites, found = np.empty((count, 2)), 0
-    while found < count:
-        for _ in range(POINTS_PER_SITE * count):
-            point = between(stream, left, right), between(stream, bottom, top)
-            if found < count and in_convex_ring(point, target):
-                sites[found, 0], sites[found, 1] = point
-                found += 1
-    cells = []
-    for own in range(count):
-        cell, (x, y) = target, vertex_at(sites, own)
-        for other in range(count):
-            if other != own:
-                a, b = sites[other, 0] - x, sites[other, 1] - y
-                cell = clipped(cell, (-a, -b, a * (x + a / 2) + b * (y + b / 2)))
-        cells.append(cell)
-    return packed(cells)
-
-
-@kernel
 def cut_crossing(target: Floats, count: int, stream: Array) -> Rings | None:
     """Lines through the whole target, after Harel and Ben-Shahar's model."""
     cells, lines = [target], 0
@@ -215,31 +187,20 @@ def _parts(cell: Floats, line: Line) -> list[Floats]:
     return parts
 
 
-@kernel
 def cut_tiles(target: Floats, count: int, _stream: Array | None = None) -> Rings:
     """A rectangle in a grid of equal rectangles."""
-    left, bottom, right, top = bounds(target)
-    quantum = _QUANTUM * 2.0 ** math.frexp(max(-left, -bottom, right, top))[1]
-    rows = _rows(count, (top - bottom) / (right - left))
+    extent = np.ptp(target, axis=0)
+    rows = _rows(count, extent[1] / extent[0])
     columns = count // rows
-    width = np.rint((right - left) / columns / quantum) * quantum
-    height = np.rint((top - bottom) / rows / quantum) * quantum
-    left, bottom = np.rint(left / quantum) * quantum, np.rint(bottom / quantum) * quantum
-    points = np.empty((4 * count, 2))
-    for tile in range(count):
-        row, column = divmod(tile, columns)
-        for corner in range(4):
-            points[4 * tile + corner, 0] = left + (column + (corner in (1, 2))) * width
-            points[4 * tile + corner, 1] = bottom + (row + (corner > 1)) * height
-    return Rings(points, np.arange(0, 4 * count + 1, 4))
+    quantum = _QUANTUM * 2.0 ** math.frexp(np.abs(target).max())[1]
+    origin = np.rint(target.min(axis=0) / quantum) * quantum
+    size = np.rint(extent / (columns, rows) / quantum) * quantum
+    row, column = np.divmod(np.arange(count), columns)
+    corners = np.column_stack([column, row])[:, None] + [(0, 0), (1, 0), (1, 1), (0, 1)]
+    return Rings(origin + size * corners.reshape(-1, 2), np.arange(0, 4 * count + 1, 4))
 
 
-@tight_kernel
 def _rows(count: int, tallness: float) -> int:
     """The factor of `count` that makes the tiles most nearly square; the smaller, if two do."""
-    best, least = 1, math.inf
-    for rows in range(1, count + 1):
-        shape = tallness * count / (rows * rows)
-        if count % rows == 0 and max(shape, 1 / shape) < least * (1 - 1e-9):
-            best, least = rows, max(shape, 1 / shape)
-    return best
+    factors = [rows for rows in range(1, count + 1) if count % rows == 0]
+    return min(factors, key=lambda rows: round(abs(math.log(tallness * count / rows**2)), 9))
