@@ -1,14 +1,13 @@
 """The finder's U-Nets in ONNX Runtime, as torch is slow to import, and the features they read."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from shape_assembly_env.internal.arrays import Array, Flags, Picture
-
-from .onnx_graph import model, node
 
 # Its official builds report their use to Microsoft, unless this is set before they are loaded.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -21,8 +20,13 @@ _GREY = np.array([1, 1, 1, 2], np.float32) * 1e-6  # Premultiplied, for when no 
 _PIXELS_AT_ONCE = 16_000  # Their features fit the processor's cache.
 
 
+def graph_file(part: str) -> Path:
+    """A U-Net without its weights, as `training.export_graphs` writes it."""
+    return Path(__file__).with_name(f"{part}.onnx")
+
+
 class OnnxUNet:
-    """The part of the weights whose names begin with `part`, as `training.OnnxUNet` computes it.
+    """Runs the part of the weights whose names begin with `part`.
 
     Long rows are faster, and a strip's are short. So pictures and kernels are both transposed.
     """
@@ -33,50 +37,24 @@ class OnnxUNet:
             for name, each in weights.items()
             if name.startswith(part)
         }
+        arrays = (each.astype(np.float32, "C") for each in own.values())
+        # The session does not own these, so they must live as long as it does.
+        self._tensors = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, arrays))
         self._levels = sum(name.startswith("down") for name in own) // 2
         options = onnxruntime.SessionOptions()
+        options.add_external_initializers(list(own), self._tensors)
         options.intra_op_num_threads = 1  # Each picture has a thread already.
         options.enable_mem_pattern = False  # It would keep a plan for every size of picture.
-        graph = model(_nodes(own, self._levels), own, "features", "logits")
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        providers = ["CPUExecutionProvider"]
+        self._session = onnxruntime.InferenceSession(graph_file(part), options, providers)
 
     def __call__(self, features: Array) -> Array:
         """(H, W, FEATURES) -> (H, W, outputs) logits."""
         height, width = features.shape[:2]
         below, right = (-side % 2**self._levels for side in (height, width))
-        padded = cv2.copyMakeBorder(
-            features.swapaxes(0, 1), 0, right, 0, below, cv2.BORDER_REPLICATE
-        )
+        padded = np.pad(features.swapaxes(0, 1), ((0, right), (0, below), (0, 0)), "edge")
         [[logits]] = self._session.run(None, {"features": padded[None]})
-        return np.asarray(logits[:height, :width])
-
-
-def _nodes(weights: Mapping[str, Array], levels: int) -> list[bytes]:
-    nodes: list[bytes] = []
-
-    def apply(operator: str, *inputs: str, **attributes: Sequence[int]) -> str:
-        nodes.append(node(operator, inputs, output := f"hidden {len(nodes)}", **attributes))
-        return output
-
-    def convolve(name: str, hidden: str, operator: str = "Conv", **shape: Sequence[int]) -> str:
-        return apply(operator, hidden, f"{name}.weight", f"{name}.bias", **shape)
-
-    def residuals(block: str, hidden: str) -> str:
-        for index in range(sum(name.startswith(block) for name in weights) // 2):
-            change = convolve(f"{block}.{index}", hidden, pads=[1] * 4)
-            hidden = apply("Relu", apply("Add", change, hidden))
-        return hidden
-
-    hidden = apply("Transpose", "features", perm=[0, 3, 1, 2])
-    skipped = []
-    for level in range(levels):
-        hidden = residuals(f"before.{level}", convolve(f"down.{level}", hidden, strides=[2, 2]))
-        skipped.append(hidden)
-    for level in reversed(range(levels)):
-        hidden = residuals(f"after.{level}", hidden)
-        hidden = convolve(f"up.{level}", hidden, "ConvTranspose", strides=[2, 2])
-        hidden = apply("Add", hidden, skipped[level - 1]) if level else hidden
-    return [*nodes, node("Transpose", [hidden], "logits", perm=[0, 3, 2, 1])]
+        return np.ascontiguousarray(logits[:width, :height].swapaxes(0, 1))
 
 
 def estimate_background(picture: Picture, bare: Flags) -> Array:

@@ -1,6 +1,6 @@
 """The finder in torch, and training it on generated photos of the environment's fragments.
 
-`inference` computes the same in ONNX Runtime.
+`inference` runs it in ONNX Runtime. After a change to the network, call `export_graphs`.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ from ..training.curriculum import Curriculum
 from ..training.learner import NetworkLearner, NetworkTraining
 from ..training.machine import mixed_precision
 from .dataset import render_close_up, render_overview, sample_crop, sample_strip
-from .inference import FEATURES
+from .inference import FEATURES, graph_file
 
 _CUTS = [
     *(("tiles", count, 0, 0) for count in (4, 6, 9, 12, 16)),
@@ -90,6 +90,25 @@ class _Residual(nn.Conv2d):
 
 def _convolutions(width: int, count: int) -> nn.Sequential:
     return nn.Sequential(*(_Residual(width, width, 3, padding=1) for _ in range(count)))
+
+
+def export_graphs() -> None:
+    """Write the two U-Nets as ONNX graphs, which take their weights when they are loaded."""
+    import onnx  # Only developers need it.
+
+    example = (torch.zeros(1, 32, 32, FEATURES),)
+    for part, unet in FinderNetwork(FinderConfig()).named_children():
+        path = graph_file(part)
+        torch.onnx.export(
+            unet, example, path, input_names=["features"], opset_version=17, dynamo=False
+        )
+        model = onnx.load(path)
+        for end in (*model.graph.input, *model.graph.output):
+            end.type.tensor_type.ClearField("shape")  # Pictures come in any size.
+        for tensor in model.graph.initializer:
+            onnx.external_data_helper.set_external_data(tensor, "weights")
+            tensor.ClearField("raw_data")
+        onnx.save(model, path)
 
 
 @dataclass(frozen=True, kw_only=True)
