@@ -69,12 +69,10 @@ def learn(compatibility: Compatibility) -> Iterator[tuple[Compatibility, SeamBel
 
 def _ranks(pairs: Ints, scores: Floats) -> Ints:
     """(E, 2) of each pair among those of either of its sides."""
-    by_score = np.argsort(-scores, kind="stable")
-    ends = pairs[by_score].ravel()
-    order, counts = ends.argsort(kind="stable"), np.bincount(ends)
-    ranks = np.empty(len(ends), int)
-    ranks[order] = np.arange(len(ends)) - (counts.cumsum() - counts).repeat(counts)
-    return ranks.reshape(-1, 2)[by_score.argsort()]
+    ends = pairs.ravel()
+    order = np.lexsort((-scores.repeat(2), ends))
+    ranks = np.arange(len(ends)) - np.searchsorted(ends[order], ends[order])
+    return np.reshape(ranks[order.argsort()], pairs.shape)
 
 
 def _no_mate_scores(sides: Sides, pairs: Ints, scores: Floats, ranks: Ints, seams: Ints) -> Floats:

@@ -102,19 +102,17 @@ def _other_mate(candidates: MateLists, side: int, stream: Array) -> int:
 @kernel
 def _segment(board: GridBoard, seams: Seams, piece: int, without: int, threshold: float) -> Ints:
     """The pieces that hold together with this one, by a breadth-first search."""
-    members = np.full(len(board.places), piece)
+    members = [piece]
     is_seen = np.zeros(len(board.places), np.bool_)
     is_seen[piece] = is_seen[without] = True
-    done, count = 0, 1
-    while done < count:
+    for member in members:
         for direction in range(4):
-            side = turned(board.places[members[done], 2], direction)
+            side = turned(board.places[member, 2], direction)
             other = piece if seams.mates[side] == NONE else piece_of(board, seams.mates[side])
             if not is_seen[other] and _is_held(seams, side, threshold):
-                members[count], is_seen[other] = other, True
-                count += 1
-        done += 1
-    return members[:count]
+                members.append(other)
+                is_seen[other] = True
+    return np.array(members)
 
 
 @tight_kernel
