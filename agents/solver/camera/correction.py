@@ -71,9 +71,7 @@ def fit_cameras(correction: Correction, layout: Layout, budget: Budget) -> Fit:
     """The cameras that close the seams of a layout of `correction.puzzle`. Some may be wrong."""
     photos, cameras = correction.photos, correction.cameras
     least = _LEAST_LATER_CHANGE if cameras.any() else LEAST_FIRST_CHANGE
-    if (adjusted := adjust_bundle(photos, cameras, layout, least, budget)) is None:
-        return Fit(correction, layout, False)
-    cameras, refined, matters = adjusted
+    cameras, refined, matters = adjust_bundle(photos, cameras, layout, least, budget)
     return Fit(Correction(photos, cameras), refined, matters)
 
 

@@ -38,16 +38,16 @@ _ENOUGH_PIECES = 8  # among at least so many pieces.
 
 def adjust_bundle(
     photos: Photos, cameras: Floats, layout: Layout, least_change: float, budget: Budget
-) -> tuple[Floats, Layout, bool] | None:
-    """New cameras and poses, and whether they change the gaps enough. None if too little meets."""
+) -> tuple[Floats, Layout, bool]:
+    """New cameras and poses, and whether they change the gaps enough. Too few mates fit none."""
     if not len(pairs := layout.pairs):
-        return None
+        return cameras, layout, False
     start, transforms = cameras, photos.scaling.transforms(layout.poses)
     for _ in range(_MOST_STEPS):
         budget.spend(_SEAM_COST * len(pairs))
         mates = mates_of(photos, cameras, pairs, transforms)
         if len(mates.gaps) < _FEWEST_MATES:
-            return None
+            return start, layout, False
         system = _System(photos, cameras, mates, transforms)
         of_cameras, of_poses = system.step()
         cameras = photos.clip_to_feasible(cameras + of_cameras)
@@ -109,9 +109,8 @@ class _System:
     def change(self, of_cameras: Floats) -> float:
         """What this would do to the gaps that poses could not, as a root mean square."""
         gaps = self._by_cameras @ of_cameras.ravel()
-        others = self._by_others.shape[1]
-        damping, nothing = np.full(others, _DAMPING), np.zeros(others)
-        gaps -= self._by_others @ self._least_squares(self._by_others, gaps, damping, nothing)
+        damping = np.full(self._by_others.shape[1], _DAMPING)
+        gaps -= self._by_others @ self._least_squares(self._by_others, gaps, damping, 0 * damping)
         return float(np.sqrt(np.average(gaps**2, weights=self.weights)))
 
     def _least_squares(

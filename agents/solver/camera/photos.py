@@ -54,8 +54,7 @@ class Photos:
     def __init__(self, puzzle: Puzzle) -> None:
         labels = [str(properties["sheet"]) for properties in puzzle.properties[1:]]
         self.puzzle, self.names = puzzle, list(dict.fromkeys(labels))
-        numbers = {name: number for number, name in enumerate(self.names)}
-        self.photo = np.array([numbers[label] for label in labels])  # of each fragment
+        self.photo = np.array([self.names.index(label) for label in labels])  # of each fragment
         self.counts = np.bincount(self.photo)
         self.areas = shapely.area(puzzle.fragments)
         self.centres = shapely.get_coordinates(shapely.centroid(puzzle.fragments)) @ (1, 1j)
