@@ -40,8 +40,7 @@ def resample(ring: Floats, spacing: float) -> Floats:
 def normals_of(ring: Floats) -> Floats:
     """Unit normals that point outwards, whichever way the ring runs."""
     smooth = smooth_ring(ring, 1.0) @ (1, 1j)
-    around = np.concatenate([smooth[-1:], smooth, smooth[:1]])
-    normals = 1j * (around[2:] - around[:-2])
+    normals = 1j * (np.roll(smooth, -1) - np.roll(smooth, 1))
     normals *= np.sign(np.vdot(normals, smooth).real)  # The sum is four times the signed area.
     return points_of(normals / np.maximum(np.abs(normals), 1e-9))
 

@@ -27,9 +27,8 @@ _MOST_PIECES = 3500  # on a picture, unless their count is given
 _SMALLEST_PIECE = 12  # pixels across, on the picture
 _SCALE_STEP = 0.14
 _ANGLE_STEP = np.pi / 12
-_FIRST_DEVIATIONS = np.array(
-    [18, 10, 10, 0.45]
-)  # of the picture's colour statistics from a piece's
+# Of the picture's colour statistics from a piece's.
+_FIRST_DEVIATIONS = np.array([18, 10, 10, 0.45])
 _WEIGHTS = np.array([6.3, 9, 1.3, 1.4])  # of print, detail, colour and scale, from generated lids
 
 
