@@ -5,6 +5,7 @@ import os
 import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from helpers import ROOT, command, complaint
 from PIL import Image
 from safetensors.numpy import save_file
 
-from shape_assembly_agents.finder import dataset, finding
+from shape_assembly_agents.finder import dataset, finding, inference, training
 from shape_assembly_agents.finder.inference import FEATURES, OnnxUNet
 from shape_assembly_agents.finder.instances import Instance, find_instances
 from shape_assembly_agents.finder.photos.pieces import built_part
@@ -49,8 +50,13 @@ def errors(scan, rings, zoom=1):
     ]
 
 
-@pytest.mark.parametrize("part", ["masks", "edges"])
-def test_onnx_runtime_computes_what_torch_does(part):
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # The newer exporter needs onnxscript.
+@pytest.mark.parametrize(("part", "anew"), [("masks", False), ("edges", False), ("edges", True)])
+def test_onnx_runtime_computes_what_torch_does(part, anew, monkeypatch):
+    if anew:
+        for module in (inference, training):
+            monkeypatch.setattr(module, "graph_file", lambda name: Path(f"{name}.onnx"))
+        training.export_graphs()
     torch.manual_seed(0)
     network = FinderNetwork(FinderConfig())
     features = np.random.default_rng(0).standard_normal((48, 32, FEATURES), np.float32)
