@@ -1,5 +1,6 @@
 """Fragments as pictures, placed as the environment places them."""
 
+import cv2
 import numpy as np
 
 from shape_assembly_env.canvas import Canvas
@@ -14,11 +15,7 @@ def all_pictures(canvas: Canvas) -> Picture:
 
 def erased(remaining: Array, picture: Array, row: int, column: int) -> Array:
     """What is left of (R, R) `remaining` once the picture's centre is placed at (row, column)."""
-    side, left = len(remaining), remaining.copy()
-    down, right = row - side // 2, column - side // 2
-
-    def kept(shift: int) -> slice:
-        return slice(max(0, shift), max(0, side + min(0, shift)))
-
-    left[kept(down), kept(right)] &= ~picture[kept(-down), kept(-right)]
-    return left
+    middle = len(picture) // 2
+    shift = np.array([[1, 0, column - middle], [0, 1, row - middle]], float)
+    placed: Array = cv2.warpAffine(picture, shift, picture.shape, flags=cv2.INTER_NEAREST)
+    return remaining & ~placed
