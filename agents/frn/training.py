@@ -44,6 +44,7 @@ class FrnPaperTraining(NetworkTraining):
     # Pixels of blur in the position labels. Without a corner pointer, the first predictions are far
     # out, and only a wide label draws them nearer.
     first_blur = 2.6
+    mistakes = 0
 
     aggregation: Literal["fram", "mean", "max", "none"] = "fram"
     """How fragments learn of each other."""
@@ -80,12 +81,11 @@ class FrnTraining(FrnPaperTraining):
 
     def learner(self, curriculum: Curriculum, device: torch.device) -> "FrnLearner":
         check_count("mistakes", self.mistakes, 0, self.episodes)
-        if self.preset == "paper":
-            if self.mistakes:
-                warnings.warn("mistakes has no effect with the paper's preset.", stacklevel=1)
-            return PaperLearner(self, curriculum, device, self._network(PAPER_NETWORK, curriculum))
-        network = self._network(self.sizes, curriculum)
-        return FrnLearner(self, curriculum, device, network, self.mistakes)
+        if self.preset != "paper":
+            return super().learner(curriculum, device)
+        if self.mistakes:
+            warnings.warn("mistakes has no effect with the paper's preset.", stacklevel=1)
+        return PaperLearner(self, curriculum, device, self._network(PAPER_NETWORK, curriculum))
 
 
 class _FrnInTraining(Frn):
@@ -94,11 +94,8 @@ class _FrnInTraining(Frn):
     forward = Frn.losses  # type: ignore[assignment]
 
 
-@dataclass(eq=False)
 class FrnLearner(NetworkLearner[FrnPaperTraining, Frn]):
     """Fresh puzzles in every batch, and labels that sharpen as it goes."""
-
-    mistakes: int = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -114,7 +111,7 @@ class FrnLearner(NetworkLearner[FrnPaperTraining, Frn]):
         config = self.config
         examples = [self.curriculum.example(rng) for _ in range(config.episodes)]
         episodes = [demonstrate(*each, by_corners=config.sizes.corners) for each in examples]
-        for index in range(self.mistakes):
+        for index in range(config.mistakes):
             episodes[index] = inject_mistake(self.network, episodes[index], rng)
         lessons = make_batch(episodes, config.jitter, rng).to(self.device)
         blur = config.first_blur + (_LAST_BLUR - config.first_blur) * progress
