@@ -28,28 +28,22 @@ class Fram(nn.Module):
 
     def forward(self, tokens: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
         """(B, N, D) tokens and their (B, N) mask, to related tokens and a (B, D) summary."""
-        related = self.relate(tokens, present)
-        return related, self.summarise(related, present)
-
-    def relate(self, tokens: Tensor, present: Tensor) -> Tensor:
         for layer in self.layers:
             tokens = layer(tokens, present)
-        related: Tensor = self.stack_norm(tokens)
-        return related
+        related = self.stack_norm(tokens)
+        return related, self.pool_norm(self._summarise(related, present))
 
-    def summarise(self, tokens: Tensor, present: Tensor) -> Tensor:
+    def _summarise(self, tokens: Tensor, present: Tensor) -> Tensor:
         mask = present[..., None]
         if self.pool is not None:
             query = torch.ones_like(tokens[:, :1])
-            summary = self.pool(query, tokens, tokens, ~present, need_weights=False)[0][:, 0]
-        elif self.aggregation == "mean":
-            summary = (tokens * mask).sum(1) / mask.sum(1)
-        elif self.aggregation == "max":
-            summary = tokens.masked_fill(~mask, -torch.inf).amax(1)
-        else:
-            summary = torch.zeros_like(tokens[:, 0])
-        normed: Tensor = self.pool_norm(summary)
-        return normed
+            pooled: Tensor = self.pool(query, tokens, tokens, ~present, need_weights=False)[0]
+            return pooled[:, 0]
+        if self.aggregation == "mean":
+            return (tokens * mask).sum(1) / mask.sum(1)
+        if self.aggregation == "max":
+            return tokens.masked_fill(~mask, -torch.inf).amax(1)
+        return torch.zeros_like(tokens[:, 0])
 
     def attention(self, tokens: Tensor, present: Tensor) -> Tensor:
         """(B, layers, heads, N, N) how much each token, a row, attends to each other one."""

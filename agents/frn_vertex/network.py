@@ -85,14 +85,13 @@ class CornerNetwork(nn.Module):
         for end, share in zip(ends, shares, strict=True):
             tokens = tokens.index_add(0, end, share * pairs)
         tokens = tokens.unflatten(0, present.shape)
-        related = self.fram.relate(tokens, present)
+        related, summary = self.fram(tokens, present)
 
         context = _sum_ends(self.context(related).flatten(0, 1), ends)
         second = self.second_score(self.rivalry(torch.cat([pairs, *shares], 1)) + context)
         logits = first.new_full((*is_pair.shape, SIDES), _NO_MOVE)
         logits[states, rows, columns] = first + second
 
-        summary = self.fram.summarise(related, present)
         correction = self.critic(torch.cat([summary, _normalise_facts(obs["facts"])], 1))[:, 0]
         # The loose fragments' area is the most that they can add.
         values = obs["facts"][:, 2] * (1 + correction / 10)
