@@ -1,13 +1,14 @@
 """How the learned agents run their networks."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
 
-from shape_assembly_env import Canvas, Explanation, NotApplicable
-from shape_assembly_env.internal.arrays import Array, Flags, Ints, Observation
+from shape_assembly_env import Assembly, Canvas, Explanation, NotApplicable
+from shape_assembly_env.internal.arrays import Array, Flags, Ints, Observation, Picture
 
 
 @contextmanager
@@ -38,27 +39,29 @@ def check_resolution(agent: str, trained_at: int, resolution: int) -> None:
         )
 
 
-class ArgmaxAgent:
-    """Decodes logits over candidates, each a fragment in one orientation, and over pixels."""
+class ArgmaxAgent(ABC):
+    """Plays the likeliest candidate, a fragment in one orientation, at its likeliest pixel."""
 
     obs_type = "pixels"
     reads = "pixels"
     _canvas: Canvas
+
+    @abstractmethod
+    def _logits(self, remaining: Picture, present: Flags) -> tuple[Tensor, Tensor]:
+        """For a batch of one state: the candidates' logits, and the likeliest one's over pixels."""
+
+    def act(self, obs: Observation, assembly: Assembly) -> Ints:
+        canvas = self._canvas
+        available = obs["available"][None, : len(canvas.puzzle.fragments)] > 0
+        with inference_only():
+            logits = self._logits(obs["remaining"], available.repeat(canvas.orientations, 1))
+        self._selection, self._placement = map(torch.flatten, logits)
+        fragment, orientation = divmod(int(self._selection.argmax()), canvas.orientations)
+        row, column = divmod(int(self._placement.argmax()), canvas.resolution)
+        return canvas.pack(fragment, row, column, orientation)
 
     def explain(self) -> Explanation:
         side = self._canvas.resolution
         selection = self._selection.double().softmax(0).view(-1, self._canvas.orientations).sum(1)
         placement = self._placement.double().softmax(0).view(side, side)
         return Explanation(selection.cpu().numpy(), placement.cpu().numpy())
-
-    def _present(self, obs: Observation) -> Flags:
-        """(1, candidates): whether each one's fragment is still to be placed."""
-        available = obs["available"][None, : len(self._canvas.puzzle.fragments)] > 0
-        return available.repeat(self._canvas.orientations, 1)
-
-    def _argmax_action(self, selection: Tensor, placement: Tensor) -> Ints:
-        """The likeliest action. The logits are kept for `explain`."""
-        self._selection, self._placement = selection.flatten(), placement.flatten()
-        fragment, orientation = divmod(int(selection.argmax()), self._canvas.orientations)
-        row, column = divmod(int(placement.argmax()), self._canvas.resolution)
-        return self._canvas.pack(fragment, row, column, orientation)

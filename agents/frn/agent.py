@@ -1,10 +1,11 @@
 """FRN at play: the paper's Algorithm 1."""
 
 import numpy as np
+from torch import Tensor
 
 from shape_assembly_baselines.fit.pictures import all_pictures
-from shape_assembly_env import Assembly, Canvas, Puzzle
-from shape_assembly_env.internal.arrays import Ints, Observation
+from shape_assembly_env import Canvas, Puzzle
+from shape_assembly_env.internal.arrays import Flags, Picture
 
 from ..inference import ArgmaxAgent, check_resolution, inference_only, tensor_for
 from ..weights.store import WeightsPath, load_weights
@@ -29,15 +30,12 @@ class FrnAgent(ArgmaxAgent):
             pictures = tensor_for(self.network, all_pictures(canvas))
             self._codes = self.network.encode(pictures).codes()
 
-    def act(self, obs: Observation, assembly: Assembly) -> Ints:
+    def _logits(self, remaining: Picture, present: Flags) -> tuple[Tensor, Tensor]:
         network = self.network
-        remaining = tensor_for(network, obs["remaining"])
-        present = tensor_for(network, self._present(obs))
-        with inference_only():
-            relations = network.relate(remaining, self._codes[None], present)
-            selection = network.select(relations)
-            placement = network.locate(relations, selection.argmax(1))
-        return self._argmax_action(selection, placement)
+        mask = tensor_for(network, present)
+        relations = network.relate(tensor_for(network, remaining), self._codes[None], mask)
+        selection = network.select(relations)
+        return selection, network.locate(relations, selection.argmax(1))
 
 
 class FrnPaperAgent(FrnAgent):

@@ -12,12 +12,12 @@ from torch import Tensor, nn
 
 from shape_assembly_baselines.fit.maps import Footprint, Surface
 from shape_assembly_baselines.fit.pictures import all_pictures
-from shape_assembly_env import Assembly, Canvas, Puzzle
-from shape_assembly_env.internal.arrays import Array, Flags, Ints, Observation, Picture
+from shape_assembly_env import Canvas, Puzzle
+from shape_assembly_env.internal.arrays import Array, Flags, Picture
 
 from ..frn.fram import perceptron
 from ..frn.network import Frn, FrnConfig, FrnRelations
-from ..inference import ArgmaxAgent, check_resolution, inference_only, tensor_for
+from ..inference import ArgmaxAgent, check_resolution, tensor_for
 from ..weights.store import WeightsPath, load_weights
 
 SMALL_FRN = FrnConfig(
@@ -123,8 +123,6 @@ class PpoAgent(ArgmaxAgent):
         check_resolution("ppo", self.network.config.resolution, canvas.resolution)
         self._canvas, self._pictures = canvas, all_pictures(canvas)[None]
 
-    def act(self, obs: Observation, assembly: Assembly) -> Ints:
-        with inference_only():
-            outputs = self.network.outputs_for(obs["remaining"], self._pictures, self._present(obs))
-            placement = self.network.placement(outputs, outputs.selection.argmax(1))
-        return self._argmax_action(outputs.selection, placement)
+    def _logits(self, remaining: Picture, present: Flags) -> tuple[Tensor, Tensor]:
+        outputs = self.network.outputs_for(remaining, self._pictures, present)
+        return outputs.selection, self.network.placement(outputs, outputs.selection.argmax(1))
