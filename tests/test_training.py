@@ -195,7 +195,7 @@ def test_a_checkout_without_git_still_names_its_release(monkeypatch):
     Path(".git").mkdir()
     monkeypatch.setattr(machine, "__file__", str(Path("agents/training/machine.py").resolve()))
     monkeypatch.setenv("PATH", "")
-    assert machine.source_commit().startswith("unknown, in release 0.")
+    assert machine.source_commit().startswith("release 0.")
 
 
 def test_saved_weights_get_the_permissions_of_any_other_file(request):

@@ -39,7 +39,7 @@ def train(config: Training, arguments: dict[str, Any] | None = None, command: st
     checkpoint first, and then raise `KeyboardInterrupt` and `SystemExit`.
     """
     out = config.out or Path("runs", config.name)
-    if machine.world_size() > 1 and not config.distributes:
+    if torch.distributed.is_torchelastic_launched() and not config.distributes:
         raise ValueError(f"{config.name} trains in one process. Start it without torchrun.")
     device = machine.choose_device(config.device)
     curriculum = Curriculum(arguments or {}, config.default_scenarios)

@@ -1,6 +1,7 @@
 """What a run finds on its machine: the device, the precision, the other processes, the commit."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,14 +47,10 @@ def training_threads(threads: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def world_size() -> int:
-    return int(os.environ.get("WORLD_SIZE", 1))
-
-
 @contextmanager
 def process_rank(device: torch.device) -> Iterator[int]:
     """Join the processes that `torchrun` started, if it did."""
-    if world_size() == 1:
+    if not distributed.is_torchelastic_launched():
         yield 0
         return
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
@@ -73,13 +70,10 @@ def broadcast(value: float, device: torch.device) -> float:
 
 
 def source_commit() -> str:
-    """The commit, in a checkout; the release, in an installed package."""
+    """The commit, in a checkout; the release, in an installed package or without git."""
     root = Path(__file__).resolve().parents[2]  # The package may be imported through a link.
-    if not (root / ".git").exists():
-        return f"release {version('shape-assembly')}"
+    release = f"release {version('shape-assembly')}"
+    if not ((root / ".git").exists() and shutil.which("git")):
+        return release
     describe = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=12"]
-    try:
-        commit = subprocess.run(describe, capture_output=True, text=True).stdout.strip()
-    except OSError:  # git is not installed.
-        commit = ""
-    return commit or f"unknown, in release {version('shape-assembly')}"
+    return subprocess.run(describe, capture_output=True, text=True).stdout.strip() or release
