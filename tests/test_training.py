@@ -178,6 +178,20 @@ def test_a_signal_saves_whole_updates(
     torch.testing.assert_close(tensors_in("parts"), whole_run, atol=0, rtol=0)
 
 
+def test_a_validation_that_is_cut_short_is_made_on_resuming(whole_run, monkeypatch):
+    def pressed_twice(learner):
+        signal.raise_signal(signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="130"):
+        patch.setattr(VganLearner, "agent", pressed_twice)
+        command(f"{VGAN} --out parts")
+    assert not Path("parts/weights.safetensors").exists()
+    monkeypatch.delattr(VganLearner, "update")  # No update was lost.
+    command(f"{VGAN} --out parts --resume")
+    torch.testing.assert_close(tensors_in("parts"), whole_run, atol=0, rtol=0)
+
+
 def test_the_advice_for_a_folder_never_goes_in_a_circle():
     assert "Leave out --resume" in complaint(f"{VGAN} --resume")
     command(VGAN)

@@ -8,8 +8,7 @@ import hashlib
 import json
 import signal
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from types import FrameType
@@ -18,7 +17,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from shape_assembly_env.internal.compiling import plain_interrupts
 from shape_assembly_env.internal.launch import on_signals, raise_interrupt
 
 from ..weights.store import load_tensors, restore, save_tensors
@@ -87,7 +85,6 @@ class StopRequest:
 
     def __init__(self) -> None:
         self.signal: int | None = None
-        self._at_once = False
 
     def listening(self) -> AbstractContextManager[None]:
         """Take over both signals."""
@@ -96,20 +93,8 @@ class StopRequest:
         left_alone = signal.SIG_IGN, None
         return on_signals((n for n in both if signal.getsignal(n) not in left_alone), self._receive)
 
-    @contextmanager
-    def interruptible(self) -> Iterator[None]:
-        """For work that changes nothing in the run: a signal leaves the block early."""
-        try:
-            self._at_once = True
-            with plain_interrupts():
-                yield
-        except KeyboardInterrupt:
-            self.signal = self.signal or signal.SIGINT
-        finally:
-            self._at_once = False
-
     def _receive(self, number: int, frame: FrameType | None) -> None:
         repeated = self.signal is not None
         self.signal = number
-        if repeated or self._at_once:
+        if repeated:
             raise_interrupt(frame)

@@ -162,12 +162,9 @@ class _Run:
                 progress = self.progress()
                 for name, value in metrics.items():
                     curves.add_scalar(name, value, state.updates)
-                validates = self._validations_due(progress) > state.validations or progress >= 1
-                if validates:
+                if self._validations_due(progress) > state.validations or progress >= 1:
                     self._validate(progress, curves, bar)
-                # After a validation too, so that weights never lie there without a checkpoint.
-                overdue = state.seconds - saved_at > 60 * config.checkpoint_minutes
-                if (validates or overdue) and progress < 1:
+                elif state.seconds - saved_at > 60 * config.checkpoint_minutes:
                     saved_at = state.seconds
                     self._save_checkpoint()
                     curves.flush()
@@ -185,14 +182,12 @@ class _Run:
         return int(min(1.0, progress) * self.config.validations)
 
     def _validate(self, progress: float, curves: SummaryWriter, bar: Progress) -> None:
-        """Score the network. If a stop cuts that short, it stays due for the resumed run."""
-        state, scores = self.state, None
+        """Save first, so that a validation which is cut short stays due for the resumed run."""
+        state = self.state
         state.validations = self._validations_due(progress) - 1
+        self._save_checkpoint()
         if self.stop.signal is None:
-            with self.stop.interruptible():
-                scores = self._validation_scores()
-        if scores is not None:
-            mean = self._keep_if_best(scores)
+            mean = self._keep_if_best(self._validation_scores())
             state.validations += 1
             curves.add_scalar(f"validation_{self._measure.lower()}", mean, state.updates)
             elapsed = f"{state.seconds / 60:.1f} min, {state.updates:,} updates"
