@@ -8,13 +8,12 @@ from dataclasses import asdict, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-import safetensors
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from shape_assembly_env.internal import wording
-from shape_assembly_env.internal.storage import atomic_write, errors_at
+from shape_assembly_env.internal.storage import errors_at, write_file
 
 from .reading import FORMAT, RECORD_KEY, checksum, read_weights, shipped
 
@@ -25,15 +24,7 @@ Network = TypeVar("Network", bound=nn.Module)
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], record: Mapping[str, Any]) -> None:
     plain = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     text = json.dumps(without_folders({**record, "format": FORMAT, "sha256": checksum(plain)}))
-    with atomic_write(path) as temporary:
-        temporary.touch()
-        usual_mode = temporary.stat().st_mode
-        try:
-            # As bytes first, it takes thrice the memory.
-            save_file(plain, temporary, {RECORD_KEY: text})
-        except safetensors.SafetensorError as error:
-            raise OSError(str(error)) from None
-        temporary.chmod(usual_mode)  # safetensors leaves it to its owner alone.
+    write_file(path, save(plain, {RECORD_KEY: text}))
 
 
 def load_tensors(path: Path, *agents: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
