@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from shape_assembly_env import Assembly, Canvas, Explanation, Pose, Puzzle
+from shape_assembly_env import Assembly, Canvas, Pose, Puzzle
 from shape_assembly_env.internal.arrays import Array, Observation
 
 from ..inference import inference_only, tensors_for
@@ -39,26 +39,12 @@ class FrnVertexAgent:
         self._synchronise(assembly)
         with inference_only():
             batch = tensors_for(self.network, pad_batch([self._board.observation()]))
-            self._logits = self.network.logits(batch).cpu().numpy()[0]
-        likeliest = np.unravel_index(self._logits.argmax(), self._logits.shape)
+            logits = self.network.logits(batch).cpu().numpy()[0]
+        likeliest = np.unravel_index(logits.argmax(), logits.shape)
         fragment, pose = self._board.pose(CornerMove(*map(int, likeliest)))
         action = self._canvas.action(fragment, pose)
         self._last = fragment, pose, action
         return action
-
-    def explain(self) -> Explanation:
-        board, canvas = self._board, self._canvas
-        assert self._last is not None
-        count, side = len(board.puzzle.fragments), canvas.resolution
-        probabilities = np.exp(self._logits.astype(float) - self._logits.max())
-        owners = board.loose.owners % count
-        selection = np.bincount(owners, probabilities.sum((1, 2)), count)
-        placement = np.zeros((side, side))
-        for corner, *rest in np.argwhere(probabilities * (owners == self._last[0])[:, None, None]):
-            pixel = canvas.exact_pixel(*board.pose(CornerMove(corner, *rest)))
-            row, column = np.rint(pixel).clip(0, side - 1).astype(int)
-            placement[row, column] += probabilities[corner, *rest]
-        return Explanation(selection / selection.sum(), placement / placement.sum())
 
     def _is_same(self, played: Pose, intended: Pose) -> bool:
         """Whether they are equal, apart from a continuous action's rounding to float32."""
