@@ -70,7 +70,7 @@ def test_pixel_agents_play_without_any_polygon(name):
     assert info["iou"] > 0.7
 
 
-@pytest.mark.parametrize("name", ["frn", "frn-fit(beam=1)", "ppo"])
+@pytest.mark.parametrize("name", ["frn", "ppo"])
 def test_an_explanation_is_two_distributions_that_favour_the_action(name):
     env, agent = make().unwrapped, make_agent(name)
     obs, _ = env.reset(seed=1)

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from shape_assembly_baselines.fit.beam import BeamAgent, BeamState
 from shape_assembly_baselines.fit.maps import Places
-from shape_assembly_env import Canvas, Explanation, Puzzle
+from shape_assembly_env import Canvas, Puzzle
 from shape_assembly_env.internal.arrays import Ints
 
 from ..frn.fram import Fram, perceptron
@@ -99,15 +99,3 @@ class FitAgent(BeamAgent):
             pixels = moved_pixels(candidates, move, self._canvas.resolution)
             proposals.append(Places(candidates.footprints[best], pixels[best], scores[best]))
         return proposals
-
-    def explain(self) -> Explanation:
-        """The network's own view of the last position, before any search."""
-        places, side = self.propose([self._position])[0], self._canvas.resolution
-        probabilities = np.exp(places.scores - places.scores[0])
-        fragments = np.array([self._footprints[index].fragment for index in places.footprints])
-        selection = np.bincount(fragments, probabilities, len(self._canvas.puzzle.fragments))
-        placement = np.zeros((side, side))
-        placement[self._move.row, self._move.column] = 1e-12
-        own = fragments == self._footprints[self._move.footprint].fragment
-        np.add.at(placement, tuple(places.pixels[own].T), probabilities[own])
-        return Explanation(selection / selection.sum(), placement / placement.sum())

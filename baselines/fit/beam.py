@@ -61,14 +61,14 @@ class BeamAgent(ABC):
         self._expected: BeamState | None = None
 
     def act(self, obs: Observation, assembly: Assembly) -> Ints:
-        self._position = position = BeamState(obs["remaining"][0], obs["available"] > 0)
+        position = BeamState(obs["remaining"][0], obs["available"] > 0)
         as_planned = self._expected and all(map(np.array_equal, position, self._expected))
         if self._beam == 1:
             places = self.propose([position])[0]
             self._plan = [PixelMove(places.footprints[0], *places.pixels[0])]
         elif not as_planned:
             self._plan = self.plan(position)
-        self._move = move = self._plan.pop(0)
+        move = self._plan.pop(0)
         self._expected = position.after(self._footprints[move.footprint], move.row, move.column)
         return self.action(move)
 
