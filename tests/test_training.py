@@ -24,7 +24,7 @@ from shape_assembly_agents.vgan.training import VganLearner
 from shape_assembly_agents.weights.reading import shipped
 from shape_assembly_agents.weights.store import load_tensors, save_tensors
 from shape_assembly_env import evaluate, make_agent
-from shape_assembly_env.evaluation import match
+from shape_assembly_env.evaluation import trial
 from shape_assembly_env.evaluation.registry import AGENTS, TRAINERS
 from shape_assembly_env.internal.storage import locked
 
@@ -68,7 +68,7 @@ generated_pictures = cache(colour_training.generated_pictures)
 @pytest.fixture(autouse=True)
 def _without_needless_work(monkeypatch):
     """These tests read no score but the IoU, and the colour network's pictures never change."""
-    monkeypatch.setattr(match, "with_true_scores", lambda result, solution: result)
+    monkeypatch.setattr(trial, "with_true_scores", lambda result, solution: result)
     monkeypatch.setattr(colour_training, "generated_pictures", generated_pictures)
 
 
