@@ -178,12 +178,18 @@ def test_a_withdrawn_correction_is_undone(jigsaw, no_whole_search):
     assert dict(revising.revise(parted, withdrawn=[pair]).seams).keys() == dict(answer.seams).keys()
 
 
-@pytest.mark.parametrize("cell", [(0, 0), (2, 2)], ids=["corner", "inner piece"])
-def test_a_correction_that_would_tear_the_answer_apart_is_refused(jigsaw, cell):
+@pytest.mark.parametrize(
+    ("cell", "other"), [((0, 0), (5, 4)), ((0, 0), (7, 7)), ((2, 2), (5, 4))], ids=str
+)
+@pytest.mark.parametrize("confidence", [0.85, 0.99])
+def test_a_correction_that_would_tear_the_answer_apart_is_refused(jigsaw, cell, other, confidence):
     cells = jigsaw[0].grids[0].cells
-    pair = tuple(sorted([cells[cell[0]][cell[1]], cells[5][4]]))
+    pair = tuple(sorted(cells[row][column] for row, column in (cell, other)))
+    seams = (
+        Seam(ends, confidence if {*ends} & {*pair} else sure) for ends, sure in jigsaw[0].seams
+    )
     with pytest.raises(Contradiction, match="fit") as refusal:
-        revising.revise(jigsaw[0], together=[pair], evaluations=2000)
+        revising.revise(replace(jigsaw[0], seams=tuple(seams)), together=[pair], evaluations=2000)
     assert refusal.value.pairs == (pair,)
 
 

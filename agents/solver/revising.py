@@ -74,7 +74,7 @@ def _same_way_up(new: Answer, old: Answer) -> Answer:
 
 
 def _check(old: Answer, new: Answer, constraints: Constraints, disputed: set[int]) -> None:
-    """A search can force almost any seam. A false one shows in the sure seams that it costs."""
+    """A search can force almost any seam. A false one shows in the likely seams that it costs."""
     before, after = dict(old.seams), dict(new.seams)
     if unmet := constraints.unmet(after):
         reason = "they do not fit together, or another correction needs the same side"
@@ -82,7 +82,8 @@ def _check(old: Answer, new: Answer, constraints: Constraints, disputed: set[int
     for pair in constraints.together - before.keys():
         lost = [p for p in before.keys() - after if {*p} & {*pair} and not {*p} & disputed]
         gained = sum(after[p] for p in after.keys() - before - {pair} if {*p} & {*pair})
-        if sum(before[p] >= SURE_CONFIDENCE for p in lost) > 2 * gained:
+        all_wrong = np.prod([1 - min(before[p], SURE_CONFIDENCE) for p in lost])  # a probability
+        if all_wrong <= (1 - SURE_CONFIDENCE) ** max(1, 2 * gained):
             reason = "they fit far better where they are. If one does not, mark that as wrong first"
             raise Contradiction([pair], reason)
 
