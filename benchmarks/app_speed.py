@@ -25,9 +25,8 @@ from serving import App, as_jpeg  # noqa: E402
 
 COUNT, IN_A_PHOTO, STEPS = 1000, 100, 10
 # Until the screen has been drawn.
-TIMED_STEP = """const done = arguments[0], began = performance.now();
-document.querySelector("#next").click();
-requestAnimationFrame(() => setTimeout(() => done(performance.now() - began)));"""
+STEP = """document.querySelector("#next").click();
+requestAnimationFrame(() => setTimeout(arguments[0]));"""
 
 
 def generated_photos():
@@ -41,13 +40,18 @@ def generated_photos():
 
 def measure(app, browser, key):
     rows, server = [], psutil.Process(app.process.pid)
+    driver = psutil.Process(browser.driver.service.process.pid)
+
+    def clocks():
+        in_browser = sum(sum(each.cpu_times()[:4]) for each in driver.children(recursive=True))
+        return np.array([time.perf_counter(), sum(server.cpu_times()[:2]), in_browser])
 
     @contextmanager
-    def timed(action):
-        before = np.array([time.perf_counter(), sum(server.cpu_times()[:2])])
+    def timed(action, times=1):
+        time.sleep(1)  # So that the page is at rest, and takes the next tap for a new one.
+        before = clocks()
         yield
-        spent = np.array([time.perf_counter(), sum(server.cpu_times()[:2])]) - before
-        rows.append((action, *(f"{seconds:.2f}" for seconds in spent)))
+        rows.append((action, *(f"{seconds / times:.2f}" for seconds in clocks() - before)))
 
     with timed("The whole search, and its guide"):
         app.ask("POST", f"{key}/solve")
@@ -55,8 +59,9 @@ def measure(app, browser, key):
     browser.open(f"{app.link}{key}/guide", PHONE)
     browser.wait_for("#next", "Start")
     print(browser.text("#card"))
-    steps = [browser.driver.execute_async_script(TIMED_STEP) for _ in range(STEPS)]
-    rows.append(("A step", f"{np.median(steps) / 1000:.2f}", ""))
+    with timed("A step", STEPS):
+        for _ in range(STEPS):
+            browser.driver.execute_async_script(STEP)
     for verdict, name in (("together", "agrees"), ("apart", "moves pieces")):
         browser.click("#no-fit")
         browser.run("document.body.id = 'before'")
@@ -79,4 +84,5 @@ if __name__ == "__main__":
         for photo in given or generated_photos():
             app.ask("POST", f"{key}/photo", photo)
         rows = measure(app, Browser(driver), key)
-    record("app_speed", ("Action", "Seconds", "CPU seconds of the server"), rows)
+    heading = ("Action", "Seconds", "CPU seconds of the server", "CPU seconds of the browser")
+    record("app_speed", heading, rows)

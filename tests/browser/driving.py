@@ -124,7 +124,7 @@ class Browser:
         """Until such an element is in view, with these words in it."""
         script = """return [...document.querySelectorAll(arguments[0])]
             .some(e => e.checkVisibility() && e.textContent.includes(arguments[1]))"""
-        WebDriverWait(self.driver, 180, 0.3, [JavascriptException]).until(
+        WebDriverWait(self.driver, 180, 0.1, [JavascriptException]).until(
             lambda _: self.run(script, selector, words), f"No {selector} says {words!r}."
         )
 

@@ -1,9 +1,12 @@
 """The whole way through the app, on a phone: photos, solving, building, correcting, a restart."""
 
+import io
+from functools import cache
 from pathlib import Path
 
-import pytest
+import shapely
 from driving import PHONE
+from PIL import Image, ImageOps
 from selenium.webdriver import Keys
 from serving import App, blank_jpeg, jigsaw_pictures
 
@@ -18,9 +21,9 @@ CATCH_DOWNLOAD = """URL.createObjectURL = (blob) => {
 HTMLAnchorElement.prototype.click = () => {};"""
 
 
-@pytest.fixture(scope="module")
-def photo():
-    return jigsaw_pictures(12, 640)[0]
+@cache
+def photo_and_box():
+    return jigsaw_pictures(12, 640)
 
 
 def laid(browser):
@@ -53,20 +56,53 @@ def add_and_check_photos(browser, photo):
     browser.wait_for("#solve", "12 pieces")
 
 
-def test_from_photos_to_a_finished_jigsaw(browser, photo):
+def name_a_false_join(browser):
+    """Of two corners that are not side by side."""
+    before = browser.text("#card")
+    pieces = browser.run("return JSON.parse(document.querySelector('#guide').textContent).pieces")
+    first, second, *_ = (each["number"] for each in pieces if len(each["seams"]) == 2)
+    browser.click("#solve-again")
+    browser.one("[name=first]").send_keys(first, Keys.TAB, second, Keys.ENTER)
+    browser.wait_for("#refused", f"Pieces {first} and {second}: they ")
+    browser.click("#refused button")
+    assert not browser.text("#alerts") and browser.text("#solve-again") == "Marks"
+    assert browser.text("#card") == before
+
+
+def place_one_piece(browser, app, key):
+    photo, box = Image.open(io.BytesIO(photo_and_box()[0])), photo_and_box()[1]
+    ((_, _, verdicts),) = app.ask("GET", f"{key}/pages")
+    left, bottom, right, top = shapely.geometry.shape(verdicts[0][2]).buffer(6).bounds
+    piece = photo.crop((left, photo.height - top, right, photo.height - bottom))
+    ImageOps.expand(piece, 40, photo.getpixel((0, 0))).save("piece.png")
+    Path("box.jpg").write_bytes(box)
+    browser.send("#add-box", "box.jpg")
+    browser.wait_for("#to-piece")
+    browser.click("#to-piece")
+    browser.wait_for("#count")
+    browser.one("#count").send_keys("12")
+    browser.send("#take-piece", "piece.png")
+    browser.wait_for("#verdict", "yellow outline")
+    assert browser.boxes("#places .place")
+    browser.click("#piece .back")
+
+
+def test_from_photos_to_a_finished_jigsaw(browser):
     with App("puzzles", *PHONE_FLAGS) as app:
         browser.open(app.link, PHONE)
         browser.wait_for("#name")
-        add_and_check_photos(browser, photo)
+        add_and_check_photos(browser, photo_and_box()[0])
         browser.click("#solve")
         browser.wait_for("#to-guide")
         browser.click("#to-guide")
         browser.wait_for("#next", "Start")
         browser.click("#turn")
+        browser.double_tap("#next")
         browser.click("#next")
-        browser.press(*[Keys.ENTER] * 3)
+        browser.press(*[Keys.ENTER] * 2)
         before, step = laid(browser), browser.text("#card")
         assert len(before) == 3
+        name_a_false_join(browser)
 
         # The piece does fit, so a new answer has no place for one of the two until that is undone.
         browser.click("#no-fit")
@@ -95,6 +131,8 @@ def test_from_photos_to_a_finished_jigsaw(browser, photo):
         assert browser.text("#card") == step
 
         browser.click("#to-photos")
+        browser.wait_for("#save-guide")
+        place_one_piece(browser, app, key)
         browser.wait_for("#save-guide")
         browser.run(CATCH_DOWNLOAD)
         browser.click("#save-guide")

@@ -19,6 +19,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 
 from shape_assembly_env import Answer, Pose, Puzzle, Seam, neighbours
+from shape_assembly_env.drawing.painting import as_data_url
 from shape_assembly_env.numbering import Corrections
 from shape_assembly_env.pictures import Scan, Sheet, guide_html
 
@@ -26,7 +27,7 @@ SIDE, PER_SHEET = 5, 9
 CHOSEN = "#result .chosen text"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def jigsaw():
     """The right answer, with three doubtful seams, and its scan of three sheets."""
     solution = solution_of(cuts="jigsaw", num_fragments=SIDE**2)
@@ -56,17 +57,23 @@ def jigsaw():
     ), scan
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def jigsaw_page(jigsaw):
     return guide_html(*jigsaw, command="again")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def thousand_page():
     """Tiles in 40 columns, numbered from 0. The last has no place."""
     tiles = [shapely.box(i % 40, i // 40, i % 40 + 1, i // 40 + 1) for i in range(1000)]
     puzzle = Puzzle(None, tiles, properties=[{}, *({"id": index} for index in range(1000))])
     return guide_html(Answer(puzzle, [Pose(0, 0)] * 999 + [None]))
+
+
+def with_tiny_pictures(page):
+    """They take the same room on paper, and print far faster."""
+    tiny = as_data_url(Image.radial_gradient("L").resize((8, 8)).convert("RGB"), 80)
+    return re.sub(r'data:image/jpeg[^"]+', tiny, page)
 
 
 def show(browser, page, size=DESKTOP):
@@ -396,7 +403,7 @@ def test_among_a_thousand_pieces_find_zooms(browser, thousand_page):
 
 
 def test_a_thousand_numbers_are_printed_large_enough_to_read(browser, thousand_page):
-    show(browser, thousand_page)
+    show(browser, with_tiny_pictures(thousand_page))
     parts = [page for page in browser.printed() if "Where each piece goes: row" in page.words]
     assert len(parts) > 1 and all(page.pictures for page in parts)
     browser.run("document.documentElement.className = ''")
@@ -424,7 +431,7 @@ def test_the_printed_guide_has_turns_and_doubts_and_is_the_same_after_a_zoom(bro
 
 
 def test_no_printed_heading_is_stranded_wherever_a_page_ends(browser, jigsaw_page):
-    show(browser, jigsaw_page)
+    show(browser, with_tiny_pictures(jigsaw_page))
     for space in range(0, 81, 8):
         browser.run(f"document.querySelector('#paper h1').style.marginBottom = '{space}mm'")
         for words, pictures, _ in browser.printed():

@@ -8,11 +8,21 @@ from shape_assembly_env import evaluate, write_report
 LONG_NAME = "my_package.agents.pointer:Network(beam=8,weights=runs/2/last.safetensors)"
 
 
-@pytest.fixture(scope="module", params=[{"episodes": 2}, {"episodes": 2, "task": "worn-bsp-v2"}])
-def report(request, tmp_path_factory):
-    agents = {"oracle": "oracle", "random": "random", LONG_NAME: "greedy"}
-    write_report(evaluate(agents, **request.param), out := tmp_path_factory.mktemp("report"))
-    return out / "report.html"
+@pytest.fixture(scope="session")
+def reports(tmp_path_factory):
+    """Written once for both browsers."""
+    agents, folder = (
+        {"oracle": "oracle", "random": "random", LONG_NAME: "greedy"},
+        tmp_path_factory.mktemp("reports"),
+    )
+    write_report(evaluate(agents, episodes=2), folder / "plain")
+    write_report(evaluate(agents, episodes=2, task="worn-bsp-v2"), folder / "task")
+    return folder
+
+
+@pytest.fixture(params=["plain", "task"])
+def report(request, reports):
+    return reports / request.param / "report.html"
 
 
 def test_the_best_rival_is_marked_and_each_column_is_defined(browser, report):
