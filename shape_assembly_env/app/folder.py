@@ -49,7 +49,7 @@ def as_json(value: object) -> bytes:
     def plain(item: Any) -> object:
         if isinstance(item, Path):
             return item.name  # So that the folder can be moved.
-        return item.__geo_interface__ if isinstance(item, shapely.Geometry) else item.tolist()
+        return item.__geo_interface__ if isinstance(item, shapely.Polygon) else item.tolist()
 
     return msgspec.json.encode(value, enc_hook=plain)
 

@@ -56,7 +56,7 @@ class Workspace(Folder):
         if anew or not self._guide:
             self._guide, self.scan = "", combine(self.pages(), choices=self.record.shapes)
             puzzle, progress = self.scan.puzzle(), partial(setattr, self, "_joined")
-            found = anew and pkgutil.resolve_name(SOLVER)(puzzle, progress=progress, **options)
+            found: Any = anew and pkgutil.resolve_name(SOLVER)(puzzle, progress=progress, **options)
             anew &= not (self.stop.is_set() and self.is_solved())  # A finished answer is kept.
             self.answer: Answer = found if anew else self.load_answer(puzzle)
             self._sheets = sheet_figures(self.answer, self.scan)
@@ -73,7 +73,7 @@ class Workspace(Folder):
     def _revised(self, withdrawn: Collection[str], options: dict[str, Any]) -> Answer:
         """Of marks that cannot all hold, the latest is refused."""
         indices = {fingerprint(outline): i for i, outline in enumerate(self.scan.outlines)}
-        marks = dict.fromkeys(withdrawn, "withdrawn") | self.record.marks
+        marks: dict[str, Any] = dict.fromkeys(withdrawn, "withdrawn") | self.record.marks
         pieces = {key: {indices.get(name) for name in key.split("+")} for key in marks}
         known = [key for key in marks if None not in pieces[key]]  # Others' photos are gone.
         given = {kind: [pieces[k] for k in known if marks[k] == kind] for kind in marks.values()}
