@@ -58,6 +58,7 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path, self.box = path, path / "box.jpg"
         self._writing, self._adding = Lock(), Lock()
+        self._encoded_puzzle: Puzzle | None = None
         self._pages_of = cache(lambda photo: self._load(f"{photo}.json", list[Findings]))
         with located(path):
             check_format(self._load("puzzle.json", dict)["format"], FORMAT, "puzzle folder")
@@ -109,10 +110,12 @@ class Folder:
             path.unlink()
 
     def save_answer(self, answer: Answer, solved_from: str) -> None:
-        pairs = zip(answer.puzzle.fragments, answer.puzzle.faces or (), strict=True)
-        pieces = [(shape, cv2.imencode(".jpg", f.image)[1].data, f.transform) for shape, f in pairs]
+        if (puzzle := answer.puzzle) is not self._encoded_puzzle:  # Most corrections keep it.
+            pairs = zip(puzzle.fragments, puzzle.faces or (), strict=True)
+            rows = [(s, cv2.imencode(".jpg", f.image)[1].data, f.transform) for s, f in pairs]
+            self._encoded_puzzle, self._pieces = puzzle, msgspec.Raw(as_json(rows))
         stored = {field.name: getattr(answer, field.name) for field in fields(answer)[1:]}
-        write_file(self.path / "answer.json", as_json([pieces, stored]))
+        write_file(self.path / "answer.json", as_json([self._pieces, stored]))
         self.change(solved_from=solved_from, revision=self.record.revision + 1)
 
     def load_answer(self, puzzle: Puzzle) -> Answer:

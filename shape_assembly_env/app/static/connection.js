@@ -1,7 +1,7 @@
 // One puzzle on the server. Changes show at once, and are sent in order until it has them.
 
 // In milliseconds: between two looks at the status, at rest and while the server works.
-const PAUSE = 1000, BUSY_PAUSE = 250;
+const PAUSE = 1000, BUSY_PAUSE = 150;
 const UNREACHABLE = "The computer does not answer. Is the app still running there?";
 
 /** The response, or an Error with a message for the person. */
