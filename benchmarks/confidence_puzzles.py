@@ -37,6 +37,11 @@ def lightly_worn(rng):
     return solution if wear else augmented(solution, rng)
 
 
+def worn_prints(rng):
+    cuts, chips = str(rng.choice(["voronoi", "voronoi", "fracture"])), rng.uniform(0.03, 0.055)
+    return generated(rng, cuts=cuts, num_fragments=(12, 32), chips=chips, picture="generated")
+
+
 def worn_polygons(rng):
     cuts = str(rng.choice(["bsp", "bsp", "crossing"]))
     noise = rng.uniform(-0.002, 0.014 if cuts == "bsp" else 0.024)
@@ -118,4 +123,4 @@ def rounded(rng):
 KINDS = (
     [worn_fragments] * 3 + [lightly_worn, worn_polygons, mixed, parts] * 2 + [parts, worn_polygons]
 )
-KINDS += [jigsaws, repeating_dies, tiles] * 2 + [repeating_dies, rounded, rounded]
+KINDS += [jigsaws, repeating_dies, tiles] * 2 + [repeating_dies, rounded, rounded, worn_prints]

@@ -132,7 +132,7 @@ def cross_validated(source, puzzles):
     return judged
 
 
-def fit(folder: Path, /, puzzles: int = 440) -> None:
+def fit(folder: Path, /, puzzles: int = 456) -> None:
     torch.set_num_threads(1)
     folder.mkdir(parents=True, exist_ok=True)
     samples, tensors = defaultdict(list), {}

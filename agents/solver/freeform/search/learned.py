@@ -23,7 +23,7 @@ from ..matching.problem import Problem
 from ..matching.ranking import as_joins, widened
 from .state import SearchState
 
-MOST_FRAGMENTS = 100  # It learned on up to 64.
+MOST_FRAGMENTS = 100  # It learned on up to 80.
 _LEAST_LOGIT = -2.0  # A less likely join is not made.
 _SURE_LOGIT = 2.0  # One pass makes several joins if they reach this,
 _JOINS_AT_ONCE = 4  # or are nearly as likely as its best,

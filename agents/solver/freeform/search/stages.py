@@ -15,7 +15,7 @@ from ..geometry.noise import ANY_CUTS, COARSE, UNWORN, Noise
 from ..matching.candidates import as_proposals
 from ..matching.colour import with_colour
 from ..matching.problem import FEW_PROPOSALS, Problem, hill_climb
-from .confidence import are_twinned, confidences, is_complete, pruned, right_seams
+from .confidence import are_knobbed, are_twinned, confidences, is_complete, pruned, right_seams
 from .learned import MOST_FRAGMENTS, LearnedSearch
 from .repair import improvements, least_gain
 from .starts import grown, other_starts
@@ -46,11 +46,8 @@ def first_assembly(problem: Problem, report: Reporter, report_half_grown: Report
 
 def refine(state: SearchState, report: Reporter) -> SearchState:
     """The better of it and the join network's assembly, repaired, with what is left taken in."""
-    puzzle, has_target = state.problem.scaling.puzzle, state.outlines.target >= 0
-    # The network adds nothing to exact fits, and has not learned to tell twins apart.
-    is_beyond = state.noise.tolerance <= UNWORN or len(puzzle.fragments) > MOST_FRAGMENTS
-    is_sure = state.count == 1 and right_seams(state) > SURE_CONFIDENCE * len(state.seams)
-    if is_beyond or is_sure or is_complete(state) or has_ambiguous_shapes(puzzle):
+    has_target = state.outlines.target >= 0
+    if not _wants_network(state):
         return _take_in_the_rest(_polished(state, report), report)
     learned = LearnedSearch(state.problem).improvements()
     report(first := next(learned))
@@ -65,6 +62,17 @@ def refine(state: SearchState, report: Reporter) -> SearchState:
     if has_target or not is_vague:
         best = _likelier(best, _polished(best, report))
     return _take_in_the_rest(best, report)
+
+
+def _wants_network(state: SearchState) -> bool:
+    """It adds nothing to exact fits, cannot tell twins apart, and loses to repair among knobs."""
+    puzzle = state.problem.scaling.puzzle
+    if state.noise.tolerance <= UNWORN or len(puzzle.fragments) > MOST_FRAGMENTS:
+        return False
+    if are_knobbed(state).mean() > 0.5 or has_ambiguous_shapes(puzzle):
+        return False
+    is_sure = state.count == 1 and right_seams(state) > SURE_CONFIDENCE * len(state.seams)
+    return not (is_sure or is_complete(state))
 
 
 def _likelier(old: SearchState, new: SearchState) -> SearchState:
