@@ -242,12 +242,8 @@ def test_ones_own_weights_are_used(capsys):
     assert "for the agent matcher, not finder" in complaint("show photo --finder matcher")
 
 
-def test_the_shipped_weights_are_small_and_come_from_clean_commits():
-    record = read_weights(shipped("finder"), "numpy")[1]
-    manual = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
-    for run in filter(None, (record, record["started_from"])):
-        assert f"`{run['command'].removeprefix('shape-assembly ')}`" in manual
-        assert len(run["commit"]) == 12
+def test_the_shipped_weights_are_small_and_began_at_a_clean_commit():
+    assert len(read_weights(shipped("finder"), "numpy")[1]["started_from"]["commit"]) == 12
     assert shipped("finder").stat().st_size < 2e6
 
 

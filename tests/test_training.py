@@ -271,13 +271,6 @@ def test_shipped_weights_reach_their_recorded_score(name):
     assert row.iou == pytest.approx(score["by_scenario"][0], abs=0.004)
 
 
-def test_the_manual_has_both_commands_that_trained_the_matcher():
-    record = load_tensors(shipped("matcher"))[1]
-    manual = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
-    for run in (record, record["started_from"]):
-        assert "`" + run["command"].removeprefix("shape-assembly ").split(" --out")[0] in manual
-
-
 def test_a_checkout_is_recognised_through_a_link(monkeypatch):
     Path("checkout/agents").mkdir(parents=True)
     git = ["git", "-C", "checkout", "-c", "user.name=A", "-c", "user.email=a@example.com"]
@@ -295,12 +288,17 @@ def test_the_shipped_matcher_reaches_its_recorded_score():
     assert learner.validate() == pytest.approx(recorded[:3], abs=0.02)
 
 
-@pytest.mark.parametrize("name", ["frn-paper", "frn-vertex", "ppo-vertex"])
+@pytest.mark.parametrize(
+    "name", ["frn-paper", "frn-vertex", "ppo-vertex", "frn-join", "matcher", "finder"]
+)
 def test_shipped_weights_come_from_a_clean_commit_by_the_manuals_command(name):
     record = load_tensors(shipped(name))[1]
     assert re.fullmatch("[0-9a-f]{12}", record["commit"])
     manual = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
-    assert f"`{record['command'].removeprefix('shape-assembly ')}`" in manual
+    row = re.search(rf"^\| `{name}` \|.*", manual, re.MULTILINE)[0]
+    for run in filter(None, (record, record.get("started_from"))):
+        options = re.sub(r" --(start-from|out) \S+", "", run["command"]).split(" ", 3)[3]
+        assert f"`{options}`" in row
 
 
 def test_unfit_weights_are_refused_with_the_reason():

@@ -12,9 +12,8 @@ import numpy as np
 
 from ..internal.arrays import Flags, Floats, Ints
 from ..internal.compiling import kernel, rows, tight_kernel, view_kernel
-from .rings import bounds, copy_points, orient_ring, ring_area, shift
+from .rings import bounds, copy_points, ring_area
 from .shapes import TARGET, Parts, part_ring, parts_of
-from .transforms import Transform, is_reflection
 
 # Buffer rows for each point of the puzzle. A cut adds at most 4 vertices, and each edge has cut at
 # most once among the pending cells. `clip` needs 2 more for its output, and the rest is a margin.
@@ -97,23 +96,6 @@ def newly_covered(scene: Scene, shape: int, work: Buffers) -> tuple[float, float
         inside += part_inside
         covered += part_covered
     return inside, covered
-
-
-@kernel
-def shared_area(shapes: Parts, shape: int, other: int, transform: Transform) -> float:
-    """The area of the intersection of `other` with `shape`, moved by a rigid `transform`."""
-    only_other = rows(shapes.shape_starts, other, other + 2)
-    as_target = new_scene(Parts(shapes.points, shapes.part_starts, only_other))
-    index_shape(as_target, TARGET)
-    work, area = new_buffers(len(shapes.points)), 0.0
-    for part in parts_of(shapes, shape):
-        ring = rows(work.stack, 0, len(part_ring(shapes, part)))
-        orient_ring(
-            part_ring(shapes, part), transform[4], -transform[1], is_reflection(transform), ring
-        )
-        shift(ring, transform[2], transform[5])
-        area += _area_on_target(as_target, ring, work)
-    return area
 
 
 @tight_kernel

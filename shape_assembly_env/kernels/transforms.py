@@ -44,11 +44,6 @@ def rigid(degrees: float, flip: bool, x: float, y: float) -> Transform:
     return mirror * cos, -sin, x, mirror * sin, cos, y
 
 
-@tight_kernel
-def is_reflection(transform: Transform) -> bool:
-    return transform[0] * transform[4] < transform[1] * transform[3]
-
-
 @kernel
 def placement_map(points: Floats, x: float, y: float, degrees: float, flip: bool) -> Transform:
     """The rigid transform that orients the points and centres their bounding box on (x, y)."""
