@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from .joining.env import ShapeAssemblyJoinEnv as ShapeAssemblyJoinEnv
     from .matching import Match as Match
     from .pages.report import write_report as write_report
+    from .places import Place as Place
     from .puzzle import Assembly as Assembly
     from .puzzle import Pose as Pose
     from .puzzle import Puzzle as Puzzle

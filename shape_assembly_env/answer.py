@@ -51,12 +51,12 @@ class Grid:
 
     @property
     def rows(self) -> int:
-        """How many there are."""
+        """The number of rows in the grid."""
         return len(self.cells)
 
     @property
     def columns(self) -> int:
-        """How many there are."""
+        """The number of columns in the grid."""
         return len(self.cells[0])
 
     @property

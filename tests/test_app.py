@@ -187,6 +187,28 @@ def test_a_newer_folder_is_refused(sample):
         Workspace(sample.path)
 
 
+def test_a_damaged_or_newer_folder_is_named_and_left_alone_while_the_others_are_served():
+    causes = {
+        "newer": ('{"format": 2}', "format 2.*Upgrade"),
+        "cut": ('{"format": 1, "na', "truncated"),
+        "empty": ("", "truncated"),
+        "bare": ("{}", "'format' is missing"),
+        "mistyped": ('{"format": 1, "photos": 3}', "photos"),
+    }
+    for name in ("sound", *causes):
+        shutil.copytree(SAMPLE, Path("puzzles", name), copy_function=shutil.copyfile)
+    for name, (record, _) in causes.items():
+        Path("puzzles", name, "puzzle.json").write_text(record)
+    Path("puzzles", "unreadable", "puzzle.json").mkdir(parents=True)
+    before = files_in(Path("puzzles"))
+    with App("puzzles") as app:
+        assert [*app.ask("GET", "puzzles")] == ["sound"]
+    for name, (_, cause) in causes.items():
+        assert re.search(f"Skipped .*puzzles.{name}: .*{cause}", app.printed)
+    assert re.search("Skipped .*puzzles.+unreadable", app.printed)
+    assert before.items() <= files_in(Path("puzzles")).items()
+
+
 def test_one_photo_too_many_is_refused(sample, monkeypatch):
     monkeypatch.setattr(folder, "MOST_PHOTOS", 1)
     before = files_in(sample.path)

@@ -353,6 +353,13 @@ def test_an_enclave_on_a_map_is_a_piece():
     assert_read(load_puzzles("map.geojson"), areas)
 
 
+def test_one_piece_is_counted_in_the_singular(capsys):
+    square = [{"geometry": BOX[0].__geo_interface__}]
+    Path("one.geojson").write_text(json.dumps({"features": square}))
+    command("show one.geojson --target none")
+    assert "one: 1 piece, and no target." in capsys.readouterr().out
+
+
 def test_show_draws_the_target_the_pieces_and_the_rest(capsys):
     load(PUZZLES["cut lines"] + paths(BOX))
     command("show sheet.svg -o read.png")

@@ -106,8 +106,8 @@ def test_a_hands_shadow_and_glare_lose_no_piece(true_rings):
 
 
 def found_in(picture):
-    finds = finding.find_pieces(np.uint8(picture.clip(0, 255)), "finder", 100)
-    return [find.outline for find in finds if find.certainty > 0.75]
+    detections = finding.find_pieces(np.uint8(picture.clip(0, 255)), "finder", 100)
+    return [each.outline for each in detections if each.certainty > 0.75]
 
 
 def assert_found(outlines, shapes, within):

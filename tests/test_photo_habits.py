@@ -20,9 +20,8 @@ from shape_assembly_env import Answer, Assembly, Pose, Puzzle, neighbours
 from shape_assembly_env.drawing.painting import fill_from
 from shape_assembly_env.pictures import finished_png, read_scan
 from shape_assembly_env.scans.combining import combine, verdicts_on
-from shape_assembly_env.scans.find import Find
 from shape_assembly_env.scans.reading import read_pages
-from shape_assembly_env.scans.scan import Findings, SheetSource
+from shape_assembly_env.scans.scan import Detection, Findings, SheetSource
 
 SIDE, ROOM, GROUND = 90, 165, "#22252a"
 PLENTY = 20_000  # evaluations
@@ -87,7 +86,9 @@ def page(shapes, poses, picture=CARD, view=(1, 0, 0, 1, 0, 0), size=(700, 530)):
     jpeg = io.BytesIO()
     image.transpose(Image.Transpose.FLIP_TOP_BOTTOM).save(jpeg, "JPEG")
     seen = [affinity.affine_transform(each, view) for each in map(Pose.apply, poses, shapes)]
-    detections = [Find(each, 0.0, 0.97) for each in seen if each.within(shapely.box(0, 0, *size))]
+    detections = [
+        Detection(each, 0.0, 0.97) for each in seen if each.within(shapely.box(0, 0, *size))
+    ]
     source = SheetSource(Path(), (0, 0), 0, size)
     return Findings(
         f"{hash(view) % 99}.jpg", source, None, jpeg.getvalue(), tuple(detections), 0.0, ()
@@ -248,7 +249,7 @@ def test_a_clipped_knob_leaves_no_hole_in_the_picture_but_a_missing_piece_does()
     assert clipped.area < 0.97 * jigsaw()[5].area
     detections = (
         *whole.detections[:5],
-        Find(Pose(20, 20).apply(clipped), 0),
+        Detection(Pose(20, 20).apply(clipped), 0),
         *whole.detections[6:],
     )
     scan = combine([replace(whole, detections=detections)])

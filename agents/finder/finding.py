@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from shape_assembly_env.internal.arrays import Array, Picture
-from shape_assembly_env.scans.find import Find, Flaw
+from shape_assembly_env.scans.scan import Detection, Flaw
 
 from ..weights.reading import read_weights
 from .inference import OnnxUNet
@@ -44,7 +44,7 @@ _GLARE_LEVELS = 60  # above the median background
 _SHADOW_SHARE = 0.55  # of the median background's brightness
 
 
-def find_pieces(picture: Picture, weights: str | os.PathLike[str], most: int) -> list[Find]:
+def find_pieces(picture: Picture, weights: str | os.PathLike[str], most: int) -> list[Detection]:
     """A picture with more than `most` pieces is refused, before the work of tracing them."""
     masks, edges = _load_networks(Path(weights))
     pyramid = build_pyramid(picture)
@@ -61,11 +61,12 @@ def find_pieces(picture: Picture, weights: str | os.PathLike[str], most: int) ->
     traces = [tracer.trace(each) for each in instances]
     is_crisp = are_crisp(tracer.picture, traces[:_PROBED_PIECES], tracer.size)
     flaws = find_flaws(tracer.picture, instances, traces, tracer.step)
-    finds = []
+    detections = []
     for instance, trace, flaw in zip(instances, traces, flaws, strict=True):
         outline = tracer.final_outline(instance, trace, is_crisp)
-        finds.append(Find(outline, tracer.border_share(instance, trace), instance.confidence, flaw))
-    return finds
+        on_border = tracer.border_share(instance, trace)
+        detections.append(Detection(outline, on_border, instance.confidence, flaw))
+    return detections
 
 
 class _Tracer:

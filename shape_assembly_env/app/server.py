@@ -29,7 +29,12 @@ class Server:
 
     def __init__(self, home: Path, hosts: list[str], secret: str) -> None:
         self._home, self._hosts, self._secret = home, hosts, secret.encode()
-        self.puzzles = {p.parent.name: Workspace(p.parent) for p in home.glob("*/puzzle.json")}
+        self.puzzles: dict[str, Workspace] = {}
+        for record in home.glob("*/puzzle.json"):
+            try:
+                self.puzzles[record.parent.name] = Workspace(record.parent)
+            except (ValueError, OSError) as error:  # Each names the folder.
+                print(f"Skipped a puzzle, and left it as it is. {error}")
 
     async def respond(self, request: Request) -> Response:
         host, path, size = request.headers.get("host"), request.scope["raw_path"], len(self._secret)

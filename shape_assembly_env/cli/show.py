@@ -6,6 +6,7 @@ from pathlib import Path
 from ..drawing.numbered import reading_png, scan_png
 from ..internal.checks import check_count
 from ..internal.storage import write_file
+from ..internal.wording import counted
 from .flags import FileFlags, OutFlag, printable
 
 
@@ -31,7 +32,7 @@ def run(options: ShowFlags) -> None:
         scan = reading.scan
         write_file(options.out, scan_png(scan) if scan else reading_png(puzzle, aside))
     target = "no target" if puzzle.target is None else f"a target of area {puzzle.target.area:.6g}"
-    print(printable(f"{puzzle.name}: {len(puzzle.fragments):,} pieces, and {target}."))
+    print(printable(f"{puzzle.name}: {counted(len(puzzle.fragments), 'piece')}, and {target}."))
     if reading.note:
         print(printable(reading.note))
     if options.out:

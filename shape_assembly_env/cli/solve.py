@@ -164,7 +164,7 @@ def _outcome(answer: Answer) -> str:
         verdict = "exact" if answer.exact else "filled, but the fit does not prove the picture"
     if answer.puzzle.faces and not answer.exact:
         verdict += f"; {seams}"
-    return f"IoU {answer.iou:.4f}, {verdict}; {placed} of {count} pieces placed"
+    return f"IoU {answer.iou:.4f}, {verdict}; {placed:,} of {counted(count, 'piece')} placed"
 
 
 class _JoinedSoFar:
@@ -177,7 +177,7 @@ class _JoinedSoFar:
     def __call__(self, joined: int) -> None:
         if (now := time.perf_counter()) - self._last >= _PROGRESS_INTERVAL:
             self._last = now
-            share = f"{joined:,} of {self._count:,} pieces"
+            share = f"{joined:,} of {counted(self._count, 'piece')}"
             _remark(f"The largest group has {share} after {now - self._began:.0f} s")
 
 

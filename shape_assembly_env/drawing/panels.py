@@ -59,7 +59,7 @@ def with_faces(puzzle: Puzzle, scan: Scan | None) -> Puzzle:
     """The scan's, if it has none. Its own come first, since the solver may have corrected them."""
     if scan is not None and len(scan.outlines) != len(puzzle.fragments):
         raise ValueError(
-            f"The scan has {len(scan.outlines)} fragments and the answer has "
+            f"The scan has {counted(len(scan.outlines), 'fragment')} and the answer has "
             f"{len(puzzle.fragments)}. Give the scan that the puzzle was read from."
         )
     if scan is None or puzzle.faces is not None:

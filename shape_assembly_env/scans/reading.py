@@ -23,8 +23,7 @@ from ..internal.storage import errors_at
 from ..internal.wording import counted
 from .decoding import pages_of
 from .decoding.raster import Page
-from .find import Find
-from .scan import Findings, SheetSource, stamp_of
+from .scan import Detection, Findings, SheetSource, stamp_of
 from .sorting import check_piece_count, typical
 from .transparency import as_whole_sheet, cut_outs, flattened, has_cut_outs
 
@@ -108,10 +107,10 @@ def _findings_of(page: Page, source: SheetSource, weights: Weights) -> Findings:
     return Findings(page.name, source, page.pixel_size, jpeg, tuple(detections), spread, notes)
 
 
-def _seen(page: Page, weights: Weights) -> tuple[Image.Image, list[Find], str]:
+def _seen(page: Page, weights: Weights) -> tuple[Image.Image, list[Detection], str]:
     """The picture to show, what is in it, and a note."""
 
-    def found_in(image: Image.Image) -> list[Find]:
+    def found_in(image: Image.Image) -> list[Detection]:
         return list(pkgutil.resolve_name(_FINDER)(np.asarray(image), weights, _MOST_PIECES))
 
     if not has_cut_outs(page.image):

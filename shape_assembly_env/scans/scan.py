@@ -8,7 +8,6 @@ from shapely import Polygon
 
 from ..face import Face
 from ..puzzle import Properties, Puzzle
-from .find import Find
 
 SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".webp"),
@@ -17,6 +16,23 @@ SUFFIXES = (
 # Written into the pictures that we draw, so that one saved among the scans is not read as a scan.
 DRAWN_BY = "Shape Assembly"
 LEFT_OUT = "left out by you"
+
+Flaw = Literal["touches another", "faint edge", "in shadow", "in glare", "unclear edge"]
+"""Why an outline may be wrong."""
+
+
+@dataclass(frozen=True)
+class Detection:
+    """Something in a picture that may be a piece.
+
+    `outline` is in pixels from the upper left corner. `on_border` is the share of it that is the
+    picture's edge. `certainty`, from 0 to 1, says how much the thing looks like a piece.
+    """
+
+    outline: Polygon
+    on_border: float
+    certainty: float = 1.0
+    flaw: Flaw | None = None
 
 
 @dataclass(frozen=True)
@@ -55,7 +71,7 @@ class Findings:
     source: SheetSource
     pixel_size: tuple[float, float] | None
     jpeg: bytes = field(repr=False)
-    detections: tuple[Find, ...] = field(repr=False)
+    detections: tuple[Detection, ...] = field(repr=False)
     spread: float
     notes: tuple[str, ...]
 

@@ -9,8 +9,7 @@ from shapely import Polygon
 from ..internal.arrays import Floats
 from ..internal.limits import MAX_FRAGMENTS
 from ..internal.wording import listed
-from .find import Find
-from .scan import Findings
+from .scan import Detection, Findings
 
 CUT_OFF = "crosses the edge"
 DUST = "dust"
@@ -69,7 +68,7 @@ def typical(areas: Sequence[float] | Floats) -> float:
     return float(np.median(sizes[sizes > _SMALL * by_weight]))
 
 
-def norms_so_far(pages: Sequence[Sequence[Find]]) -> Iterator[Norms]:
+def norms_so_far(pages: Sequence[Sequence[Detection]]) -> Iterator[Norms]:
     """From each page and those before it, so that a further page changes no earlier number."""
     measures = np.empty((0, 5))
     for detections in pages:
@@ -104,7 +103,7 @@ def _norms(
     )
 
 
-def objection_to(detection: Find, norms: Norms) -> str | None:
+def objection_to(detection: Detection, norms: Norms) -> str | None:
     """Why it is no piece."""
     outline, share = detection.outline, detection.outline.area / norms.area
     if share < (_SMALL if norms.knobbly else _LEAST_AREA):
@@ -157,7 +156,7 @@ def are_pictures(pages: Sequence[Findings]) -> Iterator[bool]:
         yield not is_sheet and (is_intact or is_print or page.spread > most_spread)
 
 
-def doubt_about(detection: Find, norms: Norms) -> str | None:
+def doubt_about(detection: Detection, norms: Norms) -> str | None:
     """Why its outline may be wrong."""
     if detection.on_border:
         return "touches the edge"

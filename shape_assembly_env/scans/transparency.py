@@ -9,7 +9,7 @@ from shapely import Polygon
 from ..geometry import polygons_of
 from ..internal.arrays import Array
 from ..internal.limits import check_shape_count
-from .find import Find
+from .scan import Detection
 
 # Pieces on a transparent background are shown on this.
 _BACKDROP = "#d8d8d8"
@@ -52,7 +52,7 @@ def as_whole_sheet(image: Image.Image) -> Image.Image | None:
     return Image.composite(image, backdrop, image)
 
 
-def cut_outs(image: Image.Image) -> list[Find]:
+def cut_outs(image: Image.Image) -> list[Detection]:
     """Traced where the opacity is a half."""
     opacity = np.asarray(image.getchannel("A"))
     rings, _ = cv2.findContours(
@@ -73,5 +73,6 @@ def cut_outs(image: Image.Image) -> list[Find]:
         on_border = ((outline < 1) | (outline > np.subtract(image.size, 1))).any(axis=1).mean()
         # A large piece with a picture to itself may have been cropped to its box.
         is_cropped = len(rings) == 1 and cv2.contourArea(ring) > opacity.size / 4
-        found.append(Find(polygons_of(Polygon(outline).buffer(0))[0], on_border * (not is_cropped)))
+        shape = polygons_of(Polygon(outline).buffer(0))[0]
+        found.append(Detection(shape, on_border * (not is_cropped)))
     return found
