@@ -21,7 +21,6 @@ from shape_assembly_env import (
     load_puzzles,
     save_puzzles,
 )
-from shape_assembly_env.cli.solve import _JoinedSoFar
 from shape_assembly_env.evaluation.registry import SOLVER
 
 SQUARE = [[0, 0], [4, 0], [4, 4], [0, 4], [0, 0]]
@@ -343,19 +342,6 @@ def test_with_no_target_the_command_reports_groups_and_seams(stand_in, capsys):
     stored = json.loads(ElementTree.parse("out.svg").find("{*}metadata").text)
     assert stored == {"poses": [{"x": 0, "y": 0, "angle": 0, "flip": False}] * 3, **joins}
     assert load_puzzles("out.geojson")[0].target is None
-
-
-def test_progress_is_a_plain_line_now_and_then(monkeypatch, capsys):
-    clock = iter([0, 1, 4, 5, 8])
-    with monkeypatch.context() as patch:
-        patch.setattr("time.perf_counter", lambda: next(clock))
-        progress = _JoinedSoFar(1000)
-        for joined in (10, 200, 300, 999):
-            progress(joined)
-    assert capsys.readouterr().err.splitlines() == [
-        "The largest group has 200 of 1,000 pieces after 4 s",
-        "The largest group has 999 of 1,000 pieces after 8 s",
-    ]
 
 
 def test_pictures_are_one_puzzle_and_are_never_replaced(stand_in):

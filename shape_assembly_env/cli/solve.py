@@ -32,8 +32,6 @@ from ..scans.scan import Scan
 from .corrections import check_numbering, check_numbers, corrections_in, numbering_of, revised
 from .flags import ListFlag, OutFlag, TurningFlags, printable
 
-# Seconds between two lines of progress, and before the first.
-_PROGRESS_INTERVAL = 3.0
 _Pairs = tyro.conf.UseAppendAction[Annotated[tuple[str, ...], tyro.conf.arg(metavar="A+B,...")]]
 SUFFIXES = (".geojson", ".json", ".jsonl", ".svg", ".dxf", ".png", ".gif", ".html")
 _PICTURE_HEIGHT = 900
@@ -137,8 +135,7 @@ def _solve(reading: Reading, options: SolveFlags, corrections: Corrections) -> t
     limit = default_time_limit(puzzle) if options.time_limit is None else options.time_limit
     solve, began = pkgutil.resolve_name(SOLVER), time.perf_counter()
     with waiting(name, limit):
-        joined = _JoinedSoFar(len(puzzle.fragments))
-        answer = solve(puzzle, limit, progress=joined, picture=options.picture)
+        answer = solve(puzzle, limit, picture=options.picture)
         if (corrections.together or corrections.apart) and not answer.interrupted:
             answer = revised(answer, corrections, time_limit=limit, picture=options.picture)
     report = f"{name}: {_outcome(answer)} in {time.perf_counter() - began:.2f} s\n"
@@ -165,20 +162,6 @@ def _outcome(answer: Answer) -> str:
     if answer.puzzle.faces and not answer.exact:
         verdict += f"; {seams}"
     return f"IoU {answer.iou:.4f}, {verdict}; {placed:,} of {counted(count, 'piece')} placed"
-
-
-class _JoinedSoFar:
-    """The solver's `progress`: a line now and then, which a pipe or a log can take too."""
-
-    def __init__(self, count: int) -> None:
-        self._count = count
-        self._began = self._last = time.perf_counter()
-
-    def __call__(self, joined: int) -> None:
-        if (now := time.perf_counter()) - self._last >= _PROGRESS_INTERVAL:
-            self._last = now
-            share = f"{joined:,} of {counted(self._count, 'piece')}"
-            _remark(f"The largest group has {share} after {now - self._began:.0f} s")
 
 
 def _remark(text: str) -> None:
