@@ -62,11 +62,10 @@ def numbering_of(puzzle: Puzzle, count: int | None = None) -> str:
 
 def check_numbering(numbering: str, puzzle: Puzzle) -> None:
     """A picture that is added or removed could otherwise move corrections to other pieces."""
-    if not (given := re.fullmatch(r"(\d+)-[0-9a-f]{8}", numbering)):
-        raise ValueError(f"--numbering takes the value that the guide gives, not {numbering!r}.")
-    if numbering != numbering_of(puzzle, int(given[1])):
+    given = re.fullmatch(r"(\d+)-[0-9a-f]{8}", numbering)
+    if not given or numbering != numbering_of(puzzle, int(given[1])):
         raise ValueError(
-            "The pieces have changed since the guide was made, so its numbers may name others. "
+            "The pieces have changed since the guide was made, or --numbering is not the guide's. "
             "Give a new picture a name that comes last, or solve again without the guide's flags."
         )
 
@@ -82,11 +81,10 @@ def _number(text: str) -> str:
 def _pairs(flag: str, words: Sequence[str]) -> tuple[tuple[str, str], ...]:
     pairs = []
     for item in _items(words):
-        match [*map(_number, item.split("+"))]:
-            case [first, second] if first and second:
-                pairs.append((first, second))
-            case _:
-                raise ValueError(f"{flag} takes pairs of pieces, such as 3+7,8+15, not {item!r}.")
+        numbers = [*map(_number, item.split("+"))]
+        if len(numbers) != 2 or not all(numbers):
+            raise ValueError(f"{flag} takes pairs of pieces, such as 3+7,8+15, not {item!r}.")
+        pairs.append((numbers[0], numbers[1]))
     return tuple(pairs)
 
 

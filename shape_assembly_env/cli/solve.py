@@ -104,14 +104,10 @@ def _chosen(readings: Readings, options: SolveFlags, corrections: Corrections) -
     indices: Sequence[int] = range(len(readings))
     if options.index is not None:
         indices = [check_count("index", options.index, 0, len(readings) - 1)]
-    if options.out and options.out.suffix.lower() != ".jsonl" and len(indices) > 1:
-        raise ValueError(
-            f"There are {len(indices)} puzzles. Write a .jsonl file, or choose one by --index."
-        )
-    if any(corrections) and len(indices) > 1:
-        raise ValueError(
-            f"Corrections are for one puzzle, and there are {len(indices)}. Choose one by --index."
-        )
+    holds_one = options.out and options.out.suffix.lower() != ".jsonl"
+    if len(indices) > 1 and (holds_one or any(corrections)):
+        remedy = "Choose" if any(corrections) else "Write a .jsonl file, or choose"
+        raise ValueError(f"There are {len(indices)} puzzles. {remedy} one by --index.")
     for index in indices[:CHECKED_AT_ONCE]:
         puzzle = readings.kept(index).puzzle
         if options.numbering is not None:
