@@ -127,7 +127,7 @@ def test_every_trainer_takes_continuous_actions(name, capsys):
     turns = "" if name == "vgan" else "--rotations free --resolution 32"
     command(f"train {name} {SMALL[name]} {BRIEFLY} --updates 1 --continuous {turns} --out run")
     (trained_on,) = load_tensors(Path("run/weights.safetensors"))[1]["trained_on"]
-    assert trained_on["continuous"] and "compare --continuous" in capsys.readouterr().out
+    assert trained_on["continuous"] and "weights.safetensors" in capsys.readouterr().out
     assert "Add --continuous" in complaint(f"train {name} --rotations free")
 
 

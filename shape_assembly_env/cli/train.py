@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, make_dataclass
 from typing import Any
 
-from ..evaluation.registry import AGENTS, TRAINERS, TRAINING_LOOP
+from ..evaluation.registry import TRAINERS, TRAINING_LOOP
 from ..internal.checks import check_choice
 from .flags import ScenarioFlags, parse
 
@@ -41,13 +41,4 @@ def run(words: Sequence[str]) -> None:
     arguments = options.scenario.arguments() | {"continuous": options.actions.continuous}
     task = options.actions.task
     weights = train(options.training, arguments | ({"task": task} if task else {}), command)
-    if name == "finder":
-        print(f"Try it: shape-assembly show photo --finder {weights} -o found.png")
-        return
-    flag = " --continuous" if options.actions.continuous else ""
-    agents = f"greedy,{name}(weights={weights})"
-    if name not in AGENTS:
-        task = task or ("worn-tiles-v2" if name == "colour" else "no-outline-fracture-v2")
-        agents = f"solver({name}={weights})"
-    flag = f" --task {task} --episodes 5" if task else flag
-    print(f'Try it: shape-assembly compare{flag} --agents "{agents}"')
+    print(f"Wrote {weights}.")
