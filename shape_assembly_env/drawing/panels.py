@@ -9,7 +9,7 @@ import shapely
 from PIL import Image
 
 from ..answer import SURE_CONFIDENCE, Answer, Seam
-from ..geometry import Shape, polygons_of
+from ..geometry import Shape
 from ..internal.arrays import Floats
 from ..internal.wording import counted
 from ..puzzle import Assembly, Pose, Puzzle
@@ -129,11 +129,9 @@ def _cut_out(image: Image.Image, shapes: Iterable[Shape], background: Floats) ->
 def background_of(image: Image.Image, sheet: Sheet, scan: Scan) -> Floats:
     """The median colour outside the fragments, in a picture of the sheet at any resolution."""
     survey = np.asarray(image.resize((_SURVEY, _SURVEY), Image.Resampling.NEAREST).convert("RGB"))
-    across, up = ((np.arange(_SURVEY) + 0.5) * side / _SURVEY for side in sheet.size)
-    points = np.ravel(np.asarray(shapely.points(*np.meshgrid(across, up[::-1]))))
-    outlines = np.array(scan.outlines, object)[sheet.fragments]
-    covered = shapely.STRtree(points).query(outlines, "contains")
-    bare = np.delete(survey.reshape(-1, 3), covered[1], axis=0)
+    places = np.meshgrid(*((np.arange(_SURVEY) + 0.5) * side / _SURVEY for side in sheet.size))
+    pieces = shapely.MultiPolygon([scan.outlines[index] for index in sheet.fragments])
+    bare = survey[::-1][~shapely.contains_xy(pieces, *places)]
     return np.asarray(np.median(bare if len(bare) else survey[0], axis=0))
 
 
@@ -148,9 +146,8 @@ def number_spot(shape: Shape) -> tuple[float, float]:
     centre = shape.centroid
     if shape.contains(centre) and shape.boundary.distance(centre) > _NUMBER_ROOM * shape.area**0.5:
         return centre.x, centre.y
-    largest = max(polygons_of(shape), key=lambda part: part.area)
-    slack = 0.02 * largest.area**0.5
-    radius = shapely.maximum_inscribed_circle(largest.simplify(slack), slack)
+    slack = 0.02 * shape.area**0.5
+    radius = shapely.maximum_inscribed_circle(shape.simplify(slack), slack)
     x, y = shapely.get_coordinates(radius)[0]
     return x, y
 
