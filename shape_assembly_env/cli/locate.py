@@ -4,7 +4,7 @@ import pkgutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..drawing.places import places_png
+from ..drawing.numbered import places_png
 from ..internal.storage import write_file
 from ..numbering import numbers_of
 from .flags import FileFlags, OutFlag, printable

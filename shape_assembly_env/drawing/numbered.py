@@ -1,14 +1,16 @@
 """PNGs for the person at the table, in which every piece bears its number."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import shapely
-from PIL import Image
+from PIL import Image, ImageOps
+from shapely import affinity
 
-from ..answer import Answer
+from ..answer import SURE_CONFIDENCE, Answer
 from ..internal.wording import counted
 from ..numbering import numbers_of
+from ..places import PicturePath, Place, read_picture
 from ..puzzle import Puzzle
 from ..scans.scan import Scan
 from .assembly import AS_GIVEN
@@ -62,6 +64,20 @@ def reading_png(puzzle: Puzzle, set_aside: Sequence[shapely.Geometry]) -> bytes:
     if puzzle.target is not None:
         stroke(panel.image, view.shape(puzzle.target).boundary, _TARGET, 3)
     return as_png(_numbered(panel, numbers_of(puzzle)))
+
+
+def places_png(picture: PicturePath, places: Mapping[str, Sequence[Place]]) -> bytes:
+    """Places by the pieces' numbers: green if sure, and otherwise orange with their confidence."""
+    image = ImageOps.contain(read_picture(picture), (1600, 1600))
+    for number, own in places.items():
+        for *_, confidence, outline in (*own[:1], *(p for p in own[1:] if p.confidence >= 0.1)):
+            shape = affinity.scale(outline, *image.size, origin=(0, 0))
+            is_sure, size = confidence >= SURE_CONFIDENCE, max(13, shape.area**0.5 / 5)
+            stroke(image, shape.boundary, "black", 6)
+            stroke(image, shape.boundary, "lime" if is_sure else "orange", 3)
+            label = number if is_sure else f"{number}: {confidence:.0%}"
+            write(image, label, shape.centroid.coords[0], size, halo="white")
+    return as_png(image)
 
 
 def _outline(image: Image.Image, lines: shapely.Geometry, colour: str) -> None:
