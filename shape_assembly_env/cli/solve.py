@@ -32,8 +32,6 @@ from ..scans.scan import Scan
 from .corrections import check_numbering, check_numbers, corrections_in, numbering_of, revised
 from .flags import ListFlag, OutFlag, TurningFlags, printable
 
-# Seconds between two lines of progress, and before the first.
-_PROGRESS_INTERVAL = 3.0
 _Pairs = tyro.conf.UseAppendAction[Annotated[tuple[str, ...], tyro.conf.arg(metavar="A+B,...")]]
 SUFFIXES = (".geojson", ".json", ".jsonl", ".svg", ".dxf", ".png", ".gif", ".html")
 _PICTURE_HEIGHT = 900
@@ -106,14 +104,10 @@ def _chosen(readings: Readings, options: SolveFlags, corrections: Corrections) -
     indices: Sequence[int] = range(len(readings))
     if options.index is not None:
         indices = [check_count("index", options.index, 0, len(readings) - 1)]
-    if options.out and options.out.suffix.lower() != ".jsonl" and len(indices) > 1:
-        raise ValueError(
-            f"There are {len(indices)} puzzles. Write a .jsonl file, or choose one by --index."
-        )
-    if any(corrections) and len(indices) > 1:
-        raise ValueError(
-            f"Corrections are for one puzzle, and there are {len(indices)}. Choose one by --index."
-        )
+    holds_one = options.out and options.out.suffix.lower() != ".jsonl"
+    if len(indices) > 1 and (holds_one or any(corrections)):
+        remedy = "Choose" if any(corrections) else "Write a .jsonl file, or choose"
+        raise ValueError(f"There are {len(indices)} puzzles. {remedy} one by --index.")
     for index in indices[:CHECKED_AT_ONCE]:
         puzzle = readings.kept(index).puzzle
         if options.numbering is not None:
@@ -137,8 +131,7 @@ def _solve(reading: Reading, options: SolveFlags, corrections: Corrections) -> t
     limit = default_time_limit(puzzle) if options.time_limit is None else options.time_limit
     solve, began = pkgutil.resolve_name(SOLVER), time.perf_counter()
     with waiting(name, limit):
-        joined = _JoinedSoFar(len(puzzle.fragments))
-        answer = solve(puzzle, limit, progress=joined, picture=options.picture)
+        answer = solve(puzzle, limit, picture=options.picture)
         if (corrections.together or corrections.apart) and not answer.interrupted:
             answer = revised(answer, corrections, time_limit=limit, picture=options.picture)
     report = f"{name}: {_outcome(answer)} in {time.perf_counter() - began:.2f} s\n"
@@ -164,21 +157,7 @@ def _outcome(answer: Answer) -> str:
         verdict = "exact" if answer.exact else "filled, but the fit does not prove the picture"
     if answer.puzzle.faces and not answer.exact:
         verdict += f"; {seams}"
-    return f"IoU {answer.iou:.4f}, {verdict}; {placed} of {count} pieces placed"
-
-
-class _JoinedSoFar:
-    """The solver's `progress`: a line now and then, which a pipe or a log can take too."""
-
-    def __init__(self, count: int) -> None:
-        self._count = count
-        self._began = self._last = time.perf_counter()
-
-    def __call__(self, joined: int) -> None:
-        if (now := time.perf_counter()) - self._last >= _PROGRESS_INTERVAL:
-            self._last = now
-            share = f"{joined:,} of {self._count:,} pieces"
-            _remark(f"The largest group has {share} after {now - self._began:.0f} s")
+    return f"IoU {answer.iou:.4f}, {verdict}; {placed:,} of {counted(count, 'piece')} placed"
 
 
 def _remark(text: str) -> None:
