@@ -17,7 +17,7 @@ from recording import record
 
 from shape_assembly_agents import locate, solve
 from shape_assembly_env.answer import SURE_CONFIDENCE
-from shape_assembly_env.drawing.places import places_png
+from shape_assembly_env.drawing.numbered import places_png
 from shape_assembly_env.pictures import answer_png, read_scan
 
 HEADING = ("Pieces", "Count given", "First place right", "Sure", "Sure and wrong", "CPU seconds")

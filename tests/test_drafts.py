@@ -58,7 +58,7 @@ def test_more_work_loses_no_true_seams_among_worn_sherds(seed):
     truth = Assembly(replace(truth.puzzle, target=None), truth.poses)
     answers = [solve(truth.puzzle, evaluations=work) for work in (300, 600, 1500)]
     recalls = [score(answer, truth).recall for answer in answers]
-    assert recalls[0] > 0.2 and np.diff(recalls).min() > -0.05
+    assert recalls[0] > 0.2 and recalls == sorted(recalls)
 
 
 def test_a_finished_draft_outlasts_half_grown_ones_under_other_cameras(freeform_only):

@@ -117,7 +117,7 @@ def test_the_solver_gains_by_it_and_still_follows_corrections(monkeypatch):
     monkeypatch.setattr(stages, "MOST_FRAGMENTS", 0)
     by_hand = solve(puzzle, evaluations=6000)
     for each in (answer, confirmed):
-        assert score(each, solution).assembled > score(by_hand, solution).assembled + 0.15
+        assert score(each, solution).assembled > score(by_hand, solution).assembled + 0.2
 
 
 def test_sherds_of_different_pots_get_no_sure_seam():

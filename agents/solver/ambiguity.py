@@ -12,7 +12,7 @@ _MOST_CORNERS = 32  # Tangrams and polyominoes have fewer. An outline traced fro
 _EVEN_ODDS = 0.5
 SHAPES_REPEAT = (
     "Shapes repeat, so other pieces would fit many seams as well. Those seams are marked as "
-    "doubtful: check them by the picture."
+    "doubtful: check them by any picture that the pieces bear."
 )
 
 

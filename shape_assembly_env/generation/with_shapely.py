@@ -60,7 +60,7 @@ def cut_voronoi(target: Shape, count: int, rng: np.random.Generator) -> list[Sha
 def _without_islands(cells: Array) -> list[Shape]:
     """Give each cell's detached parts, in a concave target, to the neighbour they touch most."""
     ranked = [sorted(polygons_of(cell), key=lambda part: -part.area) for cell in cells]
-    fragments = [parts[0] for parts in ranked]
+    fragments: list[Shape] = [parts[0] for parts in ranked]
     for owner, parts in enumerate(ranked):
         for island in parts[1:]:
             borders = shapely.length(shapely.intersection(island, fragments))

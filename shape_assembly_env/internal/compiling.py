@@ -190,4 +190,4 @@ def _rows(array: NDArray[Any], start: int, stop: int) -> NDArray[Any]:
     return array[start:stop]
 
 
-rows = unchecked_rows if _JIT else _rows
+rows: Callable[..., NDArray[Any]] = unchecked_rows if _JIT else _rows

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -54,9 +54,13 @@ class _Stage:
         return self._offer(state, quality, is_final=True).answer()
 
     def _offer(self, state: SearchState, quality: float, is_final: bool = False) -> Draft:
-        rank = self.number, state.problem.has_colour, quality > -np.inf, -state.unmet, quality
+        answer = cache(partial(answer_of, state, self.notes, is_final))
+        constraints = state.problem.assumptions.constraints
+        # An answer also has seams that are too loose for the search to count.
+        unmet = len(constraints.unmet(dict(answer().seams))) if constraints.apart else state.unmet
+        rank = self.number, state.problem.has_colour, quality > -np.inf, -unmet, quality
         size = np.bincount(state.groups.label[: state.outlines.fragments]).max()
-        return self.report(Draft(rank, int(size), partial(answer_of, state, self.notes, is_final)))
+        return self.report(Draft(rank, int(size), answer))
 
 
 def assemble(puzzle: Puzzle, assumptions: Assumptions, budget: Budget, report: Report) -> Answer:

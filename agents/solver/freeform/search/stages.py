@@ -65,11 +65,12 @@ def refine(state: SearchState, report: Reporter) -> SearchState:
 
 
 def _wants_network(state: SearchState) -> bool:
-    """It adds nothing to exact fits, cannot tell twins apart, and loses to repair among knobs."""
+    """It adds nothing to exact fits, cannot tell twins apart, and loses to repair on worn knobs."""
     puzzle = state.problem.scaling.puzzle
     if state.noise.tolerance <= UNWORN or len(puzzle.fragments) > MOST_FRAGMENTS:
         return False
-    if are_knobbed(state).mean() > 0.5 or has_ambiguous_shapes(puzzle):
+    has_worn_knobs = state.noise.has_worn_curves and are_knobbed(state).mean() > 0.5
+    if has_worn_knobs or has_ambiguous_shapes(puzzle):
         return False
     is_sure = state.count == 1 and right_seams(state) > SURE_CONFIDENCE * len(state.seams)
     return not (is_sure or is_complete(state))
