@@ -8,7 +8,6 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
-import pygame
 import pytest
 import shapely
 from gymnasium.error import ResetNeeded
@@ -219,14 +218,9 @@ def test_stepping_agents_play_a_task_with_no_outline_and_see_no_reward():
     assert "outline is hidden" in evaluate([watcher], episodes=1).summary[0].note
 
 
-def test_a_person_plays_a_task_with_no_outline(monkeypatch, capsys):
-    keys = [pygame.K_LEFT, pygame.K_LEFT, pygame.K_RETURN, pygame.K_BACKSPACE]
-    keys += [pygame.K_RETURN] * 8 + [pygame.K_RETURN, pygame.K_SPACE, pygame.K_ESCAPE]
-    events = (pygame.event.Event(pygame.KEYDOWN, key=key) for key in keys)
-    monkeypatch.setattr(pygame.event, "wait", lambda: next(events))
-    command(f"play --task {EASY} --seed 0 --agent oracle(joins=true)")
-    whole, stopped = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines())
-    assert whole > 0.9 and 0 < stopped < 0.2
+def test_the_game_refuses_a_task_with_no_outline():
+    with pytest.raises(SystemExit, match="needs an outline"):
+        command(f"play --task {EASY}")
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,11 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import numba
 import numpy as np
 import pytest
 import shapely
 import torch
-from helpers import command, solution_of
+from helpers import solution_of
 from test_seams import PLENTY, jigsaw, loose, scanned
 
 from shape_assembly_agents import load_matcher, solve
@@ -21,7 +20,6 @@ from shape_assembly_agents.weights.reading import shipped
 from shape_assembly_agents.weights.store import load_weights
 from shape_assembly_env import Assembly, Canvas, Pose, Puzzle, evaluate, neighbours, score
 from shape_assembly_env.geometry import ring_of
-from shape_assembly_env.internal import progress
 from shape_assembly_env.pictures import guide_html
 from shape_assembly_env.tracing import TracedCanvas
 
@@ -225,17 +223,3 @@ def test_progress_never_claims_more_than_the_largest_group():
     reports = []
     answer = solve(loose([*first, *second]).puzzle, evaluations=3000, progress=reports.append)
     assert len(answer.groups) > 1 and max(reports) == reports[-1] == len(answer.groups[0])
-
-
-def test_only_a_run_that_compiles_says_so(monkeypatch):
-    descriptions = []
-    monkeypatch.setattr(
-        progress._Display, "update", lambda *_, description: descriptions.append(description)
-    )
-    command("solve tangram")
-    descriptions.clear()
-    command("solve tangram")
-    assert descriptions == []
-    with progress.waiting("Adding"):
-        numba.njit(lambda: 1 + 1)()
-    assert descriptions == ["Adding; compiling, which only a first run does"]

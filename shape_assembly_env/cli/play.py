@@ -5,24 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import tyro
 
 from ..drawing.window import check_display
 from ..episodes.source import PuzzleSource
 from ..evaluation.games import Game, GameSettings, load_games
-from ..evaluation.harness import is_oracle, join_player
 from ..evaluation.registry import split_agents
 from ..evaluation.runner import task_scenario
 from ..evaluation.scenario import Scenario
 from ..evaluation.tasks import get_task
 from ..evaluation.trial import ready_agent
 from ..game.app import FIRST_SIZE, play
-from ..game.joins import play_joins
 from ..game.session import Session
 from ..internal.storage import check_writable
-from ..joining.env import ShapeAssemblyJoinEnv
 from ..puzzle import Rotations
 from .flags import ScenarioFlags
 
@@ -48,7 +44,7 @@ class PlayFlags:
     continuous: bool = False
     """Play ShapeAssemblyContinuous-v0, which does not round poses. A picture implies it."""
     task: str | None = None
-    """Play a task of the open suite. Where it hides the outline, you choose among joins."""
+    """Play a task of the open suite that gives the outline."""
     scenario: ScenarioFlags
 
 
@@ -71,7 +67,7 @@ def run(options: PlayFlags) -> None:
         arguments = task_scenario(options.task, arguments, None, 0).arguments
         conditions = get_task(options.task).conditions
         if conditions.get("hide_outline"):
-            return _play_joins(options, arguments, seed)
+            raise ValueError(f"The game needs an outline, and {options.task} hides it.")
         arguments |= {"continuous": "continuous" in conditions}
     scenario = Scenario("", arguments, None, seed)
     # The default agents load later, behind the open window.
@@ -89,18 +85,6 @@ def run(options: PlayFlags) -> None:
     for name in filter(None, [options.agent, *named]):
         ready_agent(name, "")
     play(Session(games_of(scenario), agents, bool(options.agent), options.record))
-
-
-def _play_joins(options: PlayFlags, arguments: dict[str, Any], seed: int) -> None:
-    if options.record:
-        raise ValueError("Games with no outline are not recorded. Leave out --record.")
-    agent = ready_agent(options.agent or "greedy", "")
-    player = join_player(agent)
-    check_display()
-    env = ShapeAssemblyJoinEnv(**arguments, **getattr(player, "join_options", {}))
-    if is_oracle(agent):
-        agent.teacher = env.true_action  # type: ignore[union-attr]
-    play_joins(env, player, seed)
 
 
 def games_of(scenario: Scenario) -> Iterator[Game]:

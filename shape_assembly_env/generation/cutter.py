@@ -1,7 +1,7 @@
 """One target's fragments, cut, damaged and worn, as they lie in it.
 
-Kernels do the work wherever they can. shapely does the rest, such as damage and targets with holes,
-and any puzzle that the kernels give up on. Both make the same puzzle from the same uniforms.
+Kernels make the paper's cuts, the curved ones and all wear. shapely makes other straight cuts and
+damage. Fragments stay rings, which the kernels load quickly, unless one has holes or damage.
 """
 
 import math
@@ -132,13 +132,10 @@ class Cutter:
     def _cut_rings(self, count: int, uniforms: Floats, stream: Array) -> Rings | None:
         if self.follows_paper:
             return straight.cut_as_paper(self.ring, count, self._name == "mondrian", uniforms)
-        if self._name == "voronoi" and self._convex:  # Its cells are sure to be rings.
-            rng = generator_of(stream)
-            cells = [ring_of(cell) for cell in cut_voronoi(self.unit, count, rng)]
+        if (self._name == "voronoi" and self._convex) or (self._name == "bsp" and self._plain):
+            cells = self._cut(count, uniforms, rng := generator_of(stream))
             stream[:] = stream_of(rng)
-            return Rings(np.concatenate(cells), np.cumsum([0, *map(len, cells)]))
-        if self._name == "bsp" and self._plain:
-            return straight.cut_by_chords(self.ring, count, stream)
+            return _as_rings(cells) if all(map(is_plain, cells)) else None
         if self._name not in _KERNEL_CUTS:
             return None
         for _ in range(_TRIES):
@@ -185,6 +182,11 @@ class Cutter:
 
 def _polygons(rings: Rings) -> list[Shape]:
     return [Polygon(ring) for ring in np.split(rings.points, rings.starts[1:-1])]
+
+
+def _as_rings(polygons: list[Shape]) -> Rings:
+    rings = list(map(ring_of, polygons))
+    return Rings(np.concatenate(rings), np.cumsum([0, *map(len, rings)]))
 
 
 def _fits(fragment: Shape, limit: int) -> bool:

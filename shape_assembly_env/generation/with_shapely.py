@@ -10,8 +10,12 @@ from ..geometry import Shape, is_convex, is_plain, longer_side, polygonal, polyg
 from ..internal.arrays import Array, Floats
 from ..kernels.resetting import UNIFORMS_PER_CUT, choose_chord
 from .compiled.outlines import Rings, crossing_places, sub_ring
-from .compiled.straight import AREA_DECIMALS, CHORD_TRIES, MIN_SHARE, PAPER_SIDES
 
+PAPER_SIDES = (4, 8)
+MIN_SHARE = 0.2
+CHORD_TRIES = 200
+# Areas are compared to this many decimals, so that rounding does not order equal ones.
+AREA_DECIMALS = 12
 # Points are drawn over the bounding box in batches of so many for each site.
 _POINTS_PER_SITE = 4
 _CORNER_TRIES = 32

@@ -1,10 +1,9 @@
 """Progress, on standard error: a live display in a terminal, and plain lines in a pipe or a log."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from numba.core import event
 from rich import progress
 from rich.console import Console
 
@@ -23,29 +22,12 @@ def progress_bar(shown: bool) -> progress.Progress:
 
 @contextmanager
 def waiting(text: str, limit: float | None = None) -> Iterator[None]:
-    """Show a spinner and the elapsed time, with the `limit` in seconds if there is one.
-
-    If a kernel is compiled meanwhile, the text says so.
-    """
+    """Show a spinner and the elapsed time, with the `limit` in seconds if there is one."""
     note = progress.TextColumn("" if limit is None else f"of {limit:g} s at most")
     spinner, clock = progress.SpinnerColumn(), progress.TimeElapsedColumn()
     with _Display(spinner, _DESCRIPTION, clock, note, shown=True) as display:
-        task = display.add_task(text, total=None)
-        longer = f"{text}; compiling, which only a first run does"
-        listener = _OnCompiling(lambda: display.update(task, description=longer))
-        with event.install_listener("numba:compile", listener):
-            yield
-
-
-class _OnCompiling(event.Listener):
-    def __init__(self, notify: Callable[[], None]) -> None:
-        self._notify = notify
-
-    def on_start(self, _: event.Event) -> None:
-        self._notify()
-
-    def on_end(self, _: event.Event) -> None:
-        pass
+        display.add_task(text, total=None)
+        yield
 
 
 class _Display(progress.Progress):

@@ -1,4 +1,4 @@
-"""Straight cuts. For the same uniforms, chords equal those of `with_shapely`."""
+"""Straight cuts: the paper's, crossing lines and tiles."""
 
 import math
 
@@ -7,35 +7,20 @@ import numpy as np
 from ...internal.arrays import Array, Floats
 from ...internal.compiling import kernel, tight_kernel
 from ...kernels.coverage import distance_range
-from ...kernels.resetting import UNIFORMS_PER_CUT, choose_chord, cut_target, new_cut_rings
+from ...kernels.resetting import cut_target, new_cut_rings
 from ...kernels.rings import ring_area
-from ...kernels.streams import between, fill_uniforms, uniform
+from ...kernels.streams import between, uniform
 from .outlines import (
     Line,
     Rings,
     after,
     area_below,
-    cross,
     crossing_places,
-    distances_along,
-    edges_cross,
-    from_lowest,
-    is_convex_ring,
     packed,
-    place_at,
     point_at,
-    sub_ring,
-    sub_ring_area,
     vertex_at,
 )
 
-PAPER_SIDES = (4, 8)
-MIN_SHARE = 0.2
-CHORD_TRIES = 200
-# Areas are compared to this many decimals, so that rounding does not order equal ones.
-AREA_DECIMALS = 12
-# A chord that passes this near a vertex is left to shapely's exact predicates.
-_NEAR_VERTEX = 1e-12
 # No line may leave a fragment under this share of the mean area. A long line through many fragments
 # always leaves small ones, so each rejection lowers that minimum by _BACKOFF.
 _MIN_AREA_SHARE, _BACKOFF = 0.15, 0.9
@@ -53,63 +38,6 @@ def cut_as_paper(target: Floats, count: int, mondrian: bool, uniforms: Floats) -
     cut = new_cut_rings(count, len(target))
     cut_target(target, count, mondrian, uniforms, cut)
     return packed([cut.rings[i, : cut.sizes[i]] for i in range(count)])
-
-
-@kernel
-def cut_by_chords(target: Floats, count: int, stream: Array) -> Rings | None:
-    fragments = [target]
-    while len(fragments) < count:
-        keys = np.array([-np.rint(ring_area(each) * 10.0**AREA_DECIMALS) for each in fragments])
-        halved, following = count - len(fragments), fragments[:0]
-        for rank, fragment in enumerate(np.argsort(keys, kind="mergesort")):
-            if rank >= halved:
-                following.append(fragments[fragment])
-                continue
-            ring = from_lowest(fragments[fragment])
-            one, other = _chord(ring, stream)
-            if one == other:
-                return None
-            following.append(sub_ring(ring, min(one, other), max(one, other), ring[:0]))
-            following.append(sub_ring(ring, max(one, other), min(one, other), ring[:0]))
-        fragments = following
-    return packed(fragments)
-
-
-@kernel
-def _chord(ring: Floats, stream: Array) -> tuple[float, float]:
-    """The two positions of a random chord. They are equal if the kernel gives up."""
-    if PAPER_SIDES[0] <= len(ring) <= PAPER_SIDES[1] and is_convex_ring(ring):
-        uniforms = np.empty(UNIFORMS_PER_CUT)
-        fill_uniforms(stream, uniforms)
-        first, along_first, second, along_second = choose_chord(len(ring), False, uniforms)
-        return first + along_first, second + along_second
-    along, area = distances_along(ring), ring_area(ring)
-    for _ in range(CHORD_TRIES):
-        one = place_at(along, uniform(stream) * along[-1])
-        other = place_at(along, uniform(stream) * along[-1])
-        if int(one) == int(other):
-            continue
-        side = sub_ring_area(ring, one, other)
-        if min(side, area - side) >= MIN_SHARE * area:
-            crosses, grazes = _meets_ring(ring, one, other)
-            if grazes:
-                break
-            if not crosses:
-                return one, other
-    return 0.0, 0.0
-
-
-@tight_kernel
-def _meets_ring(ring: Floats, one: float, other: float) -> tuple[bool, bool]:
-    """Whether the chord crosses an edge, and whether its line grazes a vertex."""
-    start, end = point_at(ring, one), point_at(ring, other)
-    crosses = grazes = False
-    for edge in range(len(ring)):
-        near, far = vertex_at(ring, edge), vertex_at(ring, after(ring, edge))
-        grazes |= abs(cross(start, end, near)) < _NEAR_VERTEX
-        if edge != int(one) and edge != int(other):
-            crosses |= edges_cross(start, end, near, far)
-    return crosses, grazes
 
 
 @kernel
