@@ -9,10 +9,11 @@ from threading import Event
 import pytest
 from helpers import command, complaint, solution_of
 from PIL import Image, ImageDraw
+from serving import jigsaw_pictures
 
 from shape_assembly_agents import solve
 from shape_assembly_agents.solver import revising
-from shape_assembly_env import Answer, Pose, Seam, save_puzzles, score
+from shape_assembly_env import Answer, Pose, Seam, neighbours, save_puzzles, score
 from shape_assembly_env.evaluation.registry import REVISER, SOLVER
 from shape_assembly_env.numbering import Contradiction, numbers_of
 from shape_assembly_env.pictures import read_scan
@@ -169,6 +170,14 @@ def test_one_correction_mends_a_swap_and_keeps_the_way_up(
     assert score(revised, truth).recall == 1
     for old, new in zip(right.placed, revised.placed, strict=True):
         assert old.centroid.distance(new.centroid) < 0.1 * old.area**0.5
+
+
+def test_pieces_that_are_marked_apart_never_stay_side_by_side():
+    Path("photo.jpg").write_bytes(jigsaw_pictures(12, 640)[0])
+    answer = solve(read_scan("photo.jpg").puzzle(), evaluations=2000)
+    assert len(answer.seams) == 17
+    for pair, _ in answer.seams:
+        assert pair not in neighbours(revising.revise(answer, apart=[pair], evaluations=300))
 
 
 def test_a_withdrawn_correction_is_undone(jigsaw, no_whole_search):

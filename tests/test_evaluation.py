@@ -188,7 +188,7 @@ def test_a_published_method_of_others_has_its_own_row_also_in_the_manual(monkeyp
     hard = runpy.run_path(str(ROOT / "docs" / "fill_tables.py"))["hard"]
     Path("hard.csv").write_text(table.as_csv(summary, published))
     monkeypatch.setitem(hard.__globals__, "RESULTS", Path())
-    assert re.search(r"\| square \| 0.882 \| 0.9\d+<br>100.0% / 100.0% \|\n$", hard())
+    assert re.search(r"\| square \| 0.882 \| 0.9\d+ \|\n$", hard())
 
 
 def test_stored_results_of_format_1_open_whole():

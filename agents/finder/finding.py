@@ -17,10 +17,17 @@ from shape_assembly_env.scans.scan import Detection, Flaw
 from ..weights.reading import read_weights
 from .inference import OnnxUNet
 from .instances import Instance
-from .refinement import are_crisp, denoise, estimate_blur, snap_to_gradient
 from .scales import build_pyramid, detect_instances, resize
 from .strips import LONGEST_SIDE, unroll
-from .tracing import Trace, largest_part, trace_edge
+from .tracing import (
+    Trace,
+    are_crisp,
+    denoise,
+    estimate_blur,
+    largest_part,
+    snap_to_gradient,
+    trace_edge,
+)
 
 _TRACED_SIZE = 200  # Pixels, as in training. Larger pieces are traced on a smaller copy.
 _LEAST_STEP = 0.5  # in pixels

@@ -57,14 +57,9 @@ class JoinTraining(NetworkTraining):
 class JoinLearner(NetworkLearner[JoinTraining, JoinNetwork]):
     measure = "assembled"
 
-    def __init__(
-        self,
-        config: JoinTraining,
-        curriculum: Curriculum,
-        device: torch.device,
-        network: JoinNetwork,
-    ) -> None:
-        super().__init__(config, curriculum, device, network)
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        config, curriculum = self.config, self.curriculum
         folder = config.pool or (config.out or Path("runs", config.name)) / "pool"
         held_out = [
             {key: value for key, value in each.items() if key != "continuous"}

@@ -123,6 +123,11 @@ def _solved_nearby(
     caused = {pair for pair in changes if labels[pair[0]] in labels[[*marked]]}
     added = {pair: found[pair] for pair in caused - seams.keys()}
     kept = {pair: seams[pair] for pair in seams.keys() - caused}
+    parts = components(np.array([*kept], int).reshape(-1, 2), len(boxes))
+    # If other seams still hold a parted pair side by side, the less surely held piece comes out.
+    stuck = (pair for pair in constraints.apart & seams.keys() if parts[pair[0]] == parts[pair[1]])
+    lifted = {min(pair, key=held.__getitem__) for pair in stuck}
+    kept, added = ({p: s[p] for p in s if lifted.isdisjoint(p)} for s in (kept, added))
     return _rejoined(answer, kept, added, dict(zip(chosen, part.poses, strict=True)))
 
 
