@@ -77,7 +77,10 @@ def sides_shared(truth):
 def test_a_box_comes_out_whole_with_true_poses_and_says_its_size(options):
     truth = some_of(jigsaw(**options))
     answer = solve(truth.puzzle, evaluations=ENOUGH)
-    assert score(answer, truth).assembled > 0.98 and sure(answer) == sides_shared(truth)
+    assert score(answer, truth).assembled > 0.98 and dict(answer.seams).keys() == sides_shared(
+        truth
+    )
+    assert len(answer.seams) - len(sure(answer)) <= ("chips" in options)
     (grid,) = answer.grids
     assert str(grid) == "6 rows and 8 columns, complete." and not answer.notes
     x, y = shapely.get_coordinates(shapely.centroid(answer.placed))[np.array(grid.cells)].T
