@@ -71,6 +71,10 @@ def test_other_system_errors_pass():
         raise SystemError("unrelated")
 
 
+# These only compute new values, so a stop inside one is a stop at the line that called it.
+PURE = ("puzzle.py", "face.py", "geometry.py", "congruence.py", "arrangement.py", "alignment.py")
+
+
 class Interrupter:
     """Raises KeyboardInterrupt before the so-manyth line of the environment's own code."""
 
@@ -78,7 +82,8 @@ class Interrupter:
         self.left = lines
 
     def __call__(self, frame, event, _):
-        if "shape_assembly_env" not in frame.f_code.co_filename:
+        file = frame.f_code.co_filename
+        if "shape_assembly_env" not in file or file.endswith(PURE):
             return None
         self.left -= event == "line"
         if self.left < 0:
@@ -104,7 +109,7 @@ def assert_true_to_its_polygons(env, obs, iou):
 
 
 SMALL = {"num_fragments": 2, "resolution": 16}
-SOURCES = [{}, {"cuts": "voronoi", "obs_type": "colour", "reward_type": "in_place"}]
+SOURCES = [{}, {"cuts": "crossing", "obs_type": "colour", "reward_type": "in_place"}]
 
 
 @pytest.mark.parametrize("threads", [1, 2])
