@@ -16,7 +16,7 @@ from serving import App, as_jpeg, blank_jpeg
 
 from shape_assembly_env import Pose
 from shape_assembly_env.app import folder
-from shape_assembly_env.app.workspace import Workspace
+from shape_assembly_env.app.workspace import PuzzleWorkspace
 from shape_assembly_env.cli import serve
 
 SAMPLE = STORED / "puzzle-folder-1"
@@ -36,7 +36,7 @@ def app(home):
 
 @pytest.fixture
 def sample():
-    return Workspace(Path(shutil.copytree(SAMPLE, "sample", copy_function=shutil.copyfile)))
+    return PuzzleWorkspace(Path(shutil.copytree(SAMPLE, "sample", copy_function=shutil.copyfile)))
 
 
 def files_in(path):
@@ -184,7 +184,7 @@ def test_a_folder_of_format_1_opens_whole_without_a_search(sample, monkeypatch):
 def test_a_newer_folder_is_refused(sample):
     sample.change(format=2)
     with pytest.raises(ValueError, match=r"sample: This is puzzle folder format 2.*Upgrade"):
-        Workspace(sample.path)
+        PuzzleWorkspace(sample.path)
 
 
 def test_a_damaged_or_newer_folder_is_named_and_left_alone_while_the_others_are_served():
@@ -260,7 +260,7 @@ def test_a_mark_during_a_search_is_followed_and_a_removed_one_is_gone(sample, mo
     with monkeypatch.context() as patch:
         patch.setattr("shape_assembly_agents.solver.solve.tiling_of", mark)
         sample.update(anew=True).result()
-    restarted = Workspace(sample.path)
+    restarted = PuzzleWorkspace(sample.path)
     assert str(pair[1]) not in pieces_in(restarted.current_guide())[pair[0]]["seams"]
     restarted.change(marks={key: None})
     restarted.update(withdrawn=[key]).result()

@@ -113,9 +113,9 @@ class FrnLearner(NetworkLearner[FrnPaperTraining, Frn]):
         episodes = [demonstrate(*each, by_corners=config.sizes.corners) for each in examples]
         for index in range(config.mistakes):
             episodes[index] = inject_mistake(self.network, episodes[index], rng)
-        lessons = make_batch(episodes, config.jitter, rng).to(self.device)
+        batch = make_batch(episodes, config.jitter, rng).to(self.device)
         blur = config.first_blur + (_LAST_BLUR - config.first_blur) * progress
-        selection, placement = self.losses(lessons, blur)
+        selection, placement = self.losses(batch, blur)
         self.optimiser.step(config.selection_weight * selection + placement, progress)
         return {"selection_loss": selection.item(), "placement_loss": placement.item()}
 
@@ -137,10 +137,10 @@ class PaperLearner(FrnLearner):
         numbers = rng.integers(PAPER_TRAINING_PUZZLES, size=PAPER_EPISODES).tolist()
         examples = [self.curriculum.example(self.curriculum.sources[0].seeded(n)) for n in numbers]
         episodes = [demonstrate(*example, by_corners=False) for example in examples]
-        lessons = make_batch(episodes, 0.0, rng).to(self.device)
+        batch = make_batch(episodes, 0.0, rng).to(self.device)
         metrics = {}
         for turn, name in enumerate(("selection_loss", "placement_loss")):
-            losses = self.losses(lessons, 0.0)
+            losses = self.losses(batch, 0.0)
             self.network.zero_grad()
             # The zero term gives every parameter a gradient, as DistributedDataParallel expects.
             (losses[turn] + 0 * losses[1 - turn]).backward()
@@ -158,14 +158,14 @@ def inject_mistake(network: Frn, episode: Demonstration, rng: np.random.Generato
     canvas, steps, _ = episode
     if len(steps) < 3:
         return episode
-    lessons = make_batch([episode], 0.0, rng)
-    when, wrong = _sample_mistake(network, lessons, canvas.orientations, rng)
-    corners = lessons.corners[:, :2].numpy()
+    batch = make_batch([episode], 0.0, rng)
+    when, wrong = _sample_mistake(network, batch, canvas.orientations, rng)
+    corners = batch.corners[:, :2].numpy()
     pixel = steps[when].pixel + corners[steps[when].candidate] - corners[wrong]
     played = [*steps[:when], Step(wrong, pixel.clip(0, canvas.resolution - 1))]
 
     row, column = np.rint(played[-1].pixel).astype(int)
-    free = erased(lessons.remaining[when].numpy(), lessons.pictures[wrong].numpy(), row, column)
+    free = erased(batch.remaining[when].numpy(), batch.pictures[wrong].numpy(), row, column)
     placed = [step.candidate // canvas.orientations for step in played]
     relabeller = Greedy(_RELABELLING_BEAM)
     relabeller.reset(canvas.puzzle, canvas, rng)
@@ -177,14 +177,14 @@ def inject_mistake(network: Frn, episode: Demonstration, rng: np.random.Generato
 
 @torch.no_grad()
 def _sample_mistake(
-    network: Frn, lessons: Lessons, orientations: int, rng: np.random.Generator
+    network: Frn, batch: Lessons, orientations: int, rng: np.random.Generator
 ) -> tuple[int, int]:
     """A state and a wrong fragment's candidate, drawn by how much the network favours it."""
-    lessons = lessons.to(next(network.parameters()).device)
-    codes = network.eval().encode(lessons.pictures).codes()[lessons.candidates]
-    logits = network.select(network.relate(lessons.remaining, codes, lessons.present))
+    batch = batch.to(next(network.parameters()).device)
+    codes = network.eval().encode(batch.pictures).codes()[batch.candidates]
+    logits = network.select(network.relate(batch.remaining, codes, batch.present))
     network.train()
-    right = lessons.candidates // orientations == lessons.chosen[:, None] // orientations
+    right = batch.candidates // orientations == batch.chosen[:, None] // orientations
     log_probs = logits.log_softmax(1).masked_fill(right, -torch.inf).cpu().numpy()
     drawn = (log_probs + rng.gumbel(size=log_probs.shape)).argmax()
     return divmod(int(drawn), len(logits[0]))

@@ -25,7 +25,9 @@ class Teacher:
 
     def __init__(self, solution: Assembly) -> None:
         if None in solution.poses:
-            raise ValueError("A lesson needs a solution in which every fragment is placed.")
+            raise ValueError(
+                "A training sample needs a solution in which every fragment is placed."
+            )
         self.board = board = CornerBoard(solution.puzzle)
         poses = [pose for pose in solution.poses if pose]
         scaled = [board.scaled_pose(*each) for each in enumerate(poses)]

@@ -17,7 +17,7 @@ from ..places import read_picture
 from ..puzzle import Pose
 from ..scans import read_scan
 from .folder import Changes, Record, as_json
-from .workspace import Workspace
+from .workspace import PuzzleWorkspace
 
 _FILES = {path.name: path for path in Path(__file__).with_name("static").iterdir()}
 _FILES["taps.js"] = Path(__file__).parents[1] / "pages" / "guide" / "taps.js"
@@ -29,10 +29,10 @@ class Server:
 
     def __init__(self, home: Path, hosts: list[str], secret: str) -> None:
         self._home, self._hosts, self._secret = home, hosts, secret.encode()
-        self.puzzles: dict[str, Workspace] = {}
+        self.puzzles: dict[str, PuzzleWorkspace] = {}
         for record in home.glob("*/puzzle.json"):
             try:
-                self.puzzles[record.parent.name] = Workspace(record.parent)
+                self.puzzles[record.parent.name] = PuzzleWorkspace(record.parent)
             except (ValueError, OSError) as error:  # Each names the folder.
                 print(f"Skipped a puzzle, and left it as it is. {error}")
 
@@ -53,7 +53,7 @@ class Server:
         if method == "POST" and key == "puzzles":
             new = self._home / secrets.token_hex(4)
             write_file(new / "puzzle.json", as_json(Record(name=value)))
-            self.puzzles[new.name] = Workspace(new)
+            self.puzzles[new.name] = PuzzleWorkspace(new)
             return new.name
         if key == "puzzles":
             return {key: each.status() for key, each in self.puzzles.copy().items()}

@@ -19,7 +19,7 @@ from .folder import Folder
 _TIME_LIMIT = 600  # It is generous, since the person can stop the search.
 
 
-class Workspace(Folder):
+class PuzzleWorkspace(Folder):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self.stop = Event()

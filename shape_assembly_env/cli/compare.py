@@ -98,9 +98,9 @@ def _trials(
     if not options.agents and scenarios[0].task:
         plans = (plan_trials(our_agents(get_task(each.name)), [each], True) for each in scenarios)
         return [trial for plan in plans for trial in plan]
-    usual = _ONE_SHOT_AGENTS if options.conditions.hide_outline else _DEFAULT_AGENTS
+    default = _ONE_SHOT_AGENTS if options.conditions.hide_outline else _DEFAULT_AGENTS
     most_episodes = suite.agents if suite and not options.episodes else None
-    agents = options.agents or (list(suite.agents) if suite else usual)
+    agents = options.agents or (list(suite.agents) if suite else default)
     return plan_trials(agents, scenarios, True, most_episodes)
 
 
@@ -118,8 +118,8 @@ def _flagged_scenarios(options: CompareFlags) -> list[Scenario]:
     arguments = flags.arguments(options.seed) | options.conditions.given()
     if flags.puzzles is not None:
         return [Scenario(flags.puzzles.stem, arguments, options.episodes)]
-    usual = ("square",) if flags.cuts == "tiles" else PAPER_TARGETS  # Tiles need a rectangle.
-    targets = flags.targets() or {name: name for name in usual}
+    default = ("square",) if flags.cuts == "tiles" else PAPER_TARGETS  # Tiles need a rectangle.
+    targets = flags.targets() or {name: name for name in default}
     return [
         Scenario(name, arguments | {"target": target}, options.episodes, options.seed)
         for name, target in targets.items()

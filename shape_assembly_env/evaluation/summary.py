@@ -12,7 +12,7 @@ import numpy as np
 from .result import Result
 
 
-class Metric(NamedTuple):
+class ScoreColumn(NamedTuple):
     heading: str
     style: str
     measure: Callable[[Result], float | None]
@@ -29,17 +29,17 @@ class Metric(NamedTuple):
 
 # By the names of `Summary`'s fields.
 METRICS = {
-    "iou": Metric("IoU", ".3f", attrgetter("iou"), needs_outline=True),
-    "assembled": Metric("Assembled", ".1%", attrgetter("assembled")),
-    "in_place": Metric("In place", ".1%", attrgetter("in_place")),
-    "recall": Metric("Recall", ".1%", attrgetter("recall")),
-    "position": Metric("Position", ".3f", attrgetter("position")),
-    "neighbour_f1": Metric("Neighbour F1", ".3f", attrgetter("neighbour_f1")),
-    "coverage": Metric("Coverage", ".3f", attrgetter("coverage"), needs_outline=True),
-    "coverage_95": Metric("Cov@0.95", ".0%", lambda r: r.coverage >= 0.95, needs_outline=True),
-    "success_rate": Metric("Success", ".0%", attrgetter("is_success"), needs_outline=True),
-    "seconds": Metric("Seconds", ".3f", attrgetter("seconds")),
-    "cpu_seconds": Metric("CPU seconds", ".2f", attrgetter("cpu_seconds")),
+    "iou": ScoreColumn("IoU", ".3f", attrgetter("iou"), needs_outline=True),
+    "assembled": ScoreColumn("Assembled", ".1%", attrgetter("assembled")),
+    "in_place": ScoreColumn("In place", ".1%", attrgetter("in_place")),
+    "recall": ScoreColumn("Recall", ".1%", attrgetter("recall")),
+    "position": ScoreColumn("Position", ".3f", attrgetter("position")),
+    "neighbour_f1": ScoreColumn("Neighbour F1", ".3f", attrgetter("neighbour_f1")),
+    "coverage": ScoreColumn("Coverage", ".3f", attrgetter("coverage"), needs_outline=True),
+    "coverage_95": ScoreColumn("Cov@0.95", ".0%", lambda r: r.coverage >= 0.95, needs_outline=True),
+    "success_rate": ScoreColumn("Success", ".0%", attrgetter("is_success"), needs_outline=True),
+    "seconds": ScoreColumn("Seconds", ".3f", attrgetter("seconds")),
+    "cpu_seconds": ScoreColumn("CPU seconds", ".2f", attrgetter("cpu_seconds")),
 }
 # The columns after the ranking score, when ranking by IoU and when ranking by `assembled`.
 BESIDE_IOU = ("in_place", "recall", "coverage", "coverage_95", "success_rate", "seconds")

@@ -40,8 +40,8 @@ class JoinSource:
             room = Settings(**arguments).num_fragments or max(len(p.fragments) for p in self._given)
             self.fragments = check_count("num_fragments", room, 1)
             self.arguments = {"puzzles": len(self._given)}
-        usual = _MATCHES_EACH * self.fragments
-        self.matches = usual if most is None else check_count("max_matches", most, 1)
+        default = _MATCHES_EACH * self.fragments
+        self.matches = default if most is None else check_count("max_matches", most, 1)
         if pool is not None:
             self._stored, self.fragments, self.matches, stored = read_index(pool).values()
             differs = most not in (None, self.matches) or (arguments and stored != self.arguments)

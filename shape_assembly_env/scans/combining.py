@@ -113,5 +113,5 @@ def combine(
 def _scales(pages: Sequence[Findings]) -> list[tuple[float, float]]:
     """The width and height of each page's pixels."""
     known = [page.pixel_size for page in pages if page.pixel_size]
-    usual = statistics.mode(known) if known else (1.0, 1.0)
-    return [page.pixel_size or usual for page in pages]
+    commonest = statistics.mode(known) if known else (1.0, 1.0)
+    return [page.pixel_size or commonest for page in pages]

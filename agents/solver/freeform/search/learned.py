@@ -84,10 +84,10 @@ class LearnedSearch:
             prediction = self._scorer(self._observe(position))
             self._problem.budget.spend(_PASS_COST + _NODE_COST * len(prediction.join_logits))
             graph, made = prediction.graph, len(position.made)
-            worth = np.where(self._required[graph.nodes], np.inf, prediction.join_logits)
-            if worth[~graph.satisfied].max(initial=-np.inf) < _LEAST_LOGIT:
+            logits = np.where(self._required[graph.nodes], np.inf, prediction.join_logits)
+            if logits[~graph.satisfied].max(initial=-np.inf) < _LEAST_LOGIT:
                 return _Rated(position, prediction, self._right_seams(prediction))
-            scores = worth + noise[graph.nodes]
+            scores = logits + noise[graph.nodes]
             least = min(_SURE_LOGIT, scores[~graph.satisfied].max() - _NEARLY)
             position = make_joins(position, prediction, scores, _JOINS_AT_ONCE, least)
             self._problem.budget.spend(_JOIN_COST * (len(position.made) - made))
