@@ -72,11 +72,11 @@ def point_score(own: Array, other: Array, beyond: Array, share: float) -> float:
     score, far = 0.0, np.float32(share)
     for mean in range(0, len(own), 2):
         misses, volume, spread = np.float32(1), 1.0, mean + 1
-        for trait in range(FEATURES):
-            theirs = other[spread, trait] + far * (beyond[spread, trait] - other[spread, trait])
-            facing = other[mean, trait] + far * (beyond[mean, trait] - other[mean, trait])
-            miss = own[mean, trait] - MATE_SIGNS[trait] * facing
-            variance = own[spread, trait] + theirs
+        for index in range(FEATURES):
+            theirs = other[spread, index] + far * (beyond[spread, index] - other[spread, index])
+            facing = other[mean, index] + far * (beyond[mean, index] - other[mean, index])
+            miss = own[mean, index] - MATE_SIGNS[index] * facing
+            variance = own[spread, index] + theirs
             misses, volume = misses + miss * miss / variance, volume * variance
         score -= math.log(np.float64(misses) ** int(2 * TAIL) * volume)
     return score / len(own)

@@ -140,11 +140,11 @@ def _texture(painting: Painting, palette: Ints, stream: Array) -> None:
 
 @tight_kernel
 def _paper(painting: Painting, palette: Ints, stream: Array) -> Paint:
-    """Fill it with a light ground, or at times a dark one. It returns a pen that suits."""
+    """Give it a light background, or at times a dark one. It returns a pen that suits."""
     dark = mixed(palette[0], _BLACK, int(between(stream, 0, 200)))
     light = mixed(palette[_COLOURS - 1], _WHITE, int(between(stream, 60, 256)))
-    ground, ink = (light, dark) if uniform(stream) < 0.8 else (dark, light)
-    _fill(painting, Paint(ground, mixed(ground, palette[2], int(between(stream, 15, 90))), SMOOTH))
+    paper, ink = (light, dark) if uniform(stream) < 0.8 else (dark, light)
+    _fill(painting, Paint(paper, mixed(paper, palette[2], int(between(stream, 15, 90))), SMOOTH))
     return Paint(ink, mixed(ink, palette[2], 90), SMOOTH)
 
 
